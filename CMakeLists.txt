@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+cmake_minimum_required(VERSION 3.25)
+project(kfdkit VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+add_compile_options(-Wall -Wextra -Werror)
+include_directories(${PROJECT_SOURCE_DIR} include include/uapi)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+enable_testing()
+include(cmake/Testing.cmake)
+
+set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
+if(NOT KFDKIT_PARTS)
+  set(KFDKIT_PARTS
+    engine/memory
+  )
+endif()
+foreach(part IN LISTS KFDKIT_PARTS)
+  add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+//
+// The shader core, as the packet processors see it. They play the command processor: they work out
+// the registers of a dispatch and decide which workgroup runs on which thread. The core plays the
+// wave launcher and the compute unit. Nothing here says that it interprets: a compiler would fit.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "engine/memory/address_space.h"
+
+namespace kfdkit::isa {
+
+using Dim3 = std::array<uint32_t, 3>;
+
+// The COMPUTE_* registers of one dispatch. The values come from the client and are not trusted.
+struct Dispatch {
+  uint64_t entry = 0;  // GPU address of the first instruction.
+  uint32_t rsrc1 = 0;
+  uint32_t rsrc2 = 0;  // Its LDS size is ignored in favour of lds_bytes.
+  uint32_t rsrc3 = 0;
+  std::array<uint32_t, 16> user_sgprs = {};
+  Dim3 workgroup_size = {1, 1, 1};  // Of a whole workgroup, in work-items.
+  uint32_t lds_bytes = 0;
+  uint32_t scratch_bytes_per_wave = 0;
+  bool wave32 = false;
+  uint64_t lds_aperture = 0;
+  uint64_t scratch_aperture = 0;
+  uint64_t scratch_base = 0;  // What flat-scratch addresses are relative to on gfx8.
+};
+
+// One workgroup of a dispatch.
+struct Placement {
+  Dim3 id = {};
+  Dim3 size = {1, 1, 1};  // Less than Dispatch::workgroup_size at the edge of a grid.
+  // Wave n gets the scratch offset (first_scratch_wave + n) * scratch_bytes_per_wave.
+  uint32_t first_scratch_wave = 0;
+};
+
+// Why a wave stopped for good. what() names the instruction and its address.
+class ShaderError : public std::runtime_error {
+ public:
+  enum class Kind {
+    kBadDispatch,         // More work-items, registers or LDS than the target has.
+    kIllegalInstruction,  // Not an instruction, or one that this core lacks.
+    kMemoryFault,         // See `fault`.
+    kApertureViolation,
+    kTrap,  // See `trap_id`.
+  };
+
+  ShaderError(Kind kind, uint64_t pc, const std::string& message)
+      : std::runtime_error(message), kind(kind), pc(pc) {}
+
+  Kind kind;
+  uint64_t pc;
+  uint32_t trap_id = 0;
+  std::optional<MemoryFault> fault;
+};
+
+// What waves reach outside their compute unit, apart from memory. Called from any thread.
+class Chip {
+ public:
+  virtual ~Chip() = default;
+
+  virtual void interrupt(uint32_t data) = 0;  // s_sendmsg MSG_INTERRUPT, with M0.
+  virtual uint32_t doorbell_index() const = 0;
+  virtual uint64_t clock() const = 0;
+  // Whether the queue may use global wave sync, whose state the core keeps.
+  virtual bool has_gws() const = 0;
+};
+
+// Registers and LDS for one resident workgroup, reused for one after another.
+// One thread uses it at a time. Both calls throw ShaderError.
+class Workgroup {
+ public:
+  enum class Progress {
+    kFinished,
+    kRunning,  // The time slice ended.
+    kWaiting,  // Every wave sleeps, or waits for another workgroup.
+  };
+
+  virtual ~Workgroup() = default;
+
+  // `dispatch` must outlive the workgroup's run.
+  virtual void start(const Dispatch& dispatch, const Placement& placement) = 0;
+  // Runs the waves for a bounded time, in the order of a millisecond, whatever their code does.
+  virtual Progress run() = 0;
+};
+
+// The shader cores as one queue sees them. It keeps that queue's decoded code.
+class Core {
+ public:
+  virtual ~Core() = default;
+
+  // Call before each dispatch, while no workgroup runs. Code is decoded once, but after this call
+  // it is compared with memory again before it runs, so no cache flush is ever needed.
+  virtual void begin_dispatch() = 0;
+  // Thread-safe. Workgroups of one dispatch may run on several threads at once.
+  virtual std::unique_ptr<Workgroup> make_workgroup() = 0;
+};
+
+// Throws std::invalid_argument for a target that no core implements.
+std::unique_ptr<Core> make_core(uint32_t gfx_target_version, AddressSpace& memory, Chip& chip);
+
+}  // namespace kfdkit::isa

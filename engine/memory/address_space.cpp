@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include "engine/memory/address_space.h"
+
+#include <fmt/core.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <csignal>
+
+namespace kfdkit {
+namespace {
+
+// One call of guarded() on this thread.
+struct Guard {
+  Guard() : outer(std::exchange(innermost, this)) {}
+  Guard(const Guard&) = delete;
+  ~Guard() { innermost = outer; }
+
+  static inline thread_local Guard* innermost = nullptr;
+
+  Guard* const outer;
+  sigjmp_buf resume;
+  const std::byte* volatile pointer = nullptr;
+  volatile bool write = false;
+};
+
+void on_fault(int signal, siginfo_t* info, void* context) {
+  constexpr greg_t kWriteBit = 1 << 1;  // of x86's page-fault error code
+
+  Guard* guard = Guard::innermost;
+  if (!guard) {
+    std::signal(signal, SIG_DFL);
+    raise(signal);
+    return;
+  }
+  guard->pointer = static_cast<const std::byte*>(info->si_addr);
+  guard->write = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
+  siglongjmp(guard->resume, 1);
+}
+
+void install_fault_handler() {
+  struct sigaction action = {};
+  action.sa_sigaction = on_fault;
+  // SA_NODEFER saves restoring the signal mask, which would cost each guarded() a system call.
+  action.sa_flags = SA_SIGINFO | SA_NODEFER;
+  for (int signal : {SIGBUS, SIGSEGV})
+    checked(sigaction(signal, &action, nullptr), "sigaction");
+}
+
+const char* verb(MemoryFault::Access access) {
+  switch (access) {
+    case MemoryFault::Access::kWrite:
+      return "write";
+    case MemoryFault::Access::kExecute:
+      return "execute";
+    default:
+      return "read";
+  }
+}
+
+}  // namespace
+
+MemoryFault::MemoryFault(uint64_t address, Access access)
+    : std::runtime_error(fmt::format("cannot {} GPU address {:#x}", verb(access), address)),
+      address(address),
+      access(access) {}
+
+AddressSpace::AddressSpace(WindowMapper mapper)
+    : mapper_(std::move(mapper)), table_(Mapping::anonymous(kWindows * sizeof(std::byte*))) {
+  static std::once_flag installed;
+  std::call_once(installed, install_fault_handler);
+}
+
+void AddressSpace::read(uint64_t address, void* data, size_t size) {
+  guarded([&] {
+    for (size_t done = 0; done < size; done += kContiguous)
+      std::memcpy(static_cast<std::byte*>(data) + done, host(address + done),
+                  std::min(size - done, kContiguous));
+  });
+}
+
+void AddressSpace::write(uint64_t address, const void* data, size_t size) {
+  guarded([&] {
+    for (size_t done = 0; done < size; done += kContiguous)
+      std::memcpy(host(address + done), static_cast<const std::byte*>(data) + done,
+                  std::min(size - done, kContiguous));
+  });
+}
+
+std::byte* AddressSpace::map_window(uint64_t address) {
+  const uint64_t index = address >> kWindowBits;
+  if (index >= kWindows)
+    throw MemoryFault(address, MemoryFault::Access::kRead);
+
+  const std::lock_guard lock(mutex_);
+  if (std::byte* window = slot(index).load(std::memory_order_relaxed))
+    return window;
+  const uint64_t base = index << kWindowBits;
+  windows_.push_back({base, mapper_(base, kWindowSize + kContiguous)});
+  std::byte* window = windows_.back().mapping.data();
+  slot(index).store(window, std::memory_order_release);  // Pairs with the load in host().
+  return window;
+}
+
+void AddressSpace::run_guarded(void (*body)(void*), void* context) {
+  Guard guard;
+  if (sigsetjmp(guard.resume, 0) != 0)
+    throw MemoryFault(gpu_address(guard.pointer),
+                      guard.write ? MemoryFault::Access::kWrite : MemoryFault::Access::kRead);
+  body(context);
+}
+
+uint64_t AddressSpace::gpu_address(const std::byte* pointer) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [base, mapping] : windows_) {
+    const uintptr_t offset =
+        reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(mapping.data());
+    if (offset < mapping.size())
+      return base + offset;
+  }
+  fmt::print(stderr, "kfd-engined: internal error: fault at host address {}\n",
+             static_cast<const void*>(pointer));
+  std::abort();
+}
+
+}  // namespace kfdkit

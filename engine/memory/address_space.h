@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+//
+// A queue's view of GPU memory. The host's MMU does the checking: a GPU address becomes a pointer
+// into a window, and touching what the client has not mapped raises a signal, which guarded() turns
+// into an exception. No GPU address, whatever its value, yields a pointer outside the windows.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <mutex>
+#include <stdexcept>
+#include <type_traits>
+#include <vector>
+
+#include "common/mapping.h"
+
+namespace kfdkit {
+
+class MemoryFault : public std::runtime_error {
+ public:
+  enum class Access { kRead, kWrite, kExecute };
+
+  MemoryFault(uint64_t address, Access access);
+
+  uint64_t address;
+  Access access;
+};
+
+class AddressSpace {
+ public:
+  static constexpr unsigned kAddressBits = 48;
+  static constexpr unsigned kWindowBits = 32;
+  static constexpr uint64_t kWindowSize = uint64_t{1} << kWindowBits;
+  // Each window runs on into the next by this much, so an access up to this size is never split.
+  static constexpr size_t kContiguous = size_t{4} << 20;
+
+  // Maps `size` bytes of GPU memory from address `base`. Called once for each window, on first use.
+  using WindowMapper = std::function<Mapping(uint64_t base, size_t size)>;
+
+  explicit AddressSpace(WindowMapper mapper);
+
+  // The host address of `address`, good for kContiguous bytes. Touch it only inside guarded().
+  // Throws MemoryFault if the address has more than kAddressBits. Thread-safe.
+  std::byte* host(uint64_t address) {
+    const uint64_t index = address >> kWindowBits;
+    std::byte* window = index < kWindows ? slot(index).load(std::memory_order_acquire) : nullptr;
+    if (!window) [[unlikely]]
+      window = map_window(address);
+    return window + address % kWindowSize;
+  }
+
+  // Runs `body` and throws MemoryFault if it touches a bad address. A fault leaves `body` by
+  // longjmp, so no object with a destructor may be live in it across an access. Calls may nest.
+  template <class Body>
+  void guarded(Body body) {
+    run_guarded([](void* context) { (*static_cast<Body*>(context))(); }, &body);
+  }
+
+  // Accesses of any size that guard themselves.
+  void read(uint64_t address, void* data, size_t size);
+  void write(uint64_t address, const void* data, size_t size);
+
+  template <class T>
+  requires std::is_trivially_copyable_v<T> T read(uint64_t address) {
+    T value;
+    read(address, &value, sizeof value);
+    return value;
+  }
+
+ private:
+  static constexpr uint64_t kWindows = uint64_t{1} << (kAddressBits - kWindowBits);
+
+  struct Window {
+    uint64_t base;
+    Mapping mapping;
+  };
+
+  std::atomic_ref<std::byte*> slot(uint64_t index) const {
+    return std::atomic_ref(reinterpret_cast<std::byte**>(table_.data())[index]);
+  }
+  std::byte* map_window(uint64_t address);
+  void run_guarded(void (*body)(void*), void* context);
+  uint64_t gpu_address(const std::byte* pointer);
+
+  const WindowMapper mapper_;
+  const Mapping table_;  // The start of each window, by the upper bits of its address.
+  std::mutex mutex_;     // Guards windows_. Never held across an access.
+  std::vector<Window> windows_;
+};
+
+}  // namespace kfdkit

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface between the virtual GPU and the process that plays its
+ * firmware and shader cores, the engine.
+ *
+ * The engine opens VGPU_ENGINE_DEVICE and accepts queues from it, as a server
+ * accepts connections. Each queue is a file of its own, which gives:
+ *
+ *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
+ *    the GPU address. They show what the queue's process has mapped on the GPU.
+ *    Touching anything else raises SIGBUS. Windows may overlap, but cannot be
+ *    split, moved or passed to a system call.
+ *  - a status page and the page that holds the doorbell, both read-only.
+ *
+ * The driver never waits for the engine. When it destroys or stops a queue it
+ * revokes that queue's windows, so an engine that is late, stopped or wrong can
+ * no longer touch the memory, and gets SIGBUS if it tries.
+ *
+ * Errors, the same for every call:
+ *  EPERM   the caller lacks CAP_SYS_ADMIN, or did not open the device itself
+ *  EBUSY   another engine has the device open
+ *  EINVAL  an unknown flag, or a mapping of the wrong kind, size or offset
+ *  ENODEV  the queue is VGPU_QUEUE_GONE
+ *  EINTR   a signal arrived; the call can be repeated
+ */
+#ifndef _UAPI_KFDKIT_VGPU_ENGINE_H
+#define _UAPI_KFDKIT_VGPU_ENGINE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define VGPU_ENGINE_DEVICE	"/dev/kfd-engine"
+
+#define VGPU_ADDRESS_LIMIT	(1ULL << 48)
+/* mmap() offsets on a queue's file, one page each. */
+#define VGPU_MMAP_STATUS	(1ULL << 49)
+#define VGPU_MMAP_DOORBELL	(1ULL << 50)
+
+/* A doorbell holds this until its first ring, which may store zero. */
+#define VGPU_DOORBELL_UNRUNG	(~0ULL)
+
+/* GPU timestamps are CLOCK_BOOTTIME in units of this many nanoseconds. */
+#define VGPU_CLOCK_PERIOD_NS	10
+
+enum vgpu_queue_format {
+	VGPU_QUEUE_AQL,
+	VGPU_QUEUE_PM4,
+	VGPU_QUEUE_SDMA,
+};
+
+enum vgpu_queue_state {
+	VGPU_QUEUE_ACTIVE,
+	/* Start no packet, and pause running waves, until it is active again. */
+	VGPU_QUEUE_SUSPENDED,
+	/* Final: destroyed, or stopped after a fault. Close the file. */
+	VGPU_QUEUE_GONE,
+};
+
+/**
+ * struct vgpu_queue_status - The page at VGPU_MMAP_STATUS.
+ * @state: An enum vgpu_queue_state.
+ * @generation: Rises after each change of @state or of struct vgpu_queue_info.
+ *
+ * Both change before the client's ioctl returns. Read them after the doorbell,
+ * with acquire ordering, and no packet runs under settings older than itself.
+ */
+struct vgpu_queue_status {
+	__u32 state;
+	__u32 generation;
+};
+
+/* The client asked for errors through VGPU_QUEUE_IOC_EXCEPTION. */
+#define VGPU_QUEUE_INFO_EXCEPTIONS	(1U << 0)
+/* The queue holds the GPU's global wave sync resources. */
+#define VGPU_QUEUE_INFO_GWS		(1U << 1)
+
+/**
+ * struct vgpu_queue_info - What a queue runs, and on which GPU.
+ * @ring_address: GPU address of the ring.
+ * @read_pointer_address: GPU address where the engine reports its progress.
+ * @write_pointer_address: GPU address of the client's write pointer.
+ * @save_area_address: GPU address of the context-save area, or 0.
+ * @lds_aperture: Base of the 4 GiB of flat addresses that mean LDS.
+ * @scratch_aperture: Base of the 4 GiB of flat addresses that mean scratch.
+ * @scratch_base: GPU address that the client set as its scratch backing.
+ * @trap_handler: GPU address of the client's trap handler, or 0.
+ * @trap_memory: GPU address of that handler's data.
+ * @ring_bytes: Size of the ring, a power of two.
+ * @format: An enum vgpu_queue_format.
+ * @flags: VGPU_QUEUE_INFO_*.
+ * @generation: The status page's generation that these values belong to.
+ * @doorbell_index: Number of the doorbell among those of its process and GPU.
+ * @doorbell_offset: Byte offset of the 64-bit doorbell in VGPU_MMAP_DOORBELL.
+ * @priority: 0 (lowest) to 15.
+ * @enabled_cus: How many compute units the queue's CU mask leaves it.
+ * @gfx_target_version: The instruction set, as the topology spells it.
+ * @gpu_id: The GPU, as the topology spells it.
+ * @pid: The client, for messages.
+ * @queue_id: The client's number for the queue, for messages.
+ */
+struct vgpu_queue_info {
+	__aligned_u64 ring_address;
+	__aligned_u64 read_pointer_address;
+	__aligned_u64 write_pointer_address;
+	__aligned_u64 save_area_address;
+	__aligned_u64 lds_aperture;
+	__aligned_u64 scratch_aperture;
+	__aligned_u64 scratch_base;
+	__aligned_u64 trap_handler;
+	__aligned_u64 trap_memory;
+	__u32 ring_bytes;
+	__u32 format;
+	__u32 flags;
+	__u32 generation;
+	__u32 doorbell_index;
+	__u32 doorbell_offset;
+	__u32 priority;
+	__u32 enabled_cus;
+	__u32 gfx_target_version;
+	__u32 gpu_id;
+	__u32 pid;
+	__u32 queue_id;
+};
+
+/**
+ * struct vgpu_queue_wait - Sleep while nothing differs from what was last seen.
+ * @doorbell: The doorbell value that the engine has dealt with.
+ * @generation: The generation that the engine has dealt with.
+ * @flags: Zero.
+ *
+ * The call may also return just before the client's store lands. Watch the
+ * doorbell for a moment before calling it again.
+ */
+struct vgpu_queue_wait {
+	__aligned_u64 doorbell;
+	__u32 generation;
+	__u32 flags;
+};
+
+#define VGPU_FAULT_WRITE	(1U << 0)
+#define VGPU_FAULT_EXECUTE	(1U << 1)
+
+/**
+ * struct vgpu_queue_fault - Report an access that failed.
+ * @address: The GPU address.
+ * @flags: VGPU_FAULT_*.
+ * @pad: Zero.
+ *
+ * The driver finds the cause, tells the client, and stops all its queues on
+ * this GPU. ENODEV means that the access failed because the queue is gone.
+ */
+struct vgpu_queue_fault {
+	__aligned_u64 address;
+	__u32 flags;
+	__u32 pad;
+};
+
+#define VGPU_IOC_MAGIC	0xb9
+
+/* On the device: wait for a new queue, and return its close-on-exec descriptor. */
+#define VGPU_ENGINE_IOC_ACCEPT		_IO(VGPU_IOC_MAGIC, 0x00)
+
+/* On a queue. Closing one that is not gone is reported to its client as a GPU reset. */
+#define VGPU_QUEUE_IOC_INFO		_IOR(VGPU_IOC_MAGIC, 0x10, struct vgpu_queue_info)
+#define VGPU_QUEUE_IOC_WAIT		_IOW(VGPU_IOC_MAGIC, 0x11, struct vgpu_queue_wait)
+/* The argument is a value: the event that was probably signalled. All are checked if not. */
+#define VGPU_QUEUE_IOC_INTERRUPT	_IO(VGPU_IOC_MAGIC, 0x12)
+#define VGPU_QUEUE_IOC_FAULT		_IOW(VGPU_IOC_MAGIC, 0x13, struct vgpu_queue_fault)
+/* The argument is a value: one of KFD's queue exception codes, 1 to 31. */
+#define VGPU_QUEUE_IOC_EXCEPTION	_IO(VGPU_IOC_MAGIC, 0x14)
+
+#endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */
