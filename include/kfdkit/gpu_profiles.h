@@ -10,6 +10,11 @@
 
 #define KFDKIT_MAX_GPUS 8
 
+/* A GPU is named by its profile, optionally followed by this and a number. */
+#define KFDKIT_VRAM_OPTION ":vram_mib="
+#define KFDKIT_MIN_VRAM_MIB 16
+#define KFDKIT_MAX_VRAM_MIB (1024 * 1024)
+
 struct kfdkit_gpu_profile {
 	const char *name;		/* as users spell it */
 	const char *description;
@@ -47,7 +52,7 @@ struct kfdkit_gpu_profile {
 };
 
 /* The first entry is the default. */
-static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] = {
+static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] __attribute__((unused)) = {
 	{
 		.name = "mi210",
 		.description = "AMD Instinct MI210",

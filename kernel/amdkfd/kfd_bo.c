@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Buffers in VRAM and GTT. Both are ordinary RAM, allocated and zeroed when the
+ * CPU or a GPU first touches it, so a card may be far larger than its host.
+ * Creating a buffer only reserves its size. If RAM then runs out, the access
+ * fails: SIGBUS for the CPU, a memory fault for a GPU.
+ */
+#include <linux/file.h>
+#include <linux/highmem.h>
+#include <linux/memcontrol.h>
+#include <linux/pagemap.h>
+#include <linux/sched/mm.h>
+#include <linux/vmalloc.h>
+
+#include <drm/drm_drv.h>
+
+#include "compat/compat.h"
+#include "kfd_bo.h"
+#include "kfd_gem.h"
+#include "kfd_share.h"
+
+static atomic64_t kfd_gtt_used;
+
+u64 kfd_bo_gtt_size(void)
+{
+	return (u64)totalram_pages() << PAGE_SHIFT;
+}
+
+u64 kfd_bo_gtt_used(void)
+{
+	return atomic64_read(&kfd_gtt_used);
+}
+
+static bool kfd_bo_reserve(struct kfd_device *dev, enum kfd_domain domain, u64 size)
+{
+	if (domain == KFD_DOMAIN_VRAM)
+		return kfd_device_reserve_vram(dev, size);
+
+	if (size > kfd_bo_gtt_size())
+		return false;
+	if (atomic64_add_return(size, &kfd_gtt_used) <= kfd_bo_gtt_size())
+		return true;
+	atomic64_sub(size, &kfd_gtt_used);
+	return false;
+}
+
+static void kfd_bo_unreserve(struct kfd_device *dev, enum kfd_domain domain, u64 size)
+{
+	if (domain == KFD_DOMAIN_VRAM)
+		kfd_device_release_vram(dev, size);
+	else
+		atomic64_sub(size, &kfd_gtt_used);
+}
+
+/* Returns a page of the buffer, or NULL if there is no memory for it. */
+struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
+{
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
+	struct mem_cgroup *old_memcg;
+	struct page *page, *other;
+
+	bo = bo->origin;
+	page = xa_load(&bo->pages, index);
+	if (page)
+		return page;
+
+	old_memcg = set_active_memcg(bo->memcg);
+	page = alloc_page(gfp | __GFP_ZERO);
+	other = page ? xa_cmpxchg(&bo->pages, index, NULL, page, gfp) : NULL;
+	set_active_memcg(old_memcg);
+	if (!other)
+		return page;
+
+	__free_page(page);
+	return xa_is_err(other) ? NULL : other;
+}
+
+static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
+{
+	struct vm_area_struct *vma = vmf->vma;
+	struct kfd_bo *bo = to_kfd_bo(vma->vm_private_data);
+	pgoff_t index = vmf->pgoff - drm_vma_node_start(&bo->gem.vma_node);
+	pgoff_t end = min(ALIGN(index + 1, KFD_BO_FAULT_PAGES), kfd_bo_page_count(bo));
+	unsigned long address = vmf->address;
+	vm_fault_t ret = VM_FAULT_SIGBUS;
+
+	if (bo->trap)
+		return bo->trap->cpu_fault(bo, vmf, index);
+
+	for (; index < end && address < vma->vm_end; index++, address += PAGE_SIZE) {
+		struct page *page = kfd_bo_page(bo, index);
+		vm_fault_t inserted;
+
+		inserted = page ? vmf_insert_pfn(vma, address, page_to_pfn(page)) : VM_FAULT_SIGBUS;
+		if (address == vmf->address)
+			ret = inserted;
+		if (inserted != VM_FAULT_NOPAGE)
+			break;
+	}
+	return ret;
+}
+
+/* For debuggers, which reach even VRAM that is mapped PROT_NONE this way. */
+static int kfd_bo_access(struct vm_area_struct *vma, unsigned long address, void *data, int length,
+			 int write)
+{
+	struct kfd_bo *bo = to_kfd_bo(vma->vm_private_data);
+	pgoff_t index = linear_page_index(vma, address) - drm_vma_node_start(&bo->gem.vma_node);
+	struct page *page;
+
+	if (bo->domain == KFD_DOMAIN_REGISTERS)
+		return -EIO;
+	/* A read-only dma-buf stays read-only. A private mapping can only be PROT_NONE. */
+	if (write && (vma->vm_flags & (VM_MAYSHARE | VM_MAYWRITE)) == VM_MAYSHARE)
+		return -EIO;
+
+	page = kfd_bo_page(bo, index);
+	if (!page)
+		return -ENOMEM;
+
+	length = min_t(int, length, PAGE_SIZE - offset_in_page(address));
+	if (write)
+		memcpy_to_page(page, offset_in_page(address), data, length);
+	else
+		memcpy_from_page(data, page, offset_in_page(address), length);
+	return length;
+}
+
+static const struct vm_operations_struct kfd_bo_vm_ops = {
+	.open = drm_gem_vm_open,
+	.close = drm_gem_vm_close,
+	.fault = kfd_bo_fault,
+	.access = kfd_bo_access,
+};
+
+static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
+{
+	/* Old thunks map hidden VRAM private and PROT_NONE. Nothing can be copied on write. */
+	if (is_cow_mapping(vma->vm_flags)) {
+		if (vma->vm_flags & VM_ACCESS_FLAGS)
+			return -EINVAL;
+		vm_flags_clear(vma, VM_MAYWRITE);
+	}
+	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
+	return 0;
+}
+
+static void kfd_bo_free(struct drm_gem_object *gem)
+{
+	struct kfd_bo *bo = to_kfd_bo(gem);
+	struct drm_device *drm = gem->dev;
+	unsigned long index;
+	struct page *page;
+
+	kfd_ipc_forget(bo);
+	if (bo->trap)
+		bo->trap->free(bo);
+
+	xa_for_each(&bo->pages, index, page) {
+		__free_page(page);
+		cond_resched();
+	}
+	xa_destroy(&bo->pages);
+	mem_cgroup_put(bo->memcg);
+
+	if (bo->origin == bo)
+		kfd_bo_unreserve(to_kfd_device(drm), bo->domain, gem->size);
+	else
+		kfd_bo_put(bo->origin);
+	drm_gem_object_release(gem);
+	kfree(bo);
+	drm_dev_put(drm);
+}
+
+static const struct drm_gem_object_funcs kfd_bo_funcs = {
+	.free = kfd_bo_free,
+	.close = kfd_gem_close,
+	.export = kfd_dmabuf_export,
+	.mmap = kfd_bo_mmap,
+	.vm_ops = &kfd_bo_vm_ops,
+};
+
+/* Takes over the reservation or, with an @origin, a reference to it. */
+static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enum kfd_domain domain,
+				  u64 size, struct kfd_bo *origin)
+{
+	int err;
+
+	drm_dev_get(&dev->drm);
+	drm_gem_private_object_init(&dev->drm, &bo->gem, size);
+	bo->gem.funcs = &kfd_bo_funcs;
+	bo->domain = domain;
+	bo->origin = origin ?: bo;
+	bo->memcg = get_mem_cgroup_from_mm(current->mm);
+	xa_init_flags(&bo->pages, XA_FLAGS_ACCOUNT);
+
+	err = drm_gem_create_mmap_offset(&bo->gem);
+	if (err) {
+		kfd_bo_put(bo);
+		return ERR_PTR(err);
+	}
+	return bo;
+}
+
+/* @size is a whole number of pages. */
+struct kfd_bo *kfd_bo_create(struct kfd_device *dev, enum kfd_domain domain, u64 size)
+{
+	struct kfd_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+
+	if (!bo || !kfd_bo_reserve(dev, domain, size)) {
+		kfree(bo);
+		return ERR_PTR(-ENOMEM);
+	}
+	return kfd_bo_init(bo, dev, domain, size, NULL);
+}
+
+/* Another GEM object for the same pages, which may belong to another GPU. */
+struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin)
+{
+	struct kfd_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+
+	if (!bo)
+		return ERR_PTR(-ENOMEM);
+
+	origin = kfd_bo_get(origin->origin);
+	bo->flags = origin->flags;
+	return kfd_bo_init(bo, dev, origin->domain, origin->gem.size, origin);
+}
+
+/* Maps a small buffer into the kernel, or returns NULL. Undo with vunmap(). */
+void *kfd_bo_vmap(struct kfd_bo *bo)
+{
+	unsigned long i, count = kfd_bo_page_count(bo);
+	struct page **pages __free(kfree) = kcalloc(count, sizeof(*pages), GFP_KERNEL);
+
+	if (!pages)
+		return NULL;
+
+	for (i = 0; i < count; i++) {
+		pages[i] = kfd_bo_page(bo, i);
+		if (!pages[i])
+			return NULL;
+	}
+	return vmap(pages, count, VM_MAP, PAGE_KERNEL);
+}
+
+/*
+ * Registers are mapped through /dev/kfd, at an offset that is the same in every
+ * process. Move the mapping to the render node, where kfd_bo_zap_cpu() finds it.
+ */
+int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma)
+{
+	int err;
+
+	if (vma_pages(vma) != kfd_bo_page_count(bo))
+		return -EINVAL;
+
+	err = drm_gem_mmap_obj(&bo->gem, bo->gem.size, vma);
+	if (err)
+		return err;
+
+	vm_flags_set(vma, VM_DONTCOPY);
+	vma->vm_pgoff = drm_vma_node_start(&bo->gem.vma_node);
+	vma_set_file(vma, drm_file);
+	return 0;
+}
+
+/* Makes the next CPU access to one page fault. */
+void kfd_bo_zap_cpu(struct kfd_bo *bo, pgoff_t index)
+{
+	loff_t offset = drm_vma_node_offset_addr(&bo->gem.vma_node) + (index << PAGE_SHIFT);
+
+	unmap_mapping_range(bo->gem.dev->anon_inode->i_mapping, offset, PAGE_SIZE, 1);
+}

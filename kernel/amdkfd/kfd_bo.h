@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_BO_H
+#define KFD_BO_H
+
+#include <drm/drm_gem.h>
+
+#include "kfd_device.h"
+
+/* A fault allocates an aligned run of this many pages. */
+#define KFD_BO_FAULT_PAGES	16
+
+enum kfd_domain {
+	KFD_DOMAIN_VRAM,
+	KFD_DOMAIN_GTT,
+	KFD_DOMAIN_REGISTERS,	/* doorbells and the MMIO page */
+};
+
+/**
+ * struct kfd_bo_trap - For a GPU that has to notice accesses to a buffer.
+ * @cpu_fault: Replaces the CPU's fault handler. @index is the page in the buffer.
+ * @gpu_fault: The buffer is about to enter a GPU's page table.
+ * @free: The buffer is about to be freed.
+ */
+struct kfd_bo_trap {
+	vm_fault_t (*cpu_fault)(struct kfd_bo *bo, struct vm_fault *vmf, pgoff_t index);
+	void (*gpu_fault)(struct kfd_bo *bo);
+	void (*free)(struct kfd_bo *bo);
+};
+
+/**
+ * struct kfd_bo - A buffer whose pages the driver owns.
+ * @gem: Gives it a reference count, and an offset for mmap() on a render node.
+ * @domain: What it is accounted as.
+ * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
+ * @pages: The pages that were touched so far. They stay until it is freed.
+ * @memcg: Whom they are charged to, whoever touches them first.
+ * @origin: For an alias, the buffer that has the pages. Otherwise itself.
+ * @trap: Optional, set by the GPU that created the buffer.
+ * @trap_data: For @trap's use.
+ * @gem_mappings: How many GPU mappings were made through its GEM handles.
+ * @ipc: How other processes find it, or NULL. See kfd_share.c.
+ */
+struct kfd_bo {
+	struct drm_gem_object gem;
+	enum kfd_domain domain;
+	u32 flags;
+	struct xarray pages;
+	struct mem_cgroup *memcg;
+	struct kfd_bo *origin;
+	const struct kfd_bo_trap *trap;
+	void *trap_data;
+	atomic_t gem_mappings;
+	struct kfd_ipc_name *ipc;
+};
+
+static inline struct kfd_bo *to_kfd_bo(struct drm_gem_object *gem)
+{
+	return container_of(gem, struct kfd_bo, gem);
+}
+
+static inline struct kfd_device *kfd_bo_device(const struct kfd_bo *bo)
+{
+	return to_kfd_device(bo->gem.dev);
+}
+
+static inline unsigned long kfd_bo_page_count(const struct kfd_bo *bo)
+{
+	return bo->gem.size >> PAGE_SHIFT;
+}
+
+static inline struct kfd_bo *kfd_bo_get(struct kfd_bo *bo)
+{
+	drm_gem_object_get(&bo->gem);
+	return bo;
+}
+
+static inline void kfd_bo_put(struct kfd_bo *bo)
+{
+	if (bo)
+		drm_gem_object_put(&bo->gem);
+}
+
+struct kfd_bo *kfd_bo_create(struct kfd_device *dev, enum kfd_domain domain, u64 size);
+struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin);
+struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
+void *kfd_bo_vmap(struct kfd_bo *bo);
+int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
+void kfd_bo_zap_cpu(struct kfd_bo *bo, pgoff_t index);
+u64 kfd_bo_gtt_size(void);
+u64 kfd_bo_gtt_used(void);
+
+#endif /* KFD_BO_H */

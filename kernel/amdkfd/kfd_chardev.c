@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /dev/kfd. A file only names its process: in any other, such as a child after
+ * fork(), every call fails with EBADF, which thunks take as their cue to reopen.
+ */
+#include <linux/bitfield.h>
+#include <linux/compat.h>
+#include <linux/device.h>
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "kfd_bo.h"
+#include "kfd_chardev.h"
+#include "kfd_ioctls.h"
+#include "kfd_process.h"
+#include "kfd_topology.h"
+
+struct kfd_ioctl {
+	unsigned int cmd;
+	bool locked;	/* runs under the process's lock */
+	int (*handler)(struct kfd_process *process, void *data);
+};
+
+static int kfd_ioctl_unsupported(struct kfd_process *process, void *data)
+{
+	return -EOPNOTSUPP;
+}
+
+#define KFD_LOCKED(_cmd, _name)		[_IOC_NR(_cmd)] = { _cmd, true, kfd_ioctl_##_name }
+#define KFD_UNLOCKED(_cmd, _name)	[_IOC_NR(_cmd)] = { _cmd, false, kfd_ioctl_##_name }
+
+static const struct kfd_ioctl kfd_ioctls[] = {
+	KFD_UNLOCKED(AMDKFD_IOC_GET_VERSION, get_version),
+	KFD_UNLOCKED(AMDKFD_IOC_GET_CLOCK_COUNTERS, get_clock_counters),
+	KFD_UNLOCKED(AMDKFD_IOC_GET_PROCESS_APERTURES, get_apertures),
+	KFD_UNLOCKED(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, get_apertures_new),
+	KFD_UNLOCKED(AMDKFD_IOC_GET_TILE_CONFIG, get_tile_config),
+	KFD_UNLOCKED(AMDKFD_IOC_SET_MEMORY_POLICY, set_memory_policy),
+	KFD_UNLOCKED(AMDKFD_IOC_SET_SCRATCH_BACKING_VA, set_scratch_backing),
+	KFD_UNLOCKED(AMDKFD_IOC_SET_TRAP_HANDLER, set_trap_handler),
+	KFD_LOCKED(AMDKFD_IOC_SET_XNACK_MODE, set_xnack_mode),
+	KFD_LOCKED(KFDX_IOC_RUNTIME_ENABLE, runtime_enable),
+
+	KFD_LOCKED(KFDX_IOC_CREATE_QUEUE, create_queue),
+	KFD_LOCKED(AMDKFD_IOC_DESTROY_QUEUE, destroy_queue),
+	KFD_LOCKED(AMDKFD_IOC_UPDATE_QUEUE, update_queue),
+	KFD_LOCKED(AMDKFD_IOC_SET_CU_MASK, set_cu_mask),
+	KFD_LOCKED(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, get_wave_state),
+	KFD_LOCKED(AMDKFD_IOC_ALLOC_QUEUE_GWS, alloc_queue_gws),
+
+	KFD_LOCKED(AMDKFD_IOC_CREATE_EVENT, create_event),
+	KFD_LOCKED(AMDKFD_IOC_DESTROY_EVENT, destroy_event),
+	KFD_UNLOCKED(AMDKFD_IOC_SET_EVENT, set_event),
+	KFD_UNLOCKED(AMDKFD_IOC_RESET_EVENT, reset_event),
+	KFD_UNLOCKED(AMDKFD_IOC_WAIT_EVENTS, wait_events),
+	KFD_UNLOCKED(AMDKFD_IOC_SMI_EVENTS, smi_events),
+
+	KFD_LOCKED(AMDKFD_IOC_ACQUIRE_VM, acquire_vm),
+	KFD_LOCKED(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, alloc_memory),
+	KFD_LOCKED(AMDKFD_IOC_FREE_MEMORY_OF_GPU, free_memory),
+	KFD_LOCKED(AMDKFD_IOC_MAP_MEMORY_TO_GPU, map_memory),
+	KFD_LOCKED(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU, unmap_memory),
+	KFD_UNLOCKED(AMDKFD_IOC_AVAILABLE_MEMORY, available_memory),
+
+	KFD_UNLOCKED(AMDKFD_IOC_GET_DMABUF_INFO, get_dmabuf_info),
+	KFD_LOCKED(AMDKFD_IOC_IMPORT_DMABUF, import_dmabuf),
+	KFD_LOCKED(KFDX_IOC_EXPORT_DMABUF, export_dmabuf),
+	KFD_LOCKED(KFDX_IOC_IPC_EXPORT_HANDLE, ipc_export),
+	KFD_LOCKED(KFDX_IOC_IPC_IMPORT_HANDLE, ipc_import),
+
+	KFD_UNLOCKED(AMDKFD_IOC_SVM, unsupported),
+	KFD_UNLOCKED(AMDKFD_IOC_CRIU_OP, unsupported),
+	KFD_UNLOCKED(KFDX_IOC_DBG_TRAP, unsupported),
+};
+
+static int kfd_ioctl_call(const struct kfd_ioctl *ioctl, struct kfd_process *process, void *data)
+{
+	int err;
+
+	if (!ioctl->locked)
+		return ioctl->handler(process, data);
+
+	if (mutex_lock_killable(&process->lock))
+		return -EINTR;
+	err = ioctl->handler(process, data);
+	mutex_unlock(&process->lock);
+	return err;
+}
+
+/*
+ * Only the number picks the call, because arguments grow between versions: a
+ * short one is extended with zeroes. Results go back after a failure too.
+ */
+static long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct kfd_process *process = file->private_data;
+	unsigned int nr = _IOC_NR(cmd), user_size = _IOC_SIZE(cmd);
+	void __user *user = (void __user *)arg;
+	const struct kfd_ioctl *ioctl;
+	u64 small[16] = {};
+	void *data = small;
+	unsigned int size;
+	int err;
+
+	if (nr >= ARRAY_SIZE(kfd_ioctls))
+		return -ENOTTY;
+	ioctl = &kfd_ioctls[array_index_nospec(nr, ARRAY_SIZE(kfd_ioctls))];
+	if (!ioctl->handler)
+		return -ENOTTY;
+	if (process->mm != current->mm)
+		return -EBADF;
+
+	size = max_t(unsigned int, user_size, _IOC_SIZE(ioctl->cmd));
+	if (size > sizeof(small)) {
+		data = kzalloc(size, GFP_KERNEL);
+		if (!data)
+			return -ENOMEM;
+	}
+
+	if ((ioctl->cmd & IOC_IN) && copy_from_user(data, user, user_size)) {
+		err = -EFAULT;
+	} else {
+		err = kfd_ioctl_call(ioctl, process, data);
+		if ((ioctl->cmd & IOC_OUT) && copy_to_user(user, data, user_size))
+			err = -EFAULT;
+	}
+
+	if (data != small)
+		kfree(data);
+	if (err)
+		pr_debug("kfd: process %d: %ps gives %d\n", process->pid, ioctl->handler, err);
+	return err;
+}
+
+static int kfd_mmap_registers(struct kfd_vm *vm, bool doorbells, struct vm_area_struct *vma)
+{
+	struct kfd_bo **slot, *bo;
+
+	if (!vm)
+		return -ENODEV;
+
+	slot = doorbells ? &vm->doorbells : &vm->mmio;
+	/* Pairs with kfd_vm_keep(). A VM has its render node before it has registers. */
+	bo = smp_load_acquire(slot);
+	return bo ? kfd_bo_mmap_registers(bo, vm->drm_file, vma) : -EINVAL;
+}
+
+static int kfd_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct kfd_process *process = file->private_data;
+	u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	struct kfd_vm *vm = kfd_process_vm(process, FIELD_GET(KFD_MMAP_GPU_ID, offset));
+
+	if (process->mm != vma->vm_mm)
+		return -EBADF;
+
+	switch (FIELD_GET(KFD_MMAP_KIND, offset)) {
+	case KFD_MMAP_DOORBELLS:
+		return kfd_mmap_registers(vm, true, vma);
+	case KFD_MMAP_MMIO:
+		return kfd_mmap_registers(vm, false, vma);
+	case KFD_MMAP_EVENTS:
+		return kfd_events_mmap(&process->events, vma);
+	default:
+		return -EINVAL;
+	}
+}
+
+static int kfd_open(struct inode *inode, struct file *file)
+{
+	if (in_compat_syscall())
+		return -EPERM;
+	/* A process that came before the GPUs would never see them. */
+	if (THIS_MODULE->state == MODULE_STATE_COMING)
+		return -EAGAIN;
+
+	file->private_data = kfd_process_open();
+	return PTR_ERR_OR_ZERO(file->private_data);
+}
+
+static int kfd_release(struct inode *inode, struct file *file)
+{
+	kfd_process_put(file->private_data);
+	return 0;
+}
+
+static const struct file_operations kfd_fops = {
+	.owner = THIS_MODULE,
+	.open = kfd_open,
+	.release = kfd_release,
+	.unlocked_ioctl = kfd_ioctl,
+	.mmap = kfd_mmap,
+};
+
+/* Tools expect a class and a device that are both called "kfd", with no parent. */
+static struct class kfd_class = {
+	.name = "kfd",
+};
+
+static struct device *kfd_class_device;
+static int kfd_major;
+
+int kfd_chardev_init(void)
+{
+	int err;
+
+	err = class_register(&kfd_class);
+	if (err) {
+		if (err == -EEXIST)
+			pr_err("kfdkit: another driver, probably amdgpu, has /dev/kfd already\n");
+		return err;
+	}
+
+	kfd_major = __register_chrdev(0, 0, 1, "kfd", &kfd_fops);
+	if (kfd_major < 0) {
+		err = kfd_major;
+		goto err_class;
+	}
+
+	kfd_class_device = device_create(&kfd_class, NULL, MKDEV(kfd_major, 0), NULL, "kfd");
+	err = PTR_ERR_OR_ZERO(kfd_class_device);
+	if (err)
+		goto err_chrdev;
+
+	err = kfd_topology_init(&kfd_class_device->kobj);
+	if (err)
+		goto err_device;
+
+	err = kfd_processes_init(&kfd_class_device->kobj);
+	if (err)
+		goto err_topology;
+	return 0;
+
+err_topology:
+	kfd_topology_exit();
+err_device:
+	device_unregister(kfd_class_device);
+err_chrdev:
+	__unregister_chrdev(kfd_major, 0, 1, "kfd");
+err_class:
+	class_unregister(&kfd_class);
+	return err;
+}
+
+void kfd_chardev_exit(void)
+{
+	__unregister_chrdev(kfd_major, 0, 1, "kfd");
+	kfd_processes_exit();
+	kfd_topology_exit();
+	device_unregister(kfd_class_device);
+	class_unregister(&kfd_class);
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The GPUs that drivers have given to the core, and what follows from their
+ * properties. A process keeps the GPUs that it found when it first opened
+ * /dev/kfd, so one that is unregistered lives on until those processes exit.
+ */
+#include <linux/device_cgroup.h>
+#include <linux/jhash.h>
+#include <linux/pci.h>
+#include <linux/sizes.h>
+
+#include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
+
+#include "kfd_device.h"
+#include "kfd_topology.h"
+
+/* Guards kfd_devices and the topology that is built from it. */
+DEFINE_MUTEX(kfd_devices_lock);
+LIST_HEAD(kfd_devices);
+
+static bool kfd_gpu_id_is_taken(u32 gpu_id)
+{
+	struct kfd_device *dev;
+
+	lockdep_assert_held(&kfd_devices_lock);
+
+	list_for_each_entry(dev, &kfd_devices, link)
+		if (dev->gpu_id == gpu_id)
+			return true;
+	return !gpu_id;
+}
+
+/* The same card in the same slot gets the same id, unless two collide. */
+static u32 kfd_pick_gpu_id(struct pci_dev *pdev)
+{
+	u16 gpu_id = jhash_3words(pci_domain_nr(pdev->bus), pci_dev_id(pdev), pdev->device, 0);
+
+	while (kfd_gpu_id_is_taken(gpu_id))
+		gpu_id++;
+	return gpu_id;
+}
+
+/* Call before the DRM device is registered. */
+void kfd_device_init(struct kfd_device *dev)
+{
+	const u32 widths = PCI_EXP_DEVCAP2_ATOMIC_COMP32 | PCI_EXP_DEVCAP2_ATOMIC_COMP64;
+
+	spin_lock_init(&dev->smi_lock);
+	INIT_LIST_HEAD(&dev->smi_clients);
+	dev->has_atomics = !pci_enable_atomic_ops_to_root(to_pci_dev(dev->drm.dev), widths);
+}
+
+/* Call once the render node exists, because clients will go looking for it. */
+int kfd_device_register(struct kfd_device *dev)
+{
+	int err;
+
+	guard(mutex)(&kfd_devices_lock);
+
+	dev->gpu_id = kfd_pick_gpu_id(to_pci_dev(dev->drm.dev));
+	list_add_tail(&dev->link, &kfd_devices);
+	err = kfd_topology_update();
+	if (err) {
+		list_del(&dev->link);
+		kfd_topology_update();
+	}
+	return err;
+}
+
+void kfd_device_unregister(struct kfd_device *dev)
+{
+	guard(mutex)(&kfd_devices_lock);
+
+	list_del(&dev->link);
+	if (kfd_topology_update())
+		dev_warn(dev->drm.dev, "no memory to publish the remaining topology\n");
+}
+
+/* A task whose device cgroup denies it a GPU's render node does not see that GPU. */
+bool kfd_device_is_visible(struct kfd_device *dev)
+{
+	return !devcgroup_check_permission(DEVCG_DEV_CHAR, DRM_MAJOR, dev->drm.render->index,
+					   DEVCG_ACC_READ | DEVCG_ACC_WRITE);
+}
+
+bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes)
+{
+	s64 used = atomic64_read(&dev->vram_used);
+
+	do {
+		if (bytes > kfd_device_vram_size(dev) - used)
+			return false;
+	} while (!atomic64_try_cmpxchg(&dev->vram_used, &used, used + bytes));
+	return true;
+}
+
+void kfd_device_release_vram(struct kfd_device *dev, u64 bytes)
+{
+	atomic64_sub(bytes, &dev->vram_used);
+}
+
+/* Thunks work these sizes out for themselves, so the formula is part of the ABI. */
+struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev)
+{
+	const u32 header_bytes = 40, sgpr_kib = 16, hwreg_kib = 4;
+	const struct kfdkit_gpu_profile *info = &dev->info;
+	u32 waves = min(info->compute_units * 40, info->shader_engines * 512);
+	u32 cu_kib = info->vgpr_kib_per_cu + sgpr_kib + KFD_LDS_KIB + hwreg_kib;
+	u32 stack = PAGE_ALIGN(header_bytes + (waves + 1) * 8);
+
+	return (struct kfd_save_area_sizes) {
+		.control_stack = stack,
+		.context = stack + PAGE_ALIGN(info->compute_units * cu_kib * SZ_1K),
+		.debugger = ALIGN(waves * 32, 64),
+	};
+}

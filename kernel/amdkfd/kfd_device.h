@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_DEVICE_H
+#define KFD_DEVICE_H
+
+#include <linux/device.h>
+
+#include <drm/drm_device.h>
+#include <kfdkit/gpu_profiles.h>
+
+struct kfd_bo;
+struct kfd_device;
+struct kfd_queue;
+struct kfd_vm;
+
+/**
+ * struct kfd_device_ops - What the core asks of a GPU.
+ * @read_clock: The counter that packets stamp their times with.
+ * @create_doorbells: Make one process's KFD_DOORBELL_BYTES of doorbells.
+ * @alloc_queue: Return a zeroed queue, or NULL.
+ * @free_queue: Free it, when its last reference is gone.
+ * @start_queue: Hand over a queue that is set up. The GPU may take references.
+ * @update_queue: Follow a change of the queue's settings or of its
+ *	kfd_queue_state(). A queue that is gone touches no memory afterwards.
+ * @invalidate: Forget all translations of GPU pages @first to @last.
+ *
+ * @start_queue, @update_queue and @invalidate run under the process's vm_lock,
+ * possibly inside an MMU notifier. They cannot fail, and must wait neither for
+ * memory nor for user space.
+ */
+struct kfd_device_ops {
+	u64 (*read_clock)(struct kfd_device *dev);
+	struct kfd_bo *(*create_doorbells)(struct kfd_device *dev);
+	struct kfd_queue *(*alloc_queue)(struct kfd_device *dev);
+	void (*free_queue)(struct kfd_queue *queue);
+	void (*start_queue)(struct kfd_queue *queue);
+	void (*update_queue)(struct kfd_queue *queue);
+	void (*invalidate)(struct kfd_vm *vm, unsigned long first, unsigned long last);
+};
+
+enum kfd_engine {
+	KFD_ENGINE_COMPUTE,
+	KFD_ENGINE_SDMA,
+	KFD_ENGINE_XGMI_SDMA,
+	KFD_ENGINE_COUNT,
+};
+
+/**
+ * struct kfd_device - A GPU. Its driver sets @drm, @ops and @info.
+ * @drm: Its DRM device, whose reference count covers this whole structure.
+ * @ops: Its operations.
+ * @info: Its fixed properties.
+ * @link: In kfd_devices, while registered.
+ * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
+ * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
+ * @vram_used: Bytes of VRAM that are promised, whether touched or not.
+ * @queue_count: Queues of all processes, by engine.
+ * @smi_lock: Guards @smi_clients and their buffers. Innermost.
+ * @smi_clients: Readers of its event stream.
+ * @resets: How many times it has lost its queues.
+ */
+struct kfd_device {
+	struct drm_device drm;
+	const struct kfd_device_ops *ops;
+	struct kfdkit_gpu_profile info;
+
+	struct list_head link;
+	u32 gpu_id;
+	bool has_atomics;
+	atomic64_t vram_used;
+	atomic_t queue_count[KFD_ENGINE_COUNT];
+	spinlock_t smi_lock;
+	struct list_head smi_clients;
+	atomic_t resets;
+};
+
+/* What a compute queue must bring so that silicon could save its waves. */
+struct kfd_save_area_sizes {
+	u32 control_stack;
+	u32 context;		/* includes the control stack */
+	u32 debugger;
+};
+
+#define KFD_GWS_RESOURCES	64
+#define KFD_LDS_KIB		64
+
+extern struct mutex kfd_devices_lock;
+extern struct list_head kfd_devices;
+
+static inline struct kfd_device *to_kfd_device(struct drm_device *drm)
+{
+	return container_of(drm, struct kfd_device, drm);
+}
+
+static inline u64 kfd_device_vram_size(const struct kfd_device *dev)
+{
+	return (u64)dev->info.vram_mib << 20;
+}
+
+void kfd_device_init(struct kfd_device *dev);
+int kfd_device_register(struct kfd_device *dev);
+void kfd_device_unregister(struct kfd_device *dev);
+bool kfd_device_is_visible(struct kfd_device *dev);
+bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes);
+void kfd_device_release_vram(struct kfd_device *dev, u64 bytes);
+struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);
+
+#endif /* KFD_DEVICE_H */

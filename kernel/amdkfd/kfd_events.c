@@ -1,0 +1,484 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Events, which threads sleep on until a GPU or another thread sets them.
+ *
+ * A signal event has a slot in the signal page, and its id is the slot's index.
+ * A GPU overwrites the slot and interrupts; the driver resets it and sets the
+ * event. Other kinds have ids from 2^30 on, and only the driver sets them.
+ *
+ * Setting an event satisfies all who wait for it, and hands each a copy of its
+ * data there and then. So a waiter never needs the event again, and destroying
+ * one only has to fail those that it has not satisfied.
+ */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "kfd_bo.h"
+#include "kfd_ioctls.h"
+#include "kfd_memory.h"
+#include "kfd_process.h"
+
+#define KFD_SLOT_IDLE		U64_MAX
+#define KFD_SIGNAL_PAGE_BYTES	(KFD_SIGNAL_EVENT_LIMIT * sizeof(u64))
+/* The oldest thunks map only this many slots, and only after their first event. */
+#define KFD_UNMAPPED_SLOTS	256
+#define KFD_FIRST_OTHER_EVENT	BIT(30)
+#define KFD_MAX_OTHER_EVENTS	4096
+#define KFD_MAX_WAITED_EVENTS	(KFD_SIGNAL_EVENT_LIMIT + KFD_MAX_OTHER_EVENTS)
+#define KFD_WAIT_FOREVER	U32_MAX
+
+/* The start of struct kfd_event_data. */
+union kfd_event_payload {
+	struct kfd_hsa_memory_exception_data memory;
+	struct kfd_hsa_hw_exception_data reset;
+	u64 age;	/* starts at 1, and rises with each set */
+};
+
+struct kfd_event {
+	u32 type;
+	bool auto_reset;
+	bool is_set;
+	union kfd_event_payload payload;
+	struct list_head waiters;
+};
+
+/* One event of one WAIT_EVENTS call. */
+struct kfd_waiter {
+	struct list_head link;
+	struct kfd_wait *wait;
+	u32 id;
+	bool satisfied;
+	size_t payload_bytes;	/* how much goes back to user space */
+	union kfd_event_payload payload;
+};
+
+struct kfd_wait {
+	struct task_struct *task;
+	unsigned int missing;	/* events that must still be set */
+	bool failed;
+	unsigned int count;
+	struct kfd_waiter waiters[];
+};
+
+static bool kfd_event_has_slot(u32 type)
+{
+	return type == KFD_IOC_EVENT_SIGNAL || type == KFD_IOC_EVENT_DEBUG_EVENT;
+}
+
+static void kfd_waiter_satisfy(struct kfd_waiter *waiter, const struct kfd_event *event)
+{
+	list_del_init(&waiter->link);
+	waiter->satisfied = true;
+	waiter->payload = event->payload;
+	if (waiter->wait->missing && !--waiter->wait->missing)
+		wake_up_process(waiter->wait->task);
+}
+
+static void kfd_event_set(struct kfd_events *events, struct kfd_event *event)
+{
+	struct kfd_waiter *waiter, *next;
+
+	lockdep_assert_held(&events->lock);
+
+	event->is_set = !event->auto_reset || list_empty(&event->waiters);
+	if (event->type == KFD_IOC_EVENT_SIGNAL)
+		event->payload.age++;
+	list_for_each_entry_safe(waiter, next, &event->waiters, link)
+		kfd_waiter_satisfy(waiter, event);
+}
+
+static int kfd_event_destroy(struct kfd_events *events, unsigned long id)
+{
+	struct kfd_waiter *waiter, *next;
+	struct kfd_event *event;
+
+	guard(spinlock)(&events->lock);
+
+	event = xa_erase(&events->table, id);
+	if (!event)
+		return -EINVAL;
+
+	list_for_each_entry_safe(waiter, next, &event->waiters, link) {
+		list_del_init(&waiter->link);
+		waiter->wait->failed = true;
+		wake_up_process(waiter->wait->task);
+	}
+	kfree(event);
+	return 0;
+}
+
+void kfd_events_init(struct kfd_events *events)
+{
+	spin_lock_init(&events->lock);
+	xa_init_flags(&events->table, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+}
+
+void kfd_events_release(struct kfd_events *events)
+{
+	struct kfd_event *event;
+	unsigned long id;
+
+	/* With the events gone, an interrupt no longer looks at their slots. */
+	xa_for_each(&events->table, id, event)
+		kfd_event_destroy(events, id);
+	xa_destroy(&events->table);
+
+	if (events->page_bo)
+		vunmap(events->slots);
+	else
+		vfree(events->slots);
+	kfd_bo_put(events->page_bo);
+}
+
+static int kfd_events_use_page(struct kfd_events *events, u64 *slots, unsigned int count)
+{
+	if (!slots)
+		return -ENOMEM;
+
+	memset64(slots, KFD_SLOT_IDLE, KFD_SIGNAL_EVENT_LIMIT);
+	spin_lock(&events->lock);
+	events->slots = slots;
+	events->slot_count = count;
+	spin_unlock(&events->lock);
+	return 0;
+}
+
+static int kfd_events_use_buffer(struct kfd_process *process, u64 handle)
+{
+	struct kfd_memory *memory = kfd_memory_find(process, handle);
+	struct kfd_events *events = &process->events;
+	int err;
+
+	if (events->slots || !memory || !memory->bo || memory->bo->domain != KFD_DOMAIN_GTT ||
+	    memory->bo->gem.size != KFD_SIGNAL_PAGE_BYTES)
+		return -EINVAL;
+
+	events->page_bo = memory->bo;
+	err = kfd_events_use_page(events, kfd_bo_vmap(memory->bo), KFD_SIGNAL_EVENT_LIMIT);
+	if (err) {
+		events->page_bo = NULL;
+		return err;
+	}
+	kfd_bo_get(memory->bo);
+	events->page_handle = handle;
+	return 0;
+}
+
+/* Maps a signal page that the driver allocated. */
+int kfd_events_mmap(struct kfd_events *events, struct vm_area_struct *vma)
+{
+	u64 *slots;
+	int err;
+
+	spin_lock(&events->lock);
+	slots = events->page_bo ? NULL : events->slots;
+	spin_unlock(&events->lock);
+	if (!slots)
+		return -EINVAL;
+
+	err = remap_vmalloc_range(vma, slots, 0);
+	if (err)
+		return err;
+
+	vm_flags_set(vma, VM_DONTCOPY);
+	WRITE_ONCE(events->slot_count, (vma->vm_end - vma->vm_start) / sizeof(*slots));
+	return 0;
+}
+
+int kfd_ioctl_create_event(struct kfd_process *process, void *data)
+{
+	struct xa_limit ids = XA_LIMIT(KFD_FIRST_OTHER_EVENT,
+				       KFD_FIRST_OTHER_EVENT + KFD_MAX_OTHER_EVENTS - 1);
+	struct kfd_ioctl_create_event_args *args = data;
+	bool has_slot = kfd_event_has_slot(args->event_type);
+	struct kfd_events *events = &process->events;
+	struct kfd_event *event;
+	int err = 0;
+
+	if (args->event_page_offset)
+		err = kfd_events_use_buffer(process, args->event_page_offset);
+	else if (has_slot && !events->slots)
+		err = kfd_events_use_page(events, vmalloc_user(KFD_SIGNAL_PAGE_BYTES),
+					  KFD_UNMAPPED_SLOTS);
+	if (err)
+		return err;
+
+	event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
+	if (!event)
+		return -ENOMEM;
+
+	event->type = args->event_type;
+	event->auto_reset = args->auto_reset;
+	INIT_LIST_HEAD(&event->waiters);
+	if (has_slot) {
+		event->payload.age = 1;
+		ids = XA_LIMIT(1, READ_ONCE(events->slot_count) - 1);
+	}
+	err = xa_alloc(&events->table, &args->event_id, event, ids, GFP_KERNEL);
+	if (err) {
+		kfree(event);
+		return err == -EBUSY ? -ENOSPC : err;
+	}
+
+	args->event_trigger_data = args->event_id;
+	args->event_page_offset = 0;
+	if (has_slot) {
+		WRITE_ONCE(events->slots[args->event_id], KFD_SLOT_IDLE);
+		args->event_page_offset = kfd_mmap_offset(KFD_MMAP_EVENTS, 0);
+		args->event_slot_index = args->event_id;
+	}
+	return 0;
+}
+
+int kfd_ioctl_destroy_event(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_destroy_event_args *args = data;
+
+	return kfd_event_destroy(&process->events, args->event_id);
+}
+
+static struct kfd_event *kfd_find_signal_event(struct kfd_events *events, u32 id)
+{
+	struct kfd_event *event = xa_load(&events->table, id);
+
+	lockdep_assert_held(&events->lock);
+
+	return event && event->type == KFD_IOC_EVENT_SIGNAL ? event : NULL;
+}
+
+/* Sets a signal event, or returns -EINVAL. */
+int kfd_events_set(struct kfd_events *events, u32 id)
+{
+	struct kfd_event *event;
+
+	spin_lock(&events->lock);
+	event = kfd_find_signal_event(events, id);
+	if (event)
+		kfd_event_set(events, event);
+	spin_unlock(&events->lock);
+	return event ? 0 : -EINVAL;
+}
+
+int kfd_ioctl_set_event(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_set_event_args *args = data;
+
+	return kfd_events_set(&process->events, args->event_id);
+}
+
+int kfd_ioctl_reset_event(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_reset_event_args *args = data;
+	struct kfd_event *event;
+
+	spin_lock(&process->events.lock);
+	event = kfd_find_signal_event(&process->events, args->event_id);
+	if (event)
+		event->is_set = false;
+	spin_unlock(&process->events.lock);
+	return event ? 0 : -EINVAL;
+}
+
+/* Sets the events from @first to @last whose slots a GPU has written. */
+static bool kfd_events_scan(struct kfd_events *events, unsigned long first, unsigned long last)
+{
+	struct kfd_event *event;
+	bool found = false;
+	unsigned long id;
+
+	xa_for_each_range(&events->table, id, event, first, last) {
+		if (READ_ONCE(events->slots[id]) == KFD_SLOT_IDLE)
+			continue;
+		/* A full barrier: a write that this wipes out came before the waiters wake. */
+		xchg(&events->slots[id], KFD_SLOT_IDLE);
+		kfd_event_set(events, event);
+		found = true;
+	}
+	return found;
+}
+
+/* A GPU has written some slot, probably number @hint. */
+void kfd_events_interrupt(struct kfd_events *events, u32 hint)
+{
+	spin_lock(&events->lock);
+	if (hint >= KFD_SIGNAL_EVENT_LIMIT || !kfd_events_scan(events, hint, hint))
+		kfd_events_scan(events, 0, KFD_SIGNAL_EVENT_LIMIT - 1);
+	spin_unlock(&events->lock);
+}
+
+static void kfd_events_broadcast(struct kfd_events *events, u32 type,
+				 const union kfd_event_payload *payload)
+{
+	struct kfd_event *event;
+	unsigned long id;
+
+	spin_lock(&events->lock);
+	xa_for_each_start(&events->table, id, event, KFD_FIRST_OTHER_EVENT) {
+		if (event->type != type)
+			continue;
+		event->payload = *payload;
+		kfd_event_set(events, event);
+	}
+	spin_unlock(&events->lock);
+}
+
+void kfd_events_memory_fault(struct kfd_events *events,
+			     const struct kfd_hsa_memory_exception_data *fault)
+{
+	const union kfd_event_payload payload = { .memory = *fault };
+
+	kfd_events_broadcast(events, KFD_IOC_EVENT_MEMORY, &payload);
+}
+
+void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id)
+{
+	const union kfd_event_payload payload = {
+		.reset = {
+			.reset_type = KFD_HW_EXCEPTION_WHOLE_GPU_RESET,
+			.reset_cause = KFD_HW_EXCEPTION_GPU_HANG,
+			.gpu_id = gpu_id,
+		},
+	};
+
+	kfd_events_broadcast(events, KFD_IOC_EVENT_HW_EXCEPTION, &payload);
+}
+
+static struct kfd_wait *kfd_wait_create(const struct kfd_event_data __user *entries, u32 count,
+					bool all)
+{
+	struct kfd_event_data entry;
+	struct kfd_wait *wait;
+	u32 i;
+
+	if (count > KFD_MAX_WAITED_EVENTS)
+		return ERR_PTR(-EINVAL);
+
+	wait = kvzalloc(struct_size(wait, waiters, count), GFP_KERNEL_ACCOUNT);
+	if (!wait)
+		return ERR_PTR(-ENOMEM);
+
+	wait->task = current;
+	wait->count = count;
+	wait->missing = all ? count : min(count, 1U);
+	for (i = 0; i < count; i++) {
+		struct kfd_waiter *waiter = &wait->waiters[i];
+
+		if (copy_from_user(&entry, &entries[i], sizeof(entry))) {
+			kvfree(wait);
+			return ERR_PTR(-EFAULT);
+		}
+		INIT_LIST_HEAD(&waiter->link);
+		waiter->wait = wait;
+		waiter->id = entry.event_id;
+		memcpy(&waiter->payload, &entry.memory_exception_data, sizeof(waiter->payload));
+	}
+	return wait;
+}
+
+static void kfd_waiter_start(struct kfd_waiter *waiter, struct kfd_event *event)
+{
+	bool ready = event->is_set;
+
+	if (event->type == KFD_IOC_EVENT_MEMORY) {
+		waiter->payload_bytes = sizeof(waiter->payload.memory);
+	} else if (event->type == KFD_IOC_EVENT_HW_EXCEPTION) {
+		waiter->payload_bytes = sizeof(waiter->payload.reset);
+	} else if (event->type == KFD_IOC_EVENT_SIGNAL && waiter->payload.age) {
+		/* The caller tracks ages, so it learns of a set that another thread consumed. */
+		waiter->payload_bytes = sizeof(waiter->payload.age);
+		ready |= waiter->payload.age != event->payload.age;
+	}
+
+	event->is_set &= !event->auto_reset;
+	if (ready)
+		kfd_waiter_satisfy(waiter, event);
+	else
+		list_add_tail(&waiter->link, &event->waiters);
+}
+
+/* An interrupted wait will be repeated, so it gives back what it has consumed. */
+static void kfd_wait_undo(struct kfd_events *events, struct kfd_wait *wait)
+{
+	unsigned int i;
+
+	for (i = 0; i < wait->count; i++) {
+		struct kfd_event *event = xa_load(&events->table, wait->waiters[i].id);
+
+		if (wait->waiters[i].satisfied && event && event->auto_reset)
+			kfd_event_set(events, event);
+	}
+}
+
+/* Returns 0, -ETIME, -EINVAL for an unknown event, -EIO for a destroyed one, or -ERESTARTSYS. */
+static int kfd_wait_run(struct kfd_events *events, struct kfd_wait *wait, long *timeout)
+{
+	unsigned int i;
+
+	guard(spinlock)(&events->lock);
+
+	for (i = 0; i < wait->count; i++)
+		if (!xa_load(&events->table, wait->waiters[i].id))
+			return -EINVAL;
+	for (i = 0; i < wait->count; i++)
+		kfd_waiter_start(&wait->waiters[i], xa_load(&events->table, wait->waiters[i].id));
+
+	while (wait->missing && !wait->failed && *timeout && !signal_pending(current)) {
+		__set_current_state(TASK_INTERRUPTIBLE);
+		spin_unlock(&events->lock);
+		*timeout = schedule_timeout(*timeout);
+		spin_lock(&events->lock);
+	}
+
+	for (i = 0; i < wait->count; i++)
+		list_del(&wait->waiters[i].link);
+
+	if (wait->failed)
+		return -EIO;
+	if (!wait->missing)
+		return 0;
+	if (!*timeout)
+		return -ETIME;
+	kfd_wait_undo(events, wait);
+	return -ERESTARTSYS;
+}
+
+int kfd_ioctl_wait_events(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_wait_events_args *args = data;
+	struct kfd_event_data __user *entries = u64_to_user_ptr(args->events_ptr);
+	bool forever = args->timeout == KFD_WAIT_FOREVER;
+	long timeout = MAX_SCHEDULE_TIMEOUT;
+	struct kfd_wait *wait;
+	unsigned int i;
+	int err;
+
+	/* One more tick, because the current one is partly over. */
+	if (!forever)
+		timeout = args->timeout ? msecs_to_jiffies(min_t(u32, args->timeout, S32_MAX)) + 1 : 0;
+
+	args->wait_result = KFD_IOC_WAIT_RESULT_FAIL;
+	wait = kfd_wait_create(entries, args->num_events, args->wait_for_all);
+	if (IS_ERR(wait))
+		return PTR_ERR(wait);
+
+	err = kfd_wait_run(&process->events, wait, &timeout);
+	for (i = 0; !err && i < wait->count; i++) {
+		struct kfd_waiter *waiter = &wait->waiters[i];
+
+		if (waiter->satisfied &&
+		    copy_to_user(&entries[i], &waiter->payload, waiter->payload_bytes))
+			err = -EFAULT;
+	}
+	kvfree(wait);
+
+	if (err == -ERESTARTSYS && !forever)
+		args->timeout = jiffies_to_msecs(timeout - 1);
+	if (err && err != -ETIME)
+		return err;
+	args->wait_result = err ? KFD_IOC_WAIT_RESULT_TIMEOUT : KFD_IOC_WAIT_RESULT_COMPLETE;
+	return 0;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_GEM_H
+#define KFD_GEM_H
+
+struct drm_device;
+struct drm_file;
+struct drm_gem_object;
+
+int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file);
+
+#endif /* KFD_GEM_H */

@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory handles: allocating them, and mapping them on GPUs. */
+#include <linux/file.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+
+#include "kfd_bo.h"
+#include "kfd_ioctls.h"
+#include "kfd_memory.h"
+#include "kfd_mirror.h"
+#include "kfd_process.h"
+#include "kfd_queue.h"
+
+#define KFD_MAX_HANDLES	(1 << 20)
+
+/* A handle has the gpu_id in its upper half. */
+struct kfd_memory *kfd_memory_find(struct kfd_process *process, u64 handle)
+{
+	struct kfd_memory *memory = xa_load(&process->memory, lower_32_bits(handle));
+
+	lockdep_assert_held(&process->lock);
+
+	return memory && memory->vm->dev->gpu_id == upper_32_bits(handle) ? memory : NULL;
+}
+
+/* Whether the CPU maps it through the render node of its VM. */
+static bool kfd_memory_is_mappable(const struct kfd_memory *memory)
+{
+	return memory->bo && memory->bo->domain != KFD_DOMAIN_REGISTERS &&
+	       kfd_bo_device(memory->bo) == memory->vm->dev;
+}
+
+static s64 kfd_memory_vram_bytes(const struct kfd_memory *memory)
+{
+	if (!memory->bo || memory->bo->domain != KFD_DOMAIN_VRAM || memory->imported)
+		return 0;
+	return memory->bo->gem.size;
+}
+
+/* Gives a copy of @what a handle. Takes over its backing, even on failure. */
+static int kfd_memory_add(const struct kfd_memory *what, u64 *handle)
+{
+	struct kfd_memory *memory = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
+	struct kfd_vm *vm = what->vm;
+	int err = -ENOMEM;
+	u32 id;
+
+	if (!memory || xa_alloc(&vm->process->memory, &id, memory, XA_LIMIT(0, KFD_MAX_HANDLES - 1),
+				GFP_KERNEL))
+		goto err_free;
+
+	if (kfd_memory_is_mappable(memory)) {
+		err = drm_vma_node_allow(&memory->bo->gem.vma_node, vm->drm_file->private_data);
+		if (err)
+			goto err_erase;
+	}
+
+	atomic64_add(kfd_memory_vram_bytes(memory), &vm->vram_bytes);
+	*handle = (u64)vm->dev->gpu_id << 32 | id;
+	return 0;
+
+err_erase:
+	xa_erase(&vm->process->memory, id);
+err_free:
+	kfd_bo_put(what->bo);
+	kfd_userptr_put(what->userptr);
+	kfree(memory);
+	return err;
+}
+
+static void kfd_memory_free(struct kfd_memory *memory, u32 id)
+{
+	struct kfd_vm *vm = memory->vm;
+	unsigned int i;
+
+	xa_erase(&vm->process->memory, id);
+	for (i = 0; i < vm->process->vm_count; i++)
+		if (memory->mappings[i])
+			kfd_vm_unmap(&vm->process->vms[i], memory->mappings[i]);
+
+	if (kfd_memory_is_mappable(memory))
+		drm_vma_node_revoke(&memory->bo->gem.vma_node, vm->drm_file->private_data);
+	atomic64_sub(kfd_memory_vram_bytes(memory), &vm->vram_bytes);
+	kfd_bo_put(memory->bo);
+	kfd_userptr_put(memory->userptr);
+	kfree(memory);
+}
+
+void kfd_memory_free_all(struct kfd_process *process)
+{
+	struct kfd_memory *memory;
+	unsigned long id;
+
+	xa_for_each(&process->memory, id, memory) {
+		kfd_memory_free(memory, id);
+		cond_resched();
+	}
+	xa_destroy(&process->memory);
+}
+
+/* Gives an existing buffer a handle in this process. Takes over a reference to it. */
+int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *handle)
+{
+	const struct kfd_memory memory = {
+		.vm = vm,
+		.address = address,
+		.size = bo->gem.size,
+		.flags = bo->flags,
+		.imported = true,
+		.bo = bo,
+	};
+
+	if (!vm->drm_file) {
+		kfd_bo_put(bo);
+		return -ENODEV;
+	}
+	return kfd_memory_add(&memory, handle);
+}
+
+int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_acquire_vm_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct file *file = fget(args->drm_fd);
+	int err = -EINVAL;
+
+	if (!file)
+		return -EINVAL;
+
+	if (vm && vm->drm_file) {
+		err = vm->drm_file == file ? 0 : -EBUSY;
+	} else if (vm && file->f_op == vm->dev->drm.driver->fops &&
+		   ((struct drm_file *)file->private_data)->minor->dev == &vm->dev->drm) {
+		vm->drm_file = get_file(file);
+		err = 0;
+	}
+	fput(file);
+	return err;
+}
+
+static struct kfd_bo *kfd_share_registers(struct kfd_bo *bo, u64 size)
+{
+	if (IS_ERR(bo))
+		return bo;
+	return size == bo->gem.size ? kfd_bo_get(bo) : ERR_PTR(-EINVAL);
+}
+
+static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory)
+{
+	bool vram = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM;
+	u64 size = memory->size;
+	struct kfd_bo *bo;
+
+	/* Such a ring appears twice in a row, and the size counts both. */
+	if (memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM) {
+		size = PAGE_ALIGN(size / 2);
+		memory->size = 2 * size;
+	}
+
+	bo = kfd_bo_create(memory->vm->dev, vram ? KFD_DOMAIN_VRAM : KFD_DOMAIN_GTT, size);
+	if (!IS_ERR(bo))
+		bo->flags = memory->flags;
+	return bo;
+}
+
+int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_alloc_memory_of_gpu_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct kfd_memory memory = {
+		.vm = vm,
+		.address = args->va_addr,
+		.size = PAGE_ALIGN(args->size),
+		.flags = args->flags,
+	};
+	u64 offset = 0;
+
+	if (!vm || !memory.size)
+		return -EINVAL;
+	if (!vm->drm_file)
+		return -ENODEV;
+
+	if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
+		memory.bo = kfd_alloc_buffer(&memory);
+		if (!IS_ERR(memory.bo))
+			offset = drm_vma_node_offset_addr(&memory.bo->gem.vma_node);
+	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
+		if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM)
+			return -EINVAL;
+		memory.userptr = kfd_userptr_create(process, args->mmap_offset, memory.address,
+						    memory.size);
+	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL) {
+		memory.bo = kfd_share_registers(kfd_vm_doorbells(vm), args->size);
+		offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, args->gpu_id);
+	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP) {
+		memory.bo = kfd_share_registers(kfd_vm_mmio(vm), args->size);
+		offset = kfd_mmap_offset(KFD_MMAP_MMIO, args->gpu_id);
+	} else {
+		return -EINVAL;
+	}
+
+	if (IS_ERR(memory.bo) || IS_ERR(memory.userptr))
+		return PTR_ERR_OR_ZERO(memory.bo) ?: PTR_ERR(memory.userptr);
+	args->mmap_offset = offset;
+	return kfd_memory_add(&memory, &args->handle);
+}
+
+int kfd_ioctl_free_memory(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_free_memory_of_gpu_args *args = data;
+	struct kfd_memory *memory = kfd_memory_find(process, args->handle);
+
+	if (!memory)
+		return -EINVAL;
+	if (args->handle == process->events.page_handle)
+		return -EPERM;
+	if (memchr_inv(memory->mappings, 0, sizeof(memory->mappings)))
+		return -EBUSY;
+
+	kfd_memory_free(memory, lower_32_bits(args->handle));
+	return 0;
+}
+
+static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct kfd_mapping **slot)
+{
+	const struct kfd_mapping what = {
+		.bo = memory->bo,
+		.userptr = memory->userptr,
+		.writable = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE,
+		.has_handle = true,
+	};
+	struct kfd_mapping *mapping;
+
+	if (*slot)
+		return 0;
+	if (!vm->drm_file)
+		return -ENODEV;
+
+	mapping = kfd_vm_map(vm, memory->address, memory->size, &what);
+	if (IS_ERR(mapping))
+		return PTR_ERR(mapping);
+	*slot = mapping;
+	return 0;
+}
+
+static int kfd_memory_unmap(struct kfd_memory *memory, struct kfd_vm *vm, struct kfd_mapping **slot)
+{
+	if (!*slot)
+		return -EINVAL;
+	if ((*slot)->queue_uses)
+		return -EBUSY;
+
+	kfd_vm_unmap(vm, *slot);
+	*slot = NULL;
+	return 0;
+}
+
+/* Carries on from n_success, and leaves there how far it came. */
+static int kfd_memory_on_each_gpu(struct kfd_process *process,
+				  struct kfd_ioctl_map_memory_to_gpu_args *args,
+				  int (*act)(struct kfd_memory *memory, struct kfd_vm *vm,
+					     struct kfd_mapping **slot))
+{
+	const u32 __user *gpu_ids = u64_to_user_ptr(args->device_ids_array_ptr);
+	struct kfd_memory *memory = kfd_memory_find(process, args->handle);
+
+	if (!args->n_devices || args->n_devices > U16_MAX || args->n_success > args->n_devices ||
+	    !kfd_process_vm(process, upper_32_bits(args->handle)))
+		return -EINVAL;
+	if (!memory)
+		return -ENOMEM;	/* as Linux has it */
+
+	for (; args->n_success < args->n_devices; args->n_success++) {
+		struct kfd_vm *vm;
+		u32 gpu_id;
+		int err;
+
+		if (get_user(gpu_id, gpu_ids + args->n_success))
+			return -EFAULT;
+		vm = kfd_process_vm(process, gpu_id);
+		if (!vm)
+			return -EINVAL;
+		err = act(memory, vm, &memory->mappings[vm - process->vms]);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int kfd_ioctl_map_memory(struct kfd_process *process, void *data)
+{
+	return kfd_memory_on_each_gpu(process, data, kfd_memory_map);
+}
+
+int kfd_ioctl_unmap_memory(struct kfd_process *process, void *data)
+{
+	/* The two ioctls' arguments differ in name only. */
+	BUILD_BUG_ON(sizeof(struct kfd_ioctl_unmap_memory_from_gpu_args) !=
+		     sizeof(struct kfd_ioctl_map_memory_to_gpu_args));
+	return kfd_memory_on_each_gpu(process, data, kfd_memory_unmap);
+}
+
+int kfd_ioctl_available_memory(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_get_available_memory_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+
+	if (!vm)
+		return -EINVAL;
+
+	args->available = ALIGN_DOWN(kfd_device_vram_size(vm->dev) -
+				     atomic64_read(&vm->dev->vram_used), SZ_2M);
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_MEMORY_H
+#define KFD_MEMORY_H
+
+#include <kfdkit/gpu_profiles.h>
+
+struct kfd_process;
+
+/**
+ * struct kfd_memory - What a handle stands for. Guarded by the process's lock.
+ * @vm: The GPU that it was allocated or imported on.
+ * @address: Where it goes in each GPU's address space. Zero if nowhere.
+ * @size: How much of that space it takes.
+ * @flags: KFD_IOC_ALLOC_MEM_FLAGS_*.
+ * @imported: The buffer was allocated through another handle.
+ * @bo: Its buffer, unless it has @userptr.
+ * @userptr: The process's own memory, unless it has @bo.
+ * @mappings: Where it is mapped, in the order of the process's VMs.
+ */
+struct kfd_memory {
+	struct kfd_vm *vm;
+	u64 address;
+	u64 size;
+	u32 flags;
+	bool imported;
+	struct kfd_bo *bo;
+	struct kfd_userptr *userptr;
+	struct kfd_mapping *mappings[KFDKIT_MAX_GPUS];
+};
+
+struct kfd_memory *kfd_memory_find(struct kfd_process *process, u64 handle);
+int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *handle);
+void kfd_memory_free_all(struct kfd_process *process);
+
+#endif /* KFD_MEMORY_H */

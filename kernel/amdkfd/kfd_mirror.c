@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A process's own pages in a GPU page table. Nothing is pinned: HMM takes a
+ * snapshot when the GPU faults, and an MMU notifier empties the entries before
+ * the kernel moves, shares, cleans or frees a page.
+ */
+#include <linux/hmm.h>
+#include <linux/memremap.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "kfd_mirror.h"
+#include "kfd_process.h"
+
+#define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
+
+/* A USERPTR allocation: the same CPU pages at one address on each GPU. */
+struct kfd_userptr {
+	struct kref ref;
+	struct mmu_interval_notifier notifier;
+	struct kfd_process *process;
+	long page_offset;
+};
+
+/* Returns -EFAULT unless every byte lies in a mapping that HMM can mirror. */
+int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end)
+{
+	struct vm_area_struct *vma;
+
+	mmap_assert_locked(mm);
+
+	for (; start < end; start = vma->vm_end) {
+		vma = vma_lookup(mm, start);
+		if (!vma || (vma->vm_flags & KFD_VM_DEVICE_MEMORY))
+			return -EFAULT;
+	}
+	return 0;
+}
+
+/*
+ * The GPU's stores set no dirty bit that reclaim can see, so a clean page of a
+ * file, or one under MADV_FREE, would be dropped with them in it. Dirty each
+ * page as a store by the CPU would. Cleaning it again invalidates our entry.
+ */
+static int kfd_mirror_dirty(const struct hmm_range *range, unsigned long needed)
+{
+	struct mm_struct *mm = range->notifier->mm;
+	unsigned long address, *pfn = range->hmm_pfns;
+	int err;
+
+	for (address = range->start; address < range->end; address += PAGE_SIZE, pfn++) {
+		if (is_device_private_page(hmm_pfn_to_page(*pfn))) {
+			/* HMM leaves it read-only after fork. Only the CPU's fault can copy it. */
+			if (address != needed || (*pfn & HMM_PFN_WRITE))
+				continue;
+		} else if (address != range->start &&
+			   !IS_ALIGNED(address, PAGE_SIZE << hmm_pfn_to_map_order(*pfn))) {
+			continue;	/* One dirty bit serves a whole huge page. */
+		}
+
+		err = fixup_user_fault(mm, address, FAULT_FLAG_WRITE, NULL);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int kfd_mirror_snapshot(struct kfd_fault *fault, const struct kfd_mirror_request *request,
+			       unsigned long sequence, bool write)
+{
+	struct hmm_range range = {
+		.notifier = request->notifier,
+		.notifier_seq = sequence,
+		.start = (fault->first + request->page_offset) << PAGE_SHIFT,
+		.end = (fault->last + 1 + request->page_offset) << PAGE_SHIFT,
+		.hmm_pfns = fault->ptes,
+		.default_flags = HMM_PFN_REQ_FAULT | (write ? HMM_PFN_REQ_WRITE : 0),
+		.dev_private_owner = request->device_owner,
+	};
+	unsigned long needed = (fault->page + request->page_offset) << PAGE_SHIFT;
+	unsigned long i;
+	int err;
+
+	err = hmm_range_fault(&range);
+	if (!err && write)
+		err = kfd_mirror_dirty(&range, fault->write ? needed : ULONG_MAX);
+	if (err)
+		return err == -EBUSY ? -EAGAIN : err;
+
+	for (i = 0; i <= fault->last - fault->first; i++) {
+		struct page *page = hmm_pfn_to_page(fault->ptes[i]);
+
+		/* If the page has gone since, this reads rubbish that is never committed. */
+		if (is_device_private_page(page))
+			page = READ_ONCE(page->zone_device_data);
+		fault->ptes[i] = kfd_pte(page_to_pfn(page), write && (fault->ptes[i] & HMM_PFN_WRITE));
+	}
+	return 0;
+}
+
+static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_request *request,
+			     unsigned long sequence)
+{
+	struct vm_area_struct *vma;
+	bool write;
+	int err;
+
+	vma = vma_lookup(request->notifier->mm, (fault->page + request->page_offset) << PAGE_SHIFT);
+	if (!vma || !(vma->vm_flags & VM_READ) || (vma->vm_flags & KFD_VM_DEVICE_MEMORY))
+		return -EFAULT;
+
+	write = request->writable && (vma->vm_flags & VM_WRITE);
+	if (fault->write && !write)
+		return -EPERM;
+	write &= fault->write || request->expect_write;
+
+	/* The VMA may start below GPU page zero. */
+	kfd_fault_narrow(fault, max_t(long, PFN_DOWN(vma->vm_start) - request->page_offset, 0),
+			 PFN_DOWN(vma->vm_end) - 1 - request->page_offset);
+	err = kfd_mirror_snapshot(fault, request, sequence, write);
+	if (!err || err == -EAGAIN)
+		return err;
+
+	/* A neighbour may be to blame, such as one past the end of a file. */
+	kfd_fault_narrow(fault, fault->page, fault->page);
+	return kfd_mirror_snapshot(fault, request, sequence, fault->write);
+}
+
+/**
+ * kfd_mirror_fault() - Resolve a fault with the process's own pages.
+ * @fault: The fault, whose span @request's notifier covers.
+ * @request: How.
+ *
+ * The caller keeps the address space alive, and does not hold its mmap_lock.
+ *
+ * Return: As for kfd_fault_commit(), -EFAULT if the CPU could not read there
+ * either, or -EPERM for a write to what is read-only.
+ */
+int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request)
+{
+	unsigned long sequence = mmu_interval_read_begin(request->notifier);
+	struct mm_struct *mm = request->notifier->mm;
+	int err;
+
+	err = mmap_read_lock_killable(mm);
+	if (err)
+		return err;
+	err = kfd_mirror_gather(fault, request, sequence);
+	mmap_read_unlock(mm);
+
+	return err ?: kfd_fault_commit(fault, request->notifier, sequence);
+}
+
+static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
+				   const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	struct kfd_userptr *userptr = container_of(notifier, struct kfd_userptr, notifier);
+	unsigned long first = PFN_DOWN(max(range->start, notifier->interval_tree.start));
+	unsigned long last = PFN_DOWN(min(range->end - 1, notifier->interval_tree.last));
+	struct kfd_vm *vm;
+
+	if (!mmu_notifier_range_blockable(range))
+		return false;
+
+	guard(mutex)(&userptr->process->vm_lock);
+	mmu_interval_set_seq(notifier, sequence);
+	kfd_for_each_vm(vm, userptr->process)
+		kfd_vm_invalidate(vm, first - userptr->page_offset, last - userptr->page_offset);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops kfd_userptr_notifier_ops = {
+	.invalidate = kfd_userptr_invalidate,
+};
+
+/* Touches no page: each is faulted in when a GPU first needs it. */
+struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
+				       u64 gpu_address, u64 size)
+{
+	struct kfd_userptr *userptr;
+	u64 end;
+	int err;
+
+	if (!cpu_address || !PAGE_ALIGNED(cpu_address) || check_add_overflow(cpu_address, size, &end))
+		return ERR_PTR(-EINVAL);
+
+	mmap_read_lock(process->mm);
+	err = kfd_mirror_check(process->mm, cpu_address, end);
+	mmap_read_unlock(process->mm);
+	if (err)
+		return ERR_PTR(err);
+
+	userptr = kzalloc(sizeof(*userptr), GFP_KERNEL_ACCOUNT);
+	if (!userptr)
+		return ERR_PTR(-ENOMEM);
+
+	kref_init(&userptr->ref);
+	userptr->process = process;
+	userptr->page_offset = PFN_DOWN(cpu_address) - PFN_DOWN(gpu_address);
+	err = mmu_interval_notifier_insert(&userptr->notifier, process->mm, cpu_address, size,
+					   &kfd_userptr_notifier_ops);
+	if (err) {
+		kfree(userptr);
+		return ERR_PTR(err);
+	}
+	return userptr;
+}
+
+static void kfd_userptr_free(struct kref *ref)
+{
+	struct kfd_userptr *userptr = container_of(ref, struct kfd_userptr, ref);
+
+	mmu_interval_notifier_remove(&userptr->notifier);
+	kfree(userptr);
+}
+
+void kfd_userptr_get(struct kfd_userptr *userptr)
+{
+	kref_get(&userptr->ref);
+}
+
+/* May wait for a notifier, so never under vm_lock. */
+void kfd_userptr_put(struct kfd_userptr *userptr)
+{
+	if (!userptr)
+		return;
+
+	lockdep_assert_not_held(&userptr->process->vm_lock);
+	kref_put(&userptr->ref, kfd_userptr_free);
+}
+
+int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable)
+{
+	const struct kfd_mirror_request request = {
+		.notifier = &userptr->notifier,
+		.page_offset = userptr->page_offset,
+		.writable = writable,
+		.expect_write = true,
+	};
+	struct mm_struct *mm = userptr->process->mm;
+	int err;
+
+	if (!mmget_not_zero(mm))
+		return -ESRCH;
+	err = kfd_mirror_fault(fault, &request);
+	mmput_async(mm);
+	return err;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_MIRROR_H
+#define KFD_MIRROR_H
+
+#include <linux/mmu_notifier.h>
+
+struct kfd_fault;
+struct kfd_process;
+struct kfd_userptr;
+
+/**
+ * struct kfd_mirror_request - How to show the process's own pages to a GPU.
+ * @notifier: Covers the pages, and calls mmu_interval_set_seq() under vm_lock.
+ * @page_offset: CPU page number minus GPU page number.
+ * @writable: The GPU may write where the CPU may.
+ * @expect_write: Make the pages writable even for a read, to save a second fault.
+ * @device_owner: Device-private pages of this owner are used where they are.
+ *	Their zone_device_data must be the RAM page that has the contents.
+ */
+struct kfd_mirror_request {
+	struct mmu_interval_notifier *notifier;
+	long page_offset;
+	bool writable;
+	bool expect_write;
+	void *device_owner;
+};
+
+int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request);
+int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end);
+
+struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
+				       u64 gpu_address, u64 size);
+void kfd_userptr_get(struct kfd_userptr *userptr);
+void kfd_userptr_put(struct kfd_userptr *userptr);
+int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable);
+
+#endif /* KFD_MIRROR_H */

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a process's KFD state. It belongs to the address space, not to a
+ * file: it appears with the first open() of /dev/kfd, survives close(), and
+ * ends at exit or exec. Until then it holds the module.
+ */
+#include <linux/hashtable.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "kfd_memory.h"
+#include "kfd_process.h"
+#include "kfd_queue.h"
+
+#define KFD_FIRST_PASID	0x8000
+
+/* Serialises creation and removal. The table changes under both locks. */
+static DEFINE_MUTEX(kfd_processes_lock);
+static DEFINE_SPINLOCK(kfd_process_table_lock);
+static DEFINE_HASHTABLE(kfd_process_table, 8);
+static DEFINE_IDA(kfd_pasids);
+static struct workqueue_struct *kfd_process_wq;
+static struct kobject *kfd_proc_dir;
+
+static void kfd_process_free(struct work_struct *work)
+{
+	struct kfd_process *process = container_of(work, struct kfd_process, free_work);
+	struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		kfd_vm_fini(vm);
+	if (process->pasid > 0)
+		ida_free(&kfd_pasids, process->pasid);
+	mmdrop(process->mm);
+	kfree(process);
+}
+
+static void kfd_process_last_put(struct kref *ref)
+{
+	queue_work(kfd_process_wq, &container_of(ref, struct kfd_process, ref)->free_work);
+}
+
+/* May be called in any context. */
+void kfd_process_put(struct kfd_process *process)
+{
+	kref_put(&process->ref, kfd_process_last_put);
+}
+
+/* Returns a reference to the process that lives in @mm, or NULL. */
+struct kfd_process *kfd_process_find(struct mm_struct *mm)
+{
+	struct kfd_process *process;
+
+	spin_lock(&kfd_process_table_lock);
+	hash_for_each_possible(kfd_process_table, process, hash, (unsigned long)mm) {
+		if (process->mm == mm) {
+			kfd_process_get(process);
+			break;
+		}
+	}
+	spin_unlock(&kfd_process_table_lock);
+	return process;
+}
+
+struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id)
+{
+	struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		if (vm->dev->gpu_id == gpu_id)
+			return vm;
+	return NULL;
+}
+
+/* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */
+static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
+{
+	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
+	struct kfd_vm *vm;
+
+	mutex_lock(&kfd_processes_lock);
+	spin_lock(&kfd_process_table_lock);
+	hash_del(&process->hash);
+	spin_unlock(&kfd_process_table_lock);
+	kfd_process_unpublish(process);
+	mutex_unlock(&kfd_processes_lock);
+
+	mutex_lock(&process->lock);
+	kfd_queue_destroy_all(process);
+	kfd_events_release(&process->events);
+	kfd_memory_free_all(process);
+	kfd_for_each_vm(vm, process)
+		kfd_vm_release(vm);
+	mutex_unlock(&process->lock);
+
+	mmu_notifier_put(notifier);
+	/* kfd_processes_exit() waits for this function to return. */
+	module_put(THIS_MODULE);
+}
+
+static void kfd_process_notifier_free(struct mmu_notifier *notifier)
+{
+	kfd_process_put(container_of(notifier, struct kfd_process, notifier));
+}
+
+static const struct mmu_notifier_ops kfd_process_notifier_ops = {
+	.release = kfd_process_mm_release,
+	.free_notifier = kfd_process_notifier_free,
+};
+
+static struct kfd_process *kfd_process_alloc(bool excluded)
+{
+	struct kfd_process *process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
+	struct kfd_device *dev;
+
+	if (!process)
+		return NULL;
+
+	kref_init(&process->ref);
+	process->mm = current->mm;
+	mmgrab(process->mm);
+	process->notifier.ops = &kfd_process_notifier_ops;
+	INIT_WORK(&process->free_work, kfd_process_free);
+	process->pid = task_tgid_nr(current);
+	get_task_comm(process->name, current->group_leader);
+	process->excluded = excluded;
+	mutex_init(&process->lock);
+	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	mutex_init(&process->vm_lock);
+	kfd_events_init(&process->events);
+
+	mutex_lock(&kfd_devices_lock);
+	list_for_each_entry(dev, &kfd_devices, link)
+		if (!excluded && kfd_device_is_visible(dev))
+			kfd_vm_init(&process->vms[process->vm_count++], process, dev);
+	mutex_unlock(&kfd_devices_lock);
+	return process;
+}
+
+/* An address space can outlive its pid for a moment, after exec or when the pid is reused. */
+static void kfd_process_free_name(pid_t pid)
+{
+	struct kfd_process *process;
+	int bucket;
+
+	lockdep_assert_held(&kfd_processes_lock);
+
+	hash_for_each(kfd_process_table, bucket, process, hash)
+		if (process->pid == pid)
+			kfd_process_unpublish(process);
+}
+
+static struct kfd_process *kfd_process_create(bool excluded)
+{
+	struct kfd_process *process = kfd_process_alloc(excluded);
+	int err;
+
+	if (!process)
+		return ERR_PTR(-ENOMEM);
+
+	if (!excluded) {
+		process->pasid = ida_alloc_min(&kfd_pasids, KFD_FIRST_PASID, GFP_KERNEL);
+		kfd_process_free_name(process->pid);
+		err = process->pasid < 0 ? process->pasid :
+					   kfd_process_publish(process, kfd_proc_dir);
+		if (err)
+			goto err_put;
+	}
+
+	err = mmu_notifier_register(&process->notifier, process->mm);
+	if (err)
+		goto err_put;
+
+	__module_get(THIS_MODULE);
+	spin_lock(&kfd_process_table_lock);
+	hash_add(kfd_process_table, &process->hash, (unsigned long)process->mm);
+	spin_unlock(&kfd_process_table_lock);
+	return kfd_process_get(process);
+
+err_put:
+	kfd_process_unpublish(process);
+	kfd_process_put(process);
+	return ERR_PTR(err);
+}
+
+static struct kfd_process *kfd_process_get_current(bool excluded)
+{
+	struct kfd_process *process;
+
+	if (!current->mm)
+		return ERR_PTR(-EINVAL);
+
+	guard(mutex)(&kfd_processes_lock);
+
+	process = kfd_process_find(current->mm);
+	if (!process)
+		return kfd_process_create(excluded);
+	if (process->excluded != excluded) {
+		kfd_process_put(process);
+		return ERR_PTR(-EPERM);
+	}
+	return process;
+}
+
+/* Returns a reference to the caller's process, which is created if need be. */
+struct kfd_process *kfd_process_open(void)
+{
+	return kfd_process_get_current(false);
+}
+
+/**
+ * kfd_process_exclude_current() - Keep the caller's address space from ever being a client.
+ *
+ * For a GPU that mirrors clients' memory into a process. If that process were
+ * a client too, invalidating one mirror would run into the notifier of another.
+ *
+ * Return: 0, -EPERM if it is a client already, or -ENOMEM.
+ */
+int kfd_process_exclude_current(void)
+{
+	struct kfd_process *process = kfd_process_get_current(true);
+
+	if (IS_ERR(process))
+		return PTR_ERR(process);
+	kfd_process_put(process);
+	return 0;
+}
+
+int kfd_processes_init(struct kobject *parent)
+{
+	kfd_process_wq = alloc_workqueue("kfd_process", 0, 0);
+	if (!kfd_process_wq)
+		return -ENOMEM;
+
+	kfd_proc_dir = kobject_create_and_add("proc", parent);
+	if (!kfd_proc_dir) {
+		destroy_workqueue(kfd_process_wq);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void kfd_processes_exit(void)
+{
+	mmu_notifier_synchronize();
+	destroy_workqueue(kfd_process_wq);
+	kobject_put(kfd_proc_dir);
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_PROCESS_H
+#define KFD_PROCESS_H
+
+/**
+ * DOC: Locks
+ *
+ * From the outermost in:
+ *
+ *   kfd_processes_lock
+ *     kfd_devices_lock
+ *     kfd_process.lock          handles, queues and settings; held by ioctls
+ *       the client's mmap_lock
+ *         a GPU's doorbell lock
+ *           memory reclaim, MMU notifiers
+ *             kfd_process.vm_lock   all that a GPU fault or a notifier looks at
+ *               kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock
+ *
+ * So nothing under vm_lock may wait for memory: allocate first, then commit.
+ * A GPU fault never takes kfd_process.lock, and no lock is ever held while
+ * waiting for user space.
+ */
+
+#include <linux/mmu_notifier.h>
+#include <linux/workqueue.h>
+
+#include "kfd_events.h"
+#include "kfd_vm.h"
+
+/**
+ * struct kfd_process - The KFD state of one address space.
+ * @ref: Held by the address space, and by files and queues that point here.
+ * @mm: The address space, with mmgrab() only.
+ * @notifier: Tells when @mm dies, which ends everything but this structure.
+ * @hash: In the table of processes, until @mm dies.
+ * @free_work: Frees this structure, because the last put may not sleep.
+ * @pid: Its thread group, in the initial namespace.
+ * @name: Its command name at that time.
+ * @pasid: A small number that is unique among live processes.
+ * @excluded: This address space serves a GPU, and may not be a client.
+ * @vm_count: How many GPUs it saw when it was created.
+ * @vms: Its state on each of them.
+ * @lock: Guards the members from here to @vm_lock.
+ * @memory: Each struct kfd_memory, by the low half of its handle.
+ * @queues: Each struct kfd_queue, by id.
+ * @runtime_enabled: Errors go through the save area. Changes under @vm_lock too.
+ * @dir: /sys/class/kfd/kfd/proc/PID, or NULL.
+ * @queues_dir: The "queues" directory in it.
+ * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
+ * @events: Its events.
+ */
+struct kfd_process {
+	struct kref ref;
+	struct mm_struct *mm;
+	struct mmu_notifier notifier;
+	struct hlist_node hash;
+	struct work_struct free_work;
+	pid_t pid;
+	char name[TASK_COMM_LEN];
+	int pasid;
+	bool excluded;
+	unsigned int vm_count;
+	struct kfd_vm vms[KFDKIT_MAX_GPUS];
+
+	struct mutex lock;
+	struct xarray memory;
+	struct xarray queues;
+	bool runtime_enabled;
+	struct kfd_dir *dir;
+	struct kfd_dir *queues_dir;
+
+	struct mutex vm_lock;
+	struct kfd_events events;
+};
+
+#define kfd_for_each_vm(vm, process) \
+	for (vm = (process)->vms; vm < (process)->vms + (process)->vm_count; vm++)
+
+int kfd_processes_init(struct kobject *parent);
+void kfd_processes_exit(void);
+
+struct kfd_process *kfd_process_open(void);
+int kfd_process_exclude_current(void);
+struct kfd_process *kfd_process_find(struct mm_struct *mm);
+void kfd_process_put(struct kfd_process *process);
+struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id);
+
+static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
+{
+	kref_get(&process->ref);
+	return process;
+}
+
+/* kfd_process_sysfs.c */
+int kfd_process_publish(struct kfd_process *process, struct kobject *parent);
+void kfd_process_unpublish(struct kfd_process *process);
+int kfd_queue_publish(struct kfd_queue *queue);
+void kfd_queue_unpublish(struct kfd_queue *queue);
+
+#endif /* KFD_PROCESS_H */

@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * User-mode queues. Their buffers are checked as strictly as Linux 6.12 checks
+ * them, although a virtual GPU saves no waves, so that a thunk which passes
+ * here passes there.
+ */
+#include <linux/log2.h>
+#include <linux/uaccess.h>
+
+#include "kfd_bo.h"
+#include "kfd_ioctls.h"
+#include "kfd_process.h"
+#include "kfd_queue.h"
+
+#define KFD_MAX_COMPUTE_QUEUES	4096
+#define KFD_MIN_EOP_BYTES	SZ_4K
+#define KFD_MAX_CU_MASK_BITS	1024
+
+static void kfd_queue_free(struct kref *ref)
+{
+	struct kfd_queue *queue = container_of(ref, struct kfd_queue, ref);
+	struct kfd_bo *doorbells = queue->doorbells;
+	struct kfd_vm *vm = queue->vm;
+
+	vm->dev->ops->free_queue(queue);
+	kfd_bo_put(doorbells);
+	kfd_process_put(vm->process);
+}
+
+void kfd_queue_put(struct kfd_queue *queue)
+{
+	kref_put(&queue->ref, kfd_queue_free);
+}
+
+enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue)
+{
+	lockdep_assert_held(&queue->vm->process->vm_lock);
+
+	if (queue->stopped)
+		return KFD_QUEUE_GONE;
+	if (!queue->percentage || !queue->ring)
+		return KFD_QUEUE_SUSPENDED;
+	return KFD_QUEUE_ACTIVE;
+}
+
+/* Tells the GPU of a change that concerns every queue of the VM. */
+void kfd_queue_update_all(struct kfd_vm *vm)
+{
+	struct kfd_queue *queue;
+
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	list_for_each_entry(queue, &vm->queues, link)
+		vm->dev->ops->update_queue(queue);
+}
+
+/*
+ * A buffer starts in the first page of a mapping and, unless it is smaller than
+ * a page, has as many pages as the mapping.
+ */
+static struct kfd_mapping *kfd_buffer_hold(struct kfd_vm *vm, u64 address, u64 size)
+{
+	unsigned long first = PFN_DOWN(address), pages = PFN_DOWN(size);
+	struct kfd_mapping *mapping = kfd_vm_find(vm, first, first);
+
+	if (!mapping || mapping->node.start != first ||
+	    (pages && mapping->node.last != first + pages - 1))
+		return NULL;
+
+	mapping->queue_uses++;
+	return mapping;
+}
+
+static void kfd_buffer_release(struct kfd_mapping *mapping)
+{
+	if (mapping)
+		mapping->queue_uses--;
+}
+
+static int kfd_queue_hold(struct kfd_queue *queue, enum kfd_queue_buffer which, u64 address,
+			  u64 size)
+{
+	queue->buffers[which] = kfd_buffer_hold(queue->vm, address, size);
+	if (queue->buffers[which])
+		return 0;
+
+	dev_dbg(queue->vm->dev->drm.dev, "queue buffer %d at %#llx+%#llx is not one mapping\n",
+		which, address, size);
+	return -EINVAL;
+}
+
+static int kfd_queue_hold_buffers(struct kfd_queue *queue,
+				  const struct kfdx_create_queue_args *args)
+{
+	struct kfd_save_area_sizes sizes = kfd_device_save_area(queue->vm->dev);
+	int err;
+
+	err = kfd_queue_hold(queue, KFD_BUFFER_WRITE_POINTER, queue->write_pointer, PAGE_SIZE) ?:
+	      kfd_queue_hold(queue, KFD_BUFFER_READ_POINTER, queue->read_pointer, PAGE_SIZE) ?:
+	      kfd_queue_hold(queue, KFD_BUFFER_RING, queue->ring, args->ring_size);
+	if (err || queue->engine != KFD_ENGINE_COMPUTE)
+		return err;
+
+	if (args->eop_buffer_address) {
+		if (args->eop_buffer_size < KFD_MIN_EOP_BYTES || args->eop_buffer_size > U32_MAX)
+			return -EINVAL;
+		err = kfd_queue_hold(queue, KFD_BUFFER_EOP, args->eop_buffer_address,
+				     PAGE_ALIGN(args->eop_buffer_size));
+		if (err)
+			return err;
+	}
+
+	if (args->ctl_stack_size != sizes.control_stack ||
+	    args->ctx_save_restore_size < sizes.context)
+		return -EINVAL;
+	queue->save_area = args->ctx_save_restore_address;
+	return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
+			      PAGE_ALIGN((u64)args->ctx_save_restore_size + sizes.debugger));
+}
+
+/* What CREATE_QUEUE and UPDATE_QUEUE have in common. Rounds a small ring up. */
+static int kfd_check_queue_settings(u64 ring, u32 *ring_bytes, u32 percentage, u32 priority)
+{
+	/* The bits above the percentage choose a die, of which there is one. */
+	if ((u8)percentage > KFD_MAX_QUEUE_PERCENTAGE || priority > KFD_MAX_QUEUE_PRIORITY)
+		return -EINVAL;
+	if (!access_ok(u64_to_user_ptr(ring), sizeof(u64)))
+		return -EFAULT;
+	if (*ring_bytes && !is_power_of_2(*ring_bytes))
+		return -EINVAL;
+
+	*ring_bytes = max_t(u32, *ring_bytes, KFDX_MIN_QUEUE_RING_SIZE);
+	return 0;
+}
+
+/* Returns an enum kfd_engine, or an error. */
+static int kfd_pick_engine(const struct kfdkit_gpu_profile *info,
+			   const struct kfdx_create_queue_args *args)
+{
+	switch (args->queue_type) {
+	case KFD_IOC_QUEUE_TYPE_COMPUTE:
+	case KFD_IOC_QUEUE_TYPE_COMPUTE_AQL:
+		return KFD_ENGINE_COMPUTE;
+	case KFD_IOC_QUEUE_TYPE_SDMA:
+		return KFD_ENGINE_SDMA;
+	case KFD_IOC_QUEUE_TYPE_SDMA_XGMI:
+		return KFD_ENGINE_XGMI_SDMA;
+	case KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID:
+		if (args->sdma_engine_id >= info->sdma_engines + info->xgmi_sdma_engines)
+			return -EINVAL;
+		return args->sdma_engine_id < info->sdma_engines ? KFD_ENGINE_SDMA :
+								   KFD_ENGINE_XGMI_SDMA;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int kfd_engine_capacity(const struct kfdkit_gpu_profile *info, enum kfd_engine engine)
+{
+	if (engine == KFD_ENGINE_COMPUTE)
+		return KFD_MAX_COMPUTE_QUEUES;
+	return info->queues_per_sdma_engine *
+	       (engine == KFD_ENGINE_SDMA ? info->sdma_engines : info->xgmi_sdma_engines);
+}
+
+/* Undoes kfd_queue_set_up(), however far that came. */
+static void kfd_queue_tear_down(struct kfd_queue *queue)
+{
+	struct kfd_vm *vm = queue->vm;
+	unsigned int i;
+
+	kfd_queue_unpublish(queue);
+	xa_cmpxchg(&vm->process->queues, queue->id, queue, NULL, 0);
+	for (i = 0; i < KFD_BUFFER_COUNT; i++)
+		kfd_buffer_release(queue->buffers[i]);
+	if (queue->doorbell >= 0)
+		ida_free(&vm->doorbell_ids, queue->doorbell);
+	atomic_dec(&vm->dev->queue_count[queue->engine]);
+	kfd_queue_put(queue);
+}
+
+static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_queue_args *args)
+{
+	struct kfd_vm *vm = queue->vm;
+	int err;
+
+	queue->doorbell = ida_alloc_max(&vm->doorbell_ids, KFD_DOORBELL_COUNT - 1, GFP_KERNEL);
+	if (queue->doorbell < 0)
+		return -ENOMEM;
+
+	err = kfd_queue_hold_buffers(queue, args);
+	if (err)
+		return err;
+
+	if (xa_alloc(&vm->process->queues, &queue->id, queue, xa_limit_31b, GFP_KERNEL))
+		return -ENOMEM;
+	return kfd_queue_publish(queue);
+}
+
+int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
+{
+	struct kfdx_create_queue_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct kfd_bo *doorbells;
+	struct kfd_queue *queue;
+	struct kfd_device *dev;
+	int engine, err;
+
+	err = kfd_check_queue_settings(args->ring_base_address, &args->ring_size,
+				       args->queue_percentage, args->queue_priority);
+	if (err)
+		return err;
+	if (!vm)
+		return -EINVAL;
+	if (!vm->drm_file)
+		return -ESRCH;
+
+	dev = vm->dev;
+	engine = kfd_pick_engine(&dev->info, args);
+	if (engine < 0)
+		return engine;
+	doorbells = kfd_vm_doorbells(vm);
+	if (IS_ERR(doorbells))
+		return PTR_ERR(doorbells);
+
+	if (!atomic_add_unless(&dev->queue_count[engine], 1, kfd_engine_capacity(&dev->info, engine)))
+		return -ENOMEM;
+	queue = dev->ops->alloc_queue(dev);
+	if (!queue) {
+		atomic_dec(&dev->queue_count[engine]);
+		return -ENOMEM;
+	}
+
+	kref_init(&queue->ref);
+	kfd_process_get(process);
+	queue->vm = vm;
+	queue->engine = engine;
+	queue->aql = args->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
+	queue->doorbells = kfd_bo_get(doorbells);
+	queue->read_pointer = args->read_pointer_address;
+	queue->write_pointer = args->write_pointer_address;
+	queue->ring = args->ring_base_address;
+	atomic64_set(&queue->ring_bytes, args->ring_size);
+	queue->percentage = (u8)args->queue_percentage;
+	queue->priority = args->queue_priority;
+	queue->enabled_cus = dev->info.compute_units;
+
+	err = kfd_queue_set_up(queue, args);
+	if (err) {
+		kfd_queue_tear_down(queue);
+		return err;
+	}
+
+	args->queue_id = queue->id;
+	args->doorbell_offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, dev->gpu_id) +
+				queue->doorbell * sizeof(u64);
+
+	guard(mutex)(&process->vm_lock);
+	list_add_tail(&queue->link, &vm->queues);
+	dev->ops->start_queue(queue);
+	return 0;
+}
+
+static void kfd_queue_destroy(struct kfd_queue *queue)
+{
+	struct kfd_vm *vm = queue->vm;
+
+	mutex_lock(&vm->process->vm_lock);
+	queue->stopped = true;
+	if (vm->gws_queue == queue)
+		vm->gws_queue = NULL;
+	vm->dev->ops->update_queue(queue);
+	list_del(&queue->link);
+	mutex_unlock(&vm->process->vm_lock);
+
+	kfd_queue_tear_down(queue);
+}
+
+void kfd_queue_destroy_all(struct kfd_process *process)
+{
+	struct kfd_queue *queue;
+	unsigned long id;
+
+	xa_for_each(&process->queues, id, queue)
+		kfd_queue_destroy(queue);
+	xa_destroy(&process->queues);
+}
+
+int kfd_ioctl_destroy_queue(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_destroy_queue_args *args = data;
+	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
+
+	if (!queue)
+		return -EINVAL;
+
+	kfd_queue_destroy(queue);
+	return 0;
+}
+
+int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_update_queue_args *args = data;
+	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
+	int err;
+
+	err = kfd_check_queue_settings(args->ring_base_address, &args->ring_size,
+				       args->queue_percentage, args->queue_priority);
+	if (err)
+		return err;
+	if (!queue)
+		return -EFAULT;	/* as Linux has it, here and for a bad ring */
+
+	if (args->ring_base_address) {
+		struct kfd_mapping *ring;
+
+		ring = kfd_buffer_hold(queue->vm, args->ring_base_address, args->ring_size);
+		if (!ring)
+			return -EFAULT;
+		kfd_buffer_release(queue->buffers[KFD_BUFFER_RING]);
+		queue->buffers[KFD_BUFFER_RING] = ring;
+	}
+
+	guard(mutex)(&process->vm_lock);
+	queue->ring = args->ring_base_address;
+	atomic64_set(&queue->ring_bytes, args->ring_size);
+	queue->percentage = (u8)args->queue_percentage;
+	queue->priority = args->queue_priority;
+	queue->vm->dev->ops->update_queue(queue);
+	return 0;
+}
+
+int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_set_cu_mask_args *args = data;
+	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
+	u32 bits = min_t(u32, args->num_cu_mask, KFD_MAX_CU_MASK_BITS);
+	DECLARE_BITMAP(mask, KFD_MAX_CU_MASK_BITS) = {};
+
+	if (!args->num_cu_mask || args->num_cu_mask % 32)
+		return -EINVAL;
+	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE) || !queue)
+		return -EFAULT;
+
+	guard(mutex)(&process->vm_lock);
+	queue->enabled_cus = bitmap_weight(mask, queue->vm->dev->info.compute_units);
+	queue->vm->dev->ops->update_queue(queue);
+	return 0;
+}
+
+/*
+ * Only a suspended compute queue has a wave state to ask for. Paused waves stay
+ * in the GPU and none is written to the save area, so the state is empty.
+ */
+int kfd_ioctl_get_wave_state(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_get_queue_wave_state_args *args = data;
+	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
+	struct kfdx_save_area_header header = {};
+
+	if (!queue)
+		return -EFAULT;
+
+	scoped_guard(mutex, &process->vm_lock)
+		if (queue->engine != KFD_ENGINE_COMPUTE || kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
+			return -EINVAL;
+
+	header.control_stack_offset = kfd_device_save_area(queue->vm->dev).control_stack;
+	header.wave_state_offset = header.control_stack_offset;
+	args->ctl_stack_used_size = 0;
+	args->save_area_used_size = 0;
+	if (copy_to_user(u64_to_user_ptr(args->ctl_stack_address), &header,
+			 offsetofend(struct kfdx_save_area_header, wave_state_size)))
+		return -EFAULT;
+	return 0;
+}
+
+/* One queue of a process may have the GPU's global wave sync, and gets all of it. */
+int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_alloc_queue_gws_args *args = data;
+	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
+	struct kfd_vm *vm;
+
+	if (!queue)
+		return -EINVAL;
+
+	guard(mutex)(&process->vm_lock);
+
+	vm = queue->vm;
+	if (args->num_gws && vm->gws_queue)
+		return -EBUSY;
+	if (!args->num_gws && vm->gws_queue != queue)
+		return -EINVAL;
+
+	vm->gws_queue = args->num_gws ? queue : NULL;
+	args->first_gws = 0;
+	vm->dev->ops->update_queue(queue);
+	return 0;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_QUEUE_H
+#define KFD_QUEUE_H
+
+#include <linux/kref.h>
+
+#include "kfd_device.h"
+
+#define KFD_DOORBELL_COUNT	1024
+#define KFD_DOORBELL_BYTES	(KFD_DOORBELL_COUNT * sizeof(u64))
+
+struct kfd_process;
+
+enum kfd_queue_state {
+	KFD_QUEUE_ACTIVE,
+	KFD_QUEUE_SUSPENDED,
+	KFD_QUEUE_GONE,
+};
+
+enum kfd_queue_buffer {
+	KFD_BUFFER_RING,
+	KFD_BUFFER_READ_POINTER,
+	KFD_BUFFER_WRITE_POINTER,
+	KFD_BUFFER_EOP,
+	KFD_BUFFER_SAVE_AREA,
+	KFD_BUFFER_COUNT,
+};
+
+/**
+ * struct kfd_queue - A user-mode queue. Its GPU embeds this in a type of its own.
+ * @ref: Held by the process until it destroys the queue, and by the GPU.
+ * @vm: Its address space. The queue holds a reference to that process.
+ * @id: The process's number for it.
+ * @engine: What runs it.
+ * @aql: A compute queue takes AQL packets, not PM4.
+ * @doorbell: Its index in @doorbells.
+ * @doorbells: The VM's doorbells, with a reference.
+ * @read_pointer: GPU address of its read pointer.
+ * @write_pointer: GPU address of its write pointer.
+ * @save_area: GPU address of its context-save area, or zero.
+ * @buffers: The mappings that it keeps in place. Under the process's lock.
+ * @dir: Its sysfs directory, or NULL. Likewise.
+ * @link: In the VM's list. This and the rest change under vm_lock.
+ * @ring: GPU address of its ring, or zero if it has none for now.
+ * @ring_bytes: Size of the ring.
+ * @percentage: Zero suspends it.
+ * @priority: 0 to 15.
+ * @enabled_cus: How many compute units its mask leaves it.
+ * @stopped: It was destroyed, or met a fault, and will never run again.
+ */
+struct kfd_queue {
+	struct kref ref;
+	struct kfd_vm *vm;
+	u32 id;
+	enum kfd_engine engine;
+	bool aql;
+	int doorbell;
+	struct kfd_bo *doorbells;
+	u64 read_pointer;
+	u64 write_pointer;
+	u64 save_area;
+
+	struct kfd_mapping *buffers[KFD_BUFFER_COUNT];
+	struct kfd_dir *dir;
+
+	struct list_head link;
+	u64 ring;
+	atomic64_t ring_bytes;
+	u32 percentage;
+	u32 priority;
+	u32 enabled_cus;
+	bool stopped;
+};
+
+static inline void kfd_queue_get(struct kfd_queue *queue)
+{
+	kref_get(&queue->ref);
+}
+
+void kfd_queue_put(struct kfd_queue *queue);
+enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue);
+void kfd_queue_update_all(struct kfd_vm *vm);
+void kfd_queue_destroy_all(struct kfd_process *process);
+
+/* kfd_errors.c: what a GPU reports about a queue. */
+int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, bool read_only);
+int kfd_queue_report_exception(struct kfd_queue *queue, unsigned int code);
+void kfd_queue_report_lost(struct kfd_queue *queue);
+
+#endif /* KFD_QUEUE_H */

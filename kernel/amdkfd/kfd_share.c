@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Buffers shared between processes, by dma-buf or by IPC name.
+ *
+ * Our dma-bufs serve our own GPUs and mmap(). Other devices cannot attach, and
+ * theirs cannot be imported. An IPC name is 128 random bits: knowing it is the
+ * permission. It lasts as long as its buffer, but does not keep that alive.
+ */
+#include <linux/dma-buf.h>
+#include <linux/file.h>
+#include <linux/hashtable.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include <crypto/algapi.h>
+#include <drm/drm_prime.h>
+
+#include "kfd_bo.h"
+#include "kfd_ioctls.h"
+#include "kfd_memory.h"
+#include "kfd_process.h"
+#include "kfd_share.h"
+
+struct kfd_ipc_name {
+	struct hlist_node hash;
+	u32 name[4];
+	u32 flags;	/* the exporter's, for the importer */
+	struct kfd_bo *bo;
+};
+
+/* Guards the table and every buffer's name. Takes no other lock. */
+static DEFINE_MUTEX(kfd_ipc_lock);
+static DEFINE_HASHTABLE(kfd_ipc_names, 10);
+
+static int kfd_dmabuf_attach(struct dma_buf *dmabuf, struct dma_buf_attachment *attachment)
+{
+	return -EOPNOTSUPP;
+}
+
+static int kfd_dmabuf_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
+{
+	return drm_gem_prime_mmap(dmabuf->priv, vma);
+}
+
+static const struct dma_buf_ops kfd_dmabuf_ops = {
+	.attach = kfd_dmabuf_attach,
+	/* Required, but never reached without an attachment. */
+	.map_dma_buf = drm_gem_map_dma_buf,
+	.unmap_dma_buf = drm_gem_unmap_dma_buf,
+	.release = drm_gem_dmabuf_release,
+	.mmap = kfd_dmabuf_mmap,
+};
+
+struct dma_buf *kfd_dmabuf_export(struct drm_gem_object *gem, int flags)
+{
+	DEFINE_DMA_BUF_EXPORT_INFO(info);
+
+	info.ops = &kfd_dmabuf_ops;
+	info.size = gem->size;
+	info.flags = flags;
+	info.priv = gem;
+	info.resv = gem->resv;
+	return drm_gem_dmabuf_export(gem->dev, &info);
+}
+
+/* DRM ties a GEM object to one device and one dma-buf, so each import gets its own. */
+struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf *dmabuf)
+{
+	struct kfd_bo *bo;
+
+	if (dmabuf->ops != &kfd_dmabuf_ops)
+		return ERR_PTR(-EINVAL);
+
+	bo = kfd_bo_create_alias(to_kfd_device(drm), to_kfd_bo(dmabuf->priv));
+	return IS_ERR(bo) ? ERR_CAST(bo) : &bo->gem;
+}
+
+/* Returns a reference to the buffer behind one of our dma-bufs. */
+static struct kfd_bo *kfd_dmabuf_buffer(int fd)
+{
+	struct dma_buf *dmabuf = dma_buf_get(fd);
+	struct kfd_bo *bo = ERR_PTR(-EINVAL);
+
+	if (IS_ERR(dmabuf))
+		return ERR_CAST(dmabuf);
+	if (dmabuf->ops == &kfd_dmabuf_ops)
+		bo = kfd_bo_get(to_kfd_bo(dmabuf->priv)->origin);
+	dma_buf_put(dmabuf);
+	return bo;
+}
+
+/* Only VRAM and GTT can be shared. */
+static struct kfd_bo *kfd_shareable_buffer(struct kfd_process *process, u64 handle)
+{
+	struct kfd_memory *memory = kfd_memory_find(process, handle);
+
+	if (!memory)
+		return ERR_PTR(-EINVAL);
+	if (!memory->bo || memory->bo->domain == KFD_DOMAIN_REGISTERS)
+		return ERR_PTR(-EPERM);
+	return memory->bo;
+}
+
+int kfd_ioctl_export_dmabuf(struct kfd_process *process, void *data)
+{
+	struct kfdx_export_dmabuf_args *args = data;
+	struct kfd_bo *bo = kfd_shareable_buffer(process, args->handle);
+	struct dma_buf *dmabuf;
+	int fd;
+
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+
+	dmabuf = kfd_dmabuf_export(&bo->gem,
+				   bo->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE ? O_RDWR : O_RDONLY);
+	if (IS_ERR(dmabuf))
+		return PTR_ERR(dmabuf);
+
+	fd = dma_buf_fd(dmabuf, args->flags & O_CLOEXEC);
+	if (fd < 0) {
+		dma_buf_put(dmabuf);
+		return fd;
+	}
+	args->dmabuf_fd = fd;
+	return 0;
+}
+
+int kfd_ioctl_get_dmabuf_info(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_get_dmabuf_info_args *args = data;
+	struct kfd_bo *bo;
+
+	if (!process->vm_count)
+		return -EINVAL;
+	bo = kfd_dmabuf_buffer(args->dmabuf_fd);
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+
+	args->size = bo->gem.size;
+	args->metadata_size = 0;
+	args->gpu_id = kfd_bo_device(bo)->gpu_id;
+	args->flags = bo->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT |
+				   KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC);
+	kfd_bo_put(bo);
+	return 0;
+}
+
+int kfd_ioctl_import_dmabuf(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_import_dmabuf_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct kfd_bo *bo = vm ? kfd_dmabuf_buffer(args->dmabuf_fd) : ERR_PTR(-EINVAL);
+
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+	return kfd_memory_import(vm, bo, args->va_addr, &args->handle);
+}
+
+/* The buffer's last reference is gone, so nobody else can be naming it. */
+void kfd_ipc_forget(struct kfd_bo *bo)
+{
+	if (!bo->ipc)
+		return;
+
+	scoped_guard(mutex, &kfd_ipc_lock)
+		hash_del(&bo->ipc->hash);
+	kfree(bo->ipc);
+}
+
+int kfd_ioctl_ipc_export(struct kfd_process *process, void *data)
+{
+	struct kfdx_ipc_export_args *args = data;
+	struct kfd_bo *bo = kfd_shareable_buffer(process, args->handle);
+	struct kfd_ipc_name *name __free(kfree) = NULL;
+
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+	if (!kfd_process_vm(process, args->gpu_id))
+		return -EINVAL;
+
+	name = kzalloc(sizeof(*name), GFP_KERNEL_ACCOUNT);
+	if (!name)
+		return -ENOMEM;
+	get_random_bytes(name->name, sizeof(name->name));
+	name->flags = args->flags;
+	name->bo = bo;
+
+	guard(mutex)(&kfd_ipc_lock);
+	if (!bo->ipc) {
+		bo->ipc = no_free_ptr(name);
+		hash_add(kfd_ipc_names, &bo->ipc->hash, bo->ipc->name[0]);
+	}
+	memcpy(args->share_handle, bo->ipc->name, sizeof(args->share_handle));
+	return 0;
+}
+
+/* Returns a reference to the buffer of that name, or NULL. */
+static struct kfd_bo *kfd_ipc_find(const u32 wanted[4])
+{
+	struct kfd_ipc_name *name;
+
+	guard(mutex)(&kfd_ipc_lock);
+
+	hash_for_each_possible(kfd_ipc_names, name, hash, wanted[0])
+		if (!crypto_memneq(name->name, wanted, sizeof(name->name)) &&
+		    kref_get_unless_zero(&name->bo->gem.refcount))
+			return name->bo;
+	return NULL;
+}
+
+int kfd_ioctl_ipc_import(struct kfd_process *process, void *data)
+{
+	struct kfdx_ipc_import_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct kfd_bo *bo = vm ? kfd_ipc_find(args->share_handle) : NULL;
+
+	if (!bo)
+		return -EINVAL;
+
+	args->flags = bo->ipc->flags;
+	args->mmap_offset = 0;
+	if (kfd_bo_device(bo) == vm->dev)
+		args->mmap_offset = drm_vma_node_offset_addr(&bo->gem.vma_node);
+	return kfd_memory_import(vm, bo, args->va_addr, &args->handle);
+}

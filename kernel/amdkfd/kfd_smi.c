@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The system-management event stream: a file for each reader and GPU. Writing a
+ * 64-bit mask chooses events, and reading gives a line of text for each. A line
+ * that does not fit into a slow reader's buffer is dropped whole.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/kfifo.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+
+#include <drm/drm_drv.h>
+
+#include "kfd_ioctls.h"
+#include "kfd_process.h"
+#include "kfd_smi.h"
+
+#define KFD_SMI_BUFFER_BYTES	SZ_8K
+
+struct kfd_smi_client {
+	struct list_head link;
+	struct kfd_device *dev;
+	pid_t pid;
+	bool may_see_all;
+	u64 mask;
+	wait_queue_head_t readable;
+	struct mutex read_lock;		/* kfifo allows one reader beside one writer */
+	DECLARE_KFIFO_PTR(lines, char);
+};
+
+static bool kfd_smi_wants(const struct kfd_smi_client *client, pid_t pid, enum kfd_smi_event event)
+{
+	u64 mask = READ_ONCE(client->mask);
+
+	if (pid && pid != client->pid &&
+	    !(client->may_see_all && (mask & KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_ALL_PROCESS))))
+		return false;
+	return mask & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
+}
+
+/* @pid is the process that the event concerns, or zero for all. Never sleeps. */
+void kfd_smi_report(struct kfd_device *dev, pid_t pid, enum kfd_smi_event event,
+		    const char *fmt, ...)
+{
+	char line[KFD_SMI_EVENT_MSG_SIZE];
+	struct kfd_smi_client *client;
+	unsigned int length;
+	va_list args;
+
+	if (list_empty(&dev->smi_clients))
+		return;
+
+	length = scnprintf(line, sizeof(line), "%x ", event);
+	va_start(args, fmt);
+	length += vscnprintf(line + length, sizeof(line) - length, fmt, args);
+	va_end(args);
+	strreplace(line, '\n', ' ');	/* A command name must not forge a line. */
+	line[length++] = '\n';
+
+	spin_lock(&dev->smi_lock);
+	list_for_each_entry(client, &dev->smi_clients, link) {
+		if (!kfd_smi_wants(client, pid, event) || kfifo_avail(&client->lines) < length)
+			continue;
+		kfifo_in(&client->lines, line, length);
+		wake_up_interruptible(&client->readable);
+	}
+	spin_unlock(&dev->smi_lock);
+}
+
+/* Never blocks, whatever the file's flags, because readers expect that of KFD. */
+static ssize_t kfd_smi_read(struct file *file, char __user *buf, size_t size, loff_t *pos)
+{
+	struct kfd_smi_client *client = file->private_data;
+	unsigned int copied;
+
+	guard(mutex)(&client->read_lock);
+
+	if (kfifo_is_empty(&client->lines))
+		return -EAGAIN;
+	return kfifo_to_user(&client->lines, buf, size, &copied) ?: (ssize_t)copied;
+}
+
+static ssize_t kfd_smi_write(struct file *file, const char __user *buf, size_t size, loff_t *pos)
+{
+	struct kfd_smi_client *client = file->private_data;
+	u64 mask;
+
+	if (size < sizeof(mask) || copy_from_user(&mask, buf, sizeof(mask)))
+		return -EFAULT;
+
+	WRITE_ONCE(client->mask, mask);
+	return sizeof(mask);
+}
+
+static __poll_t kfd_smi_poll(struct file *file, poll_table *wait)
+{
+	struct kfd_smi_client *client = file->private_data;
+
+	poll_wait(file, &client->readable, wait);
+	return kfifo_is_empty(&client->lines) ? 0 : EPOLLIN | EPOLLRDNORM;
+}
+
+static void kfd_smi_client_free(struct kfd_smi_client *client)
+{
+	scoped_guard(spinlock, &client->dev->smi_lock)
+		list_del(&client->link);
+	drm_dev_put(&client->dev->drm);
+	kfifo_free(&client->lines);
+	kfree(client);
+}
+
+static int kfd_smi_release(struct inode *inode, struct file *file)
+{
+	kfd_smi_client_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations kfd_smi_fops = {
+	.owner = THIS_MODULE,
+	.read = kfd_smi_read,
+	.write = kfd_smi_write,
+	.poll = kfd_smi_poll,
+	.release = kfd_smi_release,
+};
+
+int kfd_ioctl_smi_events(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_smi_events_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpuid);
+	struct kfd_smi_client *client;
+	int fd;
+
+	if (!vm)
+		return -EINVAL;
+
+	client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+	if (!client || kfifo_alloc(&client->lines, KFD_SMI_BUFFER_BYTES, GFP_KERNEL_ACCOUNT)) {
+		kfree(client);
+		return -ENOMEM;
+	}
+
+	drm_dev_get(&vm->dev->drm);
+	client->dev = vm->dev;
+	client->pid = process->pid;
+	client->may_see_all = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+	init_waitqueue_head(&client->readable);
+	mutex_init(&client->read_lock);
+	scoped_guard(spinlock, &vm->dev->smi_lock)
+		list_add(&client->link, &vm->dev->smi_clients);
+
+	fd = anon_inode_getfd("kfd_smi_ev", &kfd_smi_fops, client, O_RDWR | O_CLOEXEC);
+	if (fd < 0) {
+		kfd_smi_client_free(client);
+		return fd;
+	}
+	args->anon_fd = fd;
+	return 0;
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /sys/class/kfd/kfd/topology: one node for each NUMA node that has CPUs, then
+ * one for each GPU. The nodes are built anew whenever a GPU comes or goes, and
+ * generation_id rises afterwards, so a reader that was in between starts again.
+ *
+ * A GPU has a direct link ("io_links") to its own CPU node. Everything else it
+ * reaches through that node ("p2p_links").
+ */
+#include <linux/cpufreq.h>
+#include <linux/kfd_sysfs.h>
+#include <linux/mm.h>
+#include <linux/pci.h>
+#include <linux/slab.h>
+#include <linux/topology.h>
+
+#include <drm/drm_file.h>
+
+#include "kfd_device.h"
+#include "kfd_sysfs.h"
+#include "kfd_topology.h"
+
+#define KFD_PCIE_WEIGHT		20
+#define KFD_PCIE_MIN_MBPS	312
+#define KFD_PCIE_MAX_MBPS	32000
+/* Shader ids start here so that they never collide with APIC ids. */
+#define KFD_FIRST_SIMD_ID	0x80001000U
+#define KFD_SIMD_IDS_PER_GPU	0x1000
+
+#define kfd_dir_add_table(dir, name, table) \
+	kfd_dir_add_properties(dir, name, table, ARRAY_SIZE(table))
+
+struct kfd_node {
+	unsigned int id;
+	int numa_node;
+	struct kfd_device *gpu;		/* NULL for a CPU node */
+};
+
+struct kfd_nodes {
+	unsigned int count;
+	struct kfd_node node[];
+};
+
+struct kfd_link {
+	bool direct;
+	u32 type;
+	u32 weight;
+	u32 flags;
+};
+
+/* How many numbered directories a node has of each kind. */
+struct kfd_node_counts {
+	unsigned int caches;
+	unsigned int io_links;
+	unsigned int p2p_links;
+};
+
+/* All guarded by kfd_devices_lock. */
+static struct kfd_dir *kfd_topology_dir;
+static struct kfd_dir *kfd_nodes_dir;
+static unsigned int kfd_node_count;
+static atomic64_t kfd_generation;
+
+static u32 kfd_atomics_flags(const struct kfd_node *node)
+{
+	if (!node->gpu || node->gpu->has_atomics)
+		return 0;
+	return HSA_IOLINK_FLAGS_NO_ATOMICS_32_BIT | HSA_IOLINK_FLAGS_NO_ATOMICS_64_BIT;
+}
+
+static struct kfd_link kfd_link_between(const struct kfd_node *from, const struct kfd_node *to)
+{
+	unsigned int gpus = !!from->gpu + !!to->gpu;
+	bool local = from->numa_node == to->numa_node;
+	struct kfd_link link = {
+		.direct = gpus == 0 || (gpus == 1 && local),
+		.type = HSA_IOLINK_TYPE_PCIEXPRESS,
+		.weight = gpus * KFD_PCIE_WEIGHT,
+		.flags = HSA_IOLINK_FLAGS_ENABLED | kfd_atomics_flags(from) | kfd_atomics_flags(to),
+	};
+
+	if (!local)
+		link.weight += node_distance(from->numa_node, to->numa_node);
+	if (to->gpu)
+		link.flags |= HSA_IOLINK_FLAGS_NON_COHERENT;
+	if (!gpus)
+		link.type = boot_cpu_data.x86_vendor == X86_VENDOR_AMD ?
+			    HSA_IOLINK_TYPE_HYPERTRANSPORT : HSA_IOLINK_TYPE_QPI_1_1;
+	return link;
+}
+
+static void kfd_add_link(struct kfd_dir *dir, const struct kfd_node *from,
+			 const struct kfd_node *to, const struct kfd_link *link)
+{
+	bool pcie = link->type == HSA_IOLINK_TYPE_PCIEXPRESS;
+	const struct kfd_property properties[] = {
+		{ "type", link->type },
+		{ "version_major", 0 },
+		{ "version_minor", 0 },
+		{ "node_from", from->id },
+		{ "node_to", to->id },
+		{ "weight", link->weight },
+		{ "min_latency", 0 },
+		{ "max_latency", 0 },
+		{ "min_bandwidth", pcie ? KFD_PCIE_MIN_MBPS : 0 },
+		{ "max_bandwidth", pcie ? KFD_PCIE_MAX_MBPS : 0 },
+		{ "recommended_transfer_size", 0 },
+		{ "recommended_sdma_engine_id_mask", 0 },
+		{ "flags", link->flags },
+	};
+
+	kfd_dir_add_table(dir, "properties", properties);
+}
+
+static unsigned int kfd_add_links(struct kfd_dir *node_dir, const struct kfd_nodes *nodes,
+				  const struct kfd_node *from, bool direct)
+{
+	struct kfd_dir *dir = kfd_dir_add(node_dir, NULL, direct ? "io_links" : "p2p_links");
+	unsigned int i, count = 0;
+
+	for (i = 0; i < nodes->count; i++) {
+		const struct kfd_node *to = &nodes->node[i];
+		struct kfd_link link = kfd_link_between(from, to);
+
+		if (to != from && link.direct == direct)
+			kfd_add_link(kfd_dir_add(dir, to->gpu, "%u", count++), from, to, &link);
+	}
+	return count;
+}
+
+static u64 kfd_numa_node_bytes(int numa_node)
+{
+	u64 pages = 0;
+	int zone;
+
+	for (zone = 0; zone < MAX_NR_ZONES; zone++)
+		pages += zone_managed_pages(&NODE_DATA(numa_node)->node_zones[zone]);
+	return pages << PAGE_SHIFT;
+}
+
+static void kfd_add_memory(struct kfd_dir *node_dir, const struct kfd_node *node)
+{
+	struct kfd_dir *banks = kfd_dir_add(node_dir, NULL, "mem_banks");
+	struct kfd_device *gpu = node->gpu;
+	const struct kfd_property properties[] = {
+		{ "heap_type", gpu ? HSA_MEM_HEAP_TYPE_FB_PUBLIC : HSA_MEM_HEAP_TYPE_SYSTEM },
+		{ "size_in_bytes",
+		  gpu ? kfd_device_vram_size(gpu) : kfd_numa_node_bytes(node->numa_node) },
+		{ "flags", 0 },
+		{ "width", gpu ? gpu->info.vram_bus_bits : 64 },
+		{ "mem_clk_max", gpu ? gpu->info.vram_clock_mhz : 0 },
+	};
+
+	kfd_dir_add_table(kfd_dir_add(banks, NULL, "0"), "properties", properties);
+}
+
+static u32 kfd_simd_id_base(const struct kfd_node *node)
+{
+	return node->gpu ? KFD_FIRST_SIMD_ID + node->id * KFD_SIMD_IDS_PER_GPU : 0;
+}
+
+/* A cache that serves @cus compute units, starting with number @first_cu. */
+static void kfd_add_cache(struct kfd_dir *dir, const struct kfd_node *node, unsigned int level,
+			  unsigned int kib, unsigned int first_cu, unsigned int cus)
+{
+	char *siblings __free(kfree) = kmalloc_array(cus, 2, GFP_KERNEL);
+	unsigned int i;
+
+	for (i = 0; siblings && i < cus; i++) {
+		siblings[2 * i] = '1';
+		siblings[2 * i + 1] = i + 1 < cus ? ',' : '\0';
+	}
+	kfd_dir_add_text(dir, "properties",
+			 "processor_id_low %u\nlevel %u\nsize %u\ncache_line_size %u\n"
+			 "cache_lines_per_tag 0\nassociation 0\nlatency 0\ntype %u\n"
+			 "sibling_map %s\n",
+			 kfd_simd_id_base(node) + first_cu, level, kib, level == 1 ? 64 : 128,
+			 HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU, siblings ?: "1");
+}
+
+/* Thunks take a CPU node's caches from /sys/devices/system. */
+static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_node *node)
+{
+	struct kfd_dir *dir = kfd_dir_add(node_dir, NULL, "caches");
+	unsigned int cu, cus;
+
+	if (!node->gpu)
+		return 0;
+
+	cus = node->gpu->info.compute_units;
+	for (cu = 0; cu < cus; cu++)
+		kfd_add_cache(kfd_dir_add(dir, NULL, "%u", cu), node, 1, 16, cu, 1);
+	kfd_add_cache(kfd_dir_add(dir, NULL, "%u", cus), node, 2, node->gpu->info.l2_kib, 0, cus);
+	return cus + 1;
+}
+
+/* No bit for what is not implemented: watch points, the debugger, error reporting. */
+static u32 kfd_capabilities(const struct kfdkit_gpu_profile *info)
+{
+	return HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
+	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
+	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
+}
+
+static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *node,
+				    const struct kfd_node_counts *counts)
+{
+	static const struct kfdkit_gpu_profile no_gpu;
+	struct kfd_device *gpu = node->gpu;
+	const struct kfdkit_gpu_profile *info = gpu ? &gpu->info : &no_gpu;
+	struct pci_dev *pdev = gpu ? to_pci_dev(gpu->drm.dev) : NULL;
+	const struct cpumask *cpus = cpumask_of_node(node->numa_node);
+	const struct kfd_save_area_sizes save = gpu ? kfd_device_save_area(gpu) :
+						      (struct kfd_save_area_sizes) {};
+	const size_t gpu_only = 8;
+	const struct kfd_property properties[] = {
+		{ "cpu_cores_count", gpu ? 0 : cpumask_weight(cpus) },
+		{ "simd_count", info->compute_units * info->simds_per_cu },
+		{ "mem_banks_count", 1 },
+		{ "caches_count", counts->caches },
+		{ "io_links_count", counts->io_links },
+		{ "p2p_links_count", counts->p2p_links },
+		{ "cpu_core_id_base", gpu ? 0 : cpu_physical_id(cpumask_first(cpus)) },
+		{ "simd_id_base", kfd_simd_id_base(node) },
+		{ "max_waves_per_simd", info->waves_per_simd },
+		{ "lds_size_in_kb", gpu ? KFD_LDS_KIB : 0 },
+		{ "gds_size_in_kb", 0 },
+		{ "num_gws", gpu ? KFD_GWS_RESOURCES : 0 },
+		{ "wave_front_size", info->wave_size },
+		{ "array_count", info->shader_engines * info->arrays_per_engine },
+		{ "simd_arrays_per_engine", info->arrays_per_engine },
+		{ "cu_per_simd_array", info->cu_slots_per_array },
+		{ "simd_per_cu", info->simds_per_cu },
+		{ "max_slots_scratch_cu", gpu ? 32 : 0 },
+		{ "gfx_target_version", info->gfx_target_version },
+		{ "vendor_id", gpu ? pdev->vendor : 0 },
+		{ "device_id", info->pci_device },
+		{ "location_id", gpu ? pci_dev_id(pdev) : 0 },
+		{ "domain", gpu ? pci_domain_nr(pdev->bus) : 0 },
+		{ "drm_render_minor", gpu ? gpu->drm.render->index : 0 },
+		{ "hive_id", 0 },
+		{ "num_sdma_engines", info->sdma_engines },
+		{ "num_sdma_xgmi_engines", info->xgmi_sdma_engines },
+		{ "num_sdma_queues_per_engine", info->queues_per_sdma_engine },
+		{ "num_cp_queues", info->compute_queues },
+		{ "cwsr_size", save.context },
+		{ "ctl_stack_size", save.control_stack },
+		{ "max_engine_clk_ccompute", cpufreq_quick_get_max(0) / 1000 },
+		/* The last gpu_only lines: */
+		{ "max_engine_clk_fcompute", info->clock_mhz },
+		{ "local_mem_size", 0 },
+		{ "fw_version", info->mec_firmware },
+		{ "capability", kfd_capabilities(info) },
+		{ "debug_prop", 0 },
+		{ "sdma_fw_version", info->sdma_firmware },
+		{ "unique_id", gpu ? (u64)info->pci_device << 48 | gpu->gpu_id : 0 },
+		{ "num_xcc", 1 },
+	};
+
+	kfd_dir_add_properties(dir, "properties", properties,
+			       ARRAY_SIZE(properties) - (gpu ? 0 : gpu_only));
+}
+
+static void kfd_add_node(const struct kfd_nodes *nodes, const struct kfd_node *node)
+{
+	struct kfd_dir *dir = kfd_dir_add(kfd_nodes_dir, node->gpu, "%u", node->id);
+	struct kfd_node_counts counts;
+
+	counts.caches = kfd_add_caches(dir, node);
+	counts.io_links = kfd_add_links(dir, nodes, node, true);
+	counts.p2p_links = kfd_add_links(dir, nodes, node, false);
+	kfd_add_memory(dir, node);
+	kfd_add_node_properties(dir, node, &counts);
+	kfd_dir_add_text(dir, "name", "%s\n", node->gpu ? node->gpu->info.asic_name : "");
+	kfd_dir_add_text(dir, "gpu_id", "%u\n", node->gpu ? node->gpu->gpu_id : 0);
+}
+
+static void kfd_nodes_append(struct kfd_nodes *nodes, int numa_node, struct kfd_device *gpu)
+{
+	nodes->node[nodes->count] = (struct kfd_node) { nodes->count, numa_node, gpu };
+	nodes->count++;
+}
+
+int kfd_topology_update(void)
+{
+	struct kfd_nodes *nodes;
+	struct kfd_device *dev;
+	unsigned int i;
+	int numa_node;
+
+	lockdep_assert_held(&kfd_devices_lock);
+
+	/* First, so that no file outlives a GPU even if the rest fails. */
+	kfd_dir_remove(kfd_nodes_dir);
+	kfd_nodes_dir = kfd_dir_create(kfd_dir_kobject(kfd_topology_dir), "nodes");
+
+	nodes = kzalloc(struct_size(nodes, node, nr_node_ids + KFDKIT_MAX_GPUS), GFP_KERNEL);
+	if (!nodes)
+		return -ENOMEM;
+
+	for_each_online_node(numa_node)
+		if (!cpumask_empty(cpumask_of_node(numa_node)))
+			kfd_nodes_append(nodes, numa_node, NULL);
+	list_for_each_entry(dev, &kfd_devices, link) {
+		numa_node = dev_to_node(dev->drm.dev);
+		if (numa_node == NUMA_NO_NODE || cpumask_empty(cpumask_of_node(numa_node)))
+			numa_node = nodes->node[0].numa_node;
+		kfd_nodes_append(nodes, numa_node, dev);
+	}
+
+	for (i = 0; i < nodes->count; i++)
+		kfd_add_node(nodes, &nodes->node[i]);
+	WRITE_ONCE(kfd_node_count, nodes->count);
+	atomic64_inc(&kfd_generation);
+	kfree(nodes);
+	return kfd_dir_error(kfd_nodes_dir);
+}
+
+unsigned int kfd_topology_node_count(void)
+{
+	return READ_ONCE(kfd_node_count);
+}
+
+int kfd_topology_init(struct kobject *parent)
+{
+	static const struct kfd_property platform[] = {
+		{ "platform_oem", 0 },
+		{ "platform_id", 0 },
+		{ "platform_rev", 0 },
+	};
+	int err;
+
+	mutex_lock(&kfd_devices_lock);
+	kfd_topology_dir = kfd_dir_create(parent, "topology");
+	kfd_dir_add_counter(kfd_topology_dir, &kfd_generation, "generation_id");
+	kfd_dir_add_table(kfd_topology_dir, "system_properties", platform);
+	err = kfd_dir_error(kfd_topology_dir) ?: kfd_topology_update();
+	mutex_unlock(&kfd_devices_lock);
+
+	if (err)
+		kfd_topology_exit();
+	return err;
+}
+
+void kfd_topology_exit(void)
+{
+	kfd_dir_remove(kfd_nodes_dir);
+	kfd_dir_remove(kfd_topology_dir);
+}

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A GPU address space. "page" is a GPU page number, and "last" is inclusive.
+ *
+ * Mappings say what belongs where. The page table is only a cache of them: a
+ * fault fills it, and anything may empty it at any time. An entry holds no
+ * reference, so whoever takes a page away invalidates first.
+ *
+ * A fault finds its mapping under vm_lock, gathers pages with no lock held, and
+ * commits them under vm_lock again, unless an invalidation touched its span in
+ * between. Then it does nothing, and the GPU faults again.
+ *
+ * The tree of mappings changes under both the process's lock and vm_lock, so
+ * either is enough to read it.
+ */
+#include <linux/file.h>
+#include <linux/slab.h>
+
+#include <drm/drm_drv.h>
+
+#include "kfd_bo.h"
+#include "kfd_mirror.h"
+#include "kfd_process.h"
+
+void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev)
+{
+	drm_dev_get(&dev->drm);
+	vm->process = process;
+	vm->dev = dev;
+	ida_init(&vm->doorbell_ids);
+	vm->mappings = RB_ROOT_CACHED;
+	xa_init(&vm->ptes);
+	INIT_LIST_HEAD(&vm->faults);
+	INIT_LIST_HEAD(&vm->queues);
+}
+
+/* The process has exited, and its queues and handles are gone. */
+void kfd_vm_release(struct kfd_vm *vm)
+{
+	struct kfd_mapping *mapping;
+
+	while ((mapping = kfd_vm_find(vm, 0, ULONG_MAX)))
+		kfd_vm_unmap(vm, mapping);
+	kfd_bo_put(vm->doorbells);
+	kfd_bo_put(vm->mmio);
+	if (vm->drm_file)
+		fput(vm->drm_file);
+}
+
+void kfd_vm_fini(struct kfd_vm *vm)
+{
+	xa_destroy(&vm->ptes);
+	ida_destroy(&vm->doorbell_ids);
+	drm_dev_put(&vm->dev->drm);
+}
+
+static struct kfd_bo *kfd_vm_keep(struct kfd_bo **slot, struct kfd_bo *bo)
+{
+	/* Pairs with kfd_mmap_registers(), which cannot take the process's lock. */
+	if (!IS_ERR(bo))
+		smp_store_release(slot, bo);
+	return bo;
+}
+
+/* The VM keeps the reference. */
+struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
+{
+	lockdep_assert_held(&vm->process->lock);
+
+	return vm->doorbells ?: kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm->dev));
+}
+
+/* Its registers flush write buffers. Memory here is coherent, so plain RAM will do. */
+struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm)
+{
+	lockdep_assert_held(&vm->process->lock);
+
+	return vm->mmio ?:
+	       kfd_vm_keep(&vm->mmio, kfd_bo_create(vm->dev, KFD_DOMAIN_REGISTERS, PAGE_SIZE));
+}
+
+/* Returns the lowest mapping that overlaps the pages, or NULL. */
+struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last)
+{
+	struct interval_tree_node *node;
+
+	lockdep_assert(lockdep_is_held(&vm->process->lock) ||
+		       lockdep_is_held(&vm->process->vm_lock));
+
+	node = interval_tree_iter_first(&vm->mappings, first, last);
+	return node ? container_of(node, struct kfd_mapping, node) : NULL;
+}
+
+static void kfd_mapping_get_backing(const struct kfd_mapping *mapping)
+{
+	if (mapping->bo)
+		kfd_bo_get(mapping->bo);
+	else
+		kfd_userptr_get(mapping->userptr);
+}
+
+static void kfd_mapping_put_backing(const struct kfd_mapping *mapping)
+{
+	kfd_bo_put(mapping->bo);
+	kfd_userptr_put(mapping->userptr);
+}
+
+/* Maps the backing that @what describes. -EINVAL if the addresses are bad or in use. */
+struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
+			       const struct kfd_mapping *what)
+{
+	unsigned long first = address >> PAGE_SHIFT, last = first + (size >> PAGE_SHIFT) - 1;
+	struct kfd_mapping *mapping;
+
+	lockdep_assert_held(&vm->process->lock);
+
+	if (!size || !PAGE_ALIGNED(address | size) || !address || address >= KFD_VM_END ||
+	    size > KFD_VM_END - address || kfd_vm_find(vm, first, last))
+		return ERR_PTR(-EINVAL);
+
+	mapping = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
+	if (!mapping)
+		return ERR_PTR(-ENOMEM);
+
+	mapping->node.start = first;
+	mapping->node.last = last;
+	kfd_mapping_get_backing(mapping);
+
+	guard(mutex)(&vm->process->vm_lock);
+	interval_tree_insert(&mapping->node, &vm->mappings);
+	/* Shared virtual memory may have been showing here. */
+	kfd_vm_invalidate(vm, first, last);
+	return mapping;
+}
+
+/* The GPU can no longer reach the memory when this returns. Frees @mapping. */
+void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
+{
+	lockdep_assert_held(&vm->process->lock);
+
+	mutex_lock(&vm->process->vm_lock);
+	interval_tree_remove(&mapping->node, &vm->mappings);
+	kfd_vm_invalidate(vm, mapping->node.start, mapping->node.last);
+	mutex_unlock(&vm->process->vm_lock);
+
+	kfd_mapping_put_backing(mapping);
+	kfree(mapping);
+}
+
+/* Returns the page's entry, which is good until vm_lock is dropped or the GPU is told. */
+unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page)
+{
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	return xa_to_value(xa_load(&vm->ptes, page));
+}
+
+/* Empties part of the page table. Returns whether anything was there. */
+bool kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
+{
+	unsigned long page, lowest = ULONG_MAX, highest = 0;
+	struct kfd_fault *fault;
+	void *entry;
+
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	list_for_each_entry(fault, &vm->faults, link)
+		if (first <= (fault->page | (KFD_FAULT_PAGES - 1)) &&
+		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES))
+			fault->stale = true;
+
+	xa_for_each_range(&vm->ptes, page, entry, first, last) {
+		xa_erase(&vm->ptes, page);
+		lowest = min(lowest, page);
+		highest = page;
+	}
+	if (lowest > highest)
+		return false;
+
+	vm->dev->ops->invalidate(vm, lowest, highest);
+	return true;
+}
+
+/**
+ * kfd_fault_commit() - Enter the pages that a fault has gathered.
+ * @fault: The fault, with its entries filled in. Zero ones are skipped.
+ * @notifier: If the pages are the process's own, what watches them.
+ * @sequence: What mmu_interval_read_begin() gave for @notifier.
+ *
+ * Return: 0, -EAGAIN if the pages may have changed, or -ENOMEM.
+ */
+int kfd_fault_commit(struct kfd_fault *fault, struct mmu_interval_notifier *notifier,
+		     unsigned long sequence)
+{
+	struct kfd_vm *vm = fault->vm;
+	unsigned long page;
+	int err;
+
+	/* The whole span shares one leaf, so this allocates for all of it. */
+	BUILD_BUG_ON(KFD_FAULT_PAGES > XA_CHUNK_SIZE);
+	err = xa_reserve(&vm->ptes, fault->last, GFP_KERNEL);
+	if (err)
+		return err;
+
+	mutex_lock(&vm->process->vm_lock);
+	if (fault->stale || (notifier && mmu_interval_read_retry(notifier, sequence)))
+		err = -EAGAIN;
+	for (page = fault->first; !err && page <= fault->last; page++) {
+		unsigned long pte = fault->ptes[page - fault->first];
+
+		if (!pte || kfd_pte_allows(kfd_vm_translate(vm, page), true))
+			continue;
+		if (xa_is_err(xa_store(&vm->ptes, page, xa_mk_value(pte), GFP_NOWAIT | __GFP_NOWARN)))
+			err = -EAGAIN;
+	}
+	mutex_unlock(&vm->process->vm_lock);
+
+	xa_release(&vm->ptes, fault->last);
+	return err;
+}
+
+static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mapping)
+{
+	unsigned long page, run = ALIGN_DOWN(fault->page, KFD_BO_FAULT_PAGES);
+	struct kfd_bo *bo = mapping->bo;
+
+	if (bo->trap)
+		bo->trap->gpu_fault(bo);
+
+	/* Allocate a short run, and take along whatever else exists already. */
+	for (page = fault->first; page <= fault->last; page++) {
+		pgoff_t index = (page - mapping->node.start + mapping->bo_page) %
+				kfd_bo_page_count(bo);
+		struct page *backing = page - run < KFD_BO_FAULT_PAGES ?
+				       kfd_bo_page(bo, index) : xa_load(&bo->origin->pages, index);
+
+		if (!backing && page == fault->page)
+			return -ENOMEM;
+		fault->ptes[page - fault->first] =
+			backing ? kfd_pte(page_to_pfn(backing), mapping->writable) : 0;
+	}
+	return kfd_fault_commit(fault, NULL, 0);
+}
+
+static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *mapping)
+{
+	if (fault->write && !mapping->writable)
+		return -EPERM;
+
+	kfd_fault_narrow(fault, mapping->node.start, mapping->node.last);
+	if (mapping->bo)
+		return kfd_fault_bo(fault, mapping);
+	return kfd_userptr_fault(mapping->userptr, fault, mapping->writable);
+}
+
+/**
+ * kfd_vm_fault() - Resolve a GPU access that found no entry, or a read-only one.
+ * @vm: The address space.
+ * @page: The GPU page.
+ * @write: Whether the access writes.
+ *
+ * Takes the client's mmap_lock, so the caller must hold no other.
+ *
+ * Return: 0 if the access should be tried again, -EPERM if the page is
+ * read-only, or another error if there is none to be had.
+ */
+int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
+{
+	struct kfd_fault fault = {
+		.vm = vm,
+		.page = page,
+		.write = write,
+		.first = ALIGN_DOWN(page, KFD_FAULT_PAGES),
+		.last = page | (KFD_FAULT_PAGES - 1),
+	};
+	struct kfd_mapping *found, mapping;
+	int err = -EFAULT;
+
+	mutex_lock(&vm->process->vm_lock);
+	list_add(&fault.link, &vm->faults);
+	found = kfd_vm_find(vm, page, page);
+	if (found) {
+		mapping = *found;
+		kfd_mapping_get_backing(&mapping);
+	}
+	mutex_unlock(&vm->process->vm_lock);
+
+	if (found) {
+		err = kfd_fault_mapping(&fault, &mapping);
+		kfd_mapping_put_backing(&mapping);
+	}
+
+	mutex_lock(&vm->process->vm_lock);
+	list_del(&fault.link);
+	mutex_unlock(&vm->process->vm_lock);
+	return err == -EAGAIN ? 0 : err;
+}

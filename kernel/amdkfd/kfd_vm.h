@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_VM_H
+#define KFD_VM_H
+
+#include <linux/idr.h>
+#include <linux/interval_tree.h>
+#include <linux/sizes.h>
+
+#include "kfd_device.h"
+
+#define KFD_VM_BASE		SZ_64K
+#define KFD_VM_END		BIT_ULL(47)
+#define KFD_LDS_APERTURE	(1ULL << 48)
+#define KFD_SCRATCH_APERTURE	(2ULL << 48)
+#define KFD_APERTURE_BYTES	SZ_4G
+
+/* A fault may fill the aligned block of this many pages: one leaf of the page table. */
+#define KFD_FAULT_PAGES		64
+
+/* A page table entry is a page frame number above these bits, or zero. */
+#define KFD_PTE_PRESENT		BIT(0)
+#define KFD_PTE_WRITE		BIT(1)
+#define KFD_PTE_SHIFT		2
+
+/**
+ * struct kfd_vm - One process on one GPU.
+ * @process: The process that this is part of.
+ * @dev: The GPU, with a reference.
+ * @vram_bytes: VRAM that the process has allocated here.
+ * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
+ * @doorbells: Made on first use. Likewise.
+ * @mmio: Likewise.
+ * @doorbell_ids: The doorbells that queues use.
+ * @mappings: Each struct kfd_mapping. This and the rest are under vm_lock.
+ * @ptes: The page table: GPU page number to entry.
+ * @faults: Each struct kfd_fault that is being resolved.
+ * @queues: Each struct kfd_queue that is not destroyed.
+ * @gws_queue: The one among them that has global wave sync, or NULL.
+ * @scratch_base: From SET_SCRATCH_BACKING_VA.
+ * @trap_handler: From SET_TRAP_HANDLER.
+ * @trap_memory: Likewise.
+ */
+struct kfd_vm {
+	struct kfd_process *process;
+	struct kfd_device *dev;
+	atomic64_t vram_bytes;
+
+	struct file *drm_file;
+	struct kfd_bo *doorbells;
+	struct kfd_bo *mmio;
+	struct ida doorbell_ids;
+
+	struct rb_root_cached mappings;
+	struct xarray ptes;
+	struct list_head faults;
+	struct list_head queues;
+	struct kfd_queue *gws_queue;
+	u64 scratch_base;
+	u64 trap_handler;
+	u64 trap_memory;
+};
+
+/**
+ * struct kfd_mapping - A run of GPU pages, and what is behind it.
+ * @node: Its first and last page, in the VM's tree.
+ * @bo: A buffer, with a reference, unless there is @userptr.
+ * @bo_page: The buffer's page that comes first. The buffer repeats at its end.
+ * @userptr: The process's own memory, with a reference, unless there is @bo.
+ * @writable: The GPU may write.
+ * @has_handle: A struct kfd_memory owns it. Otherwise the VM does.
+ * @queue_uses: How many queues need it to stay. Under the process's lock.
+ */
+struct kfd_mapping {
+	struct interval_tree_node node;
+	struct kfd_bo *bo;
+	pgoff_t bo_page;
+	struct kfd_userptr *userptr;
+	bool writable;
+	bool has_handle;
+	unsigned int queue_uses;
+};
+
+/**
+ * struct kfd_fault - A GPU access that found no page table entry.
+ * @vm: Where it happened.
+ * @page: The GPU page that is needed.
+ * @write: It has to be writable.
+ * @first: The first page to fill. Resolvers only ever narrow the span.
+ * @last: The last, inclusive.
+ * @link: In the VM's list of faults.
+ * @stale: Something in the span was invalidated since the fault began.
+ * @ptes: The new entries, from @first on.
+ */
+struct kfd_fault {
+	struct kfd_vm *vm;
+	unsigned long page;
+	bool write;
+	unsigned long first;
+	unsigned long last;
+	struct list_head link;
+	bool stale;
+	unsigned long ptes[KFD_FAULT_PAGES];
+};
+
+struct mmu_interval_notifier;
+
+static inline unsigned long kfd_pte(unsigned long pfn, bool writable)
+{
+	return pfn << KFD_PTE_SHIFT | (writable ? KFD_PTE_WRITE : 0) | KFD_PTE_PRESENT;
+}
+
+static inline bool kfd_pte_allows(unsigned long pte, bool write)
+{
+	return pte & (write ? KFD_PTE_WRITE : KFD_PTE_PRESENT);
+}
+
+static inline void kfd_fault_narrow(struct kfd_fault *fault, unsigned long first,
+				    unsigned long last)
+{
+	fault->first = max(fault->first, first);
+	fault->last = min(fault->last, last);
+}
+
+void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev);
+void kfd_vm_release(struct kfd_vm *vm);
+void kfd_vm_fini(struct kfd_vm *vm);
+struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm);
+struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm);
+
+struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
+			       const struct kfd_mapping *what);
+void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping);
+struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last);
+
+unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page);
+bool kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last);
+int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write);
+int kfd_fault_commit(struct kfd_fault *fault, struct mmu_interval_notifier *notifier,
+		     unsigned long sequence);
+
+#endif /* KFD_VM_H */

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Doorbells. A client rings one with a plain store, so a sleeping engine has to
+ * be told: the page is "armed" by removing the client's mapping of it, and the
+ * fault that follows wakes whoever waits for the doorbell at that address.
+ *
+ * The fault maps the page again, and from then on its other doorbells can ring
+ * unseen. So while anyone still sleeps, a worker soon arms the page again and
+ * then compares their doorbells. Arming always comes before comparing: a store
+ * either lands before the comparison, or faults.
+ *
+ * A GPU can ring doorbells too. Its stores are not trapped, so once one has
+ * touched them, the worker keeps looking for as long as anyone sleeps.
+ */
+#include <linux/delay.h>
+#include <linux/slab.h>
+
+#include "amdkfd/kfd_bo.h"
+#include "vgpu.h"
+
+#define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_BYTES / PAGE_SIZE)
+#define VGPU_DOORBELLS_PER_PAGE	(PAGE_SIZE / sizeof(u64))
+/* Long enough for a burst of rings to share one fault. */
+#define VGPU_REARM_US		100
+
+struct vgpu_sleeper {
+	struct list_head link;
+	struct vgpu_queue *queue;
+	u64 seen;
+	bool woken;
+};
+
+struct vgpu_doorbells {
+	struct kfd_bo *bo;
+	struct page *pages[VGPU_DOORBELL_PAGES];
+	struct delayed_work rearm;
+	struct mutex lock;	/* guards the rest */
+	bool mapped[VGPU_DOORBELL_PAGES];
+	bool rung_by_gpu;
+	struct list_head sleepers;
+};
+
+static struct vgpu_doorbells *vgpu_doorbells_of(struct vgpu_queue *queue)
+{
+	return queue->base.doorbells->trap_data;
+}
+
+struct page *vgpu_doorbell_page(struct vgpu_queue *queue)
+{
+	return vgpu_doorbells_of(queue)->pages[queue->base.doorbell / VGPU_DOORBELLS_PER_PAGE];
+}
+
+static u64 *vgpu_doorbell(struct vgpu_queue *queue)
+{
+	u64 *doorbells = page_address(vgpu_doorbell_page(queue));
+
+	return &doorbells[queue->base.doorbell % VGPU_DOORBELLS_PER_PAGE];
+}
+
+void vgpu_doorbell_reset(struct vgpu_queue *queue)
+{
+	WRITE_ONCE(*vgpu_doorbell(queue), VGPU_DOORBELL_UNRUNG);
+}
+
+static void vgpu_sleeper_wake(struct vgpu_sleeper *sleeper)
+{
+	list_del_init(&sleeper->link);
+	WRITE_ONCE(sleeper->woken, true);
+	wake_up_interruptible(&sleeper->queue->wake);
+}
+
+static void vgpu_doorbells_arm(struct vgpu_doorbells *doorbells)
+{
+	struct vgpu_sleeper *sleeper, *next;
+	unsigned int i;
+
+	lockdep_assert_held(&doorbells->lock);
+
+	if (list_empty(&doorbells->sleepers))
+		return;
+
+	for (i = 0; i < VGPU_DOORBELL_PAGES; i++) {
+		if (doorbells->mapped[i])
+			kfd_bo_zap_cpu(doorbells->bo, i);
+		doorbells->mapped[i] = false;
+	}
+
+	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link)
+		if (READ_ONCE(*vgpu_doorbell(sleeper->queue)) != sleeper->seen)
+			vgpu_sleeper_wake(sleeper);
+
+	if (doorbells->rung_by_gpu)
+		queue_delayed_work(system_unbound_wq, &doorbells->rearm, 1);
+}
+
+static void vgpu_doorbells_rearm(struct work_struct *work)
+{
+	struct vgpu_doorbells *doorbells = container_of(work, struct vgpu_doorbells, rearm.work);
+
+	/* A delayed work item could wait no less than a whole tick. */
+	usleep_range(VGPU_REARM_US, 2 * VGPU_REARM_US);
+	guard(mutex)(&doorbells->lock);
+	vgpu_doorbells_arm(doorbells);
+}
+
+int vgpu_doorbell_wait(struct vgpu_queue *queue, u64 seen, u32 generation)
+{
+	struct vgpu_doorbells *doorbells = vgpu_doorbells_of(queue);
+	struct vgpu_sleeper sleeper = { .queue = queue, .seen = seen };
+	int err;
+
+	if (mutex_lock_killable(&doorbells->lock))
+		return -EINTR;
+	list_add(&sleeper.link, &doorbells->sleepers);
+	vgpu_doorbells_arm(doorbells);
+	mutex_unlock(&doorbells->lock);
+
+	err = wait_event_interruptible(queue->wake, READ_ONCE(sleeper.woken) ||
+				       READ_ONCE(queue->status->generation) != generation);
+
+	guard(mutex)(&doorbells->lock);
+	list_del(&sleeper.link);
+	return err ? -EINTR : 0;
+}
+
+static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *vmf, pgoff_t index)
+{
+	int doorbell = (index * PAGE_SIZE + offset_in_page(vmf->real_address)) / sizeof(u64);
+	struct vgpu_doorbells *doorbells = bo->trap_data;
+	struct vgpu_sleeper *sleeper, *next;
+	vm_fault_t ret;
+
+	guard(mutex)(&doorbells->lock);
+
+	ret = vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(doorbells->pages[index]));
+	doorbells->mapped[index] = true;
+
+	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link)
+		if (sleeper->queue->base.doorbell == doorbell)
+			vgpu_sleeper_wake(sleeper);
+	if (!list_empty(&doorbells->sleepers))
+		mod_delayed_work(system_unbound_wq, &doorbells->rearm, 0);
+	return ret;
+}
+
+static void vgpu_doorbells_gpu_fault(struct kfd_bo *bo)
+{
+	struct vgpu_doorbells *doorbells = bo->trap_data;
+
+	guard(mutex)(&doorbells->lock);
+	doorbells->rung_by_gpu = true;
+	queue_delayed_work(system_unbound_wq, &doorbells->rearm, 0);
+}
+
+/* Each queue holds the buffer, so there are no sleepers left to make the worker go on. */
+static void vgpu_doorbells_free(struct kfd_bo *bo)
+{
+	struct vgpu_doorbells *doorbells = bo->trap_data;
+
+	cancel_delayed_work_sync(&doorbells->rearm);
+	kfree(doorbells);
+}
+
+static const struct kfd_bo_trap vgpu_doorbells_trap = {
+	.cpu_fault = vgpu_doorbells_cpu_fault,
+	.gpu_fault = vgpu_doorbells_gpu_fault,
+	.free = vgpu_doorbells_free,
+};
+
+struct kfd_bo *vgpu_doorbells_create(struct kfd_device *dev)
+{
+	struct vgpu_doorbells *doorbells __free(kfree) = NULL;
+	struct kfd_bo *bo;
+	unsigned int i;
+
+	doorbells = kzalloc(sizeof(*doorbells), GFP_KERNEL_ACCOUNT);
+	if (!doorbells)
+		return ERR_PTR(-ENOMEM);
+
+	bo = kfd_bo_create(dev, KFD_DOMAIN_REGISTERS, KFD_DOORBELL_BYTES);
+	if (IS_ERR(bo))
+		return bo;
+
+	for (i = 0; i < VGPU_DOORBELL_PAGES; i++) {
+		doorbells->pages[i] = kfd_bo_page(bo, i);
+		if (!doorbells->pages[i]) {
+			kfd_bo_put(bo);
+			return ERR_PTR(-ENOMEM);
+		}
+	}
+
+	doorbells->bo = bo;
+	INIT_DELAYED_WORK(&doorbells->rearm, vgpu_doorbells_rearm);
+	mutex_init(&doorbells->lock);
+	INIT_LIST_HEAD(&doorbells->sleepers);
+	bo->trap = &vgpu_doorbells_trap;
+	bo->trap_data = no_free_ptr(doorbells);
+	return bo;
+}

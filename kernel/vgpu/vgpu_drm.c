@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The GPU's DRM nodes. They speak as much of amdgpu's interface as libdrm_amdgpu
+ * and ROCr use, and are where buffers are mapped. Nothing can be submitted here.
+ */
+#include <linux/module.h>
+#include <linux/uaccess.h>
+
+#include <drm/amdgpu_drm.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
+#include <drm/drm_prime.h>
+
+#include "amdkfd/kfd_bo.h"
+#include "amdkfd/kfd_gem.h"
+#include "amdkfd/kfd_share.h"
+#include "amdkfd/kfd_vm.h"
+#include "compat/compat.h"
+#include "vgpu.h"
+
+/* The one register that libdrm reads. It describes image tiling, of which there is none. */
+#define VGPU_REG_GB_ADDR_CONFIG	0x263e
+
+union vgpu_info {
+	u32 word;
+	u64 number;
+	struct drm_amdgpu_info_device device;
+	struct drm_amdgpu_memory_info memory;
+};
+
+static void vgpu_describe_device(struct drm_amdgpu_info_device *out,
+				 const struct kfdkit_gpu_profile *info)
+{
+	unsigned int cu, arrays = info->shader_engines * info->arrays_per_engine;
+
+	out->device_id = info->pci_device;
+	out->chip_rev = info->asic_revision;
+	out->external_rev = info->external_revision;
+	out->pci_rev = info->pci_revision;
+	out->family = info->drm_family;
+	out->num_shader_engines = info->shader_engines;
+	out->num_shader_arrays_per_engine = info->arrays_per_engine;
+	out->num_cu_per_sh = info->cu_slots_per_array;
+	out->cu_active_number = info->compute_units;
+	out->wave_front_size = info->wave_size;
+	out->gpu_counter_freq = NSEC_PER_MSEC / VGPU_CLOCK_PERIOD_NS;
+	out->max_engine_clock = info->clock_mhz * 1000;
+	out->max_memory_clock = info->vram_clock_mhz * 1000;
+	out->vram_bit_width = info->vram_bus_bits;
+	out->virtual_address_offset = KFD_VM_BASE;
+	out->virtual_address_max = KFD_VM_END;
+	out->virtual_address_alignment = PAGE_SIZE;
+	out->pte_fragment_size = SZ_2M;
+	out->gart_page_size = PAGE_SIZE;
+
+	/* The table has four rows. Further engines continue in the next columns. */
+	for (cu = 0; cu < info->compute_units; cu++) {
+		unsigned int engine = cu % arrays / info->arrays_per_engine;
+		unsigned int array = cu % info->arrays_per_engine;
+
+		out->cu_bitmap[engine % 4][array + engine / 4] |= BIT(cu / arrays);
+	}
+}
+
+static struct drm_amdgpu_heap_info vgpu_describe_heap(u64 size, u64 used)
+{
+	return (struct drm_amdgpu_heap_info) {
+		.total_heap_size = size,
+		.usable_heap_size = size,
+		.heap_usage = used,
+		.max_allocation = size,
+	};
+}
+
+/* Returns the size of the answer, or zero if there is none. */
+static size_t vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *args,
+			  union vgpu_info *out)
+{
+	switch (args->query) {
+	case AMDGPU_INFO_ACCEL_WORKING:
+		out->word = 1;
+		return sizeof(out->word);
+	case AMDGPU_INFO_READ_MMR_REG:
+		if (args->read_mmr_reg.dword_offset != VGPU_REG_GB_ADDR_CONFIG ||
+		    args->read_mmr_reg.count != 1)
+			return 0;
+		return sizeof(out->word);
+	case AMDGPU_INFO_TIMESTAMP:
+		out->number = vgpu_clock();
+		return sizeof(out->number);
+	case AMDGPU_INFO_DEV_INFO:
+		vgpu_describe_device(&out->device, &dev->info);
+		return sizeof(out->device);
+	case AMDGPU_INFO_MEMORY:
+		out->memory.vram = vgpu_describe_heap(kfd_device_vram_size(dev),
+						      atomic64_read(&dev->vram_used));
+		out->memory.cpu_accessible_vram = out->memory.vram;
+		out->memory.gtt = vgpu_describe_heap(kfd_bo_gtt_size(), kfd_bo_gtt_used());
+		return sizeof(out->memory);
+	default:
+		return 0;
+	}
+}
+
+static int vgpu_info_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_amdgpu_info *args = data;
+	union vgpu_info answer;
+	size_t size;
+
+	memset(&answer, 0, sizeof(answer));
+	size = min_t(size_t, args->return_size, vgpu_answer(to_kfd_device(drm), args, &answer));
+	if (!size)
+		return -EINVAL;
+	return copy_to_user(u64_to_user_ptr(args->return_pointer), &answer, size) ? -EFAULT : 0;
+}
+
+static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
+	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, vgpu_info_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_MMAP, kfd_gem_mmap_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_VA, kfd_gem_va_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+};
+
+DEFINE_DRM_GEM_FOPS(vgpu_drm_fops);
+
+/* libdrm_amdgpu insists on major version 3. Under our own name, Mesa leaves us alone. */
+const struct drm_driver vgpu_drm_driver = {
+	.driver_features = DRIVER_GEM | DRIVER_RENDER,
+	.fops = &vgpu_drm_fops,
+	.ioctls = vgpu_drm_ioctls,
+	.num_ioctls = ARRAY_SIZE(vgpu_drm_ioctls),
+	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,
+	.prime_fd_to_handle = drm_gem_prime_fd_to_handle,
+	.gem_prime_import = kfd_dmabuf_import,
+	.name = VGPU_DRIVER_NAME,
+	.desc = "kfdkit virtual GPU",
+#ifdef HAVE_DRM_DRIVER_DATE
+	.date = "0",
+#endif
+	.major = 3,
+};

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A software PCIe slot for each GPU: a root bus with a root port on it, and the
+ * GPU behind that. Each function is 256 bytes of configuration space and a mask
+ * of the bits that software may change. There are no BARs and no interrupts.
+ */
+#include <linux/pci.h>
+#include <linux/slab.h>
+
+#include "compat/compat.h"
+#include "vgpu.h"
+
+/* libdrm and the IOMMU drivers cannot cope with a domain above 0xffff. */
+#define VGPU_FIRST_DOMAIN	0x4b46
+#define VGPU_LAST_DOMAIN	0xffff
+#define VGPU_BUSES_PER_SLOT	4
+#define VGPU_CONFIG_BYTES	256
+#define VGPU_EXPRESS		0x40	/* where the PCI Express capability is */
+/* The generic PCIe root port that QEMU also presents. */
+#define VGPU_PORT_VENDOR	PCI_VENDOR_ID_REDHAT
+#define VGPU_PORT_DEVICE	0x000c
+
+struct vgpu_function {
+	u8 value[VGPU_CONFIG_BYTES];
+	u8 writable[VGPU_CONFIG_BYTES];
+};
+
+struct vgpu_slot {
+	struct pci_sysdata sysdata;
+	struct resource bus_numbers;
+	struct pci_bus *root;
+	struct vgpu_function port;
+	struct vgpu_function gpu;
+	struct kfdkit_gpu_profile profile;
+};
+
+static int vgpu_domain;
+
+static struct vgpu_slot *to_vgpu_slot(struct pci_bus *bus)
+{
+	return container_of(bus->sysdata, struct vgpu_slot, sysdata);
+}
+
+static struct vgpu_function *vgpu_function_at(struct pci_bus *bus, unsigned int devfn, int where)
+{
+	if (devfn || where >= VGPU_CONFIG_BYTES)
+		return NULL;
+	return pci_is_root_bus(bus) ? &to_vgpu_slot(bus)->port : &to_vgpu_slot(bus)->gpu;
+}
+
+static int vgpu_config_read(struct pci_bus *bus, unsigned int devfn, int where, int size, u32 *val)
+{
+	struct vgpu_function *function = vgpu_function_at(bus, devfn, where);
+
+	if (!function)
+		return PCIBIOS_DEVICE_NOT_FOUND;
+
+	for (*val = 0; size--;)
+		*val = *val << 8 | function->value[where + size];
+	return PCIBIOS_SUCCESSFUL;
+}
+
+static int vgpu_config_write(struct pci_bus *bus, unsigned int devfn, int where, int size, u32 val)
+{
+	struct vgpu_function *function = vgpu_function_at(bus, devfn, where);
+
+	if (!function)
+		return PCIBIOS_DEVICE_NOT_FOUND;
+
+	for (; size--; where++, val >>= 8)
+		function->value[where] = (function->value[where] & ~function->writable[where]) |
+					 (val & function->writable[where]);
+	return PCIBIOS_SUCCESSFUL;
+}
+
+static struct pci_ops vgpu_config_ops = {
+	.read = vgpu_config_read,
+	.write = vgpu_config_write,
+};
+
+/* Defines the register at @where, of up to four bytes. */
+static void vgpu_define(struct vgpu_function *function, int where, u32 value, u32 writable)
+{
+	for (; value || writable; where++, value >>= 8, writable >>= 8) {
+		function->value[where] = value;
+		function->writable[where] = writable;
+	}
+}
+
+static void vgpu_define_function(struct vgpu_function *function, u16 vendor, u16 device, u16 class,
+				 u8 express_type)
+{
+	const u32 link = PCI_EXP_LNKCAP_SLS_16_0GB | PCI_EXP_LNKSTA_NLW_X8 << 1;	/* x16 */
+
+	vgpu_define(function, PCI_VENDOR_ID, vendor, 0);
+	vgpu_define(function, PCI_DEVICE_ID, device, 0);
+	vgpu_define(function, PCI_COMMAND, 0, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER |
+		    PCI_COMMAND_INTX_DISABLE);
+	vgpu_define(function, PCI_STATUS, PCI_STATUS_CAP_LIST, 0);
+	vgpu_define(function, PCI_CLASS_DEVICE, class, 0);
+	vgpu_define(function, PCI_CAPABILITY_LIST, VGPU_EXPRESS, 0);
+
+	vgpu_define(function, VGPU_EXPRESS + PCI_CAP_LIST_ID, PCI_CAP_ID_EXP, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_FLAGS, 2 | express_type << 4, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCAP, PCI_EXP_DEVCAP_RBER, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCTL, 0, 0x7fff);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_LNKCAP, link, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_LNKSTA, link, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCAP2,
+		    PCI_EXP_DEVCAP2_ATOMIC_COMP32 | PCI_EXP_DEVCAP2_ATOMIC_COMP64, 0);
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCTL2, 0, PCI_EXP_DEVCTL2_ATOMIC_REQ);
+}
+
+static void vgpu_define_port(struct vgpu_function *port, u8 bus)
+{
+	vgpu_define_function(port, VGPU_PORT_VENDOR, VGPU_PORT_DEVICE, PCI_CLASS_BRIDGE_PCI,
+			     PCI_EXP_TYPE_ROOT_PORT);
+	vgpu_define(port, PCI_HEADER_TYPE, PCI_HEADER_TYPE_BRIDGE, 0);
+	vgpu_define(port, PCI_PRIMARY_BUS, bus, 0xff);
+	vgpu_define(port, PCI_SECONDARY_BUS, bus + 1, 0xff);
+	vgpu_define(port, PCI_SUBORDINATE_BUS, bus + 1, 0xff);
+	/* A base above its limit closes a window. Zero for both would be an open one. */
+	vgpu_define(port, PCI_IO_BASE, 0xf0, 0);
+	vgpu_define(port, PCI_MEMORY_BASE, 0xfff0, 0);
+	vgpu_define(port, PCI_PREF_MEMORY_BASE, 0xfff0, 0);
+}
+
+static void vgpu_define_gpu(struct vgpu_function *gpu, const struct kfdkit_gpu_profile *profile)
+{
+	vgpu_define_function(gpu, PCI_VENDOR_ID_ATI, profile->pci_device, PCI_CLASS_DISPLAY_OTHER,
+			     PCI_EXP_TYPE_ENDPOINT);
+	vgpu_define(gpu, PCI_REVISION_ID, profile->pci_revision, 0);
+	vgpu_define(gpu, PCI_SUBSYSTEM_VENDOR_ID, PCI_VENDOR_ID_ATI, 0);
+	vgpu_define(gpu, PCI_SUBSYSTEM_ID, profile->pci_device, 0);
+}
+
+/* Returns NULL for any device but one of our GPUs. */
+const struct kfdkit_gpu_profile *vgpu_pci_profile(struct pci_dev *pdev)
+{
+	if (pdev->bus->ops != &vgpu_config_ops || pci_is_root_bus(pdev->bus))
+		return NULL;
+	return &to_vgpu_slot(pdev->bus)->profile;
+}
+
+/*
+ * The GPU has a real card's ids. The override keeps amdgpu from binding to it,
+ * and pcieport from the port. Without its uevent, udev does not load amdgpu.
+ */
+static int vgpu_pci_notify(struct notifier_block *block, unsigned long action, void *data)
+{
+	struct pci_dev *pdev = to_pci_dev(data);
+	bool gpu;
+
+	if (action != BUS_NOTIFY_ADD_DEVICE || pdev->bus->ops != &vgpu_config_ops)
+		return NOTIFY_DONE;
+
+	gpu = vgpu_pci_profile(pdev);
+	dev_set_uevent_suppress(&pdev->dev, gpu);
+	if (device_set_driver_override(&pdev->dev, gpu ? VGPU_DRIVER_NAME : "none")) {
+		/* With no ids it matches no driver at all. */
+		pdev->vendor = 0;
+		pdev->class = 0;
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block vgpu_pci_notifier = {
+	.notifier_call = vgpu_pci_notify,
+};
+
+/* The GPU is probed before this returns. */
+struct vgpu_slot *vgpu_slot_create(unsigned int index, const struct kfdkit_gpu_profile *profile)
+{
+	struct vgpu_slot *slot = kzalloc(sizeof(*slot), GFP_KERNEL);
+	u8 bus = index * VGPU_BUSES_PER_SLOT;
+	LIST_HEAD(resources);
+
+	if (!slot)
+		return ERR_PTR(-ENOMEM);
+
+	slot->profile = *profile;
+	slot->sysdata.domain = vgpu_domain;
+	slot->sysdata.node = NUMA_NO_NODE;
+	slot->bus_numbers.start = bus;
+	slot->bus_numbers.end = bus + VGPU_BUSES_PER_SLOT - 1;
+	slot->bus_numbers.flags = IORESOURCE_BUS;
+	vgpu_define_port(&slot->port, bus);
+	vgpu_define_gpu(&slot->gpu, profile);
+	pci_add_resource(&resources, &slot->bus_numbers);
+
+	pci_lock_rescan_remove();
+	slot->root = pci_scan_root_bus(NULL, bus, &vgpu_config_ops, &slot->sysdata, &resources);
+	if (slot->root)
+		pci_bus_add_devices(slot->root);
+	pci_unlock_rescan_remove();
+
+	pci_free_resource_list(&resources);
+	if (!slot->root) {
+		kfree(slot);
+		return ERR_PTR(-ENOMEM);
+	}
+	return slot;
+}
+
+bool vgpu_slot_is_bound(struct vgpu_slot *slot)
+{
+	struct pci_dev *pdev = pci_get_domain_bus_and_slot(vgpu_domain, slot->root->number + 1, 0);
+	bool bound = pdev && pdev->dev.driver;
+
+	pci_dev_put(pdev);
+	return bound;
+}
+
+void vgpu_slot_destroy(struct vgpu_slot *slot)
+{
+	pci_lock_rescan_remove();
+	pci_stop_root_bus(slot->root);
+	pci_remove_root_bus(slot->root);
+	pci_unlock_rescan_remove();
+	kfree(slot);
+}
+
+static bool vgpu_domain_is_free(int domain)
+{
+	struct pci_bus *bus = NULL;
+
+	while ((bus = pci_find_next_bus(bus)))
+		if (pci_domain_nr(bus) == domain)
+			return false;
+	return true;
+}
+
+int vgpu_pci_init(void)
+{
+	for (vgpu_domain = VGPU_FIRST_DOMAIN; vgpu_domain <= VGPU_LAST_DOMAIN; vgpu_domain++)
+		if (vgpu_domain_is_free(vgpu_domain))
+			return bus_register_notifier(&pci_bus_type, &vgpu_pci_notifier);
+	return -ENOSPC;
+}
+
+void vgpu_pci_exit(void)
+{
+	bus_unregister_notifier(&pci_bus_type, &vgpu_pci_notifier);
+}

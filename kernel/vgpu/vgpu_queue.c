@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue's file, through which the engine runs it. Nothing the engine says is trusted. */
+#include <linux/anon_inodes.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "amdkfd/kfd_process.h"
+#include "compat/compat.h"
+#include "vgpu.h"
+
+/* KFD's codes above this one concern a device or a process. */
+#define VGPU_LAST_QUEUE_EXCEPTION	31
+
+struct kfd_queue *vgpu_queue_alloc(struct kfd_device *dev)
+{
+	struct vgpu_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+
+	if (!queue)
+		return NULL;
+
+	queue->status = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!queue->status) {
+		kfree(queue);
+		return NULL;
+	}
+	INIT_LIST_HEAD(&queue->pending);
+	INIT_LIST_HEAD(&queue->windows);
+	init_waitqueue_head(&queue->wake);
+	return &queue->base;
+}
+
+void vgpu_queue_free(struct kfd_queue *base)
+{
+	struct vgpu_queue *queue = to_vgpu_queue(base);
+
+	if (queue->engine_mm)
+		mmdrop(queue->engine_mm);
+	free_page((unsigned long)queue->status);
+	kfree(queue);
+}
+
+void vgpu_queue_update(struct kfd_queue *base)
+{
+	static const u32 states[] = {
+		[KFD_QUEUE_ACTIVE] = VGPU_QUEUE_ACTIVE,
+		[KFD_QUEUE_SUSPENDED] = VGPU_QUEUE_SUSPENDED,
+		[KFD_QUEUE_GONE] = VGPU_QUEUE_GONE,
+	};
+	struct vgpu_queue *queue = to_vgpu_queue(base);
+	enum kfd_queue_state state = kfd_queue_state(base);
+
+	WRITE_ONCE(queue->status->state, states[state]);
+	/* Pairs with the engine's acquire: a new generation comes with its state. */
+	smp_store_release(&queue->status->generation, queue->status->generation + 1);
+	if (state == KFD_QUEUE_GONE) {
+		vgpu_engine_withdraw(queue);
+		vgpu_windows_revoke(queue);
+	}
+	wake_up_interruptible(&queue->wake);
+}
+
+void vgpu_queue_start(struct kfd_queue *base)
+{
+	vgpu_doorbell_reset(to_vgpu_queue(base));
+	vgpu_queue_update(base);
+	vgpu_engine_offer(to_vgpu_queue(base));
+}
+
+static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
+{
+	struct kfd_queue *base = &queue->base;
+	struct kfd_vm *vm = base->vm;
+
+	guard(mutex)(&vm->process->vm_lock);
+
+	return (struct vgpu_queue_info) {
+		.ring_address = base->ring,
+		.read_pointer_address = base->read_pointer,
+		.write_pointer_address = base->write_pointer,
+		.save_area_address = base->save_area,
+		.lds_aperture = KFD_LDS_APERTURE,
+		.scratch_aperture = KFD_SCRATCH_APERTURE,
+		.scratch_base = vm->scratch_base,
+		.trap_handler = vm->trap_handler,
+		.trap_memory = vm->trap_memory,
+		.ring_bytes = atomic64_read(&base->ring_bytes),
+		.format = base->engine != KFD_ENGINE_COMPUTE ? VGPU_QUEUE_SDMA :
+			  base->aql ? VGPU_QUEUE_AQL : VGPU_QUEUE_PM4,
+		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
+			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0),
+		.generation = queue->status->generation,
+		.doorbell_index = base->doorbell,
+		.doorbell_offset = offset_in_page(base->doorbell * sizeof(u64)),
+		.priority = base->priority,
+		.enabled_cus = base->enabled_cus,
+		.gfx_target_version = vm->dev->info.gfx_target_version,
+		.gpu_id = vm->dev->gpu_id,
+		.pid = vm->process->pid,
+		.queue_id = base->id,
+	};
+}
+
+static int vgpu_queue_ioctl_info(struct vgpu_queue *queue, void __user *user)
+{
+	struct vgpu_queue_info info = vgpu_queue_describe(queue);
+
+	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
+{
+	struct vgpu_queue_wait args;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.flags)
+		return -EINVAL;
+	return vgpu_doorbell_wait(queue, args.doorbell, args.generation);
+}
+
+static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
+{
+	struct vgpu_queue_fault args;
+	bool read_only;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.pad || (args.flags & ~(VGPU_FAULT_WRITE | VGPU_FAULT_EXECUTE)))
+		return -EINVAL;
+
+	read_only = (args.flags & VGPU_FAULT_WRITE) &&
+		    kfd_vm_fault(queue->base.vm, PFN_DOWN(args.address), true) == -EPERM;
+	return kfd_queue_report_fault(&queue->base, args.address, read_only);
+}
+
+static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct vgpu_queue *queue = file->private_data;
+	void __user *user = (void __user *)arg;
+
+	if (queue->engine_mm != current->mm)
+		return -EPERM;
+	/* The last packet may have made its client destroy the queue, and still be awaited. */
+	if (cmd == VGPU_QUEUE_IOC_INTERRUPT) {
+		kfd_events_interrupt(&queue->base.vm->process->events, arg);
+		return 0;
+	}
+	if (READ_ONCE(queue->status->state) == VGPU_QUEUE_GONE)
+		return -ENODEV;
+
+	switch (cmd) {
+	case VGPU_QUEUE_IOC_INFO:
+		return vgpu_queue_ioctl_info(queue, user);
+	case VGPU_QUEUE_IOC_WAIT:
+		return vgpu_queue_ioctl_wait(queue, user);
+	case VGPU_QUEUE_IOC_FAULT:
+		return vgpu_queue_ioctl_fault(queue, user);
+	case VGPU_QUEUE_IOC_EXCEPTION:
+		if (!arg || arg > VGPU_LAST_QUEUE_EXCEPTION)
+			return -EINVAL;
+		return kfd_queue_report_exception(&queue->base, arg);
+	default:
+		return -ENOTTY;
+	}
+}
+
+/* The mapping holds the file, and so the queue and both its pages. */
+static int vgpu_mmap_read_only(struct vm_area_struct *vma, struct page *page)
+{
+	if (vma_pages(vma) != 1 || (vma->vm_flags & VM_WRITE))
+		return -EINVAL;
+
+	vm_flags_clear(vma, VM_MAYWRITE);
+	vm_flags_set(vma, VM_DONTCOPY);
+	return remap_pfn_range(vma, vma->vm_start, page_to_pfn(page), PAGE_SIZE, vma->vm_page_prot);
+}
+
+static int vgpu_queue_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct vgpu_queue *queue = file->private_data;
+
+	if (queue->engine_mm != vma->vm_mm)
+		return -EPERM;
+	if (!(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+
+	if (vma->vm_pgoff == PFN_DOWN(VGPU_MMAP_STATUS))
+		return vgpu_mmap_read_only(vma, virt_to_page(queue->status));
+	if (vma->vm_pgoff == PFN_DOWN(VGPU_MMAP_DOORBELL))
+		return vgpu_mmap_read_only(vma, vgpu_doorbell_page(queue));
+	if (vma->vm_pgoff < PFN_DOWN(VGPU_ADDRESS_LIMIT))
+		return vgpu_window_mmap(queue, vma);
+	return -EINVAL;
+}
+
+static int vgpu_queue_release(struct inode *inode, struct file *file)
+{
+	struct vgpu_queue *queue = file->private_data;
+
+	kfd_queue_report_lost(&queue->base);
+	kfd_queue_put(&queue->base);
+	return 0;
+}
+
+static const struct file_operations vgpu_queue_fops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = vgpu_queue_ioctl,
+	.mmap = vgpu_queue_mmap,
+	.release = vgpu_queue_release,
+};
+
+/* Gives the queue to the calling engine. On success the file takes over a reference. */
+struct file *vgpu_queue_open(struct vgpu_queue *queue)
+{
+	mmgrab(current->mm);
+	queue->engine_mm = current->mm;
+	return anon_inode_getfile("kfd-queue", &vgpu_queue_fops, queue, O_RDWR);
+}

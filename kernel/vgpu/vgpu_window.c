@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Windows: the engine's mappings of a GPU address space. The CPU's MMU stands in
+ * for the GPU's, and the engine's page tables for its TLB. They hold only what
+ * the VM's page table holds, and are emptied along with it.
+ *
+ * Three rules keep this free of deadlocks that lockdep cannot see:
+ *
+ *  - An invalidation may come from inside the client's MMU notifier, where
+ *    another notifier must not run. So a worker zaps the engine's entries while
+ *    the caller waits. The worker takes no sleeping lock and allocates nothing,
+ *    which rules out unmap_mapping_range(): its i_mmap_rwsem can be held by an
+ *    engine that waits for the very reclaim that called us.
+ *  - Without that lock, nothing keeps a VMA alive. So each window has a notifier
+ *    on the engine's address space, and leaves its queue's list before it is
+ *    unmapped. vm_ops->close would come too late, after the page tables are freed.
+ *  - A fault drops the engine's mmap_lock before it takes the client's.
+ */
+#include <linux/file.h>
+#include <linux/mmu_notifier.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "amdkfd/kfd_process.h"
+#include "compat/compat.h"
+#include "vgpu.h"
+
+/**
+ * struct vgpu_window - One VMA of the engine. Its offset is the GPU address.
+ * @notifier: Tells when it is about to be unmapped.
+ * @vma: The VMA, valid while it is on the list.
+ * @queue: Its queue, which the VMA's file keeps alive.
+ * @link: On the queue's list from its first entry on. Under vm_lock, as are:
+ * @first: The lowest GPU page that it has had an entry for since then.
+ * @last: The highest.
+ */
+struct vgpu_window {
+	struct mmu_interval_notifier notifier;
+	struct vm_area_struct *vma;
+	struct vgpu_queue *queue;
+	struct list_head link;
+	unsigned long first;
+	unsigned long last;
+};
+
+struct vgpu_zap {
+	struct work_struct work;
+	struct completion done;
+	struct vgpu_queue *queue;
+	unsigned long first;
+	unsigned long last;
+};
+
+static struct workqueue_struct *vgpu_zap_wq;
+
+static struct mutex *vgpu_vm_lock(struct vgpu_queue *queue)
+{
+	return &queue->base.vm->process->vm_lock;
+}
+
+static unsigned long vgpu_window_address(struct vm_area_struct *vma, unsigned long page)
+{
+	return vma->vm_start + ((page - vma->vm_pgoff) << PAGE_SHIFT);
+}
+
+/* Whoever queued this holds vm_lock, and waits. */
+static void vgpu_zap_work(struct work_struct *work)
+{
+	struct vgpu_zap *zap = container_of(work, struct vgpu_zap, work);
+	struct vgpu_window *window;
+
+	list_for_each_entry(window, &zap->queue->windows, link) {
+		unsigned long first = max(zap->first, window->first);
+		unsigned long last = min(zap->last, window->last);
+
+		if (first <= last)
+			zap_vma_ptes(window->vma, vgpu_window_address(window->vma, first),
+				     (last - first + 1) << PAGE_SHIFT);
+	}
+	complete(&zap->done);
+}
+
+static void vgpu_zap(struct vgpu_queue *queue, unsigned long first, unsigned long last)
+{
+	struct vgpu_zap zap = { .queue = queue, .first = first, .last = last };
+	struct vgpu_window *window;
+	bool needed = false;
+
+	lockdep_assert_held(vgpu_vm_lock(queue));
+
+	list_for_each_entry(window, &queue->windows, link)
+		needed |= first <= window->last && last >= window->first;
+	if (!needed)
+		return;
+
+	init_completion(&zap.done);
+	INIT_WORK_ONSTACK(&zap.work, vgpu_zap_work);
+	queue_work(vgpu_zap_wq, &zap.work);
+	wait_for_completion(&zap.done);
+	destroy_work_on_stack(&zap.work);
+}
+
+void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
+{
+	struct kfd_queue *queue;
+
+	list_for_each_entry(queue, &vm->queues, link)
+		vgpu_zap(to_vgpu_queue(queue), first, last);
+}
+
+/* The queue is gone, so no fault will fill its windows again. */
+void vgpu_windows_revoke(struct vgpu_queue *queue)
+{
+	struct vgpu_window *window, *next;
+
+	vgpu_zap(queue, 0, ULONG_MAX);
+	list_for_each_entry_safe(window, next, &queue->windows, link)
+		list_del_init(&window->link);
+}
+
+static bool vgpu_window_notify(struct mmu_interval_notifier *notifier,
+			       const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	struct vgpu_window *window = container_of(notifier, struct vgpu_window, notifier);
+
+	/* Our own zaps come here too, and must not wait for vm_lock. */
+	if (range->event != MMU_NOTIFY_UNMAP && range->event != MMU_NOTIFY_RELEASE)
+		return true;
+	if (!mmu_notifier_range_blockable(range))
+		return false;
+
+	guard(mutex)(vgpu_vm_lock(window->queue));
+	if (!list_empty(&window->link))
+		vgpu_zap(window->queue, window->first, window->last);
+	list_del_init(&window->link);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops vgpu_window_notifier_ops = {
+	.invalidate = vgpu_window_notify,
+};
+
+static void vgpu_window_note(struct vgpu_window *window, unsigned long first, unsigned long last)
+{
+	if (list_empty(&window->link)) {
+		list_add(&window->link, &window->queue->windows);
+		window->first = first;
+		window->last = last;
+	}
+	window->first = min(window->first, first);
+	window->last = max(window->last, last);
+}
+
+/* The block of GPU pages around a fault, as far as the VMA and one page table go. */
+static void vgpu_fault_block(struct vm_fault *vmf, unsigned long *first, unsigned long *last)
+{
+	unsigned long in_table = pte_index(vmf->address);
+	struct vm_area_struct *vma = vmf->vma;
+
+	*first = max3(ALIGN_DOWN(vmf->pgoff, KFD_FAULT_PAGES), vma->vm_pgoff,
+		      vmf->pgoff - min(in_table, vmf->pgoff));
+	*last = min3(vmf->pgoff | (KFD_FAULT_PAGES - 1), vma->vm_pgoff + vma_pages(vma) - 1,
+		     vmf->pgoff + (PTRS_PER_PTE - 1 - in_table));
+}
+
+/* Copies entries from the VM's page table. Returns zero if the one needed is not there. */
+static vm_fault_t vgpu_window_fill(struct vgpu_window *window, struct vm_fault *vmf)
+{
+	struct kfd_vm *vm = window->queue->base.vm;
+	struct vm_area_struct *vma = vmf->vma;
+	unsigned long page, first, last;
+
+	guard(mutex)(vgpu_vm_lock(window->queue));
+
+	if (kfd_queue_state(&window->queue->base) == KFD_QUEUE_GONE)
+		return VM_FAULT_SIGBUS;
+	if (!kfd_pte_allows(kfd_vm_translate(vm, vmf->pgoff), vmf->flags & FAULT_FLAG_WRITE))
+		return 0;
+
+	vgpu_fault_block(vmf, &first, &last);
+	vgpu_window_note(window, first, last);
+	for (page = first; page <= last; page++) {
+		unsigned long pte = kfd_vm_translate(vm, page);
+		vm_flags_t flags = pte & KFD_PTE_WRITE ? vma->vm_flags : vma->vm_flags & ~VM_WRITE;
+		vm_fault_t ret;
+
+		if (!pte)
+			continue;
+		ret = vmf_insert_pfn_prot(vma, vgpu_window_address(vma, page), pte >> KFD_PTE_SHIFT,
+					  vm_get_page_prot(flags));
+		if (ret != VM_FAULT_NOPAGE)
+			return ret;
+	}
+	return VM_FAULT_NOPAGE;
+}
+
+static int vgpu_leave_pte(pte_t *pte, unsigned long address, void *data)
+{
+	return 0;
+}
+
+/* Having dropped the lock, a fault can only ask to be retried. So signal the thread directly. */
+static void vgpu_send_sigbus(unsigned long address)
+{
+	struct kernel_siginfo info;
+
+	clear_siginfo(&info);
+	info.si_signo = SIGBUS;
+	info.si_code = BUS_ADRERR;
+	info.si_addr = (void __user *)address;
+	send_sig_info(SIGBUS, &info, current);
+}
+
+static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
+{
+	struct vgpu_window *window = vmf->vma->vm_private_data;
+	struct kfd_queue *queue = &window->queue->base;
+	struct file *file;
+	vm_fault_t ret;
+
+	if (!(vmf->flags & FAULT_FLAG_USER) || !(vmf->flags & FAULT_FLAG_ALLOW_RETRY))
+		return VM_FAULT_SIGBUS;
+
+	/* This allocates the page table, which must not happen under vm_lock. */
+	if (apply_to_page_range(vmf->vma->vm_mm, vmf->address, PAGE_SIZE, vgpu_leave_pte, NULL))
+		return VM_FAULT_OOM;
+
+	ret = vgpu_window_fill(window, vmf);
+	if (ret)
+		return ret;
+
+	/* The file holds the module and the queue, once the VMA no longer does. */
+	file = get_file(vmf->vma->vm_file);
+	release_fault_lock(vmf);
+	if (kfd_vm_fault(queue->vm, vmf->pgoff, vmf->flags & FAULT_FLAG_WRITE))
+		vgpu_send_sigbus(vmf->real_address);
+	fput(file);
+	return VM_FAULT_RETRY;
+}
+
+/*
+ * A write to a read-only entry. The kernel would just make it writable, even for
+ * the zero page. Remove the block's entries instead, so that the write faults anew.
+ */
+static vm_fault_t vgpu_window_mkwrite(struct vm_fault *vmf)
+{
+	unsigned long first, last;
+
+	vgpu_fault_block(vmf, &first, &last);
+	zap_vma_ptes(vmf->vma, vgpu_window_address(vmf->vma, first), (last - first + 1) << PAGE_SHIFT);
+	return VM_FAULT_NOPAGE;
+}
+
+static void vgpu_window_close(struct vm_area_struct *vma)
+{
+	struct vgpu_window *window = vma->vm_private_data;
+
+	/* A refused mremap() closes the copy that it made. */
+	if (vma != window->vma)
+		return;
+
+	mmu_interval_notifier_remove(&window->notifier);
+	kfree(window);
+}
+
+static int vgpu_window_may_split(struct vm_area_struct *vma, unsigned long address)
+{
+	return -EINVAL;
+}
+
+static int vgpu_window_mremap(struct vm_area_struct *vma)
+{
+	return -EINVAL;
+}
+
+static const struct vm_operations_struct vgpu_window_ops = {
+	.fault = vgpu_window_fault,
+	.pfn_mkwrite = vgpu_window_mkwrite,
+	.close = vgpu_window_close,
+	.may_split = vgpu_window_may_split,
+	.mremap = vgpu_window_mremap,
+};
+
+int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma)
+{
+	struct vgpu_window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!window)
+		return -ENOMEM;
+
+	window->vma = vma;
+	window->queue = queue;
+	INIT_LIST_HEAD(&window->link);
+	err = mmu_interval_notifier_insert_locked(&window->notifier, vma->vm_mm, vma->vm_start,
+						  vma->vm_end - vma->vm_start,
+						  &vgpu_window_notifier_ops);
+	if (err) {
+		kfree(window);
+		return err;
+	}
+
+	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_ops = &vgpu_window_ops;
+	vma->vm_private_data = window;
+	return 0;
+}
+
+int vgpu_windows_init(void)
+{
+	vgpu_zap_wq = alloc_workqueue("kfdkit_zap", WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
+	return vgpu_zap_wq ? 0 : -ENOMEM;
+}
+
+void vgpu_windows_exit(void)
+{
+	destroy_workqueue(vgpu_zap_wq);
+}
