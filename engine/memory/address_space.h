@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -70,6 +71,22 @@ class AddressSpace {
     return value;
   }
 
+  // Atomic accesses that guard themselves, for words that the client reads or writes meanwhile.
+  template <std::integral T>
+  T load_acquire(uint64_t address) {
+    T value;
+    guarded([&] { value = atomic<T>(address).load(std::memory_order_acquire); });
+    return value;
+  }
+  template <std::integral T>
+  void store_release(uint64_t address, T value) {
+    guarded([&] { atomic<T>(address).store(value, std::memory_order_release); });
+  }
+  template <std::integral T>
+  void add(uint64_t address, T value) {
+    guarded([&] { atomic<T>(address).fetch_add(value); });
+  }
+
  private:
   static constexpr uint64_t kWindows = uint64_t{1} << (kAddressBits - kWindowBits);
 
@@ -80,6 +97,11 @@ class AddressSpace {
 
   std::atomic_ref<std::byte*> slot(uint64_t index) const {
     return std::atomic_ref(reinterpret_cast<std::byte**>(table_.data())[index]);
+  }
+  // Like the hardware, ignores the low bits of an address that is not aligned.
+  template <class T>
+  std::atomic_ref<T> atomic(uint64_t address) {
+    return std::atomic_ref(*reinterpret_cast<T*>(host(address - address % sizeof(T))));
   }
   std::byte* map_window(uint64_t address);
   void run_guarded(void (*body)(void*), void* context);

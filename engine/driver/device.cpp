@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+#include "engine/driver/device.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+
+namespace kfdkit::engine {
+namespace {
+
+constexpr size_t kPageSize = 4096;
+
+template <class Argument>
+int ioctl_uninterrupted(const UniqueFd& fd, unsigned long request, Argument argument) {
+  int result = 0;
+  do {
+    result = ioctl(fd.get(), request, argument);
+  } while (result < 0 && errno == EINTR);
+  return result;
+}
+
+class DeviceLink final : public Link {
+ public:
+  explicit DeviceLink(UniqueFd fd)
+      : fd_(std::move(fd)),
+        status_(map(VGPU_MMAP_STATUS, kPageSize, PROT_READ)),
+        doorbells_(map(VGPU_MMAP_DOORBELL, kPageSize, PROT_READ)),
+        doorbell_(reinterpret_cast<uint64_t*>(doorbells_.data() + info().doorbell_offset)) {}
+
+  // Pairs with the client's release store to the doorbell.
+  uint64_t doorbell() const override {
+    return std::atomic_ref(*doorbell_).load(std::memory_order_acquire);
+  }
+
+  // The driver writes the state before the generation, so read them the other way round.
+  vgpu_queue_status status() const override {
+    auto* page = reinterpret_cast<vgpu_queue_status*>(status_.data());
+    const uint32_t generation = std::atomic_ref(page->generation).load(std::memory_order_acquire);
+    return {std::atomic_ref(page->state).load(std::memory_order_acquire), generation};
+  }
+
+  vgpu_queue_info info() override {
+    vgpu_queue_info info = {};
+    call(VGPU_QUEUE_IOC_INFO, &info, "cannot read the queue's settings");
+    return info;
+  }
+
+  Mapping map_window(uint64_t base, size_t size) override {
+    return map(base, size, PROT_READ | PROT_WRITE);
+  }
+
+  void wait(uint64_t doorbell, uint32_t generation) override {
+    vgpu_queue_wait seen = {doorbell, generation, 0};
+    call(VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell");
+  }
+
+  void interrupt(uint32_t event_id) override {
+    call(VGPU_QUEUE_IOC_INTERRUPT, uint64_t{event_id}, "cannot interrupt");
+  }
+
+  void report_fault(const MemoryFault& fault) override {
+    vgpu_queue_fault report = {fault.address, 0, 0};
+    if (fault.access == MemoryFault::Access::kWrite)
+      report.flags = VGPU_FAULT_WRITE;
+    else if (fault.access == MemoryFault::Access::kExecute)
+      report.flags = VGPU_FAULT_EXECUTE;
+    call(VGPU_QUEUE_IOC_FAULT, &report, "cannot report a fault");
+  }
+
+  void report_exception(uint32_t code) override {
+    call(VGPU_QUEUE_IOC_EXCEPTION, uint64_t{code}, "cannot report an exception");
+  }
+
+ private:
+  template <class Argument>
+  void call(unsigned long request, Argument argument, std::string_view what) {
+    if (ioctl_uninterrupted(fd_, request, argument) >= 0)
+      return;
+    if (errno == ENODEV)
+      throw QueueGone();
+    throw_errno(what);
+  }
+
+  Mapping map(uint64_t offset, size_t size, int protection) {
+    try {
+      return {size, protection, MAP_SHARED, fd_.get(), offset};
+    } catch (const std::system_error& error) {
+      if (error.code().value() == ENODEV)
+        throw QueueGone();
+      throw;
+    }
+  }
+
+  const UniqueFd fd_;
+  const Mapping status_;
+  const Mapping doorbells_;
+  uint64_t* const doorbell_;
+};
+
+}  // namespace
+
+std::string explain_open_failure(int error) {
+  switch (error) {
+    case ENOENT:
+    case ENODEV:
+    case ENXIO:
+      return VGPU_ENGINE_DEVICE " is missing: load kfdkit's kernel module, or use `kfdctl run`";
+    case EACCES:
+    case EPERM:
+      return "no permission to open " VGPU_ENGINE_DEVICE ": the engine has to run as root";
+    case EBUSY:
+      return VGPU_ENGINE_DEVICE " is busy: another kfd-engined is running already";
+    default:
+      return fmt::format("cannot open {}: {}", VGPU_ENGINE_DEVICE,
+                         std::generic_category().message(error));
+  }
+}
+
+Device::Device() : fd_(open(VGPU_ENGINE_DEVICE, O_RDWR | O_CLOEXEC)) {
+  if (!fd_)
+    throw std::runtime_error(explain_open_failure(errno));
+}
+
+UniqueFd Device::accept() {
+  return UniqueFd(
+      checked(ioctl_uninterrupted(fd_, VGPU_ENGINE_IOC_ACCEPT, 0UL), "cannot accept a queue"));
+}
+
+std::unique_ptr<Link> make_link(UniqueFd queue) {
+  return std::make_unique<DeviceLink>(std::move(queue));
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <kfdkit/vgpu_engine.h>
+
+#include <cstdint>
+#include <exception>
+
+#include "common/mapping.h"
+#include "engine/memory/address_space.h"
+
+namespace kfdkit::engine {
+
+// The queue was destroyed or stopped. Not an error: it only unwinds whatever was running.
+class QueueGone : public std::exception {
+ public:
+  const char* what() const noexcept override { return "the queue is gone"; }
+};
+
+// All that the engine knows of the driver: one accepted queue. vgpu_engine.h describes each call.
+// Any of them may throw QueueGone. Only the queue's own thread calls wait().
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  // Both are loads with acquire ordering.
+  virtual uint64_t doorbell() const = 0;
+  virtual vgpu_queue_status status() const = 0;
+
+  virtual vgpu_queue_info info() = 0;
+  virtual Mapping map_window(uint64_t base, size_t size) = 0;
+  virtual void wait(uint64_t doorbell, uint32_t generation) = 0;
+  virtual void interrupt(uint32_t event_id) = 0;
+  virtual void report_fault(const MemoryFault& fault) = 0;
+  virtual void report_exception(uint32_t code) = 0;
+};
+
+}  // namespace kfdkit::engine

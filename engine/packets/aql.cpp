@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: MIT
+#include "engine/packets/aql.h"
+
+#include <bit>
+
+#include "engine/packets/aql_signal.h"
+#include "engine/packets/compute_registers.h"
+
+namespace kfdkit::engine {
+namespace {
+
+using Descriptor = aql::KernelDescriptor;
+
+void set_shape(Grid& grid, const aql::DispatchPacket& packet) {
+  const uint32_t dimensions = bits(packet.setup, 1, 0);
+  if (dimensions == 0)
+    throw QueueError(cause::kDimensions, "a dispatch has no dimensions");
+  for (uint32_t axis = 0; axis < grid.size.size(); ++axis) {
+    const uint32_t least = axis < dimensions ? 0 : 1;
+    grid.size[axis] = std::max(packet.grid_size[axis], least);
+    grid.dispatch.workgroup_size[axis] = std::max<uint32_t>(packet.workgroup_size[axis], least);
+  }
+}
+
+// Fills the user SGPRs that a kernel asks for, without gaps. What exceeds the registers is dropped.
+class UserSgprs {
+ public:
+  UserSgprs(isa::Dispatch& dispatch, const Descriptor& descriptor)
+      : rest_(std::as_writable_bytes(std::span(dispatch.user_sgprs))),
+        wanted_(descriptor.properties) {}
+
+  template <class T>
+  void offer(unsigned property, const T& value) {
+    if (!bit(wanted_, property))
+      return;
+    const size_t size = std::min(sizeof value, rest_.size());
+    std::memcpy(rest_.data(), &value, size);
+    rest_ = rest_.subspan(size);
+  }
+
+ private:
+  std::span<std::byte> rest_;
+  uint32_t wanted_;
+};
+
+}  // namespace
+
+void AqlProcessor::run() {
+  for (uint64_t doorbell = 0; (doorbell = queue_.doorbell()) == VGPU_DOORBELL_UNRUNG;)
+    queue_.wait_for_doorbell(doorbell);
+  read_index_ = memory_.load_acquire<uint64_t>(queue_.info().read_pointer_address);
+
+  for (;;) {
+    const aql::Packet packet = next_packet();
+    AqlSignal completion(queue_, packet.completion_signal);
+    const bool timed = packet.completion_signal != 0 &&
+                       (read_queue_tail().properties & aql::QueueTail::kProfiling) != 0;
+    const uint64_t start = timed ? queue_.clock() : 0;
+    execute(packet);
+    if (timed)
+      completion.set_times(start, queue_.clock());
+
+    // Pairs with the producer's load of the read index, after which it may refill the slot.
+    memory_.store_release<uint16_t>(slot_address(), aql::kInvalid);
+    memory_.store_release(queue_.info().read_pointer_address, ++read_index_);
+    if (packet.completion_signal != 0)
+      completion.decrement();
+    if (std::exchange(holds_single_use_scratch_, false))
+      return_scratch();
+  }
+}
+
+bool AqlProcessor::report(Cause cause) {
+  const uint64_t signal = read_queue_tail().inactive_signal;
+  if (signal != 0)
+    AqlSignal(queue_, signal).store(cause.inactive_signal);
+  return signal != 0;
+}
+
+uint64_t AqlProcessor::slot_address() const {
+  return queue_.info().ring_address + read_index_ * sizeof(aql::Packet) % queue_.info().ring_bytes;
+}
+
+aql::QueueTail AqlProcessor::read_queue_tail() {
+  return memory_.read<aql::QueueTail>(queue_.info().read_pointer_address);
+}
+
+// Producers reserve slots in order, but fill them and ring in any order, so the doorbell can go
+// backwards or be rung with the value that it has. It only says that slots are in use. Whether the
+// next one is ready, its header says.
+aql::Packet AqlProcessor::next_packet() {
+  for (;;) {
+    const uint64_t doorbell = queue_.doorbell();
+    rung_until_ = std::max(rung_until_, doorbell + 1);
+    if (read_index_ < rung_until_ ||
+        read_index_ < memory_.load_acquire<uint64_t>(queue_.info().write_pointer_address))
+      break;
+    queue_.wait_for_doorbell(doorbell);
+  }
+  // Pairs with the producer's release store of the header.
+  queue_.poll_until([&] { return memory_.load_acquire<uint8_t>(slot_address()) != aql::kInvalid; });
+  return memory_.read<aql::Packet>(slot_address());
+}
+
+void AqlProcessor::execute(const aql::Packet& packet) {
+  switch (packet.type) {
+    case aql::kKernelDispatch:
+      return dispatch(std::bit_cast<aql::DispatchPacket>(packet));
+    case aql::kBarrierAnd:
+      return wait_for_all(std::bit_cast<aql::BarrierPacket>(packet));
+    case aql::kBarrierOr:
+      return wait_for_any(std::bit_cast<aql::BarrierPacket>(packet));
+    case aql::kVendor:
+      if (packet.vendor_format == aql::kIndirectPm4)
+        return run_pm4(std::bit_cast<aql::IndirectPm4Packet>(packet));
+      if (packet.vendor_format == aql::kBarrierValue)
+        return wait_for_value(std::bit_cast<aql::BarrierValuePacket>(packet));
+      throw QueueError(cause::kVendorPacket, "AQL packet {} has the unsupported vendor format {}",
+                       read_index_, packet.vendor_format);
+    default:
+      throw QueueError(cause::kPacket, "AQL packet {} has the unsupported type {}", read_index_,
+                       packet.type);
+  }
+}
+
+// Each signal has to be seen at zero once, not all of them at the same time.
+void AqlProcessor::wait_for_all(const aql::BarrierPacket& packet) {
+  std::array pending = packet.signals;
+  queue_.poll_until([&] {
+    for (uint64_t& signal : pending) {
+      if (signal != 0 && AqlSignal(queue_, signal).load() == 0)
+        signal = 0;
+    }
+    return pending == decltype(pending){};
+  });
+}
+
+void AqlProcessor::wait_for_any(const aql::BarrierPacket& packet) {
+  queue_.poll_until([&] {
+    return std::any_of(packet.signals.begin(), packet.signals.end(), [&](uint64_t signal) {
+      return signal != 0 && AqlSignal(queue_, signal).load() == 0;
+    });
+  });
+}
+
+void AqlProcessor::wait_for_value(const aql::BarrierValuePacket& packet) {
+  if (packet.signal == 0)
+    return;
+  AqlSignal signal(queue_, packet.signal);
+  queue_.poll_until([&] {
+    const int64_t value = signal.load() & packet.mask;
+    switch (packet.condition) {
+      case aql::BarrierValuePacket::kEqual:
+        return value == packet.value;
+      case aql::BarrierValuePacket::kNotEqual:
+        return value != packet.value;
+      case aql::BarrierValuePacket::kLess:
+        return value < packet.value;
+      case aql::BarrierValuePacket::kGreaterOrEqual:
+        return value >= packet.value;
+    }
+    throw QueueError(cause::kVendorPacket, "AQL packet {} waits for the unknown condition {}",
+                     read_index_, static_cast<uint32_t>(packet.condition));
+  });
+}
+
+void AqlProcessor::run_pm4(const aql::IndirectPm4Packet& packet) {
+  if (!Pm4Processor::is_indirect_buffer(packet.indirect_buffer[0]))
+    throw QueueError(cause::kVendorPacket, "AQL packet {} holds no INDIRECT_BUFFER", read_index_);
+  pm4_.run_indirect(packet.indirect_buffer);
+}
+
+void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
+  Grid grid = make_grid(queue_.info());
+  isa::Dispatch& dispatch = grid.dispatch;
+  set_shape(grid, packet);
+  if (packet.kernel_object == 0)
+    throw QueueError(cause::kCode, "a dispatch names no kernel");
+
+  unfinished_kernel_ = packet.kernel_object;
+  const auto descriptor = memory_.read<Descriptor>(packet.kernel_object);
+  dispatch.entry = packet.kernel_object + descriptor.entry_offset;
+  if (dispatch.entry % sizeof(uint32_t) != 0)
+    throw QueueError(cause::kCode, "the kernel's entry point {:#x} is misaligned", dispatch.entry);
+  dispatch.rsrc1 = descriptor.rsrc1;
+  dispatch.rsrc2 = descriptor.rsrc2;
+  dispatch.rsrc3 = descriptor.rsrc3;
+  dispatch.lds_bytes = packet.group_segment_size;
+  dispatch.wave32 = bit(descriptor.properties, Descriptor::kWave32);
+
+  aql::QueueTail tail = {};
+  if (uses_scratch(dispatch))
+    tail = obtain_scratch(grid, packet.private_segment_size);
+
+  UserSgprs sgprs(dispatch, descriptor);
+  sgprs.offer(Descriptor::kScratchDescriptor, tail.scratch_descriptor);
+  sgprs.offer(Descriptor::kDispatchPointer, slot_address());
+  sgprs.offer(Descriptor::kQueuePointer,
+              queue_.info().read_pointer_address - aql::kReadIndexOffset);
+  sgprs.offer(Descriptor::kKernargPointer, packet.kernarg_address);
+  sgprs.offer(Descriptor::kDispatchId, read_index_);
+  sgprs.offer(Descriptor::kFlatScratchInit, tail.scratch_location);
+  sgprs.offer(Descriptor::kPrivateSegmentSize, (packet.private_segment_size + 3) & ~3U);
+  for (unsigned axis = 0; axis < grid.size.size(); ++axis) {
+    const uint32_t whole = std::max(dispatch.workgroup_size[axis], 1U);
+    sgprs.offer(Descriptor::kWorkgroupCountX + axis,
+                static_cast<uint32_t>((grid.size[axis] + whole - 1) / whole));
+  }
+
+  scheduler_.run(grid);
+  unfinished_kernel_ = 0;
+}
+
+// Asks the runtime for scratch memory until the queue has enough. The runtime learns how much by
+// reading the packet at the read index.
+aql::QueueTail AqlProcessor::obtain_scratch(Grid& grid, uint32_t bytes_per_lane) {
+  const uint32_t waves = check_workgroup(grid.dispatch);
+  const uint64_t bytes_per_wave = uint64_t{bytes_per_lane} * (grid.dispatch.wave32 ? 32 : 64);
+  for (;;) {
+    const aql::QueueTail tail = read_queue_tail();
+    set_scratch(grid, tail.tmpring_size);
+    if (grid.dispatch.scratch_bytes_per_wave >= bytes_per_wave && grid.scratch_waves >= waves) {
+      holds_single_use_scratch_ = (tail.properties & aql::QueueTail::kUseScratchOnce) != 0;
+      return tail;
+    }
+    if (bytes_per_lane == 0) {
+      set_scratch(grid, 0);
+      return tail;
+    }
+    if (tail.inactive_signal == 0)
+      throw QueueError(cause::kPacket,
+                       "a dispatch needs {} bytes of scratch per work-item, and the queue has "
+                       "neither that much nor a signal to ask for it",
+                       bytes_per_lane);
+
+    AqlSignal request(queue_, tail.inactive_signal);
+    request.store(grid.dispatch.wave32 ? aql::kNeedScratchWave32 : aql::kNeedScratchWave64);
+    queue_.poll_until([&] { return request.load() == 0; });
+  }
+}
+
+void AqlProcessor::return_scratch() {
+  AqlSignal(queue_, read_queue_tail().inactive_signal).store(aql::kScratchUsed);
+  const uint64_t properties =
+      queue_.info().read_pointer_address + offsetof(aql::QueueTail, properties);
+  queue_.poll_until([&] {
+    return (memory_.load_acquire<uint32_t>(properties) & aql::QueueTail::kUseScratchOnce) == 0;
+  });
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "engine/packets/aql_format.h"
+#include "engine/packets/pm4.h"
+#include "engine/queue/queue_error.h"
+
+namespace kfdkit::engine {
+
+// Executes the packets of an AQL queue. Each is complete before the next starts, and keeps its
+// slot until then, because a kernel may read its own packet.
+class AqlProcessor {
+ public:
+  AqlProcessor(Queue& queue, Scheduler& scheduler)
+      : queue_(queue), memory_(queue.memory()), scheduler_(scheduler), pm4_(queue, scheduler) {}
+
+  // Ends by throwing, and leaves the read index at the packet that failed.
+  [[noreturn]] void run();
+
+  // Tells the runtime through the queue's inactive signal. False if the queue has none.
+  bool report(Cause cause);
+  // The kernel descriptor of the dispatch that run() threw for, or 0.
+  uint64_t unfinished_kernel() const { return unfinished_kernel_; }
+
+ private:
+  uint64_t slot_address() const;
+  aql::QueueTail read_queue_tail();
+  aql::Packet next_packet();
+  void execute(const aql::Packet& packet);
+
+  void wait_for_all(const aql::BarrierPacket& packet);
+  void wait_for_any(const aql::BarrierPacket& packet);
+  void wait_for_value(const aql::BarrierValuePacket& packet);
+  void run_pm4(const aql::IndirectPm4Packet& packet);
+
+  void dispatch(const aql::DispatchPacket& packet);
+  aql::QueueTail obtain_scratch(Grid& grid, uint32_t bytes_per_lane);
+  void return_scratch();
+
+  Queue& queue_;
+  AddressSpace& memory_;
+  Scheduler& scheduler_;
+  Pm4Processor pm4_;
+  uint64_t read_index_ = 0;
+  uint64_t rung_until_ = 0;  // One more than the highest doorbell value seen.
+  uint64_t unfinished_kernel_ = 0;
+  bool holds_single_use_scratch_ = false;
+};
+
+}  // namespace kfdkit::engine

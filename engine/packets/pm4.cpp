@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+#include "engine/packets/pm4.h"
+
+#include "engine/packets/compute_registers.h"
+#include "engine/packets/ring.h"
+#include "engine/queue/queue_error.h"
+
+namespace kfdkit::engine {
+namespace {
+
+enum Opcode : uint32_t {
+  kNop = 0x10,
+  kDispatchDirect = 0x15,
+  kWriteData = 0x37,
+  kWaitRegMem = 0x3c,
+  kIndirectBuffer = 0x3f,
+  kEventWrite = 0x46,
+  kReleaseMem = 0x49,
+  kAcquireMem = 0x58,
+  kSetShReg = 0x76,
+};
+
+// SET_SH_REG counts registers from a point this far before the first COMPUTE_* register.
+constexpr uint32_t kFirstComputeRegister = 0x200;
+
+enum Register : size_t {
+  kStartX = 0x04,
+  kNumThreadX = 0x07,
+  kProgramLow = 0x0c,
+  kProgramHigh = 0x0d,
+  kRsrc1 = 0x12,
+  kRsrc2 = 0x13,
+  kTmpringSize = 0x18,
+  kRsrc3Gfx10 = 0x28,
+  kRsrc3Gfx9 = 0x2d,
+  kUserData = 0x40,
+};
+
+// Bits of a dispatch's initiator.
+enum Initiator : unsigned {
+  kShaderEnabled = 0,
+  kPartialWorkgroups = 1,
+  kStartAtZero = 2,
+  kSizeInWorkItems = 5,
+  kWave32 = 15,
+};
+
+constexpr uint32_t kFirstGfx10 = 100000;
+
+// A type 2 packet is one dword of filler.
+uint32_t opcode(uint32_t header) { return bits(header, 31, 30) == 2 ? kNop : bits(header, 15, 8); }
+
+size_t packet_dwords(uint32_t header) {
+  constexpr uint32_t kHeaderOnly = 0x3fff;
+
+  const uint32_t type = bits(header, 31, 30);
+  const uint32_t count = bits(header, 29, 16);
+  if (type < 2)
+    throw QueueError(cause::kPacket, "{:#010x} is not the header of a PM4 compute packet", header);
+  return type == 2 || (opcode(header) == kNop && count == kHeaderOnly) ? 1 : count + 2;
+}
+
+Dwords at_least(size_t dwords, Dwords packet) {
+  if (packet.size() < dwords)
+    throw QueueError(cause::kPacket, "PM4 packet {:#x} has {} dwords, and needs {}",
+                     opcode(packet[0]), packet.size(), dwords);
+  return packet;
+}
+
+// The part of an indirect buffer that has not run yet.
+struct Remainder {
+  explicit Remainder(Dwords packet)
+      : address(qword(at_least(4, packet), 1) & 0xffff'ffff'fffc), dwords(bits(packet[3], 19, 0)) {}
+
+  void fetch(AddressSpace& memory, std::vector<uint32_t>& packet) {
+    const auto header = memory.read<uint32_t>(address);
+    const size_t size = packet_dwords(header);
+    if (size > dwords)
+      throw QueueError(cause::kPacket, "the PM4 packet at {:#x} runs past its indirect buffer",
+                       address);
+    packet.resize(size);
+    memory.read(address, packet.data(), size * sizeof(uint32_t));
+    packet[0] = header;  // The one that the size came from.
+    address += size * sizeof(uint32_t);
+    dwords -= size;
+  }
+
+  uint64_t address;
+  size_t dwords;
+};
+
+}  // namespace
+
+bool Pm4Processor::is_indirect_buffer(uint32_t header) {
+  return bits(header, 31, 30) == 3 && opcode(header) == kIndirectBuffer;
+}
+
+void Pm4Processor::run_ring() {
+  for (Ring ring(queue_, sizeof(uint32_t));;) {
+    const Dwords packet = ring.fetch(packet_dwords(ring.fetch(1)[0]));
+    if (is_indirect_buffer(packet[0]))
+      run_indirect(packet);
+    else
+      execute(packet);
+
+    // Unlike the doorbell, the read pointer wraps.
+    const vgpu_queue_info& info = queue_.info();
+    queue_.memory().store_release<uint32_t>(
+        info.read_pointer_address, ring.finish_packet() % info.ring_bytes / sizeof(uint32_t));
+  }
+}
+
+void Pm4Processor::run_indirect(Dwords packet) {
+  constexpr size_t kMaxDepth = 2;
+  constexpr unsigned kChain = 20;
+
+  std::vector<Remainder> buffers = {Remainder(packet)};
+  std::vector<uint32_t> inner;
+  while (!buffers.empty()) {
+    if (buffers.back().dwords == 0) {
+      buffers.pop_back();
+      continue;
+    }
+    queue_.checkpoint();
+    buffers.back().fetch(queue_.memory(), inner);
+    if (!is_indirect_buffer(inner[0]))
+      execute(inner);
+    else if (bit(at_least(4, inner)[3], kChain))
+      buffers.back() = Remainder(inner);
+    else if (buffers.size() < kMaxDepth)
+      buffers.emplace_back(inner);
+    else
+      throw QueueError(cause::kPacket, "indirect buffers nest more than {} deep", kMaxDepth);
+  }
+}
+
+void Pm4Processor::execute(Dwords packet) {
+  switch (opcode(packet[0])) {
+    case kNop:
+    // These flush caches or wait for earlier dispatches. The host's caches are coherent, the
+    // shader core notices changed code by itself, and earlier dispatches have finished.
+    case kAcquireMem:
+    case kEventWrite:
+      return;
+    case kWriteData:
+      return write_data(at_least(5, packet));
+    case kWaitRegMem:
+      return wait_for_memory(at_least(7, packet));
+    case kReleaseMem:
+      return release_memory(at_least(7, packet));
+    case kSetShReg:
+      return set_registers(at_least(3, packet));
+    case kDispatchDirect:
+      return dispatch(at_least(5, packet));
+    default:
+      throw QueueError(cause::kPacket, "unsupported PM4 packet: opcode {:#x}", opcode(packet[0]));
+  }
+}
+
+void Pm4Processor::write_data(Dwords packet) {
+  constexpr uint32_t kL2 = 2;
+  constexpr uint32_t kMemory = 5;
+  constexpr unsigned kOneAddress = 16;
+
+  const uint32_t destination = bits(packet[1], 11, 8);
+  if (destination != kL2 && destination != kMemory)
+    throw QueueError(cause::kPacket, "WRITE_DATA's destination {} is not memory", destination);
+  write_dwords(queue_.memory(), qword(packet, 2),
+               bit(packet[1], kOneAddress) ? packet.last(1) : packet.subspan(4));
+}
+
+void Pm4Processor::wait_for_memory(Dwords packet) {
+  constexpr uint32_t kPlainWaitOnMemory = 1;
+
+  if (bits(packet[1], 7, 4) != kPlainWaitOnMemory)
+    throw QueueError(cause::kPacket, "WAIT_REG_MEM can only wait for memory");
+  poll_dword(queue_, qword(packet, 2), packet[5], bits(packet[1], 2, 0), packet[4]);
+}
+
+void Pm4Processor::release_memory(Dwords packet) {
+  enum Data { kNoData, kDword, kQword, kGpuClock, kPerformanceClock };
+  enum Interrupt { kNever, kOnly, kAfterWrite, kWriteAlone, kWithContext };
+
+  const uint32_t data = bits(packet[2], 31, 29);
+  const uint32_t interrupt = bits(packet[2], 26, 24);
+  if (data > kPerformanceClock || interrupt > kWithContext || bit(packet[2], 17))
+    throw QueueError(cause::kPacket, "RELEASE_MEM has the unsupported selectors {:#010x}",
+                     packet[2]);
+
+  const uint64_t address = qword(packet, 3);
+  if (data == kDword)
+    queue_.memory().store_release(address, packet[5]);
+  else if (data != kNoData)
+    queue_.memory().store_release(address, data == kQword ? qword(packet, 5) : queue_.clock());
+  if (interrupt != kNever && interrupt != kWriteAlone)
+    queue_.interrupt(packet.size() > 7 ? packet[7] : packet[5]);
+}
+
+void Pm4Processor::set_registers(Dwords packet) {
+  const uint32_t first = bits(packet[1], 15, 0);
+  const Dwords values = packet.subspan(2);
+  if (first < kFirstComputeRegister ||
+      first - kFirstComputeRegister + values.size() > registers_.size())
+    throw QueueError(cause::kPacket, "SET_SH_REG of {} registers at {:#x} leaves COMPUTE_*",
+                     values.size(), first);
+  std::copy(values.begin(), values.end(), &registers_[first - kFirstComputeRegister]);
+}
+
+void Pm4Processor::dispatch(Dwords packet) {
+  constexpr uint32_t kLdsGranule = 512;
+
+  const uint32_t initiator = packet[4];
+  if (!bit(initiator, kShaderEnabled))
+    return;
+
+  const vgpu_queue_info& info = queue_.info();
+  const bool gfx10 = info.gfx_target_version >= kFirstGfx10;
+  Grid grid = make_grid(info);
+  isa::Dispatch& dispatch = grid.dispatch;
+  dispatch.entry = (uint64_t{bits(registers_[kProgramHigh], 7, 0)} << 32 | registers_[kProgramLow])
+                   << 8;
+  dispatch.rsrc1 = registers_[kRsrc1];
+  dispatch.rsrc2 = registers_[kRsrc2];
+  dispatch.rsrc3 = registers_[gfx10 ? kRsrc3Gfx10 : kRsrc3Gfx9];
+  dispatch.lds_bytes = bits(dispatch.rsrc2, 23, 15) * kLdsGranule;
+  dispatch.wave32 = gfx10 && bit(initiator, kWave32);
+  std::copy_n(&registers_[kUserData], dispatch.user_sgprs.size(), dispatch.user_sgprs.begin());
+  if (uses_scratch(dispatch))
+    set_scratch(grid, registers_[kTmpringSize]);
+
+  for (size_t axis = 0; axis < grid.size.size(); ++axis) {
+    const uint64_t size = packet[1 + axis];
+    const uint32_t whole = bits(registers_[kNumThreadX + axis], 15, 0);
+    const uint32_t partial = bits(registers_[kNumThreadX + axis], 31, 16);
+    dispatch.workgroup_size[axis] = whole;
+    grid.first_workgroup[axis] = bit(initiator, kStartAtZero) ? 0 : registers_[kStartX + axis];
+    if (bit(initiator, kSizeInWorkItems))
+      grid.size[axis] = size;
+    else if (bit(initiator, kPartialWorkgroups) && size != 0 && partial != 0)
+      grid.size[axis] = (size - 1) * whole + std::min(partial, whole);
+    else
+      grid.size[axis] = size * whole;
+  }
+  scheduler_.run(grid);
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "engine/packets/fields.h"
+#include "engine/schedule/scheduler.h"
+
+namespace kfdkit::engine {
+
+// Executes PM4 compute packets, in the formats of gfx9 and gfx10. They come from a PM4 queue's
+// ring, or from an AQL queue's vendor packets. Each is complete before the next starts.
+class Pm4Processor {
+ public:
+  Pm4Processor(Queue& queue, Scheduler& scheduler) : queue_(queue), scheduler_(scheduler) {}
+
+  // Serves a PM4 queue. Ends by throwing.
+  [[noreturn]] void run_ring();
+  // Runs the buffer that a whole INDIRECT_BUFFER packet names, and those that it leads to.
+  void run_indirect(Dwords packet);
+
+  static bool is_indirect_buffer(uint32_t header);
+
+ private:
+  void execute(Dwords packet);
+  void write_data(Dwords packet);
+  void wait_for_memory(Dwords packet);
+  void release_memory(Dwords packet);
+  void set_registers(Dwords packet);
+  void dispatch(Dwords packet);
+
+  Queue& queue_;
+  Scheduler& scheduler_;
+  std::array<uint32_t, 0x80> registers_ = {};  // COMPUTE_*, from COMPUTE_DISPATCH_INITIATOR on.
+};
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+#include "engine/packets/ring.h"
+
+#include "engine/queue/queue_error.h"
+
+namespace kfdkit::engine {
+namespace {
+
+bool holds(uint32_t value, uint32_t function, uint32_t reference) {
+  enum Function { kAlways, kLess, kLessOrEqual, kEqual, kNotEqual, kGreaterOrEqual, kGreater };
+
+  switch (function) {
+    case kAlways:
+      return true;
+    case kLess:
+      return value < reference;
+    case kLessOrEqual:
+      return value <= reference;
+    case kEqual:
+      return value == reference;
+    case kNotEqual:
+      return value != reference;
+    case kGreaterOrEqual:
+      return value >= reference;
+    case kGreater:
+      return value > reference;
+    default:
+      throw QueueError(cause::kPacket, "a poll has the unknown comparison {}", function);
+  }
+}
+
+}  // namespace
+
+Dwords Ring::fetch(size_t count) {
+  if (count <= packet_.size())
+    return packet_;
+  wait_for(count * sizeof(uint32_t));
+
+  const vgpu_queue_info& info = queue_.info();
+  size_t done = packet_.size();
+  packet_.resize(count);
+  while (done < count) {
+    const uint64_t offset = (position_ + done * sizeof(uint32_t)) % info.ring_bytes;
+    const size_t part = std::min(count - done, (info.ring_bytes - offset) / sizeof(uint32_t));
+    queue_.memory().read(info.ring_address + offset, &packet_[done], part * sizeof(uint32_t));
+    done += part;
+  }
+  return packet_;
+}
+
+uint64_t Ring::finish_packet() {
+  position_ += packet_.size() * sizeof(uint32_t);
+  packet_.clear();
+  return position_;
+}
+
+void Ring::wait_for(uint64_t bytes) {
+  for (;;) {
+    const uint64_t doorbell = queue_.doorbell();
+    const uint64_t submitted =
+        doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - position_;
+    const uint32_t capacity = queue_.info().ring_bytes;
+    if (bytes > capacity)
+      throw QueueError(cause::kPacket, "a packet of {} bytes does not fit a ring of {}", bytes,
+                       capacity);
+    if (submitted > capacity)
+      throw QueueError(cause::kPacket, "the doorbell {:#x} is not within one ring after {:#x}",
+                       doorbell, position_ / doorbell_unit_);
+    if (submitted >= bytes)
+      return;
+    queue_.wait_for_doorbell(doorbell);
+  }
+}
+
+void poll_dword(Queue& queue, uint64_t address, uint32_t mask, uint32_t function,
+                uint32_t reference) {
+  queue.poll_until([&] {
+    return holds(queue.memory().load_acquire<uint32_t>(address) & mask, function, reference);
+  });
+}
+
+void write_dwords(AddressSpace& memory, uint64_t address, Dwords data) {
+  address -= address % sizeof(uint32_t);
+  if (data.size() == 1)
+    memory.store_release(address, data[0]);
+  else if (data.size() == 2 && address % sizeof(uint64_t) == 0)
+    memory.store_release(address, qword(data, 0));
+  else
+    memory.write(address, data.data(), data.size_bytes());
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "engine/packets/sdma.h"
+
+#include <cwchar>
+
+#include "engine/packets/ring.h"
+#include "engine/queue/queue_error.h"
+
+namespace kfdkit::engine {
+namespace {
+
+// The low half of a packet's header.
+constexpr uint32_t operation(uint32_t opcode, uint32_t sub_opcode = 0) {
+  return sub_opcode << 8 | opcode;
+}
+
+enum Operation : uint32_t {
+  kNop = operation(0),
+  kCopyLinear = operation(1),
+  kCopyRectangle = operation(1, 4),
+  kWriteLinear = operation(2),
+  kFence = operation(5),
+  kTrap = operation(6),
+  kPoll = operation(8),
+  kAtomic = operation(10),
+  kFill = operation(11),
+  kGlobalTimestamp = operation(13, 2),
+  kCacheControl = operation(17, 1),
+};
+
+// One side of a rectangle copy, in bytes.
+struct Surface {
+  Surface(Dwords words, unsigned element_shift)
+      : pitch((uint64_t{bits(words[3], 31, 13)} + 1) << element_shift),
+        slice((uint64_t{bits(words[4], 27, 0)} + 1) << element_shift),
+        origin(qword(words, 0) + (bits(words[2], 13, 0) << element_shift) +
+               bits(words[2], 29, 16) * pitch + bits(words[3], 10, 0) * slice) {}
+
+  uint64_t row(uint32_t y, uint32_t z) const { return origin + y * pitch + z * slice; }
+
+  uint64_t pitch;
+  uint64_t slice;
+  uint64_t origin;
+};
+
+class SdmaProcessor {
+ public:
+  explicit SdmaProcessor(Queue& queue) : queue_(queue), memory_(queue.memory()), ring_(queue, 1) {}
+
+  void run_packet() {
+    execute(ring_.fetch(1)[0]);
+    memory_.store_release(queue_.info().read_pointer_address, ring_.finish_packet());
+  }
+
+ private:
+  void execute(uint32_t header) {
+    switch (bits(header, 15, 0)) {
+      case kNop:
+        ring_.fetch(1 + bits(header, 29, 16));
+        return;
+      case kCopyLinear:
+        return copy_linear(ring_.fetch(bit(header, 27) ? 9 : 7));  // A broadcast has two targets.
+      case kCopyRectangle:
+        return copy_rectangle(ring_.fetch(13));
+      case kWriteLinear:
+        return write(ring_.fetch(5 + bits(ring_.fetch(4)[3], 19, 0)), 4);
+      case kFence:
+        return write(ring_.fetch(4), 3);
+      case kTrap:
+        return queue_.interrupt(bits(ring_.fetch(2)[1], 27, 0));
+      case kPoll:
+        return poll(ring_.fetch(6));
+      case kAtomic:
+        return atomic(ring_.fetch(8));
+      case kFill:
+        return fill(ring_.fetch(5));
+      case kGlobalTimestamp:
+        return timestamp(ring_.fetch(3));
+      case kCacheControl:
+        ring_.fetch(5);  // The host's caches are coherent.
+        return;
+      default:
+        throw QueueError(cause::kPacket, "unsupported SDMA packet: opcode {}, sub-opcode {}",
+                         bits(header, 7, 0), bits(header, 15, 8));
+    }
+  }
+
+  // Calls part(offset, size) for pieces that are contiguous on the host, with checkpoints between.
+  template <class Part>
+  void in_parts(uint64_t size, Part part) {
+    for (uint64_t done = 0; done < size; done += AddressSpace::kContiguous) {
+      queue_.checkpoint();
+      memory_.guarded([&] { part(done, std::min(size - done, AddressSpace::kContiguous)); });
+    }
+  }
+
+  void copy(uint64_t target, uint64_t source, uint64_t size) {
+    in_parts(size, [&](uint64_t offset, size_t part) {
+      std::memmove(memory_.host(target + offset), memory_.host(source + offset), part);
+    });
+  }
+
+  static void refuse_byte_swaps(uint32_t parameters) {
+    if (bits(parameters, 17, 16) != 0 || bits(parameters, 25, 24) != 0)
+      throw QueueError(cause::kPacket, "an SDMA copy that swaps bytes is not supported");
+  }
+
+  void copy_linear(Dwords packet) {
+    refuse_byte_swaps(packet[2]);
+    for (size_t target = 5; target < packet.size(); target += 2)
+      copy(qword(packet, target), qword(packet, 3), bits(packet[1], 29, 0) + 1);
+  }
+
+  void copy_rectangle(Dwords packet) {
+    constexpr unsigned kLargestElementShift = 4;
+
+    const unsigned shift = bits(packet[0], 31, 29);
+    if (shift > kLargestElementShift)
+      throw QueueError(cause::kPacket, "an SDMA rectangle has elements of {} bytes", 1U << shift);
+    refuse_byte_swaps(packet[12]);
+
+    const Surface source(packet.subspan(1), shift);
+    const Surface target(packet.subspan(6), shift);
+    const uint32_t width = (bits(packet[11], 13, 0) + 1) << shift;
+    for (uint32_t z = 0; z <= bits(packet[12], 10, 0); ++z) {
+      for (uint32_t y = 0; y <= bits(packet[11], 29, 16); ++y)
+        copy(target.row(y, z), source.row(y, z), width);
+    }
+  }
+
+  void write(Dwords packet, size_t first_data) {
+    write_dwords(memory_, qword(packet, 1), packet.subspan(first_data));
+  }
+
+  void poll(Dwords packet) {
+    // The only register that a user queue polls is that of the HDP flush, and there is no HDP.
+    if (bit(packet[0], 31))
+      poll_dword(queue_, qword(packet, 1), packet[4], bits(packet[0], 30, 28), packet[3]);
+  }
+
+  void atomic(Dwords packet) {
+    constexpr uint32_t kAdd32 = 15;
+    constexpr uint32_t kAdd64 = 47;
+
+    const uint32_t function = bits(packet[0], 31, 25);
+    if (function == kAdd32)
+      memory_.add(qword(packet, 1), packet[3]);
+    else if (function == kAdd64)
+      memory_.add(qword(packet, 1), qword(packet, 3));
+    else
+      throw QueueError(cause::kPacket, "unsupported SDMA atomic operation {}", function);
+  }
+
+  void fill(Dwords packet) {
+    constexpr uint32_t kBytes = 0;
+    constexpr uint32_t kDwords = 2;
+
+    const uint64_t target = qword(packet, 1);
+    const uint32_t last = bits(packet[4], 29, 0);
+    const uint32_t unit = bits(packet[0], 31, 30);
+    if (unit == kBytes) {
+      in_parts(last + 1, [&](uint64_t offset, size_t part) {
+        std::memset(memory_.host(target + offset), static_cast<uint8_t>(packet[3]), part);
+      });
+    } else if (unit == kDwords) {
+      // The low two bits of the address and of the count mean nothing here.
+      in_parts((last | 3) + 1, [&](uint64_t offset, size_t part) {
+        static_assert(sizeof(wchar_t) == sizeof(uint32_t));
+        std::wmemset(reinterpret_cast<wchar_t*>(memory_.host((target & ~uint64_t{3}) + offset)),
+                     static_cast<wchar_t>(packet[3]), part / sizeof(uint32_t));
+      });
+    } else {
+      throw QueueError(cause::kPacket, "an SDMA fill has the unknown element size {}", unit);
+    }
+  }
+
+  void timestamp(Dwords packet) { memory_.store_release(qword(packet, 1), queue_.clock()); }
+
+  Queue& queue_;
+  AddressSpace& memory_;
+  Ring ring_;
+};
+
+}  // namespace
+
+void run_sdma_queue(Queue& queue) {
+  for (SdmaProcessor processor(queue);;)
+    processor.run_packet();
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+#include "engine/queue/queue.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <ctime>
+
+namespace kfdkit::engine {
+
+Queue::Queue(Link& link)
+    : link_(link),
+      info_(link.info()),
+      memory_([&link](uint64_t base, size_t size) { return link.map_window(base, size); }) {
+  apply_priority();
+}
+
+bool Queue::needs_checkpoint() const {
+  const vgpu_queue_status status = link_.status();
+  return status.state != VGPU_QUEUE_ACTIVE || status.generation != info_.generation;
+}
+
+void Queue::apply_priority() const {
+  constexpr int kNormalPriority = 7;
+  // Any client may ask for the highest priority, so keep what that takes from others small.
+  constexpr int kLargestBoost = 4;
+
+  const int boost = std::min(static_cast<int>(info_.priority) - kNormalPriority, kLargestBoost);
+  // A priority is a hint. Without CAP_SYS_NICE, raising it fails and the queue runs as before.
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) - boost);
+}
+
+uint64_t Queue::clock() const {
+  timespec now = {};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return (static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec) / VGPU_CLOCK_PERIOD_NS;
+}
+
+void Queue::checkpoint() {
+  for (;;) {
+    const vgpu_queue_status status = link_.status();
+    if (status.state == VGPU_QUEUE_GONE)
+      throw QueueGone();
+    if (status.generation != info_.generation) {
+      info_ = link_.info();
+      apply_priority();
+    } else if (status.state == VGPU_QUEUE_ACTIVE) {
+      return;
+    } else {
+      link_.wait(link_.doorbell(), status.generation);
+    }
+  }
+}
+
+uint64_t Queue::doorbell() {
+  const uint64_t value = link_.doorbell();
+  checkpoint();
+  return value;
+}
+
+void Queue::wait_for_doorbell(uint64_t seen) {
+  for (Backoff backoff; backoff.spinning(); std::this_thread::yield()) {
+    if (link_.doorbell() != seen || needs_checkpoint())
+      return;
+  }
+  link_.wait(seen, info_.generation);
+}
+
+void Queue::wait_until_gone() {
+  for (;;)
+    link_.wait(doorbell(), info_.generation);
+}
+
+}  // namespace kfdkit::engine

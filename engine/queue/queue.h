@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+//
+// A queue has a thread of its own, so its packet processor is written as straight code that blocks.
+// Every wait goes through this class and passes checkpoints. A checkpoint is where the queue stands
+// still while it is suspended, and where QueueGone is thrown, which is how a processor ends.
+#pragma once
+
+#include "engine/driver/link.h"
+#include "engine/isa/core.h"
+#include "engine/queue/backoff.h"
+
+namespace kfdkit::engine {
+
+class Queue final : public isa::Chip {
+ public:
+  explicit Queue(Link& link);
+
+  // For any thread. info() changes only in checkpoint(), which is never called while helpers run.
+  const vgpu_queue_info& info() const { return info_; }
+  AddressSpace& memory() { return memory_; }
+  bool needs_checkpoint() const;
+  // Gives the calling thread the share of the CPU that the queue's priority asks for.
+  void apply_priority() const;
+
+  void interrupt(uint32_t event_id) override { link_.interrupt(event_id); }
+  uint32_t doorbell_index() const override { return info_.doorbell_index; }
+  uint64_t clock() const override;
+  bool has_gws() const override { return (info_.flags & VGPU_QUEUE_INFO_GWS) != 0; }
+
+  // The rest is for the queue's own thread.
+  void checkpoint();
+  // Reads the doorbell and then passes a checkpoint, so that what was rung after a change of
+  // settings runs under the new ones.
+  uint64_t doorbell();
+  // Returns when the doorbell may no longer hold `seen`. Uses no CPU after a brief spin.
+  void wait_for_doorbell(uint64_t seen);
+  [[noreturn]] void wait_until_gone();
+
+  // For conditions on memory, whose changes nobody announces.
+  template <class Condition>
+  void poll_until(Condition condition) {
+    for (Backoff backoff; !condition(); backoff.pause())
+      checkpoint();
+    checkpoint();
+  }
+
+ private:
+  Link& link_;
+  vgpu_queue_info info_;
+  AddressSpace memory_;
+};
+
+}  // namespace kfdkit::engine

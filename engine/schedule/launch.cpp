@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "engine/schedule/launch.h"
+
+#include <algorithm>
+
+#include "engine/queue/queue_error.h"
+
+namespace kfdkit::engine {
+namespace {
+
+constexpr uint32_t kMaxWorkgroupSize = 1024;
+constexpr uint32_t kLdsBytesPerUnit = 64 << 10;
+constexpr uint32_t kWavesPerUnit = 40;  // The most that any target holds.
+// Nobody lives to see this many finish, and it leaves the counter room to overshoot.
+constexpr uint64_t kMaxWorkgroups = uint64_t{1} << 62;
+
+constexpr uint64_t divide_up(uint64_t value, uint64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+uint32_t count_slots(const Grid& grid, uint32_t waves_per_workgroup, uint32_t compute_units) {
+  uint32_t per_unit = kWavesPerUnit / waves_per_workgroup;
+  if (grid.dispatch.lds_bytes != 0)
+    per_unit = std::min(per_unit, kLdsBytesPerUnit / grid.dispatch.lds_bytes);
+  const uint32_t slots = per_unit * std::max(compute_units, 1U);
+
+  if (grid.dispatch.scratch_bytes_per_wave == 0)
+    return slots;
+  if (grid.scratch_waves < waves_per_workgroup)
+    throw QueueError(cause::kRegisters, "a workgroup has {} waves, but there is scratch for {}",
+                     waves_per_workgroup, grid.scratch_waves);
+  return std::min(slots, grid.scratch_waves / waves_per_workgroup);
+}
+
+}  // namespace
+
+uint32_t check_workgroup(const isa::Dispatch& dispatch) {
+  const auto [x, y, z] = dispatch.workgroup_size;
+  const uint32_t items = std::max({x, y, z}) <= kMaxWorkgroupSize ? x * y * z : 0;
+  if (items == 0 || items > kMaxWorkgroupSize)
+    throw QueueError(cause::kWorkgroupSize, "a workgroup of {}x{}x{} is not 1 to {} work-items", x,
+                     y, z, kMaxWorkgroupSize);
+  if (dispatch.lds_bytes > kLdsBytesPerUnit)
+    throw QueueError(cause::kLdsSize, "a workgroup asks for {} bytes of LDS, and there are {}",
+                     dispatch.lds_bytes, kLdsBytesPerUnit);
+  return divide_up(items, dispatch.wave32 ? 32 : 64);
+}
+
+Launch::Launch(const Grid& grid, uint32_t compute_units)
+    : grid_(grid),
+      waves_per_workgroup_(check_workgroup(grid.dispatch)),
+      slots_(count_slots(grid, waves_per_workgroup_, compute_units)) {
+  for (size_t axis = 0; axis < extent_.size(); ++axis) {
+    const uint64_t end = divide_up(grid.size[axis], grid.dispatch.workgroup_size[axis]);
+    extent_[axis] = end - std::min<uint64_t>(end, grid.first_workgroup[axis]);
+    if (__builtin_mul_overflow(workgroups_, extent_[axis], &workgroups_) ||
+        workgroups_ > kMaxWorkgroups)
+      workgroups_ = kMaxWorkgroups;
+  }
+}
+
+uint64_t Launch::unclaimed() const {
+  return workgroups_ - std::min(workgroups_, next_workgroup_.load(std::memory_order_relaxed));
+}
+
+std::optional<uint32_t> Launch::claim_slot() {
+  uint32_t slot = next_slot_.load(std::memory_order_relaxed);
+  while (slot < slots_) {
+    if (next_slot_.compare_exchange_weak(slot, slot + 1, std::memory_order_relaxed))
+      return slot;
+  }
+  return std::nullopt;
+}
+
+std::optional<isa::Placement> Launch::claim_workgroup(uint32_t slot) {
+  uint64_t index = next_workgroup_.fetch_add(1, std::memory_order_relaxed);
+  if (index >= workgroups_)
+    return std::nullopt;
+
+  isa::Placement placement;
+  placement.first_scratch_wave = slot * waves_per_workgroup_;
+  for (size_t axis = 0; axis < extent_.size(); ++axis) {
+    const uint64_t whole = grid_.dispatch.workgroup_size[axis];
+    placement.id[axis] = grid_.first_workgroup[axis] + index % extent_[axis];
+    placement.size[axis] = std::min(whole, grid_.size[axis] - placement.id[axis] * whole);
+    index /= extent_[axis];
+  }
+  return placement;
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "engine/isa/core.h"
+
+namespace kfdkit::engine {
+
+// What a packet asks the shader cores to run. Untrusted.
+struct Grid {
+  isa::Dispatch dispatch;
+  std::array<uint64_t, 3> size = {};  // In work-items, counted from workgroup 0.
+  isa::Dim3 first_workgroup = {};
+  uint32_t scratch_waves = 0;  // How many waves the scratch memory has room for.
+};
+
+// Throws QueueError unless a compute unit can hold such a workgroup. Returns its number of waves.
+uint32_t check_workgroup(const isa::Dispatch& dispatch);
+
+// A grid while it runs: hands out its workgroups in order, and the slots in which they can be
+// resident. There are as many slots as the GPU would have. Thread-safe.
+class Launch {
+ public:
+  // Throws QueueError. `grid` must outlive the launch.
+  Launch(const Grid& grid, uint32_t compute_units);
+
+  const isa::Dispatch& dispatch() const { return grid_.dispatch; }
+  uint64_t unclaimed() const;
+
+  // A slot belongs to its claimant for the rest of the launch.
+  std::optional<uint32_t> claim_slot();
+  std::optional<isa::Placement> claim_workgroup(uint32_t slot);
+
+ private:
+  const Grid& grid_;
+  const uint32_t waves_per_workgroup_;
+  std::array<uint64_t, 3> extent_ = {};  // In workgroups.
+  uint64_t workgroups_ = 1;
+  uint32_t slots_ = 0;
+  std::atomic<uint64_t> next_workgroup_ = 0;
+  std::atomic<uint32_t> next_slot_ = 0;
+};
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "engine/schedule/worker.h"
+
+#include <algorithm>
+
+namespace kfdkit::engine {
+namespace {
+
+// This many busy time slices earn one more resident. So does a single slice spent waiting.
+constexpr uint64_t kStallPerResident = 8;
+
+}  // namespace
+
+Worker::Step Worker::step(Launch& launch) {
+  size_t index = 0;
+  if (residents_ <= stall_ / kStallPerResident && admit(launch))
+    index = residents_ - 1;
+  else if (residents_ != 0)
+    index = choose();
+  else
+    return Step::kDone;
+
+  switch (seats_[index].workgroup->run()) {
+    case isa::Workgroup::Progress::kFinished:
+      std::rotate(&seats_[index], &seats_[index] + 1, seats_.data() + residents_);
+      --residents_;
+      stall_ = waiting_ = 0;
+      break;
+    case isa::Workgroup::Progress::kRunning:
+      ++stall_;
+      waiting_ = 0;
+      break;
+    case isa::Workgroup::Progress::kWaiting:
+      stall_ += kStallPerResident;
+      // choose() reaches every resident within twice their number of slices.
+      if (++waiting_ <= 2 * residents_)
+        return Step::kWaited;
+      waiting_ = 0;
+      return Step::kBlocked;
+  }
+  return Step::kWorked;
+}
+
+void Worker::reset() {
+  seats_.resize(std::min<size_t>(seats_.size(), 1));
+  residents_ = seats_with_slot_ = 0;
+  stall_ = waiting_ = turn_ = 0;
+}
+
+bool Worker::admit(Launch& launch) {
+  if (launch.unclaimed() == 0)
+    return false;
+  if (residents_ == seats_with_slot_) {
+    const std::optional<uint32_t> slot = launch.claim_slot();
+    if (!slot)
+      return false;
+    if (seats_with_slot_ == seats_.size())
+      seats_.push_back({core_.make_workgroup()});
+    seats_[seats_with_slot_++].slot = *slot;
+  }
+
+  const Seat& seat = seats_[residents_];
+  const std::optional<isa::Placement> placement = launch.claim_workgroup(seat.slot);
+  if (!placement)
+    return false;
+  seat.workgroup->start(launch.dispatch(), *placement);
+  ++residents_;
+  return true;
+}
+
+size_t Worker::choose() {
+  ++turn_;
+  return turn_ % 2 == 0 ? 0 : turn_ / 2 % residents_;
+}
+
+}  // namespace kfdkit::engine

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include "engine/serve.h"
+
+#include "engine/kernel_name.h"
+#include "engine/packets/aql.h"
+#include "engine/packets/sdma.h"
+
+namespace kfdkit::engine {
+namespace {
+
+constexpr uint32_t kFirstGfx9 = 90000;
+
+Cause cause_of(const isa::ShaderError& error) {
+  constexpr uint32_t kAbortTrapId = 2;
+
+  switch (error.kind) {
+    case isa::ShaderError::Kind::kBadDispatch:
+      return cause::kRegisters;
+    case isa::ShaderError::Kind::kIllegalInstruction:
+      return cause::kIllegalInstruction;
+    case isa::ShaderError::Kind::kTrap:
+      return error.trap_id == kAbortTrapId ? cause::kAbort : cause::kTrap;
+    default:
+      return cause::kApertureViolation;
+  }
+}
+
+class Server {
+ public:
+  Server(Link& link, const Shaders& shaders, const Log& log)
+      : link_(link), log_(log), queue_(link), scheduler_(queue_, shaders) {}
+
+  void run() {
+    try {
+      run_until_error();
+    } catch (const QueueGone&) {
+      throw;
+    } catch (const std::exception& error) {
+      // The engine ran out of something, or an error could not be reported.
+      if (link_.status().state != VGPU_QUEUE_GONE)
+        log_(describe(error));
+    }
+  }
+
+ private:
+  void run_until_error() {
+    try {
+      run_packets();
+    } catch (const MemoryFault& fault) {
+      report_fault(fault, fault);
+    } catch (const isa::ShaderError& error) {
+      if (error.fault)
+        report_fault(*error.fault, error);
+      else
+        report_error(cause_of(error), error);
+    } catch (const QueueError& error) {
+      report_error(error.cause, error);
+    }
+  }
+
+  [[noreturn]] void run_packets() {
+    const vgpu_queue_info& info = queue_.info();
+    if (info.gfx_target_version < kFirstGfx9)
+      throw QueueError(cause::kPacket, "the packet formats before gfx9 are not supported");
+    switch (info.format) {
+      case VGPU_QUEUE_AQL:
+        aql_.emplace(queue_, scheduler_).run();
+      case VGPU_QUEUE_PM4:
+        Pm4Processor(queue_, scheduler_).run_ring();
+      case VGPU_QUEUE_SDMA:
+        run_sdma_queue(queue_);
+      default:
+        throw QueueError(cause::kPacket, "the queue has the unknown format {}", info.format);
+    }
+  }
+
+  std::string describe(const std::exception& error) {
+    std::string where;
+    if (aql_ && aql_->unfinished_kernel() != 0) {
+      if (const auto name = find_kernel_name(queue_.memory(), aql_->unfinished_kernel());
+          !name.empty())
+        where = " " + name;
+    }
+    if (scheduler_.unfinished_entry() != 0)
+      where += fmt::format(" at {:#x}", scheduler_.unfinished_entry());
+    return fmt::format("pid {}, queue {}: {}{}", queue_.info().pid, queue_.info().queue_id,
+                       error.what(), where.empty() ? "" : ", in the kernel" + where);
+  }
+
+  // Destroying a queue makes its accesses fail too, and only the driver can tell the difference.
+  void report_fault(const MemoryFault& fault, const std::exception& error) {
+    if (link_.status().state == VGPU_QUEUE_GONE)
+      return;
+    const std::string line = describe(error);  // While the windows still show the kernel's name.
+    link_.report_fault(fault);
+    log_(line);
+  }
+
+  // Logs first, because a runtime that hears of the error may end its process, and this one too.
+  void report_error(Cause cause, const std::exception& error) {
+    log_(describe(error));
+    if ((link_.info().flags & VGPU_QUEUE_INFO_EXCEPTIONS) != 0 &&
+        queue_.info().save_area_address != 0)
+      link_.report_exception(cause.exception_code);
+    else if (!aql_ || !aql_->report(cause))
+      return;
+    queue_.wait_until_gone();
+  }
+
+  Link& link_;
+  const Log& log_;
+  Queue queue_;
+  Scheduler scheduler_;
+  std::optional<AqlProcessor> aql_;
+};
+
+}  // namespace
+
+void serve(Link& link, const Shaders& shaders, const Log& log) {
+  try {
+    Server(link, shaders, log).run();
+  } catch (const QueueGone&) {
+    // How every healthy queue ends.
+  }
+}
+
+}  // namespace kfdkit::engine
