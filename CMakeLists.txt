@@ -24,6 +24,7 @@ set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
 if(NOT KFDKIT_PARTS)
   set(KFDKIT_PARTS
     engine/memory
+    tools/kfdctl
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)

@@ -17,3 +17,51 @@ function(kfdkit_unit_test name)
   kfdkit_gtest(${name} ${ARGN})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
+
+set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl that boots guests")
+set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
+
+# kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
+#                   [FULL])
+# adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel (default: 6.12) and each thunk
+# (default: ours). OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case in the output is counted.
+# `make test` runs it, unless it is FULL (`make test-full`) or its kernel is `debug`
+# (`make test-debug`).
+function(kfdkit_guest_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL" "TIMEOUT" "COMMAND;KERNELS;THUNKS;OPTIONS")
+  if(NOT ARG_KERNELS)
+    set(ARG_KERNELS 6.12)
+  endif()
+  if(NOT ARG_THUNKS)
+    set(ARG_THUNKS ours)
+  endif()
+  if(NOT ARG_TIMEOUT)
+    set(ARG_TIMEOUT 600)
+  endif()
+  foreach(kernel IN LISTS ARG_KERNELS)
+    if(kernel STREQUAL debug)
+      set(label debug)
+    elseif(ARG_FULL)
+      set(label full)
+    else()
+      set(label guest)
+    endif()
+    foreach(thunk IN LISTS ARG_THUNKS)
+      add_test(NAME ${name}/${kernel}/${thunk}
+        COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${ARG_TIMEOUT}
+                ${ARG_OPTIONS} -- ${ARG_COMMAND})
+      set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES LABELS ${label})
+    endforeach()
+  endforeach()
+endfunction()
+
+# kfdkit_bench(NAME COMMAND ... [GUEST [OPTIONS ...]]) adds a command to `make bench`, which runs
+# one at a time and shows what it prints. With GUEST it runs under `kfdctl run OPTIONS`.
+function(kfdkit_bench name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "GUEST" "" "COMMAND;OPTIONS")
+  if(ARG_GUEST)
+    list(PREPEND ARG_COMMAND ${KFDKIT_KFDCTL} run --vm --timeout 1200 ${ARG_OPTIONS} --)
+  endif()
+  add_test(NAME bench/${name} COMMAND ${ARG_COMMAND})
+  set_tests_properties(bench/${name} PROPERTIES LABELS bench RUN_SERIAL TRUE)
+endfunction()

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tools/kfdctl/process.h"
+
+namespace kfdctl {
+
+constexpr const char* kModuleName = "kfdkit_amdgpu";
+constexpr const char* kModuleSysfs = "/sys/module/kfdkit_amdgpu";
+
+// The value of the module's `gpus` parameter for these profiles, or for the default if there are
+// none. Throws if the module would refuse it.
+std::string gpus_parameter(const Strings& profiles);
+
+void print_gpu_profiles();
+
+// Starts the engine and returns once it has attached to the module.
+std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options);
+
+// Asks an engine to exit, kills it if it does not, and returns once it is gone.
+void stop_engine(pid_t pid);
+
+}  // namespace kfdctl

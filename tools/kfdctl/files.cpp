@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/system_error.h"
+
+namespace kfdctl {
+
+using kfdkit::checked;
+
+UniqueFd open_file(const fs::path& path, int flags, mode_t mode) {
+  return UniqueFd(checked(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode), path.native()));
+}
+
+UniqueFd duplicate(int fd) { return UniqueFd(checked(fcntl(fd, F_DUPFD_CLOEXEC, 3), "dup")); }
+
+UniqueFd memory_file(std::string_view contents) {
+  UniqueFd file(checked(memfd_create("kfdctl", MFD_CLOEXEC), "memfd_create"));
+  write_all(file.get(), contents);
+  checked(lseek(file.get(), 0, SEEK_SET), "lseek");
+  return file;
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+std::pair<UniqueFd, UniqueFd> make_socket_pair() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+void set_nonblocking(int fd) {
+  checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL), "fcntl") | O_NONBLOCK), "fcntl");
+}
+
+std::string read_all(int fd) {
+  std::string data;
+  std::array<char, 65536> buffer;
+  while (const ssize_t size =
+             checked(TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size())), "read"))
+    data.append(buffer.data(), size);
+  return data;
+}
+
+void write_all(int fd, std::string_view data) {
+  while (!data.empty())
+    data.remove_prefix(checked(TEMP_FAILURE_RETRY(write(fd, data.data(), data.size())), "write"));
+}
+
+std::string read_file(const fs::path& path) { return read_all(open_file(path, O_RDONLY).get()); }
+
+void write_file(const fs::path& path, std::string_view data, mode_t mode) {
+  const UniqueFd file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+  try {
+    write_all(file.get(), data);
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), path.native());
+  }
+}
+
+std::string read_line(const fs::path& path) {
+  const std::string text = read_file(path);
+  return text.substr(0, text.find('\n'));
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+}  // namespace kfdctl

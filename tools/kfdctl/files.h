@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "common/unique_fd.h"
+
+namespace kfdctl {
+
+namespace fs = std::filesystem;
+using kfdkit::UniqueFd;
+
+struct Pipe {
+  UniqueFd read;
+  UniqueFd write;
+};
+
+// Every descriptor made here closes on exec.
+UniqueFd open_file(const fs::path& path, int flags, mode_t mode = 0666);
+UniqueFd duplicate(int fd);
+UniqueFd memory_file(std::string_view contents);
+Pipe make_pipe();
+std::pair<UniqueFd, UniqueFd> make_socket_pair();
+
+void set_nonblocking(int fd);
+std::string read_all(int fd);
+void write_all(int fd, std::string_view data);
+std::string read_file(const fs::path& path);
+void write_file(const fs::path& path, std::string_view data, mode_t mode = 0666);
+// The first line of a file, without its newline.
+std::string read_line(const fs::path& path);
+
+// Whether `path` is `folder` or lies below it. Both must be absolute and normal.
+bool is_within(const fs::path& path, const fs::path& folder);
+
+}  // namespace kfdctl

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/guest/control.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/swap.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <thread>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/driver.h"
+#include "tools/kfdctl/failure.h"
+
+namespace kfdctl {
+namespace {
+
+using namespace std::chrono_literals;
+using kfdkit::checked;
+
+// In /dev, because that is the one folder that the host's files never cover.
+constexpr const char* kStateFolder = "/dev/kfdctl";
+constexpr const char* kSpec = "/dev/kfdctl/spec";
+constexpr const char* kEnginePid = "/dev/kfdctl/engine.pid";
+constexpr const char* kEngineError = "/dev/kfdctl/engine.stderr";
+constexpr const char* kKernelRoot = "/dev/kfdctl/kernel";
+constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
+
+bool has_running_thread(pid_t pid) {
+  try {
+    for (const fs::path& thread : fs::directory_iterator(fmt::format("/proc/{}/task", pid))) {
+      if (read_file(thread / "status").find("\nState:\tT") == std::string::npos)
+        return true;
+    }
+    return false;
+  } catch (const std::system_error&) {
+    return true;  // a thread ended under us, so look again
+  }
+}
+
+}  // namespace
+
+void load_module_file(const fs::path& file, const std::string& parameters) {
+  checked(syscall(SYS_finit_module, open_file(file, O_RDONLY).get(), parameters.c_str(), 0),
+          "cannot load " + file.native());
+}
+
+UniqueFd GuestControl::create(const GuestSpec& spec) {
+  fs::create_directory(kStateFolder);
+  write_file(kSpec, spec.serialize(), 0600);
+
+  fs::create_symlink(spec.kernel_root, kKernelRoot);
+  write_file(kModprobe,
+             fmt::format("#!/bin/sh\nexec /sbin/modprobe -C /dev/null -d {} \"$@\"\n", kKernelRoot),
+             0755);
+  write_file("/proc/sys/kernel/modprobe", kModprobe);
+
+  checked(mkfifo(kEngineError, 0600), kEngineError);
+  return open_file(kEngineError, O_RDWR);  // no end of file between two engines
+}
+
+GuestControl::GuestControl() {
+  if (!fs::exists(kSpec))
+    fail("this works only inside a guest; start one with 'kfdctl run --vm'");
+  spec_ = GuestSpec::parse(read_file(kSpec));
+}
+
+void GuestControl::load_module(const Strings& profiles) const {
+  if (spec_.module.empty())
+    fail("this guest was started without our module; use --driver ours");
+  load_module_file(spec_.module,
+                   "gpus=" + (profiles.empty() ? spec_.gpus : gpus_parameter(profiles)));
+}
+
+// The module frees what a process had some time after its exit, and is in use until then.
+void GuestControl::unload_module() const {
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (syscall(SYS_delete_module, kModuleName, O_NONBLOCK) < 0) {
+    if (errno != EWOULDBLOCK)
+      kfdkit::throw_errno(fmt::format("cannot unload {}", kModuleName));
+    if (std::chrono::steady_clock::now() > deadline)
+      fail("cannot unload {}: it is still in use", kModuleName);
+    std::this_thread::sleep_for(20ms);
+  }
+}
+
+void GuestControl::start_engine() const {
+  if (spec_.engine.empty())
+    fail("this guest was started without an engine");
+  if (engine_pid())
+    fail("the engine runs already");
+  const UniqueFd error = open_file(kEngineError, O_WRONLY);
+  const auto engine = kfdctl::start_engine(
+      spec_.engine, {.output = error.get(), .error = error.get(), .outlives_parent = true});
+  write_file(kEnginePid, std::to_string(engine->pid()));
+  engine->release();
+}
+
+void GuestControl::stop_engine() const {
+  const std::optional<pid_t> pid = engine_pid();
+  forget_engine();
+  try {
+    if (pid)
+      kfdctl::stop_engine(*pid);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_process)
+      throw;
+  }
+}
+
+void GuestControl::signal_engine(int signal) const {
+  const std::optional<pid_t> pid = engine_pid();
+  if (!pid)
+    fail("no engine runs; start one with 'kfdctl guest start-engine'");
+  const UniqueFd pidfd = open_pidfd(*pid);
+  checked(kill(*pid, signal), "cannot signal the engine");
+  if (signal == SIGKILL) {
+    wait_readable(pidfd.get(), -1ms);
+    forget_engine();
+  }
+  while (signal == SIGSTOP && has_running_thread(*pid) && !wait_readable(pidfd.get(), 5ms)) {
+  }
+}
+
+std::optional<pid_t> GuestControl::engine_pid() const {
+  const UniqueFd file(open(kEnginePid, O_RDONLY | O_CLOEXEC));
+  const std::string text = file ? read_all(file.get()) : "";
+  return text.empty() ? std::nullopt : std::optional(std::stoi(text));
+}
+
+void GuestControl::forget_engine() const { fs::remove(kEnginePid); }
+
+void GuestControl::modprobe(const Strings& arguments) const {
+  Strings command{kModprobe};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  write_all(STDOUT_FILENO, capture_output(command));
+}
+
+void GuestControl::enable_swap(unsigned mib) const {
+  if (!fs::exists("/sys/class/zram-control"))
+    modprobe({"zram"});
+  const std::string name = "zram" + read_line("/sys/class/zram-control/hot_add");
+  const std::string device = "/dev/" + name;
+  write_file("/sys/block/" + name + "/disksize", fmt::format("{}M", mib));
+  capture_output({"/sbin/mkswap", device});
+  checked(swapon(device.c_str(), 0), "swapon");
+}
+
+}  // namespace kfdctl

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <string>
+
+#include "tools/kfdctl/files.h"
+
+namespace kfdctl {
+
+constexpr const char* kThunkName = "libhsakmt.so.1";
+
+// Where the other parts of kfdkit are. A build folder and an installation look the same. Those
+// that name a file throw, with what to do, if it is missing.
+class Layout {
+ public:
+  explicit Layout(fs::path prefix) : prefix_(std::move(prefix)) {}
+  static Layout of_this_program();
+
+  fs::path engine() const;
+  fs::path guest_init() const;
+  fs::path thunk() const;
+  fs::path thunk_folder() const { return prefix_ / "lib"; }
+  fs::path kernels_folder() const { return prefix_ / "lib/kfdkit/kernels"; }
+  fs::path modules_folder(const std::string& release) const {
+    return prefix_ / "lib/kfdkit/modules" / release;
+  }
+
+ private:
+  fs::path prefix_;
+};
+
+}  // namespace kfdctl

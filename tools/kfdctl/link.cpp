@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/link.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/process.h"
+
+namespace kfdctl {
+namespace {
+
+using kfdkit::checked;
+
+// Below the 640 KiB that Linux buffers for a serial port, which has no flow control of its own.
+constexpr size_t kWindow = 256 * 1024;
+constexpr size_t kCreditUnit = kWindow / 4;
+constexpr size_t kMaxPayload = UINT16_MAX;
+
+struct Header {
+  uint8_t frame;
+  uint8_t subject;  // a stream or a message
+  uint16_t size;
+};
+
+bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+size_t write_limit(int fd) {
+  struct stat info {};
+  checked(fstat(fd, &info), "fstat");
+  const bool never_blocks = S_ISREG(info.st_mode) || (fcntl(fd, F_GETFL) & O_NONBLOCK);
+  return never_blocks ? kWindow : PIPE_BUF;
+}
+
+}  // namespace
+
+Link::Link(UniqueFd transport, MessageHandler on_message)
+    : transport_(std::move(transport)), on_message_(std::move(on_message)) {
+  set_nonblocking(transport_.get());
+}
+
+void Link::add_source(Stream stream, UniqueFd fd) { sources_[stream] = {std::move(fd), kWindow}; }
+
+void Link::add_sink(Stream stream, UniqueFd fd) {
+  const size_t limit = write_limit(fd.get());
+  sinks_[stream] = {std::move(fd), limit};
+}
+
+void Link::send(Message message, std::string_view text) {
+  queue(Frame::kMessage, static_cast<uint8_t>(message), text.substr(0, kMaxPayload));
+}
+
+bool Link::sinks_flushed() const {
+  return std::all_of(sinks_.begin(), sinks_.end(),
+                     [](const auto& entry) { return entry.second.pending.empty(); });
+}
+
+void Link::pump(const std::vector<Watch>& watches, std::optional<std::chrono::milliseconds> limit) {
+  std::vector<pollfd> fds;
+  std::vector<std::function<void()>> actions;
+  const auto when = [&](int fd, short event, std::function<void()> action) {
+    fds.push_back({fd, event, 0});
+    actions.push_back(std::move(action));
+  };
+
+  for (const auto& [stream, source] : sources_) {
+    if (source.credit == 0)
+      continue;
+    if (draining_ && !wait_readable(source.fd.get(), {})) {
+      end_source(stream);
+      return;
+    }
+    when(source.fd.get(), POLLIN, [this, stream = stream] { read_source(stream); });
+  }
+  for (const auto& [stream, sink] : sinks_) {
+    if (!sink.pending.empty())
+      when(sink.fd.get(), POLLOUT, [this, stream = stream] { write_sink(stream); });
+  }
+  // After the streams, because what arrives can close them.
+  if (!outgoing_.empty())
+    when(transport_.get(), POLLOUT, [this] { transmit(); });
+  when(transport_.get(), POLLIN, [this] { receive(); });
+  for (const Watch& watch : watches)
+    when(watch.fd, POLLIN, watch.on_readable);
+
+  const int timeout =
+      limit ? static_cast<int>(std::clamp<int64_t>(limit->count(), 0, INT_MAX)) : -1;
+  if (poll(fds.data(), fds.size(), timeout) < 0 && errno != EINTR)
+    kfdkit::throw_errno("poll");
+  for (size_t i = 0; i < fds.size(); ++i) {
+    if (fds[i].revents)
+      actions[i]();
+  }
+}
+
+void Link::queue(Frame frame, uint8_t subject, std::string_view payload) {
+  const Header header{static_cast<uint8_t>(frame), subject, static_cast<uint16_t>(payload.size())};
+  outgoing_.append(reinterpret_cast<const char*>(&header), sizeof(header)).append(payload);
+}
+
+void Link::transmit() {
+  const ssize_t size = write(transport_.get(), outgoing_.data(), outgoing_.size());
+  if (size >= 0)
+    outgoing_.erase(0, size);
+  else if (!would_block())
+    outgoing_.clear();  // the peer is gone, but what it sent is still to be read
+}
+
+void Link::receive() {
+  std::array<char, kMaxPayload> buffer;
+  const ssize_t size = read(transport_.get(), buffer.data(), buffer.size());
+  if (size <= 0) {
+    if (size == 0 || !would_block())
+      transport_ = {};
+    return;
+  }
+  incoming_.append(buffer.data(), size);
+  while (incoming_.size() >= sizeof(Header)) {
+    Header header{};
+    std::memcpy(&header, incoming_.data(), sizeof(header));
+    if (incoming_.size() < sizeof(header) + header.size)
+      break;
+    const std::string payload = incoming_.substr(sizeof(header), header.size);
+    incoming_.erase(0, sizeof(header) + header.size);
+    handle(static_cast<Frame>(header.frame), header.subject, payload);
+  }
+}
+
+// A frame may name a stream that this end has closed in the meantime.
+void Link::handle(Frame frame, uint8_t subject, const std::string& payload) {
+  const auto source = sources_.find(static_cast<Stream>(subject));
+  const auto sink = sinks_.find(static_cast<Stream>(subject));
+  switch (frame) {
+    case Frame::kData:
+      if (sink != sinks_.end())
+        sink->second.pending += payload;
+      return;
+    case Frame::kEnd:
+      if (sink != sinks_.end() && sink->second.pending.empty())
+        sinks_.erase(sink);
+      else if (sink != sinks_.end())
+        sink->second.ended = true;
+      return;
+    case Frame::kCredit:
+      if (source != sources_.end())
+        source->second.credit += kCreditUnit;
+      return;
+    case Frame::kRefuse:
+      if (source != sources_.end())
+        sources_.erase(source);
+      return;
+    case Frame::kMessage:
+      on_message_(static_cast<Message>(subject), payload);
+      return;
+  }
+  fail("the connection to the guest carried garbage");
+}
+
+void Link::read_source(Stream stream) {
+  Source& source = sources_.at(stream);
+  std::array<char, kMaxPayload> buffer;
+  const ssize_t size = read(source.fd.get(), buffer.data(), std::min(buffer.size(), source.credit));
+  if (size > 0) {
+    source.credit -= size;
+    queue(Frame::kData, static_cast<uint8_t>(stream), {buffer.data(), static_cast<size_t>(size)});
+  } else if (size == 0 || !would_block()) {
+    end_source(stream);
+  }
+}
+
+void Link::end_source(Stream stream) {
+  queue(Frame::kEnd, static_cast<uint8_t>(stream));
+  sources_.erase(stream);
+}
+
+void Link::write_sink(Stream stream) {
+  Sink& sink = sinks_.at(stream);
+  const ssize_t size =
+      write(sink.fd.get(), sink.pending.data(), std::min(sink.pending.size(), sink.write_limit));
+  if (size < 0) {
+    if (would_block())
+      return;
+    if (errno != EPIPE && errno != ECONNRESET && write_error_ == 0)
+      write_error_ = errno;
+    queue(Frame::kRefuse, static_cast<uint8_t>(stream));
+    sinks_.erase(stream);
+    return;
+  }
+  sink.pending.erase(0, size);
+  for (sink.uncredited += size; sink.uncredited >= kCreditUnit; sink.uncredited -= kCreditUnit)
+    queue(Frame::kCredit, static_cast<uint8_t>(stream));
+  if (sink.ended && sink.pending.empty())
+    sinks_.erase(stream);
+}
+
+}  // namespace kfdctl

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+// The command line of kfdctl.
+#include <fcntl.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+
+#include "tools/kfdctl/driver.h"
+#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/guest/control.h"
+#include "tools/kfdctl/run.h"
+
+namespace kfdctl {
+namespace {
+
+constexpr const char* kGuestGroup = "Options that boot a guest";
+
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
+                            const std::string& type, const std::string& description) {
+  return app.add_option(name, values, description)->allow_extra_args(false)->type_name(type);
+}
+
+void add_guest_options(CLI::App& run, RunOptions& options) {
+  run.option_defaults()->group(kGuestGroup);
+  run.add_flag("--vm")->description("Boot a guest even if the module is loaded");
+  run.add_option("--kernel", options.kernel, "6.1, 6.12, a release, a built tree or an image")
+      ->capture_default_str();
+  run.add_option("--driver", options.driver, "Our module, Linux's own, or neither")
+      ->check(CLI::IsMember({"ours", "amdgpu", "none"}))
+      ->capture_default_str();
+  run.add_option("--module", options.module, "Another build of our module")
+      ->check(CLI::ExistingFile);
+  run.add_option("--memory", options.memory_mib, "Memory in MiB")
+      ->check(CLI::Range(256, 1 << 24))
+      ->capture_default_str();
+  run.add_option("--cpus", options.cpus, "CPUs (default: the host's, at most 4)")
+      ->check(CLI::Range(1, 255));
+  run.add_option("--numa", options.numa_nodes, "NUMA nodes to spread both over")
+      ->check(CLI::Range(1, 64));
+  add_repeatable(run, "--share", options.shares, "", "Make another folder writable")
+      ->check(CLI::ExistingDirectory);
+  run.add_option("--kernel-log", options.kernel_log, "Write the whole kernel log to a file")
+      ->type_name("FILE");
+  add_repeatable(run, "--kernel-arg", options.kernel_arguments, "WORD",
+                 "Add to the kernel's command line");
+  run.add_option("--accel", options.accelerator, "KVM or software emulation")
+      ->check(CLI::IsMember({"auto", "kvm", "tcg"}))
+      ->capture_default_str();
+}
+
+void add_run(CLI::App& app, RunOptions& options) {
+  CLI::App* run = app.add_subcommand("run", "Run a command on a virtual GPU");
+  run->footer("The command comes last: kfdctl run [OPTIONS] -- COMMAND [ARG]...");
+  run->allow_extras();
+  run->option_defaults()->take_last();
+  add_repeatable(*run, "--gpu", options.gpus, "PROFILE", "Add a GPU (default: one mi210)");
+  run->add_option("--thunk", options.thunk, "Which libhsakmt: ours, system, or one in a folder")
+      ->capture_default_str();
+  add_repeatable(*run, "--env", options.variables, "NAME=VALUE", "Set a variable");
+  run->add_option("--timeout", options.timeout_seconds, "Give up after this long, with status 124")
+      ->type_name("SECONDS");
+  run->add_option("--engine", options.engine, "Another build of kfd-engined, or 'none'")
+      ->type_name("FILE");
+  add_guest_options(*run, options);
+
+  run->callback([run, &options] {
+    if (const Strings extras = run->remaining(); !extras.empty())
+      fail("'{}' is not an option of run; put '--' before the command", extras.front());
+    for (const CLI::Option* option : run->get_options())
+      options.needs_guest |= option->get_group() == kGuestGroup && option->count() > 0;
+    exit_like(kfdctl::run(options, Layout::of_this_program()));
+  });
+}
+
+void add_gpu(CLI::App& app) {
+  CLI::App* gpu = app.add_subcommand("gpu", "Virtual GPUs")->require_subcommand(1);
+  gpu->add_subcommand("profiles", "List the GPUs that can be emulated")
+      ->callback(print_gpu_profiles);
+}
+
+struct GuestOptions {
+  Strings gpus;
+  Strings modprobe_arguments;
+  unsigned swap_mib = 1024;
+};
+
+void add_guest(CLI::App& app, GuestOptions& options) {
+  CLI::App* guest =
+      app.add_subcommand("guest", "Control the guest from inside it")->require_subcommand(1);
+  guest->add_subcommand("stop-engine", "Stop the engine and wait until it is gone")->callback([] {
+    GuestControl().stop_engine();
+  });
+  guest->add_subcommand("start-engine", "Start the engine and wait until it has attached")
+      ->callback([] { GuestControl().start_engine(); });
+  for (const auto& [name, signal, description] :
+       {std::tuple{"pause-engine", SIGSTOP, "Freeze the engine, which stays attached"},
+        std::tuple{"resume-engine", SIGCONT, "Let a frozen engine go on"},
+        std::tuple{"kill-engine", SIGKILL, "Kill the engine and wait until it is gone"}}) {
+    guest->add_subcommand(name, description)->callback([signal = signal] {
+      GuestControl().signal_engine(signal);
+    });
+  }
+  guest->add_subcommand("unload", "Stop the engine and unload our module")->callback([] {
+    const GuestControl control;
+    control.stop_engine();
+    control.unload_module();
+  });
+
+  CLI::App* load = guest->add_subcommand("load", "Load our module; the engine stays stopped");
+  add_repeatable(*load, "--gpu", options.gpus, "PROFILE", "Add a GPU (default: as at the start)");
+  load->callback([&options] { GuestControl().load_module(options.gpus); });
+
+  CLI::App* modprobe = guest->add_subcommand("modprobe", "Load a module of the guest's kernel");
+  modprobe->add_option("module", options.modprobe_arguments, "Its name, then its parameters")
+      ->required();
+  modprobe->callback([&options] { GuestControl().modprobe(options.modprobe_arguments); });
+
+  CLI::App* swap = guest->add_subcommand("swap", "Turn on swap to compressed memory");
+  swap->add_option("mib", options.swap_mib, "Size in MiB")
+      ->check(CLI::Range(1, 1 << 24))
+      ->capture_default_str();
+  swap->callback([&options] { GuestControl().enable_swap(options.swap_mib); });
+}
+
+// Otherwise the first files that we open would take the place of closed standard streams.
+void open_missing_standard_streams() {
+  UniqueFd null;
+  while ((null = UniqueFd(open("/dev/null", O_RDWR))) && null.get() <= STDERR_FILENO)
+    null.release();
+}
+
+int parse_and_run(int argc, char** argv) {
+  // The parser never sees the command, whose arguments must arrive unchanged.
+  char** const end = argv + argc;
+  char** const separator = std::find(argv, end, std::string_view("--"));
+  RunOptions run_options;
+  if (separator != end)
+    run_options.command.assign(separator + 1, end);
+  GuestOptions guest_options;
+
+  CLI::App app("Runs ROCm programs on a virtual AMD GPU.", "kfdctl");
+  app.set_version_flag("--version", "kfdctl " KFDKIT_VERSION);
+  app.require_subcommand(0, 1);
+  add_run(app, run_options);
+  add_gpu(app);
+  add_guest(app, guest_options);
+  try {
+    app.parse(static_cast<int>(separator - argv), argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see --help", error.what());
+  }
+  if (app.get_subcommands().empty())
+    fail("name a subcommand; see --help");
+  return 0;
+}
+
+}  // namespace
+}  // namespace kfdctl
+
+int main(int argc, char** argv) {
+  try {
+    kfdctl::open_missing_standard_streams();
+    signal(SIGCHLD, SIG_DFL);  // if our caller ignores it, we could not wait for a child
+    return kfdctl::parse_and_run(argc, argv);
+  } catch (const std::exception& error) {
+    kfdctl::complain(error.what());
+    return kfdctl::kExitFailure;
+  }
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/kfdctl/files.h"
+
+namespace kfdctl {
+
+using Strings = std::vector<std::string>;
+
+// Owns a child process. Destroying it kills the process, and so does the death of this one.
+class Child {
+ public:
+  struct Options {
+    int input = -1;  // -1 stands for /dev/null
+    int output = -1;
+    int error = -1;
+    std::vector<int> inherited{};  // these keep their numbers
+    bool outlives_parent = false;
+  };
+
+  // Starts a program in a session of its own, out of reach of the terminal's signals.
+  Child(const Strings& arguments, const Options& options);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { kill(); }
+
+  pid_t pid() const { return pid_; }
+  // Polls readable once the process has ended.
+  int pidfd() const { return pidfd_.get(); }
+  // Returns the wait status.
+  int wait();
+  void kill() noexcept;
+  // Leaves the process running, and to somebody else to reap.
+  void release() { status_ = 0; }
+
+ private:
+  pid_t pid_ = -1;
+  UniqueFd pidfd_;
+  std::optional<int> status_;
+};
+
+// Runs a program to its end and returns its output. Throws unless it succeeds.
+std::string capture_output(const Strings& arguments);
+
+// Runs `body` in a copy of this process, which then exits.
+pid_t fork_and_run(const std::function<void()>& body);
+
+// Replaces this process with the command, or exits with 126 or 127 as env(1) does.
+[[noreturn]] void exec_command(const Strings& arguments, const Strings& environment);
+
+// Ends this process with the exit code or the signal that a wait status holds.
+[[noreturn]] void exit_like(int wait_status);
+
+std::string describe_wait_status(int wait_status);
+std::optional<fs::path> find_program(const std::string& name);
+UniqueFd open_pidfd(pid_t pid);
+bool wait_readable(int fd, std::chrono::milliseconds limit);
+
+// Blocks the signals and returns a descriptor from which read_signal() takes them.
+UniqueFd catch_signals(const std::vector<int>& signals);
+int read_signal(int fd);
+
+}  // namespace kfdctl

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tools/kfdctl/environment.h"
+#include "tools/kfdctl/layout.h"
+
+namespace kfdctl {
+
+// The command line of `kfdctl run`. An empty string or a zero stands for the default.
+struct RunOptions {
+  Strings command;
+  Strings gpus;
+  Strings variables;
+  std::string thunk = "ours";
+  std::string engine;  // a file, or "none"
+  unsigned timeout_seconds = 0;
+
+  bool needs_guest = false;  // --vm, or any option below
+  std::string kernel = "6.12";
+  std::string driver = "ours";
+  std::string module;
+  std::string accelerator = "auto";
+  unsigned memory_mib = 2048;
+  unsigned cpus = 0;
+  unsigned numa_nodes = 1;
+  Strings shares;
+  Strings kernel_arguments;
+  std::string kernel_log;
+
+  // The engine to start, if any.
+  std::optional<fs::path> find_engine(const Layout& layout) const;
+};
+
+// Returns a wait status for this process to end with.
+int run(const RunOptions& options, const Layout& layout);
+
+}  // namespace kfdctl

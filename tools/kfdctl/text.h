@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace kfdctl {
+
+// Nothing unless the whole text is digits.
+inline std::optional<uint64_t> parse_number(std::string_view text, int base = 10) {
+  uint64_t value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value, base);
+  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace kfdctl

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/vm/kernel.h"
+
+#include <libkmod.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/process.h"
+
+namespace kfdctl {
+namespace {
+
+using Module = std::unique_ptr<kmod_module, kmod_module* (*)(kmod_module*)>;
+
+// Prefers the uncompressed kernel that scripts/fetch-kernel leaves beside the image.
+Kernel from_image(const fs::path& image) {
+  const std::string release = read_image_release(image);
+  const fs::path folder = fs::canonical(image).parent_path();
+  const fs::path root = folder.parent_path();
+  const bool has_modules = fs::exists(root / "lib/modules" / release);
+  const fs::path uncompressed = folder / ("vmlinux-" + release);
+  return {release, fs::exists(uncompressed) ? uncompressed : fs::canonical(image),
+          has_modules ? root : "/"};
+}
+
+Kernel from_folder(const fs::path& folder) {
+  if (const fs::path image = folder / "arch/x86/boot/bzImage"; fs::exists(image))
+    return {read_image_release(image), image, folder};
+  if (const fs::path image = folder / "boot" / ("vmlinuz-" + folder.filename().native());
+      fs::exists(image))
+    return from_image(image);
+  fail("{} has no arch/x86/boot/bzImage; run 'make bzImage modules' there", folder.native());
+}
+
+std::string module_name(const fs::path& file) {
+  std::string name = file.filename();
+  name.erase(std::min(name.find('.'), name.size()));
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+}
+
+std::string module_field(kmod_module* module, std::string_view key) {
+  kmod_list* fields = nullptr;
+  if (kmod_module_get_info(module, &fields) < 0)
+    fail("{} is not a kernel module", kmod_module_get_path(module));
+  const std::unique_ptr<kmod_list, void (*)(kmod_list*)> owner(fields, kmod_module_info_free_list);
+  kmod_list* field = nullptr;
+  kmod_list_foreach(field, fields) {
+    if (key == kmod_module_info_get_key(field))
+      return kmod_module_info_get_value(field);
+  }
+  return "";
+}
+
+}  // namespace
+
+Kernel Kernel::find(const std::string& name, const Layout& layout) {
+  if (name.empty())
+    fail("--kernel is empty; give 6.1, 6.12, a release or a path");
+  if (name.find('/') == std::string::npos && !name.starts_with('.')) {
+    if (const fs::path fetched = layout.kernels_folder() / name; fs::exists(fetched))
+      return from_folder(fs::canonical(fetched));
+    if (const fs::path installed = "/boot/vmlinuz-" + name; fs::exists(installed))
+      return from_image(installed);
+  }
+  if (!fs::exists(name))
+    fail("there is no kernel '{}'; 'make kernels' fetches 6.1 and 6.12, or give --kernel a path",
+         name);
+  return fs::is_directory(name) ? from_folder(fs::canonical(name)) : from_image(name);
+}
+
+// The offsets are those of Linux's x86 boot protocol.
+std::string read_image_release(const fs::path& image) {
+  constexpr size_t kSetup = 0x200;
+  constexpr size_t kMagic = 0x202;
+  constexpr size_t kVersionPointer = 0x20e;
+  const std::string bytes = read_file(image);
+  if (bytes.size() > kVersionPointer + 1 && bytes.compare(kMagic, 4, "HdrS") == 0) {
+    uint16_t offset = 0;
+    std::memcpy(&offset, &bytes[kVersionPointer], sizeof(offset));
+    const size_t start = kSetup + offset;
+    if (const size_t end = bytes.find(' ', start); offset != 0 && end != std::string::npos)
+      return bytes.substr(start, end - start);
+  }
+  fail("{} is not an x86 kernel image; give --kernel a bzImage or a built tree", image.native());
+}
+
+ModuleList::ModuleList(const Kernel& kernel)
+    : context_(nullptr, kmod_unref), release_(kernel.release) {
+  const std::array<const char*, 1> no_configuration{};
+  context_.reset(kmod_new(kernel.modules_folder().c_str(), no_configuration.data()));
+  if (!context_)
+    fail("cannot read the modules in {}", kernel.modules_folder().native());
+  kmod_set_log_priority(context_.get(), 0);
+  for (const fs::path& folder : {kernel.modules_folder(), kernel.root}) {
+    std::ifstream built_in(folder / "modules.builtin");
+    for (std::string file; std::getline(built_in, file);)
+      present_.insert(module_name(file));
+  }
+}
+
+bool ModuleList::add(const std::string& name) {
+  if (present_.contains(module_name(name)))
+    return true;
+  kmod_module* found = nullptr;
+  if (kmod_module_new_from_name(context_.get(), name.c_str(), &found) < 0)
+    return false;
+  const Module module(found, kmod_module_unref);
+  const char* file = kmod_module_get_path(found);
+  if (!file)
+    return false;
+  present_.insert(module_name(name));
+  add_dependencies_of(file);
+  files_.emplace_back(file);
+  return true;
+}
+
+void ModuleList::add_dependencies_of(const fs::path& file) {
+  kmod_module* found = nullptr;
+  if (const int error = kmod_module_new_from_path(context_.get(), file.c_str(), &found); error < 0)
+    fail("{}: {}", file.native(), std::strerror(-error));
+  const Module module(found, kmod_module_unref);
+  const std::string magic = module_field(found, "vermagic");
+  if (const std::string release = magic.substr(0, magic.find(' ')); release != release_)
+    fail("{} was built for Linux {}; build it for {}", file.native(), release, release_);
+  std::istringstream names(module_field(found, "depends"));
+  for (std::string name; std::getline(names, name, ',');) {
+    if (!add(name))
+      fail("{} needs the module {}; install the modules of Linux {}", file.native(), name,
+           release_);
+  }
+}
+
+std::string read_module(const fs::path& file) {
+  static const std::map<fs::path, std::string> decompressors{
+      {".gz", "gzip"}, {".xz", "xz"}, {".zst", "zstd"}};
+  const auto found = decompressors.find(file.extension());
+  return found == decompressors.end() ? read_file(file)
+                                      : capture_output({found->second, "-dc", file});
+}
+
+}  // namespace kfdctl

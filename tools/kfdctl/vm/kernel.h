@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tools/kfdctl/layout.h"
+
+struct kmod_ctx;
+
+namespace kfdctl {
+
+// A kernel that a guest can boot.
+struct Kernel {
+  // `name` is a series or release, fetched or installed, or the path of a built tree or an image.
+  static Kernel find(const std::string& name, const Layout& layout);
+
+  fs::path modules_folder() const { return root / "lib/modules" / release; }
+
+  std::string release;
+  fs::path image;
+  fs::path root;  // holds lib/modules, if the kernel has modules
+};
+
+// The release that the header of a bzImage names.
+std::string read_image_release(const fs::path& image);
+
+// Collects modules of one kernel, each after those that it depends on.
+class ModuleList {
+ public:
+  explicit ModuleList(const Kernel& kernel);
+
+  // Returns false if the kernel has it neither as a module nor built in.
+  bool add(const std::string& name);
+  void add_dependencies_of(const fs::path& file);
+
+  const std::vector<fs::path>& files() const { return files_; }
+
+ private:
+  std::unique_ptr<kmod_ctx, kmod_ctx* (*)(kmod_ctx*)> context_;
+  std::string release_;
+  std::set<std::string> present_;
+  std::vector<fs::path> files_;
+};
+
+// The contents of a module file, decompressed.
+std::string read_module(const fs::path& file);
+
+}  // namespace kfdctl

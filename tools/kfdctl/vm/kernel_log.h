@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+
+namespace kfdctl {
+
+// Reads a guest's console and picks out what shows a bug in its kernel.
+class KernelLog {
+ public:
+  void append(std::string_view text);
+
+  // The log from the first warning, oops or lock report on, or nothing.
+  const std::string& report() const { return report_; }
+  std::string last_lines() const;
+  bool ran_out_of_memory() const { return ran_out_of_memory_; }
+
+ private:
+  void add_line(const std::string& line);
+
+  std::string partial_;
+  std::deque<std::string> recent_;
+  std::string report_;
+  bool ran_out_of_memory_ = false;
+};
+
+}  // namespace kfdctl
