@@ -28,5 +28,5 @@ if(NOT KFDKIT_PARTS)
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)
-  add_subdirectory(${part})
+  add_subdirectory(${part} parts/${part})  # Leaves tests/ to the test programs.
 endforeach()

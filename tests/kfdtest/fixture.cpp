@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "tests/kfdtest/fixture.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "common/system_error.h"
+
+namespace kfdkit::test {
+namespace {
+
+constexpr int kExitSkipped = 77;
+constexpr unsigned kChildSeconds = 300;
+
+[[noreturn]] void be_child(const std::function<void(const Channel&)>& body, const Channel& parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  alarm(kChildSeconds);
+  try {
+    open_gpus();
+    body(parent);
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << "the child process threw: " << error.what();
+  }
+  std::fflush(nullptr);
+  if (testing::Test::HasFailure())
+    _exit(EXIT_FAILURE);
+  _exit(testing::Test::IsSkipped() ? kExitSkipped : EXIT_SUCCESS);
+}
+
+uint32_t pattern(size_t index, uint32_t seed) { return (index + 1) * 0x9e3779b1 ^ seed; }
+
+template <class Expected>
+testing::AssertionResult compare(std::span<const uint32_t> dwords, Expected expected) {
+  const uint32_t* data = dwords.data();
+  for (size_t index = 0, size = dwords.size(); index < size; ++index) {
+    if (data[index] != expected(index))
+      return testing::AssertionFailure()
+             << "dword " << index << " is " << data[index] << ", not " << expected(index);
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace
+
+void GpuTest::SetUp() {
+  if (gpus().empty())
+    GTEST_SKIP() << "there is no GPU; `kfdctl run` provides one";
+  if (!Code::exists_for(gpu()))
+    GTEST_SKIP() << "the suite has no kernels for " << gpu().target();
+}
+
+void Channel::send_bytes(const void* data, size_t size) const {
+  checked(::send(socket_.get(), data, size, MSG_NOSIGNAL), "send");
+}
+
+void Channel::receive_bytes(void* data, size_t size) const {
+  if (checked(recv(socket_.get(), data, size, 0), "recv") != static_cast<ssize_t>(size))
+    throw std::runtime_error("the other process ended");
+}
+
+Child::Child(const std::function<void(const Channel&)>& body) {
+  int ends[2];
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), "socketpair");
+  channel_ = Channel(UniqueFd(ends[0]));
+  const Channel parent{UniqueFd(ends[1])};
+
+  std::fflush(nullptr);
+  pid_ = checked(fork(), "fork");
+  if (pid_ == 0) {
+    channel_ = Channel();
+    be_child(body, parent);
+  }
+}
+
+void Child::join() {
+  int status = 0;
+  checked(waitpid(std::exchange(pid_, 0), &status, 0), "waitpid");
+  if (WIFSIGNALED(status))
+    FAIL() << "the child process died of signal " << WTERMSIG(status);
+  if (WEXITSTATUS(status) == kExitSkipped)
+    GTEST_SKIP() << "the child process skipped";
+  EXPECT_EQ(WEXITSTATUS(status), EXIT_SUCCESS) << "the child process failed";
+}
+
+void Child::kill() {
+  if (pid_ == 0)
+    return;
+  ::kill(pid_, SIGKILL);
+  waitpid(std::exchange(pid_, 0), nullptr, 0);
+}
+
+void in_child(const std::function<void()>& body) {
+  Child([&](const Channel&) { body(); }).join();
+}
+
+void write_pattern(std::span<uint32_t> dwords, uint32_t seed) {
+  uint32_t* data = dwords.data();
+  for (size_t index = 0, size = dwords.size(); index < size; ++index)
+    data[index] = pattern(index, seed);
+}
+
+testing::AssertionResult has_pattern(std::span<const uint32_t> dwords, uint32_t seed) {
+  return compare(dwords, [seed](size_t index) { return pattern(index, seed); });
+}
+
+testing::AssertionResult all_equal(std::span<const uint32_t> dwords, uint32_t value) {
+  return compare(dwords, [value](size_t) { return value; });
+}
+
+}  // namespace kfdkit::test

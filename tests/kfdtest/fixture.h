@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "common/unique_fd.h"
+#include "tests/kfdtest/support/aql_queue.h"
+
+#define ASSERT_KFD(call) ASSERT_EQ(call, HSAKMT_STATUS_SUCCESS)
+#define EXPECT_KFD(call) EXPECT_EQ(call, HSAKMT_STATUS_SUCCESS)
+
+namespace kfdkit::test {
+
+// Skips the test unless there is a GPU whose packets and instructions the suite knows.
+class GpuTest : public testing::Test {
+ protected:
+  void SetUp() override;
+
+  static const std::vector<Gpu>& gpus() { return open_gpus(); }
+  static const Gpu& gpu() { return gpus().front(); }
+};
+
+// One end of a connection between a parent and its child.
+class Channel {
+ public:
+  explicit Channel(UniqueFd socket = {}) : socket_(std::move(socket)) {}
+
+  template <class T = char>
+  void send(const T& value = {}) const {
+    send_bytes(&value, sizeof value);
+  }
+  // Throws if the other side ends first.
+  template <class T = char>
+  T receive() const {
+    T value;
+    receive_bytes(&value, sizeof value);
+    return value;
+  }
+
+ private:
+  void send_bytes(const void* data, size_t size) const;
+  void receive_bytes(void* data, size_t size) const;
+
+  UniqueFd socket_;
+};
+
+// A forked process that has opened the driver afresh. The parent's buffers, events and queues mean
+// nothing in it. Its failures and skips become those of the test, in join().
+class Child {
+ public:
+  explicit Child(const std::function<void(const Channel& parent)>& body);
+  Child(const Child&) = delete;
+  ~Child() { kill(); }
+
+  pid_t pid() const { return pid_; }
+  const Channel& channel() const { return channel_; }
+  void join();
+  void kill();
+
+ private:
+  pid_t pid_ = 0;
+  Channel channel_;
+};
+
+// For a body that faults, or that changes a setting of its process such as the XNACK mode.
+void in_child(const std::function<void()>& body);
+
+// Fills memory with a pattern that depends on the seed and on the place, and checks for it.
+void write_pattern(std::span<uint32_t> dwords, uint32_t seed);
+testing::AssertionResult has_pattern(std::span<const uint32_t> dwords, uint32_t seed);
+testing::AssertionResult all_equal(std::span<const uint32_t> dwords, uint32_t value);
+
+}  // namespace kfdkit::test

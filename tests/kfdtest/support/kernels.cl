@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+//
+// The tests' kernels. All but place() expect one dimension and workgroups of 64 work-items.
+
+typedef unsigned int uint;
+typedef unsigned long ulong;
+
+#define SYSTEM __OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES
+
+typedef global atomic_uint* shared_word;
+
+static uint item(void) {
+  return __builtin_amdgcn_workgroup_id_x() * 64 + __builtin_amdgcn_workitem_id_x();
+}
+
+static void increment(shared_word word) {
+  __opencl_atomic_fetch_add(word, 1, __ATOMIC_RELAXED, SYSTEM);
+}
+
+static uint load(shared_word word) { return __opencl_atomic_load(word, __ATOMIC_ACQUIRE, SYSTEM); }
+
+kernel void empty(void) {}
+
+// Each work-item moves one dword.
+kernel void copy(global uint* target, global const uint* source) {
+  target[item()] = source[item()];
+}
+
+kernel void fill(global uint* target, ulong value) { target[item()] = value; }
+
+// Each work-item adds 1 to the dword, `times` times.
+kernel void atomic_add(shared_word counter, ulong times) {
+  for (ulong done = 0; done < times; ++done)
+    increment(counter);
+}
+
+// Counts its laps in one dword until another is not zero.
+kernel void spin(shared_word stop, shared_word laps) {
+  do {
+    increment(laps);
+  } while (load(stop) == 0);
+}
+
+// Each work-item sums 1, 2, 3 and so on in a register while it spins, and stores sum and count.
+kernel void spin_and_sum(shared_word stop, shared_word laps, global ulong* results) {
+  ulong sum = item();
+  ulong count = 0;
+  do {
+    sum += ++count;
+    __asm__ volatile("" : "+v"(sum));  // Keeps the compiler from using a formula.
+    increment(laps);
+  } while (load(stop) == 0);
+  results[2 * item()] = sum;
+  results[2 * item() + 1] = count;
+}
+
+// Ends only if the first work-items of `count` workgroups are all resident at once.
+kernel void meet(shared_word arrived, ulong count) {
+  if (__builtin_amdgcn_workitem_id_x() != 0)
+    return;
+  increment(arrived);
+  while (load(arrived) < count)
+    __builtin_amdgcn_s_sleep(1);
+}
+
+// Counts the visits to each cell of a grid that is covered by workgroups of 4 x 3 x 2.
+kernel void place(shared_word cells, ulong width, ulong height) {
+  const uint x = __builtin_amdgcn_workgroup_id_x() * 4 + __builtin_amdgcn_workitem_id_x();
+  const uint y = __builtin_amdgcn_workgroup_id_y() * 3 + __builtin_amdgcn_workitem_id_y();
+  const uint z = __builtin_amdgcn_workgroup_id_z() * 2 + __builtin_amdgcn_workitem_id_z();
+  increment(&cells[(z * height + y) * width + x]);
+}
+
+// Stores item + index, by way of an array in scratch memory.
+#define THROUGH_SCRATCH(name, dwords)                  \
+  kernel void name(global uint* target, ulong index) { \
+    volatile uint array[dwords];                       \
+    for (uint at = 0; at < dwords; ++at)               \
+      array[at] = item() + at;                         \
+    target[item()] = array[index];                     \
+  }
+THROUGH_SCRATCH(small_scratch, 8)
+THROUGH_SCRATCH(large_scratch, 200)
+
+// gws_init() sets up a barrier for `count` workgroups. Each of them adds 1 to the counter,
+// passes the barrier, and stores what the counter then holds.
+kernel void gws_init(ulong count) { __builtin_amdgcn_ds_gws_init(count - 1, 0); }
+
+kernel void gws_barrier(shared_word counter, global uint* seen, ulong count) {
+  if (__builtin_amdgcn_workitem_id_x() != 0)
+    return;
+  __opencl_atomic_fetch_add(counter, 1, __ATOMIC_SEQ_CST, SYSTEM);
+  __builtin_amdgcn_ds_gws_barrier(count - 1, 0);
+  seen[__builtin_amdgcn_workgroup_id_x()] = load(counter);
+}
+
+kernel void abort_trap(void) { __asm__ volatile("s_trap 2"); }
+
+kernel void other_trap(void) { __asm__ volatile("s_trap 7"); }
+
+// A scalar program-control instruction with an opcode that no target has.
+kernel void illegal(void) { __asm__ volatile(".long 0xbfff0000"); }
+
+kernel void jump(ulong address) { __asm__ volatile("s_setpc_b64 %0" : : "s"(address)); }
