@@ -25,6 +25,7 @@ if(NOT KFDKIT_PARTS)
   set(KFDKIT_PARTS
     engine/memory
     tools/kfdctl
+    tests/workloads
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)

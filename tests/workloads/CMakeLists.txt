@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: MIT
+find_program(HIPCC hipcc)
+if(NOT HIPCC)
+  message(WARNING "There is no hipcc, so the HIP workloads are not built; run 'make packages'")
+  add_test(NAME workloads COMMAND ${CMAKE_COMMAND} -E echo "there is no hipcc")
+  set_tests_properties(workloads PROPERTIES SKIP_REGULAR_EXPRESSION hipcc)
+  return()
+endif()
+
+set(shaders matmul_lds reduce_shuffle scratch_calls)
+set(queues streams_events atomics_host device_printf cooperative)
+set(sharing peer_copy ipc fault)
+set(svm managed managed+xnack system_malloc+xnack)
+
+set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
+file(MAKE_DIRECTORY ${folder})
+foreach(name IN LISTS shaders queues sharing ITEMS vector_add managed system_malloc)
+  set(flags -std=c++17 -Wall -Wextra -Werror --offload-arch=gfx90a)
+  if(name STREQUAL scratch_calls)
+    list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
+  endif()
+  add_custom_command(OUTPUT ${folder}/${name}
+    COMMAND ${HIPCC} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip -o ${folder}/${name}
+    DEPENDS ${name}.hip check.h
+    COMMENT "Building HIP program ${name}")
+  list(APPEND programs ${folder}/${name})
+endforeach()
+add_custom_target(workloads ALL DEPENDS ${programs})
+
+# workload_test(NAME CASES ... THUNKS ... [FULL] KERNELS ...)
+function(workload_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "CASES;THUNKS;KERNELS")
+  foreach(thunk IN LISTS ARG_THUNKS)
+    if(thunk STREQUAL ours)
+      set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    else()
+      set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+    endif()
+    kfdkit_guest_test(workloads/${name} ${ARG_UNPARSED_ARGUMENTS} TIMEOUT 1200
+      KERNELS ${ARG_KERNELS} THUNKS ${thunk} OPTIONS ${gpus}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-workloads ${folder} ${libraries} ${ARG_CASES})
+  endforeach()
+endfunction()
+
+# HIP takes long to start in an emulated guest, so `make test` runs vector_add in all four
+# combinations and the rest in one. The other three are FULL.
+function(workload_group name)
+  workload_test(${name} KERNELS 6.12 THUNKS ours CASES ${ARGN})
+  workload_test(${name} FULL KERNELS 6.12 THUNKS system CASES ${ARGN})
+  workload_test(${name} FULL KERNELS 6.1 THUNKS ours system CASES ${ARGN})
+endfunction()
+
+set(gpus --gpu mi210)
+workload_test(vector_add KERNELS 6.1 6.12 THUNKS ours system CASES vector_add)
+workload_group(shaders ${shaders})
+workload_group(queues ${queues})
+workload_group(svm ${svm})
+workload_test(svm KERNELS debug THUNKS ours CASES ${svm})
+set(gpus --gpu mi210 --gpu mi210)
+workload_group(sharing ${sharing})
