@@ -7,7 +7,10 @@ shopt -s inherit_errexit
 PATH=$PATH:/usr/sbin:/sbin
 
 # shellcheck disable=SC2034 # used by the scripts that source this file
-source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+{
+  source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+  source_package=linux-source-6.12
+}
 
 step() {
   printf '==> %s\n' "$*" >&2

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+# The front door to CMake and Kbuild. `make help` lists the targets.
+
+BUILD ?= build
+CACHE ?= $(BUILD)/cache
+JOBS ?= $(shell nproc)
+KERNEL ?= /lib/modules/$(shell uname -r)/build
+export JOBS
+
+SERIES := 6.1 6.12
+KERNELS := $(addprefix $(CACHE)/kernels/,$(SERIES))
+KERNEL_TOOLS := $(CACHE)/kernel-tools
+DEBUG_KERNEL ?= $(CACHE)/debug-kernel
+KFDCTL := $(BUILD)/bin/kfdctl
+
+# The steps depend on their order, and each uses JOBS CPUs by itself.
+.NOTPARALLEL:
+.PHONY: all help configure programs modules module packages kernels setup debug-kernel \
+	demo test test-full test-debug lint bench clean
+
+all: programs modules ## Build the programs, and the module for each fetched kernel
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+configure:
+	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
+	@harness=$(abspath $(KERNEL_TOOLS))/tools/testing/selftests; [ -d $$harness ] || harness=; \
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness >/dev/null
+	@mkdir -p $(BUILD)/lib/kfdkit $(CACHE)/kernels
+	@ln -sfnr $(CACHE)/kernels $(BUILD)/lib/kfdkit/kernels
+
+programs: configure
+	@flock $(BUILD) cmake --build $(BUILD) -j $(JOBS)
+
+modules:
+	@for kernel in $(KERNELS); do \
+		if [ -d $$kernel ]; then \
+			scripts/build-module kernel $$kernel $(BUILD) -j$(JOBS) || exit; \
+		else \
+			echo "No module for Linux $${kernel##*/} yet: 'make kernels' fetches it"; \
+		fi; \
+	done
+
+module: ## Build the module for KERNEL=TREE (default: the running kernel)
+	@scripts/build-module kernel $(KERNEL) $(BUILD) -j$(JOBS)
+
+packages: ## Install the Debian packages in scripts/packages.txt
+	@scripts/install-packages
+
+$(KERNELS):
+	@scripts/fetch-kernel $(@F) $(@D)
+
+$(KERNEL_TOOLS):
+	@scripts/fetch-kernel-tools $@
+
+kernels: $(KERNELS) modules ## Fetch Debian's kernels for guests, and build the module for them
+
+setup: packages $(KERNELS) $(KERNEL_TOOLS)
+
+debug-kernel: packages ## Build a kernel with DEVICE_PRIVATE, KASAN and lockdep, for --kernel debug
+	@scripts/build-debug-kernel $(DEBUG_KERNEL)
+	@mkdir -p $(CACHE)/kernels
+	@ln -sfnr $(DEBUG_KERNEL)/build $(CACHE)/kernels/debug
+	@scripts/build-module kernel $(DEBUG_KERNEL)/build $(BUILD) -j$(JOBS)
+
+demo: packages $(KERNELS) all ## Set up, build, and run rocminfo and a HIP program in a guest
+	@echo "==> Debian's rocminfo, in a guest with a virtual MI210"
+	$(KFDCTL) run --vm --timeout 600 --gpu mi210 -- rocminfo
+	@echo "==> A HIP program on it. Without KVM, HIP takes about 20 s to start"
+	$(KFDCTL) run --vm --timeout 600 --gpu mi210 -- $(abspath $(BUILD))/tests/workloads/vector_add
+
+RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
+
+test: setup all ## Set up, build and test. TESTS=REGEX picks some
+	$(RUN_TESTS) -LE '^(full|debug|bench)$$'
+
+test-full: setup all ## The same, and every workload on both kernels with both thunks
+	$(RUN_TESTS) -LE '^(debug|bench)$$'
+
+test-debug: setup debug-kernel programs ## The tests for the debug kernel
+	$(RUN_TESTS) -L '^debug$$'
+
+lint: setup configure ## Run the linters. CHECKS='format shell checkpatch sparse tidy' picks some
+	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
+
+bench: setup all ## Run the benchmarks, one at a time
+	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
+
+clean: ## Remove what was built, but keep what was fetched
+	@[ ! -f $(BUILD)/build.ninja ] || cmake --build $(BUILD) --target clean
+	rm -rf $(BUILD)/kbuild $(BUILD)/lint $(BUILD)/lib/kfdkit/modules
