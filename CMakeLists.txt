@@ -17,6 +17,13 @@ include_directories(${PROJECT_SOURCE_DIR} include include/uapi)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+
+# <linux/kfd_ioctl.h> includes <drm/drm.h>, which Debian ships only in libdrm's folder.
+pkg_get_variable(drm_prefix libdrm includedir)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${drm_prefix}/libdrm ${PROJECT_BINARY_DIR}/include/drm SYMBOLIC)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
+
 enable_testing()
 include(cmake/Testing.cmake)
 
