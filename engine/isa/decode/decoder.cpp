@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+//
+// Where the gfx9 encodings keep their fields. Bits are numbered across both words.
+#include "engine/isa/decode/instruction.h"
+#include "engine/isa/decode/target.h"
+
+namespace kfdkit::isa {
+namespace {
+
+using enum Encoding;
+
+struct Bits {
+  uint64_t value;
+
+  uint16_t operator()(unsigned last, unsigned first) const { return wide(last, first); }
+  bool operator[](unsigned bit) const { return (value >> bit & 1) != 0; }
+  uint32_t wide(unsigned last, unsigned first) const {
+    return value << (63 - last) >> (63 - last + first);
+  }
+  int32_t sign_extended(unsigned last, unsigned first) const {
+    return static_cast<int64_t>(value << (63 - last)) >> (63 - last + first);
+  }
+  uint16_t vgpr(unsigned first, bool accumulator = false) const {
+    return (accumulator ? code::kFirstAgpr : code::kFirstVgpr) + (*this)(first + 7, first);
+  }
+};
+
+struct Format {
+  uint32_t mask;
+  uint32_t match;
+  Encoding encoding;
+  uint8_t opcode_first;
+  uint8_t opcode_width;
+  uint8_t words;
+};
+
+// The first match counts.
+constexpr Format kFormats[] = {
+    {0xfe000000, 0x7e000000, kVop1, 9, 8, 1},    {0xfe000000, 0x7c000000, kVopc, 17, 8, 1},
+    {0x80000000, 0x00000000, kVop2, 25, 6, 1},   {0xff800000, 0xbe800000, kSop1, 8, 8, 1},
+    {0xff800000, 0xbf000000, kSopc, 16, 7, 1},   {0xff800000, 0xbf800000, kSopp, 16, 7, 1},
+    {0xf0000000, 0xb0000000, kSopk, 23, 5, 1},   {0xc0000000, 0x80000000, kSop2, 23, 7, 1},
+    {0xfc000000, 0xc0000000, kSmem, 18, 8, 2},   {0xfc000000, 0xc4000000, kExport, 0, 0, 2},
+    {0xff800000, 0xd3800000, kVop3p, 16, 7, 2},  {0xfc000000, 0xd0000000, kVop3, 16, 10, 2},
+    {0xfc000000, 0xd4000000, kVintrp, 16, 2, 1}, {0xfc000000, 0xd8000000, kDs, 17, 8, 2},
+    {0xfc00c000, 0xdc000000, kFlat, 18, 7, 2},   {0xfc00c000, 0xdc004000, kScratch, 18, 7, 2},
+    {0xfc00c000, 0xdc008000, kGlobal, 18, 7, 2}, {0xfc000000, 0xe0000000, kMubuf, 18, 7, 2},
+    {0xfc000000, 0xe8000000, kMtbuf, 15, 4, 2},  {0xfc000000, 0xf0000000, kMimg, 18, 7, 2},
+};
+
+// VOP3 has the opcodes of the short vector encodings below its own.
+constexpr unsigned kVop2InVop3 = 256;
+constexpr unsigned kVop1InVop3 = 320;
+constexpr unsigned kFirstVop3Only = 448;
+constexpr unsigned kFirstMatrixOpcode = 64;
+constexpr uint16_t kNoScalarAddress = 0x7f;
+
+const Format* find_format(uint32_t word) {
+  for (const Format& format : kFormats) {
+    if ((word & format.mask) == format.match)
+      return &format;
+  }
+  return nullptr;
+}
+
+const Opcode* find_opcode(const Target& target, const Format& format, uint32_t word) {
+  const unsigned number = word >> format.opcode_first & ((1U << format.opcode_width) - 1);
+  if (format.encoding != kVop3 || number >= kFirstVop3Only)
+    return target.find(format.encoding, number);
+  const Opcode* opcode = number >= kVop1InVop3   ? target.find(kVop1, number - kVop1InVop3)
+                         : number >= kVop2InVop3 ? target.find(kVop2, number - kVop2InVop3)
+                                                 : target.find(kVopc, number);
+  return opcode && !opcode->has_literal ? opcode : nullptr;
+}
+
+bool has_extra_word(Encoding encoding, Bits bits) {
+  switch (encoding) {
+    case kSop2:
+    case kSopc:
+      return bits(7, 0) == code::kLiteral || bits(15, 8) == code::kLiteral;
+    case kSop1:
+      return bits(7, 0) == code::kLiteral;
+    case kVop1:
+    case kVop2:
+    case kVopc:
+      return bits(8, 0) == code::kLiteral || bits(8, 0) == code::kSdwa || bits(8, 0) == code::kDpp;
+    default:
+      return false;
+  }
+}
+
+void unpack_scalar(Instruction& in, Bits bits) {
+  in.dst.code = bits(22, 16);
+  in.src[0].code = bits(7, 0);
+  in.src[1].code = bits(15, 8);
+  in.immediate = bits.sign_extended(15, 0);
+}
+
+void unpack_scalar_memory(Instruction& in, Bits bits) {
+  in.base = bits(5, 0) * 2;
+  in.dst.code = in.src[1].code = bits(12, 6);
+  in.glc = bits[16];
+  if (bits[17])
+    in.immediate = bits.sign_extended(52, 32);
+  if (bits[14])
+    in.soffset = bits(63, 57);
+  else if (!bits[17])
+    in.soffset = bits(38, 32);
+}
+
+bool unpack_field(Field& field, unsigned select) {
+  static constexpr Field kFields[] = {{0, 8}, {8, 8}, {16, 8}, {24, 8}, {0, 16}, {16, 16}, {0, 32}};
+  if (select >= std::size(kFields))
+    return false;
+  field = kFields[select];
+  return true;
+}
+
+bool unpack_sdwa(Instruction& in, Bits bits) {
+  in.sdwa = true;
+  in.src[0].code = bits.vgpr(32);
+  for (unsigned i = 0; i < (in.encoding == kVop1 ? 1 : 2); ++i) {
+    const unsigned at = 48 + 8 * i;
+    Operand& source = in.src[i];
+    source.sext = bits[at + 3];
+    source.neg = bits[at + 4];
+    source.abs = bits[at + 5];
+    if (bits[at + 7])
+      source.code -= code::kFirstVgpr;
+    if (!unpack_field(source.field, bits(at + 2, at)) || source.code == code::kLiteral)
+      return false;
+  }
+  if (in.encoding == kVopc) {
+    if (bits[47])
+      in.carry = bits(46, 40);
+    return true;
+  }
+  in.unused = static_cast<Unused>(bits(44, 43));
+  in.clamp = bits[45];
+  in.omod = bits(47, 46);
+  return unpack_field(in.dst.field, bits(42, 40)) && in.unused <= Unused::kPreserve;
+}
+
+void unpack_dpp(Instruction& in, Bits bits) {
+  in.src[0].code = bits.vgpr(32);
+  in.dpp = Dpp{bits(48, 40), static_cast<uint8_t>(bits(63, 60)), static_cast<uint8_t>(bits(59, 56)),
+               bits[51]};
+  for (unsigned i = 0; i < 2; ++i) {
+    in.src[i].neg = bits[52 + 2 * i];
+    in.src[i].abs = bits[53 + 2 * i];
+  }
+}
+
+bool unpack_short_vector(Instruction& in, Bits bits) {
+  in.dst.code = bits.vgpr(17);
+  in.src[0].code = bits(8, 0);
+  if (in.encoding != kVop1)
+    in.src[1].code = bits.vgpr(9);
+  if (in.src[0].code == code::kSdwa)
+    return !in.opcode->has_literal && unpack_sdwa(in, bits);
+  if (in.src[0].code == code::kDpp)
+    unpack_dpp(in, bits);
+  return !(in.dpp && in.opcode->has_literal);
+}
+
+void unpack_long_vector(Instruction& in, Bits bits) {
+  in.dst.code = bits.vgpr(0);
+  in.clamp = bits[15];
+  in.carry = in.opcode->has_carry ? bits(14, 8) : bits(7, 0);
+  for (unsigned i = 0; i < 3; ++i) {
+    in.src[i].code = bits(40 + 9 * i, 32 + 9 * i);
+    in.src[i].neg = bits[61 + i];
+    in.src[i].abs = !in.opcode->has_carry && bits[8 + i];
+    in.src[i].high = !in.opcode->has_carry && bits[11 + i];
+    in.src[i].high_hi = in.encoding == kVop3p && bits[i == 2 ? 14 : 59 + i];
+  }
+  if (in.encoding == kVop3) {
+    in.dst.high = !in.opcode->has_carry && bits[14];
+    in.omod = bits(60, 59);
+  }
+}
+
+// Matrix instructions, and the moves between VGPRs and AGPRs.
+void unpack_matrix(Instruction& in, Bits bits) {
+  in.dst.code = bits.vgpr(0, bits[15]);
+  for (unsigned i = 0; i < 3; ++i) {
+    in.src[i].code = bits(40 + 9 * i, 32 + 9 * i);
+    if (in.src[i].is_vector())
+      in.src[i].code = bits.vgpr(32 + 9 * i, bits[i == 2 ? 15 : 59 + i]);
+  }
+  in.cbsz = bits(10, 8);
+  in.abid = bits(14, 11);
+  in.blgp = bits(63, 61);
+}
+
+void unpack_lds(Instruction& in, Bits bits, bool has_agprs) {
+  const bool accumulator = has_agprs && bits[25];
+  in.immediate = bits(15, 0);
+  in.gds = bits[16];
+  in.src[0].code = bits.vgpr(32, accumulator && in.gds);  // Wave sync keeps its data here.
+  in.src[1].code = bits.vgpr(40, accumulator);
+  in.src[2].code = bits.vgpr(48, accumulator);
+  in.dst.code = bits.vgpr(56, accumulator);
+}
+
+void unpack_flat(Instruction& in, Bits bits, bool has_agprs) {
+  const bool accumulator = has_agprs && bits[55];
+  in.immediate = in.encoding == kFlat ? bits(11, 0) : bits.sign_extended(12, 0);
+  in.lds = bits[13];
+  in.glc = bits[16];
+  in.src[0].code = bits.vgpr(32);
+  in.src[1].code = bits.vgpr(40, accumulator);
+  in.dst.code = bits.vgpr(56, accumulator);
+  if (in.encoding != kFlat && bits(54, 48) != kNoScalarAddress)
+    in.base = bits(54, 48);
+}
+
+void unpack_buffer(Instruction& in, Bits bits, bool has_agprs) {
+  in.immediate = bits(11, 0);
+  in.offen = bits[12];
+  in.idxen = bits[13];
+  in.glc = bits[14];
+  in.lds = bits[16];
+  in.tfe = !has_agprs && bits[55];
+  in.src[0].code = bits.vgpr(32);
+  in.dst.code = in.src[1].code = bits.vgpr(40, has_agprs && bits[55]);
+  in.base = bits(52, 48) * 4;
+  in.soffset = bits(63, 56);
+}
+
+bool unpack(Instruction& in, Bits bits, bool has_agprs) {
+  switch (in.encoding) {
+    case kSop2:
+    case kSopk:
+    case kSop1:
+    case kSopc:
+    case kSopp:
+      unpack_scalar(in, bits);
+      break;
+    case kSmem:
+      unpack_scalar_memory(in, bits);
+      break;
+    case kVop2:
+    case kVop1:
+    case kVopc:
+      return unpack_short_vector(in, bits);
+    case kVop3:
+    case kVop3p:
+      if (in.encoding == kVop3p && bits(22, 16) >= kFirstMatrixOpcode)
+        unpack_matrix(in, bits);
+      else
+        unpack_long_vector(in, bits);
+      break;
+    case kDs:
+      unpack_lds(in, bits, has_agprs);
+      break;
+    case kFlat:
+    case kScratch:
+    case kGlobal:
+      unpack_flat(in, bits, has_agprs);
+      break;
+    case kMubuf:
+      unpack_buffer(in, bits, has_agprs);
+      break;
+    default:  // Graphics and typed buffers, which are only ever named.
+      break;
+  }
+  return true;
+}
+
+}  // namespace
+
+unsigned instruction_words(const Target& target, std::span<const uint32_t> words) {
+  const uint32_t first = words[0];
+  const Format* format = find_format(first);
+  const Opcode* opcode = format ? find_opcode(target, *format, first) : nullptr;
+  if (!opcode)
+    return 1;
+  return format->words + (opcode->has_literal || has_extra_word(format->encoding, {first}));
+}
+
+std::optional<Instruction> decode(const Target& target, std::span<const uint32_t> words) {
+  const Format* format = words.empty() ? nullptr : find_format(words[0]);
+  if (!format)
+    return std::nullopt;
+
+  Instruction in;
+  in.encoding = format->encoding;
+  in.opcode = find_opcode(target, *format, words[0]);
+  in.words = instruction_words(target, words);
+  if (!in.opcode || in.words > words.size())
+    return std::nullopt;
+  const uint32_t second = in.words == 2 ? words[1] : 0;
+  in.literal = second;
+  if (!unpack(in, {uint64_t{second} << 32 | words[0]}, target.has(kCdna2)))
+    return std::nullopt;
+  return in;
+}
+
+}  // namespace kfdkit::isa

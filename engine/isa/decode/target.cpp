@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+#include "engine/isa/decode/target.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <stdexcept>
+
+namespace kfdkit::isa {
+namespace {
+
+void expand_braces(const std::string& pattern, std::vector<std::string>& names) {
+  const size_t open = pattern.find('{');
+  if (open == std::string::npos) {
+    names.push_back(pattern);
+    return;
+  }
+  const size_t close = pattern.find('}');
+  for (size_t start = open + 1; start <= close;) {
+    const size_t end = pattern.find_first_of(",}", start);
+    expand_braces(
+        pattern.substr(0, open) + pattern.substr(start, end - start) + pattern.substr(close + 1),
+        names);
+    start = end + 1;
+  }
+}
+
+void add_opcodes(std::vector<Opcode>& table, std::string_view list) {
+  const std::vector<std::string> names = expand_names(list);
+  table.resize(std::max(table.size(), names.size()));
+  for (size_t number = 0; number < names.size(); ++number) {
+    const std::string& entry = names[number];
+    const std::string name = entry.substr(0, entry.find_first_of("+*"));
+    if (!name.empty())
+      table[number] = {name, name, entry.ends_with('+'), entry.ends_with('*')};
+  }
+}
+
+Target with_opcodes(Target target, std::span<const OpcodeList> lists) {
+  for (const OpcodeList& list : lists) {
+    if (target.has(list.feature))
+      add_opcodes(target.opcodes[static_cast<size_t>(list.encoding)], list.names);
+  }
+  return target;
+}
+
+}  // namespace
+
+std::vector<std::string> expand_names(std::string_view list) {
+  constexpr std::string_view kSpace = " \n";
+
+  std::vector<std::string> names;
+  for (size_t start = list.find_first_not_of(kSpace); start != list.npos;) {
+    const size_t end = list.find_first_of(kSpace, start);
+    const std::string word(list.substr(start, end - start));
+    if (std::isdigit(word.front()))
+      names.resize(std::stoul(word));
+    else
+      expand_braces(word, names);
+    start = list.find_first_not_of(kSpace, end);
+  }
+  return names;
+}
+
+const Opcode* Target::find(Encoding encoding, unsigned number) const {
+  const std::vector<Opcode>& table = opcodes[static_cast<size_t>(encoding)];
+  return number < table.size() && !table[number].name.empty() ? &table[number] : nullptr;
+}
+
+std::span<const Target> targets() {
+  static const std::array all = {
+      with_opcodes({"gfx900", 90000, kGraphics | kMadMix}, gfx9_opcodes()),
+      with_opcodes({"gfx906", 90006, kGraphics | kDeepLearning}, gfx9_opcodes()),
+      with_opcodes({"gfx90a", 90010, kDeepLearning | kCdna2}, gfx9_opcodes()),
+      with_opcodes({"gfx90c", 90012, kGraphics | kMadMix}, gfx9_opcodes()),
+  };
+  return all;
+}
+
+const Target& find_target(uint32_t version) {
+  for (const Target& target : targets()) {
+    if (target.version == version)
+      return target;
+  }
+  throw std::invalid_argument(fmt::format("no shader core for gfx{}{:x}{:x}", version / 10000,
+                                          version / 100 % 100, version % 100));
+}
+
+}  // namespace kfdkit::isa

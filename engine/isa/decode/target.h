@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/isa/decode/instruction.h"
+
+namespace kfdkit::isa {
+
+// Groups of opcodes that only some targets have.
+enum Feature : uint32_t {
+  kEveryTarget = 0,
+  kGraphics = 1 << 0,  // Interpolation, export, and what else CDNA dropped.
+  kMadMix = 1 << 1,
+  kDeepLearning = 1 << 2,  // Dot products and fused mixed precision.
+  kCdna2 = 1 << 3,         // Also: AGPRs as memory operands, and work-item ids packed in v0.
+};
+
+// A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.
+// Braces multiply a name, as in a shell. A final '+' is Opcode::has_literal, a '*' has_carry.
+struct OpcodeList {
+  Feature feature;
+  Encoding encoding;
+  std::string_view names;
+};
+
+// The names of such a list, with empty ones where it skips.
+std::vector<std::string> expand_names(std::string_view list);
+
+std::span<const OpcodeList> gfx9_opcodes();
+
+struct Target {
+  std::string_view name;
+  uint32_t version;  // gfx_target_version
+  uint32_t features;
+  std::array<std::vector<Opcode>, kEncodings> opcodes = {};
+
+  unsigned generation() const { return version / 10000; }
+  bool has(Feature feature) const { return (features & feature) == feature; }
+  const Opcode* find(Encoding encoding, unsigned number) const;
+};
+
+std::span<const Target> targets();
+
+// Throws std::invalid_argument if there is none.
+const Target& find_target(uint32_t version);
+
+}  // namespace kfdkit::isa

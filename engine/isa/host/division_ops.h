@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+//
+// The helpers around a Newton-Raphson division. v_div_scale moves the operands away from the ends
+// of the exponent range, and flags a lane whose quotient it has changed by that. v_div_fmas undoes
+// the change in the last iteration, and v_div_fixup deals with zeroes, infinities and NaNs.
+#pragma once
+
+#include "engine/isa/host/float_ops.h"
+
+namespace kfdkit::isa::KFDKIT_PATH {
+
+template <class T>
+struct Division {
+  static constexpr bool kSingle = sizeof(T) == 4;
+  static constexpr i32 kScale = kSingle ? 64 : 128;
+  static constexpr i32 kHugeQuotient = kSingle ? 96 : 768;
+  static constexpr i32 kTinyNumerator = kSingle ? 23 : 53;
+  static constexpr u32 kHarmless = kHugeQuotient / 2 - 1;
+
+  static u32 needs_care(T denominator, T numerator) {
+    const auto distance = [](T x) -> u32 {
+      return biased_exponent(x) - Format<T>::kBias + kHarmless;
+    };
+    return larger(distance(denominator), distance(numerator)) > 2 * kHarmless;
+  }
+
+  static Flagged<T> scale(T x, T denominator, T numerator) {
+    constexpr T kSmallest = std::numeric_limits<T>::min();
+    const T up = x * power_of_two<T>(kScale);
+    const T down = x * power_of_two<T>(-kScale);
+    if (denominator == 0 || numerator == 0)
+      return {std::numeric_limits<T>::quiet_NaN(), 0};
+    if (biased_exponent(numerator) - biased_exponent(denominator) >= kHugeQuotient)
+      return {x == denominator ? up : x, 1};
+    if (std::abs(denominator) < kSmallest)
+      return {up, 0};
+    const bool tiny_quotient = std::abs(numerator / denominator) < kSmallest;
+    if (std::abs(denominator) > 1 / kSmallest)
+      return {!tiny_quotient || x == denominator ? down : x, tiny_quotient};
+    if (tiny_quotient)
+      return {x == numerator ? up : x, 1};
+    return {biased_exponent(numerator) <= kTinyNumerator ? up : x, 0};
+  }
+  static Flagged<T> scale_shortcut(T x, T denominator, T numerator) {
+    return {x, needs_care(denominator, numerator)};
+  }
+
+  static T finish(T a, T b, T quotient, LaneBit scaled) {
+    if (scaled.value == 0 || !std::isfinite(a) || !std::isfinite(b) || !std::isfinite(quotient))
+      return fused(a, b, quotient);
+    // Wide enough for the exact product, so that a denormal result is rounded only once.
+    using Wide = std::conditional_t<kSingle, double, __float128>;
+    const T factor = power_of_two<T>(std::abs(quotient) >= 1 ? kScale : -kScale);
+    return static_cast<T>((Wide{a} * b + quotient) * factor);
+  }
+  static Flagged<T> finish_shortcut(T a, T b, T quotient, LaneBit scaled) {
+    return {fused(a, b, quotient), scaled.value};
+  }
+
+  static T with_sign(T quotient, T denominator, T numerator) {
+    return std::copysign(quotient, from_raw<T>(bits_of(denominator) ^ bits_of(numerator)));
+  }
+  static T fix_up(T quotient, T denominator, T numerator) {
+    constexpr T kInfinity = std::numeric_limits<T>::infinity();
+    if (std::isunordered(numerator, denominator))
+      return quiet(std::isnan(numerator) ? numerator : denominator);
+    if ((denominator == 0 && numerator == 0) || (std::isinf(denominator) && std::isinf(numerator)))
+      return -std::numeric_limits<T>::quiet_NaN();
+    const i32 exponent = biased_exponent(numerator) - biased_exponent(denominator);
+    if (denominator == 0 || std::isinf(numerator))
+      return with_sign(kInfinity, denominator, numerator);
+    if (numerator == 0 || std::isinf(denominator) ||
+        exponent < -Format<T>::kBias - Format<T>::kFraction)
+      return with_sign(0, denominator, numerator);
+    // With finite operands, a NaN means that the iteration overflowed.
+    return with_sign(std::isnan(quotient) ? kInfinity : quotient, denominator, numerator);
+  }
+  static Flagged<T> fix_up_shortcut(T quotient, T denominator, T numerator) {
+    return {
+        with_sign(quotient, denominator, numerator),
+        needs_care(denominator, numerator) | (biased_exponent(quotient) > 2 * Format<T>::kBias)};
+  }
+};
+
+}  // namespace kfdkit::isa::KFDKIT_PATH

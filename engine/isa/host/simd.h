@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+//
+// A chunk is as many lanes of a row as one host vector holds. This is all that differs by path.
+#pragma once
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#else
+#include <emmintrin.h>
+#endif
+
+#include <utility>
+
+#include "engine/isa/host/path.h"
+#include "engine/isa/wave.h"
+
+namespace kfdkit::isa::KFDKIT_PATH {
+
+#if defined(__AVX512F__)
+inline constexpr unsigned kChunk = 16;
+#elif defined(__AVX2__)
+inline constexpr unsigned kChunk = 8;
+#else
+inline constexpr unsigned kChunk = 4;
+#endif
+inline constexpr u32 kWholeChunk = (1U << kChunk) - 1;
+
+using Chunk = u32 __attribute__((vector_size(4 * kChunk)));
+using Truth = i32 __attribute__((vector_size(4 * kChunk)));  // All ones or zero in each lane.
+
+template <class T = Chunk>
+T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+inline Chunk splat(u32 value) { return Chunk{} + value; }
+
+// The chunk whose lane i is f(i).
+template <class F>
+[[gnu::always_inline]] inline Chunk make_chunk(F f) {
+  return [&]<unsigned... kLane>(std::integer_sequence<unsigned, kLane...>) {
+    return Chunk{f(kLane)...};
+  }
+  (std::make_integer_sequence<unsigned, kChunk>());
+}
+
+inline Chunk lane_numbers() {
+  return make_chunk([](u32 lane) { return lane; });
+}
+
+// Lane i of the result is lane pick(i) of a and b, laid end to end.
+template <unsigned (*kPick)(unsigned)>
+Chunk shuffle(Chunk a, Chunk b) {
+  return [&]<unsigned... kLane>(std::integer_sequence<unsigned, kLane...>) {
+    return __builtin_shufflevector(a, b, kPick(kLane)...);
+  }
+  (std::make_integer_sequence<unsigned, kChunk>());
+}
+
+// The sign bit of each lane.
+inline u32 to_bits(Truth truth) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(reinterpret_cast<__m512i>(truth));
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(reinterpret_cast<__m256>(truth));
+#else
+  return _mm_movemask_ps(reinterpret_cast<__m128>(truth));
+#endif
+}
+
+inline Truth from_bits(u32 bits) {
+  const Chunk each = make_chunk([](u32 lane) { return 1U << lane; });
+  return (splat(bits) & each) == each;
+}
+
+// Calls body(first lane) for each chunk of a row.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_chunk(Body body) {
+#pragma GCC unroll 16
+  for (unsigned at = 0; at < kLanes; at += kChunk)
+    body(at);
+}
+
+// The lanes for which test(first lane of a chunk) holds.
+template <class Test>
+[[gnu::always_inline]] inline u64 lanes_where(Test test) {
+  u64 lanes = 0;
+  for_each_chunk([&](unsigned at) { lanes |= u64{to_bits(test(at))} << at; });
+  return lanes;
+}
+
+[[gnu::noinline]] inline void merge(Row& to, const Row& from, u64 lanes) {
+  for_each_chunk([&](unsigned at) {
+    store(to.lane + at, from_bits(lanes >> at) ? load(from.lane + at) : load(to.lane + at));
+  });
+}
+
+}  // namespace kfdkit::isa::KFDKIT_PATH

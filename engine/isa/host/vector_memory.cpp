@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+//
+// How each kind of vector memory instruction finds its addresses. Compiled once for each host path.
+//
+// All of them end in one of two places. LDS is checked against the workgroup's allocation. Anything
+// else becomes 64-bit addresses in row::kAddress, and goes to the address space a window at a time:
+// the high half of an address picks the window and the low half is an offset that cannot leave it.
+#include <atomic>
+
+#include "engine/isa/host/movers.h"
+
+namespace kfdkit::isa::KFDKIT_PATH {
+namespace {
+
+static_assert(AddressSpace::kWindowBits == 32);
+
+using Kind = Transfer::Kind;
+
+constexpr Transfer kLoads[] = {Mover<1>::kLoad, Mover<2>::kLoad,  Mover<4>::kLoad,
+                               Mover<8>::kLoad, Mover<12>::kLoad, Mover<16>::kLoad};
+constexpr Transfer kStores[] = {Mover<1>::kStore, Mover<2>::kStore,  Mover<4>::kStore,
+                                Mover<8>::kStore, Mover<12>::kStore, Mover<16>::kStore};
+constexpr size_t kByteTransfer = 0;
+constexpr size_t kDwordTransfer = 2;
+
+const Transfer& piece_of(const Transfer& whole, size_t piece) {
+  return (whole.kind == Kind::kLoad ? kLoads : kStores)[piece];
+}
+
+u64 lanes_equal(const Row& row, u32 value) {
+  return lanes_where([&](unsigned at) { return load(row.lane + at) == value; });
+}
+
+// What is out of range reads as zero.
+void clear_results(Wave& wave, const Step& step, const Transfer& transfer, unsigned part,
+                   u64 lanes) {
+  if (lanes == 0 || transfer.kind == Kind::kStore)
+    return;
+  for (unsigned i = 0; i < (transfer.bytes + 3) / 4; ++i)
+    merge(wave.rows[step.dst + part + i], Row{}, lanes);
+}
+
+void access_lds(Wave& wave, const Step& step, const Row& offsets, u32 displacement, u32 limit,
+                u64 lanes) {
+  const Transfer& transfer = *step.transfer;
+  const ComputeUnit& unit = *wave.unit;
+  const u32 size = limit < unit.lds_bytes ? limit : unit.lds_bytes;
+  const u32 end = size >= transfer.bytes ? size - transfer.bytes + 1 : 0;
+  Chunk highest = {};
+  for_each_chunk([&](unsigned at) {
+    const Chunk offset = load(offsets.lane + at) + displacement;
+    highest = offset > highest ? offset : highest;
+  });
+  if (to_bits(highest >= end) == 0) [[likely]]
+    return transfer.local(wave, step, {unit.lds, offsets, displacement, lanes});
+
+  const u64 inside =
+      lanes_where([&](unsigned at) { return load(offsets.lane + at) + displacement < end; });
+  transfer.local(wave, step, {unit.lds, offsets, displacement, lanes & inside});
+  clear_results(wave, step, transfer, 0, lanes & ~inside);
+}
+
+// Sets row::kAddress to base plus offsets(chunk), plus high(chunk) in the upper half.
+template <class Offsets, class High>
+[[gnu::always_inline]] inline void set_addresses(Wave& wave, u64 base, Offsets offsets, High high) {
+  const Chunk base_low = splat(base);
+  const Chunk base_high = splat(base >> 32);
+  for_each_chunk([&](unsigned at) {
+    const Chunk low = offsets(at) + base_low;
+    store(wave.rows[row::kAddress + 1].lane + at,
+          high(at) + base_high - reinterpret_cast<Chunk>(low < base_low));
+    store(wave.rows[row::kAddress].lane + at, low);
+  });
+}
+
+template <class Offsets>
+[[gnu::always_inline]] inline void set_addresses(Wave& wave, u64 base, Offsets offsets) {
+  set_addresses(wave, base, offsets, [](unsigned) { return Chunk{}; });
+}
+
+void access_global(Wave& wave, const Step& step, const Transfer& transfer, unsigned part,
+                   u64 lanes) {
+  const Row& windows = wave.rows[row::kAddress + 1];
+  while (lanes != 0) {
+    const u32 window = windows.lane[first_lane(lanes)];
+    const u64 together = lanes & lanes_equal(windows, window);
+    wave.pending = {together, transfer.bytes};
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fault handler.
+    if (window >> (AddressSpace::kAddressBits - 32) != 0)
+      throw WaveError{ShaderError::Kind::kApertureViolation, "address outside every aperture"};
+    std::byte* base = wave.unit->memory.host(u64{window} << 32);
+    transfer.global(wave, step, {base, wave.rows[row::kAddress], 0, together, part});
+    lanes &= ~together;
+  }
+  wave.pending.lanes = 0;
+}
+
+// Records in memory. Swizzled ones are cut into dwords, and those of 2^group_bits records are
+// interleaved. Private memory is the case of one record for each lane.
+struct Layout {
+  u64 base;
+  u32 stride;
+  bool swizzled;
+  u32 group_bits;
+};
+
+void place(Wave& wave, const Layout& layout, const Row& indices, const Row& offsets, u32 extra) {
+  set_addresses(wave, layout.base, [&](unsigned at) {
+    const Chunk index = load(indices.lane + at);
+    const Chunk offset = load(offsets.lane + at) + extra;
+    if (!layout.swizzled)
+      return index * layout.stride + offset;
+    const Chunk group = index >> layout.group_bits;
+    return ((group * layout.stride + (offset & ~3U)) << layout.group_bits) +
+           (index - (group << layout.group_bits)) * 4 + (offset & 3);
+  });
+}
+
+// For an access that straddles the dwords of a swizzled record.
+[[gnu::cold]] void access_bytes(Wave& wave, const Step& step, const Layout& layout,
+                                const Row& indices, const Row& offsets, u64 lanes) {
+  const Transfer& transfer = *step.transfer;
+  Step single = step;
+  single.dst = single.src[1] = row::kSpare;
+  Row& bytes = wave.rows[row::kSpare];
+  clear_results(wave, step, transfer, 0, lanes);
+  for (unsigned i = 0; i < transfer.bytes; ++i) {
+    const unsigned shift = i % 4 * 8;
+    if (transfer.kind == Kind::kStore) {
+      const Row& data = wave.rows[step.src[1] + i / 4];
+      for_each_lane(lanes, [&](unsigned lane) { bytes.lane[lane] = data.lane[lane] >> shift; });
+    }
+    place(wave, layout, indices, offsets, i);
+    access_global(wave, single, piece_of(transfer, kByteTransfer), 0, lanes);
+    if (transfer.kind == Kind::kLoad) {
+      Row& data = wave.rows[step.dst + i / 4];
+      for_each_lane(lanes, [&](unsigned lane) { data.lane[lane] |= bytes.lane[lane] << shift; });
+    }
+  }
+}
+
+// in_range(bytes) gives the lanes whose first so many bytes may be accessed. Neither row may be a
+// register, since a load could overwrite it half-way.
+template <class InRange>
+void access_records(Wave& wave, const Step& step, const Layout& layout, const Row& indices,
+                    const Row& offsets, u64 lanes, InRange in_range) {
+  const Transfer& transfer = *step.transfer;
+  const u64 whole = lanes & in_range(transfer.bytes);
+  const u32 slack = transfer.bytes < 4 ? 4 - transfer.bytes : 0;
+  const bool straddles = layout.swizzled && (lanes & lanes_where([&](unsigned at) {
+                                               return (load(offsets.lane + at) & 3) > slack;
+                                             })) != 0;
+  if (transfer.kind == Kind::kAtomic && layout.swizzled && (straddles || transfer.bytes > 4))
+    throw WaveError{ShaderError::Kind::kIllegalInstruction,
+                    "an atomic on private memory must be one aligned dword"};
+
+  if (straddles) {
+    access_bytes(wave, step, layout, indices, offsets, whole);
+    clear_results(wave, step, transfer, 0, lanes & ~whole);
+  } else if (transfer.bytes <= 4 || transfer.kind == Kind::kAtomic ||
+             (!layout.swizzled && whole == lanes)) {
+    place(wave, layout, indices, offsets, 0);
+    access_global(wave, step, transfer, 0, whole);
+    clear_results(wave, step, transfer, 0, lanes & ~whole);
+  } else {
+    const Transfer& dword = piece_of(transfer, kDwordTransfer);
+    // The lanes of a linear record that is all in range still get one access.
+    const u64 split = layout.swizzled ? lanes : lanes & ~whole;
+    place(wave, layout, indices, offsets, 0);
+    access_global(wave, step, transfer, 0, lanes & ~split);
+    for (unsigned part = 0; part < transfer.bytes / 4; ++part) {
+      const u64 inside = in_range(4 * part + 4);
+      place(wave, layout, indices, offsets, 4 * part);
+      access_global(wave, step, dword, part, split & inside);
+      clear_results(wave, step, dword, part, split & ~inside);
+    }
+  }
+}
+
+void access_private(Wave& wave, const Step& step, const Row& offsets, u64 lanes) {
+  Row indices;
+  for_each_chunk([&](unsigned at) { store(indices.lane + at, lane_numbers() + at); });
+  const Layout layout = {wave.read<u64>(step.scalar[0]), 0, true, wave.unit->lanes == 32 ? 5U : 6U};
+  access_records(wave, step, layout, indices, offsets, lanes, [](u32) { return kAllLanes; });
+}
+
+void set_vector_addresses(Wave& wave, const Step& step) {
+  const Row* address = &wave.rows[step.src[0]];
+  set_addresses(
+      wave, static_cast<i32>(step.parameter),
+      [&](unsigned at) { return load(address[0].lane + at); },
+      [&](unsigned at) { return load(address[1].lane + at); });
+}
+
+void lds(Wave& wave, const Step& step) {
+  access_lds(wave, step, wave.rows[step.src[0]], step.parameter, wave.read(step.scalar[0]),
+             wave.exec());
+}
+
+void global(Wave& wave, const Step& step) {
+  set_vector_addresses(wave, step);
+  access_global(wave, step, *step.transfer, 0, wave.exec());
+}
+
+void based(Wave& wave, const Step& step) {
+  const Row& offsets = wave.rows[step.src[0]];
+  set_addresses(wave, wave.read<u64>(step.scalar[0]) + static_cast<i32>(step.parameter),
+                [&](unsigned at) { return load(offsets.lane + at); });
+  access_global(wave, step, *step.transfer, 0, wave.exec());
+}
+
+void flat(Wave& wave, const Step& step) {
+  set_vector_addresses(wave, step);
+  const auto lanes_in = [&](unsigned aperture) {
+    const u32 window = wave.sgprs[aperture + 1];
+    return window != 0 ? wave.exec() & lanes_equal(wave.rows[row::kAddress + 1], window) : 0;
+  };
+  const u64 in_lds = lanes_in(sgpr::kApertures);
+  const u64 in_private = lanes_in(sgpr::kApertures + 4) & ~in_lds;
+  access_global(wave, step, *step.transfer, 0, wave.exec() & ~in_lds & ~in_private);
+  if (in_lds != 0)
+    access_lds(wave, step, wave.rows[row::kAddress], 0, kMaxLdsBytes, in_lds);
+  if (in_private != 0)
+    access_private(wave, step, Row(wave.rows[row::kAddress]), in_private);
+}
+
+void scratch(Wave& wave, const Step& step) {
+  Row offsets;
+  for_each_chunk([&](unsigned at) {
+    store(offsets.lane + at, load(wave.rows[step.src[0]].lane + at) + step.parameter);
+  });
+  access_private(wave, step, offsets, wave.exec());
+}
+
+void buffer(Wave& wave, const Step& step) {
+  const u32* descriptor = &wave.sgprs[step.scalar[0].index];
+  const u64 base = u64{descriptor[1] & 0xffff} << 32 | descriptor[0];
+  const u32 records = descriptor[2];
+  const bool adds_lane = (descriptor[3] >> 23 & 1) != 0;
+  const Layout layout = {.base = base + wave.read(step.scalar[1]),
+                         .stride = descriptor[1] >> 16 & 0x3fff,
+                         .swizzled = descriptor[1] >> 31 != 0,
+                         .group_bits = 3 + (descriptor[3] >> 21 & 3)};
+
+  const bool has_index = (step.parameter & kBufferHasIndex) != 0;
+  const bool has_offset = (step.parameter & kBufferHasOffset) != 0;
+  const Row* address = &wave.rows[step.src[0]];
+  Row indices;
+  Row offsets;
+  for_each_chunk([&](unsigned at) {
+    store(indices.lane + at, (has_index ? load(address[0].lane + at) : Chunk{}) +
+                                 (adds_lane ? lane_numbers() + at : Chunk{}));
+    store(offsets.lane + at, (has_offset ? load(address[has_index].lane + at) : Chunk{}) +
+                                 (step.parameter & kBufferOffsetMask));
+  });
+
+  access_records(wave, step, layout, indices, offsets, wave.exec(), [&](u32 bytes) -> u64 {
+    if (adds_lane && !has_index)  // Private memory has no range check.
+      return kAllLanes;
+    if (has_index && layout.stride != 0)
+      return lanes_where([&](unsigned at) { return load(indices.lane + at) < records; });
+    const u32 end = records >= bytes ? records - bytes + 1 : 0;
+    return lanes_where([&](unsigned at) { return load(offsets.lane + at) < end; });
+  });
+}
+
+constexpr VectorMemory kVectorMemory = {kLoads, kStores, lds, flat, global, based, scratch, buffer};
+
+}  // namespace
+
+const VectorMemory& vector_memory() { return kVectorMemory; }
+
+}  // namespace kfdkit::isa::KFDKIT_PATH

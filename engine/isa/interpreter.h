@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+//
+// The core that make_core() gives, with the choices that only tests and benchmarks make.
+#pragma once
+
+#include "engine/isa/core.h"
+
+namespace kfdkit::isa {
+
+// Which of the host's vector instructions run the lanes of a wave.
+enum class HostPath { kPortable, kAvx2, kAvx512 };
+
+bool host_supports(HostPath path);
+HostPath fastest_host_path();
+
+class Interpreter : public Core {
+ public:
+  // How many instructions all waves have run. One instruction covers the lanes of its wave.
+  virtual uint64_t instructions() const = 0;
+};
+
+// Throws std::invalid_argument for an unknown target, or a path that this CPU cannot run.
+std::unique_ptr<Interpreter> make_interpreter(uint32_t gfx_target_version, AddressSpace& memory,
+                                              Chip& chip, HostPath path);
+
+}  // namespace kfdkit::isa

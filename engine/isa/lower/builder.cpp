@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include "engine/isa/lower/builder.h"
+
+#include <atomic>
+
+namespace kfdkit::isa {
+namespace {
+
+constexpr unsigned kRegistersPerFile = 256;
+
+u64 inline_float(unsigned index, char type) {
+  // The last is 1/(2 pi), which the hardware cuts short instead of rounding.
+  static constexpr double kValues[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+  static constexpr uint16_t kHalves[] = {0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000,
+                                         0xc000, 0x4400, 0xc400, 0x3118};
+  if (type == 'h' || type == 'r' || type == 'p')
+    return kHalves[index];
+  if (dwords_of(type) == 2)
+    return std::bit_cast<u64>(kValues[index]);
+  return std::bit_cast<u32>(static_cast<float>(kValues[index]));
+}
+
+u64 widen_literal(u32 literal, char type) {
+  if (type == 'd')
+    return u64{literal} << 32;
+  return type == 'I' ? static_cast<u64>(static_cast<i32>(literal)) : literal;
+}
+
+void test_no_lanes(Wave& wave, const Step& step) {
+  wave.write<u64>(step.sdst, (wave.read<u64>(step.scalar[0]) & ~step.forced) == 0);
+}
+
+void test_scc(Wave& wave, const Step& step) { wave.write<u64>(step.sdst, wave.scc); }
+
+}  // namespace
+
+void refuse(const char* reason) { throw WaveError{ShaderError::Kind::kIllegalInstruction, reason}; }
+
+void fence(Wave&, const Step&) { std::atomic_thread_fence(std::memory_order_seq_cst); }
+
+Builder::Builder(const Variant& variant, std::vector<Step>& steps, u64 address, unsigned word)
+    : variant_(variant), steps_(steps), address_(address), word_(word) {}
+
+void Builder::emit(Step step) {
+  step.word = word_;
+  step.forced |= absent_lanes();
+  steps_.push_back(step);
+}
+
+bool Builder::finish() {
+  for (const Step& step : deferred_)
+    emit(step);
+  return ends_block_;
+}
+
+unsigned Builder::scalar_registers(unsigned code, unsigned dwords) const {
+  if (code + dwords > sgpr::kArchitected || (code <= code::kNull && code + dwords > code::kNull))
+    refuse("an operand is not a scalar register");
+  return code;
+}
+
+Scalar Builder::condition(Handler test, unsigned index) {
+  const unsigned result = scalar_temporary();
+  emit({.run = test, .sdst = result, .scalar = {Scalar{index}}});
+  return {result};
+}
+
+Scalar Builder::scalar(unsigned code, char type, u32 literal) {
+  if (code == code::kNull && target().generation() >= 10)
+    return {};
+  if (code < code::kZero)
+    return {scalar_registers(code, dwords_of(type))};
+  if (code <= code::kSixtyFour)
+    return {.constant = code - code::kZero};
+  if (code <= code::kMinusSixteen)
+    return {.constant = u64{code::kSixtyFour} - code};
+  if (code >= code::kSharedBase && code <= code::kPrivateLimit && target().generation() >= 9)
+    return {sgpr::kApertures + 2 * (code - code::kSharedBase)};
+  if (code >= code::kFirstFloat && code <= code::kLastFloat)
+    return {.constant = inline_float(code - code::kFirstFloat, type)};
+  switch (code) {
+    case code::kVccZero:
+      return condition(test_no_lanes, code::kVcc);
+    case code::kExecZero:
+      return condition(test_no_lanes, code::kExec);
+    case code::kScc:
+      return condition(test_scc, sgpr::kZero);
+    case code::kLiteral:
+      return {.constant = widen_literal(literal, type)};
+    default:
+      refuse("an operand is reserved or unsupported");
+  }
+}
+
+unsigned Builder::scalar_result(unsigned code, unsigned dwords) {
+  if (code == code::kNull && target().generation() >= 10)
+    return scalar_temporary(dwords);
+  if (variant_.wave32 && code + dwords == sgpr::kArchitected)
+    defer({.run = move_scalar<u32>, .sdst = code::kExec + 1});
+  return scalar_registers(code, dwords);
+}
+
+unsigned Builder::scalar_temporary(unsigned dwords) {
+  if (next_scalar_ + dwords > sgpr::kCount)
+    refuse("it needs too many temporaries");
+  return std::exchange(next_scalar_, next_scalar_ + dwords);
+}
+
+Scalar Builder::lane_mask(unsigned code, u32 literal) {
+  return scalar(code, variant_.wave32 ? 'b' : 'B', literal);
+}
+
+unsigned Builder::lane_mask_result(unsigned code) {
+  if (!variant_.wave32)
+    return scalar_result(code, 2);
+  const unsigned whole = scalar_temporary();
+  if (code != code::kExec + 1)
+    defer({.run = move_scalar<u32>, .sdst = scalar_result(code, 1), .scalar = {Scalar{whole}}});
+  return whole;
+}
+
+unsigned Builder::vector_registers(unsigned code, unsigned rows) const {
+  const unsigned first = code - code::kFirstVgpr;
+  if (first >= row::kFirstTemporary || first % kRegistersPerFile + rows > kRegistersPerFile)
+    refuse("an operand is not a vector register");
+  return first;
+}
+
+unsigned Builder::temporary(unsigned rows) {
+  if (next_row_ + rows > row::kSpare)
+    refuse("it needs too many temporaries");
+  return std::exchange(next_row_, next_row_ + rows);
+}
+
+unsigned Builder::vector(unsigned code, char type, u32 literal) {
+  if (code >= code::kFirstVgpr)
+    return vector_registers(code, dwords_of(type));
+  return splat(scalar(code, type, literal), dwords_of(type));
+}
+
+unsigned Builder::splat(Scalar value, unsigned rows) {
+  if (value.index == sgpr::kZero && value.constant == 0)
+    return row::kZero;
+  const unsigned first = temporary(rows);
+  for (unsigned i = 0; i < rows; ++i) {
+    const Scalar half = {value.index + i, value.constant >> 32 * i};
+    emit({.run = alu().splat, .dst = first + i, .forced = kAllLanes, .scalar = {half}});
+  }
+  return first;
+}
+
+unsigned Builder::compute(Step step, unsigned rows) {
+  step.dst = temporary(rows);
+  step.forced = kAllLanes;
+  emit(step);
+  return step.dst;
+}
+
+void Builder::redirect(unsigned row) {
+  steps_.back().dst = row;
+  steps_.back().forced = absent_lanes();
+}
+
+void Builder::copy(unsigned to, unsigned from, unsigned rows) {
+  for (unsigned i = 0; i < rows; ++i)
+    emit({.run = alu().copy, .dst = to + i, .src = {from + i}});
+}
+
+}  // namespace kfdkit::isa

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+//
+// Flat, global, scratch and buffer instructions.
+#include "engine/isa/host/atomics.h"
+#include "engine/isa/lower/access.h"
+#include "engine/isa/lower/repertoire.h"
+
+namespace kfdkit::isa {
+namespace {
+
+// On gfx8 the upper half of FLAT_SCRATCH is an offset, in units of 256 bytes.
+void find_private_base(Wave& wave, const Step&) {
+  wave.write(sgpr::kPrivateBase,
+             wave.unit->scratch_base + (u64{wave.sgprs[code::kFlatScratch + 1]} << 8));
+}
+
+Scalar private_base(Builder& b) {
+  if (b.target().generation() == 8)
+    b.emit({find_private_base});
+  return {b.target().generation() == 9 ? code::kFlatScratch : sgpr::kPrivateBase};
+}
+
+Step buffer_access(Builder& b, const Instruction& in) {
+  const unsigned rows = in.offen + in.idxen;
+  return {.run = b.host().memory.buffer,
+          .src = {rows != 0 ? b.vector_registers(in.src[0].code, rows) : row::kZero},
+          .parameter = (in.immediate & kBufferOffsetMask) | (in.offen ? kBufferHasOffset : 0) |
+                       (in.idxen ? kBufferHasIndex : 0),
+          .scalar = {Scalar{b.scalar_registers(in.base, 4)}, b.scalar(in.soffset, 'b')}};
+}
+
+Step access(Builder& b, const Instruction& in) {
+  if (in.lds || in.tfe)
+    refuse("the lds and tfe modifiers are not supported");
+  if (in.encoding == Encoding::kMubuf)
+    return buffer_access(b, in);
+
+  const VectorMemory& memory = b.host().memory;
+  const bool based = in.base != code::kNone;
+  Step step = {.parameter = static_cast<u32>(in.immediate)};
+  if (in.encoding == Encoding::kScratch) {
+    step.run = memory.scratch;
+    step.src[0] = b.vector(based ? in.base : in.src[0].code, 'b');
+    step.scalar[0] = private_base(b);
+  } else if (in.encoding == Encoding::kFlat) {
+    step.run = memory.flat;
+    step.src[0] = b.vector_registers(in.src[0].code, 2);
+    step.scalar[0] = private_base(b);
+  } else if (based) {
+    step.run = memory.based;
+    step.src[0] = b.vector_registers(in.src[0].code);
+    step.scalar[0] = {b.scalar_registers(in.base, 2)};
+  } else {
+    step.run = memory.global;
+    step.src[0] = b.vector_registers(in.src[0].code, 2);
+  }
+  return step;
+}
+
+void lower_load(const DataFormat& format, Builder& b, const Instruction& in) {
+  // An atomic load. The s_waitcnt before it keeps it behind earlier stores, and the host would not.
+  if (in.glc)
+    b.emit({fence});
+  emit_load(b, access(b, in), format, in.dst.code);
+}
+
+void lower_atomic(const Atomic& atomic, Builder& b, const Instruction& in) {
+  const unsigned rows = atomic.transfer.bytes / 4;
+  const unsigned data = b.vector_registers(in.src[1].code, atomic.compares ? 2 * rows : rows);
+  Step step = access(b, in);
+  step.src[1] = atomic.compares ? data + rows : data;
+  step.src[2] = data;
+  step.dst = in.glc ? b.vector_registers(in.dst.code, rows) : b.temporary(rows);
+  step.transfer = &atomic.transfer;
+  b.emit(step);
+}
+
+}  // namespace
+
+void add_vector_memory(Repertoire& repertoire) {
+  const std::string any = "{flat,global,scratch,buffer}_";
+  for (const DataFormat& format : load_formats()) {
+    repertoire.add(any + "load_" + format.memory_name,
+                   [&](Builder& b, const Instruction& in) { lower_load(format, b, in); });
+  }
+  for (const DataFormat& format : store_formats()) {
+    repertoire.add(any + "store_" + format.memory_name, [&](Builder& b, const Instruction& in) {
+      emit_store(b, access(b, in), format, in.src[1].code);
+    });
+  }
+  for (const Atomic& atomic : atomics()) {
+    if (!atomic.memory_name.empty())
+      repertoire.add("{flat,global,buffer}_atomic_" + std::string(atomic.memory_name),
+                     [&](Builder& b, const Instruction& in) { lower_atomic(atomic, b, in); });
+  }
+}
+
+}  // namespace kfdkit::isa

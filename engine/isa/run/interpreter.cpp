@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+//
+// Runs the waves of a workgroup in turn on one thread. A wave keeps the thread until it ends, waits
+// or has used its quantum, so waves that spin on each other all get on.
+#include "engine/isa/interpreter.h"
+
+#include <fmt/core.h>
+#include <xmmintrin.h>
+
+#include <chrono>
+
+#include "engine/isa/run/code_cache.h"
+#include "engine/isa/run/launcher.h"
+#include "engine/isa/run/wave_sync.h"
+
+namespace kfdkit::isa {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using State = Wave::State;
+
+constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
+constexpr auto kTimeSlice = std::chrono::milliseconds(1);
+
+// What the workgroups of a queue share.
+struct Shared {
+  const Target& target;
+  AddressSpace& memory;
+  Chip& chip;
+  CodeCache code;
+  WaveSync sync = {};
+  std::atomic<u64> instructions = 0;
+};
+
+// The blocks that one workgroup has used lately, reached without a lock.
+class RecentBlocks {
+ public:
+  const Block& find(CodeCache& code, const Wave& wave) {
+    Slot& slot = slots_[wave.pc / 4 % slots_.size()];
+    const u64 epoch = code.epoch();
+    if (slot.address != wave.pc || slot.epoch != epoch || slot.mode != wave.mode.bits) [[unlikely]]
+      slot = {wave.pc, epoch, wave.mode.bits,
+              code.find(wave.pc, wave.mode, wave.unit->lanes == 32)};
+    return *slot.block;
+  }
+
+ private:
+  struct Slot {
+    u64 address = 0;
+    u64 epoch = 0;  // Every dispatch has a new one, so it covers the wave size too.
+    u32 mode = 0;
+    std::shared_ptr<const Block> block;
+  };
+
+  std::array<Slot, 512> slots_;
+};
+
+class InterpretedWorkgroup final : public Workgroup {
+ public:
+  explicit InterpretedWorkgroup(Shared& shared)
+      : shared_(shared),
+        launcher_(shared.target),
+        unit_{shared.memory, shared.chip, shared.code, shared.sync, lds_.data()} {}
+
+  void start(const Dispatch& dispatch, const Placement& placement) override {
+    count_ = live_ = 0;
+    count_ = live_ = launcher_.launch(dispatch, placement, unit_, waves_);
+    id_ = placement.id;
+    turn_ = at_barrier_ = 0;
+  }
+
+  Progress run() override {
+    Progress progress = Progress::kRunning;
+    executed_ = 0;
+    try {
+      shared_.memory.guarded([&] { progress = run_slice(); });
+    } catch (const MemoryFault& fault) {
+      ShaderError error =
+          stop(ShaderError::Kind::kMemoryFault, fault.what(), lane_at(fault.address));
+      error.fault = fault;
+      throw ShaderError(error);
+    } catch (const WaveError& cause) {
+      ShaderError error = stop(cause.kind, cause.reason, lane_at(std::nullopt));
+      error.trap_id = cause.trap_id;
+      throw ShaderError(error);
+    }
+    shared_.instructions.fetch_add(executed_, std::memory_order_relaxed);
+    return progress;
+  }
+
+ private:
+  Progress run_slice() {
+    std::optional<Clock::time_point> deadline;
+    u64 next_look = kQuantum;
+    // Turns in a row in which a wave did nothing, or went to sleep.
+    for (unsigned idle = 0; idle < count_;) {
+      if (live_ == 0)
+        return Progress::kFinished;
+      if (executed_ >= next_look) {
+        const Clock::time_point now = Clock::now();
+        if (deadline && now >= *deadline)
+          return Progress::kRunning;
+        deadline = deadline.value_or(now + kTimeSlice);
+        next_look = executed_ + kQuantum;
+      }
+      idle = take_turn(waves_[turn_]) ? 0 : idle + 1;
+      turn_ = turn_ + 1 < count_ ? turn_ + 1 : 0;
+    }
+    return live_ == 0 ? Progress::kFinished : Progress::kWaiting;
+  }
+
+  // Returns whether the wave got on.
+  bool take_turn(Wave& wave) {
+    if (wave.state == State::kEnded || wave.state == State::kAtBarrier)
+      return false;
+    wave.state = State::kReady;
+    run_quantum(wave);
+    live_ -= wave.state == State::kEnded;
+    at_barrier_ += wave.state == State::kAtBarrier;
+    if (at_barrier_ != 0 && at_barrier_ == live_) {
+      for (Wave& waiting : std::span(waves_, count_)) {
+        if (waiting.state == State::kAtBarrier)
+          waiting.state = State::kReady;
+      }
+      at_barrier_ = 0;
+    }
+    return wave.state != State::kSleeping;
+  }
+
+  void run_quantum(Wave& wave) {
+    unsigned executed = 0;
+    do {
+      const Block& block = recent_.find(shared_.code, wave);
+      block_ = &block;
+      wave.pc = block.end;
+      for (const Step& step : block.steps) {
+        wave.step = &step;
+        step.run(wave, step);
+      }
+      executed += block.instructions;
+    } while (wave.state == State::kReady && executed < kQuantum);
+    executed_ += executed;
+  }
+
+  // The lane of the access under way that reaches `address`, or else its first.
+  std::optional<unsigned> lane_at(std::optional<u64> address) const {
+    const Wave& wave = waves_[turn_];
+    if (wave.pending.lanes == 0)
+      return std::nullopt;
+    const Row* rows = &wave.rows[row::kAddress];
+    u64 reaching = 0;
+    for_each_lane(wave.pending.lanes, [&](unsigned lane) {
+      const u64 first = u64{rows[1].lane[lane]} << 32 | rows[0].lane[lane];
+      reaching |= u64{address && *address - first < wave.pending.bytes} << lane;
+    });
+    return first_lane(reaching != 0 ? reaching : wave.pending.lanes);
+  }
+
+  // The error for the step that was running.
+  ShaderError stop(ShaderError::Kind kind, const char* reason, std::optional<unsigned> lane) {
+    _MM_SET_ROUNDING_MODE(_MM_ROUND_NEAREST);
+    const unsigned word = waves_[turn_].step->word;
+    const u64 pc = block_->address + 4 * word;
+    return {
+        kind, pc,
+        fmt::format("{} {}: {} (workgroup {},{},{}, wave {}{})", shared_.target.name,
+                    shared_.code.describe(pc, std::span(block_->words).subspan(word)), reason,
+                    id_[0], id_[1], id_[2], turn_, lane ? fmt::format(", lane {}", *lane) : "")};
+  }
+
+  Shared& shared_;
+  const Mapping registers_ = Mapping::anonymous(kMaxWaves * sizeof(Wave));
+  const Mapping lds_ = Mapping::anonymous(kMaxLdsBytes);
+  Wave* const waves_ = reinterpret_cast<Wave*>(registers_.data());
+  Launcher launcher_;
+  ComputeUnit unit_;
+  RecentBlocks recent_;
+
+  Dim3 id_ = {};
+  unsigned count_ = 0;
+  unsigned live_ = 0;
+  unsigned at_barrier_ = 0;
+  unsigned turn_ = 0;
+  const Block* block_ = nullptr;  // The one that the wave whose turn it is runs.
+  u64 executed_ = 0;              // In this time slice.
+};
+
+class InterpretingCore final : public Interpreter {
+ public:
+  InterpretingCore(const Target& target, AddressSpace& memory, Chip& chip, HostPath path)
+      : shared_{target, memory, chip, {target, Repertoire::of(path), memory}} {}
+
+  void begin_dispatch() override { shared_.code.distrust(); }
+  std::unique_ptr<Workgroup> make_workgroup() override {
+    return std::make_unique<InterpretedWorkgroup>(shared_);
+  }
+  u64 instructions() const override { return shared_.instructions; }
+
+ private:
+  Shared shared_;
+};
+
+}  // namespace
+
+std::unique_ptr<Interpreter> make_interpreter(uint32_t gfx_target_version, AddressSpace& memory,
+                                              Chip& chip, HostPath path) {
+  return std::make_unique<InterpretingCore>(find_target(gfx_target_version), memory, chip, path);
+}
+
+std::unique_ptr<Core> make_core(uint32_t gfx_target_version, AddressSpace& memory, Chip& chip) {
+  return make_interpreter(gfx_target_version, memory, chip, fastest_host_path());
+}
+
+}  // namespace kfdkit::isa

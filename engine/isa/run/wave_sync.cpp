@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include "engine/isa/run/wave_sync.h"
+
+namespace kfdkit::isa {
+
+bool WaveSync::serve(Request request, uint32_t resource, uint32_t value, uint64_t& ticket) {
+  const std::lock_guard lock(mutex_);
+  auto& [counter, round] = resources_[resource % resources_.size()];
+  const auto wait_unless = [&, current = round](bool passes) {
+    ticket = passes ? 0 : current;
+    return passes;
+  };
+  if (ticket != 0 && ticket != round)
+    return wait_unless(true);
+
+  switch (request) {
+    case Request::kInitialize:
+      counter = value;
+      break;
+    case Request::kBarrier:  // The counter says how many more waves wait. The last one refills it.
+      if (ticket != 0)
+        return false;
+      if (counter != 0) {
+        --counter;
+        return wait_unless(false);
+      }
+      counter = value;
+      ++round;
+      break;
+    case Request::kAcquire:
+      if (counter == 0)
+        return wait_unless(false);
+      --counter;
+      break;
+    case Request::kRelease:
+      ++counter;
+      break;
+    case Request::kReleaseMany:
+      counter += value;
+      break;
+    case Request::kReleaseAll:
+      ++round;
+      break;
+  }
+  return wait_unless(true);
+}
+
+}  // namespace kfdkit::isa
