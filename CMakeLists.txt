@@ -31,6 +31,8 @@ set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
 if(NOT KFDKIT_PARTS)
   set(KFDKIT_PARTS
     engine/memory
+    engine/isa
+    engine
     tools/kfdctl
     tests/workloads
   )
