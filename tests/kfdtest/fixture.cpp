@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/kfdtest/fixture.h"
 
+#include <kfdkit/vgpu_engine.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -51,6 +52,8 @@ void GpuTest::SetUp() {
   if (!Code::exists_for(gpu()))
     GTEST_SKIP() << "the suite has no kernels for " << gpu().target();
 }
+
+bool GpuTest::is_virtual() { return access(VGPU_ENGINE_DEVICE, F_OK) == 0; }
 
 void Channel::send_bytes(const void* data, size_t size) const {
   checked(::send(socket_.get(), data, size, MSG_NOSIGNAL), "send");

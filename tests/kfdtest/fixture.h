@@ -18,6 +18,8 @@ class GpuTest : public testing::Test {
 
   static const std::vector<Gpu>& gpus() { return open_gpus(); }
   static const Gpu& gpu() { return gpus().front(); }
+  // Whether the GPUs are kfdkit's, for the few cases that silicon cannot run safely.
+  static bool is_virtual();
 };
 
 // One end of a connection between a parent and its child.

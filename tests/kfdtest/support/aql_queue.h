@@ -65,9 +65,9 @@ class AqlQueue : public Queue {
   uint64_t read_index() const { return load(*resource_.Queue_read_ptr_aql); }
   const Code& code() const { return code_; }
 
-  // Scratch requests arrive here, and so do errors unless hsaKmtRuntimeEnable() succeeded.
+  // Scratch requests arrive here, and so do errors unless the process has enabled a runtime.
   const Signal& inactive_signal() const { return inactive_; }
-  // After it did, errors arrive as HSA_EC_MASK() bits. Returns 0 after a timeout.
+  // If it has, errors arrive as HSA_EC_MASK() bits. Returns 0 after a timeout.
   [[nodiscard]] uint64_t wait_for_exception(milliseconds limit = kPatience) const;
 
  private:

@@ -9,6 +9,8 @@ namespace kfdkit::test {
 
 // A kernel's descriptor, in GPU memory.
 struct Kernel {
+  bool wave32() const { return (properties & 1 << 10) != 0; }
+
   uint32_t lds_bytes;
   uint32_t scratch_bytes;  // For each work-item.
   uint32_t reserved0[2];

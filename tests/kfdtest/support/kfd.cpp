@@ -89,6 +89,12 @@ const std::vector<Gpu>& open_gpus() {
   return gpus;
 }
 
+uint32_t driver_minor_version() {
+  HsaVersionInfo version = {};
+  KFD_CHECK(hsaKmtGetVersion(&version));
+  return version.KernelInterfaceMinorVersion;
+}
+
 Buffer Buffer::host(size_t size) {
   Buffer buffer(0, size, host_accessible(false));
   buffer.map();

@@ -81,6 +81,7 @@ struct Gpu {
 
 // Opens the driver, once in each process, and lists the GPUs. Empty if there is no driver.
 const std::vector<Gpu>& open_gpus();
+uint32_t driver_minor_version();
 
 // Memory from hsaKmtAllocMemory(), mapped for GPUs at the address that the CPU uses.
 class Buffer {
