@@ -34,7 +34,10 @@ if(NOT KFDKIT_PARTS)
     engine/isa
     engine
     tools/kfdctl
+    tests/kfdtest
+    tests/unit/engine
     tests/workloads
+    bench/queues
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: MIT
+//
+// The corners of the packet processors. tests/kfdtest covers their ordinary use.
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <random>
+
+#include "tests/unit/engine/rig.h"
+
+namespace kfdkit::engine {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Progress = isa::Workgroup::Progress;
+
+constexpr uint32_t kFree = Rig::kFree;  // It fits the low half of an address.
+
+constexpr uint32_t pm4(uint32_t opcode, uint32_t body_dwords) {
+  return 3U << 30 | (body_dwords - 1) << 16 | opcode << 8;
+}
+constexpr uint32_t kWriteData = pm4(0x37, 4);
+constexpr uint32_t kToMemory = 5 << 8;
+constexpr uint32_t kIndirectBuffer = pm4(0x3f, 3);
+constexpr uint32_t kChain = 1 << 20;
+
+void place(Rig& rig, uint64_t address, const std::vector<uint32_t>& dwords) {
+  std::copy(dwords.begin(), dwords.end(), &rig.at(address));
+}
+
+TEST(Sdma, PacketMayWrapAndArriveInParts) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.submit(std::vector<uint32_t>(Rig::kRingBytes / 4 - 2));
+  ASSERT_TRUE(rig.drains());
+  rig.submit({5, kFree, 0});
+  ASSERT_TRUE(rig.falls_asleep());
+  EXPECT_EQ(rig.at(kFree), 0);
+  rig.submit({77});
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(rig.at(kFree), 77);
+}
+
+TEST(Sdma, CopyCrossesTheBorderOfAWindow) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  place(rig, kFree, {1, 2, 3, 4});
+  rig.submit({1, 15, 0, kFree, 0, Rig::kBorder - 8, 0});
+  ASSERT_TRUE(rig.drains());
+  EXPECT_THAT((rig.at<std::array<uint32_t, 5>>(Rig::kBorder - 8)), ElementsAre(1, 2, 3, 4, 0));
+}
+
+TEST(Sdma, ByteFillUsesTheLowByte) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.submit({11, kFree + 1, 0, 0x1234, 1});
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(rig.at(kFree), 0x343400);
+}
+
+TEST(Sdma, HdpFlushEndsAtOnce) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.submit({8, 0, 0x80000000, 0, 0, 0});
+  EXPECT_TRUE(rig.drains());
+}
+
+TEST(Sdma, FaultNamesTheFirstPageThatIsMissing) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.submit({11, Rig::kSize / 2 - 64, 1, 0, 4095});
+  EXPECT_THAT(rig.error(), HasSubstr("cannot write"));
+  const std::vector<MemoryFault> faults = rig.reports().faults;
+  ASSERT_EQ(faults.size(), 1);
+  EXPECT_EQ(faults[0].address / 4096, (Rig::kBase + Rig::kSize) / 4096);
+}
+
+struct Refusal {
+  vgpu_queue_format format;
+  std::vector<uint32_t> packet;
+  const char* message;
+};
+
+TEST(Rings, BadPacketsAreNamedAndNotConsumed) {
+  for (const auto& [format, packet, message] : std::vector<Refusal>{
+           {VGPU_QUEUE_SDMA, {0xfe}, "opcode 254"},
+           {VGPU_QUEUE_SDMA, {1, 0, 1 << 16, 0, 0, 0, 0}, "swaps bytes"},
+           {VGPU_QUEUE_SDMA, {2, kFree, 0, 0xfffff}, "does not fit a ring"},
+           {VGPU_QUEUE_SDMA, {10 | 1 << 25, kFree, 0, 0, 0, 0, 0, 0}, "atomic operation 1"},
+           {VGPU_QUEUE_SDMA, {5, 0, 0xffff0000, 1}, "GPU address 0xffff000000000000"},
+           {VGPU_QUEUE_PM4, {0}, "not the header"},
+           {VGPU_QUEUE_PM4, {pm4(0xee, 1), 0}, "opcode 0xee"},
+           {VGPU_QUEUE_PM4, {pm4(0x37, 1), 0}, "needs 5"},
+           {VGPU_QUEUE_PM4, {kWriteData, 0, 0, 0, 0}, "is not memory"},
+           {VGPU_QUEUE_PM4, {pm4(0x76, 3), 0x27f, 0, 0}, "leaves COMPUTE_"},
+           {VGPU_QUEUE_PM4, {pm4(0x15, 4), 1, 1, 1, 1}, "a workgroup of 0x0x0"},
+           {VGPU_QUEUE_PM4, {kIndirectBuffer, Rig::kRing, 0, 4}, "nest more than 2 deep"},
+           {VGPU_QUEUE_PM4, {kIndirectBuffer, Rig::kRing, 0, 3}, "runs past its indirect buffer"},
+       }) {
+    Rig rig(format);
+    rig.submit(packet);
+    EXPECT_THAT(rig.error(), HasSubstr(message));
+    EXPECT_EQ(rig.tail().read_index, 0) << message;
+  }
+}
+
+TEST(Rings, DoorbellBeyondTheRingIsRefused) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.ring(Rig::kRingBytes + 4);
+  EXPECT_THAT(rig.error(), HasSubstr("not within one ring"));
+}
+
+TEST(Pm4, ChainedBufferReplacesItsPredecessor) {
+  Rig rig(VGPU_QUEUE_PM4);
+  place(rig, kFree + 0x100,
+        {kIndirectBuffer, kFree + 0x200, 0, 5 | kChain, kWriteData, kToMemory, kFree, 0, 1});
+  place(rig, kFree + 0x200, {kWriteData, kToMemory, kFree + 4, 0, 2});
+  rig.submit({kIndirectBuffer, kFree + 0x100, 0, 9});
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(rig.at(kFree), 0);
+  EXPECT_EQ(rig.at(kFree + 4), 2);
+}
+
+TEST(Pm4, EndlessChainCanBeSuspended) {
+  Rig rig(VGPU_QUEUE_PM4);
+  place(rig, kFree + 4,
+        {kWriteData, kToMemory, kFree, 0, 1, kIndirectBuffer, kFree + 4, 0, 9 | kChain});
+  rig.submit({kIndirectBuffer, kFree + 4, 0, 9});
+  ASSERT_TRUE(eventually([&] { return rig.shared(kFree) == 1; }));
+  rig.change(VGPU_QUEUE_SUSPENDED);
+  EXPECT_TRUE(rig.falls_asleep());
+}
+
+TEST(Aql, IdleQueueSleepsInTheDriver) {
+  Rig rig(VGPU_QUEUE_AQL);
+  EXPECT_TRUE(rig.falls_asleep());
+  rig.launch(Rig::dispatch(1));
+  ASSERT_TRUE(rig.drains());
+  EXPECT_TRUE(rig.falls_asleep());
+  EXPECT_EQ(rig.at<uint16_t>(Rig::kRing), aql::kInvalid);
+}
+
+TEST(Aql, SlotsMayBeFilledOutOfOrder) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.at<aql::DispatchPacket>(Rig::kRing + 64) = Rig::dispatch(1);
+  rig.ring(1);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  EXPECT_EQ(rig.shared<uint64_t>(Rig::kTail), 0);
+  rig.launch(Rig::dispatch(1));  // Its doorbell goes backwards.
+  EXPECT_TRUE(eventually([&] { return rig.shared<uint64_t>(Rig::kTail) == 2; }));
+}
+
+TEST(Aql, CompletionFillsTheMailboxAndInterrupts) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.at<aql::Signal>(kFree) = {1, 3, kFree + 64, 9, 0, 0, 0};
+  aql::DispatchPacket packet = Rig::dispatch(1);
+  packet.completion_signal = kFree;
+  rig.launch(packet);
+  ASSERT_TRUE(rig.falls_asleep());
+  EXPECT_EQ(rig.signal_value(kFree), 2);
+  EXPECT_EQ(rig.at<uint64_t>(kFree + 64), 9);
+  EXPECT_THAT(rig.reports().interrupts, ElementsAre(9));
+}
+
+TEST(Aql, UserSgprsFollowTheDescriptor) {
+  using Descriptor = aql::KernelDescriptor;
+  isa::Dispatch seen;
+  Rig rig(VGPU_QUEUE_AQL, [&](const isa::Dispatch& dispatch, const isa::Placement&) {
+    seen = dispatch;
+    return Progress::kFinished;
+  });
+  rig.at<Descriptor>(Rig::kDescriptor).entry_offset = -256;
+  rig.at<Descriptor>(Rig::kDescriptor).properties =
+      1 << Descriptor::kDispatchPointer | 1 << Descriptor::kQueuePointer |
+      1 << Descriptor::kKernargPointer | 1 << Descriptor::kWorkgroupCountX;
+  aql::DispatchPacket packet = Rig::dispatch(3);
+  packet.kernarg_address = 0x7'0000'0008;
+  rig.launch(packet);
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(seen.entry, Rig::kDescriptor - 256);
+  EXPECT_THAT(std::vector(&seen.user_sgprs[0], &seen.user_sgprs[8]),
+              ElementsAre(Rig::kRing, 0, Rig::kTail - 128, 0, 8, 7, 3, 0));
+}
+
+TEST(Aql, SingleUseScratchIsAskedForAndGivenBack) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.at<aql::KernelDescriptor>(Rig::kDescriptor).rsrc2 = 1;
+  aql::DispatchPacket packet = Rig::dispatch(1);
+  packet.private_segment_size = 32;
+  rig.launch(packet);
+  rig.launch(Rig::dispatch(1));
+
+  const auto request = rig.signal_value(Rig::kInactiveSignal);
+  ASSERT_TRUE(eventually([&] { return request == aql::kNeedScratchWave64; }));
+  EXPECT_EQ(rig.tail().read_index, 0);
+  rig.tail().tmpring_size = 1 | 2 << 12;
+  rig.tail().properties = aql::QueueTail::kUseScratchOnce;
+  request = 0;
+
+  ASSERT_TRUE(eventually([&] { return request == aql::kScratchUsed; }));
+  EXPECT_EQ(rig.tail().read_index, 1);
+  std::atomic_ref(rig.tail().properties) = 0;
+  EXPECT_TRUE(rig.drains());
+}
+
+TEST(Aql, ShaderErrorTakesTheRouteThatTheClientChose) {
+  const Slice illegal = [](const isa::Dispatch&, const isa::Placement&) -> Progress {
+    throw isa::ShaderError(isa::ShaderError::Kind::kIllegalInstruction, 8, "v_odd at 0x8");
+  };
+  for (const bool exceptions : {false, true}) {
+    Rig rig(VGPU_QUEUE_AQL, illegal);
+    rig.change(VGPU_QUEUE_ACTIVE, [&](vgpu_queue_info& info) {
+      info.flags = exceptions ? VGPU_QUEUE_INFO_EXCEPTIONS : 0;
+      info.save_area_address = kFree;
+    });
+    rig.launch(Rig::dispatch(1));
+    EXPECT_THAT(rig.error(), HasSubstr("v_odd at 0x8"));
+    EXPECT_EQ(rig.signal_value(Rig::kInactiveSignal), exceptions ? 0 : 1 << 30);
+    EXPECT_EQ(rig.reports().exceptions, std::vector<uint32_t>(exceptions ? 1 : 0, 4));
+  }
+}
+
+// Whatever a ring holds, the engine lives and the queue can be suspended or has stopped.
+TEST(Rings, RandomPacketsNeverTrapTheEngine) {
+  std::mt19937 random(1);
+  const auto pick = [&](std::initializer_list<uint32_t> values) {
+    return values.begin()[random() % values.size()];
+  };
+  for (int round = 0; round < 600; ++round) {
+    const auto format = static_cast<vgpu_queue_format>(round % 3);
+    std::array<uint32_t, 16> words = {};
+    for (uint32_t& word : words)
+      word = pick({0, 0, 1, kFree, Rig::kDescriptor, ~0U, 1U << random() % 32, uint32_t(random())});
+    Rig rig(format);
+    if (format == VGPU_QUEUE_AQL) {
+      words[0] = pick({0, 2, 2, 3, 5}) | pick({1, 2, 3}) << 16;
+      rig.launch(std::bit_cast<aql::DispatchPacket>(words));
+    } else {
+      words[0] = format == VGPU_QUEUE_PM4
+                     ? pm4(pick({0x15, 0x37, 0x3c, 0x3f, 0x49, 0x76}), 1 + random() % 8)
+                     : pick({1, 0x401, 2, 5, 6, 8, 10, 11, 0x20d}) | (words[0] & 0xffff0000);
+      rig.submit(std::vector(words.begin(), words.end()));
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    rig.change(VGPU_QUEUE_SUSPENDED);
+    ASSERT_TRUE(eventually([&] { return rig.reports().asleep || !rig.reports().log.empty(); }))
+        << "round " << round;
+  }
+}
+
+}  // namespace
+}  // namespace kfdkit::engine

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "tests/unit/engine/rig.h"
+
+namespace kfdkit::engine {
+namespace {
+
+class FakeWorkgroup final : public isa::Workgroup {
+ public:
+  explicit FakeWorkgroup(const Slice& slice) : slice_(slice) {}
+
+  void start(const isa::Dispatch& dispatch, const isa::Placement& placement) override {
+    dispatch_ = &dispatch;
+    placement_ = placement;
+  }
+  Progress run() override { return slice_ ? slice_(*dispatch_, placement_) : Progress::kFinished; }
+
+ private:
+  const Slice& slice_;
+  const isa::Dispatch* dispatch_ = nullptr;
+  isa::Placement placement_;
+};
+
+class FakeCore final : public isa::Core {
+ public:
+  explicit FakeCore(const Slice& slice) : slice_(slice) {}
+
+  void begin_dispatch() override {}
+  std::unique_ptr<isa::Workgroup> make_workgroup() override {
+    return std::make_unique<FakeWorkgroup>(slice_);
+  }
+
+ private:
+  const Slice& slice_;
+};
+
+UniqueFd make_file(size_t size) {
+  UniqueFd file(checked(memfd_create("gpu-memory", MFD_CLOEXEC), "memfd_create"));
+  checked(ftruncate(file.get(), static_cast<off_t>(size)), "ftruncate");
+  return file;
+}
+
+}  // namespace
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline)
+      return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return true;
+}
+
+Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
+    : format_(format),
+      file_(make_file(kSize)),
+      view_(kSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get()) {
+  info_.ring_address = kRing;
+  info_.ring_bytes = kRingBytes;
+  info_.read_pointer_address = kTail;
+  info_.write_pointer_address = kTail - sizeof(uint64_t);
+  info_.format = format;
+  info_.priority = 7;
+  info_.enabled_cus = 4;
+  info_.gfx_target_version = 90010;
+  tail().inactive_signal = kInactiveSignal;
+  for (uint32_t slot = 0; slot < kRingBytes; slot += sizeof(aql::Packet))
+    at(kRing + slot) = aql::kInvalid;
+
+  engine_ = std::async(std::launch::async, [this, slice = std::move(slice), threads] {
+    const Shaders shaders = {[&](auto&&...) { return std::make_unique<FakeCore>(slice); }, threads};
+    serve(*this, shaders, [this](std::string_view line) {
+      const std::lock_guard lock(mutex_);
+      reports_.log += line;
+    });
+  });
+}
+
+Rig::~Rig() {
+  change(VGPU_QUEUE_GONE);
+  engine_.wait();
+}
+
+aql::DispatchPacket Rig::dispatch(uint32_t workgroups, uint16_t workgroup_size) {
+  aql::DispatchPacket packet = {};
+  packet.header = aql::kKernelDispatch;
+  packet.setup = 1;
+  packet.workgroup_size = {workgroup_size, 1, 1};
+  packet.grid_size = {workgroups * workgroup_size, 1, 1};
+  packet.kernel_object = kDescriptor;
+  return packet;
+}
+
+void Rig::launch(const aql::DispatchPacket& packet) {
+  const uint64_t slot = kRing + submitted_ * sizeof packet % kRingBytes;
+  aql::DispatchPacket body = packet;
+  body.header = aql::kInvalid;
+  at<aql::DispatchPacket>(slot) = body;
+  shared<uint16_t>(slot) = packet.header;
+  ring(submitted_++);
+}
+
+void Rig::submit(const std::vector<uint32_t>& dwords) {
+  for (const uint32_t dword : dwords)
+    at(kRing + submitted_++ * sizeof dword % kRingBytes) = dword;
+  ring(format_ == VGPU_QUEUE_PM4 ? submitted_ : submitted_ * sizeof(uint32_t));
+}
+
+void Rig::ring(uint64_t doorbell) {
+  const std::lock_guard lock(mutex_);
+  doorbell_ = doorbell;
+  reports_.asleep = false;
+  changed_.notify_all();
+}
+
+void Rig::change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit) {
+  const std::lock_guard lock(mutex_);
+  if (edit)
+    edit(info_);
+  status_ = {state, ++info_.generation};
+  reports_.asleep = false;
+  changed_.notify_all();
+}
+
+bool Rig::drains() const {
+  uint64_t end = submitted_;
+  if (format_ == VGPU_QUEUE_PM4)
+    end %= kRingBytes / sizeof(uint32_t);
+  else if (format_ == VGPU_QUEUE_SDMA)
+    end *= sizeof(uint32_t);
+  return eventually([&] { return shared<uint64_t>(kTail) == end; });
+}
+
+bool Rig::falls_asleep() {
+  return eventually([this] { return reports().asleep; });
+}
+
+std::string Rig::error() {
+  eventually([this] {
+    const Reports now = reports();
+    return !now.log.empty() &&
+           (now.asleep || engine_.wait_for(std::chrono::seconds(0)) == std::future_status::ready);
+  });
+  return reports().log;
+}
+
+Rig::Reports Rig::reports() {
+  const std::lock_guard lock(mutex_);
+  return reports_;
+}
+
+vgpu_queue_info Rig::info() {
+  const std::lock_guard lock(mutex_);
+  return info_;
+}
+
+Mapping Rig::map_window(uint64_t base, size_t size) {
+  Mapping window = Mapping::anonymous(size, PROT_NONE);
+  const uint64_t first = std::max(base, kBase);
+  const uint64_t end = std::min(base + size, kBase + kSize);
+  if (first < end &&
+      mmap(window.data() + (first - base), end - first, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED, file_.get(), static_cast<off_t>(first - kBase)) == MAP_FAILED)
+    throw_errno("mmap");
+  return window;
+}
+
+void Rig::wait(uint64_t doorbell, uint32_t generation) {
+  std::unique_lock lock(mutex_);
+  while (doorbell_ == doorbell && info_.generation == generation) {
+    reports_.asleep = true;
+    changed_.wait(lock);
+  }
+}
+
+void Rig::interrupt(uint32_t event_id) {
+  const std::lock_guard lock(mutex_);
+  reports_.interrupts.push_back(event_id);
+}
+
+void Rig::report_fault(const MemoryFault& fault) {
+  const std::lock_guard lock(mutex_);
+  reports_.faults.push_back(fault);
+}
+
+void Rig::report_exception(uint32_t code) {
+  const std::lock_guard lock(mutex_);
+  reports_.exceptions.push_back(code);
+}
+
+}  // namespace kfdkit::engine

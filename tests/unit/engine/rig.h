@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+//
+// One queue of the real engine, between a stand-in for the driver and one for the shader core.
+#pragma once
+
+#include <condition_variable>
+#include <future>
+#include <string>
+
+#include "common/unique_fd.h"
+#include "engine/packets/aql_format.h"
+#include "engine/serve.h"
+
+namespace kfdkit::engine {
+
+// What the stand-in core does in place of running a workgroup's code for one time slice.
+using Slice = std::function<isa::Workgroup::Progress(const isa::Dispatch&, const isa::Placement&)>;
+
+bool eventually(const std::function<bool()>& condition);
+
+class Rig final : public Link {
+ public:
+  // The client's memory. It lies across the border of two windows, and nothing else is mapped.
+  static constexpr uint64_t kSize = 1 << 20;
+  static constexpr uint64_t kBorder = AddressSpace::kWindowSize;
+  static constexpr uint64_t kBase = kBorder - kSize / 2;
+  static constexpr uint64_t kRing = kBase;
+  static constexpr uint32_t kRingBytes = 1024;
+  static constexpr uint64_t kTail = kBase + 0x1000 + aql::kReadIndexOffset;
+  static constexpr uint64_t kInactiveSignal = kBase + 0x2000;
+  static constexpr uint64_t kDescriptor = kBase + 0x3000;
+  static constexpr uint64_t kFree = kBase + 0x4000;
+
+  struct Reports {
+    std::vector<uint32_t> interrupts;
+    std::vector<MemoryFault> faults;
+    std::vector<uint32_t> exceptions;
+    std::string log;
+    bool asleep = false;
+  };
+
+  explicit Rig(vgpu_queue_format format, Slice slice = {}, size_t threads = 1);
+  ~Rig() override;
+
+  template <class T = uint32_t>
+  T& at(uint64_t address) const {
+    return *reinterpret_cast<T*>(view_.data() + (address - kBase));
+  }
+  template <class T = uint32_t>
+  std::atomic_ref<T> shared(uint64_t address) const {
+    return std::atomic_ref(at<T>(address));
+  }
+  aql::QueueTail& tail() const { return at<aql::QueueTail>(kTail); }
+  std::atomic_ref<int64_t> signal_value(uint64_t signal) const {
+    return shared<int64_t>(signal + offsetof(aql::Signal, value));
+  }
+
+  // A dispatch in one dimension, of the kernel at kDescriptor.
+  static aql::DispatchPacket dispatch(uint32_t workgroups, uint16_t workgroup_size = 64);
+  void launch(const aql::DispatchPacket& packet);
+  void submit(const std::vector<uint32_t>& dwords);  // For PM4 and SDMA.
+  void ring(uint64_t doorbell);
+  void change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit = {});
+
+  // These wait, and are false after a timeout.
+  bool drains() const;
+  bool falls_asleep();
+  // Returns the line that the engine logs when the queue stops.
+  std::string error();
+  Reports reports();
+
+  uint64_t doorbell() const override { return doorbell_; }
+  vgpu_queue_status status() const override { return status_; }
+  vgpu_queue_info info() override;
+  Mapping map_window(uint64_t base, size_t size) override;
+  void wait(uint64_t doorbell, uint32_t generation) override;
+  void interrupt(uint32_t event_id) override;
+  void report_fault(const MemoryFault& fault) override;
+  void report_exception(uint32_t code) override;
+
+ private:
+  const vgpu_queue_format format_;
+  const UniqueFd file_;
+  const Mapping view_;
+  uint64_t submitted_ = 0;  // AQL packets, or dwords.
+
+  std::mutex mutex_;  // Held to change anything below but engine_.
+  std::condition_variable changed_;
+  std::atomic<uint64_t> doorbell_ = VGPU_DOORBELL_UNRUNG;
+  std::atomic<vgpu_queue_status> status_ = {};
+  vgpu_queue_info info_ = {};
+  Reports reports_;
+
+  std::future<void> engine_;
+};
+
+}  // namespace kfdkit::engine
