@@ -2,6 +2,7 @@
 #include "engine/memory/address_space.h"
 
 #include <fmt/core.h>
+#include <kfdkit/vgpu_engine.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -35,7 +36,9 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     return;
   }
   guard->pointer = static_cast<const std::byte*>(info->si_addr);
-  guard->write = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
+  // A signal that the driver sends itself carries no error code of the CPU's.
+  guard->write = (info->si_errno & VGPU_FAULT_WRITE) != 0 ||
+                 (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
   siglongjmp(guard->resume, 1);
 }
 

@@ -200,13 +200,14 @@ static int vgpu_leave_pte(pte_t *pte, unsigned long address, void *data)
 }
 
 /* Having dropped the lock, a fault can only ask to be retried. So signal the thread directly. */
-static void vgpu_send_sigbus(unsigned long address)
+static void vgpu_send_sigbus(unsigned long address, bool write)
 {
 	struct kernel_siginfo info;
 
 	clear_siginfo(&info);
 	info.si_signo = SIGBUS;
 	info.si_code = BUS_ADRERR;
+	info.si_errno = write ? VGPU_FAULT_WRITE : 0;
 	info.si_addr = (void __user *)address;
 	send_sig_info(SIGBUS, &info, current);
 }
@@ -233,7 +234,7 @@ static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 	file = get_file(vmf->vma->vm_file);
 	release_fault_lock(vmf);
 	if (kfd_vm_fault(queue->vm, vmf->pgoff, vmf->flags & FAULT_FLAG_WRITE))
-		vgpu_send_sigbus(vmf->real_address);
+		vgpu_send_sigbus(vmf->real_address, vmf->flags & FAULT_FLAG_WRITE);
 	fput(file);
 	return VM_FAULT_RETRY;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
 // The life of a queue, and how queues and processes share a GPU.
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <deque>
 #include <thread>
@@ -284,6 +286,7 @@ TEST_F(Preemption, KilledProcessLeavesTheGpuUsable) {
 // All 1024 queues exist at once, which is far more than a GPU has hardware queues or VMIDs for.
 TEST_F(Preemption, SixteenProcessesWithSixtyFourQueuesEachAllAdvance) {
   const auto body = [](const Channel& parent) {
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // Or each save area's header takes a huge page.
     const Buffer counters = Buffer::host(kPage);
     std::deque<AqlQueue> queues;
     while (queues.size() < 64)

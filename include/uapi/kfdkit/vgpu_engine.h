@@ -8,8 +8,9 @@
  *
  *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
  *    the GPU address. They show what the queue's process has mapped on the GPU.
- *    Touching anything else raises SIGBUS. Windows may overlap, but cannot be
- *    split, moved or passed to a system call.
+ *    Touching anything else raises SIGBUS, with VGPU_FAULT_WRITE in si_errno if
+ *    it was a write. Windows may overlap, but cannot be split, moved or passed to
+ *    a system call.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
  * The driver never waits for the engine. When it destroys or stops a queue it
