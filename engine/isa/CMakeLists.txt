@@ -6,6 +6,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
 add_library(engine_isa STATIC
   decode/decoder.cpp
+  decode/gfx10_opcodes.cpp
   decode/gfx9_opcodes.cpp
   decode/target.cpp
   host/atomics.cpp

@@ -191,6 +191,9 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
   aql::QueueTail tail = {};
   if (uses_scratch(dispatch))
     tail = obtain_scratch(grid, packet.private_segment_size);
+  // From gfx10 on the runtime leaves INDEX_STRIDE blank, since it depends on the wave size.
+  tail.scratch_descriptor[3] =
+      (tail.scratch_descriptor[3] & ~(3U << 21)) | (dispatch.wave32 ? 2U : 3U) << 21;
 
   UserSgprs sgprs(dispatch, descriptor);
   sgprs.offer(Descriptor::kScratchDescriptor, tail.scratch_descriptor);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Where the gfx9 encodings keep their fields. Bits are numbered across both words.
+// Where the encodings keep their fields. Bits are numbered across the first two words.
 #include "engine/isa/decode/instruction.h"
 #include "engine/isa/decode/target.h"
 
@@ -34,46 +34,71 @@ struct Format {
   uint8_t words;
 };
 
-// The first match counts.
-constexpr Format kFormats[] = {
+// In each of these tables the first match counts.
+constexpr Format kCommonFormats[] = {
     {0xfe000000, 0x7e000000, kVop1, 9, 8, 1},    {0xfe000000, 0x7c000000, kVopc, 17, 8, 1},
     {0x80000000, 0x00000000, kVop2, 25, 6, 1},   {0xff800000, 0xbe800000, kSop1, 8, 8, 1},
     {0xff800000, 0xbf000000, kSopc, 16, 7, 1},   {0xff800000, 0xbf800000, kSopp, 16, 7, 1},
     {0xf0000000, 0xb0000000, kSopk, 23, 5, 1},   {0xc0000000, 0x80000000, kSop2, 23, 7, 1},
+    {0xfc00c000, 0xdc000000, kFlat, 18, 7, 2},   {0xfc00c000, 0xdc004000, kScratch, 18, 7, 2},
+    {0xfc00c000, 0xdc008000, kGlobal, 18, 7, 2}, {0xfc000000, 0xf0000000, kMimg, 18, 7, 2},
+};
+constexpr Format kGfx9Formats[] = {
     {0xfc000000, 0xc0000000, kSmem, 18, 8, 2},   {0xfc000000, 0xc4000000, kExport, 0, 0, 2},
     {0xff800000, 0xd3800000, kVop3p, 16, 7, 2},  {0xfc000000, 0xd0000000, kVop3, 16, 10, 2},
     {0xfc000000, 0xd4000000, kVintrp, 16, 2, 1}, {0xfc000000, 0xd8000000, kDs, 17, 8, 2},
-    {0xfc00c000, 0xdc000000, kFlat, 18, 7, 2},   {0xfc00c000, 0xdc004000, kScratch, 18, 7, 2},
-    {0xfc00c000, 0xdc008000, kGlobal, 18, 7, 2}, {0xfc000000, 0xe0000000, kMubuf, 18, 7, 2},
-    {0xfc000000, 0xe8000000, kMtbuf, 15, 4, 2},  {0xfc000000, 0xf0000000, kMimg, 18, 7, 2},
+    {0xfc000000, 0xe0000000, kMubuf, 18, 7, 2},  {0xfc000000, 0xe8000000, kMtbuf, 15, 4, 2},
+};
+constexpr Format kGfx10Formats[] = {
+    {0xfc000000, 0xf4000000, kSmem, 18, 8, 2},   {0xfc000000, 0xf8000000, kExport, 0, 0, 2},
+    {0xff800000, 0xcc000000, kVop3p, 16, 7, 2},  {0xfc000000, 0xd4000000, kVop3, 16, 10, 2},
+    {0xfc000000, 0xc8000000, kVintrp, 16, 2, 1}, {0xfc000000, 0xd8000000, kDs, 18, 8, 2},
+    {0xfc000000, 0xe0000000, kMubuf, 18, 8, 2},  {0xfc000000, 0xe8000000, kMtbuf, 16, 3, 2},
 };
 
-// VOP3 has the opcodes of the short vector encodings below its own.
-constexpr unsigned kVop2InVop3 = 256;
-constexpr unsigned kVop1InVop3 = 320;
-constexpr unsigned kFirstVop3Only = 448;
 constexpr unsigned kFirstMatrixOpcode = 64;
 constexpr uint16_t kNoScalarAddress = 0x7f;
 
-const Format* find_format(uint32_t word) {
-  for (const Format& format : kFormats) {
-    if ((word & format.mask) == format.match)
-      return &format;
+bool is_gfx10(const Target& target) { return target.generation() >= 10; }
+
+const Format* find_format(const Target& target, uint32_t word) {
+  using Formats = std::span<const Format>;
+  for (const Formats formats :
+       {Formats(kCommonFormats), Formats(is_gfx10(target) ? kGfx10Formats : kGfx9Formats)}) {
+    for (const Format& format : formats) {
+      if ((word & format.mask) == format.match)
+        return &format;
+    }
   }
   return nullptr;
 }
 
-const Opcode* find_opcode(const Target& target, const Format& format, uint32_t word) {
-  const unsigned number = word >> format.opcode_first & ((1U << format.opcode_width) - 1);
-  if (format.encoding != kVop3 || number >= kFirstVop3Only)
-    return target.find(format.encoding, number);
-  const Opcode* opcode = number >= kVop1InVop3   ? target.find(kVop1, number - kVop1InVop3)
-                         : number >= kVop2InVop3 ? target.find(kVop2, number - kVop2InVop3)
-                                                 : target.find(kVopc, number);
+// VOP3 has the opcodes of the short vector encodings among its own.
+const Opcode* find_short_opcode(const Target& target, unsigned number) {
+  constexpr unsigned kFirstVop2 = 256;
+  const unsigned first_vop1 = is_gfx10(target) ? 384 : 320;
+  const Opcode* opcode = number >= first_vop1   ? target.find(kVop1, number - first_vop1)
+                         : number >= kFirstVop2 ? target.find(kVop2, number - kFirstVop2)
+                                                : target.find(kVopc, number);
   return opcode && !opcode->has_literal ? opcode : nullptr;
 }
 
-bool has_extra_word(Encoding encoding, Bits bits) {
+const Opcode* find_opcode(const Target& target, const Format& format, uint32_t word) {
+  const unsigned number = word >> format.opcode_first & ((1U << format.opcode_width) - 1);
+  const Opcode* opcode = target.find(format.encoding, number);
+  return opcode || format.encoding != kVop3 ? opcode : find_short_opcode(target, number);
+}
+
+bool is_dpp8(const Target& target, uint16_t source) {
+  return is_gfx10(target) && (source == code::kDpp8 || source == code::kDpp8Inactive);
+}
+
+bool names_literal(Bits bits) {
+  return bits(40, 32) == code::kLiteral || bits(49, 41) == code::kLiteral ||
+         bits(58, 50) == code::kLiteral;
+}
+
+unsigned extra_words(const Target& target, Encoding encoding, Bits bits) {
   switch (encoding) {
     case kSop2:
     case kSopc:
@@ -83,10 +108,20 @@ bool has_extra_word(Encoding encoding, Bits bits) {
     case kVop1:
     case kVop2:
     case kVopc:
-      return bits(8, 0) == code::kLiteral || bits(8, 0) == code::kSdwa || bits(8, 0) == code::kDpp;
+      return bits(8, 0) == code::kLiteral || bits(8, 0) == code::kSdwa ||
+             bits(8, 0) == code::kDpp || is_dpp8(target, bits(8, 0));
+    case kVop3:
+    case kVop3p:
+      return is_gfx10(target) && names_literal(bits);
+    case kMimg:
+      return is_gfx10(target) ? bits(2, 1) : 0;
     default:
-      return false;
+      return 0;
   }
+}
+
+Bits first_bits(std::span<const uint32_t> words) {
+  return {words.size() > 1 ? uint64_t{words[1]} << 32 | words[0] : words[0]};
 }
 
 void unpack_scalar(Instruction& in, Bits bits) {
@@ -96,15 +131,16 @@ void unpack_scalar(Instruction& in, Bits bits) {
   in.immediate = bits.sign_extended(15, 0);
 }
 
-void unpack_scalar_memory(Instruction& in, Bits bits) {
+void unpack_scalar_memory(Instruction& in, Bits bits, const Target& target) {
+  const bool has_immediate = is_gfx10(target) || bits[17];
   in.base = bits(5, 0) * 2;
   in.dst.code = in.src[1].code = bits(12, 6);
   in.glc = bits[16];
-  if (bits[17])
+  if (has_immediate)
     in.immediate = bits.sign_extended(52, 32);
-  if (bits[14])
+  if (is_gfx10(target) || bits[14])
     in.soffset = bits(63, 57);
-  else if (!bits[17])
+  else if (!has_immediate)
     in.soffset = bits(38, 32);
 }
 
@@ -141,25 +177,35 @@ bool unpack_sdwa(Instruction& in, Bits bits) {
   return unpack_field(in.dst.field, bits(42, 40)) && in.unused <= Unused::kPreserve;
 }
 
-void unpack_dpp(Instruction& in, Bits bits) {
+void unpack_dpp(Instruction& in, Bits bits, const Target& target) {
   in.src[0].code = bits.vgpr(32);
-  in.dpp = Dpp{bits(48, 40), static_cast<uint8_t>(bits(63, 60)), static_cast<uint8_t>(bits(59, 56)),
-               bits[51]};
+  if (bits(8, 0) != code::kDpp) {
+    in.dpp = Dpp{.control = bits.wide(63, 40),
+                 .zero_fill = true,
+                 .reads_inactive = bits(8, 0) == code::kDpp8Inactive,
+                 .eight_lanes = true};
+    return;
+  }
+  in.dpp = Dpp{.control = bits(48, 40),
+               .row_mask = static_cast<uint8_t>(bits(63, 60)),
+               .bank_mask = static_cast<uint8_t>(bits(59, 56)),
+               .zero_fill = bits[51],
+               .reads_inactive = is_gfx10(target) && bits[50]};
   for (unsigned i = 0; i < 2; ++i) {
     in.src[i].neg = bits[52 + 2 * i];
     in.src[i].abs = bits[53 + 2 * i];
   }
 }
 
-bool unpack_short_vector(Instruction& in, Bits bits) {
+bool unpack_short_vector(Instruction& in, Bits bits, const Target& target) {
   in.dst.code = bits.vgpr(17);
   in.src[0].code = bits(8, 0);
   if (in.encoding != kVop1)
     in.src[1].code = bits.vgpr(9);
   if (in.src[0].code == code::kSdwa)
     return !in.opcode->has_literal && unpack_sdwa(in, bits);
-  if (in.src[0].code == code::kDpp)
-    unpack_dpp(in, bits);
+  if (in.src[0].code == code::kDpp || is_dpp8(target, in.src[0].code))
+    unpack_dpp(in, bits, target);
   return !(in.dpp && in.opcode->has_literal);
 }
 
@@ -193,42 +239,46 @@ void unpack_matrix(Instruction& in, Bits bits) {
   in.blgp = bits(63, 61);
 }
 
-void unpack_lds(Instruction& in, Bits bits, bool has_agprs) {
-  const bool accumulator = has_agprs && bits[25];
+void unpack_lds(Instruction& in, Bits bits, const Target& target) {
+  const bool accumulator = target.has(kCdna2) && bits[25];
   in.immediate = bits(15, 0);
-  in.gds = bits[16];
+  in.gds = bits[is_gfx10(target) ? 17 : 16];
   in.src[0].code = bits.vgpr(32, accumulator && in.gds);  // Wave sync keeps its data here.
   in.src[1].code = bits.vgpr(40, accumulator);
   in.src[2].code = bits.vgpr(48, accumulator);
   in.dst.code = bits.vgpr(56, accumulator);
 }
 
-void unpack_flat(Instruction& in, Bits bits, bool has_agprs) {
-  const bool accumulator = has_agprs && bits[55];
-  in.immediate = in.encoding == kFlat ? bits(11, 0) : bits.sign_extended(12, 0);
+void unpack_flat(Instruction& in, Bits bits, const Target& target) {
+  const bool accumulator = target.has(kCdna2) && bits[55];
+  const unsigned sign = is_gfx10(target) ? 11 : 12;
+  in.immediate = in.encoding == kFlat ? bits(sign - 1, 0) : bits.sign_extended(sign, 0);
   in.lds = bits[13];
   in.glc = bits[16];
   in.src[0].code = bits.vgpr(32);
   in.src[1].code = bits.vgpr(40, accumulator);
   in.dst.code = bits.vgpr(56, accumulator);
-  if (in.encoding != kFlat && bits(54, 48) != kNoScalarAddress)
-    in.base = bits(54, 48);
+  const uint16_t base = bits(54, 48);
+  if (in.encoding == kScratch && is_gfx10(target) && base == kNoScalarAddress)
+    in.base = code::kNull;  // The offset alone is the address.
+  else if (in.encoding != kFlat && base != (is_gfx10(target) ? code::kNull : kNoScalarAddress))
+    in.base = base;
 }
 
-void unpack_buffer(Instruction& in, Bits bits, bool has_agprs) {
+void unpack_buffer(Instruction& in, Bits bits, const Target& target) {
   in.immediate = bits(11, 0);
   in.offen = bits[12];
   in.idxen = bits[13];
   in.glc = bits[14];
   in.lds = bits[16];
-  in.tfe = !has_agprs && bits[55];
+  in.tfe = !target.has(kCdna2) && bits[55];
   in.src[0].code = bits.vgpr(32);
-  in.dst.code = in.src[1].code = bits.vgpr(40, has_agprs && bits[55]);
+  in.dst.code = in.src[1].code = bits.vgpr(40, target.has(kCdna2) && bits[55]);
   in.base = bits(52, 48) * 4;
   in.soffset = bits(63, 56);
 }
 
-bool unpack(Instruction& in, Bits bits, bool has_agprs) {
+bool unpack(Instruction& in, Bits bits, const Target& target) {
   switch (in.encoding) {
     case kSop2:
     case kSopk:
@@ -238,29 +288,29 @@ bool unpack(Instruction& in, Bits bits, bool has_agprs) {
       unpack_scalar(in, bits);
       break;
     case kSmem:
-      unpack_scalar_memory(in, bits);
+      unpack_scalar_memory(in, bits, target);
       break;
     case kVop2:
     case kVop1:
     case kVopc:
-      return unpack_short_vector(in, bits);
+      return unpack_short_vector(in, bits, target);
     case kVop3:
     case kVop3p:
       if (in.encoding == kVop3p && bits(22, 16) >= kFirstMatrixOpcode)
         unpack_matrix(in, bits);
       else
         unpack_long_vector(in, bits);
-      break;
+      return is_gfx10(target) || !names_literal(bits);
     case kDs:
-      unpack_lds(in, bits, has_agprs);
+      unpack_lds(in, bits, target);
       break;
     case kFlat:
     case kScratch:
     case kGlobal:
-      unpack_flat(in, bits, has_agprs);
+      unpack_flat(in, bits, target);
       break;
     case kMubuf:
-      unpack_buffer(in, bits, has_agprs);
+      unpack_buffer(in, bits, target);
       break;
     default:  // Graphics and typed buffers, which are only ever named.
       break;
@@ -271,16 +321,16 @@ bool unpack(Instruction& in, Bits bits, bool has_agprs) {
 }  // namespace
 
 unsigned instruction_words(const Target& target, std::span<const uint32_t> words) {
-  const uint32_t first = words[0];
-  const Format* format = find_format(first);
-  const Opcode* opcode = format ? find_opcode(target, *format, first) : nullptr;
+  const Format* format = find_format(target, words[0]);
+  const Opcode* opcode = format ? find_opcode(target, *format, words[0]) : nullptr;
   if (!opcode)
     return 1;
-  return format->words + (opcode->has_literal || has_extra_word(format->encoding, {first}));
+  return format->words +
+         (opcode->has_literal ? 1 : extra_words(target, format->encoding, first_bits(words)));
 }
 
 std::optional<Instruction> decode(const Target& target, std::span<const uint32_t> words) {
-  const Format* format = words.empty() ? nullptr : find_format(words[0]);
+  const Format* format = words.empty() ? nullptr : find_format(target, words[0]);
   if (!format)
     return std::nullopt;
 
@@ -290,9 +340,9 @@ std::optional<Instruction> decode(const Target& target, std::span<const uint32_t
   in.words = instruction_words(target, words);
   if (!in.opcode || in.words > words.size())
     return std::nullopt;
-  const uint32_t second = in.words == 2 ? words[1] : 0;
-  in.literal = second;
-  if (!unpack(in, {uint64_t{second} << 32 | words[0]}, target.has(kCdna2)))
+  words = words.first(in.words);
+  in.literal = words.back();
+  if (!unpack(in, first_bits(words), target))
     return std::nullopt;
   return in;
 }

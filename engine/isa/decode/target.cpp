@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <stdexcept>
 
@@ -36,10 +37,40 @@ void add_opcodes(std::vector<Opcode>& table, std::string_view list) {
   }
 }
 
-Target with_opcodes(Target target, std::span<const OpcodeList> lists) {
-  for (const OpcodeList& list : lists) {
-    if (target.has(list.feature))
+// Operations that a generation calls by other names than gfx9 does. The two lists go in step.
+struct Renaming {
+  unsigned generation;
+  std::string_view names;
+  std::string_view meanings;
+};
+
+constexpr Renaming kRenamings[] = {
+    {8, "v_{add,sub,subrev,addc,subb,subbrev}_u32", "v_{add,sub,subrev,addc,subb,subbrev}_co_u32"},
+    {10, "v_{add,sub,subrev}_co_ci_u32", "v_{addc,subb,subbrev}_co_u32"},
+    {10, "v_{add,sub}_nc_{u32,i32,u16,i16} v_subrev_nc_u32",
+     "v_{add,sub}_{u32,i32,u16,i16} v_subrev_u32"},
+    {10, "{flat,global,buffer}_atomic_f{min,max}_x2", "{flat,global,buffer}_atomic_{min,max}_f64"},
+};
+
+void rename(Target& target, const Renaming& renaming) {
+  const std::vector<std::string> names = expand_names(renaming.names);
+  const std::vector<std::string> meanings = expand_names(renaming.meanings);
+  for (std::vector<Opcode>& table : target.opcodes) {
+    for (Opcode& opcode : table) {
+      if (const auto found = std::ranges::find(names, opcode.name); found != names.end())
+        opcode.meaning = meanings[found - names.begin()];
+    }
+  }
+}
+
+Target with_opcodes(Target target) {
+  for (const OpcodeList& list : target.generation() >= 10 ? gfx10_opcodes() : gfx9_opcodes()) {
+    if (target.has(list.features))
       add_opcodes(target.opcodes[static_cast<size_t>(list.encoding)], list.names);
+  }
+  for (const Renaming& renaming : kRenamings) {
+    if (renaming.generation == target.generation())
+      rename(target, renaming);
   }
   return target;
 }
@@ -69,10 +100,12 @@ const Opcode* Target::find(Encoding encoding, unsigned number) const {
 
 std::span<const Target> targets() {
   static const std::array all = {
-      with_opcodes({"gfx900", 90000, kGraphics | kMadMix}, gfx9_opcodes()),
-      with_opcodes({"gfx906", 90006, kGraphics | kDeepLearning}, gfx9_opcodes()),
-      with_opcodes({"gfx90a", 90010, kDeepLearning | kCdna2}, gfx9_opcodes()),
-      with_opcodes({"gfx90c", 90012, kGraphics | kMadMix}, gfx9_opcodes()),
+      with_opcodes({"gfx803", 80003, kGfx8 | kGraphics}),
+      with_opcodes({"gfx900", 90000, kGfx9 | kGraphics | kMadMix}),
+      with_opcodes({"gfx906", 90006, kGfx9 | kGraphics | kDeepLearning}),
+      with_opcodes({"gfx90a", 90010, kGfx9 | kDeepLearning | kCdna2}),
+      with_opcodes({"gfx90c", 90012, kGfx9 | kGraphics | kMadMix}),
+      with_opcodes({"gfx1030", 100300, kEveryTarget}),
   };
   return all;
 }

@@ -16,12 +16,14 @@ enum Feature : uint32_t {
   kMadMix = 1 << 1,
   kDeepLearning = 1 << 2,  // Dot products and fused mixed precision.
   kCdna2 = 1 << 3,         // Also: AGPRs as memory operands, and work-item ids packed in v0.
+  kGfx8 = 1 << 4,
+  kGfx9 = 1 << 5,
 };
 
 // A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.
 // Braces multiply a name, as in a shell. A final '+' is Opcode::has_literal, a '*' has_carry.
 struct OpcodeList {
-  Feature feature;
+  uint32_t features;
   Encoding encoding;
   std::string_view names;
 };
@@ -29,7 +31,8 @@ struct OpcodeList {
 // The names of such a list, with empty ones where it skips.
 std::vector<std::string> expand_names(std::string_view list);
 
-std::span<const OpcodeList> gfx9_opcodes();
+std::span<const OpcodeList> gfx9_opcodes();  // And gfx8's.
+std::span<const OpcodeList> gfx10_opcodes();
 
 struct Target {
   std::string_view name;
@@ -38,7 +41,7 @@ struct Target {
   std::array<std::vector<Opcode>, kEncodings> opcodes = {};
 
   unsigned generation() const { return version / 10000; }
-  bool has(Feature feature) const { return (features & feature) == feature; }
+  bool has(uint32_t wanted) const { return (features & wanted) == wanted; }
   const Opcode* find(Encoding encoding, unsigned number) const;
 };
 

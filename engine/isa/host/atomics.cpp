@@ -70,6 +70,7 @@ constexpr auto kCompareSwap = []<class T>(T old, T expected, T x) {
 };
 constexpr auto kSubtract = []<class T>(T old, T x, T) { return old - x; };
 constexpr auto kSubtractFrom = []<class T>(T old, T x, T) { return x - old; };
+constexpr auto kSubtractToZero = [](u32 old, u32 x, u32) { return old - smaller(old, x); };
 constexpr auto kSmaller = []<class T>(T old, T x, T) { return smaller(old, x); };
 constexpr auto kLarger = []<class T>(T old, T x, T) { return larger(old, x); };
 constexpr auto kAnd = []<class T>(T old, T x, T) { return old & x; };
@@ -123,15 +124,16 @@ constexpr Atomic kAtomics[] = {
     {"", "mskor_b32", transfer<u32>(kMaskOr), false, true},
     {"", "mskor_b64", transfer<u64>(kMaskOr), false, true},
     {"", "wrap_b32", transfer<u32>(kWrap), false, true},
-    {"", "cmpst_f32", transfer<float>(kCompareSwap), true},
-    {"", "cmpst_f64", transfer<double>(kCompareSwap), true},
+    {"csub", "", transfer<u32>(kSubtractToZero)},
+    {"fcmpswap", "cmpst_f32", transfer<float>(kCompareSwap), true},
+    {"fcmpswap_x2", "cmpst_f64", transfer<double>(kCompareSwap), true},
     {"add_f32", "", kAddFlushing},
     {"", "add_f32", transfer<float>(kAddFloat), false, false, &kAddFlushing},
     {"add_f64", "add_f64", transfer<double>(kAddFloat)},
     {"pk_add_f16", "", transfer<u32>(kAddHalves)},
-    {"", "min_f32", transfer<float>(kMinimum)},
+    {"fmin", "min_f32", transfer<float>(kMinimum)},
     {"min_f64", "min_f64", transfer<double>(kMinimum)},
-    {"", "max_f32", transfer<float>(kMaximum)},
+    {"fmax", "max_f32", transfer<float>(kMaximum)},
     {"max_f64", "max_f64", transfer<double>(kMaximum)},
 };
 

@@ -57,6 +57,9 @@ i32 exponent_of(T x) {
 
 // Zero times anything is zero.
 float legacy_multiply(float a, float b) { return a == 0 || b == 0 ? 0 : multiply(a, b); }
+float legacy_fused(float a, float b, float c) {
+  return a == 0 || b == 0 ? add(0.0F, c) : fused(a, b, c);
+}
 
 float unfused_half(float a, float b, float c) {
   return add(widen_half(flush_half(narrow_to_half(multiply(a, b)))), c);
@@ -173,6 +176,8 @@ constexpr VectorOperation kOperations[] = {
     {"v_mad_legacy_f32", "f:fff",
      lanewise([](float a, float b, float c) { return add(flush(legacy_multiply(a, b)), c); }),
      kFlushes},
+    {"v_fma_legacy_f32", "f:fff", lanewise<legacy_fused>()},
+    {"v_fmac_legacy_f32", "f:fff", lanewise<legacy_fused>(), kAccumulates},
     {"v_cubeid_f32", "f:fff", lanewise<cube<&CubeFace::id>>()},
     {"v_cubesc_f32", "f:fff", lanewise<cube<&CubeFace::s>>()},
     {"v_cubetc_f32", "f:fff", lanewise<cube<&CubeFace::t>>()},

@@ -254,13 +254,30 @@ void buffer(Wave& wave, const Step& step) {
                                  (step.parameter & kBufferOffsetMask));
   });
 
+  enum Check { kIndexAndOffset, kIndex, kNotEmpty, kOffset, kNone };
+  Check check = has_index && layout.stride != 0 ? kIndex : kOffset;
+  if ((step.parameter & kBufferNamesCheck) != 0)
+    check = static_cast<Check>(descriptor[3] >> 28 & 3);
+  else if (adds_lane && !has_index)  // Private memory.
+    check = kNone;
+
+  const auto below = [](const Row& row, u32 limit, u32 size) {
+    const u32 end = limit >= size ? limit - size + 1 : 0;
+    return lanes_where([&](unsigned at) { return load(row.lane + at) < end; });
+  };
   access_records(wave, step, layout, indices, offsets, wave.exec(), [&](u32 bytes) -> u64 {
-    if (adds_lane && !has_index)  // Private memory has no range check.
-      return kAllLanes;
-    if (has_index && layout.stride != 0)
-      return lanes_where([&](unsigned at) { return load(indices.lane + at) < records; });
-    const u32 end = records >= bytes ? records - bytes + 1 : 0;
-    return lanes_where([&](unsigned at) { return load(offsets.lane + at) < end; });
+    switch (check) {
+      case kIndexAndOffset:
+        return below(indices, records, 1) & below(offsets, layout.stride, bytes);
+      case kIndex:
+        return below(indices, records, 1);
+      case kNotEmpty:
+        return records != 0 ? kAllLanes : 0;
+      case kOffset:
+        return below(offsets, records, bytes);
+      default:
+        return kAllLanes;
+    }
   });
 }
 
