@@ -94,6 +94,8 @@ void enter_host_root(const GuestSpec& spec) {
   populate_dev();
   if (kernel_has("debugfs"))
     mount_at("/sys/kernel/debug", "debugfs", "debugfs");
+  if (kernel_has("tracefs"))
+    mount_at("/sys/kernel/tracing", "tracefs", "tracefs");
   for (size_t i = 0; i < spec.scratch.size(); ++i)
     mount_scratch(spec.scratch[i], fmt::format("/dev/.scratch/{}", i));
   for (size_t i = root_is_shared ? 1 : 0; i < spec.shares.size(); ++i)
