@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Joins the KFD core to the virtual GPU. The module's name contains "amdgpu"
- * because rocminfo looks for that word in the list of loaded modules.
+ * Joins the KFD core to shared virtual memory and to the virtual GPU. The module's
+ * name contains "amdgpu" because rocminfo looks for that word among loaded modules.
  */
 #include <linux/module.h>
 
+#include "amdgpu_hmm/svm.h"
 #include "amdkfd/kfd_chardev.h"
 #include "vgpu/vgpu.h"
 
@@ -12,7 +13,7 @@ static int __init kfdkit_init(void)
 {
 	int err;
 
-	err = kfd_chardev_init();
+	err = kfd_chardev_init(&svm_ops);
 	if (err)
 		return err;
 

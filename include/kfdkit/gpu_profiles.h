@@ -27,6 +27,7 @@ struct kfdkit_gpu_profile {
 	__u32 asic_revision;
 	__u32 external_revision;
 	__u32 sram_ecc;
+	__u32 xnack;			/* a process may turn on retries after page faults */
 
 	__u32 compute_units;
 	__u32 shader_engines;
@@ -64,6 +65,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] __attribute__((unus
 		.asic_revision = 1,
 		.external_revision = 0x3d,
 		.sram_ecc = 1,
+		.xnack = 1,
 		.compute_units = 104,
 		.shader_engines = 8,
 		.arrays_per_engine = 1,

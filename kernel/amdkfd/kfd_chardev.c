@@ -16,7 +16,10 @@
 #include "kfd_chardev.h"
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_svm_ops.h"
 #include "kfd_topology.h"
+
+const struct kfd_svm_ops *kfd_svm_ops;
 
 struct kfd_ioctl {
 	unsigned int cmd;
@@ -27,6 +30,19 @@ struct kfd_ioctl {
 static int kfd_ioctl_unsupported(struct kfd_process *process, void *data)
 {
 	return -EOPNOTSUPP;
+}
+
+static int kfd_ioctl_svm(struct kfd_process *process, void *data)
+{
+	return kfd_svm_ops->ioctl(process, data);
+}
+
+/* One argument ends in an array, which the size in the command has to cover. */
+static bool kfd_ioctl_is_whole(const struct kfd_ioctl *ioctl, const void *data, unsigned int size)
+{
+	const struct kfd_ioctl_svm_args *svm = data;
+
+	return ioctl->cmd != AMDKFD_IOC_SVM || size >= struct_size(svm, attrs, svm->nattr);
 }
 
 #define KFD_LOCKED(_cmd, _name)		[_IOC_NR(_cmd)] = { _cmd, true, kfd_ioctl_##_name }
@@ -64,6 +80,7 @@ static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_LOCKED(AMDKFD_IOC_MAP_MEMORY_TO_GPU, map_memory),
 	KFD_LOCKED(AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU, unmap_memory),
 	KFD_UNLOCKED(AMDKFD_IOC_AVAILABLE_MEMORY, available_memory),
+	KFD_UNLOCKED(AMDKFD_IOC_SVM, svm),
 
 	KFD_UNLOCKED(AMDKFD_IOC_GET_DMABUF_INFO, get_dmabuf_info),
 	KFD_LOCKED(AMDKFD_IOC_IMPORT_DMABUF, import_dmabuf),
@@ -71,7 +88,6 @@ static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_LOCKED(KFDX_IOC_IPC_EXPORT_HANDLE, ipc_export),
 	KFD_LOCKED(KFDX_IOC_IPC_IMPORT_HANDLE, ipc_import),
 
-	KFD_UNLOCKED(AMDKFD_IOC_SVM, unsupported),
 	KFD_UNLOCKED(AMDKFD_IOC_CRIU_OP, unsupported),
 	KFD_UNLOCKED(KFDX_IOC_DBG_TRAP, unsupported),
 };
@@ -122,6 +138,8 @@ static long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 	if ((ioctl->cmd & IOC_IN) && copy_from_user(data, user, user_size)) {
 		err = -EFAULT;
+	} else if (!kfd_ioctl_is_whole(ioctl, data, user_size)) {
+		err = -EINVAL;
 	} else {
 		err = kfd_ioctl_call(ioctl, process, data);
 		if ((ioctl->cmd & IOC_OUT) && copy_to_user(user, data, user_size))
@@ -203,10 +221,11 @@ static struct class kfd_class = {
 static struct device *kfd_class_device;
 static int kfd_major;
 
-int kfd_chardev_init(void)
+int kfd_chardev_init(const struct kfd_svm_ops *svm_ops)
 {
 	int err;
 
+	kfd_svm_ops = svm_ops;
 	err = class_register(&kfd_class);
 	if (err) {
 		if (err == -EEXIST)

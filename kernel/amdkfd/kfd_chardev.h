@@ -2,7 +2,9 @@
 #ifndef KFD_CHARDEV_H
 #define KFD_CHARDEV_H
 
-int kfd_chardev_init(void);
+struct kfd_svm_ops;
+
+int kfd_chardev_init(const struct kfd_svm_ops *svm_ops);
 void kfd_chardev_exit(void);
 
 #endif /* KFD_CHARDEV_H */

@@ -13,6 +13,7 @@
 #include <drm/drm_ioctl.h>
 
 #include "kfd_device.h"
+#include "kfd_svm_ops.h"
 #include "kfd_topology.h"
 
 /* Guards kfd_devices and the topology that is built from it. */
@@ -56,6 +57,10 @@ int kfd_device_register(struct kfd_device *dev)
 {
 	int err;
 
+	err = kfd_svm_ops->add_device(dev);
+	if (err)
+		return err;
+
 	guard(mutex)(&kfd_devices_lock);
 
 	dev->gpu_id = kfd_pick_gpu_id(to_pci_dev(dev->drm.dev));
@@ -70,6 +75,8 @@ int kfd_device_register(struct kfd_device *dev)
 
 void kfd_device_unregister(struct kfd_device *dev)
 {
+	kfd_svm_ops->remove_device(dev);
+
 	guard(mutex)(&kfd_devices_lock);
 
 	list_del(&dev->link);
@@ -92,6 +99,8 @@ bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes)
 		if (bytes > kfd_device_vram_size(dev) - used)
 			return false;
 	} while (!atomic64_try_cmpxchg(&dev->vram_used, &used, used + bytes));
+
+	kfd_svm_ops->trim_vram(dev);
 	return true;
 }
 

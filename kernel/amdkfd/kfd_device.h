@@ -52,7 +52,8 @@ enum kfd_engine {
  * @link: In kfd_devices, while registered.
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
- * @vram_used: Bytes of VRAM that are promised, whether touched or not.
+ * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
+ * @svm: What shared virtual memory keeps about it.
  * @queue_count: Queues of all processes, by engine.
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
  * @smi_clients: Readers of its event stream.
@@ -67,6 +68,7 @@ struct kfd_device {
 	u32 gpu_id;
 	bool has_atomics;
 	atomic64_t vram_used;
+	struct svm_vram *svm;
 	atomic_t queue_count[KFD_ENGINE_COUNT];
 	spinlock_t smi_lock;
 	struct list_head smi_clients;

@@ -13,6 +13,7 @@
 #include "kfd_mirror.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_svm_ops.h"
 
 #define KFD_MAX_HANDLES	(1 << 20)
 
@@ -166,6 +167,12 @@ static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory)
 	return bo;
 }
 
+static bool kfd_is_shared_memory(struct kfd_process *process, u64 address, u64 size)
+{
+	return address && kfd_svm_ops->is_registered(process, PFN_DOWN(address),
+						     PFN_DOWN(address) + PFN_DOWN(size) - 1);
+}
+
 int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_alloc_memory_of_gpu_args *args = data;
@@ -182,6 +189,10 @@ int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 		return -EINVAL;
 	if (!vm->drm_file)
 		return -ENODEV;
+	if (kfd_is_shared_memory(process, memory.address, memory.size) ||
+	    ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) &&
+	     kfd_is_shared_memory(process, args->mmap_offset, memory.size)))
+		return -EADDRINUSE;
 
 	if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
 		memory.bo = kfd_alloc_buffer(&memory);

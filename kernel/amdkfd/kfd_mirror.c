@@ -3,6 +3,10 @@
  * A process's own pages in a GPU page table. Nothing is pinned: HMM takes a
  * snapshot when the GPU faults, and an MMU notifier empties the entries before
  * the kernel moves, shares, cleans or frees a page.
+ *
+ * mmu_interval_read_begin() waits for the invalidations that began before a fault
+ * did, and later ones mark the fault stale. Its sequence number is not checked
+ * at the end, because that also changes for pages that the fault does not span.
  */
 #include <linux/hmm.h>
 #include <linux/memremap.h>
@@ -38,68 +42,72 @@ int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long en
 }
 
 /*
+ * Turns HMM's snapshot into entries, and tells which pages need a write fault.
+ *
  * The GPU's stores set no dirty bit that reclaim can see, so a clean page of a
- * file, or one under MADV_FREE, would be dropped with them in it. Dirty each
- * page as a store by the CPU would. Cleaning it again invalidates our entry.
+ * file, or one under MADV_FREE, would be dropped with them in it. Each page has
+ * to be dirtied as a store by the CPU would. Cleaning it invalidates our entry.
+ * The page's flags do not tell which are safe: MADV_FREE changes them only later.
  */
-static int kfd_mirror_dirty(const struct hmm_range *range, unsigned long needed)
+static int kfd_mirror_convert(struct kfd_fault *fault, bool write, unsigned long *unwritten)
 {
-	struct mm_struct *mm = range->notifier->mm;
-	unsigned long address, *pfn = range->hmm_pfns;
+	unsigned long i;
+
+	/* A frame that is still mapped now has a struct page until the grace period. */
+	guard(rcu)();
+	if (READ_ONCE(fault->stale))
+		return -EAGAIN;
+
+	for (i = 0; i <= fault->last - fault->first; i++) {
+		struct page *page = hmm_pfn_to_page(fault->ptes[i]);
+		bool writable = write && (fault->ptes[i] & HMM_PFN_WRITE);
+
+		if (is_device_private_page(page)) {
+			/* HMM leaves it read-only after fork(). Only the CPU's fault can copy it. */
+			__assign_bit(i, unwritten,
+				     fault->write && !writable && fault->first + i == fault->page);
+			page = READ_ONCE(page->zone_device_data);
+		} else {
+			/* One dirty bit serves a whole huge page. */
+			__assign_bit(i, unwritten, writable &&
+				     (!i || IS_ALIGNED(page_to_pfn(page),
+						       BIT(hmm_pfn_to_map_order(fault->ptes[i])))));
+		}
+		fault->ptes[i] = kfd_pte(page_to_pfn(page), writable);
+	}
+	return 0;
+}
+
+static int kfd_mirror_snapshot(struct kfd_fault *fault, const struct kfd_mirror_request *request,
+			       bool write)
+{
+	struct hmm_range range = {
+		.notifier = request->notifier,
+		.notifier_seq = mmu_interval_read_begin(request->notifier),
+		.start = PFN_PHYS(fault->first + request->page_offset),
+		.end = PFN_PHYS(fault->last + 1 + request->page_offset),
+		.hmm_pfns = fault->ptes,
+		.default_flags = HMM_PFN_REQ_FAULT | (write ? HMM_PFN_REQ_WRITE : 0),
+		.dev_private_owner = request->device_owner,
+	};
+	DECLARE_BITMAP(unwritten, KFD_FAULT_PAGES) = {};
+	unsigned long i;
 	int err;
 
-	for (address = range->start; address < range->end; address += PAGE_SIZE, pfn++) {
-		if (is_device_private_page(hmm_pfn_to_page(*pfn))) {
-			/* HMM leaves it read-only after fork. Only the CPU's fault can copy it. */
-			if (address != needed || (*pfn & HMM_PFN_WRITE))
-				continue;
-		} else if (address != range->start &&
-			   !IS_ALIGNED(address, PAGE_SIZE << hmm_pfn_to_map_order(*pfn))) {
-			continue;	/* One dirty bit serves a whole huge page. */
-		}
+	err = hmm_range_fault(&range) ?: kfd_mirror_convert(fault, write, unwritten);
+	if (err)
+		return err == -EBUSY ? -EAGAIN : err;
 
-		err = fixup_user_fault(mm, address, FAULT_FLAG_WRITE, NULL);
+	for_each_set_bit(i, unwritten, KFD_FAULT_PAGES) {
+		err = fixup_user_fault(request->notifier->mm, range.start + PFN_PHYS(i),
+				       FAULT_FLAG_WRITE, NULL);
 		if (err)
 			return err;
 	}
 	return 0;
 }
 
-static int kfd_mirror_snapshot(struct kfd_fault *fault, const struct kfd_mirror_request *request,
-			       unsigned long sequence, bool write)
-{
-	struct hmm_range range = {
-		.notifier = request->notifier,
-		.notifier_seq = sequence,
-		.start = (fault->first + request->page_offset) << PAGE_SHIFT,
-		.end = (fault->last + 1 + request->page_offset) << PAGE_SHIFT,
-		.hmm_pfns = fault->ptes,
-		.default_flags = HMM_PFN_REQ_FAULT | (write ? HMM_PFN_REQ_WRITE : 0),
-		.dev_private_owner = request->device_owner,
-	};
-	unsigned long needed = (fault->page + request->page_offset) << PAGE_SHIFT;
-	unsigned long i;
-	int err;
-
-	err = hmm_range_fault(&range);
-	if (!err && write)
-		err = kfd_mirror_dirty(&range, fault->write ? needed : ULONG_MAX);
-	if (err)
-		return err == -EBUSY ? -EAGAIN : err;
-
-	for (i = 0; i <= fault->last - fault->first; i++) {
-		struct page *page = hmm_pfn_to_page(fault->ptes[i]);
-
-		/* If the page has gone since, this reads rubbish that is never committed. */
-		if (is_device_private_page(page))
-			page = READ_ONCE(page->zone_device_data);
-		fault->ptes[i] = kfd_pte(page_to_pfn(page), write && (fault->ptes[i] & HMM_PFN_WRITE));
-	}
-	return 0;
-}
-
-static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_request *request,
-			     unsigned long sequence)
+static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_request *request)
 {
 	struct vm_area_struct *vma;
 	bool write;
@@ -117,13 +125,13 @@ static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_re
 	/* The VMA may start below GPU page zero. */
 	kfd_fault_narrow(fault, max_t(long, PFN_DOWN(vma->vm_start) - request->page_offset, 0),
 			 PFN_DOWN(vma->vm_end) - 1 - request->page_offset);
-	err = kfd_mirror_snapshot(fault, request, sequence, write);
+	err = kfd_mirror_snapshot(fault, request, write);
 	if (!err || err == -EAGAIN)
 		return err;
 
 	/* A neighbour may be to blame, such as one past the end of a file. */
 	kfd_fault_narrow(fault, fault->page, fault->page);
-	return kfd_mirror_snapshot(fault, request, sequence, fault->write);
+	return kfd_mirror_snapshot(fault, request, fault->write);
 }
 
 /**
@@ -138,17 +146,16 @@ static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_re
  */
 int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request)
 {
-	unsigned long sequence = mmu_interval_read_begin(request->notifier);
 	struct mm_struct *mm = request->notifier->mm;
 	int err;
 
 	err = mmap_read_lock_killable(mm);
 	if (err)
 		return err;
-	err = kfd_mirror_gather(fault, request, sequence);
+	err = kfd_mirror_gather(fault, request);
 	mmap_read_unlock(mm);
 
-	return err ?: kfd_fault_commit(fault, request->notifier, sequence);
+	return err ?: kfd_fault_commit(fault);
 }
 
 static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,

@@ -10,7 +10,7 @@ struct kfd_userptr;
 
 /**
  * struct kfd_mirror_request - How to show the process's own pages to a GPU.
- * @notifier: Covers the pages, and calls mmu_interval_set_seq() under vm_lock.
+ * @notifier: Covers the pages, and invalidates their entries.
  * @page_offset: CPU page number minus GPU page number.
  * @writable: The GPU may write where the CPU may.
  * @expect_write: Make the pages writable even for a read, to save a second fault.

@@ -6,12 +6,14 @@
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
+#include <linux/pid.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "kfd_memory.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_svm_ops.h"
 
 #define KFD_FIRST_PASID	0x8000
 
@@ -92,6 +94,7 @@ static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_stru
 	kfd_memory_free_all(process);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_release(vm);
+	kfd_svm_ops->remove_process(process);
 	mutex_unlock(&process->lock);
 
 	mmu_notifier_put(notifier);
@@ -165,6 +168,8 @@ static struct kfd_process *kfd_process_create(bool excluded)
 		kfd_process_free_name(process->pid);
 		err = process->pasid < 0 ? process->pasid :
 					   kfd_process_publish(process, kfd_proc_dir);
+		if (!err)
+			err = kfd_svm_ops->add_process(process);
 		if (err)
 			goto err_put;
 	}
@@ -180,6 +185,7 @@ static struct kfd_process *kfd_process_create(bool excluded)
 	return kfd_process_get(process);
 
 err_put:
+	kfd_svm_ops->remove_process(process);
 	kfd_process_unpublish(process);
 	kfd_process_put(process);
 	return ERR_PTR(err);

@@ -40,13 +40,16 @@
  * @excluded: This address space serves a GPU, and may not be a client.
  * @vm_count: How many GPUs it saw when it was created.
  * @vms: Its state on each of them.
+ * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
  * @lock: Guards the members from here to @vm_lock.
  * @memory: Each struct kfd_memory, by the low half of its handle.
  * @queues: Each struct kfd_queue, by id.
  * @runtime_enabled: Errors go through the save area. Changes under @vm_lock too.
+ * @xnack: GPUs retry an access that faults. Likewise.
  * @dir: /sys/class/kfd/kfd/proc/PID, or NULL.
  * @queues_dir: The "queues" directory in it.
  * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
+ * @evicted: Its queues are paused, because memory was taken from them. Under @vm_lock.
  * @events: Its events.
  */
 struct kfd_process {
@@ -61,15 +64,18 @@ struct kfd_process {
 	bool excluded;
 	unsigned int vm_count;
 	struct kfd_vm vms[KFDKIT_MAX_GPUS];
+	struct kfd_svm *svm;
 
 	struct mutex lock;
 	struct xarray memory;
 	struct xarray queues;
 	bool runtime_enabled;
+	bool xnack;
 	struct kfd_dir *dir;
 	struct kfd_dir *queues_dir;
 
 	struct mutex vm_lock;
+	bool evicted;
 	struct kfd_events events;
 };
 

@@ -11,6 +11,7 @@
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_svm_ops.h"
 
 #define KFD_MAX_COMPUTE_QUEUES	4096
 #define KFD_MIN_EOP_BYTES	SZ_4K
@@ -38,7 +39,8 @@ enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue)
 
 	if (queue->stopped)
 		return KFD_QUEUE_GONE;
-	if (!queue->percentage || !queue->ring)
+	if (!queue->percentage || !queue->ring || queue->save_area_lost ||
+	    queue->vm->process->evicted)
 		return KFD_QUEUE_SUSPENDED;
 	return KFD_QUEUE_ACTIVE;
 }
@@ -52,6 +54,38 @@ void kfd_queue_update_all(struct kfd_vm *vm)
 
 	list_for_each_entry(queue, &vm->queues, link)
 		vm->dev->ops->update_queue(queue);
+}
+
+/* Pauses all queues of a process, or lets them go on. */
+void kfd_queue_set_evicted(struct kfd_process *process, bool evicted)
+{
+	struct kfd_vm *vm;
+
+	process->evicted = evicted;
+	kfd_for_each_vm(vm, process)
+		kfd_queue_update_all(vm);
+}
+
+/* The process has unmapped these pages. Nothing can refuse that, as it can for a buffer. */
+void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
+			       unsigned long last)
+{
+	struct kfd_queue *queue;
+	struct kfd_vm *vm;
+
+	lockdep_assert_held(&process->vm_lock);
+
+	kfd_for_each_vm(vm, process) {
+		list_for_each_entry(queue, &vm->queues, link) {
+			unsigned long start = PFN_DOWN(queue->save_area);
+
+			if (!queue->shared_save_pages || last < start ||
+			    first >= start + queue->shared_save_pages)
+				continue;
+			queue->save_area_lost = true;
+			vm->dev->ops->update_queue(queue);
+		}
+	}
 }
 
 /*
@@ -89,6 +123,17 @@ static int kfd_queue_hold(struct kfd_queue *queue, enum kfd_queue_buffer which, 
 	return -EINVAL;
 }
 
+static int kfd_queue_hold_save_area(struct kfd_queue *queue, u64 size)
+{
+	unsigned long first = PFN_DOWN(queue->save_area), pages = PFN_UP(size);
+
+	if (!kfd_svm_ops->is_always_mapped(queue->vm, first, first + pages - 1))
+		return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area, PFN_PHYS(pages));
+
+	queue->shared_save_pages = pages;
+	return 0;
+}
+
 static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 				  const struct kfdx_create_queue_args *args)
 {
@@ -114,8 +159,7 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 	    args->ctx_save_restore_size < sizes.context)
 		return -EINVAL;
 	queue->save_area = args->ctx_save_restore_address;
-	return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
-			      PAGE_ALIGN((u64)args->ctx_save_restore_size + sizes.debugger));
+	return kfd_queue_hold_save_area(queue, (u64)args->ctx_save_restore_size + sizes.debugger);
 }
 
 /* What CREATE_QUEUE and UPDATE_QUEUE have in common. Rounds a small ring up. */

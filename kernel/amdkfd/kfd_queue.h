@@ -38,6 +38,7 @@ enum kfd_queue_buffer {
  * @read_pointer: GPU address of its read pointer.
  * @write_pointer: GPU address of its write pointer.
  * @save_area: GPU address of its context-save area, or zero.
+ * @shared_save_pages: The size of that area if it is shared virtual memory, or zero.
  * @buffers: The mappings that it keeps in place. Under the process's lock.
  * @dir: Its sysfs directory, or NULL. Likewise.
  * @link: In the VM's list. This and the rest change under vm_lock.
@@ -46,6 +47,7 @@ enum kfd_queue_buffer {
  * @percentage: Zero suspends it.
  * @priority: 0 to 15.
  * @enabled_cus: How many compute units its mask leaves it.
+ * @save_area_lost: The process has unmapped its save area, which suspends it for good.
  * @stopped: It was destroyed, or met a fault, and will never run again.
  */
 struct kfd_queue {
@@ -59,6 +61,7 @@ struct kfd_queue {
 	u64 read_pointer;
 	u64 write_pointer;
 	u64 save_area;
+	unsigned long shared_save_pages;
 
 	struct kfd_mapping *buffers[KFD_BUFFER_COUNT];
 	struct kfd_dir *dir;
@@ -69,6 +72,7 @@ struct kfd_queue {
 	u32 percentage;
 	u32 priority;
 	u32 enabled_cus;
+	bool save_area_lost;
 	bool stopped;
 };
 
@@ -80,6 +84,9 @@ static inline void kfd_queue_get(struct kfd_queue *queue)
 void kfd_queue_put(struct kfd_queue *queue);
 enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue);
 void kfd_queue_update_all(struct kfd_vm *vm);
+void kfd_queue_set_evicted(struct kfd_process *process, bool evicted);
+void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
+			       unsigned long last);
 void kfd_queue_destroy_all(struct kfd_process *process);
 
 /* kfd_errors.c: what a GPU reports about a queue. */

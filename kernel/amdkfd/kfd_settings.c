@@ -141,10 +141,25 @@ int kfd_ioctl_set_trap_handler(struct kfd_process *process, void *data)
 int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_xnack_mode_args *args = data;
+	bool enable = args->xnack_enabled;
+	struct kfd_vm *vm;
 
-	if (args->xnack_enabled > 0)
-		return -EPERM;
-	args->xnack_enabled = 0;
+	if (args->xnack_enabled < 0) {
+		args->xnack_enabled = process->xnack;
+		return 0;
+	}
+
+	/* Shader code is compiled for one mode. */
+	if (!xa_empty(&process->queues))
+		return -EBUSY;
+	kfd_for_each_vm(vm, process)
+		if (enable && !vm->dev->info.xnack)
+			return -EPERM;
+
+	guard(mutex)(&process->vm_lock);
+	process->xnack = enable;
+	kfd_for_each_vm(vm, process)
+		kfd_vm_invalidate_tagged(vm, 0, ULONG_MAX, KFD_PTE_SVM);
 	return 0;
 }
 

@@ -12,7 +12,6 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include <crypto/algapi.h>
 #include <drm/drm_prime.h>
 
 #include "kfd_bo.h"
@@ -194,6 +193,19 @@ int kfd_ioctl_ipc_export(struct kfd_process *process, void *data)
 	return 0;
 }
 
+/* The time that this takes does not tell how much of a guess was right. */
+static bool kfd_ipc_name_is(const u32 name[4], const u32 guess[4])
+{
+	u32 difference = 0;
+	unsigned int i;
+
+	for (i = 0; i < 4; i++) {
+		difference |= name[i] ^ guess[i];
+		OPTIMIZER_HIDE_VAR(difference);
+	}
+	return !difference;
+}
+
 /* Returns a reference to the buffer of that name, or NULL. */
 static struct kfd_bo *kfd_ipc_find(const u32 wanted[4])
 {
@@ -202,7 +214,7 @@ static struct kfd_bo *kfd_ipc_find(const u32 wanted[4])
 	guard(mutex)(&kfd_ipc_lock);
 
 	hash_for_each_possible(kfd_ipc_names, name, hash, wanted[0])
-		if (!crypto_memneq(name->name, wanted, sizeof(name->name)) &&
+		if (kfd_ipc_name_is(name->name, wanted) &&
 		    kref_get_unless_zero(&name->bo->gem.refcount))
 			return name->bo;
 	return NULL;

@@ -198,7 +198,7 @@ static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_no
 static u32 kfd_capabilities(const struct kfdkit_gpu_profile *info)
 {
 	return HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
-	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
+	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT | HSA_CAP_SVMAPI_SUPPORTED |
 	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
 }
 

@@ -8,7 +8,8 @@
  *
  * A fault finds its mapping under vm_lock, gathers pages with no lock held, and
  * commits them under vm_lock again, unless an invalidation touched its span in
- * between. Then it does nothing, and the GPU faults again.
+ * between. Then it does nothing, and the GPU faults again. Where there is no
+ * mapping, shared virtual memory gathers the pages.
  *
  * The tree of mappings changes under both the process's lock and vm_lock, so
  * either is enough to read it.
@@ -21,6 +22,7 @@
 #include "kfd_bo.h"
 #include "kfd_mirror.h"
 #include "kfd_process.h"
+#include "kfd_svm_ops.h"
 
 void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev)
 {
@@ -91,6 +93,31 @@ struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned
 	return node ? container_of(node, struct kfd_mapping, node) : NULL;
 }
 
+/* Narrows pages to those around @page that no mapping has. False if one has @page. */
+bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
+			  unsigned long *last)
+{
+	struct rb_node *at = vm->mappings.rb_root.rb_node;
+
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	/* Mappings never overlap, so the order by first page is that by last page too. */
+	while (at) {
+		const struct interval_tree_node *node = rb_entry(at, struct interval_tree_node, rb);
+
+		if (node->last < page) {
+			*first = max(*first, node->last + 1);
+			at = at->rb_right;
+		} else if (node->start > page) {
+			*last = min(*last, node->start - 1);
+			at = at->rb_left;
+		} else {
+			return false;
+		}
+	}
+	return true;
+}
+
 static void kfd_mapping_get_backing(const struct kfd_mapping *mapping)
 {
 	if (mapping->bo)
@@ -155,10 +182,12 @@ unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page)
 	return xa_to_value(xa_load(&vm->ptes, page));
 }
 
-/* Empties part of the page table. Returns whether anything was there. */
-bool kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
+/* Removes the entries that have all of @tags. Returns the bits that any of them had. */
+unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
+				       unsigned long tags)
 {
-	unsigned long page, lowest = ULONG_MAX, highest = 0;
+	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0;
+	XA_STATE(xas, &vm->ptes, first);
 	struct kfd_fault *fault;
 	void *entry;
 
@@ -166,34 +195,60 @@ bool kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long las
 
 	list_for_each_entry(fault, &vm->faults, link)
 		if (first <= (fault->page | (KFD_FAULT_PAGES - 1)) &&
-		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES))
-			fault->stale = true;
+		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES) && (fault->tags & tags) == tags)
+			WRITE_ONCE(fault->stale, true);
 
-	xa_for_each_range(&vm->ptes, page, entry, first, last) {
-		xa_erase(&vm->ptes, page);
-		lowest = min(lowest, page);
-		highest = page;
+	xas_lock(&xas);
+	xas_for_each(&xas, entry, last) {
+		if (!xa_is_value(entry) || (xa_to_value(entry) & tags) != tags)
+			continue;
+		xas_store(&xas, NULL);
+		bits |= xa_to_value(entry);
+		lowest = min(lowest, xas.xa_index);
+		highest = xas.xa_index;
+		if (need_resched()) {
+			xas_pause(&xas);
+			cond_resched_lock(&vm->ptes.xa_lock);
+		}
 	}
-	if (lowest > highest)
-		return false;
+	xas_unlock(&xas);
 
-	vm->dev->ops->invalidate(vm, lowest, highest);
-	return true;
+	if (bits)
+		vm->dev->ops->invalidate(vm, lowest, highest);
+	return bits & (BIT(KFD_PTE_SHIFT) - 1);
+}
+
+static int kfd_fault_store(const struct kfd_fault *fault)
+{
+	XA_STATE(xas, &fault->vm->ptes, fault->first);
+	unsigned long page;
+
+	guard(mutex)(&fault->vm->process->vm_lock);
+
+	if (fault->stale)
+		return -EAGAIN;
+
+	xas_lock(&xas);
+	for (page = fault->first; page <= fault->last && !xas_error(&xas); page++) {
+		unsigned long pte = fault->ptes[page - fault->first];
+		void *old = xas_next(&xas);
+
+		if (pte && !(xa_is_value(old) && kfd_pte_allows(xa_to_value(old), true)))
+			xas_store(&xas, xa_mk_value(pte | fault->tags));
+	}
+	xas_unlock(&xas);
+	return xas_error(&xas) ? -EAGAIN : 0;
 }
 
 /**
  * kfd_fault_commit() - Enter the pages that a fault has gathered.
  * @fault: The fault, with its entries filled in. Zero ones are skipped.
- * @notifier: If the pages are the process's own, what watches them.
- * @sequence: What mmu_interval_read_begin() gave for @notifier.
  *
  * Return: 0, -EAGAIN if the pages may have changed, or -ENOMEM.
  */
-int kfd_fault_commit(struct kfd_fault *fault, struct mmu_interval_notifier *notifier,
-		     unsigned long sequence)
+int kfd_fault_commit(struct kfd_fault *fault)
 {
 	struct kfd_vm *vm = fault->vm;
-	unsigned long page;
 	int err;
 
 	/* The whole span shares one leaf, so this allocates for all of it. */
@@ -202,19 +257,7 @@ int kfd_fault_commit(struct kfd_fault *fault, struct mmu_interval_notifier *noti
 	if (err)
 		return err;
 
-	mutex_lock(&vm->process->vm_lock);
-	if (fault->stale || (notifier && mmu_interval_read_retry(notifier, sequence)))
-		err = -EAGAIN;
-	for (page = fault->first; !err && page <= fault->last; page++) {
-		unsigned long pte = fault->ptes[page - fault->first];
-
-		if (!pte || kfd_pte_allows(kfd_vm_translate(vm, page), true))
-			continue;
-		if (xa_is_err(xa_store(&vm->ptes, page, xa_mk_value(pte), GFP_NOWAIT | __GFP_NOWARN)))
-			err = -EAGAIN;
-	}
-	mutex_unlock(&vm->process->vm_lock);
-
+	err = kfd_fault_store(fault);
 	xa_release(&vm->ptes, fault->last);
 	return err;
 }
@@ -239,7 +282,7 @@ static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mappi
 		fault->ptes[page - fault->first] =
 			backing ? kfd_pte(page_to_pfn(backing), mapping->writable) : 0;
 	}
-	return kfd_fault_commit(fault, NULL, 0);
+	return kfd_fault_commit(fault);
 }
 
 static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *mapping)
@@ -274,7 +317,7 @@ int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
 		.last = page | (KFD_FAULT_PAGES - 1),
 	};
 	struct kfd_mapping *found, mapping;
-	int err = -EFAULT;
+	int err;
 
 	mutex_lock(&vm->process->vm_lock);
 	list_add(&fault.link, &vm->faults);
@@ -288,6 +331,8 @@ int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
 	if (found) {
 		err = kfd_fault_mapping(&fault, &mapping);
 		kfd_mapping_put_backing(&mapping);
+	} else {
+		err = kfd_svm_ops->fault(&fault);
 	}
 
 	mutex_lock(&vm->process->vm_lock);

@@ -20,13 +20,19 @@
 /* A page table entry is a page frame number above these bits, or zero. */
 #define KFD_PTE_PRESENT		BIT(0)
 #define KFD_PTE_WRITE		BIT(1)
-#define KFD_PTE_SHIFT		2
+/* Tags: the page is shared virtual memory, and silicon could not retry a fault on it. */
+#define KFD_PTE_SVM		BIT(2)
+#define KFD_PTE_NO_RETRY	BIT(3)
+#define KFD_PTE_SHIFT		4
 
 /**
  * struct kfd_vm - One process on one GPU.
  * @process: The process that this is part of.
  * @dev: The GPU, with a reference.
- * @vram_bytes: VRAM that the process has allocated here.
+ * @vram_bytes: VRAM that the process's buffers and shared pages take here.
+ * @fault_count: Its page faults that the GPU has retried.
+ * @pages_in: Its pages that have migrated into this VRAM.
+ * @pages_out: Those that have left it again.
  * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
  * @doorbells: Made on first use. Likewise.
  * @mmio: Likewise.
@@ -44,6 +50,9 @@ struct kfd_vm {
 	struct kfd_process *process;
 	struct kfd_device *dev;
 	atomic64_t vram_bytes;
+	atomic64_t fault_count;
+	atomic64_t pages_in;
+	atomic64_t pages_out;
 
 	struct file *drm_file;
 	struct kfd_bo *doorbells;
@@ -89,6 +98,7 @@ struct kfd_mapping {
  * @last: The last, inclusive.
  * @link: In the VM's list of faults.
  * @stale: Something in the span was invalidated since the fault began.
+ * @tags: What the new entries are tagged with. Changes under vm_lock.
  * @ptes: The new entries, from @first on.
  */
 struct kfd_fault {
@@ -99,10 +109,9 @@ struct kfd_fault {
 	unsigned long last;
 	struct list_head link;
 	bool stale;
+	unsigned long tags;
 	unsigned long ptes[KFD_FAULT_PAGES];
 };
-
-struct mmu_interval_notifier;
 
 static inline unsigned long kfd_pte(unsigned long pfn, bool writable)
 {
@@ -131,11 +140,18 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 			       const struct kfd_mapping *what);
 void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping);
 struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last);
+bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
+			  unsigned long *last);
 
 unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page);
-bool kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last);
+unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
+				       unsigned long tags);
 int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write);
-int kfd_fault_commit(struct kfd_fault *fault, struct mmu_interval_notifier *notifier,
-		     unsigned long sequence);
+int kfd_fault_commit(struct kfd_fault *fault);
+
+static inline void kfd_vm_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
+{
+	kfd_vm_invalidate_tagged(vm, first, last, 0);
+}
 
 #endif /* KFD_VM_H */

@@ -15,5 +15,5 @@ set_source_files_properties(code.cpp PROPERTIES
   OBJECT_DEPENDS "${code_objects}"
   COMPILE_DEFINITIONS "CODE_FOLDER=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 
-add_library(kfdtest_support STATIC aql_queue.cpp code.cpp kfd.cpp queue.cpp ${code_objects})
+add_library(kfdtest_support STATIC aql_queue.cpp code.cpp kfd.cpp queue.cpp svm.cpp ${code_objects})
 target_link_libraries(kfdtest_support PUBLIC hsakmt fmt::fmt Threads::Threads)

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Shared virtual memory: a GPU address that no buffer occupies means the same
+ * address of the CPU. "page" is a page number, and "last" is inclusive.
+ *
+ * Three things are kept apart. Attributes (svm_ranges.c) say what the process
+ * wants. The CPU's page table alone says where a page is, in RAM or in VRAM
+ * (svm_migrate.c). A GPU's page table caches both (svm_fault.c), and is emptied
+ * when either changes (svm_ioctl.c, svm_process.c).
+ *
+ * The locks are those of kfd_process.h, and the two of struct svm_vram.
+ */
+#ifndef SVM_H
+#define SVM_H
+
+#include <linux/kfd_ioctl.h>
+#include <linux/mm.h>
+
+#include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_svm_ops.h"
+#include "svm_ranges.h"
+
+#define SVM_DEFAULT_GRANULARITY	9
+#define SVM_RECENT_BLOCKS	32
+
+/* How often GPU faults have lately moved one block. */
+struct svm_recent_block {
+	unsigned long first;
+	unsigned long when;	/* in jiffies */
+	unsigned int moves;
+};
+
+/**
+ * struct kfd_svm - Shared virtual memory of one process.
+ * @process: The process. Its vm_lock guards all from @ranges on.
+ * @notifier: Covers the whole address space.
+ * @restore: Lets the queues run again after an invalidation has stopped them.
+ * @ranges: The attributes.
+ * @restore_delay: How long @restore last waited, in jiffies.
+ * @disturbed: Another invalidation came while it waited.
+ * @recent: A cache, hashed by first page, that tells when migration is futile.
+ */
+struct kfd_svm {
+	struct kfd_process *process;
+	struct mmu_interval_notifier notifier;
+	struct delayed_work restore;
+
+	struct svm_ranges ranges;
+	unsigned long restore_delay;
+	bool disturbed;
+	struct svm_recent_block recent[SVM_RECENT_BLOCKS];
+};
+
+/**
+ * struct svm_move - A request to migrate pages.
+ * @first: The first page.
+ * @last: The last.
+ * @to: The GPU whose VRAM they go to, or NULL for RAM.
+ * @trigger: Why.
+ * @fault_page: The page that a CPU fault holds a reference to, or NULL.
+ */
+struct svm_move {
+	unsigned long first;
+	unsigned long last;
+	struct kfd_vm *to;
+	enum KFD_MIGRATE_TRIGGERS trigger;
+	struct page *fault_page;
+};
+
+extern const struct kfd_svm_ops svm_ops;
+
+static inline unsigned int svm_gpu_index(const struct kfd_vm *vm)
+{
+	return vm - vm->process->vms;
+}
+
+/* Narrows pages to the aligned block of 2 to the power @order around @page. */
+static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last,
+				       unsigned long page, unsigned int order)
+{
+	*first = max(*first, ALIGN_DOWN(page, BIT(order)));
+	*last = min(*last, page | (BIT(order) - 1));
+}
+
+/* svm_process.c */
+struct svm_attrs svm_default_attrs(const struct kfd_process *process);
+struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
+
+/* svm_ioctl.c */
+int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
+
+/* svm_fault.c */
+int svm_fault(struct kfd_fault *fault);
+
+/* svm_report.c */
+u32 svm_location_id(const struct kfd_process *process, u8 location);
+void svm_report_fault(const struct kfd_fault *fault);
+void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result);
+void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from);
+void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from,
+			  unsigned long moved);
+void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
+		      enum mmu_notifier_event event);
+void svm_report_eviction(struct kfd_process *process);
+void svm_report_restore(struct kfd_process *process, bool postponed);
+
+#endif /* SVM_H */

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A GPU touches an address that no buffer occupies.
+ *
+ * With XNACK that is a page fault as silicon has them: it is reported, and may
+ * migrate memory. Without, and in ranges that are always mapped, silicon would
+ * have had an entry already. Then this only fills the page table, unseen.
+ */
+#include <linux/hash.h>
+#include <linux/sched/mm.h>
+
+#include "amdkfd/kfd_mirror.h"
+#include "svm_migrate.h"
+
+/* Faulting pages in may invalidate them, as when they were shared after fork(). */
+#define SVM_MIRROR_ATTEMPTS	8
+
+/* A block that moves this often, with no longer pause, is used from two sides at once. */
+#define SVM_THRASH_MOVES	8
+#define SVM_THRASH_PAUSE	HZ
+
+/* Finds the pages around the fault that are treated alike, and begins the fault anew. */
+static int svm_fault_begin(struct kfd_fault *fault, struct svm_range *range)
+{
+	struct kfd_process *process = fault->vm->process;
+	const struct svm_attrs *attrs = &range->attrs;
+	struct kfd_vm *vm;
+	bool retries;
+
+	guard(mutex)(&process->vm_lock);
+
+	*range = svm_find_range(process->svm, fault->page);
+	kfd_for_each_vm(vm, process)
+		if (!kfd_vm_narrow_to_gap(vm, fault->page, &range->first, &range->last))
+			return vm == fault->vm ? -EAGAIN : -EFAULT;
+
+	if (!((attrs->access | attrs->in_place) & BIT(svm_gpu_index(fault->vm))))
+		return -EFAULT;
+	if (fault->write && (attrs->flags & KFD_IOCTL_SVM_FLAG_GPU_RO))
+		return -EPERM;
+
+	retries = process->xnack && !(attrs->flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED);
+	fault->tags = KFD_PTE_SVM | (retries ? 0 : KFD_PTE_NO_RETRY);
+	fault->stale = false;
+	kfd_fault_narrow(fault, range->first, range->last);
+	return 0;
+}
+
+/*
+ * Two processors that keep taking a block from each other might each lose it
+ * before they get to use it. From then on it is used wherever it is.
+ */
+static bool svm_is_thrashing(struct kfd_svm *svm, unsigned long first)
+{
+	struct svm_recent_block *block = &svm->recent[hash_long(first, ilog2(SVM_RECENT_BLOCKS))];
+
+	guard(mutex)(&svm->process->vm_lock);
+
+	if (block->first != first || time_after(jiffies, block->when + SVM_THRASH_PAUSE))
+		*block = (struct svm_recent_block){ .first = first };
+	block->when = jiffies;
+	if (block->moves == SVM_THRASH_MOVES)
+		return true;
+	block->moves++;
+	return false;
+}
+
+static bool svm_is_heap_or_stack(const struct vm_area_struct *vma)
+{
+	const struct mm_struct *mm = vma->vm_mm;
+
+	return (vma->vm_start < mm->brk && vma->vm_end > mm->start_brk) ||
+	       (vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack);
+}
+
+/* Returns whether the page is in the wrong place, and if so what should go where. */
+static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range *range,
+			  struct svm_move *move)
+{
+	struct kfd_vm *vm = fault->vm;
+	const struct svm_attrs *attrs = &range->attrs;
+	struct vm_area_struct *vma = vma_lookup(vm->process->mm, PFN_PHYS(fault->page));
+	unsigned int gpu = svm_gpu_index(vm), order;
+	struct kfd_device *now;
+
+	if (!vma || !vma_is_anonymous(vma) || !(vma->vm_flags & (fault->write ? VM_WRITE : VM_READ)))
+		return false;
+
+	now = svm_locate(vm->process->svm, fault->page);
+	if (fault->tags & KFD_PTE_NO_RETRY)
+		move->to = now == vm->dev ? vm : NULL;
+	else if (attrs->preferred == SVM_LOCATION_RAM ||
+		 (!attrs->registered && svm_is_heap_or_stack(vma)))
+		move->to = NULL;
+	else if (attrs->preferred == gpu || (attrs->access & BIT(gpu)) || now == vm->dev)
+		move->to = vm;
+	else
+		move->to = NULL;
+
+	/* A block must be small beside the VRAM, or its end would evict its start. */
+	order = min3(ilog2(kfd_device_vram_size(vm->dev) / 8) - PAGE_SHIFT, SVM_MAX_FAULT_ORDER,
+		     (int)attrs->granularity);
+	move->first = max(range->first, PFN_DOWN(vma->vm_start));
+	move->last = min(range->last, PFN_DOWN(vma->vm_end) - 1);
+	svm_narrow_to_block(&move->first, &move->last, fault->page, order);
+	return now != (move->to ? vm->dev : NULL);
+}
+
+static bool svm_fault_migrate(const struct kfd_fault *fault, const struct svm_range *range)
+{
+	struct svm_move move = { .trigger = KFD_MIGRATE_TRIGGER_PAGEFAULT_GPU };
+	struct kfd_process *process = fault->vm->process;
+	bool misplaced;
+
+	if (!IS_ENABLED(CONFIG_DEVICE_PRIVATE) || mmap_read_lock_killable(process->mm))
+		return false;
+	misplaced = svm_plan_move(fault, range, &move);
+	mmap_read_unlock(process->mm);
+
+	return misplaced && !svm_is_thrashing(process->svm, move.first) &&
+	       svm_migrate(process->svm, &move) > 0;
+}
+
+static int svm_fault_mirror(struct kfd_fault *fault)
+{
+	struct kfd_mirror_request request = {
+		.notifier = &fault->vm->process->svm->notifier,
+		.device_owner = SVM_VRAM_OWNER,
+	};
+	struct svm_range range;
+	int err;
+
+	err = svm_fault_begin(fault, &range);
+	if (err)
+		return err;
+
+	request.writable = !(range.attrs.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
+	request.expect_write = fault->tags & KFD_PTE_NO_RETRY;
+	return kfd_mirror_fault(fault, &request);
+}
+
+static int svm_fault_resolve(struct kfd_fault *fault)
+{
+	unsigned int attempts = SVM_MIRROR_ATTEMPTS;
+	bool visible, migrated;
+	struct svm_range range;
+	int err;
+
+	err = svm_fault_begin(fault, &range);
+	if (err)
+		return err;
+
+	visible = !(fault->tags & KFD_PTE_NO_RETRY);
+	if (visible)
+		svm_report_fault(fault);
+
+	migrated = svm_fault_migrate(fault, &range);
+	do
+		err = svm_fault_mirror(fault);
+	while (err == -EAGAIN && --attempts);
+
+	if (visible)
+		svm_report_fault_done(fault, migrated, err);
+	return err;
+}
+
+int svm_fault(struct kfd_fault *fault)
+{
+	struct mm_struct *mm = fault->vm->process->mm;
+	int err;
+
+	if (fault->page >= PFN_DOWN(KFD_VM_END))
+		return -EFAULT;
+	if (!mmget_not_zero(mm))
+		return -ESRCH;
+	err = svm_fault_resolve(fault);
+	mmput_async(mm);
+	return err;
+}

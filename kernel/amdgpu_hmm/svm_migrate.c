@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Moves anonymous pages between RAM and the VRAM of GPUs.
+ *
+ * The kernel unmaps a page before it is copied, which empties every GPU's entry
+ * for it, and the copy is done right here. So no update is lost, and nothing
+ * waits for a GPU. On the way back the RAM behind a page becomes the page, so a
+ * touch by the CPU needs no memory.
+ *
+ * Migration is a hint. A page that is pinned, locked, swapped out or part of a
+ * file stays where it is.
+ */
+#include <linux/delay.h>
+#include <linux/highmem.h>
+#include <linux/hmm.h>
+#include <linux/migrate.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "svm_migrate.h"
+#include "svm_vram.h"
+
+struct svm_batch {
+	unsigned long src[SVM_BATCH_PAGES];
+	unsigned long dst[SVM_BATCH_PAGES];
+};
+
+/* Gives the GPU that has each page, or NULL. The pages may move at any time afterwards. */
+static void svm_peek(struct kfd_svm *svm, unsigned long first, unsigned int count,
+		     unsigned long *pfns, struct kfd_device **where)
+{
+	struct hmm_range range = {
+		.notifier = &svm->notifier,
+		.notifier_seq = mmu_interval_read_begin(&svm->notifier),
+		.start = PFN_PHYS(first),
+		.end = PFN_PHYS(first + count),
+		.hmm_pfns = pfns,
+		.dev_private_owner = SVM_VRAM_OWNER,
+	};
+	unsigned int i;
+
+	memset(where, 0, count * sizeof(*where));
+	for (;; range.notifier_seq = mmu_interval_read_begin(&svm->notifier)) {
+		int err = hmm_range_fault(&range);
+
+		if (err && err != -EBUSY)
+			return;
+
+		/* A frame that is still mapped now has a struct page until the grace period. */
+		guard(rcu)();
+		if (err || mmu_interval_check_retry(&svm->notifier, range.notifier_seq))
+			continue;
+		for (i = 0; i < count; i++)
+			if (pfns[i] & HMM_PFN_VALID)
+				where[i] = svm_vram_device(hmm_pfn_to_page(pfns[i]));
+		return;
+	}
+}
+
+/* The GPU that has a page in its VRAM, or NULL. Under mmap_lock. */
+struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page)
+{
+	struct kfd_device *where;
+	unsigned long pfn;
+
+	svm_peek(svm, page, 1, &pfn, &where);
+	return where;
+}
+
+static struct page *svm_page_for_ram(struct page *source)
+{
+	struct page *page = svm_contents(source);
+
+	get_page(page);
+	lock_page(page);
+	/* The GPU's stores left no mark, and a page under MADV_FREE needs one. */
+	SetPageDirty(page);
+	return page;
+}
+
+static struct page *svm_page_for_vram(struct page *source, struct kfd_vm *vm, unsigned long at)
+{
+	struct page *page = svm_vram_alloc(vm, at);
+
+	if (page && source)
+		copy_highpage(svm_contents(page), svm_contents(source));
+	else if (page)
+		clear_highpage(svm_contents(page));
+	return page;
+}
+
+/* Returns the entry for the destination of one page, or zero if it stays. */
+static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsigned long at)
+{
+	struct page *source = migrate_pfn_to_page(src), *page;
+	struct kfd_device *from = source ? svm_vram_device(source) : NULL;
+
+	if (!(src & MIGRATE_PFN_MIGRATE) || from == (to ? to->dev : NULL))
+		return 0;
+
+	page = to ? svm_page_for_vram(source, to, at) : svm_page_for_ram(source);
+	return page ? migrate_pfn(page_to_pfn(page)) : 0;
+}
+
+/* Counts a page, once the kernel has moved it. Both ends are still locked. */
+static bool svm_count_page(unsigned long src, struct kfd_vm *to)
+{
+	struct page *source = migrate_pfn_to_page(src);
+
+	if (!(src & MIGRATE_PFN_MIGRATE))
+		return false;
+
+	if (source && svm_vram_device(source))
+		atomic64_inc(&svm_vram_user(source)->pages_out);
+	if (to)
+		atomic64_inc(&to->pages_in);
+	return true;
+}
+
+/* Returns how many pages moved. They lie in the VMA, and fit into the batch. */
+static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm_move *move,
+				    struct svm_batch *batch)
+{
+	struct migrate_vma migrate = {
+		.vma = vma,
+		.src = batch->src,
+		.dst = batch->dst,
+		.start = PFN_PHYS(move->first),
+		.end = PFN_PHYS(move->last + 1),
+		.pgmap_owner = SVM_VRAM_OWNER,
+		.flags = MIGRATE_VMA_SELECT_DEVICE_PRIVATE |
+			 (move->to ? MIGRATE_VMA_SELECT_SYSTEM : 0),
+		.fault_page = move->fault_page,
+	};
+	unsigned long i, moved = 0;
+
+	if (migrate_vma_setup(&migrate))
+		return 0;
+
+	for (i = 0; i < migrate.npages; i++)
+		batch->dst[i] = svm_destination(batch->src[i], move->to, move->first + i);
+	migrate_vma_pages(&migrate);
+	for (i = 0; i < migrate.npages; i++)
+		moved += svm_count_page(batch->src[i], move->to);
+	migrate_vma_finalize(&migrate);
+	return moved;
+}
+
+static void svm_make_room(struct kfd_device *dev, long pages);
+
+/* Leaves out what is in place already at both ends, so that GPUs keep their entries for it. */
+static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *vma,
+				    struct svm_move move, struct svm_batch *batch)
+{
+	struct kfd_device **where = (struct kfd_device **)batch->dst, *from = NULL;
+	struct kfd_device *to = move.to ? move.to->dev : NULL;
+	unsigned long i, first = move.first, count = move.last - first + 1, misplaced = 0, moved;
+
+	svm_peek(svm, first, count, batch->src, where);
+	for (i = 0; i < count; i++) {
+		if (where[i] == to)
+			continue;
+		if (!misplaced++) {
+			move.first = first + i;
+			from = where[i];
+		}
+		move.last = first + i;
+	}
+	if (!misplaced)
+		return 0;
+
+	if (to)
+		svm_make_room(to, misplaced);
+	svm_report_move(svm, &move, from);
+	moved = svm_move_pages(vma, &move, batch);
+	svm_report_move_done(svm, &move, from, moved);
+	return moved;
+}
+
+/* Moves the batch that comes first at or after @rest->first, and steps over it. */
+static unsigned long svm_move_next(struct kfd_svm *svm, struct svm_move *rest,
+				   struct svm_batch *batch)
+{
+	struct vm_area_struct *vma = find_vma_intersection(svm->process->mm, PFN_PHYS(rest->first),
+							   PFN_PHYS(rest->last + 1));
+	struct svm_move move = *rest;
+	bool movable;
+
+	if (!vma) {
+		rest->first = rest->last + 1;
+		return 0;
+	}
+
+	/* What the process has locked into RAM stays there. */
+	movable = vma_is_anonymous(vma) &&
+		  (!move.to || (vma->vm_flags & (VM_READ | VM_LOCKED)) == VM_READ);
+	move.first = max(move.first, PFN_DOWN(vma->vm_start));
+	move.last = min(move.last, PFN_DOWN(vma->vm_end) - 1);
+	if (movable)
+		svm_narrow_to_block(&move.first, &move.last, move.first, ilog2(SVM_BATCH_PAGES));
+
+	rest->first = move.last + 1;
+	return movable ? svm_move_batch(svm, vma, move, batch) : 0;
+}
+
+/* The caller holds mmap_lock throughout, so this is for the way to RAM only. */
+static void svm_move_locked(struct kfd_svm *svm, struct svm_move move, struct svm_batch *batch)
+{
+	while (move.first <= move.last) {
+		svm_move_next(svm, &move, batch);
+		cond_resched();
+	}
+}
+
+/* Its own counters would not do, because it may have inherited pages. */
+static bool svm_may_have_pages_in_vram(struct kfd_process *process)
+{
+	struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		if (svm_vram_used(vm->dev))
+			return true;
+	return false;
+}
+
+/**
+ * svm_migrate() - Move pages of a process, as far as they can be moved.
+ * @svm: The process, whose address space the caller keeps alive and has not locked.
+ * @move: What goes where.
+ *
+ * Return: How many pages moved, -ENOMEM, or -EINTR if the caller is being killed.
+ */
+long svm_migrate(struct kfd_svm *svm, const struct svm_move *move)
+{
+	struct svm_batch *batch __free(kfree) = NULL;
+	struct mm_struct *mm = svm->process->mm;
+	struct svm_move rest = *move;
+	long moved = 0;
+
+	if (!move->to && !svm_may_have_pages_in_vram(svm->process))
+		return 0;
+
+	batch = kmalloc(sizeof(*batch), GFP_KERNEL);
+	if (!batch)
+		return -ENOMEM;
+
+	while (rest.first <= rest.last) {
+		if (move->to)
+			svm_vram_grow(move->to->dev);
+		if (fatal_signal_pending(current) || mmap_read_lock_killable(mm))
+			return -EINTR;
+		moved += svm_move_next(svm, &rest, batch);
+		mmap_read_unlock(mm);
+		cond_resched();
+	}
+	return moved;
+}
+
+/* This may be a child that has inherited the page, and never opened /dev/kfd. */
+static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
+{
+	struct svm_batch *batch __free(kfree) = kmalloc(sizeof(*batch), GFP_KERNEL);
+	unsigned long page = PFN_DOWN(vmf->address);
+	struct vm_area_struct *vma = vmf->vma;
+	struct svm_move move = {
+		.first = PFN_DOWN(vma->vm_start),
+		.last = PFN_DOWN(vma->vm_end) - 1,
+		.trigger = KFD_MIGRATE_TRIGGER_PAGEFAULT_CPU,
+		.fault_page = vmf->page,
+	};
+	struct kfd_process *process;
+	struct svm_range range;
+
+	if (!batch)
+		return VM_FAULT_OOM;
+
+	process = kfd_process_find(vma->vm_mm);
+	if (process && process->svm) {
+		scoped_guard(mutex, &process->vm_lock)
+			range = svm_find_range(process->svm, page);
+		move.first = max(move.first, range.first);
+		move.last = min(move.last, range.last);
+		svm_narrow_to_block(&move.first, &move.last, page,
+				    min_t(unsigned int, range.attrs.granularity, SVM_MAX_FAULT_ORDER));
+		svm_move_locked(process->svm, move, batch);
+	} else {
+		svm_narrow_to_block(&move.first, &move.last, page, ilog2(SVM_BATCH_PAGES));
+		svm_move_pages(vma, &move, batch);
+	}
+	if (process)
+		kfd_process_put(process);
+
+	/* If the page was busy and is still in VRAM, the CPU faults again. */
+	return 0;
+}
+
+/* The quick way to evict, and the one that tells the process. It never waits for a lock. */
+static void svm_evict_by_address(const struct svm_victims *victims, struct svm_batch *batch)
+{
+	struct mm_struct *mm = victims->process->mm;
+	const struct svm_move move = {
+		.first = victims->first,
+		.last = victims->first + victims->count - 1,
+		.trigger = KFD_MIGRATE_TRIGGER_TTM_EVICTION,
+	};
+
+	if (!mmget_not_zero(mm))
+		return;
+	if (mmap_read_trylock(mm)) {
+		svm_move_locked(victims->process->svm, move, batch);
+		mmap_read_unlock(mm);
+	}
+	mmput_async(mm);
+}
+
+/* This also finds a page that mremap() has moved, or that only a child still has. */
+static void svm_evict_by_frame(unsigned long pfn)
+{
+	unsigned long src, dst;
+
+	migrate_device_range(&src, pfn, 1);
+	if (!src)
+		return;
+
+	dst = svm_destination(src, NULL, 0);
+	migrate_device_pages(&src, &dst, 1);
+	svm_count_page(src, NULL);
+	migrate_device_finalize(&src, &dst, 1);
+}
+
+/* Evicts the oldest pages, of any process, until @pages more fit or each was tried once. */
+static void svm_make_room(struct kfd_device *dev, long pages)
+{
+	struct {
+		struct svm_victims victims;
+		struct svm_batch batch;
+	} *work __free(kfree) = NULL;
+	long untried = svm_vram_used(dev), wanted;
+	unsigned int i;
+
+	if (svm_vram_room(dev) >= pages)
+		return;
+
+	work = kmalloc(sizeof(*work), GFP_KERNEL | __GFP_NOWARN);
+	if (!work)
+		return;
+
+	while (untried > 0 && (wanted = pages - svm_vram_room(dev)) > 0 &&
+	       svm_vram_pick_victims(dev, wanted, &work->victims)) {
+		svm_evict_by_address(&work->victims, &work->batch);
+		for (i = 0; i < work->victims.count; i++)
+			if (page_ref_count(pfn_to_page(work->victims.pfns[i])))
+				svm_evict_by_frame(work->victims.pfns[i]);
+
+		untried -= work->victims.count;
+		kfd_process_put(work->victims.process);
+		cond_resched();
+	}
+}
+
+void svm_migrate_trim(struct kfd_device *dev)
+{
+	svm_make_room(dev, 0);
+}
+
+int svm_migrate_add_device(struct kfd_device *dev)
+{
+	return svm_vram_init(dev, svm_cpu_fault);
+}
+
+/* Nothing can pin a page in VRAM, so those that are busy will not be for long. */
+void svm_migrate_remove_device(struct kfd_device *dev)
+{
+	svm_vram_close(dev);
+	for (svm_migrate_trim(dev); svm_vram_used(dev); svm_migrate_trim(dev))
+		msleep(20);
+	svm_vram_fini(dev);
+}

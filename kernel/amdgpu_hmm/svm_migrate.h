@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Migration between RAM and VRAM. Without CONFIG_DEVICE_PRIVATE all pages stay in RAM. */
+#ifndef SVM_MIGRATE_H
+#define SVM_MIGRATE_H
+
+#include "svm.h"
+
+/* The largest block that one fault migrates, whatever the granularity: 1 GiB. */
+#define SVM_MAX_FAULT_ORDER	18
+
+/* One owner for the VRAM of all GPUs, so that pages can go from one to another. */
+#define SVM_VRAM_OWNER		((void *)&svm_ops)
+
+#ifdef CONFIG_DEVICE_PRIVATE
+
+int svm_migrate_add_device(struct kfd_device *dev);
+void svm_migrate_remove_device(struct kfd_device *dev);
+void svm_migrate_trim(struct kfd_device *dev);
+struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page);
+long svm_migrate(struct kfd_svm *svm, const struct svm_move *move);
+
+#else
+
+static inline int svm_migrate_add_device(struct kfd_device *dev)
+{
+	return 0;
+}
+
+static inline void svm_migrate_remove_device(struct kfd_device *dev)
+{
+}
+
+static inline void svm_migrate_trim(struct kfd_device *dev)
+{
+}
+
+static inline struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page)
+{
+	return NULL;
+}
+
+static inline long svm_migrate(struct kfd_svm *svm, const struct svm_move *move)
+{
+	return 0;
+}
+
+#endif
+
+#endif /* SVM_MIGRATE_H */

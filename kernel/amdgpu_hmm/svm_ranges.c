@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The attributes of an address space, kept as the pages at which they change.
+ * Pages below the lowest boundary are not registered, and no boundary repeats
+ * the attributes before it. So ranges split and merge by themselves, and an
+ * update adds two boundaries at most, however many ranges it spans.
+ */
+#include <linux/slab.h>
+
+#include "svm_ranges.h"
+
+struct svm_boundary {
+	struct rb_node node;
+	unsigned long page;
+	struct svm_attrs attrs;
+};
+
+static const struct svm_attrs svm_unregistered;
+
+static struct svm_boundary *to_boundary(const struct rb_node *node)
+{
+	return rb_entry_safe(node, struct svm_boundary, node);
+}
+
+/* Returns the last boundary at or below @page, and gives the one after it. Either may be NULL. */
+static struct svm_boundary *svm_boundary_below(const struct svm_ranges *ranges, unsigned long page,
+					       struct svm_boundary **above)
+{
+	struct svm_boundary *at = to_boundary(ranges->boundaries.rb_node), *below = NULL;
+
+	*above = NULL;
+	while (at) {
+		if (at->page <= page) {
+			below = at;
+			at = to_boundary(at->node.rb_right);
+		} else {
+			*above = at;
+			at = to_boundary(at->node.rb_left);
+		}
+	}
+	return below;
+}
+
+struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page)
+{
+	struct svm_boundary *above, *below = svm_boundary_below(ranges, page, &above);
+
+	return (struct svm_range) {
+		.first = below ? below->page : 0,
+		.last = above ? above->page - 1 : ULONG_MAX,
+		.attrs = below ? below->attrs : svm_unregistered,
+	};
+}
+
+/* Whether any of the pages is registered. */
+bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last)
+{
+	struct svm_range range = svm_ranges_find(ranges, first);
+
+	return range.attrs.registered || range.last < last;
+}
+
+/* Even after a failure, svm_spares_free() has to follow. */
+int svm_spares_alloc(struct svm_spares *spares, gfp_t gfp)
+{
+	spares->boundaries[0] = kmalloc(sizeof(*spares->boundaries[0]), gfp);
+	spares->boundaries[1] = kmalloc(sizeof(*spares->boundaries[1]), gfp);
+	return spares->boundaries[0] && spares->boundaries[1] ? 0 : -ENOMEM;
+}
+
+void svm_spares_free(struct svm_spares *spares)
+{
+	kfree(spares->boundaries[0]);
+	kfree(spares->boundaries[1]);
+}
+
+static bool svm_boundary_less(struct rb_node *a, const struct rb_node *b)
+{
+	return to_boundary(a)->page < to_boundary(b)->page;
+}
+
+/* Returns the boundary at @page, which is made of @spare if there is none. */
+static struct svm_boundary *svm_ranges_split(struct svm_ranges *ranges, unsigned long page,
+					     struct svm_boundary **spare)
+{
+	struct svm_boundary *above, *below = svm_boundary_below(ranges, page, &above);
+	struct svm_boundary *added = *spare;
+
+	if (below && below->page == page)
+		return below;
+
+	*spare = NULL;
+	added->page = page;
+	added->attrs = below ? below->attrs : svm_unregistered;
+	rb_add(&added->node, &ranges->boundaries, svm_boundary_less);
+	ranges->count++;
+	return added;
+}
+
+static void svm_ranges_merge(struct svm_ranges *ranges, struct svm_boundary *at)
+{
+	struct svm_boundary *before = to_boundary(rb_prev(&at->node));
+
+	if (memcmp(&at->attrs, before ? &before->attrs : &svm_unregistered, sizeof(at->attrs)))
+		return;
+
+	rb_erase(&at->node, &ranges->boundaries);
+	ranges->count--;
+	kfree(at);
+}
+
+/* Calls @update for the attributes of each range from @first to @last. Cannot fail. */
+void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,
+		       struct svm_spares *spares, svm_update_fn *update, const void *data)
+{
+	struct svm_boundary *at = svm_ranges_split(ranges, first, &spares->boundaries[0]);
+	struct svm_boundary *end = svm_ranges_split(ranges, last + 1, &spares->boundaries[1]);
+
+	while (at != end) {
+		struct svm_boundary *next = to_boundary(rb_next(&at->node));
+
+		update(&at->attrs, data);
+		svm_ranges_merge(ranges, at);
+		at = next;
+	}
+	svm_ranges_merge(ranges, end);
+}
+
+static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
+{
+	*attrs = svm_unregistered;
+}
+
+/*
+ * For munmap(), which can neither wait for memory nor fail. If even the reserves
+ * are empty the attributes stay, and apply to what the process maps there next.
+ */
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long first, unsigned long last)
+{
+	struct svm_spares spares;
+
+	if (!svm_spares_alloc(&spares, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN))
+		svm_ranges_update(ranges, first, last, &spares, svm_attrs_forget, NULL);
+	svm_spares_free(&spares);
+}
+
+void svm_ranges_destroy(struct svm_ranges *ranges)
+{
+	struct svm_boundary *at, *next;
+
+	rbtree_postorder_for_each_entry_safe(at, next, &ranges->boundaries, node)
+		kfree(at);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVM_RANGES_H
+#define SVM_RANGES_H
+
+#include <linux/rbtree.h>
+
+/* A location is the index of a GPU in its process, or one of these. */
+#define SVM_LOCATION_RAM	0xfe
+#define SVM_LOCATION_NONE	0xff
+
+/**
+ * struct svm_attrs - What a process has said about a page. It has no padding.
+ * @flags: KFD_IOCTL_SVM_FLAG_*.
+ * @access: A bit for each GPU that may reach the page, and have it migrated.
+ * @in_place: A bit for each GPU that may reach the page where it is.
+ * @preferred: The location that a GPU fault should leave it in.
+ * @prefetch: The location of the last prefetch.
+ * @granularity: A fault migrates an aligned block of 2 to this power pages.
+ * @registered: Something was said at all. If not, all members are zero.
+ */
+struct svm_attrs {
+	u32 flags;
+	u16 access;
+	u16 in_place;
+	u8 preferred;
+	u8 prefetch;
+	u8 granularity;
+	u8 registered;
+};
+
+/* Attributes of all pages. Its owner does the locking. */
+struct svm_ranges {
+	struct rb_root boundaries;
+	unsigned long count;
+};
+
+/* Neighbouring pages that have the same attributes. */
+struct svm_range {
+	unsigned long first;
+	unsigned long last;
+	struct svm_attrs attrs;
+};
+
+/* The memory that one update may need, so that it can run where nothing may sleep. */
+struct svm_spares {
+	struct svm_boundary *boundaries[2];
+};
+
+typedef void svm_update_fn(struct svm_attrs *attrs, const void *data);
+
+struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page);
+bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last);
+int svm_spares_alloc(struct svm_spares *spares, gfp_t gfp);
+void svm_spares_free(struct svm_spares *spares);
+void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,
+		       struct svm_spares *spares, svm_update_fn *update, const void *data);
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long first, unsigned long last);
+void svm_ranges_destroy(struct svm_ranges *ranges);
+
+/* Visits each range that has a page from @first to @last, registered or not. */
+#define svm_for_each_range(range, ranges, _first, _last)				\
+	for (range = svm_ranges_find(ranges, _first); range.first <= (_last);		\
+	     range = range.last < (_last) ? svm_ranges_find(ranges, range.last + 1) :	\
+					    (struct svm_range){ .first = ULONG_MAX })
+
+#endif /* SVM_RANGES_H */

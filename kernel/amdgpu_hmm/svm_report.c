@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tells what shared virtual memory does: to tracepoints, and to the event stream
+ * of each GPU, whose lines are part of KFD's ABI.
+ */
+#include <linux/ktime.h>
+
+#include "amdkfd/kfd_smi.h"
+#include "svm.h"
+
+#define CREATE_TRACE_POINTS
+#include "svm_trace.h"
+
+/* Each of these lines starts with the time and the process. */
+#define svm_smi(dev, pid, event, fmt, ...)					\
+	kfd_smi_report(dev, pid, KFD_SMI_EVENT_##event, "%llu -%d " fmt,	\
+		       ktime_get_boottime_ns(), pid, __VA_ARGS__)
+
+/* A location as user space spells it. */
+u32 svm_location_id(const struct kfd_process *process, u8 location)
+{
+	if (location == SVM_LOCATION_NONE)
+		return KFD_IOCTL_SVM_LOCATION_UNDEFINED;
+	if (location == SVM_LOCATION_RAM)
+		return KFD_IOCTL_SVM_LOCATION_SYSMEM;
+	return process->vms[location].dev->gpu_id;
+}
+
+static u32 svm_device_id(const struct kfd_device *dev)
+{
+	return dev ? dev->gpu_id : KFD_IOCTL_SVM_LOCATION_SYSMEM;
+}
+
+void svm_report_fault(const struct kfd_fault *fault)
+{
+	struct kfd_device *dev = fault->vm->dev;
+
+	atomic64_inc(&fault->vm->fault_count);
+	svm_smi(dev, fault->vm->process->pid, PAGE_FAULT_START, "@%lx(%x) %c", fault->page,
+		dev->gpu_id, fault->write ? 'W' : 'R');
+}
+
+void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result)
+{
+	struct kfd_device *dev = fault->vm->dev;
+	pid_t pid = fault->vm->process->pid;
+
+	trace_svm_fault(pid, dev->gpu_id, PFN_PHYS(fault->page), fault->write, migrated, result);
+	svm_smi(dev, pid, PAGE_FAULT_END, "@%lx(%x) %c", fault->page, dev->gpu_id,
+		migrated ? 'M' : 'U');
+}
+
+/* A migration shows on the GPU that the pages go to, or else on the one that they leave. */
+void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from)
+{
+	struct kfd_device *to = move->to ? move->to->dev : NULL;
+	struct kfd_process *process = svm->process;
+	struct svm_attrs attrs;
+
+	scoped_guard(mutex, &process->vm_lock)
+		attrs = svm_find_range(svm, move->first).attrs;
+	svm_smi(to ?: from, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d", move->first,
+		move->last - move->first + 1, svm_device_id(from), svm_device_id(to),
+		svm_location_id(process, attrs.prefetch), svm_location_id(process, attrs.preferred),
+		move->trigger);
+}
+
+void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from,
+			  unsigned long moved)
+{
+	struct kfd_device *to = move->to ? move->to->dev : NULL;
+	pid_t pid = svm->process->pid;
+
+	trace_svm_migrate(pid, PFN_PHYS(move->first), moved, svm_device_id(from), svm_device_id(to),
+			  move->trigger);
+	svm_smi(to ?: from, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
+		move->last - move->first + 1, svm_device_id(from), svm_device_id(to), move->trigger);
+}
+
+void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
+		      enum mmu_notifier_event event)
+{
+	enum KFD_SVM_UNMAP_TRIGGERS trigger = KFD_SVM_UNMAP_TRIGGER_MMU_NOTIFY;
+
+	if (event == MMU_NOTIFY_MIGRATE)
+		trigger = KFD_SVM_UNMAP_TRIGGER_MMU_NOTIFY_MIGRATE;
+	else if (event == MMU_NOTIFY_UNMAP)
+		trigger = KFD_SVM_UNMAP_TRIGGER_UNMAP_FROM_CPU;
+
+	trace_svm_unmap(vm->process->pid, vm->dev->gpu_id, PFN_PHYS(first), last - first + 1);
+	svm_smi(vm->dev, vm->process->pid, UNMAP_FROM_GPU, "@%lx(%lx) %x %d", first,
+		last - first + 1, vm->dev->gpu_id, trigger);
+}
+
+void svm_report_eviction(struct kfd_process *process)
+{
+	struct kfd_vm *vm;
+
+	trace_svm_queues(process->pid, false);
+	kfd_for_each_vm(vm, process)
+		svm_smi(vm->dev, process->pid, QUEUE_EVICTION, "%x %d", vm->dev->gpu_id,
+			KFD_QUEUE_EVICTION_TRIGGER_SVM);
+}
+
+void svm_report_restore(struct kfd_process *process, bool postponed)
+{
+	struct kfd_vm *vm;
+
+	if (!postponed)
+		trace_svm_queues(process->pid, true);
+	kfd_for_each_vm(vm, process)
+		svm_smi(vm->dev, process->pid, QUEUE_RESTORE, "%x %c", vm->dev->gpu_id,
+			postponed ? 'R' : '0');
+}

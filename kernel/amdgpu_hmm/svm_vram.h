@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SVM_VRAM_H
+#define SVM_VRAM_H
+
+#include "svm.h"
+
+/* How many pages migrate at a time. */
+#define SVM_BATCH_PAGES	512
+
+/**
+ * struct svm_victims - Pages in VRAM that came in together, longest ago.
+ * @process: Who brought them in, with a reference.
+ * @first: The page of that process that the first of them was then.
+ * @count: How many there are.
+ * @pfns: Their frames. They are not held, and may be free by now.
+ */
+struct svm_victims {
+	struct kfd_process *process;
+	unsigned long first;
+	unsigned int count;
+	unsigned long pfns[SVM_BATCH_PAGES];
+};
+
+int svm_vram_init(struct kfd_device *dev, vm_fault_t (*cpu_fault)(struct vm_fault *vmf));
+void svm_vram_close(struct kfd_device *dev);
+void svm_vram_fini(struct kfd_device *dev);
+void svm_vram_grow(struct kfd_device *dev);
+long svm_vram_used(struct kfd_device *dev);
+long svm_vram_room(struct kfd_device *dev);
+struct page *svm_vram_alloc(struct kfd_vm *vm, unsigned long page);
+struct kfd_vm *svm_vram_user(struct page *page);
+struct kfd_device *svm_vram_device(struct page *page);
+bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
+			   struct svm_victims *victims);
+
+/* The RAM that holds the contents of a page, which may be in VRAM. */
+static inline struct page *svm_contents(struct page *page)
+{
+	return is_device_private_page(page) ? page->zone_device_data : page;
+}
+
+#endif /* SVM_VRAM_H */

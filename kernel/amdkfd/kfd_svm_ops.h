@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_SVM_OPS_H
+#define KFD_SVM_OPS_H
+
+#include <linux/types.h>
+
+struct kfd_device;
+struct kfd_fault;
+struct kfd_ioctl_svm_args;
+struct kfd_process;
+struct kfd_vm;
+
+/**
+ * struct kfd_svm_ops - What the core asks of shared virtual memory.
+ * @add_device: Set the GPU's @svm member, before any process can see the GPU.
+ * @remove_device: The GPU is going away. Move all pages out of its VRAM.
+ * @trim_vram: Buffers have taken more of the GPU's VRAM. Make way for them.
+ * @add_process: Set the process's @svm member.
+ * @remove_process: Free it. No thread uses the address space any more.
+ * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
+ * @fault: Resolve a fault that no mapping covers, as kfd_vm_fault() does.
+ * @is_registered: Whether any of the pages has attributes.
+ * @is_always_mapped: Whether all the pages are marked as never faulting on a GPU.
+ *
+ * The last two run under the process's lock. Pages are @first to @last, inclusive.
+ */
+struct kfd_svm_ops {
+	int (*add_device)(struct kfd_device *dev);
+	void (*remove_device)(struct kfd_device *dev);
+	void (*trim_vram)(struct kfd_device *dev);
+	int (*add_process)(struct kfd_process *process);
+	void (*remove_process)(struct kfd_process *process);
+	int (*ioctl)(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
+	int (*fault)(struct kfd_fault *fault);
+	bool (*is_registered)(struct kfd_process *process, unsigned long first, unsigned long last);
+	bool (*is_always_mapped)(struct kfd_vm *vm, unsigned long first, unsigned long last);
+};
+
+/* Set by kfd_chardev_init(). */
+extern const struct kfd_svm_ops *kfd_svm_ops;
+
+#endif /* KFD_SVM_OPS_H */

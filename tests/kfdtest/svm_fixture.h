@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "tests/kfdtest/fixture.h"
+#include "tests/kfdtest/support/svm.h"
+
+namespace kfdkit::test {
+
+// The parameter is the XNACK mode, which each test gets in a process of its own.
+class SvmTest : public GpuTest, public testing::WithParamInterface<bool> {
+ public:
+  static std::string name(const testing::TestParamInfo<bool>& info) {
+    return info.param ? "XnackOn" : "XnackOff";
+  }
+
+ protected:
+  void SetUp() override;
+
+  static bool xnack() { return GetParam(); }
+  static void in_mode(const std::function<void()>& body);
+  // Whether pages can go to VRAM. That takes a kernel with DEVICE_PRIVATE.
+  static bool can_migrate();
+  // Registers pages only if the GPU needs that.
+  static void make_reachable(const Pages& pages);
+  // Reads a file in the process's folder of the driver, such as "counters_ID/faults".
+  static uint64_t counter(const std::string& name);
+  // Runs `kfdctl guest ACTION`. False if the test does not run in such a guest.
+  static bool control_guest(const std::string& action);
+};
+
+// A GPU's view of memory, by way of an SDMA queue.
+class GpuView {
+ public:
+  explicit GpuView(const Gpu& gpu) : queue_(gpu) {}
+
+  testing::AssertionResult fill(const Pages& pages, uint32_t value);
+  testing::AssertionResult holds(const Pages& pages, uint32_t value);
+  testing::AssertionResult has_pattern(const Pages& pages, uint32_t seed);
+
+  // After these the process can use that GPU no more.
+  testing::AssertionResult cannot_read(const Pages& pages);
+  testing::AssertionResult cannot_write(const Pages& pages);
+
+ private:
+  testing::AssertionResult finish();
+  testing::AssertionResult faults_at(const Pages& pages, bool read_only);
+
+  const FaultWatcher faults_;
+  SdmaQueue queue_;
+};
+
+// A kernel that keeps adding 1 to the first dword of a page, and counts how often it did.
+class Adder {
+ public:
+  Adder(const Gpu& gpu, const Pages& page);
+  ~Adder() { store(stop_[0], 1); }
+
+  uint64_t stop();
+
+ private:
+  const Buffer stop_ = Buffer::host(kPage);
+  const Buffer results_ = Buffer::host(kPage);
+  AqlQueue queue_;
+};
+
+}  // namespace kfdkit::test

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+//
+// Pages move between RAM and VRAM. Where they are is read from the CPU's page table.
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "common/system_error.h"
+#include "tests/kfdtest/svm_fixture.h"
+
+namespace kfdkit::test {
+namespace {
+
+constexpr size_t kSize = 3 * kMiB;
+
+class SvmMigration : public SvmTest {
+ protected:
+  void SetUp() override {
+    SvmTest::SetUp();
+    if (IsSkipped())
+      return;
+    if (!can_migrate())
+      GTEST_SKIP() << "the kernel has no DEVICE_PRIVATE";
+    if (geteuid() != 0 || !is_virtual())
+      GTEST_SKIP() << "finding a page's GPU needs root and kfdkit's driver";
+  }
+
+  static size_t vram_bytes(const Gpu& gpu) {
+    return gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC).value().SizeInBytes;
+  }
+
+  // One whose VRAM a test can fill.
+  static const Gpu* small_gpu() {
+    const auto found =
+        std::ranges::find_if(gpus(), [](const Gpu& gpu) { return vram_bytes(gpu) <= 64 * kMiB; });
+    return found == gpus().end() ? nullptr : &*found;
+  }
+
+  // A page that another CPU is just handling may be left out of a prefetch.
+  static bool moves_to(const Pages& pages, const Gpu& gpu) {
+    for (int attempt = 0; attempt < 3 && pages.count_in_vram(gpu) != pages.count(); ++attempt)
+      pages.prefetch(gpu.node);
+    return pages.count_in_vram(gpu) == pages.count();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, SvmMigration, testing::Bool(), SvmTest::name);
+
+TEST_P(SvmMigration, APrefetchMovesPagesThereAndBack) {
+  in_mode([] {
+    const OwnPages pages(kSize);
+    pages.allow(gpu());
+    write_pattern(pages.dwords(), 1);
+    ASSERT_TRUE(moves_to(pages, gpu()));
+    EXPECT_EQ(pages.count_in_ram(), 0);
+
+    GpuView view(gpu());
+    EXPECT_TRUE(view.has_pattern(pages, 1));
+    ASSERT_TRUE(view.fill(pages, 2));
+    EXPECT_EQ(pages.count_in_vram(gpu()), pages.count());
+
+    pages.prefetch(kRamNode);
+    EXPECT_EQ(pages.count_in_ram(), pages.count());
+    EXPECT_TRUE(all_equal(pages.dwords(), 2));
+  });
+}
+
+TEST_P(SvmMigration, UntouchedPagesAreZeroInVram) {
+  in_mode([] {
+    GpuView view(gpu());
+    for (int round = 0; round < 2; ++round) {
+      const OwnPages pages(kSize);
+      pages.allow(gpu());
+      ASSERT_TRUE(moves_to(pages, gpu()));
+      EXPECT_TRUE(view.holds(pages, 0));
+      ASSERT_TRUE(view.fill(pages, ~0U));
+    }
+  });
+}
+
+TEST_P(SvmMigration, ACpuTouchBringsOneBlockBack) {
+  in_mode([] {
+    const OwnPages pages(kSize);
+    for (const uint32_t granularity : {0, 4, 9}) {
+      pages.set({{HSA_SVM_ATTR_GRANULARITY, granularity}});
+      ASSERT_TRUE(moves_to(pages, gpu()));
+      EXPECT_EQ(load(pages.part(300, 1).dwords()[0]), 0);
+
+      const size_t block = size_t{1} << granularity;
+      EXPECT_EQ(pages.count_in_ram(), block);
+      EXPECT_EQ(pages.part(300 / block * block, block).count_in_ram(), block);
+    }
+  });
+}
+
+TEST_P(SvmMigration, AGpuFaultTakesOneBlockToVram) {
+  in_mode([] {
+    const OwnPages pages(kSize);
+    pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node}, {HSA_SVM_ATTR_GRANULARITY, 4}});
+    GpuView view(gpu());
+    for (uint32_t round = 1; round <= 3; ++round) {
+      ASSERT_TRUE(view.fill(pages.part(35, 1), round));
+      // Without XNACK there is no fault.
+      EXPECT_EQ(pages.count_in_vram(gpu()), xnack() ? 16 : 0);
+      EXPECT_EQ(pages.part(32, 16).count_in_vram(gpu()), xnack() ? 16 : 0);
+      EXPECT_TRUE(all_equal(pages.part(35, 1).dwords(), round));
+    }
+  });
+}
+
+TEST_P(SvmMigration, AGpuFaultLeavesAloneWhatShouldStayInRam) {
+  in_mode([] {
+    const OwnPages preferred(kPage);
+    const OwnPages in_place(kPage);
+    const OwnPages shared(kPage, MAP_SHARED | MAP_ANONYMOUS);
+    const OwnPages locked(kPage, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED);
+    preferred.set({{HSA_SVM_ATTR_ACCESS, gpu().node}, {HSA_SVM_ATTR_PREFERRED_LOC, kRamNode}});
+    in_place.set({{HSA_SVM_ATTR_ACCESS_IN_PLACE, gpu().node}});
+    shared.allow(gpu());
+    locked.allow(gpu());
+
+    GpuView view(gpu());
+    for (const OwnPages* page : {&preferred, &in_place, &shared, &locked}) {
+      ASSERT_TRUE(view.fill(*page, 1));
+      EXPECT_EQ(page->count_in_ram(), 1);
+    }
+  });
+}
+
+TEST_P(SvmMigration, PagesGoFromOneGpuToAnother) {
+  if (gpus().size() < 2)
+    GTEST_SKIP() << "this needs two GPUs";
+  in_mode([] {
+    const Gpu& other = gpus()[1];
+    const OwnPages pages(kSize);
+    pages.allow(gpu());
+    ASSERT_TRUE(moves_to(pages, gpu()));
+    ASSERT_TRUE(GpuView(gpu()).fill(pages, 1));
+
+    if (!xnack()) {
+      pages.set({{HSA_SVM_ATTR_NO_ACCESS, gpu().node}, {HSA_SVM_ATTR_ACCESS, other.node}});
+      pages.prefetch(other.node);
+    }
+    EXPECT_TRUE(GpuView(other).holds(pages, 1));
+    EXPECT_EQ(pages.count_in_vram(other), pages.count());
+    EXPECT_TRUE(all_equal(pages.dwords(), 1));
+  });
+}
+
+TEST_P(SvmMigration, PagesThatAnotherGpuUsesInPlaceStayInRam) {
+  if (gpus().size() < 2)
+    GTEST_SKIP() << "this needs two GPUs";
+  in_mode([] {
+    const OwnPages pages(kSize);
+    ASSERT_TRUE(moves_to(pages, gpu()));
+    pages.set({{HSA_SVM_ATTR_ACCESS_IN_PLACE, gpus()[1].node}});
+    ASSERT_TRUE(GpuView(gpus()[1]).fill(pages, 1));
+    EXPECT_EQ(pages.count_in_ram(), pages.count());
+    pages.prefetch(gpu().node);
+    EXPECT_EQ(pages.count_in_ram(), pages.count());
+  });
+}
+
+TEST_P(SvmMigration, AWorkingSetOfTwiceTheVramCompletes) {
+  if (!small_gpu())
+    GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
+  in_mode([] {
+    const Gpu& small = *small_gpu();
+    const size_t capacity = vram_bytes(small) / kPage;
+    const OwnPages pages(2 * capacity * kPage);
+    pages.allow(small);
+    GpuView view(small);
+    for (uint32_t round = 1; round <= 2; ++round) {
+      if (!xnack())
+        pages.prefetch(small.node);
+      ASSERT_TRUE(view.fill(pages, round));
+      EXPECT_LE(pages.count_in_vram(small), capacity);
+      EXPECT_GE(pages.part(capacity, capacity).count_in_vram(small), capacity * 3 / 4);
+    }
+    EXPECT_TRUE(all_equal(pages.dwords(), 2));
+  });
+}
+
+TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
+  if (!small_gpu())
+    GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
+  in_mode([] {
+    const Gpu& small = *small_gpu();
+    const OwnPages pages(kSize);
+    const OwnPages moved(kMiB);
+    write_pattern(pages.dwords(), 1);
+    ASSERT_TRUE(moves_to(pages, small));
+    ASSERT_EQ(mremap(pages.data, kMiB, kMiB, MREMAP_MAYMOVE | MREMAP_FIXED, moved.data),
+              moved.data);
+
+    const Buffer all = Buffer::vram(small, vram_bytes(small));
+    EXPECT_EQ(moved.count_in_ram(), moved.count());
+    EXPECT_EQ(pages.count_in_ram(), pages.count() - moved.count());
+    EXPECT_TRUE(has_pattern(moved.dwords(), 1));
+  });
+}
+
+TEST_P(SvmMigration, PagesOutliveTheirProcessInAChild) {
+  const OwnPages verdict(kPage, MAP_SHARED | MAP_ANONYMOUS);
+  in_mode([&] {
+    const OwnPages pages(kSize);
+    write_pattern(pages.dwords(), 1);
+    ASSERT_TRUE(moves_to(pages, gpu()));
+    const pid_t parent = getpid();
+    if (checked(fork(), "fork") == 0) {
+      const bool whole = eventually([&] { return getppid() != parent; }) &&
+                         pages.count_in_vram(gpu()) == pages.count() &&
+                         has_pattern(pages.dwords(), 1);
+      store(verdict.dwords()[0], whole ? 1 : 2);
+      _exit(EXIT_SUCCESS);
+    }
+  });
+  EXPECT_TRUE(eventually([&] { return load(verdict.dwords()[0]) != 0; }));
+  EXPECT_EQ(verdict.dwords()[0], 1);
+}
+
+TEST_P(SvmMigration, TwoGpusAddToOneWordAndLoseNothing) {
+  if (gpus().size() < 2)
+    GTEST_SKIP() << "this needs two GPUs";
+  in_mode([] {
+    const OwnPages page(kPage);
+    page.allow(gpus()[0]);
+    page.allow(gpus()[1]);
+    Adder first(gpus()[0], page);
+    Adder second(gpus()[1], page);
+    for (int round = 0; round < 20; ++round) {
+      page.prefetch(gpus()[round % 2].node);
+      usleep(10'000);
+    }
+    const auto added = static_cast<uint32_t>(first.stop() + second.stop());
+    EXPECT_EQ(page.dwords()[0], added);
+  });
+}
+
+}  // namespace
+}  // namespace kfdkit::test
