@@ -30,12 +30,15 @@ include(cmake/Testing.cmake)
 set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
 if(NOT KFDKIT_PARTS)
   set(KFDKIT_PARTS
+    libhsakmt
     engine/memory
     engine/isa
     engine
     tools/kfdctl
     tests/kfdtest
     tests/unit/engine
+    tests/unit/kfdctl
+    tests/system
     tests/workloads
     bench/queues
   )

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+pkg_check_modules(THUNK_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libdrm_amdgpu numa)
+
+# The unit tests link these objects too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(hsakmt_objects OBJECT ${sources})
+set_target_properties(hsakmt_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VISIBILITY_INLINES_HIDDEN ON)
+# An ioctl's arguments are mostly zeros, which designated initialisers leave unsaid.
+target_compile_options(hsakmt_objects
+  PUBLIC -Wno-missing-field-initializers
+  PRIVATE -fno-semantic-interposition)
+target_link_libraries(hsakmt_objects PUBLIC PkgConfig::THUNK_LIBRARIES Threads::Threads)
+
+# The library loads into programs that bring their own C++ runtime or none, so it carries what it
+# needs of one, hidden.
+add_library(hsakmt SHARED)
+target_link_libraries(hsakmt PRIVATE hsakmt_objects)
+target_link_options(hsakmt PRIVATE -static-libstdc++
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libhsakmt.map,--gc-sections,-z,defs,-z,nodelete)
+set_target_properties(hsakmt PROPERTIES
+  VERSION 1.0.6
+  SOVERSION 1
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libhsakmt.map)
+
+install(TARGETS hsakmt DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/hsakmt DESTINATION include)

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "common/unique_fd.h"
+#include "libhsakmt/base/sync.h"
+#include "libhsakmt/counters/catalog.h"
+
+namespace hsakmt {
+
+// The counter tables that callers see, and traces: sets of counters that perf events read.
+class Traces {
+ public:
+  HsaCounterProperties* properties(const Node& node);
+
+  HsaPmcTraceRoot add(const Node& node, std::span<const HsaCounter> counters);
+  void remove(HSATraceId id, uint32_t gpu_id);
+  void acquire(HSATraceId id);
+  void release(HSATraceId id);
+  void start(HSATraceId id, std::span<std::byte> buffer);
+  void query(HSATraceId id);
+  void stop(HSATraceId id);
+
+ private:
+  struct Trace {
+    uint32_t gpu_id = 0;
+    std::vector<HsaCounter> counters;
+    std::vector<kfdkit::UniqueFd> events;  // one per counter, while access is held
+    std::span<std::byte> buffer;
+  };
+
+  Trace& find(HSATraceId id);
+  Trace& find_acquired(HSATraceId id);
+
+  Mutex<Rank::kCounters> mutex_;
+  std::map<uint32_t, std::vector<std::byte>> tables_;  // by GPU id
+  std::map<HSATraceId, Trace> traces_;
+  HSATraceId last_id_ = 0;
+};
+
+}  // namespace hsakmt

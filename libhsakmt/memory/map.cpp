@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "libhsakmt/memory/memory.h"
+#include "libhsakmt/memory/svm.h"
+
+namespace hsakmt {
+
+// A mapping that fails halfway is recorded as far as it came, so that an unmap can undo it.
+void Memory::map_on(Allocation& allocation, const GpuSet* gpus) {
+  const GpuSet* missing = sets_.without(gpus, allocation.mapped);
+  if (missing->empty())
+    return;
+  const Buffer::Progress progress = allocation.backing.buffer.map(*missing);
+  allocation.mapped = sets_.joined(allocation.mapped, sets_.first(missing, progress.done));
+  progress.check();
+}
+
+void Memory::unmap_from(Allocation& allocation, const GpuSet* gpus) {
+  if (gpus->empty())
+    return;
+  // Shared virtual memory stays accessible, because other registrations may share its pages.
+  if (!allocation.backing.buffer) {
+    allocation.mapped = sets_.none();
+    return;
+  }
+  const Buffer::Progress progress = allocation.backing.buffer.unmap(*gpus);
+  allocation.mapped = sets_.without(allocation.mapped, sets_.first(gpus, progress.done));
+  progress.check();
+}
+
+void Memory::map_as_svm(Range range, const GpuSet& gpus) {
+  std::vector<kfd_ioctl_svm_attribute> attributes;
+  attributes.reserve(gpus.ids.size());
+  for (const uint32_t id : gpus.ids)
+    attributes.push_back({KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE, id});
+  svm_call(driver_, KFD_IOCTL_SVM_OP_SET_ATTR, range.pages(), attributes);
+}
+
+// Several callers may share one user pointer, so it is mapped wherever any of them could want it,
+// and until the last of them unmaps it.
+uint64_t Memory::map_user(const Machine& machine, Allocation& allocation, const GpuSet* gpus) {
+  const GpuSet* usual = allocation.registered->empty() ? machine.all : allocation.registered;
+  if (allocation.backing.buffer) {
+    map_on(allocation, usual);
+  } else {
+    gpus = gpus ? gpus : usual;
+    map_as_svm(allocation.user_range(), *gpus);
+    allocation.mapped = sets_.joined(allocation.mapped, gpus);
+  }
+  ++allocation.mappings;
+  return allocation.gpu_address;
+}
+
+uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
+  const Locked allocation = index_.named(range.start, range.size);
+  if (!allocation) {
+    if (scratch_.map(range))
+      return 0;
+    if (!machine.discrete)
+      return 0;
+    if (!machine.svm) {
+      fail(HSAKMT_STATUS_ERROR, "no allocation or registration of %lu bytes starts at %#lx",
+           range.size, range.start);
+    }
+    map_as_svm(range, gpus ? *gpus : *machine.all);
+    return range.start;
+  }
+
+  if (allocation->is_user())
+    return map_user(machine, *allocation, gpus);
+  const Backing& backing = allocation->backing;
+  require(allocation->type != HSA_POINTER_RESERVED_ADDR && !backing.addresses.is_handle(),
+          "memory with OnlyAddress or NoAddress is mapped through libdrm");
+  if (!backing.buffer) {
+    // A GPU's page faults through the IOMMU are slow, so have the pages present.
+    touch_pages({backing.addresses.start(), std::min(range.size, backing.addresses.range().size)});
+    return 0;
+  }
+
+  const GpuSet* registered = allocation->registered;
+  if (gpus) {
+    if (!registered->empty() && !sets_.without(gpus, registered)->empty())
+      fail(HSAKMT_STATUS_ERROR, "%#lx is registered to other nodes", range.start);
+    unmap_from(*allocation, sets_.without(allocation->mapped, gpus));
+  } else if (!registered->empty()) {
+    gpus = registered;
+  } else {
+    const uint32_t node = allocation->node;
+    const Gpu* owner = node < machine.topology.nodes.size() ? machine.gpu_at(node) : nullptr;
+    gpus = owner ? owner->peers : machine.all;
+  }
+  map_on(*allocation, gpus);
+  return 0;
+}
+
+void Memory::unmap(const Machine& machine, uint64_t address) {
+  if (const Locked allocation = index_.named(address)) {
+    if (allocation->mappings <= 1)
+      unmap_from(*allocation, allocation->mapped);
+    if (allocation->mappings)
+      --allocation->mappings;
+    return;
+  }
+  if (!scratch_.unmap(address) && machine.discrete && !machine.svm)
+    fail(HSAKMT_STATUS_ERROR, "no single allocation or registration starts at %#lx", address);
+}
+
+}  // namespace hsakmt

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+// Opening, closing and forking. snapshot.cpp has the rest of the class.
+#include "libhsakmt/process.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <span>
+
+namespace hsakmt {
+namespace {
+
+Mutex<Rank::kLifecycle> lifecycle;
+// It guards these.
+Process* current = nullptr;
+Process* inherited = nullptr;
+pid_t owner = 0;
+uint64_t opens = 0;
+
+}  // namespace
+
+void Process::abandon_in_child() {
+  opened_ = nullptr;
+  opens = 0;
+  if (current) {
+    current->driver.close();
+    inherited = std::exchange(current, nullptr);
+  }
+}
+
+// This waits for the child's own open. Until then it can read the parent's host memory, and a child
+// that only calls exec() should not risk libdrm's lock.
+void Process::release_inheritance() {
+  devices_.clear();
+  if (memory_ && memory_->space().is_reserved())
+    munmap(pointer_to(memory_->space().range().start), memory_->space().range().size);
+}
+
+bool Process::open() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    pthread_atfork([] { lifecycle.lock(); }, [] { lifecycle.unlock(); },
+                   [] {
+                     abandon_in_child();
+                     lifecycle.unlock();
+                   });
+  });
+
+  const std::lock_guard lock(lifecycle);
+  // The clone system call forks without running those handlers.
+  if (const pid_t self = getpid(); std::exchange(owner, self) != self)
+    abandon_in_child();
+  if (opens > 0) {
+    ++opens;
+    return false;
+  }
+  set_log_level(log_level_from_environment());
+  // A child may go on with the node ids of a snapshot that its parent held.
+  const bool continues = inherited && inherited->held_;
+  if (inherited)
+    std::exchange(inherited, nullptr)->release_inheritance();
+  if (!current)
+    current = new Process;
+  if (continues)
+    current->held_ = &current->read_machine();
+  opens = 1;
+  opened_ = current;
+  return true;
+}
+
+void Process::close() {
+  const std::lock_guard lock(lifecycle);
+  opened();
+  if (--opens == 0)
+    opened_ = nullptr;
+}
+
+const Machine& Process::acquire_snapshot() {
+  if (const Machine* held = held_)
+    return *held;
+  const std::lock_guard lock(lifecycle);
+  if (!held_)
+    held_ = &read_machine();
+  return *held_;
+}
+
+void Process::release_snapshot() {
+  const std::lock_guard lock(lifecycle);
+  for (Process* process : {current, inherited}) {
+    if (process)
+      process->held_ = nullptr;
+  }
+}
+
+const Machine& Process::first_machine() {
+  const std::lock_guard lock(lifecycle);
+  return latest_ ? *latest_ : read_machine();
+}
+
+bool Process::is_debuggable() {
+  const auto judge = [](const Topology& topology) {
+    bool any = false;
+    for (const Node& node : topology.nodes) {
+      if (node.gpu_id() && !node.properties.Capability.ui32.DebugSupportedFirmware)
+        return false;
+      any |= node.gpu_id() != 0;
+    }
+    return any;
+  };
+  if (const Machine* latest = latest_)
+    return judge(latest->topology);
+  const std::lock_guard lock(lifecycle);
+  return judge(read_topology(Detail::kNodes, [&](Node& node) { return admit(node); }));
+}
+
+const GpuSet* Process::gpus_at(const uint32_t* nodes, uint64_t count) {
+  require(nodes && count, "the list of nodes is empty");
+  const Machine& machine = snapshot();
+  const GpuSet* gpus = machine.gpu(nodes[0], HSAKMT_STATUS_ERROR).alone;
+  if (count == 1)
+    return gpus;
+  if (std::ranges::equal(std::span(nodes, count), machine.all->nodes))
+    return machine.all;
+  std::vector<GpuSets::Member> members;
+  for (const uint32_t node : std::span(nodes, count))
+    members.push_back({node, machine.gpu(node, HSAKMT_STATUS_ERROR).id});
+  return sets.of(std::move(members));
+}
+
+}  // namespace hsakmt

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+// All of the library's state. A Process is made at the first open and never destroyed, because the
+// driver keeps its side until the process exits; a close only makes calls fail. A forked child
+// abandons its copy, whose locks other threads may have held, and makes a new one when it opens.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "libhsakmt/counters/traces.h"
+#include "libhsakmt/events.h"
+#include "libhsakmt/memory/memory.h"
+#include "libhsakmt/queues.h"
+
+namespace hsakmt {
+
+class Process {
+ public:
+  // Returns false if the driver was open already.
+  static bool open();
+  static void close();
+  static Process& opened(HSAKMT_STATUS if_closed = HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED) {
+    Process* process = opened_;
+    if (!process)
+      fail(if_closed, "call hsaKmtOpenKFD() first, and again in a forked child");
+    return *process;
+  }
+
+  const Machine& acquire_snapshot();
+  static void release_snapshot();
+  // For the calls that name nodes.
+  const Machine& snapshot() const {
+    const Machine* held = held_;
+    if (!held)
+      fail(HSAKMT_STATUS_INVALID_NODE_UNIT, "call hsaKmtAcquireSystemProperties() first");
+    return *held;
+  }
+  // For those that do not: the latest snapshot, even if released, or else a first one.
+  const Machine& machine() {
+    const Machine* latest = latest_;
+    return latest ? *latest : first_machine();
+  }
+  // Whether there are GPUs and all have firmware for the debugger. It sets none of them up.
+  bool is_debuggable();
+
+  // It exists from the first snapshot on.
+  Memory& memory() {
+    machine();
+    return *memory_;
+  }
+  const GpuSet* gpus_at(const uint32_t* nodes, uint64_t count);
+
+  Driver driver;
+  const Settings settings = Settings::from_environment();
+  GpuSets sets;
+  Events events{driver};
+  Queues queues{driver};
+  Traces traces;
+  Shared<uint32_t> runtime_capabilities;
+
+ private:
+  // What stays of a GPU from one snapshot to the next.
+  struct Device {
+    explicit Device(int render_minor) : render(render_minor) {}
+
+    RenderNode render;
+    bool acquired = false;
+    std::optional<uint64_t> mmio;  // 0 if the GPU has no such page
+  };
+
+  static void abandon_in_child();
+  void release_inheritance();
+
+  const Machine& first_machine();
+  const Machine& read_machine();
+  bool admit(Node& node);
+  void set_up_memory(const Machine& machine);
+  void link_gpus(Machine& machine);
+  void add_heaps(const Machine& machine, const Gpu& gpu, Node& node);
+
+  static inline Shared<Process*> opened_;
+
+  // The lifecycle lock guards writes to all of these.
+  Shared<const Machine*> held_;
+  Shared<const Machine*> latest_;
+  std::list<Machine> machines_;
+  std::map<uint32_t, kfd_process_device_apertures> apertures_;  // by GPU id
+  std::map<uint32_t, Device> devices_;
+  std::optional<Memory> memory_;
+};
+
+}  // namespace hsakmt

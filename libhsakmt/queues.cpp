@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+#include "libhsakmt/queues.h"
+
+#include <cerrno>
+
+namespace hsakmt {
+namespace {
+
+constexpr uint64_t kDoorbellsPerProcess = 1024;
+
+class Builder {
+ public:
+  Builder(const Machine& machine, Memory& memory, const Gpu& gpu, kfd_ioctl_create_queue_args& args)
+      : machine_(machine), memory_(memory), gpu_(gpu), node_(machine.node(gpu.node)), args_(args) {}
+
+  // The scheduler of gfx11 and later reads the write pointer, which must then be pinned.
+  void add_pointers(Queue& queue) {
+    queue.pointers = allocate(
+        kPageSize,
+        {.ui32 = {
+             .NonPaged = 1, .HostAccess = 1, .ExecuteAccess = 1, .Uncached = 1, .GTTAccess = 1}});
+    // The CPU writes one and the GPU the other, so they get a cache line each.
+    args_.write_pointer_address = queue.pointers.address();
+    args_.read_pointer_address = queue.pointers.address() + 64;
+  }
+
+  void add_end_of_pipe(Queue& queue) {
+    const uint32_t size =
+        end_of_pipe_size(node_.gfx, args_.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL);
+    if (!size)
+      return;
+    queue.end_of_pipe = allocate(
+        size, {.ui32 = {.NonPaged = machine_.discrete, .ExecuteAccess = 1, .CoarseGrain = 1}});
+    args_.eop_buffer_address = queue.end_of_pipe.address();
+    args_.eop_buffer_size = size;
+  }
+
+  void add_save_area(Queue& queue, const HsaEvent* error_event, volatile HSAint64* error_reason) {
+    const SaveAreaLayout& layout = queue.layout = node_.save_area;
+    if (!layout.total())
+      return;
+    queue.save_area = allocate(layout.total(), {.ui32 = {.HostAccess = 1, .ExecuteAccess = 1}});
+    const uint64_t start = queue.save_area.address();
+    // Otherwise a fork would write-protect these pages, and stop the queues until they were copied.
+    madvise(pointer_to(start), layout.total(), MADV_DONTFORK);
+    for (uint32_t die = 0; die < layout.dies; ++die) {
+      *pointer_to<HsaUserContextSaveAreaHeader>(start + uint64_t{die} * layout.context) = {
+          .DebugOffset = (layout.dies - die) * layout.context,
+          .DebugSize = layout.dies * layout.debug,
+          .ErrorReason = error_reason,
+          .ErrorEventId = error_event ? error_event->EventId : 0};
+    }
+    args_.ctx_save_restore_address = start;
+    args_.ctx_save_restore_size = layout.context;
+    args_.ctl_stack_size = layout.control_stack;
+  }
+
+  void add_cu_mask(Queue& queue) const {
+    const HsaNodeProperties& properties = node_.properties;
+    const uint32_t cus = properties.NumFComputeCores / std::max(1U, +properties.NumSIMDPerCU);
+    queue.cu_mask.assign(cus / 32, UINT32_MAX);
+    if (cus % 32)
+      queue.cu_mask.push_back((1U << cus % 32) - 1);
+  }
+
+ private:
+  InternalMemory allocate(uint64_t size, HsaMemFlags flags) {
+    return failing_as(HSAKMT_STATUS_NO_MEMORY, [&] {
+      return InternalMemory(memory_, machine_, {.node = gpu_.node, .size = size, .flags = flags},
+                            gpu_.alone);
+    });
+  }
+
+  const Machine& machine_;
+  Memory& memory_;
+  const Gpu& gpu_;
+  const Node& node_;
+  kfd_ioctl_create_queue_args& args_;
+};
+
+[[noreturn]] void fail_unknown(HSA_QUEUEID id) {
+  fail(HSAKMT_STATUS_INVALID_PARAMETER, "there is no queue %#lx", id);
+}
+
+}  // namespace
+
+uint64_t Queues::doorbell(const Machine& machine, Memory& memory, const Gpu& gpu,
+                          const kfd_ioctl_create_queue_args& args) {
+  const Gfx gfx = machine.node(gpu.node).gfx;
+  const uint64_t size = kDoorbellsPerProcess * doorbell_size(gfx);
+  const uint64_t offset = align_down(args.doorbell_offset, size);
+  // Before gfx9, a queue's id is its doorbell's number.
+  const uint64_t slot =
+      gfx.major >= 9 ? args.doorbell_offset - offset : args.queue_id * doorbell_size(gfx);
+
+  const std::lock_guard lock(doorbell_mutex_);
+  uint64_t& page = doorbell_pages_[gpu.id];
+  // Shaders ring doorbells too, where they can. Tonga's TLB cannot map so small a range.
+  if (!page && machine.discrete && gfx != kTonga) {
+    try {
+      page = memory.map_registers(gpu, KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL, size, offset);
+    } catch (const Error& error) {
+      log(Level::kWarning, "only the CPU can ring node %u's doorbells: %s", gpu.node, error.what());
+    }
+  }
+  if (!page) {
+    void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, driver_.fd(),
+                         static_cast<off_t>(offset));
+    if (mapping == MAP_FAILED)
+      fail_errno(HSAKMT_STATUS_ERROR, errno, "cannot map node %u's doorbells", gpu.node);
+    page = address_of(mapping);
+  }
+  return page + slot;
+}
+
+void Queues::create(const Machine& machine, Memory& memory, const Gpu& gpu,
+                    kfd_ioctl_create_queue_args args, const HsaEvent* error_event,
+                    HsaQueueResource& resource) {
+  const auto queue = std::make_shared<Queue>();
+  Builder builder(machine, memory, gpu, args);
+  args.gpu_id = gpu.id;
+  const bool aql = args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
+  if (aql) {
+    args.read_pointer_address = resource.QueueRptrValue;
+    args.write_pointer_address = resource.QueueWptrValue;
+  } else {
+    builder.add_pointers(*queue);
+  }
+  if (aql || args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE) {
+    builder.add_end_of_pipe(*queue);
+    builder.add_save_area(*queue, error_event, resource.ErrorReason);
+    builder.add_cu_mask(*queue);
+  }
+
+  driver_.call(AMDKFD_IOC_CREATE_QUEUE, args);
+  queue->driver_id = args.queue_id;
+  try {
+    resource.QueueDoorBell = doorbell(machine, memory, gpu, args);
+    const std::lock_guard lock(table_mutex_);
+    table_.emplace(++last_id_, queue);
+    resource.QueueId = last_id_;
+  } catch (const std::exception&) {
+    kfd_ioctl_destroy_queue_args undo{.queue_id = args.queue_id};
+    driver_.attempt(AMDKFD_IOC_DESTROY_QUEUE, &undo);
+    throw;
+  }
+  resource.QueueRptrValue = args.read_pointer_address;
+  resource.QueueWptrValue = args.write_pointer_address;
+}
+
+void Queues::destroy(HSA_QUEUEID id) {
+  std::unique_lock lock(table_mutex_);
+  auto entry = table_.extract(id);
+  lock.unlock();
+  if (!entry)
+    fail_unknown(id);
+  kfd_ioctl_destroy_queue_args args{.queue_id = entry.mapped()->driver_id};
+  const int result = driver_.attempt(AMDKFD_IOC_DESTROY_QUEUE, &args);
+  if (result < 0) {
+    // The GPU may still be using the queue's memory.
+    lock.lock();
+    table_.insert(std::move(entry));
+    lock.unlock();
+    Driver::refused(AMDKFD_IOC_DESTROY_QUEUE, result, HSAKMT_STATUS_ERROR);
+  }
+}
+
+std::shared_ptr<Queue> Queues::find(HSA_QUEUEID id) const {
+  const std::lock_guard lock(table_mutex_);
+  const auto found = table_.find(id);
+  if (found == table_.end())
+    fail_unknown(id);
+  return found->second;
+}
+
+}  // namespace hsakmt

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+// Turns the topology into a Machine: makes each GPU ready, and adds what sysfs does not list.
+// All of it runs under the lifecycle lock, and can be repeated after a failure.
+#include <algorithm>
+#include <cerrno>
+
+#include "libhsakmt/process.h"
+
+namespace hsakmt {
+namespace {
+
+std::map<uint32_t, kfd_process_device_apertures> read_apertures(const Driver& driver) {
+  kfd_ioctl_get_process_apertures_new_args args{};
+  driver.call(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, args);
+  std::vector<kfd_process_device_apertures> list(args.num_of_nodes);
+  args.kfd_process_device_apertures_ptr = address_of(list.data());
+  driver.call(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, args);
+  list.resize(args.num_of_nodes);
+  std::map<uint32_t, kfd_process_device_apertures> apertures;
+  for (const kfd_process_device_apertures& entry : list)
+    apertures[entry.gpu_id] = entry;
+  return apertures;
+}
+
+Range from_limits(uint64_t base, uint64_t limit) { return {base, limit - base + 1}; }
+
+// Behind an IOMMU, gfx7 and gfx8 have their own page tables only at addresses that no CPU has.
+bool shares_cpu_addresses(const kfd_process_device_apertures& apertures) {
+  return apertures.gpuvm_limit < kUserAddressEnd;
+}
+
+}  // namespace
+
+bool Process::admit(Node& node) {
+  const uint32_t id = node.gpu_id();
+  if (apertures_.empty())
+    apertures_ = read_apertures(driver);
+  const auto found = apertures_.find(id);
+  if (found == apertures_.end()) {
+    log(Level::kWarning, "hiding GPU %#x: the driver has not given it to this process", id);
+    return false;
+  }
+  const kfd_process_device_apertures& apertures = found->second;
+  if (memory_ && shares_cpu_addresses(apertures) &&
+      !from_limits(apertures.gpuvm_base, apertures.gpuvm_limit)
+           .contains(memory_->space().range())) {
+    log(Level::kWarning, "hiding GPU %#x: it cannot reach the addresses that are in use", id);
+    return false;
+  }
+  try {
+    const Device& device = devices_.try_emplace(id, node.properties.DrmRenderMinor).first->second;
+    device.render.describe(node.properties);
+    return true;
+  } catch (const Error& error) {
+    if (error.cause() != ENOENT && error.cause() != EPERM && error.cause() != EACCES)
+      throw;
+    log(Level::kError, "hiding GPU %#x: %s", id, error.what());
+    return false;
+  }
+}
+
+void Process::set_up_memory(const Machine& machine) {
+  uint64_t start = kPageSize;
+  uint64_t end = kUserAddressEnd;
+  uint64_t alignment = kPageSize;
+  for (const Gpu& gpu : machine.gpus) {
+    const kfd_process_device_apertures& apertures = apertures_.at(gpu.id);
+    if (!shares_cpu_addresses(apertures))
+      continue;
+    start = std::max<uint64_t>(start, apertures.gpuvm_base);
+    end = std::min<uint64_t>(end, apertures.gpuvm_limit + 1);
+    alignment = std::max(alignment, address_alignment(machine.node(gpu.node).gfx));
+  }
+  if (!memory_)
+    memory_.emplace(driver, settings, sets, Range{start, std::max(start, end) - start}, alignment);
+
+  for (const Gpu& gpu : machine.gpus) {
+    Device& device = devices_.at(gpu.id);
+    if (device.acquired)
+      continue;
+    kfd_ioctl_acquire_vm_args acquire{.drm_fd = static_cast<uint32_t>(device.render.fd()),
+                                      .gpu_id = gpu.id};
+    driver.call(AMDKFD_IOC_ACQUIRE_VM, acquire);
+    // From gfx9 on the range means nothing, but the call still sets up the shaders' apertures.
+    const Range coherent = memory_->space().coherent_range();
+    kfd_ioctl_set_memory_policy_args policy{
+        .alternate_aperture_base = coherent.start,
+        .alternate_aperture_size = coherent.size,
+        .gpu_id = gpu.id,
+        .default_policy =
+            static_cast<uint32_t>(settings.disable_cache ? KFD_IOC_CACHE_POLICY_COHERENT
+                                                         : KFD_IOC_CACHE_POLICY_NONCOHERENT),
+        .alternate_policy = KFD_IOC_CACHE_POLICY_COHERENT};
+    if (shares_cpu_addresses(apertures_.at(gpu.id)))
+      driver.call(AMDKFD_IOC_SET_MEMORY_POLICY, policy);
+    device.acquired = true;
+  }
+}
+
+void Process::link_gpus(Machine& machine) {
+  const std::vector<Node>& nodes = machine.topology.nodes;
+  std::vector<GpuSets::Member> all;
+  std::vector<std::vector<GpuSets::Member>> linked_to(nodes.size());
+  machine.svm = settings.use_svm && driver.has(KFDX_MINOR_SVM);
+  for (uint32_t id = 0; id < nodes.size(); ++id) {
+    const Node& node = nodes[id];
+    if (!node.gpu_id())
+      continue;
+    const GpuSets::Member self{id, node.gpu_id()};
+    all.push_back(self);
+    linked_to[id].push_back(self);
+    for (const HsaIoLinkProperties& link : node.links)
+      linked_to[link.NodeTo].push_back(self);
+    machine.discrete |= node.properties.NumCPUCores == 0;
+    machine.svm &= node.properties.Capability.ui32.SVMAPISupported;
+  }
+  for (const GpuSets::Member& self : all) {
+    machine.gpus.push_back({.id = self.id,
+                            .node = self.node,
+                            .render = &devices_.at(self.id).render,
+                            .alone = sets.of({self}),
+                            .peers = sets.of(linked_to[self.node])});
+  }
+  machine.all = sets.of(all);
+}
+
+void Process::add_heaps(const Machine& machine, const Gpu& gpu, Node& node) {
+  const auto add = [&](HSA_HEAPTYPE type, Range range) {
+    HsaMemoryProperties& bank = node.banks.emplace_back();
+    bank.HeapType = type;
+    bank.VirtualBaseAddress = range.start;
+    bank.SizeInBytes = range.size;
+  };
+  const kfd_process_device_apertures& apertures = apertures_.at(gpu.id);
+  add(HSA_HEAPTYPE_GPU_LDS, {apertures.lds_base, node.properties.LDSSizeInKB * uint64_t{1024}});
+  add(HSA_HEAPTYPE_GPU_SCRATCH, from_limits(apertures.scratch_base, apertures.scratch_limit));
+  if (!machine.discrete && node.gfx.major < 9)
+    return;
+  add(HSA_HEAPTYPE_DEVICE_SVM, memory_->space().range());
+
+  std::optional<uint64_t>& mmio = devices_.at(gpu.id).mmio;
+  try {
+    if (!mmio)
+      mmio = memory_->map_registers(gpu, KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP, kPageSize);
+  } catch (const Error& error) {
+    log(Level::kInfo, "node %u has no page of HDP flush registers: %s", gpu.node, error.what());
+    mmio = 0;
+  }
+  if (*mmio)
+    add(HSA_HEAPTYPE_MMIO_REMAP, {*mmio, kPageSize});
+}
+
+const Machine& Process::read_machine() {
+  Machine machine;
+  machine.topology = read_topology(Detail::kEverything, [&](Node& node) { return admit(node); });
+  apply_gfx_overrides(machine.topology);
+  link_gpus(machine);
+  set_up_memory(machine);
+  for (const Gpu& gpu : machine.gpus)
+    add_heaps(machine, gpu, machine.topology.nodes[gpu.node]);
+  for (Node& node : machine.topology.nodes) {
+    node.properties.NumMemoryBanks = node.banks.size();
+    node.properties.NumCaches = node.caches.size();
+    node.properties.NumIOLinks = node.links.size();
+  }
+
+  // Snapshots are never freed, so keep only those that differ.
+  const auto same = std::ranges::find(machines_, machine.topology, &Machine::topology);
+  latest_ = same != machines_.end() ? &*same : &machines_.emplace_back(std::move(machine));
+  return *latest_;
+}
+
+}  // namespace hsakmt
