@@ -3,9 +3,10 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(KMOD REQUIRED IMPORTED_TARGET libkmod)
+pkg_check_modules(PCI REQUIRED IMPORTED_TARGET libpci)
 
-# These programs mostly wait, and -O1 compiles their libraries' templates in half the time.
-add_compile_options(-O1)
+# These programs mostly wait, and optimising their libraries' templates triples the build time.
+add_compile_options(-O0)
 
 # What the host's side and the guest's side share.
 add_library(kfdctl_base STATIC
@@ -33,9 +34,34 @@ add_library(kfdctl_host STATIC
 )
 target_link_libraries(kfdctl_host PUBLIC kfdctl_base PRIVATE PkgConfig::KMOD)
 
+# ps, topology and doctor. ROCr's headers are needed, but the library is opened at run time.
+add_library(kfdctl_inspect STATIC
+  doctor/atomics.cpp
+  doctor/chips.cpp
+  doctor/doctor.cpp
+  doctor/driver_checks.cpp
+  doctor/dump.cpp
+  doctor/override_checks.cpp
+  doctor/pci.cpp
+  doctor/print.cpp
+  doctor/runtime_checks.cpp
+  kfd/gfx.cpp
+  kfd/print.cpp
+  kfd/processes.cpp
+  kfd/topology.cpp
+  output.cpp
+)
+target_link_libraries(kfdctl_inspect PUBLIC kfdctl_base
+  PRIVATE PkgConfig::PCI nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+# Nearly all the time of the compiler and of clang-tidy goes into the libraries' headers.
+set_target_properties(kfdctl_base kfdctl_host kfdctl_inspect PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+
 add_executable(kfdctl main.cpp)
 target_compile_definitions(kfdctl PRIVATE KFDKIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kfdctl PRIVATE kfdctl_host CLI11::CLI11)
+target_link_libraries(kfdctl PRIVATE kfdctl_host kfdctl_inspect CLI11::CLI11)
 
 # Static, because it is alone in the initramfs.
 add_executable(guest-init guest/init.cpp guest/mounts.cpp)
@@ -44,3 +70,6 @@ target_link_options(guest-init PRIVATE -static -s)
 set_target_properties(guest-init PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kfdkit)
 add_dependencies(kfdctl guest-init)
+
+install(TARGETS kfdctl)
+install(TARGETS guest-init DESTINATION lib/kfdkit)

@@ -59,17 +59,6 @@ std::string gpus_parameter(const Strings& profiles) {
   return fmt::format("{}", fmt::join(profiles, ","));
 }
 
-void print_gpu_profiles() {
-  constexpr const char* kRow = "{:<9} {:<8} {:>4} {:>5} {:>9}  {}\n";
-  fmt::print(kRow, "PROFILE", "TARGET", "CUS", "WAVE", "VRAM-MIB", "DESCRIPTION");
-  for (const kfdkit_gpu_profile& gpu : kfdkit_gpu_profiles) {
-    const unsigned version = gpu.gfx_target_version;
-    fmt::print(kRow, gpu.name,
-               fmt::format("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100),
-               gpu.compute_units, gpu.wave_size, gpu.vram_mib, gpu.description);
-  }
-}
-
 std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options) {
   auto engine = std::make_unique<Child>(Strings{program}, options);
   while (!has_open(engine->pid(), VGPU_ENGINE_DEVICE)) {

@@ -15,8 +15,6 @@ constexpr const char* kModuleSysfs = "/sys/module/kfdkit_amdgpu";
 // none. Throws if the module would refuse it.
 std::string gpus_parameter(const Strings& profiles);
 
-void print_gpu_profiles();
-
 // Starts the engine and returns once it has attached to the module.
 std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options);
 

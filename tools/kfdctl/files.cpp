@@ -9,6 +9,7 @@
 #include <array>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/text.h"
 
 namespace kfdctl {
 
@@ -43,12 +44,14 @@ void set_nonblocking(int fd) {
   checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL), "fcntl") | O_NONBLOCK), "fcntl");
 }
 
-std::string read_all(int fd) {
+std::string read_all(int fd, size_t limit) {
   std::string data;
   std::array<char, 65536> buffer;
   while (const ssize_t size =
-             checked(TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size())), "read"))
-    data.append(buffer.data(), size);
+             checked(TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size())), "read")) {
+    if (data.append(buffer.data(), size).size() > limit)
+      break;
+  }
   return data;
 }
 
@@ -71,6 +74,17 @@ void write_file(const fs::path& path, std::string_view data, mode_t mode) {
 std::string read_line(const fs::path& path) {
   const std::string text = read_file(path);
   return text.substr(0, text.find('\n'));
+}
+
+std::map<uint64_t, fs::path> numbered_entries(const fs::path& folder) {
+  std::map<uint64_t, fs::path> entries;
+  if (!fs::exists(folder))
+    return entries;
+  for (const fs::path& entry : fs::directory_iterator(folder)) {
+    if (const std::optional<uint64_t> number = parse_number(entry.filename().native()))
+      entries[*number] = entry;
+  }
+  return entries;
 }
 
 bool is_within(const fs::path& path, const fs::path& folder) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -25,12 +26,16 @@ Pipe make_pipe();
 std::pair<UniqueFd, UniqueFd> make_socket_pair();
 
 void set_nonblocking(int fd);
-std::string read_all(int fd);
+// Stops once it has more than `limit` bytes.
+std::string read_all(int fd, size_t limit = SIZE_MAX);
 void write_all(int fd, std::string_view data);
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, std::string_view data, mode_t mode = 0666);
 // The first line of a file, without its newline.
 std::string read_line(const fs::path& path);
+
+// The entries of a folder whose names are numbers, by number. None if it does not exist.
+std::map<uint64_t, fs::path> numbered_entries(const fs::path& folder);
 
 // Whether `path` is `folder` or lies below it. Both must be absolute and normal.
 bool is_within(const fs::path& path, const fs::path& folder);

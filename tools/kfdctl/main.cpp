@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tools/kfdctl/driver.h"
+#include "common/system_error.h"
+#include "tools/kfdctl/doctor/doctor.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/guest/control.h"
+#include "tools/kfdctl/kfd/print.h"
 #include "tools/kfdctl/run.h"
 
 namespace kfdctl {
@@ -79,6 +81,52 @@ void add_gpu(CLI::App& app) {
       ->callback(print_gpu_profiles);
 }
 
+struct InspectOptions {
+  bool json = false;
+  bool dot = false;
+  std::string root = "/";
+  std::string dump;
+};
+
+CLI::App* add_inspector(CLI::App& app, InspectOptions& options, const std::string& name,
+                        const std::string& description) {
+  CLI::App* command = app.add_subcommand(name, description);
+  command->add_flag("--json", options.json, "Print JSON");
+  command->add_option("--sysroot", options.root, "Look for sys, proc and dev in this folder")
+      ->check(CLI::ExistingDirectory);
+  return command;
+}
+
+void add_inspectors(CLI::App& app, InspectOptions& options) {
+  add_inspector(app, options, "ps", "List the processes that use a GPU")->callback([&options] {
+    print_processes(read_processes(options.root), options.json);
+  });
+
+  CLI::App* topology = add_inspector(app, options, "topology", "Show KFD's nodes and links");
+  topology->add_flag("--dot", options.dot, "Print a Graphviz graph")->excludes("--json");
+  topology->callback([&options] {
+    require_kfd(options.root);
+    const auto print = options.json  ? print_topology_json
+                       : options.dot ? print_topology_dot
+                                     : print_topology;
+    print(read_topology(options.root));
+  });
+
+  CLI::App* doctor = add_inspector(app, options, "doctor", "Find out why ROCm does not see a GPU");
+  doctor->footer("Exit status: 0 all is well, 1 there is a problem, 2 cannot tell, 125 an error.");
+  const CLI::Option* dump =
+      doctor
+          ->add_option("--lspci", options.dump, "Judge the output of 'sudo lspci -xxx'; - is stdin")
+          ->type_name("FILE")
+          ->excludes("--sysroot");
+  doctor->callback([&options, dump] {
+    const Diagnosis diagnosis = *dump ? examine_dump(options.dump) : examine_machine(options.root);
+    print_diagnosis(diagnosis, options.json);
+    if (const int status = diagnosis.exit_status())
+      throw CLI::RuntimeError(status);
+  });
+}
+
 struct GuestOptions {
   Strings gpus;
   Strings modprobe_arguments;
@@ -137,18 +185,22 @@ int parse_and_run(int argc, char** argv) {
   RunOptions run_options;
   if (separator != end)
     run_options.command.assign(separator + 1, end);
+  InspectOptions inspect_options;
   GuestOptions guest_options;
 
-  CLI::App app("Runs ROCm programs on a virtual AMD GPU.", "kfdctl");
+  CLI::App app("Runs ROCm programs on a virtual AMD GPU, and inspects real ones.", "kfdctl");
   app.set_version_flag("--version", "kfdctl " KFDKIT_VERSION);
   app.require_subcommand(0, 1);
   add_run(app, run_options);
+  add_inspectors(app, inspect_options);
   add_gpu(app);
   add_guest(app, guest_options);
   try {
     app.parse(static_cast<int>(separator - argv), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::RuntimeError& verdict) {
+    return verdict.get_exit_code();
   } catch (const CLI::ParseError& error) {
     fail("{}; see --help", error.what());
   }
@@ -164,7 +216,10 @@ int main(int argc, char** argv) {
   try {
     kfdctl::open_missing_standard_streams();
     signal(SIGCHLD, SIG_DFL);  // if our caller ignores it, we could not wait for a child
-    return kfdctl::parse_and_run(argc, argv);
+    const int status = kfdctl::parse_and_run(argc, argv);
+    if (std::fflush(stdout) != 0)
+      kfdkit::throw_errno("standard output");
+    return status;
   } catch (const std::exception& error) {
     kfdctl::complain(error.what());
     return kfdctl::kExitFailure;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,13 @@ inline std::optional<uint64_t> parse_number(std::string_view text, int base = 10
   const char* const last = text.data() + text.size();
   const auto [end, error] = std::from_chars(text.data(), last, value, base);
   return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+}
+
+// Takes what comes before the first `separator` off the front of `text`, and the separator too.
+inline std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(head.size() + 1, text.size()));
+  return head;
 }
 
 }  // namespace kfdctl

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/kfd/print.h"
+
+#include <fmt/core.h>
+#include <kfdkit/gpu_profiles.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tools/kfdctl/output.h"
+
+namespace kfdctl {
+namespace {
+
+using std::to_string;
+
+Json gpu_use_json(uint64_t gpu_id, const GpuUse& use) {
+  Json queues = Json::array();
+  for (const QueueInfo& queue : use.queues)
+    queues.push_back({{"id", queue.id}, {"type", queue.type}, {"ring_bytes", queue.ring_bytes}});
+  Json svm;
+  if (use.svm) {
+    svm = {{"faults", use.svm->faults},
+           {"pages_in", use.svm->pages_in},
+           {"pages_out", use.svm->pages_out}};
+  }
+  return {{"gpu_id", gpu_id}, {"vram_bytes", use.vram_bytes}, {"queues", queues}, {"svm", svm}};
+}
+
+Json process_json(const ProcessInfo& process) {
+  Json gpus = Json::array();
+  for (const auto& [gpu_id, use] : process.gpus)
+    gpus.push_back(gpu_use_json(gpu_id, use));
+  return {{"pid", process.pid},
+          {"command", process.command ? Json(*process.command) : Json()},
+          {"pasid", process.pasid},
+          {"gpus", gpus}};
+}
+
+Strings gpu_use_cells(uint64_t gpu_id, const GpuUse& use) {
+  const auto count = [&](std::string_view suffix) {
+    return to_string(
+        std::count_if(use.queues.begin(), use.queues.end(),
+                      [&](const QueueInfo& queue) { return queue.type.ends_with(suffix); }));
+  };
+  const auto svm = [&](uint64_t SvmCounts::*field) {
+    return use.svm ? to_string(*use.svm.*field) : "-";
+  };
+  return {to_string(gpu_id),         format_bytes(use.vram_bytes),
+          count("compute"),          count("sdma"),
+          svm(&SvmCounts::faults),   svm(&SvmCounts::pages_in),
+          svm(&SvmCounts::pages_out)};
+}
+
+std::string_view node_kind(const Node& node) {
+  return node.hidden ? "hidden" : node.gpu_id ? "gpu" : "cpu";
+}
+
+std::string describe_node(const Node& node) {
+  if (node.hidden)
+    return fmt::format("node {}: hidden by a device cgroup", node.id);
+  if (!node.gpu_id)
+    return fmt::format("node {}: CPU, {} cores, {}", node.id, node.property("cpu_cores_count"),
+                       format_bytes(node.memory_bytes));
+  return fmt::format("node {}: {}, {} CUs, {}, at {}, GPU id {}, {}", node.id, node.gfx().name(),
+                     node.compute_units(), format_bytes(node.memory_bytes), node.address().text(),
+                     node.gpu_id, node.render_node());
+}
+
+const NodeLink* find_link(const Node& from, uint64_t to) {
+  const auto found = std::find_if(from.links.begin(), from.links.end(),
+                                  [to](const NodeLink& link) { return link.to == to; });
+  return found == from.links.end() ? nullptr : &*found;
+}
+
+std::string describe_link(const NodeLink& link) {
+  std::string text = fmt::format("{} {}", link.type, link.weight);
+  if (link.max_megabytes_per_second)
+    text += fmt::format(" {:g}GB/s", static_cast<double>(link.max_megabytes_per_second) / 1000);
+  if (!link.atomics)
+    text += " no-atomics";
+  return link.direct ? text : '(' + text + ')';
+}
+
+// The CPU node that a GPU is wired to.
+const Node* find_parent(const Topology& topology, const Node& gpu) {
+  for (const Node& node : topology) {
+    const NodeLink* link = find_link(gpu, node.id);
+    if (gpu.gpu_id && node_kind(node) == "cpu" && link && link->direct)
+      return &node;
+  }
+  return nullptr;
+}
+
+void print_tree(const Topology& topology) {
+  std::map<const Node*, std::vector<const Node*>> children;
+  for (const Node& node : topology)
+    children[find_parent(topology, node)].push_back(&node);
+  for (const Node* top : children[nullptr]) {
+    fmt::print("{}\n", describe_node(*top));
+    for (const Node* gpu : children[top])
+      fmt::print("{}- {}\n", gpu == children[top].back() ? '`' : '|', describe_node(*gpu));
+  }
+}
+
+void print_link_matrix(const Topology& topology) {
+  std::vector<Strings> rows{{"FROM/TO"}};
+  for (const Node& from : topology) {
+    rows.front().push_back(to_string(from.id));
+    Strings& row = rows.emplace_back(Strings{to_string(from.id)});
+    for (const Node& to : topology) {
+      const NodeLink* link = find_link(from, to.id);
+      row.push_back(link ? describe_link(*link) : "-");
+    }
+  }
+  print_table(rows);
+}
+
+Json node_json(const Node& node) {
+  Json json = {{"id", node.id}, {"kind", node_kind(node)}};
+  if (node.hidden)
+    return json;
+  if (node.gpu_id) {
+    json.update({{"gpu_id", node.gpu_id},
+                 {"name", node.name},
+                 {"gfx", node.gfx().name()},
+                 {"address", node.address().text()},
+                 {"compute_units", node.compute_units()},
+                 {"render_node", node.render_node()}});
+  }
+  json["memory_bytes"] = node.memory_bytes;
+  json["links"] = Json::array();
+  for (const NodeLink& link : node.links) {
+    json["links"].push_back({{"to", link.to},
+                             {"type", link.type},
+                             {"direct", link.direct},
+                             {"weight", link.weight},
+                             {"max_megabytes_per_second", link.max_megabytes_per_second},
+                             {"atomics", link.atomics}});
+  }
+  json["properties"] = node.properties;
+  return json;
+}
+
+}  // namespace
+
+void print_gpu_profiles() {
+  std::vector<Strings> rows{{"PROFILE", "TARGET", "CUS", "WAVE", "VRAM", "DESCRIPTION"}};
+  for (const kfdkit_gpu_profile& gpu : kfdkit_gpu_profiles) {
+    rows.push_back({gpu.name, Gfx{gpu.gfx_target_version}.name(), to_string(gpu.compute_units),
+                    to_string(gpu.wave_size), format_bytes(uint64_t{gpu.vram_mib} << 20),
+                    gpu.description});
+  }
+  print_table(rows);
+}
+
+void print_processes(const std::vector<ProcessInfo>& processes, bool json) {
+  if (json) {
+    Json list = Json::array();
+    for (const ProcessInfo& process : processes)
+      list.push_back(process_json(process));
+    print_json({{"processes", list}});
+    return;
+  }
+  std::vector<Strings> rows{{"PID", "COMMAND", "PASID", "GPU", "VRAM", "COMPUTE", "SDMA", "FAULTS",
+                             "PAGES-IN", "PAGES-OUT"}};
+  for (const ProcessInfo& process : processes) {
+    const Strings who{to_string(process.pid), printable(process.command.value_or("?")),
+                      to_string(process.pasid)};
+    if (process.gpus.empty())
+      rows.push_back(who);
+    for (const auto& [gpu_id, use] : process.gpus) {
+      Strings& row = rows.emplace_back(gpu_use_cells(gpu_id, use));
+      row.insert(row.begin(), who.begin(), who.end());
+    }
+  }
+  print_table(rows);
+}
+
+void print_topology(const Topology& topology) {
+  print_tree(topology);
+  fmt::print("\nLinks: type, weight and top speed. Those in brackets pass through a CPU.\n");
+  print_link_matrix(topology);
+}
+
+void print_topology_json(const Topology& topology) {
+  Json nodes = Json::array();
+  for (const Node& node : topology)
+    nodes.push_back(node_json(node));
+  print_json({{"nodes", nodes}});
+}
+
+void print_topology_dot(const Topology& topology) {
+  fmt::print("digraph kfd {{\n");
+  for (const Node& node : topology) {
+    fmt::print("  n{} [shape={}, label=\"{}\"];\n", node.id, node.gpu_id ? "box" : "ellipse",
+               describe_node(node));
+    for (const NodeLink& link : node.links) {
+      fmt::print("  n{} -> n{} [style={}, label=\"{}\"];\n", node.id, link.to,
+                 link.direct ? "solid" : "dashed", describe_link(link));
+    }
+  }
+  fmt::print("}}\n");
+}
+
+}  // namespace kfdctl

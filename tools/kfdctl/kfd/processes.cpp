@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/kfd/processes.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "tools/kfdctl/kfd/topology.h"
+#include "tools/kfdctl/text.h"
+
+namespace kfdctl {
+namespace {
+
+// Processes and queues end at any time. A sysfs file that is open by then gives ENODEV.
+void unless_gone(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory &&
+        error.code() != std::errc::no_such_device && error.code() != std::errc::no_such_process)
+      throw;
+  }
+}
+
+std::string queue_type_name(uint64_t type) {
+  switch (type) {
+    case 0:
+      return "compute";
+    case 1:
+    case 5:  // on an engine of the process's choice
+      return "sdma";
+    case 4:
+      return "xgmi-sdma";
+    default:
+      return fmt::format("type{}", type);
+  }
+}
+
+void read_gpus(const fs::path& folder, ProcessInfo& process) {
+  for (const fs::path& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.filename();
+    std::string_view rest = name;
+    const std::string_view kind = take_until(rest, '_');
+    const std::optional<uint64_t> gpu = parse_number(rest);
+    if (gpu && kind == "vram") {
+      process.gpus[*gpu].vram_bytes = read_number(entry);
+    } else if (gpu && kind == "counters") {
+      process.gpus[*gpu].svm = {read_number(entry / "faults"), read_number(entry / "page_in"),
+                                read_number(entry / "page_out")};
+    }
+  }
+}
+
+void read_queue(uint64_t id, const fs::path& folder, ProcessInfo& process) {
+  const uint64_t gpu = read_number(folder / "gpuid");
+  QueueInfo queue{id, queue_type_name(read_number(folder / "type")), read_number(folder / "size")};
+  process.gpus[gpu].queues.push_back(std::move(queue));
+}
+
+ProcessInfo read_process(const fs::path& root, uint64_t pid, const fs::path& folder) {
+  ProcessInfo process;
+  process.pid = pid;
+  read_gpus(folder, process);
+  for (const auto& queue : numbered_entries(folder / "queues"))
+    unless_gone([&] { read_queue(queue.first, queue.second, process); });
+  unless_gone([&] { process.command = read_line(root / "proc" / folder.filename() / "comm"); });
+  process.pasid = read_number(folder / "pasid");  // last, so it shows that all the rest was there
+  return process;
+}
+
+}  // namespace
+
+std::vector<ProcessInfo> read_processes(const fs::path& root) {
+  require_kfd(root);
+  std::vector<ProcessInfo> processes;
+  for (const auto& entry : numbered_entries(root / kKfdSysfs / "proc"))
+    unless_gone([&] { processes.push_back(read_process(root, entry.first, entry.second)); });
+  return processes;
+}
+
+}  // namespace kfdctl

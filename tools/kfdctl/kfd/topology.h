@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/kfd/gfx.h"
+#include "tools/kfdctl/kfd/pci_address.h"
+
+namespace kfdctl {
+
+// Below the root of the file system.
+constexpr const char* kKfdSysfs = "sys/class/kfd/kfd";
+
+struct NodeLink {
+  uint64_t to = 0;
+  bool direct = false;
+  std::string type;
+  uint64_t weight = 0;
+  uint64_t max_megabytes_per_second = 0;  // 0 if unknown
+  bool atomics = false;
+};
+
+// A CPU or a GPU in KFD's topology.
+struct Node {
+  uint64_t id = 0;
+  bool hidden = false;  // by a device cgroup; nothing else is known then
+  uint64_t gpu_id = 0;  // 0 for a CPU
+  std::string name;
+  uint64_t memory_bytes = 0;
+  std::map<std::string, uint64_t> properties;
+  std::vector<NodeLink> links;
+
+  // 0 if the driver is too old to have it.
+  uint64_t property(const std::string& key) const;
+  Gfx gfx() const { return {static_cast<unsigned>(property("gfx_target_version"))}; }
+  PciAddress address() const;
+  uint64_t compute_units() const;
+  std::string render_node() const;
+};
+
+using Topology = std::vector<Node>;
+
+bool has_kfd(const fs::path& root);
+void require_kfd(const fs::path& root);
+// Empty if no KFD is loaded.
+Topology read_topology(const fs::path& root);
+// A sysfs file that holds one number.
+uint64_t read_number(const fs::path& file);
+
+}  // namespace kfdctl
