@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Counts the GoogleTest and TAP cases in CTest's LastTest.log, lists those that did not pass, and
+# Counts the GoogleTest and TAP cases in CTest's JUnit report, lists those that did not pass, and
 # fails if any failed. A test that prints no case is one case. A test that fails although its cases
 # passed, as after a crash or a kernel warning, adds a failure.
 
@@ -11,30 +11,30 @@ function record(verdict, name) {
     print verdict ": " test (name == "" || name == test ? "" : ": " name)
 }
 
-!in_output && /^[0-9]+\/[0-9]+ Test: / {
-  test = $0
-  sub(/^[^:]*: /, "", test)
+/<testcase / {
+  split($0, quoted, "\"")
+  test = quoted[2]
+  outcome = /status="run"/ ? "passed" : /status="disabled"/ ? "skipped" : "failed"
   cases = failures = 0
 }
-!in_output && $0 == "Output:" { in_output = 1 }
+# CTest also calls a test skipped that it could not start.
+/<skipped message="SKIP_/ { outcome = "skipped" }
+{ gsub(/.*<system-out>|<\/system-out>/, "") }
 
 # GoogleTest repeats failed and skipped cases at the end, without their time.
-in_output && match($0, /\[ +(OK|FAILED|SKIPPED) +\] .* \([0-9]+ ms\)$/) {
+match($0, /\[ +(OK|FAILED|SKIPPED) +\] .* \([0-9]+ ms\)$/) {
   name = substr($0, RSTART + 13)
   sub(/ \([0-9]+ ms\)$/, "", name)
   tag = substr($0, RSTART, 12)
   record(tag ~ /OK/ ? "passed" : tag ~ /FAILED/ ? "failed" : "skipped", name)
 }
-in_output && /^(not )?ok [0-9]+/ {
+/^(not )?ok [0-9]+/ {
   name = $0
   sub(/^(not )?ok [0-9]+ *(- )?/, "", name)
   record(/^not/ ? "failed" : /# *(SKIP|XFAIL)/ ? "skipped" : "passed", name)
 }
-in_output && /<end of output>$/ { in_output = 0 }
 
-!in_output && /^Skip regular expression found/ && !cases { record("skipped") }
-!in_output && $0 == "Test Passed." && !cases { record("passed") }
-!in_output && ($0 == "Test Failed." || $0 == "Test Fail Reason:") && !failures { record("failed") }
+/<\/testcase>/ && (outcome == "failed" ? !failures : !cases) { record(outcome, "") }
 
 END {
   printf "%d passed, %d failed, %d skipped\n", total["passed"], total["failed"], total["skipped"]

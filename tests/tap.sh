@@ -36,9 +36,10 @@ tap_case() {
   rm -rf "$folder"
 }
 
+# Comes last, and gives the script its status.
 tap_finish() {
   echo "1..$tap_count"
-  exit $((tap_failures > 0 || tap_count == 0))
+  [ "$tap_failures" -eq 0 ] && [ "$tap_count" -gt 0 ]
 }
 
 # Runs each function called test_NAME in this script, in order. CASES=REGEX picks some.

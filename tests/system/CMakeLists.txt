@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: MIT
+add_executable(hold_gpu hold_gpu.cpp)
+target_link_libraries(hold_gpu PRIVATE kfdtest_support)
+set_target_properties(hold_gpu PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests SKIP_BUILD_RPATH ON)
+
+add_library(fake_rocr SHARED fake_rocr.cpp)
+set_target_properties(fake_rocr PROPERTIES OUTPUT_NAME hsa-runtime64 VERSION 1.18.0 SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_rocr)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+foreach(name boot command_line doctor_dumps inspect totals)
+  add_test(NAME system/${name} COMMAND ${here}/${name}.sh ${PROJECT_BINARY_DIR})
+endforeach()
+kfdkit_guest_test(system/inside KERNELS 6.1 6.12 debug COMMAND ${here}/inside.sh ${PROJECT_BINARY_DIR})
+kfdkit_guest_test(system/amdgpu OPTIONS --driver amdgpu
+  COMMAND ${here}/amdgpu.sh ${PROJECT_BINARY_DIR})

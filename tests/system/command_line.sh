@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What kfdctl answers before it boots anything.
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_a_missing_qemu_names_the_package() {
+  expect_error_line 'apt-get install qemu-system-x86' \
+    env PATH=/nowhere "$build/bin/kfdctl" run --vm -- true
+}
+
+test_a_missing_kernel_names_the_make_target() {
+  expect_error_line "no kernel '5.4'; 'make kernels'" kfdctl run --kernel 5.4 -- true
+  expect_error_line 'make bzImage' kfdctl run --kernel . -- true
+  expect_error_line 'not an x86 kernel image' kfdctl run --kernel "$here/lib.sh" -- true
+}
+
+test_a_missing_profile_lists_those_there_are() {
+  expect_error_line "no GPU profile 'h100'; choose from: mi210" kfdctl run --gpu h100 -- true
+  expect_status 0 kfdctl gpu profiles
+  expect_match out '^mi210 +gfx90a +104 +64 +64.0 GiB +AMD Instinct MI210$'
+}
+
+test_a_missing_part_says_to_run_make() {
+  mkdir -p bin lib/kfdkit
+  cp "$build/bin/kfdctl" bin
+  ln -s "$build/lib/kfdkit/kernels" lib/kfdkit
+  expect_error_line "libhsakmt.so.1 is missing; run 'make'" bin/kfdctl run --vm -- true
+  expect_error_line "kfd-engined is missing; run 'make'" bin/kfdctl run --vm --thunk system -- true
+  expect_error_line "module is not built.*run 'make'" \
+    bin/kfdctl run --vm --thunk system --engine none -- true
+}
+
+test_a_module_for_another_kernel_is_refused() {
+  local release
+  release=$(readlink "$build/lib/kfdkit/kernels/6.1")
+  expect_error_line "built for Linux $release" kfdctl run --kernel 6.12 \
+    --module "$build/lib/kfdkit/modules/$release/kfdkit_amdgpu.ko" -- true
+}
+
+test_bad_options_are_refused() {
+  local gpu
+  for gpu in mi210: mi210:vram_mib= mi210:vram_mib=1 mi210:vram_mib=64x mi210:ram=64 \
+    mi210:vram_mib=99999999999999999999; do
+    expect_error_line 'PROFILE:vram_mib=N' kfdctl run --gpu "$gpu" -- true
+  done
+  expect_error_line 'at most 8' kfdctl run --gpu{=mi210,=mi210,=mi210}{,,} -- true
+  expect_error_line 'ours, system or a folder' kfdctl run --thunk theirs -- true
+  expect_error_line NAME=VALUE kfdctl run --env =1 -- true
+  expect_error_line 'need --driver ours' kfdctl run --driver amdgpu --gpu mi210 -- true
+  expect_error_line 'raise --cpus to 2' kfdctl run --cpus 1 --numa 2 -- true
+  expect_error_line "put '--' before" kfdctl run rocminfo
+  expect_error_line 'there is no command' kfdctl run
+  expect_error_line 'only inside a guest' kfdctl guest unload
+}
+
+test_output_that_cannot_be_written_is_an_error() {
+  expect_error_line 'No space left' bash -c 'kfdctl gpu profiles >/dev/full'
+}
+
+tap_main

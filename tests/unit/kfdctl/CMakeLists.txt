@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+kfdkit_unit_test(kfdctl_test SOURCES kfdctl_test.cpp LIBRARIES kfdctl_host kfdctl_inspect)
+target_compile_definitions(kfdctl_test PRIVATE
+  PCI_DUMPS="${PROJECT_SOURCE_DIR}/tests/system/pci-dumps")

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+// The parts of kfdctl whose edge cases would each take a boot, or a process, in tests/system.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <random>
+
+#include "tools/kfdctl/doctor/checks.h"
+#include "tools/kfdctl/doctor/dump.h"
+#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/vm/folders.h"
+#include "tools/kfdctl/vm/kernel_log.h"
+
+namespace kfdctl {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string report_of(std::string_view console) {
+  KernelLog log;
+  for (const char& character : console)
+    log.append({&character, 1});
+  return log.report();
+}
+
+TEST(KernelLog, ReportsEachKindOfBugFromItsFirstLine) {
+  for (const std::string line : {
+           "[    1.5] WARNING: CPU: 0 PID: 1 at kernel/x.c:1 f+0x1/0x2",
+           "[    1.5][    T1] BUG: KASAN: slab-use-after-free in f+0x1/0x2",
+           "[    1.5] WARNING: possible circular locking dependency detected",
+           "[    1.5] INFO: task a:1 blocked for more than 120 seconds.",
+           "[    1.5] Oops: general protection fault",
+           "[    1.5] kmemleak: 2 new suspected memory leaks (see /sys/kernel/debug/kmemleak)",
+       }) {
+    EXPECT_EQ(report_of("[    1.0] fine\r\n" + line + "\r\nnext\r\n"), line + "\nnext\n");
+  }
+}
+
+TEST(KernelLog, IgnoresLinesThatOnlyLookAlarming) {
+  EXPECT_EQ(report_of("[    0.1] Spectre V2 : WARNING: Unprivileged eBPF is enabled\n"
+                      "[    0.2] kmemleak: Automatic memory scanning thread started\n"
+                      "[    0.3] kfdkit_amdgpu: loading out-of-tree module taints kernel.\n"),
+            "");
+}
+
+TEST(KernelLog, StaysSmallUnderAFlood) {
+  KernelLog log;
+  for (int i = 0; i < 50000; ++i)
+    log.append("WARNING: again\n");
+  EXPECT_LT(log.report().size(), 70000);
+  EXPECT_LT(log.last_lines().size(), 1000);
+}
+
+TEST(Folders, LeavesOutWhatAnotherMountCovers) {
+  const GuestFolders plan = plan_folders({"/tmp/a/b", "/tmp/a", "/tmp/ab", "/proc/1", "/var"},
+                                         {"/tmp", "/tmp/x", "/var/tmp", "/run"});
+  EXPECT_EQ(plan.shares, (Strings{"/tmp/a", "/tmp/ab", "/var"}));
+  EXPECT_EQ(plan.scratch, (Strings{"/run", "/tmp"}));
+}
+
+TEST(Folders, SharedRootDoesNotCoverSharedMemory) {
+  EXPECT_EQ(plan_folders({"/", "/dev/shm/a", "/dev"}, {}).shares, (Strings{"/", "/dev/shm/a"}));
+}
+
+TEST(Environment, AddsAndRemovesOnlyItsOwnLibraryFolder) {
+  Environment environment({"LD_LIBRARY_PATH=/a:/ours::/b"});
+  environment.prefer_libraries_in("/ours");
+  EXPECT_EQ(environment.entries(), Strings{"LD_LIBRARY_PATH=/ours:/a::/b"});
+  environment.ignore_libraries_in("/ours");
+  EXPECT_EQ(environment.entries(), Strings{"LD_LIBRARY_PATH=/a::/b"});
+}
+
+TEST(Environment, NeverPutsTheCurrentFolderOnTheLibraryPath) {
+  Environment environment({"LD_LIBRARY_PATH="});
+  environment.prefer_libraries_in("/ours");
+  EXPECT_EQ(environment.entries(), Strings{"LD_LIBRARY_PATH=/ours"});
+  environment.ignore_libraries_in("/ours");
+  EXPECT_EQ(environment.entries(), Strings{});
+  EXPECT_THROW(environment.prefer_libraries_in("/a:b"), std::runtime_error);
+}
+
+TEST(GuestSpec, CarriesAnyBytes) {
+  GuestSpec spec;
+  spec.command = {"", "\xff\xfe", "a\nb"};
+  EXPECT_EQ(GuestSpec::parse(spec.serialize()).command, spec.command);
+}
+
+class LinkTest : public testing::Test {
+ protected:
+  LinkTest() {
+    signal(SIGPIPE, SIG_IGN);
+    auto [first, second] = make_socket_pair();
+    guest_ = std::make_unique<Link>(std::move(first), [](auto, auto) {});
+    host_ = std::make_unique<Link>(
+        std::move(second), [this](auto, const std::string& text) { messages_.push_back(text); });
+  }
+
+  void connect(Link::Stream stream, const std::string& data, UniqueFd sink) {
+    guest_->add_source(stream, memory_file(data));
+    host_->add_sink(stream, std::move(sink));
+  }
+
+  void settle() {
+    for (int round = 0; round < 500; ++round) {
+      guest_->pump({}, 0ms);
+      host_->pump({}, 0ms);
+    }
+  }
+
+  const std::string flood_ = std::string(2'000'000, 'x') + "end";
+  std::unique_ptr<Link> guest_;
+  std::unique_ptr<Link> host_;
+  Strings messages_;
+};
+
+TEST_F(LinkTest, AStreamThatNobodyReadsHoldsUpNothingElse) {
+  Pipe unread = make_pipe();
+  const UniqueFd file = memory_file("");
+  connect(Link::Stream::kOutput, flood_, std::move(unread.write));
+  connect(Link::Stream::kError, flood_, duplicate(file.get()));
+  settle();
+  guest_->send(Link::Message::kFinished, "0");
+  settle();
+
+  lseek(file.get(), 0, SEEK_SET);
+  EXPECT_TRUE(read_all(file.get()) == flood_);
+  EXPECT_EQ(messages_, Strings{"0"});
+  EXPECT_FALSE(guest_->sources_ended());
+}
+
+TEST_F(LinkTest, AReaderThatLeavesEndsTheSource) {
+  connect(Link::Stream::kOutput, flood_, make_pipe().write);
+  settle();
+  EXPECT_TRUE(guest_->sources_ended());
+  EXPECT_EQ(host_->write_error(), 0);
+}
+
+TEST_F(LinkTest, AFullDiskIsRemembered) {
+  connect(Link::Stream::kOutput, "text", open_file("/dev/full", O_WRONLY));
+  settle();
+  EXPECT_EQ(host_->write_error(), ENOSPC);
+}
+
+// The verdict on the one GPU of a dump. A dump that is refused gives none either.
+Verdict verdict_of(std::string_view text) {
+  try {
+    const PciTree tree(parse_dump(text).devices, false);
+    const std::vector<Gpu> gpus = judge_gpus(tree, {});
+    return gpus.empty() ? Verdict::kUnknown : gpus.front().atomics.verdict;
+  } catch (const std::runtime_error&) {
+    return Verdict::kUnknown;
+  }
+}
+
+TEST(Dump, LosingAnyRowGivesNoVerdict) {
+  const std::string text = read_file(PCI_DUMPS "/switch-does-not-route.txt");
+  ASSERT_EQ(verdict_of(text), Verdict::kRejected);
+  for (size_t start = 0, end = 0; (end = text.find('\n', start)) != text.npos; start = end + 1) {
+    if (end > start) {
+      EXPECT_EQ(verdict_of(text.substr(0, start) + text.substr(end)), Verdict::kUnknown) << start;
+      EXPECT_EQ(verdict_of(text.substr(0, end - 1)), Verdict::kUnknown) << start;
+    }
+  }
+}
+
+// Reading past the configuration space would throw std::out_of_range, and a loop would hang.
+TEST(PciDevice, SurvivesAnyCapabilityList) {
+  std::mt19937 random(1);
+  int damaged = 0;
+  int found = 0;
+  for (int round = 0; round < 5000; ++round) {
+    PciDevice device{{}, std::vector<uint8_t>(PciDevice::kConfigSize)};
+    for (uint8_t& byte : device.config)
+      byte = random() % 8 ? random() : 0x10;
+    const std::optional<Express> express = device.express();
+    damaged += !express;
+    found += express && express->role != Express::Role::kConventional;
+  }
+  EXPECT_GT(damaged, 100);
+  EXPECT_GT(found, 100);
+}
+
+TEST(Doctor, KeepsLackOfMemoryApartFromPermissions) {
+  const Check check = explain_open_error("/dev/kfd", "/dev/kfd", ENOMEM);
+  EXPECT_TRUE(check.finding.ends_with("(ENOMEM)")) << check.finding;
+  EXPECT_TRUE(check.advice.starts_with("this is no matter of permissions")) << check.advice;
+}
+
+}  // namespace
+}  // namespace kfdctl
