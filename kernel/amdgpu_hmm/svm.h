@@ -74,6 +74,12 @@ static inline unsigned int svm_gpu_index(const struct kfd_vm *vm)
 	return vm - vm->process->vms;
 }
 
+/* Where the pages go: a gpu_id, or zero for RAM. */
+static inline u32 svm_move_target(const struct svm_move *move)
+{
+	return move->to ? move->to->dev->gpu_id : 0;
+}
+
 /* Narrows pages to the aligned block of 2 to the power @order around @page. */
 static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last,
 				       unsigned long page, unsigned int order)
@@ -96,8 +102,8 @@ int svm_fault(struct kfd_fault *fault);
 u32 svm_location_id(const struct kfd_process *process, u8 location);
 void svm_report_fault(const struct kfd_fault *fault);
 void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result);
-void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from);
-void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from,
+void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, u32 from);
+void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 from,
 			  unsigned long moved);
 void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
 		      enum mmu_notifier_event event);

@@ -81,18 +81,18 @@ static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range 
 	const struct svm_attrs *attrs = &range->attrs;
 	struct vm_area_struct *vma = vma_lookup(vm->process->mm, PFN_PHYS(fault->page));
 	unsigned int gpu = svm_gpu_index(vm), order;
-	struct kfd_device *now;
+	u32 now, own = vm->dev->gpu_id;
 
 	if (!vma || !vma_is_anonymous(vma) || !(vma->vm_flags & (fault->write ? VM_WRITE : VM_READ)))
 		return false;
 
 	now = svm_locate(vm->process->svm, fault->page);
 	if (fault->tags & KFD_PTE_NO_RETRY)
-		move->to = now == vm->dev ? vm : NULL;
+		move->to = now == own ? vm : NULL;
 	else if (attrs->preferred == SVM_LOCATION_RAM ||
 		 (!attrs->registered && svm_is_heap_or_stack(vma)))
 		move->to = NULL;
-	else if (attrs->preferred == gpu || (attrs->access & BIT(gpu)) || now == vm->dev)
+	else if (attrs->preferred == gpu || (attrs->access & BIT(gpu)) || now == own)
 		move->to = vm;
 	else
 		move->to = NULL;
@@ -103,7 +103,7 @@ static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range 
 	move->first = max(range->first, PFN_DOWN(vma->vm_start));
 	move->last = min(range->last, PFN_DOWN(vma->vm_end) - 1);
 	svm_narrow_to_block(&move->first, &move->last, fault->page, order);
-	return now != (move->to ? vm->dev : NULL);
+	return now != svm_move_target(move);
 }
 
 static bool svm_fault_migrate(const struct kfd_fault *fault, const struct svm_range *range)
@@ -134,6 +134,7 @@ static int svm_fault_mirror(struct kfd_fault *fault)
 	if (err)
 		return err;
 
+	svm_narrow_to_location(fault);
 	request.writable = !(range.attrs.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
 	request.expect_write = fault->tags & KFD_PTE_NO_RETRY;
 	return kfd_mirror_fault(fault, &request);

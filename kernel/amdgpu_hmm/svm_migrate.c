@@ -25,46 +25,81 @@ struct svm_batch {
 	unsigned long dst[SVM_BATCH_PAGES];
 };
 
-/* Gives the GPU that has each page, or NULL. The pages may move at any time afterwards. */
+/* Gives the gpu_id of each page's VRAM, or zero. The pages may move at any time afterwards. */
 static void svm_peek(struct kfd_svm *svm, unsigned long first, unsigned int count,
-		     unsigned long *pfns, struct kfd_device **where)
+		     unsigned long *where)
 {
 	struct hmm_range range = {
 		.notifier = &svm->notifier,
-		.notifier_seq = mmu_interval_read_begin(&svm->notifier),
 		.start = PFN_PHYS(first),
 		.end = PFN_PHYS(first + count),
-		.hmm_pfns = pfns,
+		.hmm_pfns = where,
 		.dev_private_owner = SVM_VRAM_OWNER,
 	};
 	unsigned int i;
+	int err;
 
-	memset(where, 0, count * sizeof(*where));
-	for (;; range.notifier_seq = mmu_interval_read_begin(&svm->notifier)) {
-		int err = hmm_range_fault(&range);
-
-		if (err && err != -EBUSY)
-			return;
-
-		/* A frame that is still mapped now has a struct page until the grace period. */
-		guard(rcu)();
-		if (err || mmu_interval_check_retry(&svm->notifier, range.notifier_seq))
-			continue;
-		for (i = 0; i < count; i++)
-			if (pfns[i] & HMM_PFN_VALID)
-				where[i] = svm_vram_device(hmm_pfn_to_page(pfns[i]));
-		return;
+	/* A frame that is still mapped has a struct page until the next grace period. */
+	for (;;) {
+		range.notifier_seq = mmu_interval_read_begin(range.notifier);
+		err = hmm_range_fault(&range);
+		rcu_read_lock();
+		if (!mmu_interval_check_retry(range.notifier, range.notifier_seq))
+			break;
+		rcu_read_unlock();
+		cond_resched();
 	}
+
+	for (i = 0; i < count; i++) {
+		bool mapped = !err && (where[i] & HMM_PFN_VALID);
+		struct kfd_device *dev = mapped ? svm_vram_device(hmm_pfn_to_page(where[i])) : NULL;
+
+		where[i] = dev ? dev->gpu_id : 0;
+	}
+	rcu_read_unlock();
 }
 
-/* The GPU that has a page in its VRAM, or NULL. Under mmap_lock. */
-struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page)
+/* The gpu_id of the VRAM that has a page, or zero. Under mmap_lock. */
+u32 svm_locate(struct kfd_svm *svm, unsigned long page)
 {
-	struct kfd_device *where;
-	unsigned long pfn;
+	unsigned long where;
 
-	svm_peek(svm, page, 1, &pfn, &where);
+	svm_peek(svm, page, 1, &where);
 	return where;
+}
+
+/* Its own counters would not do, because it may have inherited pages. */
+static bool svm_may_have_pages_in_vram(struct kfd_process *process)
+{
+	struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		if (svm_vram_used(vm->dev))
+			return true;
+	return false;
+}
+
+/*
+ * Narrows a fault to the neighbours that are where its page is. Once HMM has to
+ * fault in one page it does so for all that follow, and would empty the VRAM.
+ */
+void svm_narrow_to_location(struct kfd_fault *fault)
+{
+	struct kfd_process *process = fault->vm->process;
+	unsigned long count = fault->last - fault->first + 1, low, high;
+	unsigned long *where = fault->ptes;
+
+	if (!svm_may_have_pages_in_vram(process) || mmap_read_lock_killable(process->mm))
+		return;
+	svm_peek(process->svm, fault->first, count, where);
+	mmap_read_unlock(process->mm);
+
+	low = fault->page - fault->first;
+	for (high = low; high + 1 < count && where[high + 1] == where[low];)
+		high++;
+	while (low && where[low - 1] == where[high])
+		low--;
+	kfd_fault_narrow(fault, fault->first + low, fault->first + high);
 }
 
 static struct page *svm_page_for_ram(struct page *source)
@@ -152,13 +187,13 @@ static void svm_make_room(struct kfd_device *dev, long pages);
 static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *vma,
 				    struct svm_move move, struct svm_batch *batch)
 {
-	struct kfd_device **where = (struct kfd_device **)batch->dst, *from = NULL;
-	struct kfd_device *to = move.to ? move.to->dev : NULL;
 	unsigned long i, first = move.first, count = move.last - first + 1, misplaced = 0, moved;
+	unsigned long *where = batch->src;
+	u32 from = 0;
 
-	svm_peek(svm, first, count, batch->src, where);
+	svm_peek(svm, first, count, where);
 	for (i = 0; i < count; i++) {
-		if (where[i] == to)
+		if (where[i] == svm_move_target(&move))
 			continue;
 		if (!misplaced++) {
 			move.first = first + i;
@@ -169,8 +204,8 @@ static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *
 	if (!misplaced)
 		return 0;
 
-	if (to)
-		svm_make_room(to, misplaced);
+	if (move.to)
+		svm_make_room(move.to->dev, misplaced);
 	svm_report_move(svm, &move, from);
 	moved = svm_move_pages(vma, &move, batch);
 	svm_report_move_done(svm, &move, from, moved);
@@ -210,17 +245,6 @@ static void svm_move_locked(struct kfd_svm *svm, struct svm_move move, struct sv
 		svm_move_next(svm, &move, batch);
 		cond_resched();
 	}
-}
-
-/* Its own counters would not do, because it may have inherited pages. */
-static bool svm_may_have_pages_in_vram(struct kfd_process *process)
-{
-	struct kfd_vm *vm;
-
-	kfd_for_each_vm(vm, process)
-		if (svm_vram_used(vm->dev))
-			return true;
-	return false;
 }
 
 /**

@@ -16,7 +16,8 @@
 int svm_migrate_add_device(struct kfd_device *dev);
 void svm_migrate_remove_device(struct kfd_device *dev);
 void svm_migrate_trim(struct kfd_device *dev);
-struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page);
+u32 svm_locate(struct kfd_svm *svm, unsigned long page);
+void svm_narrow_to_location(struct kfd_fault *fault);
 long svm_migrate(struct kfd_svm *svm, const struct svm_move *move);
 
 #else
@@ -34,9 +35,13 @@ static inline void svm_migrate_trim(struct kfd_device *dev)
 {
 }
 
-static inline struct kfd_device *svm_locate(struct kfd_svm *svm, unsigned long page)
+static inline u32 svm_locate(struct kfd_svm *svm, unsigned long page)
 {
-	return NULL;
+	return 0;
+}
+
+static inline void svm_narrow_to_location(struct kfd_fault *fault)
+{
 }
 
 static inline long svm_migrate(struct kfd_svm *svm, const struct svm_move *move)

@@ -26,11 +26,6 @@ u32 svm_location_id(const struct kfd_process *process, u8 location)
 	return process->vms[location].dev->gpu_id;
 }
 
-static u32 svm_device_id(const struct kfd_device *dev)
-{
-	return dev ? dev->gpu_id : KFD_IOCTL_SVM_LOCATION_SYSMEM;
-}
-
 void svm_report_fault(const struct kfd_fault *fault)
 {
 	struct kfd_device *dev = fault->vm->dev;
@@ -51,30 +46,39 @@ void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int res
 }
 
 /* A migration shows on the GPU that the pages go to, or else on the one that they leave. */
-void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from)
+static struct kfd_vm *svm_move_witness(struct kfd_svm *svm, const struct svm_move *move, u32 from)
 {
-	struct kfd_device *to = move->to ? move->to->dev : NULL;
+	return move->to ?: kfd_process_vm(svm->process, from);
+}
+
+void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, u32 from)
+{
+	struct kfd_vm *vm = svm_move_witness(svm, move, from);
 	struct kfd_process *process = svm->process;
 	struct svm_attrs attrs;
 
+	if (!vm)
+		return;
+
 	scoped_guard(mutex, &process->vm_lock)
 		attrs = svm_find_range(svm, move->first).attrs;
-	svm_smi(to ?: from, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d", move->first,
-		move->last - move->first + 1, svm_device_id(from), svm_device_id(to),
+	svm_smi(vm->dev, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d", move->first,
+		move->last - move->first + 1, from, svm_move_target(move),
 		svm_location_id(process, attrs.prefetch), svm_location_id(process, attrs.preferred),
 		move->trigger);
 }
 
-void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, struct kfd_device *from,
+void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 from,
 			  unsigned long moved)
 {
-	struct kfd_device *to = move->to ? move->to->dev : NULL;
+	struct kfd_vm *vm = svm_move_witness(svm, move, from);
+	u32 to = svm_move_target(move);
 	pid_t pid = svm->process->pid;
 
-	trace_svm_migrate(pid, PFN_PHYS(move->first), moved, svm_device_id(from), svm_device_id(to),
-			  move->trigger);
-	svm_smi(to ?: from, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
-		move->last - move->first + 1, svm_device_id(from), svm_device_id(to), move->trigger);
+	trace_svm_migrate(pid, PFN_PHYS(move->first), moved, from, to, move->trigger);
+	if (vm)
+		svm_smi(vm->dev, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
+			move->last - move->first + 1, from, to, move->trigger);
 }
 
 void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
