@@ -6,11 +6,22 @@ pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm_amdgpu)
 kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_support PkgConfig::DRM_AMDGPU)
 # Which libhsakmt is tested is left to the loader.
 set_target_properties(kfdtest PROPERTIES SKIP_BUILD_RPATH ON)
+# Most of the time of the compiler and of clang-tidy goes into headers.
+set_target_properties(kfdtest kfdtest_support PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+file(GLOB svm_sources svm_*.cpp)  # They share names among themselves.
+set_source_files_properties(${svm_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS kfdtest)
 
-set(gpus --gpu mi210 --gpu mi210:vram_mib=256)
+set(gpus --gpu mi210 --gpu mi210:vram_mib=256 --gpu mi210:vram_mib=32 --numa 2
+         --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:kfdtest>)
 kfdkit_guest_test(kfdtest KERNELS 6.12 debug THUNKS ours OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAND ${command})
+
+string(REPEAT "--gpu;mi210;" 8 eight_gpus)
+kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
+  COMMAND ${command} --gtest_filter=Topology.*:Peers.*)

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "tests/kfdtest/fixture.h"
@@ -111,6 +113,36 @@ TEST_F(Queues, IdleQueuesWakeInAnyOrder) {
     std::this_thread::sleep_for(std::chrono::microseconds(round * 37 % 2000));
     ASSERT_TRUE(queues[round * round / 7 % 2].finish()) << "round " << round;
   }
+}
+
+// Nanoseconds that the threads of kfd-engined have run for, or 0 if it cannot be seen.
+uint64_t engine_cpu_time() {
+  uint64_t total = 0;
+  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+    std::string name;
+    if (!(std::ifstream(process.path() / "comm") >> name) || name != "kfd-engined")
+      continue;
+    for (const auto& thread : std::filesystem::directory_iterator(process.path() / "task")) {
+      uint64_t time = 0;
+      std::ifstream(thread.path() / "schedstat") >> time;
+      total += time;
+    }
+  }
+  return total;
+}
+
+TEST_F(Queues, IdleQueuesCostTheEngineNoCpuTime) {
+  AqlQueue aql(gpu());
+  Pm4Queue pm4(gpu());
+  SdmaQueue sdma(gpu());
+  ASSERT_TRUE(computes(aql) && pm4.finish() && sdma.finish());
+  if (engine_cpu_time() == 0)
+    GTEST_SKIP() << "there is no kfd-engined to watch";
+  EXPECT_TRUE(eventually([] {
+    const uint64_t before = engine_cpu_time();
+    std::this_thread::sleep_for(5 * kGlance);
+    return engine_cpu_time() == before;
+  }));
 }
 
 TEST_F(Queues, SuspendedQueuesStartNothing) {

@@ -13,7 +13,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Progress = isa::Workgroup::Progress;
 
 constexpr uint32_t kFree = Rig::kFree;  // It fits the low half of an address.
 

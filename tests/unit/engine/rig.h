@@ -13,8 +13,9 @@
 
 namespace kfdkit::engine {
 
+using Progress = isa::Workgroup::Progress;
 // What the stand-in core does in place of running a workgroup's code for one time slice.
-using Slice = std::function<isa::Workgroup::Progress(const isa::Dispatch&, const isa::Placement&)>;
+using Slice = std::function<Progress(const isa::Dispatch&, const isa::Placement&)>;
 
 bool eventually(const std::function<bool()>& condition);
 

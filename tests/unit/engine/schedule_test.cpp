@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <map>
 #include <set>
@@ -8,8 +9,6 @@
 
 namespace kfdkit::engine {
 namespace {
-
-using Progress = isa::Workgroup::Progress;
 
 // Workgroups that end only once `count` of them have started.
 class Meeting {
@@ -58,6 +57,23 @@ TEST(Schedule, EachWorkItemRunsOnceOnSeveralThreads) {
   EXPECT_EQ(ids.size(), 8 * 5 * 5);
   EXPECT_EQ(items, 30 * 14 * 9);
   EXPECT_GT(threads.size(), 1);
+}
+
+TEST(Schedule, LowPriorityMakesEveryThreadNicer) {
+  const int normal = getpriority(PRIO_PROCESS, getpid());
+  std::mutex mutex;
+  std::set<int> seen;
+  const Slice note = [&](const isa::Dispatch&, const isa::Placement&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    const std::lock_guard lock(mutex);
+    seen.insert(getpriority(PRIO_PROCESS, gettid()));
+    return Progress::kFinished;
+  };
+  Rig rig(VGPU_QUEUE_AQL, note, 2);
+  rig.change(VGPU_QUEUE_ACTIVE, [](vgpu_queue_info& info) { info.priority = 3; });
+  rig.launch(Rig::dispatch(20));
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(seen, std::set{std::min(normal + 4, 19)});
 }
 
 TEST(Schedule, EmptyGridCompletes) {
