@@ -34,6 +34,8 @@ if(NOT KFDKIT_PARTS)
     engine/memory
     engine/isa
     engine
+    tests/unit/isa
+    bench/isa
     tools/kfdctl
     tests/kfdtest
     tests/unit/engine

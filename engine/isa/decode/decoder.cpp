@@ -83,8 +83,10 @@ const Opcode* find_short_opcode(const Target& target, unsigned number) {
   return opcode && !opcode->has_literal ? opcode : nullptr;
 }
 
-const Opcode* find_opcode(const Target& target, const Format& format, uint32_t word) {
-  const unsigned number = word >> format.opcode_first & ((1U << format.opcode_width) - 1);
+const Opcode* find_opcode(const Target& target, const Format& format, Bits bits) {
+  unsigned number = bits.value >> format.opcode_first & ((1U << format.opcode_width) - 1);
+  if (is_gfx10(target) && (format.encoding == kMimg || format.encoding == kMtbuf))
+    number |= bits[format.encoding == kMimg ? 0 : 53] << format.opcode_width;  // Its top bit.
   const Opcode* opcode = target.find(format.encoding, number);
   return opcode || format.encoding != kVop3 ? opcode : find_short_opcode(target, number);
 }
@@ -322,7 +324,7 @@ bool unpack(Instruction& in, Bits bits, const Target& target) {
 
 unsigned instruction_words(const Target& target, std::span<const uint32_t> words) {
   const Format* format = find_format(target, words[0]);
-  const Opcode* opcode = format ? find_opcode(target, *format, words[0]) : nullptr;
+  const Opcode* opcode = format ? find_opcode(target, *format, first_bits(words)) : nullptr;
   if (!opcode)
     return 1;
   return format->words +
@@ -336,7 +338,7 @@ std::optional<Instruction> decode(const Target& target, std::span<const uint32_t
 
   Instruction in;
   in.encoding = format->encoding;
-  in.opcode = find_opcode(target, *format, words[0]);
+  in.opcode = find_opcode(target, *format, first_bits(words));
   in.words = instruction_words(target, words);
   if (!in.opcode || in.words > words.size())
     return std::nullopt;

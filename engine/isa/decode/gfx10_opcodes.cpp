@@ -139,7 +139,9 @@ constexpr OpcodeList kLists[] = {
         80 buffer_atomic_{swap,cmpswap,add,sub}_x2
         85 buffer_atomic_{smin,umin,smax,umax,and,or,xor,inc,dec,fcmpswap,fmin,fmax}_x2
         113 buffer_gl{0,1}_inv 128 buffer_{load,store}_format_d16_{x,xy,xyz,xyzw})"},
-    {kEveryTarget, kMtbuf, "tbuffer_{load,store}_format_{x,xy,xyz,xyzw}"},
+    {kEveryTarget, kMtbuf, R"(
+        tbuffer_{load,store}_format_{x,xy,xyz,xyzw}
+        tbuffer_{load,store}_format_d16_{x,xy,xyz,xyzw})"},
     {kEveryTarget, kMimg, R"(
         image_load{,_mip,_pck,_pck_sgn,_mip_pck,_mip_pck_sgn} 8 image_store{,_mip,_pck,_mip_pck}
         14 image_get_resinfo image_atomic_{swap,cmpswap,add,sub}
@@ -149,7 +151,11 @@ constexpr OpcodeList kLists[] = {
         image_gather4{,_cl} 68 image_gather4{_l,_b,_b_cl,_lz,_c,_c_cl}
         76 image_gather4{_c_l,_c_b,_c_b_cl,_c_lz,_o,_cl_o}
         84 image_gather4{_l,_b,_b_cl,_lz,_c,_c_cl}_o 92 image_gather4_c{_l,_b,_b_cl,_lz}_o
-        image_get_lod 104 image_sample{,_c}_cd{,_cl} image_sample{,_c}_cd{,_cl}_o)"},
+        image_get_lod 104 image_sample{,_c}_cd{,_cl} image_sample{,_c}_cd{,_cl}_o
+        128 image_msaa_load 162 image_sample_d{,_cl}_g16 170 image_sample_c_d{,_cl}_g16
+        178 image_sample_d{,_cl}_o_g16 186 image_sample_c_d{,_cl}_o_g16
+        230 image_bvh{,64}_intersect_ray image_sample{,_c}_cd{,_cl}_g16
+        image_sample{,_c}_cd{,_cl}_o_g16)"},
 };
 
 }  // namespace

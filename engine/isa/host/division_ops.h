@@ -48,9 +48,12 @@ struct Division {
   static T finish(T a, T b, T quotient, LaneBit scaled) {
     if (scaled.value == 0 || !std::isfinite(a) || !std::isfinite(b) || !std::isfinite(quotient))
       return fused(a, b, quotient);
-    // Wide enough for the exact product, so that a denormal result is rounded only once.
-    using Wide = std::conditional_t<kSingle, double, __float128>;
     const T factor = power_of_two<T>(std::abs(quotient) >= 1 ? kScale : -kScale);
+    const T result = fused(a, b, quotient) * factor;
+    if (std::abs(result) > std::numeric_limits<T>::min())
+      return result;
+    // A denormal has fewer digits, so it must come from a sum that has not been rounded to T.
+    using Wide = std::conditional_t<kSingle, double, __float128>;
     return static_cast<T>((Wide{a} * b + quotient) * factor);
   }
   static Flagged<T> finish_shortcut(T a, T b, T quotient, LaneBit scaled) {

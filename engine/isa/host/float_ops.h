@@ -113,7 +113,8 @@ T output_scale(T x, Parameter omod) {
 
 template <class T>
 T round_down(T x) {
-  return quiet(std::floor(x));
+  // While the host rounds down, GCC's floor for SSE2 turns 0 into -0.
+  return quiet(std::copysign(std::floor(x), x));
 }
 template <class T>
 T round_up(T x) {
@@ -135,7 +136,7 @@ T round_to_even(T x) {
 template <class T, int kDigits = std::numeric_limits<T>::digits>
 T fraction(T x) {
   const T limit = 1 - power_of_two<T>(-kDigits);
-  const T result = subtract(x, std::floor(x));
+  const T result = subtract(x, round_down(x));
   return result > limit ? limit : result;
 }
 

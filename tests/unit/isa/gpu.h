@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+//
+// A shader core with memory of its own, for running compiled kernels with no driver or runtime.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "common/unique_fd.h"
+#include "engine/isa/decode/target.h"
+#include "engine/isa/interpreter.h"
+#include "engine/schedule/launch.h"
+
+namespace kfdkit::isa::test {
+
+const Target& target_named(std::string_view name);
+std::vector<HostPath> supported_paths();
+
+template <class T>
+struct Array : std::span<T> {
+  uint64_t address;
+};
+
+struct FakeChip : Chip {
+  void interrupt(uint32_t data) override { interrupts.push_back(data); }
+  uint32_t doorbell_index() const override { return 42; }
+  uint64_t clock() const override { return ++ticks; }
+  bool has_gws() const override { return gws; }
+
+  std::vector<uint32_t> interrupts;
+  mutable uint64_t ticks = 0;
+  bool gws = true;
+};
+
+class Gpu {
+ public:
+  // Memory begins a little below the boundary between two windows.
+  static constexpr uint64_t kWindowBoundary = 0x7f01'0000'0000;
+  static constexpr uint64_t kBase = kWindowBoundary - (1 << 20);
+  static constexpr uint64_t kSize = 256 << 20;
+  static constexpr uint64_t kLdsAperture = uint64_t{1} << 48;
+  static constexpr uint64_t kScratchAperture = uint64_t{2} << 48;
+
+  explicit Gpu(std::string_view target, HostPath path = fastest_host_path());
+
+  // Zeroed, and never freed.
+  template <class T>
+  Array<T> allocate(size_t count) {
+    return at<T>(reserve(count * sizeof(T)), count);
+  }
+  template <class T>
+  Array<T> upload(const std::vector<T>& values) {
+    const Array<T> array = allocate<T>(values.size());
+    std::copy(values.begin(), values.end(), array.begin());
+    return array;
+  }
+  template <class T>
+  Array<T> at(uint64_t address, size_t count) {
+    return {{reinterpret_cast<T*>(host_.data() + (address - kBase)), count}, address};
+  }
+
+  void load(const std::filesystem::path& code_object);
+  // A one-dimensional launch of a loaded kernel. An Array is passed as its address.
+  template <class... Args>
+  engine::Grid prepare(const std::string& kernel, uint32_t items, uint32_t workgroup_size,
+                       const Args&... args) {
+    std::vector<std::byte> arguments;
+    (append(arguments, args), ...);
+    return make_grid(kernel, items, workgroup_size, arguments);
+  }
+  // One workgroup of raw code, with denormals and IEEE mode on as HIP has them.
+  engine::Grid prepare(const std::vector<uint32_t>& code, uint32_t workgroup_size);
+  void give_scratch(engine::Grid& grid, uint32_t bytes_per_lane);
+
+  // Throws what the core throws. Returns false if the grid needs more than `slices` time slices.
+  bool run(const engine::Grid& grid, unsigned threads = 1, uint64_t slices = 100'000);
+
+  const Target& target() const { return target_; }
+  uint64_t instructions() const { return core_->instructions(); }
+
+  FakeChip chip;
+
+ private:
+  template <class T>
+  static void append(std::vector<std::byte>& bytes, const T& value) {
+    bytes.resize((bytes.size() + sizeof value - 1) / sizeof value * sizeof value + sizeof value);
+    std::memcpy(&bytes[bytes.size() - sizeof value], &value, sizeof value);
+  }
+  template <class T>
+  static void append(std::vector<std::byte>& bytes, const Array<T>& array) {
+    append(bytes, array.address);
+  }
+
+  uint64_t reserve(size_t bytes);
+  Mapping map_window(uint64_t base, size_t size) const;
+  engine::Grid make_grid(const std::string& kernel, uint32_t items, uint32_t workgroup_size,
+                         std::vector<std::byte> arguments);
+
+  const Target& target_;
+  const UniqueFd file_;
+  const Mapping host_;
+  AddressSpace memory_;
+  const std::unique_ptr<Interpreter> core_;
+  uint64_t next_ = kBase;
+  std::map<std::string, uint64_t> symbols_;
+};
+
+}  // namespace kfdkit::isa::test
