@@ -40,9 +40,11 @@ if(NOT KFDKIT_PARTS)
     tests/kfdtest
     tests/unit/engine
     tests/unit/kfdctl
+    tests/selftests
     tests/system
     tests/workloads
     bench/queues
+    bench/svm
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)

@@ -1,61 +1,21 @@
 // SPDX-License-Identifier: MIT
 //
-// What a queue costs, beside the cheapest way to do the same without one. The two take turns, so
-// that both meet the same machine, and each figure is the median of the turns.
+// What a queue costs, beside the cheapest way to do the same without one.
 #include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <thread>
 
+#include "bench/compare.h"
 #include "common/mapping.h"
 #include "tests/kfdtest/support/aql_queue.h"
 
 namespace kfdkit::test {
 namespace {
-
-using Work = std::function<void()>;
-
-struct Pair {
-  double ours;
-  double peer;
-};
-
-double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
-// Seconds for one call of each. A turn is `calls` calls, each after `rest`.
-Pair compare(const Work& ours, const Work& peer, int turns, int calls, milliseconds rest = {}) {
-  const auto turn = [&](const Work& work) {
-    double total = 0;
-    for (int call = 0; call < calls; ++call) {
-      std::this_thread::sleep_for(rest);
-      total += seconds(work);
-    }
-    return total / calls;
-  };
-  turn(ours);  // Pays for the page faults.
-  turn(peer);
-  std::vector<double> our_times, peer_times;
-  for (int index = 0; index < turns; ++index) {
-    our_times.push_back(turn(ours));
-    peer_times.push_back(turn(peer));
-  }
-  return {median(our_times), median(peer_times)};
-}
 
 // Another process, which answers each futex wake-up with one of its own.
 class Echo {
@@ -96,11 +56,6 @@ class Echo {
   const Mapping page_{kPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS};
   const pid_t pid_;
 };
-
-void require(bool done) {
-  if (!done)
-    throw std::runtime_error("the GPU did not do the work");
-}
 
 // The client sleeps on the signal's event, as it does on the futex.
 void bench_dispatch(const Gpu& gpu, const Echo& echo) {

@@ -28,6 +28,9 @@ kernel void copy(global uint* target, global const uint* source) {
 
 kernel void fill(global uint* target, ulong value) { target[item()] = value; }
 
+// Each work-item stores to a page of its own.
+kernel void touch(global uint* pages) { pages[item() * 1024UL] = 1; }
+
 // Each work-item adds 1 to the dword, `times` times.
 kernel void atomic_add(shared_word counter, ulong times) {
   for (ulong done = 0; done < times; ++done)

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: MIT
+if(NOT KFDKIT_KSELFTEST_DIR)
+  return()  # `make test` fetches the harness.
+endif()
+
+add_compile_definitions(_GNU_SOURCE)
+# The harness's macros leave parameters unused, and compare values of either sign.
+add_compile_options(-O0 -Wno-unused-parameter -Wno-sign-compare)
+include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
+add_library(selftest_utils STATIC utils.c)
+
+set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
+foreach(name core memory svm)
+  add_executable(selftest-${name} ${name}.c)
+  target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
+  set_target_properties(selftest-${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+endforeach()
+
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
+set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
+kfdkit_guest_test(selftests KERNELS 6.1 6.12 debug OPTIONS ${gpus} TIMEOUT 1800
+  COMMAND ${run} core memory svm)
+kfdkit_guest_test(selftests-on-amdgpu OPTIONS --driver amdgpu COMMAND ${run} core)

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/* Buffers, and the checks that a queue's buffers have to pass. */
+#include "fixture.h"
+
+GPU_FIXTURE(memory)
+
+static long long available_vram(const struct gpu *gpu)
+{
+	struct kfd_ioctl_get_available_memory_args args = { .gpu_id = gpu->id };
+
+	return call(gpu->kfd, AMDKFD_IOC_AVAILABLE_MEMORY, &args) ?: (long long)args.available;
+}
+
+KFD_TEST(memory, acquire_vm_takes_one_render_node)
+{
+	struct gpu again;
+
+	EXPECT_EQ(0, CALL(self->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args,
+			  self->gpu.render, self->gpu.id));
+	EXPECT_EQ(-EBUSY, gpu_open(&again, 0));
+}
+
+KFD_TEST(memory, acquire_vm_refuses_other_files)
+{
+	IN_CHILD() {
+		int kfd = kfd_open();
+
+		EXPECT_EQ(-EINVAL, CALL(kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args, kfd,
+					self->gpu.id));
+		EXPECT_EQ(-EINVAL, CALL(kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args, 999,
+					self->gpu.id));
+	}
+}
+
+KFD_TEST(memory, gpu_and_cpu_see_the_same_in_each_kind)
+{
+	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
+	struct buffer buffer;
+	struct queue queue;
+	unsigned int i;
+
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
+		uint32_t *words;
+
+		ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, 2 * PAGE, kinds[i]));
+		words = buffer.data;
+		EXPECT_EQ(0, words[0]);
+		words[0] = 5 + i;
+		queue_copy(&queue, &words[PAGE / 4], &words[0], 4);
+		EXPECT_TRUE(eventually_holds(&words[PAGE / 4], 5 + i));
+		EXPECT_EQ(0, buffer_destroy(&self->gpu, &buffer));
+	}
+}
+
+KFD_TEST(memory, bad_allocations)
+{
+	struct buffer buffer = { .data = map_anonymous(PAGE) };
+
+	EXPECT_EQ(-EINVAL, memory_alloc(&self->gpu, &buffer, GTT));
+	buffer.size = PAGE;
+	EXPECT_EQ(-EINVAL, memory_alloc(&self->gpu, &buffer, KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE));
+	munmap(buffer.data, PAGE);
+	EXPECT_EQ(-EFAULT, memory_alloc(&self->gpu, &buffer, USERPTR));
+	buffer.size = 1UL << 60;
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &buffer, VRAM));
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &buffer, GTT));
+	buffer.size = -1UL;
+	EXPECT_EQ(-EINVAL, memory_alloc(&self->gpu, &buffer, GTT));
+}
+
+KFD_TEST(memory, vram_is_accounted)
+{
+	const long long before = available_vram(&self->gpu);
+	struct buffer all = { .size = before }, more = { .size = 4 * MIB };
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &all, VRAM));
+	EXPECT_EQ(0, available_vram(&self->gpu));
+	EXPECT_EQ(before, read_number("/sys/class/kfd/kfd/proc/%d/vram_%u", getpid(), self->gpu.id));
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &more, VRAM));
+	ASSERT_EQ(0, memory_free(&self->gpu, all.handle));
+	EXPECT_EQ(before, available_vram(&self->gpu));
+}
+
+KFD_TEST(memory, mappings_do_not_overlap)
+{
+	struct buffer first, second;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &first, 2 * PAGE, GTT));
+	second = (struct buffer){ .data = (char *)first.data + PAGE, .size = 2 * PAGE };
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &second, GTT));
+	EXPECT_EQ(-EINVAL, memory_map(&self->gpu, second.handle));
+	ASSERT_EQ(0, memory_unmap(&self->gpu, first.handle));
+	EXPECT_EQ(0, memory_map(&self->gpu, second.handle));
+}
+
+KFD_TEST(memory, mapped_memory_cannot_be_freed)
+{
+	struct buffer buffer;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, GTT));
+	EXPECT_EQ(-EBUSY, memory_free(&self->gpu, buffer.handle));
+	EXPECT_EQ(0, memory_unmap(&self->gpu, buffer.handle));
+	EXPECT_EQ(-EINVAL, memory_unmap(&self->gpu, buffer.handle));
+	EXPECT_EQ(0, memory_free(&self->gpu, buffer.handle));
+	EXPECT_EQ(-EINVAL, memory_free(&self->gpu, buffer.handle));
+}
+
+KFD_TEST(memory, failed_map_tells_how_far_it_came)
+{
+	const uint32_t ids[] = { self->gpu.id, BAD_GPU };
+	struct buffer buffer = { .data = map_anonymous(PAGE), .size = PAGE };
+	struct kfd_ioctl_map_memory_to_gpu_args args = {
+		.device_ids_array_ptr = (uintptr_t)ids,
+		.n_devices = ARRAY_SIZE(ids),
+	};
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &buffer, GTT));
+	args.handle = buffer.handle;
+	EXPECT_EQ(-EINVAL, call(self->gpu.kfd, AMDKFD_IOC_MAP_MEMORY_TO_GPU, &args));
+	EXPECT_EQ(1, args.n_success);
+}
+
+KFD_TEST(memory, queue_keeps_its_buffers)
+{
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	EXPECT_EQ(-EBUSY, memory_unmap(&self->gpu, queue.ring.handle));
+	EXPECT_EQ(-EBUSY, memory_unmap(&self->gpu, queue.read_pointer.handle));
+	EXPECT_EQ(-EBUSY, memory_unmap(&self->gpu, queue.write_pointer.handle));
+	EXPECT_EQ(0, queue_destroy(&self->gpu, &queue));
+}
+
+#define EXPECT_REFUSED(error, member, value) do {				\
+	struct kfdx_create_queue_args args = queue.args;			\
+										\
+	args.member = (value);							\
+	EXPECT_EQ(error, call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &args));	\
+} while (0)
+
+KFD_TEST(memory, queue_buffers_are_whole_mappings)
+{
+	struct buffer save_area, eop;
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
+				   queue_make_compute(&self->gpu, &queue, NULL), USERPTR));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &eop, PAGE, VRAM));
+	queue_make_compute(&self->gpu, &queue, save_area.data);
+	queue.args.eop_buffer_address = (uintptr_t)eop.data;
+	queue.args.eop_buffer_size = eop.size;
+
+	EXPECT_REFUSED(-EINVAL, ring_size, queue.ring.size / 2);
+	EXPECT_REFUSED(-EINVAL, ring_size, queue.ring.size * 2);
+	EXPECT_REFUSED(-EINVAL, ring_size, queue.ring.size - 4);
+	EXPECT_REFUSED(-EINVAL, ring_base_address, args.ring_base_address + PAGE);
+	EXPECT_REFUSED(-EFAULT, ring_base_address, -PAGE);
+	EXPECT_REFUSED(-EINVAL, read_pointer_address, args.ring_base_address);
+	EXPECT_REFUSED(-EINVAL, write_pointer_address, (uintptr_t)&queue);
+	EXPECT_REFUSED(-EINVAL, eop_buffer_size, PAGE / 2);
+	EXPECT_REFUSED(-EINVAL, eop_buffer_size, 2 * PAGE);
+	EXPECT_REFUSED(-EINVAL, ctl_stack_size, args.ctl_stack_size + PAGE);
+	EXPECT_REFUSED(-EINVAL, ctx_save_restore_size, args.ctx_save_restore_size - PAGE);
+	EXPECT_REFUSED(-EINVAL, ctx_save_restore_size, args.ctx_save_restore_size + PAGE);
+	EXPECT_REFUSED(-EINVAL, queue_percentage, KFD_MAX_QUEUE_PERCENTAGE + 1);
+	EXPECT_REFUSED(-EINVAL, queue_priority, KFD_MAX_QUEUE_PRIORITY + 1);
+
+	/* None of those has left a buffer held. */
+	ASSERT_EQ(0, queue_start(&self->gpu, &queue));
+	EXPECT_EQ(0, queue_destroy(&self->gpu, &queue));
+	EXPECT_EQ(0, buffer_destroy(&self->gpu, &save_area));
+	EXPECT_EQ(0, buffer_destroy(&self->gpu, &eop));
+}
+
+KFD_TEST(memory, queue_takes_the_argument_of_older_versions)
+{
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	queue.args.sdma_engine_id = 99;
+	EXPECT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_CREATE_QUEUE, &queue.args));
+	EXPECT_EQ(99, queue.args.sdma_engine_id);
+}
+
+KFD_TEST(memory, sdma_engine_can_be_chosen)
+{
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	queue.args.queue_type = KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID;
+	EXPECT_REFUSED(-EINVAL, sdma_engine_id, 99);
+	EXPECT_EQ(0, queue_start(&self->gpu, &queue));
+}
+
+KFD_TEST(memory, debugger_and_checkpoints_are_refused)
+{
+	const long long debug_capabilities = 0x8000 | 0x4000 | 1 << 29;
+	uint64_t args[16] = {};
+
+	EXPECT_EQ(-EOPNOTSUPP, call(self->gpu.kfd, KFDX_IOC_DBG_TRAP, args));
+	EXPECT_EQ(-EOPNOTSUPP, call(self->gpu.kfd, AMDKFD_IOC_CRIU_OP, args));
+	EXPECT_EQ(-ENOTTY, call(self->gpu.kfd, AMDKFD_IOWR(0x84, args), args));	/* SPM */
+	EXPECT_EQ(-ENOTTY, call(self->gpu.kfd, AMDKFD_IOWR(0x85, args), args));	/* PC sampling */
+	EXPECT_EQ(0, node_property(self->gpu.node, "capability") & debug_capabilities);
+}
+
+TEST_HARNESS_MAIN

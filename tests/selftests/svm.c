@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/* The SVM and XNACK ioctls: what they refuse, and with which errno. kfdtest has their effects. */
+#include "fixture.h"
+
+#define SET		KFD_IOCTL_SVM_OP_SET_ATTR
+#define GET		KFD_IOCTL_SVM_OP_GET_ATTR
+#define ATTR(name)	KFD_IOCTL_SVM_ATTR_##name
+#define MAX_BOUNDARIES	(1UL << 20)
+
+GPU_FIXTURE(svm)
+
+static int granularity(int kfd, void *start, size_t size)
+{
+	struct kfd_ioctl_svm_attribute attr = { ATTR(GRANULARITY), 0 };
+
+	return svm_call(kfd, GET, start, size, &attr, 1) ?: (int)attr.value;
+}
+
+/* Both operations check a range in the same way. */
+#define EXPECT_BAD_RANGE(error, start, size) do {					\
+	EXPECT_EQ(error, svm_set(self->gpu.kfd, start, size, ATTR(GRANULARITY), 1));	\
+	EXPECT_EQ(error, granularity(self->gpu.kfd, start, size));			\
+} while (0)
+
+KFD_TEST(svm, bad_ranges_change_nothing)
+{
+	char *pages = map_anonymous(3 * PAGE);
+
+	munmap(pages + PAGE, PAGE);
+	EXPECT_BAD_RANGE(-EINVAL, NULL, PAGE);
+	EXPECT_BAD_RANGE(-EINVAL, pages, 0);
+	EXPECT_BAD_RANGE(-EINVAL, pages + 8, PAGE);
+	EXPECT_BAD_RANGE(-EINVAL, pages, PAGE + 8);
+	EXPECT_BAD_RANGE(-EOVERFLOW, pages, -PAGE);
+	EXPECT_BAD_RANGE(-EFAULT, pages, 3 * PAGE);
+	EXPECT_BAD_RANGE(-EFAULT, pages, 1UL << 60);
+	EXPECT_BAD_RANGE(-EFAULT, (void *)(-16 * PAGE), PAGE);
+	EXPECT_EQ(9, granularity(self->gpu.kfd, pages, PAGE));
+}
+
+KFD_TEST(svm, bad_attributes_change_nothing)
+{
+	static const struct kfd_ioctl_svm_attribute bad[] = {
+		{ ATTR(GRANULARITY) + 1, 0 },
+		{ ATTR(PREFERRED_LOC), BAD_GPU },
+		{ ATTR(PREFETCH_LOC), BAD_GPU },
+		{ ATTR(PREFETCH_LOC), KFD_IOCTL_SVM_LOCATION_UNDEFINED },
+		{ ATTR(ACCESS), BAD_GPU },
+		{ ATTR(ACCESS), KFD_IOCTL_SVM_LOCATION_SYSMEM },
+		{ ATTR(ACCESS_IN_PLACE), BAD_GPU },
+		{ ATTR(NO_ACCESS), BAD_GPU },
+	};
+	void *page = map_anonymous(PAGE);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(bad); i++) {
+		struct kfd_ioctl_svm_attribute attrs[] = { { ATTR(GRANULARITY), 1 }, bad[i] };
+
+		EXPECT_EQ(-EINVAL, svm_call(self->gpu.kfd, SET, page, PAGE, attrs, 2));
+	}
+	EXPECT_EQ(9, granularity(self->gpu.kfd, page, PAGE));
+}
+
+KFD_TEST(svm, bad_questions)
+{
+	struct kfd_ioctl_svm_attribute bad[] = {
+		{ ATTR(GRANULARITY) + 1, 0 },
+		{ ATTR(ACCESS), BAD_GPU },
+		{ ATTR(ACCESS_IN_PLACE), self->gpu.id },
+		{ ATTR(NO_ACCESS), self->gpu.id },
+	};
+	void *page = map_anonymous(PAGE);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(bad); i++)
+		EXPECT_EQ(-EINVAL, svm_call(self->gpu.kfd, GET, page, PAGE, &bad[i], 1));
+	EXPECT_EQ(-EINVAL, svm_call(self->gpu.kfd, GET + 1, page, PAGE, bad, 0));
+}
+
+KFD_TEST(svm, command_has_to_cover_the_attributes)
+{
+	struct kfd_ioctl_svm_args args = { (uintptr_t)map_anonymous(PAGE), PAGE, SET, 1 };
+
+	EXPECT_EQ(-EINVAL, call(self->gpu.kfd, AMDKFD_IOC_SVM, &args));
+	args.nattr = UINT32_MAX;
+	EXPECT_EQ(-EINVAL, call(self->gpu.kfd, AMDKFD_IOC_SVM, &args));
+}
+
+KFD_TEST(svm, buffers_cannot_be_shared_memory)
+{
+	struct buffer gtt, userptr;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &gtt, PAGE, GTT));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &userptr, PAGE, USERPTR));
+	EXPECT_BAD_RANGE(-EFAULT, gtt.data, PAGE);
+	EXPECT_BAD_RANGE(-EADDRINUSE, userptr.data, PAGE);
+}
+
+KFD_TEST(svm, shared_memory_cannot_be_a_buffer_until_it_is_unmapped)
+{
+	struct buffer buffer = { .data = map_anonymous(3 * PAGE), .size = 3 * PAGE };
+	char *middle = (char *)buffer.data + PAGE;
+
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, middle, PAGE, ATTR(ACCESS), self->gpu.id));
+	EXPECT_EQ(-EADDRINUSE, memory_alloc(&self->gpu, &buffer, GTT));
+	EXPECT_EQ(-EADDRINUSE, memory_alloc(&self->gpu, &buffer, USERPTR));
+	munmap(middle, PAGE);
+	EXPECT_EQ(0, memory_alloc(&self->gpu, &buffer, GTT));
+}
+
+KFD_TEST(svm, registering_touches_no_page)
+{
+	const size_t size = 64UL << 30;
+	char *pages = map_anonymous(size);
+	uint32_t *word = (uint32_t *)(pages + size / 2);
+	unsigned char resident = 1;
+	struct queue queue;
+
+	ASSERT_NE(NULL, pages);
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages, size, ATTR(ACCESS), self->gpu.id));
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	queue_store(&queue, word, 7);
+	EXPECT_TRUE(eventually_holds(word, 7));
+	ASSERT_EQ(0, mincore(pages, PAGE, &resident));
+	EXPECT_EQ(0, resident);
+}
+
+KFD_TEST(svm, xnack_mode_is_fixed_while_a_queue_exists)
+{
+	struct kfd_ioctl_set_xnack_mode_args query = { -1 };
+	struct queue queue;
+
+	ASSERT_EQ(0, xnack_set(self->gpu.kfd, 1));
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	EXPECT_EQ(-EBUSY, xnack_set(self->gpu.kfd, 0));
+	EXPECT_EQ(-EBUSY, xnack_set(self->gpu.kfd, 1));
+	EXPECT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_SET_XNACK_MODE, &query));
+	EXPECT_EQ(1, query.xnack_enabled);
+	ASSERT_EQ(0, queue_destroy(&self->gpu, &queue));
+	EXPECT_EQ(0, xnack_set(self->gpu.kfd, 0));
+}
+
+KFD_TEST(svm, save_area_has_to_be_always_mapped)
+{
+	const int kfd = self->gpu.kfd;
+	struct kfd_ioctl_get_queue_wave_state_args paused = {};
+	uint64_t header[8];
+	struct queue queue;
+	size_t size;
+	char *area;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	size = queue_make_compute(&self->gpu, &queue, NULL);
+	area = map_anonymous(size);
+	queue_make_compute(&self->gpu, &queue, area);
+
+	ASSERT_EQ(0, svm_set(kfd, area, size, ATTR(ACCESS), self->gpu.id));
+	EXPECT_EQ(-EINVAL, queue_start(&self->gpu, &queue));
+	ASSERT_EQ(0, svm_set(kfd, area, size - PAGE, ATTR(SET_FLAGS),
+			     KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED));
+	EXPECT_EQ(-EINVAL, queue_start(&self->gpu, &queue));
+	ASSERT_EQ(0, svm_set(kfd, area, size, ATTR(SET_FLAGS), KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED));
+	ASSERT_EQ(0, queue_start(&self->gpu, &queue));
+
+	/* Only a queue that does not run has a wave state. */
+	paused.queue_id = queue.args.queue_id;
+	paused.ctl_stack_address = (uintptr_t)header;
+	EXPECT_EQ(-EINVAL, call(kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, &paused));
+	munmap(area + PAGE, PAGE);
+	EXPECT_EQ(0, call(kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, &paused));
+}
+
+KFD_TEST(svm, ranges_are_limited_and_merge)
+{
+	const size_t size = (MAX_BOUNDARIES + 2) * PAGE;
+	char *pages = map_anonymous(size);
+	size_t page = 0;
+
+	while (!svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1))
+		page += 2;
+	EXPECT_EQ(MAX_BOUNDARIES, page);
+	EXPECT_EQ(-ENOMEM, svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1));
+
+	/* After one range has gone, there is room for the call that merges the others. */
+	munmap(pages, PAGE);
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages + PAGE, size - PAGE, ATTR(GRANULARITY), 1));
+	for (page = 2; page < 20; page += 2)
+		EXPECT_EQ(0, svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
+}
+
+TEST_HARNESS_MAIN
