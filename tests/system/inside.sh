@@ -95,13 +95,15 @@ test_run_keeps_an_engine_for_as_long_as_the_command() {
   kfdctl guest start-engine
 }
 
-test_ps_shows_queues_and_memory_until_the_process_ends() {
+test_ps_shows_queues_memory_and_faults_until_the_process_ends() {
   eventually no_process_has_a_gpu
   start_holder
+  eventually grep -q 'done' progress
   expect_status 0 kfdctl ps --json
   expect_json '[.processes[] | [.pid, .command, [.gpus[].queues[].type]]]' \
     "[[$holder,\"hold_gpu\",[\"compute\",\"sdma\",\"sdma\"]]]"
-  expect_json '.processes[0].gpus[0].vram_bytes / 1048576 | floor' 32
+  expect_json '.processes[0].gpus[0] | [(.vram_bytes / 1048576 | floor), .svm.faults > 0]' \
+    '[32,true]'
   stop_holder
   eventually no_process_has_a_gpu
 }
@@ -147,7 +149,7 @@ test_the_doctor_tells_a_device_cgroup_from_a_group() {
   mkdir devices/jail
   echo 'c 226:128 rwm' >devices/jail/devices.deny
   expect_status 1 sh -c 'echo $$ >devices/jail/tasks && exec kfdctl doctor --json'
-  expect_check 'render node' problem 'EPERM.*--device /dev/dri/renderD128'
+  expect_check 'render node' problem 'cgroup hides KFD node 1.*--device'
 }
 
 tap_main

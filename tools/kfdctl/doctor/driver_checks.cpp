@@ -97,8 +97,12 @@ Topology check_render_nodes(const fs::path& root, const Topology& topology, Chec
   Topology visible;
   Checks absent;
   for (const Node& node : topology) {
-    if (node.hidden)
+    if (node.hidden) {
+      absent.push_back({"render node", kNote,
+                        fmt::format("a device cgroup hides KFD node {} (EPERM)", node.id),
+                        "in a container, pass its render node in with '--device'"});
       continue;
+    }
     const fs::path file = root / node.render_node().substr(1);
     const int error = node.gpu_id ? open_error(file) : 0;
     if (error == ENOENT || error == EPERM) {
