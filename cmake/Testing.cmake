@@ -22,13 +22,14 @@ set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl th
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
-#                   [FULL])
+#                   [FULL] [ONE_CPU])
 # adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel (default: 6.12) and each thunk
 # (default: ours). OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case in the output is counted.
 # `make test` runs it, unless it is FULL (`make test-full`) or its kernel is `debug`
-# (`make test-debug`).
+# (`make test-debug`). Emulated CPUs that wait for a busy host spin for each other, so a guest has
+# two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL" "TIMEOUT" "COMMAND;KERNELS;THUNKS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "TIMEOUT" "COMMAND;KERNELS;THUNKS;OPTIONS")
   if(NOT ARG_KERNELS)
     set(ARG_KERNELS 6.12)
   endif()
@@ -37,6 +38,10 @@ function(kfdkit_guest_test name)
   endif()
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 600)
+  endif()
+  set(cpus 2)
+  if(ARG_ONE_CPU)
+    set(cpus 1)
   endif()
   foreach(kernel IN LISTS ARG_KERNELS)
     if(kernel STREQUAL debug)
@@ -49,8 +54,9 @@ function(kfdkit_guest_test name)
     foreach(thunk IN LISTS ARG_THUNKS)
       add_test(NAME ${name}/${kernel}/${thunk}
         COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${ARG_TIMEOUT}
-                ${ARG_OPTIONS} -- ${ARG_COMMAND})
-      set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES LABELS ${label})
+                --cpus ${cpus} ${ARG_OPTIONS} -- ${ARG_COMMAND})
+      set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
+        LABELS ${label} PROCESSORS ${cpus})
     endforeach()
   endforeach()
 endfunction()

@@ -96,6 +96,6 @@ eventually() {
   local deadline=$((SECONDS + 180))
   until "$@"; do
     [ "$SECONDS" -lt "$deadline" ] || fail "never true: $*"
-    sleep 0.1
+    sleep 0.3
   done
 }

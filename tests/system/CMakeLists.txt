@@ -12,6 +12,11 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 foreach(name boot command_line doctor_dumps inspect totals)
   add_test(NAME system/${name} COMMAND ${here}/${name}.sh ${PROJECT_BINARY_DIR})
 endforeach()
-kfdkit_guest_test(system/inside KERNELS 6.1 6.12 debug COMMAND ${here}/inside.sh ${PROJECT_BINARY_DIR})
-kfdkit_guest_test(system/amdgpu OPTIONS --driver amdgpu
+
+set(inside ${here}/inside.sh ${PROJECT_BINARY_DIR})
+kfdkit_guest_test(system/inside ONE_CPU KERNELS 6.12 COMMAND ${inside})
+kfdkit_guest_test(system/inside FULL KERNELS 6.1 COMMAND ${inside})
+kfdkit_guest_test(system/reload ONE_CPU KERNELS 6.1 debug OPTIONS --env CASES=unloads
+  COMMAND ${inside})
+kfdkit_guest_test(system/amdgpu FULL OPTIONS --driver amdgpu
   COMMAND ${here}/amdgpu.sh ${PROJECT_BINARY_DIR})

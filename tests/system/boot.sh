@@ -6,7 +6,7 @@
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-run=(kfdctl run --vm --timeout 300)
+run=(kfdctl run --cpus 1 --timeout 300)
 
 build_warning_module() {
   "$here/../../scripts/build-module" tests/system/warning "$build/lib/kfdkit/kernels/6.12" . -s

@@ -7,14 +7,14 @@ if(NOT HIPCC)
   return()
 endif()
 
-set(shaders matmul_lds reduce_shuffle scratch_calls)
-set(queues streams_events atomics_host device_printf cooperative)
+set(shaders matmul_lds reduce_shuffle scratch_calls device_printf cooperative)
+set(races streams_events atomics_host)
 set(sharing peer_copy ipc fault)
 set(svm managed managed+xnack system_malloc+xnack)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
 file(MAKE_DIRECTORY ${folder})
-foreach(name IN LISTS shaders queues sharing ITEMS vector_add managed system_malloc)
+foreach(name IN LISTS shaders races sharing ITEMS vector_add managed system_malloc)
   set(flags -std=c++17 -Wall -Wextra -Werror --offload-arch=gfx90a)
   if(name STREQUAL scratch_calls)
     list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
@@ -27,17 +27,23 @@ foreach(name IN LISTS shaders queues sharing ITEMS vector_add managed system_mal
 endforeach()
 add_custom_target(workloads ALL DEPENDS ${programs})
 
-# workload_test(NAME CASES ... THUNKS ... [FULL] KERNELS ...)
+# Takes the arguments of kfdkit_guest_test(), with CASES in the place of COMMAND.
 function(workload_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "CASES;THUNKS;KERNELS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "" "CASES;THUNKS;KERNELS;OPTIONS")
+  set(flags "")
+  foreach(flag FULL ONE_CPU)
+    if(ARG_${flag})
+      list(APPEND flags ${flag})
+    endif()
+  endforeach()
   foreach(thunk IN LISTS ARG_THUNKS)
     if(thunk STREQUAL ours)
       set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
     else()
       set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
     endif()
-    kfdkit_guest_test(workloads/${name} ${ARG_UNPARSED_ARGUMENTS} TIMEOUT 1200
-      KERNELS ${ARG_KERNELS} THUNKS ${thunk} OPTIONS ${gpus}
+    kfdkit_guest_test(workloads/${name} ${flags} TIMEOUT 1200
+      KERNELS ${ARG_KERNELS} THUNKS ${thunk} OPTIONS ${ARG_OPTIONS}
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-workloads ${folder} ${libraries} ${ARG_CASES})
   endforeach()
 endfunction()
@@ -45,16 +51,16 @@ endfunction()
 # HIP takes long to start in an emulated guest, so `make test` runs vector_add in all four
 # combinations and the rest in one. The other three are FULL.
 function(workload_group name)
-  workload_test(${name} KERNELS 6.12 THUNKS ours CASES ${ARGN})
-  workload_test(${name} FULL KERNELS 6.12 THUNKS system CASES ${ARGN})
-  workload_test(${name} FULL KERNELS 6.1 THUNKS ours system CASES ${ARGN})
+  workload_test(${name} KERNELS 6.12 THUNKS ours CASES ${${name}} ${ARGN})
+  workload_test(${name} FULL KERNELS 6.12 THUNKS system CASES ${${name}} ${ARGN})
+  workload_test(${name} FULL KERNELS 6.1 THUNKS ours system CASES ${${name}} ${ARGN})
 endfunction()
 
-set(gpus --gpu mi210)
-workload_test(vector_add KERNELS 6.1 6.12 THUNKS ours system CASES vector_add)
-workload_group(shaders ${shaders})
-workload_group(queues ${queues})
-workload_group(svm ${svm})
+# That start uses one CPU. Only those that race the CPU against the GPU need a second.
+workload_test(vector_add ONE_CPU KERNELS 6.1 6.12 THUNKS ours system CASES vector_add
+  OPTIONS --gpu mi210)
+workload_group(shaders ONE_CPU)
+workload_group(races)
+workload_group(sharing ONE_CPU OPTIONS --gpu mi210 --gpu mi210)
+workload_group(svm ONE_CPU)
 workload_test(svm KERNELS debug THUNKS ours CASES ${svm})
-set(gpus --gpu mi210 --gpu mi210)
-workload_group(sharing ${sharing})
