@@ -21,7 +21,7 @@ constexpr uint8_t kAcceleratorClass = 0x12;
 using PciAccess = std::unique_ptr<pci_access, void (*)(pci_access*)>;
 
 // libpci would end the process.
-[[noreturn]] void throw_pci_error(char* format, ...) {
+__attribute__((noreturn)) void throw_pci_error(char* format, ...) {
   std::array<char, 512> message{};
   va_list arguments;
   va_start(arguments, format);

@@ -24,7 +24,7 @@ struct PciAddress {
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
   }
 
-  auto operator<=>(const PciAddress&) const = default;
+  auto operator<=>(const PciAddress&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 }  // namespace kfdctl
