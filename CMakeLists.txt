@@ -40,10 +40,13 @@ if(NOT KFDKIT_PARTS)
     tests/kfdtest
     tests/unit/engine
     tests/unit/kfdctl
+    tests/unit/thunk
+    tests/thunk
     tests/selftests
     tests/system
     tests/workloads
     bench/queues
+    bench/thunk
     bench/svm
   )
 endif()

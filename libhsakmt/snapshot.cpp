@@ -33,6 +33,7 @@ bool shares_cpu_addresses(const kfd_process_device_apertures& apertures) {
 
 bool Process::admit(Node& node) {
   const uint32_t id = node.gpu_id();
+  node.properties.Capability.ui32.SVMAPISupported &= settings.use_svm;
   if (apertures_.empty())
     apertures_ = read_apertures(driver);
   const auto found = apertures_.find(id);
@@ -101,7 +102,7 @@ void Process::link_gpus(Machine& machine) {
   const std::vector<Node>& nodes = machine.topology.nodes;
   std::vector<GpuSets::Member> all;
   std::vector<std::vector<GpuSets::Member>> linked_to(nodes.size());
-  machine.svm = settings.use_svm && driver.has(KFDX_MINOR_SVM);
+  machine.svm = driver.has(KFDX_MINOR_SVM);
   for (uint32_t id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
     if (!node.gpu_id())

@@ -71,8 +71,10 @@ HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_rese
     required(event, "event") = nullptr;
     auto created = std::make_unique<HsaEvent>();
     process.events.create(process.machine(), process.memory(), *descriptor, manual_reset, *created);
-    if (signaled && is_signal(type))
-      change_signal<kfd_ioctl_set_event_args>(AMDKFD_IOC_SET_EVENT, created.get());
+    // Linux sets no debug event, and the event exists all the same.
+    kfd_ioctl_set_event_args set{.event_id = created->EventId};
+    if (signaled && is_signal(type) && process.driver.attempt(AMDKFD_IOC_SET_EVENT, &set) < 0)
+      log(Level::kWarning, "event %u starts unset, because the driver refused", set.event_id);
     *event = created.release();
   });
 }

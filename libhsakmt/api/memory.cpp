@@ -163,8 +163,9 @@ HSAKMT_STATUS hsaKmtMapMemoryToGPU(void* address, HSAuint64 size, HSAuint64* gpu
 HSAKMT_STATUS hsaKmtMapMemoryToGPUNodes(void* address, HSAuint64 size, HSAuint64* gpu_address,
                                         HsaMemMapFlags, HSAuint64 node_count, HSAuint32* nodes) {
   return guarded([&] {
-    Process& process = Process::opened();
     const Range range{non_null(address), size};
+    require(node_count, "the list of nodes is empty");
+    Process& process = Process::opened();
     const bool no_choice = !process.machine().discrete && node_count == 1;
     map(process, range, no_choice ? nullptr : process.gpus_at(nodes, node_count), gpu_address);
   });
@@ -180,8 +181,9 @@ HSAKMT_STATUS hsaKmtUnmapGraphicHandle(HSAuint32, HSAuint64 address, HSAuint64) 
 
 HSAKMT_STATUS hsaKmtQueryPointerInfo(const void* pointer, HsaPointerInfo* info) {
   return guarded([&] {
-    const Index& index = Process::opened().memory().index();
-    if (index.describe(address_of(pointer), required(info, "info")))
+    // A runtime looks at the type even after a failure.
+    required(info, "info").Type = HSA_POINTER_UNKNOWN;
+    if (Process::opened(HSAKMT_STATUS_ERROR).memory().index().describe(address_of(pointer), *info))
       return HSAKMT_STATUS_SUCCESS;
     *info = {};
     return HSAKMT_STATUS_ERROR;
@@ -190,7 +192,8 @@ HSAKMT_STATUS hsaKmtQueryPointerInfo(const void* pointer, HsaPointerInfo* info) 
 
 HSAKMT_STATUS hsaKmtSetMemoryUserData(const void* address, void* user_data) {
   return guarded([&] {
-    const Locked allocation = Process::opened().memory().index().named(address_of(address));
+    const Index& index = Process::opened(HSAKMT_STATUS_ERROR).memory().index();
+    const Locked allocation = index.named(address_of(address));
     if (!allocation)
       fail(HSAKMT_STATUS_ERROR, "no allocation starts at %p", address);
     allocation->user_data = user_data;

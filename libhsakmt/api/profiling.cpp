@@ -13,9 +13,6 @@ Traces& traces_with(HSATraceId trace) {
   return Process::opened(HSAKMT_STATUS_INVALID_HANDLE).traces;
 }
 
-// These calls have always blamed the node when the driver is not open.
-Process& opened_for_node() { return Process::opened(HSAKMT_STATUS_INVALID_NODE_UNIT); }
-
 void switch_stream(uint32_t node, kfdx_spm_op operation) {
   const Process& process = opened_for_node();
   kfdx_spm_args args{.op = operation, .gpu_id = driver_id(process, node)};

@@ -84,7 +84,7 @@ HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters)
 
 HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config) {
   return guarded([&] {
-    const Process& process = Process::opened();
+    const Process& process = opened_for_node();
     const uint32_t gpu_id = driver_id(process, node);
     HsaGpuTileConfig& out = required(config, "config");
     require((out.TileConfig || !out.NumTileConfigs) &&

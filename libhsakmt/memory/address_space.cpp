@@ -32,7 +32,7 @@ uint64_t checked(void* result, uint64_t size) {
   fail_errno(HSAKMT_STATUS_NO_MEMORY, error, "cannot map %lu bytes%s", size, advice);
 }
 
-void unmap(Range range) {
+void unmap_pages(Range range) {
   if (range.size)
     munmap(pointer_to(range.start), range.size);
 }
@@ -42,7 +42,7 @@ void unmap(Range range) {
 bool map_if_free(Range range, int protection) {
   const uint64_t start = checked(map_anonymous(range, protection, 0), range.size);
   if (start != range.start)
-    unmap({start, range.size});
+    unmap_pages({start, range.size});
   return start == range.start;
 }
 
@@ -92,7 +92,7 @@ Addresses::~Addresses() {
   if (!range_.size)
     return;
   if (source_ == Source::kOwnMapping)
-    unmap(range_);
+    unmap_pages(range_);
   if (source_ == Source::kReservation && !clear_pages(range_))
     return;
   if (lender_)
@@ -168,8 +168,8 @@ Addresses AddressSpace::take_anywhere(const Placement& placement, uint64_t align
   Range padded{0, placement.size + 2 * guard_ + alignment - kPageSize};
   padded.start = checked(map_anonymous(padded, PROT_NONE, 0), placement.size);
   const Range range{align_up(padded.start + guard_, alignment), placement.size};
-  unmap({padded.start, range.start - padded.start});
-  unmap({range.end(), padded.end() - range.end()});
+  unmap_pages({padded.start, range.start - padded.start});
+  unmap_pages({range.end(), padded.end() - range.end()});
   Addresses addresses(Addresses::Source::kOwnMapping, range);
   if (placement.protection != PROT_NONE)
     map_fresh_pages(range, placement.protection);
@@ -201,7 +201,7 @@ bool clear_pages(Range range) noexcept {
   if (map_anonymous(range, PROT_NONE, MAP_FIXED) != MAP_FAILED)
     return true;
   // At vm.max_map_count, Linux refuses even a mapping that replaces another.
-  unmap(range);
+  unmap_pages(range);
   return map_anonymous(range, PROT_NONE, MAP_FIXED_NOREPLACE) != MAP_FAILED;
 }
 

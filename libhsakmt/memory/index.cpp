@@ -19,7 +19,7 @@ Allocation* record_of(uint64_t mark) {
 bool is_live(uint32_t generation) { return generation % 2 == 1; }
 
 // False if the record changed hands meanwhile.
-[[gnu::always_inline]] inline bool read(const Allocation& allocation, HsaPointerInfo& info) {
+[[gnu::always_inline]] inline bool copy_info(const Allocation& allocation, HsaPointerInfo& info) {
   const uint32_t generation = allocation.generation;
   if (!is_live(generation))
     return false;
@@ -110,7 +110,7 @@ Allocation* Index::find_user(uint64_t address) const {
 bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
   for (;;) {
     if (const Allocation* user = user_count_ ? find_user(address) : nullptr) {
-      if (!read(*user, info) || info.Type != HSA_POINTER_REGISTERED_USER)
+      if (!copy_info(*user, info) || info.Type != HSA_POINTER_REGISTERED_USER)
         continue;
       const Range range{address_of(info.CPUAddress), info.SizeInBytes};
       if (range.contains(address))
@@ -121,7 +121,7 @@ bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
     const Allocation* own = record_of(own_.at(address));
     if (!own)
       return false;
-    if (read(*own, info) && Range{info.GPUAddress, info.SizeInBytes}.pages().contains(address))
+    if (copy_info(*own, info) && Range{info.GPUAddress, info.SizeInBytes}.pages().contains(address))
       return true;
   }
 }

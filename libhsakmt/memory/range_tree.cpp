@@ -6,16 +6,16 @@
 namespace hsakmt {
 namespace {
 
-using Node = RangeTree::Node;
+using TreeNode = RangeTree::Node;
 using Link = RangeTree::Link;
 using Entry = RangeTree::Entry;
 
 constexpr int kLeft = 0;
 constexpr int kRight = 1;
 
-int side_of(Range key, const Node& node) { return key > node.entry.range ? kRight : kLeft; }
+int side_of(Range key, const TreeNode& node) { return key > node.entry.range ? kRight : kLeft; }
 
-void reweigh(Node& node) {
+void reweigh(TreeNode& node) {
   node.heaviest = node.entry.weight;
   for (const Link& child : node.children) {
     if (child)
@@ -60,7 +60,7 @@ void erase_below(Link& link, Range key) {
   reweigh(*link);
 }
 
-void replace_below(Node& node, Range key, const Entry& entry) {
+void replace_below(TreeNode& node, Range key, const Entry& entry) {
   if (node.entry.range == key)
     node.entry = entry;
   else
@@ -69,7 +69,7 @@ void replace_below(Node& node, Range key, const Entry& entry) {
 }
 
 template <int kOnward>
-const Entry* search(const Node* node, Range key, uint64_t weight) {
+const Entry* search(const TreeNode* node, Range key, uint64_t weight) {
   for (; node && node->heaviest >= weight; node = node->children[kOnward].get()) {
     const Range range = node->entry.range;
     if (kOnward == kRight ? range < key : range > key)
@@ -85,7 +85,7 @@ const Entry* search(const Node* node, Range key, uint64_t weight) {
 }  // namespace
 
 void RangeTree::insert(const Entry& entry) {
-  Link node = std::make_unique<Node>();
+  Link node = std::make_unique<TreeNode>();
   random_ ^= random_ << 13;
   random_ ^= random_ >> 7;
   random_ ^= random_ << 17;

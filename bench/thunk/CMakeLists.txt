@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+find_package(fmt REQUIRED)
+add_executable(bench-thunk main.cpp workloads.cpp)
+target_compile_options(bench-thunk PRIVATE -Wno-missing-field-initializers)
+target_link_libraries(bench-thunk PRIVATE hsakmt fmt::fmt Threads::Threads)
+set_target_properties(bench-thunk PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench SKIP_BUILD_RPATH ON)
+
+set(command $<TARGET_FILE:bench-thunk> $<TARGET_FILE_DIR:hsakmt>)
+# Each of the 100,000 allocations is a mapping, and in a reserved range so is each guard page.
+kfdkit_bench(thunk GUEST COMMAND ${command}
+  OPTIONS --cpus 2 --memory 3072 --kernel-arg sysctl.vm.max_map_count=1000000)
+kfdkit_bench(thunk-open GUEST COMMAND ${command} open OPTIONS --cpus 64)

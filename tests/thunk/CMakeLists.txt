@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: MIT
+find_package(fmt REQUIRED)
+add_compile_options(-O0 -Wno-missing-field-initializers)
+
+# Binding is lazy, because Debian's library lacks the newer calls.
+add_executable(thunk-probe probe.cpp cases.cpp)
+target_link_libraries(thunk-probe PRIVATE hsakmt)
+target_link_options(thunk-probe PRIVATE LINKER:-z,lazy)
+add_library(ioctl_trace MODULE ioctl_trace.cpp)
+target_link_libraries(ioctl_trace PRIVATE fmt::fmt)
+set_target_properties(thunk-probe ioctl_trace PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
+  SKIP_BUILD_RPATH ON)
+
+kfdkit_gtest(thunk-reports SOURCES reports.cpp LIBRARIES kfdtest_support PkgConfig::THUNK_LIBRARIES)
+set_target_properties(thunk-reports PROPERTIES SKIP_BUILD_RPATH ON)
+kfdkit_guest_test(thunk/reports COMMAND $<TARGET_FILE:thunk-reports>)
+
+set(table ${PROJECT_SOURCE_DIR}/include/kfdkit/gpu_profiles.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(STRINGS ${table} profiles REGEX "[.]name = \"")
+list(TRANSFORM profiles REPLACE ".*[.]name = \"([^\"]*)\".*" "\\1")
+
+set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh ${PROJECT_BINARY_DIR})
+set(control --env KFDCTL=${KFDKIT_KFDCTL})
+kfdkit_guest_test(thunk/linux COMMAND ${compare} linux OPTIONS --driver amdgpu --cpus 4 --numa 2)
+kfdkit_guest_test(thunk/module COMMAND ${compare} module mi210 OPTIONS ${control})
+kfdkit_guest_test(thunk/linux FULL KERNELS 6.1 COMMAND ${compare} linux OPTIONS --driver amdgpu)
+kfdkit_guest_test(thunk/profiles FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
+  OPTIONS ${control})
+kfdkit_guest_test(thunk/hip FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)

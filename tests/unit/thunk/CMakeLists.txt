@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+add_test(NAME thunk/abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/abi.sh $<TARGET_FILE:hsakmt>)
+set_tests_properties(thunk/abi PROPERTIES LABELS unit)
+
+# fake_kfd.cpp takes these calls in the C library's place.
+set(wrapped open openat stat ioctl getpid syscall mbind amdgpu_device_initialize)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+set(rig fake_kfd.cpp fixture.cpp)
+
+kfdkit_unit_test(thunk_test LIBRARIES hsakmt_objects
+  SOURCES ${rig} calls_test.cpp memory_test.cpp threads_test.cpp topology_test.cpp)
+target_link_options(thunk_test PRIVATE ${wrapped})
+
+get_target_property(library hsakmt_objects SOURCES)
+kfdkit_gtest(thunk_tsan_test LIBRARIES PkgConfig::THUNK_LIBRARIES SOURCES ${rig} threads_test.cpp ${library})
+set_source_files_properties(${library} PROPERTIES UNITY_GROUP library)
+set_source_files_properties(${rig} threads_test.cpp PROPERTIES UNITY_GROUP tests)
+target_compile_definitions(thunk_tsan_test PRIVATE HSAKMT_CHECK_LOCKS)
+target_compile_options(thunk_tsan_test PRIVATE -fsanitize=thread -Wno-missing-field-initializers)
+target_link_options(thunk_tsan_test PRIVATE -fsanitize=thread ${wrapped})
+set_target_properties(thunk_tsan_test PROPERTIES UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
+add_test(NAME thunk/tsan COMMAND thunk_tsan_test)
+set_tests_properties(thunk/tsan PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
+
+set_target_properties(thunk_test thunk_tsan_test PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
