@@ -163,12 +163,30 @@ static void vgpu_fault_block(struct vm_fault *vmf, unsigned long *first, unsigne
 		     vmf->pgoff + (PTRS_PER_PTE - 1 - in_table));
 }
 
+/*
+ * vmf_insert_pfn() would search the resource tree for each page's cache mode,
+ * which costs more than the rest of a fault. These pages are all ordinary RAM.
+ */
+static int vgpu_copy_pte(pte_t *slot, unsigned long address, void *data)
+{
+	struct vgpu_window *window = data;
+	struct vm_area_struct *vma = window->vma;
+	unsigned long page = vma->vm_pgoff + PFN_DOWN(address - vma->vm_start);
+	unsigned long pte = kfd_vm_translate(window->queue->base.vm, page);
+	vm_flags_t flags = pte & KFD_PTE_WRITE ? vma->vm_flags : vma->vm_flags & ~VM_WRITE;
+
+	if (pte && pte_none(ptep_get(slot)))
+		set_pte_at(vma->vm_mm, address, slot,
+			   pte_mkspecial(pfn_pte(pte >> KFD_PTE_SHIFT, vm_get_page_prot(flags))));
+	return 0;
+}
+
 /* Copies entries from the VM's page table. Returns zero if the one needed is not there. */
 static vm_fault_t vgpu_window_fill(struct vgpu_window *window, struct vm_fault *vmf)
 {
 	struct kfd_vm *vm = window->queue->base.vm;
 	struct vm_area_struct *vma = vmf->vma;
-	unsigned long page, first, last;
+	unsigned long first, last;
 
 	guard(mutex)(vgpu_vm_lock(window->queue));
 
@@ -179,18 +197,9 @@ static vm_fault_t vgpu_window_fill(struct vgpu_window *window, struct vm_fault *
 
 	vgpu_fault_block(vmf, &first, &last);
 	vgpu_window_note(window, first, last);
-	for (page = first; page <= last; page++) {
-		unsigned long pte = kfd_vm_translate(vm, page);
-		vm_flags_t flags = pte & KFD_PTE_WRITE ? vma->vm_flags : vma->vm_flags & ~VM_WRITE;
-		vm_fault_t ret;
-
-		if (!pte)
-			continue;
-		ret = vmf_insert_pfn_prot(vma, vgpu_window_address(vma, page), pte >> KFD_PTE_SHIFT,
-					  vm_get_page_prot(flags));
-		if (ret != VM_FAULT_NOPAGE)
-			return ret;
-	}
+	if (apply_to_page_range(vma->vm_mm, vgpu_window_address(vma, first),
+				PFN_PHYS(last - first + 1), vgpu_copy_pte, window))
+		return VM_FAULT_OOM;
 	return VM_FAULT_NOPAGE;
 }
 
