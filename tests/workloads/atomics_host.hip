@@ -37,7 +37,7 @@ int main() {
   tickets.reserve(kRounds * kCpuDrawsMax + gpu_draws);
 
   LAUNCH(draw, 1, kThreads, 0, 0, s, dtickets);
-  HIP_EXPECT(hipErrorNotReady, hipStreamQuery(0));
+  HIP_EXPECT(hipErrorNotReady, hipStreamQuery(nullptr));
   for (unsigned r = 0; r < kRounds; r++) {
     __atomic_store_n(&s->go, r + 1, __ATOMIC_RELEASE);
     // Spend the CPU's draws while the GPU is drawing: wait for its first ticket of the round.

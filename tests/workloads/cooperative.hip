@@ -39,7 +39,7 @@ int main() {
   unsigned *a = to_device(want), *b = to_device(next);
   for (int launch = 0; launch < 2; launch++) {
     void* args[] = {&a, &b, &n};
-    HIP(hipLaunchCooperativeKernel(iterate, dim3(blocks), dim3(kBlock), args, 0, 0));
+    HIP(hipLaunchCooperativeKernel(iterate, dim3(blocks), dim3(kBlock), args, 0, nullptr));
     HIP(hipDeviceSynchronize());
     for (unsigned s = 0; s < kSteps; s++) {
       for (unsigned i = 0; i < n; i++)

@@ -7,7 +7,8 @@
 #include "check.h"
 
 #define FORMAT "thread %03d: %s %#x %lld %.3f %c\n"
-#define ARGS(i) i, i % 2 ? "odd" : "even", mix(i), -10000000000LL * i, i * 0.125, 'a' + i % 26
+#define ARGS(i) \
+  (i), (i) % 2 ? "odd" : "even", mix(i), -10000000000LL * (i), 0.125 * (i), 'a' + (i) % 26
 
 __global__ void talk(int every) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -25,7 +25,7 @@ static void run(unsigned n) {
   for (unsigned i = 0; i < n; i++)
     CHECK(c[i] == a[i] + b[i], "n=%u: c[%u] is %a, want %a", n, i, c[i], a[i] + b[i]);
   for (unsigned i = n; i < total; i++)
-    CHECK(!memcmp(&c[i], "\x5a\x5a\x5a\x5a", 4), "n=%u: guard word %u is wrong", n, i);
+    CHECK(__builtin_bit_cast(uint32_t, c[i]) == 0x5a5a5a5a, "n=%u: guard word %u is wrong", n, i);
   for (float* p : {da, db, dc, copy})
     HIP(hipFree(p));
 }
