@@ -45,6 +45,7 @@ if(NOT KFDKIT_PARTS)
     tests/selftests
     tests/system
     tests/workloads
+    tests/libraries
     bench/queues
     bench/thunk
     bench/svm

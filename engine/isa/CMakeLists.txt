@@ -4,30 +4,20 @@ find_package(fmt REQUIRED)
 # A multiply and an add must never fuse, or results would depend on the host path.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-add_library(engine_isa STATIC
-  decode/decoder.cpp
-  decode/gfx10_opcodes.cpp
-  decode/gfx9_opcodes.cpp
-  decode/target.cpp
-  host/atomics.cpp
-  host/host.cpp
-  host/lanewise_alu.cpp
-  lower/access.cpp
-  lower/builder.cpp
-  lower/control.cpp
-  lower/cross_lane.cpp
-  lower/lds.cpp
-  lower/matrix.cpp
-  lower/repertoire.cpp
-  lower/scalar_alu.cpp
-  lower/scalar_memory.cpp
-  lower/vector_alu.cpp
-  lower/vector_memory.cpp
-  run/code_cache.cpp
-  run/interpreter.cpp
-  run/launcher.cpp
-  run/wave_sync.cpp
-)
+set(decode decode/decoder.cpp decode/gfx10_opcodes.cpp decode/gfx9_opcodes.cpp decode/target.cpp)
+set(lower
+  lower/access.cpp lower/builder.cpp lower/control.cpp lower/cross_lane.cpp lower/lds.cpp
+  lower/matrix.cpp lower/repertoire.cpp lower/scalar_alu.cpp lower/scalar_memory.cpp
+  lower/vector_alu.cpp lower/vector_memory.cpp)
+set(host host/atomics.cpp host/host.cpp host/lanewise_alu.cpp)
+set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/wave_sync.cpp)
+
+add_library(engine_isa STATIC ${decode} ${lower} ${host} ${run})
+# Headers are most of the time that compiling and linting take, so each folder reads them once.
+set_target_properties(engine_isa PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder decode lower host run)
+  set_source_files_properties(${${folder}} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_link_libraries(engine_isa PUBLIC engine_memory fmt::fmt)
 
 # The steps on whole waves, once for each host path. host_supports() tests for the same extensions.
@@ -35,7 +25,8 @@ function(add_host_path path)
   add_library(engine_isa_${path} OBJECT
     host/matrix_unit.cpp host/vector_alu.cpp host/vector_memory.cpp)
   target_compile_definitions(engine_isa_${path} PRIVATE KFDKIT_PATH=${path})
-  target_compile_options(engine_isa_${path} PRIVATE -ftree-vectorize ${ARGN})
+  # Without -O2, inline functions of shared headers would be emitted with the wider instructions.
+  target_compile_options(engine_isa_${path} PRIVATE -O2 -ftree-vectorize ${ARGN})
   target_sources(engine_isa PRIVATE $<TARGET_OBJECTS:engine_isa_${path}>)
   if(NOT path STREQUAL avx2)  # Lint reads these sources once.
     set_target_properties(engine_isa_${path} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -87,10 +87,11 @@ struct Step {
   Handler run = nullptr;
   unsigned dst = 0;  // Rows.
   std::array<unsigned, 3> src = {};
-  unsigned sdst = 0;  // A scalar register.
-  unsigned word = 0;  // Where in its block the instruction begins.
-  u32 parameter = 0;  // Its meaning is up to the handler.
-  u64 forced = 0;     // Lanes that are written whatever EXEC says.
+  unsigned sdst = 0;        // A scalar register.
+  unsigned word = 0;        // Where in its block the instruction begins.
+  u32 parameter = 0;        // Its meaning is up to the handler.
+  unsigned lanes = kLanes;  // Of the wave.
+  u64 forced = 0;           // Lanes that are written whatever EXEC says.
   std::array<Scalar, 2> scalar = {};
   const Transfer* transfer = nullptr;
 };
@@ -116,8 +117,9 @@ struct WaveError {
 
 // The vector memory access under way, kept so that a fault can name its lane.
 struct PendingAccess {
-  u64 lanes;  // Their addresses are in row::kAddress.
+  u64 lanes;
   u32 bytes;
+  u64 block = 0;  // The address of lane 0 if the others follow it. Else they are in row::kAddress.
 };
 
 // All zeroes is a valid Wave, so that untouched registers cost no memory.
@@ -158,6 +160,16 @@ template <class Body>
 [[gnu::always_inline]] inline void for_each_lane(u64 lanes, Body body) {
   for (; lanes != 0; lanes &= lanes - 1)
     body(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+// The same with a shortcut for a whole wave, for a small body that is worth having twice.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_lane_unrolled(u64 lanes, Body body) {
+  if (lanes != kAllLanes)
+    return for_each_lane(lanes, body);
+#pragma GCC unroll 4
+  for (size_t lane = 0; lane < kLanes; ++lane)
+    body(lane);
 }
 
 // The lane whose value stands for the wave's.

@@ -7,8 +7,6 @@
 namespace kfdkit::isa {
 namespace {
 
-using enum Encoding;
-
 struct Bits {
   uint64_t value;
 

@@ -6,9 +6,7 @@
 namespace kfdkit::isa {
 namespace {
 
-using enum Encoding;
-
-constexpr OpcodeList kLists[] = {
+constexpr OpcodeList kGfx9Lists[] = {
     {kEveryTarget, kSop2, R"(
         s_{add,sub}_u32 s_{add,sub}_i32 s_{addc,subb}_u32 s_{min,max}_{i32,u32}
         s_{cselect,and,or,xor,andn2,orn2,nand,nor,xnor,lshl,lshr}_{b32,b64} s_ashr_{i32,i64}
@@ -199,6 +197,6 @@ constexpr OpcodeList kLists[] = {
 
 }  // namespace
 
-std::span<const OpcodeList> gfx9_opcodes() { return kLists; }
+std::span<const OpcodeList> gfx9_opcodes() { return kGfx9Lists; }
 
 }  // namespace kfdkit::isa

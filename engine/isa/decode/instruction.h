@@ -33,6 +33,7 @@ enum class Encoding : uint8_t {
   kMimg,
   kExport,
 };
+using enum Encoding;
 inline constexpr size_t kEncodings = static_cast<size_t>(Encoding::kExport) + 1;
 
 struct Opcode {

@@ -46,9 +46,9 @@ void each_lane(Wave& wave, const Step& step, const Reach& where) {
   const Input<T> first(wave, step, 1);
   const Input<T> second(wave, step, 2);
   Row* const result = &wave.rows[step.dst];
-  for_each_lane(reach.lanes, [&](unsigned lane) {
+  for_each_lane_unrolled(reach.lanes, [&](size_t lane) {
     std::byte* address = reach.base + (reach.offsets.lane[lane] + reach.displacement);
-    put(result, wave.rows[row::kSpare], lane, kAccess(address, first[lane], second[lane]));
+    put(result, lane, kAccess(address, first[lane], second[lane]));
   });
 }
 

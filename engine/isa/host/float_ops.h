@@ -126,10 +126,10 @@ T round_to_zero(T x) {
 }
 template <class T>
 T round_to_even(T x) {
-  if constexpr (sizeof(T) == 4)
-    return quiet(roundevenf(x));
-  else
-    return quiet(roundeven(x));
+  const T below = std::floor(std::abs(x));
+  const T above = std::abs(x) - below;
+  const bool odd = std::floor(below / 2) != below / 2;
+  return quiet(std::copysign(below + ((above > T{0.5}) | ((above == T{0.5}) & odd) ? 1 : 0), x));
 }
 
 // Never reaches 1, for a result of kDigits bits.

@@ -95,6 +95,8 @@ struct Transfer {
   u32 bytes;
   Function global;
   Function local;  // For LDS, which no other thread sees.
+  // For a whole wave whose lanes follow each other in memory.
+  void (*block)(Wave&, const Step&, std::byte*) = nullptr;
 };
 
 // The flags in the parameter of a buffer step, above its 12-bit offset.

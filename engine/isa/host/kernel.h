@@ -11,16 +11,32 @@
 
 namespace kfdkit::isa::KFDKIT_PATH {
 
+// The values of one chunk. The compiler keeps them in vector registers.
+template <class T>
+using Values = std::array<T, kChunk>;
+
 template <class T>
 class Input {
  public:
   Input(const Wave& wave, const Step& step, size_t index) : rows_(&wave.rows[step.src[index]]) {}
 
-  T operator[](unsigned lane) const {
+  T operator[](size_t lane) const {
     if constexpr (sizeof(T) == 8)
       return std::bit_cast<T>(u64{rows_[1].lane[lane]} << 32 | rows_[0].lane[lane]);
     else
       return std::bit_cast<T>(rows_[0].lane[lane]);
+  }
+  Values<T> chunk(size_t at) const {
+    const Chunk low = load(rows_[0].lane + at);
+    Values<T> values;
+    if constexpr (sizeof(T) == 8) {
+      const Chunk high = load(rows_[1].lane + at);
+      store(&values[0], shuffle<front>(low, high));
+      store(&values[kChunk / 2], shuffle<back>(low, high));
+    } else {
+      store(&values[0], low);
+    }
+    return values;
   }
 
  private:
@@ -32,6 +48,7 @@ class Input<Parameter> {
  public:
   Input(const Wave&, const Step& step, size_t) : value_(step.parameter) {}
   Parameter operator[](unsigned) const { return {value_}; }
+  Input chunk(size_t) const { return *this; }
 
  private:
   u32 value_;
@@ -42,19 +59,20 @@ class Input<LaneNumber> {
  public:
   Input(const Wave&, const Step&, size_t) {}
   LaneNumber operator[](unsigned lane) const { return {lane}; }
+  Values<u32> chunk(size_t at) const {
+    return std::bit_cast<Values<u32>>(lane_numbers() + static_cast<u32>(at));
+  }
 };
 
 template <>
 class Input<LaneBit> {
  public:
-  Input(const Wave& wave, const Step& step, size_t) {
-    const u64 bits = wave.read<u64>(step.scalar[1]);
-    for_each_chunk([&](unsigned at) { store(expanded_.lane + at, from_bits(bits >> at)); });
-  }
-  LaneBit operator[](unsigned lane) const { return {expanded_.lane[lane] & 1}; }
+  Input(const Wave& wave, const Step& step, size_t) : bits_(wave.read<u64>(step.scalar[1])) {}
+  LaneBit operator[](unsigned lane) const { return {static_cast<u32>(bits_ >> lane & 1)}; }
+  Values<u32> chunk(size_t at) const { return std::bit_cast<Values<u32>>(-from_bits(bits_ >> at)); }
 
  private:
-  Row expanded_;
+  u64 bits_;
 };
 
 template <class R>
@@ -67,22 +85,44 @@ template <class T>
 inline constexpr bool kHasFlag<Flagged<T>> = true;
 
 template <class T>
-void put(Row* rows, Row& flags, unsigned lane, T value) {
-  if constexpr (std::is_same_v<T, bool>) {
-    flags.lane[lane] = value ? ~0U : 0;
-  } else if constexpr (kHasFlag<T>) {
-    put(rows, flags, lane, value.value);
-    flags.lane[lane] = -value.flag;
-  } else if constexpr (sizeof(T) == 8) {
+T value_of(T result) {
+  return result;
+}
+template <class T>
+T value_of(Flagged<T> result) {
+  return result.value;
+}
+
+template <class T>
+u32 flag_of(T) {
+  return 0;
+}
+inline u32 flag_of(bool result) { return result; }
+template <class T>
+u32 flag_of(Flagged<T> result) {
+  return result.flag;
+}
+
+template <class T>
+void put(Row* rows, size_t lane, T value) {
+  if constexpr (sizeof(T) == 8) {
     rows[0].lane[lane] = std::bit_cast<u64>(value);
     rows[1].lane[lane] = std::bit_cast<u64>(value) >> 32;
-  } else {
+  } else if constexpr (sizeof(T) == 4) {
     rows[0].lane[lane] = std::bit_cast<u32>(value);
   }
 }
 
-inline u64 lanes_of(const Row& flags) {
-  return lanes_where([&](unsigned at) { return load<Truth>(flags.lane + at); });
+template <class T>
+void put(Row* rows, size_t at, const Values<T>& values) {
+  if constexpr (sizeof(T) == 8) {
+    const Chunk first = load(&values[0]);
+    const Chunk second = load(&values[kChunk / 2]);
+    store(rows[0].lane + at, shuffle<even>(first, second));
+    store(rows[1].lane + at, shuffle<odd>(first, second));
+  } else {
+    store(rows[0].lane + at, load(&values[0]));
+  }
 }
 
 // Where a step that computes every lane puts its rows, and how they then reach the active lanes.
@@ -95,10 +135,8 @@ class Output {
         destination_(&wave.rows[step.dst]) {}
 
   void commit() const {
-    if (rows != destination_) {
-      for (unsigned i = 0; i != kRows; ++i)
-        merge(destination_[i], rows[i], lanes);
-    }
+    if (kRows != 0 && rows != destination_) [[unlikely]]
+      merge(destination_, rows, kRows, lanes);
   }
 
   const u64 lanes;
@@ -126,48 +164,71 @@ struct Kernel<kFunction> {
     (std::index_sequence_for<Args...>());
   }
 
+  // These two return the flags of the lanes.
+  template <auto kChosen>
+  static u64 all_lanes(const Step& step, Row* rows, const Input<Args>&... inputs) {
+    using Result = decltype(kChosen(Args{}...));
+    u64 flagged = 0;
+    for_each_chunk(step, [&](size_t at) {
+      Values<decltype(value_of(Result{}))> values;
+      Values<u32> flags;
+      [&](const auto&... chunks) {
+#pragma GCC unroll 1  // Leaves it to the loop vectoriser.
+        for (unsigned i = 0; i < kChunk; ++i) {
+          const Result result = kChosen(Args{chunks[i]}...);
+          if constexpr (kResultRows<Result> != 0)
+            values[i] = value_of(result);
+          if constexpr (kHasFlag<Result>)
+            flags[i] = -flag_of(result);
+        }
+      }(inputs.chunk(at)...);
+      if constexpr (kResultRows<Result> != 0)
+        put(rows, at, values);
+      if constexpr (kHasFlag<Result>)
+        flagged |= u64{to_bits(load<Truth>(&flags[0]))} << at;
+    });
+    return flagged;
+  }
+
+  [[gnu::noinline]] static u64 some_lanes(const Wave& wave, const Step& step, Row* rows,
+                                          u64 lanes) {
+    u64 flagged = 0;
+    with_inputs(wave, step, [&](const Input<Args>&... inputs) {
+      for_each_lane(lanes, [&](unsigned lane) {
+        const R result = kFunction(inputs[lane]...);
+        put(rows, lane, value_of(result));
+        flagged |= u64{flag_of(result)} << lane;
+      });
+    });
+    return flagged;
+  }
+
   [[gnu::flatten]] static void wide(Wave& wave, const Step& step) {
     const Output<kResultRows<R>> output(wave, step);
-    Row* const rows = output.rows;
-    Row flags;
     with_inputs(wave, step, [&](const Input<Args>&... inputs) {
-      KFDKIT_INDEPENDENT_LANES
-      for (unsigned lane = 0; lane < kLanes; ++lane)
-        put(rows, flags, lane, kFunction(inputs[lane]...));
+      const u64 flags = all_lanes<kFunction>(step, output.rows, inputs...);
+      if constexpr (kHasFlag<R>)
+        write_flags(wave, step, flags);
     });
-    if constexpr (kHasFlag<R>)
-      write_flags(wave, step, lanes_of(flags));
     output.commit();
   }
 
   static void lanewise(Wave& wave, const Step& step) {
-    std::conditional_t<kHasFlag<R>, Row, Row&> flags = wave.rows[row::kSpare];
-    with_inputs(wave, step, [&](const Input<Args>&... inputs) {
-      for_each_lane(wave.exec(), [&](unsigned lane) {
-        put(&wave.rows[step.dst], flags, lane, kFunction(inputs[lane]...));
-      });
-    });
+    const u64 flags = some_lanes(wave, step, &wave.rows[step.dst], wave.exec());
     if constexpr (kHasFlag<R>)
-      write_flags(wave, step, lanes_of(flags));
+      write_flags(wave, step, flags);
   }
 
   // kShortcut gives the same value, and no flag, except in the lanes that it flags.
   template <auto kShortcut>
   [[gnu::flatten]] static void mostly(Wave& wave, const Step& step) {
     const Output<kResultRows<R>> output(wave, step, false);
-    Row* const rows = output.rows;
-    Row flags;
-    u64 hard = 0;
     with_inputs(wave, step, [&](const Input<Args>&... inputs) {
-      KFDKIT_INDEPENDENT_LANES
-      for (unsigned lane = 0; lane < kLanes; ++lane)
-        put(rows, flags, lane, kShortcut(inputs[lane]...));
-      hard = lanes_of(flags) & wave.exec();
-      for_each_lane(hard,
-                    [&](unsigned lane) { put(rows, flags, lane, kFunction(inputs[lane]...)); });
+      const u64 hard = all_lanes<kShortcut>(step, output.rows, inputs...) & wave.exec();
+      const u64 flags = hard != 0 ? some_lanes(wave, step, output.rows, hard) : 0;
+      if constexpr (kHasFlag<R>)
+        write_flags(wave, step, flags);
     });
-    if constexpr (kHasFlag<R>)
-      write_flags(wave, step, hard != 0 ? lanes_of(flags) : 0);
     output.commit();
   }
 };

@@ -2,7 +2,7 @@
 //
 // Loads and stores between rows and memory. They go a chunk at a time: as a block where the lanes
 // of a chunk are all active and adjacent in memory, else lane by lane. An inactive lane's memory is
-// never touched, and no lane's access is split into pieces smaller than 8 bytes.
+// never touched, and an aligned access of up to 8 bytes is not split, unless lanes overlap.
 #pragma once
 
 #include "engine/isa/host/host.h"
@@ -25,9 +25,10 @@ void store_once(std::byte* to, T value) {
 template <unsigned kBytes>
 struct Mover {
   static constexpr unsigned kRows = (kBytes + 3) / 4;
-  static constexpr bool kHasBlocks = kBytes == 4 || kBytes == 8 || kBytes == 16;
+  static constexpr bool kHasBlocks = std::has_single_bit(kBytes);
   using Narrow =
       std::conditional_t<kBytes == 1, uint8_t, std::conditional_t<kBytes == 2, uint16_t, uint32_t>>;
+  using Narrows [[gnu::vector_size(sizeof(Narrow) * kChunk)]] = Narrow;
   using Words = std::array<u32, kRows>;
   using Chunks = std::array<Chunk, kRows>;
 
@@ -51,11 +52,6 @@ struct Mover {
     if constexpr (kRows % 2 != 0)
       store_once<Narrow>(to + 4 * (kRows - 1), rows[kRows - 1].lane[lane]);
   }
-
-  static constexpr unsigned even(unsigned lane) { return 2 * lane; }
-  static constexpr unsigned odd(unsigned lane) { return 2 * lane + 1; }
-  static constexpr unsigned front(unsigned lane) { return lane / 2 + lane % 2 * kChunk; }
-  static constexpr unsigned back(unsigned lane) { return front(lane) + kChunk / 2; }
 
   // From the order of memory to that of rows, or back: one perfect shuffle for each doubling.
   template <bool kToRows>
@@ -84,9 +80,41 @@ struct Mover {
       body(i);
   }
 
-  static bool is_block(Chunk offsets, u32 first) {
-    return kHasBlocks && to_bits(offsets == first + lane_numbers() * kBytes) == kWholeChunk &&
-           first < -(kBytes * kChunk);
+  static bool has_stride(Chunk offsets, u32 first, u32 stride) {
+    return to_bits(offsets == first + lane_numbers() * stride) == kWholeChunk &&
+           first < -(stride * kChunk);
+  }
+
+  static void load_chunk(Row* rows, size_t at, const std::byte* from) {
+    if constexpr (kBytes < 4) {
+      store(rows[0].lane + at, __builtin_convertvector(load_once<Narrows>(from), Chunk));
+    } else {
+      Chunks chunks;
+      for_each_row([&](size_t i) { chunks[i] = load_once<Chunk>(from + i * sizeof(Chunk)); });
+      chunks = transpose<true>(chunks);
+      for_each_row([&](size_t i) { store(rows[i].lane + at, chunks[i]); });
+    }
+  }
+
+  static void store_chunk(const Row* rows, size_t at, std::byte* to) {
+    if constexpr (kBytes < 4) {
+      store_once(to, __builtin_convertvector(load(rows[0].lane + at), Narrows));
+    } else {
+      Chunks chunks;
+      for_each_row([&](size_t i) { chunks[i] = load(rows[i].lane + at); });
+      chunks = transpose<false>(chunks);
+      for_each_row([&](size_t i) { store_once(to + i * sizeof(Chunk), chunks[i]); });
+    }
+  }
+
+  [[gnu::flatten]] static void load_block(Wave& wave, const Step& step, std::byte* block) {
+    Row* const rows = &wave.rows[step.dst];
+    for_each_chunk(step, [&](size_t at) { load_chunk(rows, at, block + at * kBytes); });
+  }
+
+  [[gnu::flatten]] static void store_block(Wave& wave, const Step& step, std::byte* block) {
+    const Row* const rows = &wave.rows[step.src[1]];
+    for_each_chunk(step, [&](size_t at) { store_chunk(rows, at, block + at * kBytes); });
   }
 
   // The offsets may be in one of the rows that are loaded.
@@ -107,12 +135,11 @@ struct Mover {
       const u32 first = raw[at] + displacement;
       if (active != kWholeChunk) {
         for_each_lane(active << at, load_lane);
-      } else if (is_block(offsets, first)) {
-        Chunks chunks;
+      } else if (kHasBlocks && has_stride(offsets, first, kBytes)) {
+        load_chunk(rows, at, base + first);
+      } else if (kBytes > 4 && has_stride(offsets, first, 4)) {  // Neighbours overlap.
         for_each_row(
-            [&](unsigned i) { chunks[i] = load_once<Chunk>(base + first + i * 4 * kChunk); });
-        chunks = transpose<true>(chunks);
-        for_each_row([&](unsigned i) { store(rows[i].lane + at, chunks[i]); });
+            [&](size_t i) { store(rows[i].lane + at, load_once<Chunk>(base + first + 4 * i)); });
       } else if (to_bits(offsets == first) == kWholeChunk) {
         const Words words = read(base + first);
         for_each_row([&](unsigned i) { store(rows[i].lane + at, splat(words[i])); });
@@ -134,11 +161,9 @@ struct Mover {
     for (unsigned at = 0; at < kLanes; at += kChunk) {
       const u64 active = lanes >> at & kWholeChunk;
       const u32 first = raw[at] + displacement;
-      if (active == kWholeChunk && is_block(load(raw + at) + displacement, first)) {
-        Chunks chunks;
-        for_each_row([&](unsigned i) { chunks[i] = load(rows[i].lane + at); });
-        chunks = transpose<false>(chunks);
-        for_each_row([&](unsigned i) { store_once(base + first + i * 4 * kChunk, chunks[i]); });
+      if (kHasBlocks && active == kWholeChunk &&
+          has_stride(load(raw + at) + displacement, first, kBytes)) {
+        store_chunk(rows, at, base + first);
       } else {
         for_each_lane(active << at,
                       [&](unsigned lane) { write(base + (raw[lane] + displacement), rows, lane); });
@@ -146,8 +171,10 @@ struct Mover {
     }
   }
 
-  static constexpr Transfer kLoad = {Transfer::Kind::kLoad, kBytes, load_lanes, load_lanes};
-  static constexpr Transfer kStore = {Transfer::Kind::kStore, kBytes, store_lanes, store_lanes};
+  static constexpr Transfer kLoad = {Transfer::Kind::kLoad, kBytes, load_lanes, load_lanes,
+                                     kHasBlocks ? load_block : nullptr};
+  static constexpr Transfer kStore = {Transfer::Kind::kStore, kBytes, store_lanes, store_lanes,
+                                      kHasBlocks ? store_block : nullptr};
 };
 
 }  // namespace kfdkit::isa::KFDKIT_PATH

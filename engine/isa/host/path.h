@@ -8,9 +8,9 @@
 #define KFDKIT_PATH portable
 #endif
 
-// The next loop has no dependence between lanes, although its rows may be the same.
-#ifdef __clang__
-#define KFDKIT_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
+// The portable path is kept small, since it is the one that is least used.
+#ifdef __AVX2__
+#define KFDKIT_UNROLL_HALF_ROW _Pragma("GCC unroll 4")
 #else
-#define KFDKIT_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#define KFDKIT_UNROLL_HALF_ROW _Pragma("GCC unroll 1")
 #endif

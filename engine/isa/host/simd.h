@@ -76,9 +76,21 @@ inline u32 to_bits(Truth truth) {
 }
 
 inline Truth from_bits(u32 bits) {
+#if defined(__AVX512F__)
+  return reinterpret_cast<Truth>(_mm512_movm_epi32(bits));
+#else
   const Chunk each = make_chunk([](u32 lane) { return 1U << lane; });
   return (splat(bits) & each) == each;
+#endif
 }
+
+inline bool is_zero(Chunk chunk) { return to_bits(chunk == 0) == kWholeChunk; }
+
+// Picks for shuffle(). The first two undo the last two, which interleave.
+constexpr unsigned even(unsigned lane) { return 2 * lane; }
+constexpr unsigned odd(unsigned lane) { return 2 * lane + 1; }
+constexpr unsigned front(unsigned lane) { return lane / 2 + lane % 2 * kChunk; }
+constexpr unsigned back(unsigned lane) { return front(lane) + kChunk / 2; }
 
 // Calls body(first lane) for each chunk of a row.
 template <class Body>
@@ -86,6 +98,17 @@ template <class Body>
 #pragma GCC unroll 16
   for (unsigned at = 0; at < kLanes; at += kChunk)
     body(at);
+}
+
+// The same, but a wave of 32 skips the rest of the row.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_chunk(const Step& step, Body body) {
+  const unsigned lanes = step.lanes;
+  for (unsigned half = 0; half < lanes; half += 32) {
+    KFDKIT_UNROLL_HALF_ROW
+    for (unsigned at = 0; at < 32; at += kChunk)
+      body(size_t{half} + at);
+  }
 }
 
 // The lanes for which test(first lane of a chunk) holds.
@@ -96,10 +119,16 @@ template <class Test>
   return lanes;
 }
 
-[[gnu::noinline]] inline void merge(Row& to, const Row& from, u64 lanes) {
-  for_each_chunk([&](unsigned at) {
-    store(to.lane + at, from_bits(lanes >> at) ? load(from.lane + at) : load(to.lane + at));
-  });
+[[gnu::noinline]] inline void merge(Row* to, const Row* from, unsigned rows, u64 lanes) {
+  for (const Row* end = from + rows; from != end; ++from, ++to) {
+    if (lanes == kAllLanes) {
+      for_each_chunk([&](unsigned at) { store(to->lane + at, load(from->lane + at)); });
+      continue;
+    }
+    for_each_chunk([&](unsigned at) {
+      store(to->lane + at, from_bits(lanes >> at) ? load(from->lane + at) : load(to->lane + at));
+    });
+  }
 }
 
 }  // namespace kfdkit::isa::KFDKIT_PATH

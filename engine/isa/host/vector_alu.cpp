@@ -13,7 +13,7 @@ using enum VectorOperation::Flags;
 void splat_scalar(Wave& wave, const Step& step) {
   const Output<1> output(wave, step);
   const Chunk value = splat(wave.read(step.scalar[0]));
-  for_each_chunk([&](unsigned at) { store(output.rows->lane + at, value); });
+  for_each_chunk(step, [&](size_t at) { store(output.rows->lane + at, value); });
   output.commit();
 }
 
@@ -22,7 +22,7 @@ void set_sign(Wave& wave, const Step& step) {
   u32* to = wave.rows[step.dst].lane;
   const u32 keep = ~step.parameter;
   const u32 flip = step.scalar[0].constant;
-  for_each_chunk([&](unsigned at) { store(to + at, (load(from + at) & keep) ^ flip); });
+  for_each_chunk(step, [&](size_t at) { store(to + at, (load(from + at) & keep) ^ flip); });
 }
 
 void select(Wave& wave, const Step& step) {
@@ -30,7 +30,7 @@ void select(Wave& wave, const Step& step) {
   const u64 bits = wave.read<u64>(step.scalar[1]);
   const u32* clear = wave.rows[step.src[0]].lane;
   const u32* set = wave.rows[step.src[1]].lane;
-  for_each_chunk([&](unsigned at) {
+  for_each_chunk(step, [&](size_t at) {
     store(output.rows->lane + at, from_bits(bits >> at) ? load(set + at) : load(clear + at));
   });
   output.commit();

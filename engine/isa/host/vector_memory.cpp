@@ -27,7 +27,7 @@ const Transfer& piece_of(const Transfer& whole, size_t piece) {
   return (whole.kind == Kind::kLoad ? kLoads : kStores)[piece];
 }
 
-u64 lanes_equal(const Row& row, u32 value) {
+[[gnu::always_inline]] inline u64 lanes_equal(const Row& row, u32 value) {
   return lanes_where([&](unsigned at) { return load(row.lane + at) == value; });
 }
 
@@ -37,7 +37,7 @@ void clear_results(Wave& wave, const Step& step, const Transfer& transfer, unsig
   if (lanes == 0 || transfer.kind == Kind::kStore)
     return;
   for (unsigned i = 0; i < (transfer.bytes + 3) / 4; ++i)
-    merge(wave.rows[step.dst + part + i], Row{}, lanes);
+    merge(&wave.rows[step.dst + part + i], &wave.rows[row::kZero], 1, lanes);
 }
 
 void access_lds(Wave& wave, const Step& step, const Row& offsets, u32 displacement, u32 limit,
@@ -192,17 +192,66 @@ void set_vector_addresses(Wave& wave, const Step& step) {
       [&](unsigned at) { return load(address[1].lane + at); });
 }
 
+// Whether all lanes are active, and their addresses follow each other. The addresses have upper
+// halves in the next row if kWide.
+template <bool kWide>
+[[gnu::always_inline]] inline bool is_block(const Wave& wave, const Step& step) {
+  const Row* address = &wave.rows[step.src[0]];
+  const u32 bytes = step.transfer->bytes;
+  const u32 first = address[0].lane[0];
+  if (!step.transfer->block ||
+      address[0].lane[step.lanes - 1] != u64{first} + (step.lanes - 1) * bytes ||
+      wave.exec() != kAllLanes >> (kLanes - step.lanes))
+    return false;
+  Chunk expected = first + lane_numbers() * bytes;
+  Chunk differences = {};
+  for_each_chunk(step, [&](size_t at) {
+    differences |= load(address[0].lane + at) ^ expected;
+    if constexpr (kWide)
+      differences |= load(address[1].lane + at) ^ address[1].lane[0];
+    expected += kChunk * bytes;
+  });
+  return is_zero(differences);
+}
+
+// The commonest access of all. Returns false, having done nothing, for any other.
+template <bool kWide>
+[[gnu::always_inline]] inline bool try_block(Wave& wave, const Step& step, u64 base) {
+  if (!is_block<kWide>(wave, step))
+    return false;
+  const Row* rows = &wave.rows[step.src[0]];
+  const u64 address = base + rows[0].lane[0] + (kWide ? u64{rows[1].lane[0]} << 32 : 0) +
+                      static_cast<i32>(step.parameter);
+  if (address == 0 || address >> AddressSpace::kAddressBits != 0)
+    return false;
+  wave.pending = {wave.exec(), step.transfer->bytes, address};
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fault handler.
+  step.transfer->block(wave, step, wave.unit->memory.host(address));
+  wave.pending.lanes = 0;
+  return true;
+}
+
 void lds(Wave& wave, const Step& step) {
+  if (is_block<false>(wave, step)) {
+    const u32 first = wave.rows[step.src[0]].lane[0] + step.parameter;
+    const u64 end = u64{first} + step.lanes * step.transfer->bytes;
+    if (end <= wave.unit->lds_bytes && end <= wave.read(step.scalar[0]))
+      return step.transfer->block(wave, step, wave.unit->lds + first);
+  }
   access_lds(wave, step, wave.rows[step.src[0]], step.parameter, wave.read(step.scalar[0]),
              wave.exec());
 }
 
 void global(Wave& wave, const Step& step) {
+  if (try_block<true>(wave, step, 0))
+    return;
   set_vector_addresses(wave, step);
   access_global(wave, step, *step.transfer, 0, wave.exec());
 }
 
 void based(Wave& wave, const Step& step) {
+  if (try_block<false>(wave, step, wave.read<u64>(step.scalar[0])))
+    return;
   const Row& offsets = wave.rows[step.src[0]];
   set_addresses(wave, wave.read<u64>(step.scalar[0]) + static_cast<i32>(step.parameter),
                 [&](unsigned at) { return load(offsets.lane + at); });
@@ -210,6 +259,8 @@ void based(Wave& wave, const Step& step) {
 }
 
 void flat(Wave& wave, const Step& step) {
+  if (try_block<true>(wave, step, 0))  // Apertures lie above all GPU addresses.
+    return;
   set_vector_addresses(wave, step);
   const auto lanes_in = [&](unsigned aperture) {
     const u32 window = wave.sgprs[aperture + 1];

@@ -43,6 +43,7 @@ Builder::Builder(const Variant& variant, std::vector<Step>& steps, u64 address, 
 
 void Builder::emit(Step step) {
   step.word = word_;
+  step.lanes = lanes();
   step.forced |= absent_lanes();
   steps_.push_back(step);
 }

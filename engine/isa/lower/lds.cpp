@@ -9,36 +9,19 @@
 namespace kfdkit::isa {
 namespace {
 
-Step access_at(Builder& b, const Instruction& in, unsigned address_row, u32 offset) {
-  if (in.gds)
-    refuse("the global data share is not supported");
-  const Scalar limit =
-      b.target().generation() == 8 ? Scalar{code::kM0} : Scalar{.constant = kMaxLdsBytes};
-  return {.run = b.host().memory.lds, .src = {address_row}, .parameter = offset, .scalar = {limit}};
-}
-
-Step access(Builder& b, const Instruction& in) {
-  return access_at(b, in, b.vector_registers(in.src[0].code), in.immediate);
+Step lds_access(Builder& b, const Instruction& in) {
+  return lds_access_at(b, in, b.vector_registers(in.src[0].code), in.immediate);
 }
 
 // One of the two accesses of an instruction whose offsets count in units of `stride` bytes.
 Step access_of_pair(Builder& b, const Instruction& in, unsigned which, u32 stride) {
-  return access_at(b, in, b.vector_registers(in.src[0].code),
-                   (in.immediate >> 8 * which & 0xff) * stride);
+  return lds_access_at(b, in, b.vector_registers(in.src[0].code),
+                       (in.immediate >> 8 * which & 0xff) * stride);
 }
 
-// Each lane has its own dword, counted from M0.
-Step access_by_lane(Builder& b, const Instruction& in) {
-  const unsigned addresses = b.compute({[](Wave& wave, const Step& step) {
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      wave.rows[step.dst].lane[lane] = (wave.m0() & 0xffff) + 4 * lane;
-  }});
-  return access_at(b, in, addresses, in.immediate);
-}
-
-void lower_atomic(const Atomic& atomic, bool returns, Builder& b, const Instruction& in) {
+void lower_lds_atomic(const Atomic& atomic, bool returns, Builder& b, const Instruction& in) {
   const unsigned rows = atomic.transfer.bytes / 4;
-  Step step = access(b, in);
+  Step step = lds_access(b, in);
   step.src[1] = b.vector_registers(in.src[1].code, rows);
   step.src[2] = atomic.has_second_operand ? b.vector_registers(in.src[2].code, rows) : row::kZero;
   step.dst = returns ? b.vector_registers(in.dst.code, rows) : b.temporary(rows);
@@ -71,10 +54,12 @@ void add_atomics(Repertoire& repertoire) {
     const std::string verb = "ds_" + std::string(atomic.lds_name.substr(0, split));
     const std::string type(atomic.lds_name.substr(split));
     const std::string returning = "_rtn" + type;
-    repertoire.add(verb + type,
-                   [&](Builder& b, const Instruction& in) { lower_atomic(atomic, false, b, in); });
-    repertoire.add(verb + returning,
-                   [&](Builder& b, const Instruction& in) { lower_atomic(atomic, true, b, in); });
+    repertoire.add(verb + type, [&](Builder& b, const Instruction& in) {
+      lower_lds_atomic(atomic, false, b, in);
+    });
+    repertoire.add(verb + returning, [&](Builder& b, const Instruction& in) {
+      lower_lds_atomic(atomic, true, b, in);
+    });
     if (verb == "ds_wrxchg") {
       const Transfer& exchange = atomic.transfer;
       add_exchange_pair(repertoire, "ds_wrxchg2" + returning, exchange, exchange.bytes);
@@ -102,7 +87,7 @@ void add_pairs(Repertoire& repertoire, const std::string& suffix, u32 bytes, u32
 // Moves a counter by the number of active lanes, and gives them all its old value.
 template <int kSign>
 void lower_count(Builder& b, const Instruction& in) {
-  Step step = access_at(b, in, row::kZero, in.immediate);
+  Step step = lds_access_at(b, in, row::kZero, in.immediate);
   step.dst = b.vector_registers(in.dst.code);
   step.run = [](Wave& wave, const Step& step) {
     const u32 address = ((wave.m0() & 0xffff) + step.parameter) & ~3U;
@@ -143,13 +128,13 @@ void add_lds(Repertoire& repertoire) {
   for (const DataFormat& format : load_formats()) {
     repertoire.add(std::string("ds_read_") + format.lds_name,
                    [&](Builder& b, const Instruction& in) {
-                     emit_load(b, access(b, in), format, in.dst.code);
+                     emit_load(b, lds_access(b, in), format, in.dst.code);
                    });
   }
   for (const DataFormat& format : store_formats()) {
     repertoire.add(std::string("ds_write_") + format.lds_name,
                    [&](Builder& b, const Instruction& in) {
-                     emit_store(b, access(b, in), format, in.src[1].code);
+                     emit_store(b, lds_access(b, in), format, in.src[1].code);
                    });
   }
   add_pairs(repertoire, "_b32", 4, 4);
@@ -158,12 +143,11 @@ void add_lds(Repertoire& repertoire) {
   add_pairs(repertoire, "st64_b64", 8, 64 * 8);
   add_atomics(repertoire);
 
-  static constexpr DataFormat kDword = {"", "", 4};
   repertoire.add("ds_read_addtid_b32", [](Builder& b, const Instruction& in) {
-    emit_load(b, access_by_lane(b, in), kDword, in.dst.code);
+    emit_load(b, lds_access_by_lane(b, in), kDwordFormat, in.dst.code);
   });
   repertoire.add("ds_write_addtid_b32", [](Builder& b, const Instruction& in) {
-    emit_store(b, access_by_lane(b, in), kDword, in.src[1].code);
+    emit_store(b, lds_access_by_lane(b, in), kDwordFormat, in.src[1].code);
   });
   repertoire.add("ds_append", lower_count<1>);
   repertoire.add("ds_consume", lower_count<-1>);

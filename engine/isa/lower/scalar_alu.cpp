@@ -269,7 +269,8 @@ void lower(const ScalarOperation& operation, Builder& b, const Instruction& in) 
   b.emit(step);
 }
 
-void add(Repertoire& repertoire, const std::string& names, const ScalarOperation& operation) {
+void add_scalar(Repertoire& repertoire, const std::string& names,
+                const ScalarOperation& operation) {
   repertoire.add(names,
                  [operation](Builder& b, const Instruction& in) { lower(operation, b, in); });
 }
@@ -325,9 +326,9 @@ void add_relative_moves(Repertoire& repertoire, const std::string& suffix) {
 template <class T>
 void add_width(Repertoire& repertoire, const std::string& suffix) {
   for (const ScalarOperation& operation : kBitOperations<T>)
-    add(repertoire, operation.names + suffix, operation);
+    add_scalar(repertoire, operation.names + suffix, operation);
   for (const ScalarOperation& operation : kLogic<T>) {
-    add(repertoire, operation.names + suffix, operation);
+    add_scalar(repertoire, operation.names + suffix, operation);
     repertoire.add(operation.names + ("_saveexec" + suffix), update_exec<T>(operation.run, true));
     repertoire.add(operation.names + ("_wrexec" + suffix), update_exec<T>(operation.run, false));
   }
@@ -337,9 +338,9 @@ void add_width(Repertoire& repertoire, const std::string& suffix) {
 template <class T>
 void add_comparisons(Repertoire& repertoire, const std::string& suffix) {
   for (ScalarOperation operation : kComparisons<T>) {
-    add(repertoire, "s_cmp_" + (operation.names + suffix), operation);
+    add_scalar(repertoire, "s_cmp_" + (operation.names + suffix), operation);
     operation.sources = kResultAndImmediate;
-    add(repertoire, "s_cmpk_" + (operation.names + suffix), operation);
+    add_scalar(repertoire, "s_cmpk_" + (operation.names + suffix), operation);
   }
 }
 
@@ -347,7 +348,7 @@ void add_comparisons(Repertoire& repertoire, const std::string& suffix) {
 
 void add_scalar_alu(Repertoire& repertoire) {
   for (const ScalarOperation& operation : kOperations)
-    add(repertoire, operation.names, operation);
+    add_scalar(repertoire, operation.names, operation);
   add_width<u32>(repertoire, "_b32");
   add_width<u64>(repertoire, "_b64");
   add_comparisons<i32>(repertoire, "_i32");

@@ -18,7 +18,7 @@ struct Extent {
 };
 
 template <bool kBuffer>
-Extent locate(const Wave& wave, const Step& step, unsigned dwords) {
+[[gnu::always_inline]] inline Extent locate(const Wave& wave, const Step& step, unsigned dwords) {
   u64 base = wave.read<u64>(step.scalar[0].index);
   const u64 offset = step.scalar[0].constant + wave.read(step.scalar[1]);
   if constexpr (kBuffer) {
@@ -33,7 +33,7 @@ Extent locate(const Wave& wave, const Step& step, unsigned dwords) {
 }
 
 template <bool kBuffer, unsigned kDwords>
-void load(Wave& wave, const Step& step) {
+void load_scalars(Wave& wave, const Step& step) {
   const auto [data, dwords] = locate<kBuffer>(wave, step, kDwords);
   unsigned i = 0;
   for (; i + 2 <= dwords; i += 2)
@@ -43,7 +43,7 @@ void load(Wave& wave, const Step& step) {
 }
 
 template <bool kBuffer, unsigned kDwords>
-void store(Wave& wave, const Step& step) {
+void store_scalars(Wave& wave, const Step& step) {
   const auto [data, dwords] = locate<kBuffer>(wave, step, kDwords);
   unsigned i = 0;
   for (; i + 2 <= dwords; i += 2)
@@ -74,7 +74,7 @@ template <bool kBuffer, unsigned kDwords>
 void add_size(Repertoire& repertoire, const std::string& prefix) {
   const std::string suffix = kDwords == 1 ? "_dword" : "_dwordx" + std::to_string(kDwords);
   repertoire.add(prefix + "load" + suffix, [](Builder& b, const Instruction& in) {
-    Step step = addressed(load<kBuffer, kDwords>, kBuffer, b, in);
+    Step step = addressed(load_scalars<kBuffer, kDwords>, kBuffer, b, in);
     step.sdst = b.scalar_result(in.dst.code, kDwords);
     if (in.glc)
       b.emit({fence});
@@ -82,14 +82,14 @@ void add_size(Repertoire& repertoire, const std::string& prefix) {
   });
   if constexpr (kDwords <= 4) {
     repertoire.add(prefix + "store" + suffix, [](Builder& b, const Instruction& in) {
-      Step step = addressed(store<kBuffer, kDwords>, kBuffer, b, in);
+      Step step = addressed(store_scalars<kBuffer, kDwords>, kBuffer, b, in);
       step.sdst = b.scalar_registers(in.src[1].code, kDwords);
       b.emit(step);
     });
   }
 }
 
-void lower_atomic(const Atomic& atomic, bool buffer, Builder& b, const Instruction& in) {
+void lower_scalar_atomic(const Atomic& atomic, bool buffer, Builder& b, const Instruction& in) {
   const unsigned dwords = atomic.transfer.bytes / 4;
   const unsigned data = b.scalar_registers(in.src[1].code, atomic.compares ? 2 * dwords : dwords);
   Step step = addressed(buffer ? update<true> : update<false>, buffer, b, in);
@@ -112,7 +112,7 @@ void add_family(Repertoire& repertoire, const std::string& prefix) {
     if (!atomic.memory_name.empty())
       repertoire.add(
           prefix + "atomic_" + std::string(atomic.memory_name),
-          [&](Builder& b, const Instruction& in) { lower_atomic(atomic, kBuffer, b, in); });
+          [&](Builder& b, const Instruction& in) { lower_scalar_atomic(atomic, kBuffer, b, in); });
   }
 }
 

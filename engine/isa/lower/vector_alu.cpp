@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// Surrounds a VectorOperation with the steps for whatever the instruction and the mode add to it.
+// Surrounds a VectorOperation with the steps for whatever the instruction and the mode add_vector
+// to it.
 //
 // A source passes through: register indexing, DPP, SDWA or op_sel, flushing, widening, abs and neg.
 // A result passes through: omod, clamp, narrowing, flushing, and insertion into its register.
@@ -312,7 +313,7 @@ class VectorLowering {
   std::string_view source_types_;
 };
 
-void add(Repertoire& repertoire, std::string_view names, const VectorOperation& operation) {
+void add_vector(Repertoire& repertoire, std::string_view names, const VectorOperation& operation) {
   repertoire.add(names, [operation](Builder& b, const Instruction& in) {
     VectorLowering(operation, b, in).lower();
   });
@@ -323,15 +324,15 @@ void add_operations(Repertoire& repertoire, std::span<const VectorOperation> ope
     for (const std::string& name : expand_names(operation.names)) {
       VectorOperation named = operation;
       named.flags |= name.starts_with("v_pk_") ? kPacked : 0U;
-      add(repertoire, name, named);
+      add_vector(repertoire, name, named);
     }
   }
 }
 
 void add_comparison(Repertoire& repertoire, const std::string& suffix, const char* types,
                     Handler kernel, u32 flags) {
-  add(repertoire, "v_cmp_" + suffix, {"", types, kernel, flags});
-  add(repertoire, "v_cmpx_" + suffix, {"", types, kernel, flags | kWritesExec});
+  add_vector(repertoire, "v_cmp_" + suffix, {"", types, kernel, flags});
+  add_vector(repertoire, "v_cmpx_" + suffix, {"", types, kernel, flags | kWritesExec});
 }
 
 void add_comparisons(Repertoire& repertoire, const std::string& type_name, const char* types,

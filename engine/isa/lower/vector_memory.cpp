@@ -30,9 +30,12 @@ Step buffer_access(Builder& b, const Instruction& in) {
           .scalar = {Scalar{b.scalar_registers(in.base, 4)}, b.scalar(in.soffset, 'b')}};
 }
 
-Step access(Builder& b, const Instruction& in) {
-  if (in.lds || in.tfe)
-    refuse("the lds and tfe modifiers are not supported");
+Step memory_access(Builder& b, const Instruction& in) {
+  if (in.tfe)
+    refuse("the tfe modifier is not supported");
+  if (in.lds &&
+      (in.encoding == Encoding::kFlat || in.opcode->name.find("_load_") == std::string::npos))
+    refuse("it cannot have the lds modifier");
   if (in.encoding == Encoding::kMubuf)
     return buffer_access(b, in);
 
@@ -62,13 +65,16 @@ void lower_load(const DataFormat& format, Builder& b, const Instruction& in) {
   // An atomic load. The s_waitcnt before it keeps it behind earlier stores, and the host would not.
   if (in.glc)
     b.emit({fence});
-  emit_load(b, access(b, in), format, in.dst.code);
+  if (in.lds)
+    emit_load_to_lds(b, memory_access(b, in), format, in);
+  else
+    emit_load(b, memory_access(b, in), format, in.dst.code);
 }
 
 void lower_atomic(const Atomic& atomic, Builder& b, const Instruction& in) {
   const unsigned rows = atomic.transfer.bytes / 4;
   const unsigned data = b.vector_registers(in.src[1].code, atomic.compares ? 2 * rows : rows);
-  Step step = access(b, in);
+  Step step = memory_access(b, in);
   step.src[1] = atomic.compares ? data + rows : data;
   step.src[2] = data;
   step.dst = in.glc ? b.vector_registers(in.dst.code, rows) : b.temporary(rows);
@@ -86,7 +92,7 @@ void add_vector_memory(Repertoire& repertoire) {
   }
   for (const DataFormat& format : store_formats()) {
     repertoire.add(any + "store_" + format.memory_name, [&](Builder& b, const Instruction& in) {
-      emit_store(b, access(b, in), format, in.src[1].code);
+      emit_store(b, memory_access(b, in), format, in.src[1].code);
     });
   }
   for (const Atomic& atomic : atomics()) {

@@ -22,6 +22,13 @@ using State = Wave::State;
 constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
 constexpr auto kTimeSlice = std::chrono::milliseconds(1);
 
+// A kernel touches a few pages for each wave. Huge pages would make it pay for all of them.
+Mapping sparse_memory(size_t size) {
+  Mapping mapping = Mapping::anonymous(size);
+  madvise(mapping.data(), size, MADV_NOHUGEPAGE);  // Fails only where there are none.
+  return mapping;
+}
+
 // What the workgroups of a queue share.
 struct Shared {
   const Target& target;
@@ -150,7 +157,9 @@ class InterpretedWorkgroup final : public Workgroup {
     const Row* rows = &wave.rows[row::kAddress];
     u64 reaching = 0;
     for_each_lane(wave.pending.lanes, [&](unsigned lane) {
-      const u64 first = u64{rows[1].lane[lane]} << 32 | rows[0].lane[lane];
+      const u64 first = wave.pending.block != 0
+                            ? wave.pending.block + lane * wave.pending.bytes
+                            : u64{rows[1].lane[lane]} << 32 | rows[0].lane[lane];
       reaching |= u64{address && *address - first < wave.pending.bytes} << lane;
     });
     return first_lane(reaching != 0 ? reaching : wave.pending.lanes);
@@ -169,8 +178,8 @@ class InterpretedWorkgroup final : public Workgroup {
   }
 
   Shared& shared_;
-  const Mapping registers_ = Mapping::anonymous(kMaxWaves * sizeof(Wave));
-  const Mapping lds_ = Mapping::anonymous(kMaxLdsBytes);
+  const Mapping registers_ = sparse_memory(kMaxWaves * sizeof(Wave));
+  const Mapping lds_ = sparse_memory(kMaxLdsBytes);
   Wave* const waves_ = reinterpret_cast<Wave*>(registers_.data());
   Launcher launcher_;
   ComputeUnit unit_;

@@ -66,11 +66,12 @@ unsigned Launcher::launch(const Dispatch& dispatch, const Placement& placement, 
   unit.lds_bytes = (dispatch.lds_bytes + kLdsGranule - 1) / kLdsGranule * kLdsGranule;
   unit.lanes = dispatch.wave32 ? 32 : 64;
   unit.scratch_base = dispatch.scratch_base;
-  if (placement.size != size_ || unit.lanes != lanes_)
-    number_work_items(placement.size, unit.lanes);
+  const Shape shape = {placement.size, unit.lanes, Resources(dispatch.rsrc2).work_item_axes};
+  if (shape != shape_)
+    number_work_items(shape);
 
-  const unsigned items = size_[0] * size_[1] * size_[2];
-  const unsigned count = ids_.size();
+  const unsigned items = shape.size[0] * shape.size[1] * shape.size[2];
+  const unsigned count = (items + shape.lanes - 1) / shape.lanes;
   for (unsigned index = 0; index < count; ++index) {
     Wave& wave = waves[index];
     wave.unit = &unit;
@@ -80,9 +81,10 @@ unsigned Launcher::launch(const Dispatch& dispatch, const Placement& placement, 
     wave.state = Wave::State::kReady;
     wave.sync_ticket = 0;
     wave.pending = {};
-    wave.write(code::kExec, kAllLanes >> (kLanes - std::min(lanes_, items - index * lanes_)));
+    wave.write(code::kExec,
+               kAllLanes >> (kLanes - std::min(shape.lanes, items - index * shape.lanes)));
     set_scalar_registers(wave, dispatch, placement, count);
-    set_work_item_ids(wave, Resources(dispatch.rsrc2).work_item_axes);
+    std::copy_n(&ids_[index * rows_per_wave_], rows_per_wave_, wave.rows);
   }
   return count;
 }
@@ -103,26 +105,19 @@ void Launcher::check(const Dispatch& dispatch, const Placement& placement) const
   require(!dispatch.wave32 || target_.generation() >= 10, "this target has no waves of 32");
 }
 
-void Launcher::number_work_items(const Dim3& size, unsigned lanes) {
-  const unsigned items = size[0] * size[1] * size[2];
-  ids_.assign((items + lanes - 1) / lanes, Row{});
-  for (unsigned item = 0; item < items; ++item) {
-    ids_[item / lanes].lane[item % lanes] = item % size[0] | item / size[0] % size[1] << kIdBits |
-                                            item / size[0] / size[1] << 2 * kIdBits;
-  }
-  size_ = size;
-  lanes_ = lanes;
-}
-
-void Launcher::set_work_item_ids(Wave& wave, unsigned axes) const {
-  const u32* __restrict ids = ids_[wave.index].lane;
+void Launcher::number_work_items(const Shape& shape) {
+  const auto [size, lanes, axes] = shape;
   const bool packed = target_.has(kCdna2);
-  const u32 mask = (1U << kIdBits * (packed ? axes : 1)) - 1;
-  for (unsigned axis = 0; axis < (packed ? 1 : axes); ++axis) {
-    u32* __restrict to = wave.rows[axis].lane;
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      to[lane] = ids[lane] >> kIdBits * axis & mask;
+  const unsigned items = size[0] * size[1] * size[2];
+  rows_per_wave_ = packed ? 1 : axes;
+  ids_.assign((items + lanes - 1) / lanes * rows_per_wave_, Row{});
+  for (unsigned item = 0; item < items; ++item) {
+    const Dim3 id = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
+    Row* rows = &ids_[item / lanes * rows_per_wave_];
+    for (unsigned axis = 0; axis < axes; ++axis)
+      rows[packed ? 0 : axis].lane[item % lanes] |= id[axis] << (packed ? kIdBits * axis : 0);
   }
+  shape_ = shape;
 }
 
 }  // namespace kfdkit::isa

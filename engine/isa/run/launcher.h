@@ -22,15 +22,22 @@ class Launcher {
                   Wave* waves);
 
  private:
+  struct Shape {
+    Dim3 size;
+    unsigned lanes;
+    unsigned axes;  // Those for which the kernel wants work-item ids.
+
+    bool operator==(const Shape&) const = default;
+  };
+
   void check(const Dispatch& dispatch, const Placement& placement) const;
-  void number_work_items(const Dim3& size, unsigned lanes);
-  void set_work_item_ids(Wave& wave, unsigned axes) const;
+  void number_work_items(const Shape& shape);
 
   const Target& target_;
   // The ids of the last shape of workgroup, which the next one nearly always has too.
-  Dim3 size_ = {};
-  unsigned lanes_ = 0;
-  std::vector<Row> ids_;  // For each wave: x, y and z as three fields of ten bits.
+  Shape shape_ = {};
+  unsigned rows_per_wave_ = 0;
+  std::vector<Row> ids_;  // The first VGPRs of each wave.
 };
 
 }  // namespace kfdkit::isa

@@ -15,11 +15,18 @@ target_compile_options(isa_rig PRIVATE -O0)
 target_link_libraries(isa_rig PUBLIC engine engine_isa fmt::fmt)
 
 add_executable(isa-survey survey.cpp)
+target_compile_options(isa-survey PRIVATE -O0)
 target_link_libraries(isa-survey PRIVATE isa_rig)
 set_target_properties(isa-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 kfdkit_unit_test(isa-test
   SOURCES compiled_test.cpp decoder_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp toolchain.cpp
   LIBRARIES isa_rig ${CMAKE_DL_LIBS})
-set_source_files_properties(toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
-  "CLANG=\"${GPU_CLANG}\";LLVM_MC=\"${LLVM_MC}\";HIP_FLAGS=\"${hip_flags}\";SOURCE_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+set_target_properties(isa_rig isa-test PROPERTIES UNITY_BUILD ON)
+target_compile_definitions(isa-test PRIVATE
+  CLANG="${GPU_CLANG}" LLVM_MC="${LLVM_MC}" HIP_FLAGS="${hip_flags}"
+  SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_test(NAME isa-manual-lists-the-instructions
+  COMMAND sh -c "$<TARGET_FILE:isa-survey> --list | diff ${PROJECT_SOURCE_DIR}/docs/isa-instructions.md -")
+set_tests_properties(isa-manual-lists-the-instructions PROPERTIES LABELS unit)

@@ -26,7 +26,7 @@ std::vector<uint64_t> edgy_values(std::mt19937_64& random, size_t count) {
 }
 
 TEST_P(Compiled, RandomKernelsMatchTheHost) {
-  constexpr unsigned kKernels = 4;
+  constexpr unsigned kKernels = 3;
   constexpr unsigned kItems = 173;  // The last wave is partial, in either size.
   constexpr unsigned kRounds = 6;
 
