@@ -5,29 +5,51 @@
  */
 #include <linux/module.h>
 
+#include "amdgpu_alias.h"
 #include "amdgpu_hmm/svm.h"
+#include "amdkfd/kfd_atomics.h"
 #include "amdkfd/kfd_chardev.h"
 #include "vgpu/vgpu.h"
+
+static bool atomics_only;
+module_param(atomics_only, bool, 0444);
+MODULE_PARM_DESC(atomics_only, "Only judge the PCIe paths of real GPUs, which works beside amdgpu");
 
 static int __init kfdkit_init(void)
 {
 	int err;
 
+	err = kfd_atomics_sysfs_init();
+	if (err || atomics_only)
+		return err;
+
 	err = kfd_chardev_init(&svm_ops);
 	if (err)
-		return err;
+		goto err_atomics;
 
 	err = vgpu_init();
 	if (err)
-		kfd_chardev_exit();
+		goto err_chardev;
+
+	amdgpu_alias_init();
+	return 0;
+
+err_chardev:
+	kfd_chardev_exit();
+err_atomics:
+	kfd_atomics_sysfs_exit();
 	return err;
 }
 module_init(kfdkit_init);
 
 static void __exit kfdkit_exit(void)
 {
-	vgpu_exit();
-	kfd_chardev_exit();
+	if (!atomics_only) {
+		amdgpu_alias_exit();
+		vgpu_exit();
+		kfd_chardev_exit();
+	}
+	kfd_atomics_sysfs_exit();
 }
 module_exit(kfdkit_exit);
 

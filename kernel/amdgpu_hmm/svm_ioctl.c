@@ -29,7 +29,7 @@ static int svm_parse_gpu(struct kfd_process *process, u32 gpu_id)
 {
 	struct kfd_vm *vm = kfd_process_vm(process, gpu_id);
 
-	return vm ? (int)svm_gpu_index(vm) : -EINVAL;
+	return vm && !kfd_device_is_gfx8(vm->dev) ? (int)svm_gpu_index(vm) : -EINVAL;
 }
 
 static int svm_parse_location(struct kfd_process *process, u32 id)

@@ -12,6 +12,7 @@
 
 #include "amdkfd/kfd_queue.h"
 #include "svm_migrate.h"
+#include "svm_vram.h"
 
 #define SVM_FIRST_RESTORE_MS	1
 #define SVM_LAST_RESTORE_MS	32
@@ -29,13 +30,24 @@ static int svm_refuse_migration(const char *value, const struct kernel_param *pa
 module_param_call(migration, svm_refuse_migration, svm_show_migration, NULL, 0444);
 MODULE_PARM_DESC(migration, "Read-only: whether this kernel lets shared memory migrate to VRAM");
 
+static u16 svm_capable_gpus(const struct kfd_process *process)
+{
+	const struct kfd_vm *vm;
+	u16 gpus = 0;
+
+	kfd_for_each_vm(vm, process)
+		if (!kfd_device_is_gfx8(vm->dev))
+			gpus |= BIT(svm_gpu_index(vm));
+	return gpus;
+}
+
 struct svm_attrs svm_default_attrs(const struct kfd_process *process)
 {
 	lockdep_assert_held(&process->vm_lock);
 
 	return (struct svm_attrs) {
 		.flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
-		.access = process->xnack ? BIT(process->vm_count) - 1 : 0,
+		.access = process->xnack ? svm_capable_gpus(process) : 0,
 		.preferred = SVM_LOCATION_NONE,
 		.prefetch = SVM_LOCATION_NONE,
 		.granularity = SVM_DEFAULT_GRANULARITY,
@@ -178,10 +190,16 @@ static bool svm_is_always_mapped(struct kfd_vm *vm, unsigned long first, unsigne
 	return true;
 }
 
+static u64 svm_vram_bytes(struct kfd_device *dev)
+{
+	return IS_ENABLED(CONFIG_DEVICE_PRIVATE) ? PFN_PHYS(svm_vram_used(dev)) : 0;
+}
+
 const struct kfd_svm_ops svm_ops = {
 	.add_device = svm_migrate_add_device,
 	.remove_device = svm_migrate_remove_device,
 	.trim_vram = svm_migrate_trim,
+	.vram_bytes = svm_vram_bytes,
 	.add_process = svm_add_process,
 	.remove_process = svm_remove_process,
 	.ioctl = svm_ioctl,

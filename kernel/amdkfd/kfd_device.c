@@ -12,6 +12,7 @@
 #include <drm/drm_file.h>
 #include <drm/drm_ioctl.h>
 
+#include "kfd_atomics.h"
 #include "kfd_device.h"
 #include "kfd_svm_ops.h"
 #include "kfd_topology.h"
@@ -42,14 +43,31 @@ static u32 kfd_pick_gpu_id(struct pci_dev *pdev)
 	return gpu_id;
 }
 
-/* Call before the DRM device is registered. */
-void kfd_device_init(struct kfd_device *dev)
+static void kfd_device_check_atomics(struct kfd_device *dev)
 {
-	const u32 widths = PCI_EXP_DEVCAP2_ATOMIC_COMP32 | PCI_EXP_DEVCAP2_ATOMIC_COMP64;
+	struct pci_dev *pdev = to_pci_dev(dev->drm.dev);
+	struct kfd_atomics atomics = kfd_atomics_judge(pdev);
 
+	dev->has_atomics = atomics.verdict == KFD_VERDICT_WORKS;
+	dev->rejected = atomics.verdict == KFD_VERDICT_REJECTED;
+	if (!dev->has_atomics)
+		pci_info(pdev, "%s: PCIe atomics are blocked by %s: %s\n",
+			 dev->rejected ? "gets no KFD node" : "works without atomics",
+			 pci_name(atomics.blocker ?: pdev), atomics.reason);
+
+	/* Asked whatever the verdict, so that the ReqEn bit shows the PCI core's own. */
+	if (!dev->info.apu &&
+	    dev->has_atomics != !pci_enable_atomic_ops_to_root(pdev, KFD_ATOMIC_WIDTHS))
+		pci_warn(pdev, "the PCI core comes to another verdict on atomics\n");
+}
+
+/* Call before the DRM device is registered. There is nothing to undo until it is. */
+int kfd_device_init(struct kfd_device *dev)
+{
 	spin_lock_init(&dev->smi_lock);
 	INIT_LIST_HEAD(&dev->smi_clients);
-	dev->has_atomics = !pci_enable_atomic_ops_to_root(to_pci_dev(dev->drm.dev), widths);
+	kfd_device_check_atomics(dev);
+	return kfd_svm_ops->add_device(dev);
 }
 
 /* Call once the render node exists, because clients will go looking for it. */
@@ -57,9 +75,8 @@ int kfd_device_register(struct kfd_device *dev)
 {
 	int err;
 
-	err = kfd_svm_ops->add_device(dev);
-	if (err)
-		return err;
+	if (dev->rejected)
+		return 0;
 
 	guard(mutex)(&kfd_devices_lock);
 
@@ -75,6 +92,9 @@ int kfd_device_register(struct kfd_device *dev)
 
 void kfd_device_unregister(struct kfd_device *dev)
 {
+	if (dev->rejected)
+		return;
+
 	kfd_svm_ops->remove_device(dev);
 
 	guard(mutex)(&kfd_devices_lock);
@@ -89,6 +109,20 @@ bool kfd_device_is_visible(struct kfd_device *dev)
 {
 	return !devcgroup_check_permission(DEVCG_DEV_CHAR, DRM_MAJOR, dev->drm.render->index,
 					   DEVCG_ACC_READ | DEVCG_ACC_WRITE);
+}
+
+/* In place of a serial number: the model and the slot. Only while it is on its bus. */
+u64 kfd_device_unique_id(const struct kfd_device *dev)
+{
+	struct pci_dev *pdev = to_pci_dev(dev->drm.dev);
+
+	return (u64)pdev->device << 48 | (u64)pci_domain_nr(pdev->bus) << 16 | pci_dev_id(pdev);
+}
+
+/* What buffers have been promised, and what shared pages take. */
+u64 kfd_device_vram_used(struct kfd_device *dev)
+{
+	return atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev);
 }
 
 bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes)
@@ -114,9 +148,16 @@ struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev)
 {
 	const u32 header_bytes = 40, sgpr_kib = 16, hwreg_kib = 4;
 	const struct kfdkit_gpu_profile *info = &dev->info;
-	u32 waves = min(info->compute_units * 40, info->shader_engines * 512);
 	u32 cu_kib = info->vgpr_kib_per_cu + sgpr_kib + KFD_LDS_KIB + hwreg_kib;
-	u32 stack = PAGE_ALIGN(header_bytes + (waves + 1) * 8);
+	u32 waves, stack;
+
+	if (info->gfx_target_version < KFD_GFX10) {
+		waves = min(info->compute_units * 40, info->shader_engines * 512);
+		stack = PAGE_ALIGN(header_bytes + 8 + waves * 8);
+	} else {
+		waves = info->compute_units * 32;
+		stack = min_t(u32, PAGE_ALIGN(header_bytes + 8 + waves * 12), 28 * SZ_1K);
+	}
 
 	return (struct kfd_save_area_sizes) {
 		.control_stack = stack,

@@ -15,7 +15,7 @@ struct kfd_vm;
 /**
  * struct kfd_device_ops - What the core asks of a GPU.
  * @read_clock: The counter that packets stamp their times with.
- * @create_doorbells: Make one process's KFD_DOORBELL_BYTES of doorbells.
+ * @create_doorbells: Make one process's KFD_DOORBELL_COUNT doorbells.
  * @alloc_queue: Return a zeroed queue, or NULL.
  * @free_queue: Free it, when its last reference is gone.
  * @start_queue: Hand over a queue that is set up. The GPU may take references.
@@ -45,13 +45,16 @@ enum kfd_engine {
 };
 
 /**
- * struct kfd_device - A GPU. Its driver sets @drm, @ops and @info.
+ * struct kfd_device - A GPU. Its driver sets the members before @link.
  * @drm: Its DRM device, whose reference count covers this whole structure.
  * @ops: Its operations.
  * @info: Its fixed properties.
- * @link: In kfd_devices, while registered.
+ * @hive_id: The same in all GPUs that XGMI links join. Zero if it has none.
+ * @hive_position: Its place among them, below KFDKIT_MAX_GPUS.
+ * @link: In kfd_devices, while registered, unless it is @rejected.
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
+ * @rejected: It cannot do without them, and so is no part of the topology.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
  * @svm: What shared virtual memory keeps about it.
  * @queue_count: Queues of all processes, by engine.
@@ -63,10 +66,13 @@ struct kfd_device {
 	struct drm_device drm;
 	const struct kfd_device_ops *ops;
 	struct kfdkit_gpu_profile info;
+	u64 hive_id;
+	unsigned int hive_position;
 
 	struct list_head link;
 	u32 gpu_id;
 	bool has_atomics;
+	bool rejected;
 	atomic64_t vram_used;
 	struct svm_vram *svm;
 	atomic_t queue_count[KFD_ENGINE_COUNT];
@@ -85,6 +91,16 @@ struct kfd_save_area_sizes {
 #define KFD_GWS_RESOURCES	64
 #define KFD_LDS_KIB		64
 
+/* Values of gfx_target_version. */
+#define KFD_GFX9		90000
+#define KFD_GFX_VEGA20		90006
+#define KFD_GFX10		100000
+
+/* Only gfx8 has tables of tiling modes. No GPU here tiles, so each entry says "linear". */
+#define KFD_TILE_MODES		32
+#define KFD_MACRO_TILE_MODES	16
+#define KFD_TILE_MODE_LINEAR	(1 << 2)
+
 extern struct mutex kfd_devices_lock;
 extern struct list_head kfd_devices;
 
@@ -98,10 +114,28 @@ static inline u64 kfd_device_vram_size(const struct kfd_device *dev)
 	return (u64)dev->info.vram_mib << 20;
 }
 
-void kfd_device_init(struct kfd_device *dev);
+/* Such a GPU has no shared virtual memory, no global wave sync, and older queues. */
+static inline bool kfd_device_is_gfx8(const struct kfd_device *dev)
+{
+	return dev->info.gfx_target_version < KFD_GFX9;
+}
+
+static inline size_t kfd_device_doorbell_size(const struct kfd_device *dev)
+{
+	return kfd_device_is_gfx8(dev) ? sizeof(u32) : sizeof(u64);
+}
+
+static inline bool kfd_devices_share_hive(const struct kfd_device *a, const struct kfd_device *b)
+{
+	return a->hive_id && a->hive_id == b->hive_id;
+}
+
+int kfd_device_init(struct kfd_device *dev);
 int kfd_device_register(struct kfd_device *dev);
 void kfd_device_unregister(struct kfd_device *dev);
 bool kfd_device_is_visible(struct kfd_device *dev);
+u64 kfd_device_unique_id(const struct kfd_device *dev);
+u64 kfd_device_vram_used(struct kfd_device *dev);
 bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes);
 void kfd_device_release_vram(struct kfd_device *dev, u64 bytes);
 struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);

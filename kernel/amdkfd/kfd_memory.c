@@ -149,17 +149,16 @@ static struct kfd_bo *kfd_share_registers(struct kfd_bo *bo, u64 size)
 	return size == bo->gem.size ? kfd_bo_get(bo) : ERR_PTR(-EINVAL);
 }
 
-static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory)
+/* Such a ring appears twice in a row, and its size counts both. */
+static bool kfd_memory_is_doubled(const struct kfd_memory *memory)
+{
+	return !memory->imported && (memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM);
+}
+
+static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory, u64 size)
 {
 	bool vram = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM;
-	u64 size = memory->size;
 	struct kfd_bo *bo;
-
-	/* Such a ring appears twice in a row, and the size counts both. */
-	if (memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM) {
-		size = PAGE_ALIGN(size / 2);
-		memory->size = 2 * size;
-	}
 
 	bo = kfd_bo_create(memory->vm->dev, vram ? KFD_DOMAIN_VRAM : KFD_DOMAIN_GTT, size);
 	if (!IS_ERR(bo))
@@ -183,26 +182,27 @@ int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 		.size = PAGE_ALIGN(args->size),
 		.flags = args->flags,
 	};
-	u64 offset = 0;
+	bool doubled = kfd_memory_is_doubled(&memory);
+	u64 size = PAGE_ALIGN(memory.size >> doubled), offset = 0;
 
 	if (!vm || !memory.size)
 		return -EINVAL;
 	if (!vm->drm_file)
 		return -ENODEV;
+
+	memory.size = size << doubled;
 	if (kfd_is_shared_memory(process, memory.address, memory.size) ||
 	    ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) &&
-	     kfd_is_shared_memory(process, args->mmap_offset, memory.size)))
+	     kfd_is_shared_memory(process, args->mmap_offset, size)))
 		return -EADDRINUSE;
 
 	if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
-		memory.bo = kfd_alloc_buffer(&memory);
+		memory.bo = kfd_alloc_buffer(&memory, size);
 		if (!IS_ERR(memory.bo))
 			offset = drm_vma_node_offset_addr(&memory.bo->gem.vma_node);
 	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
-		if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM)
-			return -EINVAL;
 		memory.userptr = kfd_userptr_create(process, args->mmap_offset, memory.address,
-						    memory.size);
+						    size, doubled);
 	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL) {
 		memory.bo = kfd_share_registers(kfd_vm_doorbells(vm), args->size);
 		offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, args->gpu_id);
@@ -241,6 +241,7 @@ static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct k
 		.bo = memory->bo,
 		.userptr = memory->userptr,
 		.writable = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE,
+		.doubled = kfd_memory_is_doubled(memory),
 		.has_handle = true,
 	};
 	struct kfd_mapping *mapping;

@@ -24,6 +24,7 @@ struct kfd_userptr {
 	struct mmu_interval_notifier notifier;
 	struct kfd_process *process;
 	long page_offset;
+	unsigned long repeat;	/* if not zero, they show again this many GPU pages later */
 };
 
 /* Returns -EFAULT unless every byte lies in a mapping that HMM can mirror. */
@@ -172,7 +173,8 @@ static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
 	guard(mutex)(&userptr->process->vm_lock);
 	mmu_interval_set_seq(notifier, sequence);
 	kfd_for_each_vm(vm, userptr->process)
-		kfd_vm_invalidate(vm, first - userptr->page_offset, last - userptr->page_offset);
+		kfd_vm_invalidate(vm, first - userptr->page_offset,
+				  last - userptr->page_offset + userptr->repeat);
 	return true;
 }
 
@@ -182,7 +184,7 @@ static const struct mmu_interval_notifier_ops kfd_userptr_notifier_ops = {
 
 /* Touches no page: each is faulted in when a GPU first needs it. */
 struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
-				       u64 gpu_address, u64 size)
+				       u64 gpu_address, u64 size, bool doubled)
 {
 	struct kfd_userptr *userptr;
 	u64 end;
@@ -204,6 +206,7 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 	kref_init(&userptr->ref);
 	userptr->process = process;
 	userptr->page_offset = PFN_DOWN(cpu_address) - PFN_DOWN(gpu_address);
+	userptr->repeat = doubled ? PFN_DOWN(size) : 0;
 	err = mmu_interval_notifier_insert(&userptr->notifier, process->mm, cpu_address, size,
 					   &kfd_userptr_notifier_ops);
 	if (err) {
@@ -238,7 +241,7 @@ void kfd_userptr_put(struct kfd_userptr *userptr)
 
 int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable)
 {
-	const struct kfd_mirror_request request = {
+	struct kfd_mirror_request request = {
 		.notifier = &userptr->notifier,
 		.page_offset = userptr->page_offset,
 		.writable = writable,
@@ -246,6 +249,17 @@ int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool
 	};
 	struct mm_struct *mm = userptr->process->mm;
 	int err;
+
+	if (userptr->repeat) {
+		unsigned long first = PFN_DOWN(userptr->notifier.interval_tree.start) -
+				      userptr->page_offset;
+
+		if (fault->page >= first + userptr->repeat) {
+			first += userptr->repeat;
+			request.page_offset -= userptr->repeat;
+		}
+		kfd_fault_narrow(fault, first, first + userptr->repeat - 1);
+	}
 
 	if (!mmget_not_zero(mm))
 		return -ESRCH;

@@ -29,7 +29,7 @@ int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *r
 int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end);
 
 struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
-				       u64 gpu_address, u64 size);
+				       u64 gpu_address, u64 size, bool doubled);
 void kfd_userptr_get(struct kfd_userptr *userptr);
 void kfd_userptr_put(struct kfd_userptr *userptr);
 int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable);

@@ -75,6 +75,18 @@ struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id)
 	return NULL;
 }
 
+/* The mode is the process's, so its least able GPU decides. As in Linux, gfx8 has no say. */
+enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
+{
+	enum kfdkit_xnack support = KFDKIT_XNACK_BY_DEFAULT;
+	const struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		if (!kfd_device_is_gfx8(vm->dev))
+			support = min(support, vm->dev->info.xnack);
+	return support;
+}
+
 /* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */
 static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
@@ -139,6 +151,7 @@ static struct kfd_process *kfd_process_alloc(bool excluded)
 		if (!excluded && kfd_device_is_visible(dev))
 			kfd_vm_init(&process->vms[process->vm_count++], process, dev);
 	mutex_unlock(&kfd_devices_lock);
+	process->xnack = kfd_process_xnack_support(process) == KFDKIT_XNACK_BY_DEFAULT;
 	return process;
 }
 

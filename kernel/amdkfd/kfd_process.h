@@ -90,6 +90,7 @@ int kfd_process_exclude_current(void);
 struct kfd_process *kfd_process_find(struct mm_struct *mm);
 void kfd_process_put(struct kfd_process *process);
 struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id);
+enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process);
 
 static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
 {

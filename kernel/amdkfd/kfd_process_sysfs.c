@@ -19,6 +19,7 @@ int kfd_process_publish(struct kfd_process *process, struct kobject *parent)
 		struct kfd_dir *counters = kfd_dir_add(process->dir, NULL, "counters_%u", gpu_id);
 
 		kfd_dir_add_counter(process->dir, &vm->vram_bytes, "vram_%u", gpu_id);
+		kfd_dir_add_counter(process->dir, &vm->sdma_us, "sdma_%u", gpu_id);
 		kfd_dir_add_counter(counters, &vm->fault_count, "faults");
 		kfd_dir_add_counter(counters, &vm->pages_in, "page_in");
 		kfd_dir_add_counter(counters, &vm->pages_out, "page_out");

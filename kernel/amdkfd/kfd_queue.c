@@ -90,7 +90,7 @@ void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 
 /*
  * A buffer starts in the first page of a mapping and, unless it is smaller than
- * a page, has as many pages as the mapping.
+ * a page, has as many pages as the mapping. Each half of a doubled one counts alone.
  */
 static struct kfd_mapping *kfd_buffer_hold(struct kfd_vm *vm, u64 address, u64 size)
 {
@@ -98,7 +98,7 @@ static struct kfd_mapping *kfd_buffer_hold(struct kfd_vm *vm, u64 address, u64 s
 	struct kfd_mapping *mapping = kfd_vm_find(vm, first, first);
 
 	if (!mapping || mapping->node.start != first ||
-	    (pages && mapping->node.last != first + pages - 1))
+	    (pages && mapping->node.last != first + (pages << mapping->doubled) - 1))
 		return NULL;
 
 	mapping->queue_uses++;
@@ -134,6 +134,12 @@ static int kfd_queue_hold_save_area(struct kfd_queue *queue, u64 size)
 	return 0;
 }
 
+/* The size of an AQL ring on gfx8 counts its memory twice. */
+static u32 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
+{
+	return queue->aql && kfd_device_is_gfx8(queue->vm->dev) ? ring_bytes / 2 : ring_bytes;
+}
+
 static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 				  const struct kfdx_create_queue_args *args)
 {
@@ -142,7 +148,8 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 
 	err = kfd_queue_hold(queue, KFD_BUFFER_WRITE_POINTER, queue->write_pointer, PAGE_SIZE) ?:
 	      kfd_queue_hold(queue, KFD_BUFFER_READ_POINTER, queue->read_pointer, PAGE_SIZE) ?:
-	      kfd_queue_hold(queue, KFD_BUFFER_RING, queue->ring, args->ring_size);
+	      kfd_queue_hold(queue, KFD_BUFFER_RING, queue->ring,
+			     kfd_ring_memory_bytes(queue, args->ring_size));
 	if (err || queue->engine != KFD_ENGINE_COMPUTE)
 		return err;
 
@@ -225,18 +232,25 @@ static void kfd_queue_tear_down(struct kfd_queue *queue)
 
 static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_queue_args *args)
 {
+	const u32 last_doorbell = KFD_DOORBELL_COUNT - 1;
 	struct kfd_vm *vm = queue->vm;
 	int err;
 
-	queue->doorbell = ida_alloc_max(&vm->doorbell_ids, KFD_DOORBELL_COUNT - 1, GFP_KERNEL);
-	if (queue->doorbell < 0)
-		return -ENOMEM;
-
+	queue->doorbell = -1;
 	err = kfd_queue_hold_buffers(queue, args);
 	if (err)
 		return err;
 
 	if (xa_alloc(&vm->process->queues, &queue->id, queue, xa_limit_31b, GFP_KERNEL))
+		return -ENOMEM;
+
+	/* On gfx8, the queue's id is all that tells a thunk which doorbell to ring. */
+	if (kfd_device_is_gfx8(vm->dev))
+		queue->doorbell = ida_alloc_range(&vm->doorbell_ids, queue->id,
+						  min(queue->id, last_doorbell), GFP_KERNEL);
+	else
+		queue->doorbell = ida_alloc_max(&vm->doorbell_ids, last_doorbell, GFP_KERNEL);
+	if (queue->doorbell < 0)
 		return -ENOMEM;
 	return kfd_queue_publish(queue);
 }
@@ -296,8 +310,9 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	}
 
 	args->queue_id = queue->id;
-	args->doorbell_offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, dev->gpu_id) +
-				queue->doorbell * sizeof(u64);
+	args->doorbell_offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, dev->gpu_id);
+	if (!kfd_device_is_gfx8(dev))
+		args->doorbell_offset += queue->doorbell * kfd_device_doorbell_size(dev);
 
 	guard(mutex)(&process->vm_lock);
 	list_add_tail(&queue->link, &vm->queues);
@@ -358,7 +373,8 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 	if (args->ring_base_address) {
 		struct kfd_mapping *ring;
 
-		ring = kfd_buffer_hold(queue->vm, args->ring_base_address, args->ring_size);
+		ring = kfd_buffer_hold(queue->vm, args->ring_base_address,
+				       kfd_ring_memory_bytes(queue, args->ring_size));
 		if (!ring)
 			return -EFAULT;
 		kfd_buffer_release(queue->buffers[KFD_BUFFER_RING]);
@@ -428,6 +444,8 @@ int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data)
 
 	if (!queue)
 		return -EINVAL;
+	if (kfd_device_is_gfx8(queue->vm->dev))
+		return -ENODEV;
 
 	guard(mutex)(&process->vm_lock);
 

@@ -7,7 +7,6 @@
 #include "kfd_device.h"
 
 #define KFD_DOORBELL_COUNT	1024
-#define KFD_DOORBELL_BYTES	(KFD_DOORBELL_COUNT * sizeof(u64))
 
 struct kfd_process;
 

@@ -34,13 +34,15 @@ int kfd_ioctl_get_clock_counters(struct kfd_process *process, void *data)
 
 static struct kfd_process_device_apertures kfd_apertures(const struct kfd_vm *vm)
 {
+	struct kfd_vm_layout layout = kfd_vm_layout(vm->dev);
+
 	return (struct kfd_process_device_apertures) {
-		.lds_base = KFD_LDS_APERTURE,
-		.lds_limit = KFD_LDS_APERTURE + KFD_APERTURE_BYTES - 1,
-		.scratch_base = KFD_SCRATCH_APERTURE,
-		.scratch_limit = KFD_SCRATCH_APERTURE + KFD_APERTURE_BYTES - 1,
+		.lds_base = layout.lds,
+		.lds_limit = layout.lds + KFD_APERTURE_BYTES - 1,
+		.scratch_base = layout.scratch,
+		.scratch_limit = layout.scratch + KFD_APERTURE_BYTES - 1,
 		.gpuvm_base = KFD_VM_BASE,
-		.gpuvm_limit = KFD_VM_END - 1,
+		.gpuvm_limit = layout.end - 1,
 		.gpu_id = vm->dev->gpu_id,
 	};
 }
@@ -80,20 +82,36 @@ int kfd_ioctl_get_apertures_new(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* These GPUs have no tiled images, so the tables are empty. */
+/* Fills the caller's table with up to @entries of @value, and sets @count to how many. */
+static int kfd_fill_tile_table(u64 table, u32 *count, u32 entries, u32 value)
+{
+	u32 __user *out = u64_to_user_ptr(table);
+	u32 i;
+
+	*count = min(*count, entries);
+	for (i = 0; i < *count; i++)
+		if (put_user(value, &out[i]))
+			return -EFAULT;
+	return 0;
+}
+
 int kfd_ioctl_get_tile_config(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_get_tile_config_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	bool tables;
 
-	if (!kfd_process_vm(process, args->gpu_id))
+	if (!vm)
 		return -EINVAL;
 
-	args->num_tile_configs = 0;
-	args->num_macro_tile_configs = 0;
+	tables = kfd_device_is_gfx8(vm->dev);
 	args->gb_addr_config = 0;
 	args->num_banks = 0;
 	args->num_ranks = 0;
-	return 0;
+	return kfd_fill_tile_table(args->tile_config_ptr, &args->num_tile_configs,
+				   tables ? KFD_TILE_MODES : 0, KFD_TILE_MODE_LINEAR) ?:
+	       kfd_fill_tile_table(args->macro_tile_config_ptr, &args->num_macro_tile_configs,
+				   tables ? KFD_MACRO_TILE_MODES : 0, 0);
 }
 
 /* All memory is coherent, which satisfies either policy. */
@@ -152,9 +170,8 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 	/* Shader code is compiled for one mode. */
 	if (!xa_empty(&process->queues))
 		return -EBUSY;
-	kfd_for_each_vm(vm, process)
-		if (enable && !vm->dev->info.xnack)
-			return -EPERM;
+	if (enable && kfd_process_xnack_support(process) == KFDKIT_XNACK_NEVER)
+		return -EPERM;
 
 	guard(mutex)(&process->vm_lock);
 	process->xnack = enable;

@@ -15,6 +15,7 @@ struct kfd_vm;
  * @add_device: Set the GPU's @svm member, before any process can see the GPU.
  * @remove_device: The GPU is going away. Move all pages out of its VRAM.
  * @trim_vram: Buffers have taken more of the GPU's VRAM. Make way for them.
+ * @vram_bytes: How much of the GPU's VRAM shared pages take.
  * @add_process: Set the process's @svm member.
  * @remove_process: Free it. No thread uses the address space any more.
  * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
@@ -28,6 +29,7 @@ struct kfd_svm_ops {
 	int (*add_device)(struct kfd_device *dev);
 	void (*remove_device)(struct kfd_device *dev);
 	void (*trim_vram)(struct kfd_device *dev);
+	u64 (*vram_bytes)(struct kfd_device *dev);
 	int (*add_process)(struct kfd_process *process);
 	void (*remove_process)(struct kfd_process *process);
 	int (*ioctl)(struct kfd_process *process, struct kfd_ioctl_svm_args *args);

@@ -3,9 +3,6 @@
  * /sys/class/kfd/kfd/topology: one node for each NUMA node that has CPUs, then
  * one for each GPU. The nodes are built anew whenever a GPU comes or goes, and
  * generation_id rises afterwards, so a reader that was in between starts again.
- *
- * A GPU has a direct link ("io_links") to its own CPU node. Everything else it
- * reaches through that node ("p2p_links").
  */
 #include <linux/cpufreq.h>
 #include <linux/kfd_sysfs.h>
@@ -17,12 +14,10 @@
 #include <drm/drm_file.h>
 
 #include "kfd_device.h"
+#include "kfd_links.h"
 #include "kfd_sysfs.h"
 #include "kfd_topology.h"
 
-#define KFD_PCIE_WEIGHT		20
-#define KFD_PCIE_MIN_MBPS	312
-#define KFD_PCIE_MAX_MBPS	32000
 /* Shader ids start here so that they never collide with APIC ids. */
 #define KFD_FIRST_SIMD_ID	0x80001000U
 #define KFD_SIMD_IDS_PER_GPU	0x1000
@@ -30,22 +25,9 @@
 #define kfd_dir_add_table(dir, name, table) \
 	kfd_dir_add_properties(dir, name, table, ARRAY_SIZE(table))
 
-struct kfd_node {
-	unsigned int id;
-	int numa_node;
-	struct kfd_device *gpu;		/* NULL for a CPU node */
-};
-
 struct kfd_nodes {
 	unsigned int count;
 	struct kfd_node node[];
-};
-
-struct kfd_link {
-	bool direct;
-	u32 type;
-	u32 weight;
-	u32 flags;
 };
 
 /* How many numbered directories a node has of each kind. */
@@ -61,38 +43,9 @@ static struct kfd_dir *kfd_nodes_dir;
 static unsigned int kfd_node_count;
 static atomic64_t kfd_generation;
 
-static u32 kfd_atomics_flags(const struct kfd_node *node)
-{
-	if (!node->gpu || node->gpu->has_atomics)
-		return 0;
-	return HSA_IOLINK_FLAGS_NO_ATOMICS_32_BIT | HSA_IOLINK_FLAGS_NO_ATOMICS_64_BIT;
-}
-
-static struct kfd_link kfd_link_between(const struct kfd_node *from, const struct kfd_node *to)
-{
-	unsigned int gpus = !!from->gpu + !!to->gpu;
-	bool local = from->numa_node == to->numa_node;
-	struct kfd_link link = {
-		.direct = gpus == 0 || (gpus == 1 && local),
-		.type = HSA_IOLINK_TYPE_PCIEXPRESS,
-		.weight = gpus * KFD_PCIE_WEIGHT,
-		.flags = HSA_IOLINK_FLAGS_ENABLED | kfd_atomics_flags(from) | kfd_atomics_flags(to),
-	};
-
-	if (!local)
-		link.weight += node_distance(from->numa_node, to->numa_node);
-	if (to->gpu)
-		link.flags |= HSA_IOLINK_FLAGS_NON_COHERENT;
-	if (!gpus)
-		link.type = boot_cpu_data.x86_vendor == X86_VENDOR_AMD ?
-			    HSA_IOLINK_TYPE_HYPERTRANSPORT : HSA_IOLINK_TYPE_QPI_1_1;
-	return link;
-}
-
 static void kfd_add_link(struct kfd_dir *dir, const struct kfd_node *from,
 			 const struct kfd_node *to, const struct kfd_link *link)
 {
-	bool pcie = link->type == HSA_IOLINK_TYPE_PCIEXPRESS;
 	const struct kfd_property properties[] = {
 		{ "type", link->type },
 		{ "version_major", 0 },
@@ -102,8 +55,8 @@ static void kfd_add_link(struct kfd_dir *dir, const struct kfd_node *from,
 		{ "weight", link->weight },
 		{ "min_latency", 0 },
 		{ "max_latency", 0 },
-		{ "min_bandwidth", pcie ? KFD_PCIE_MIN_MBPS : 0 },
-		{ "max_bandwidth", pcie ? KFD_PCIE_MAX_MBPS : 0 },
+		{ "min_bandwidth", link->min_mbps },
+		{ "max_bandwidth", link->max_mbps },
 		{ "recommended_transfer_size", 0 },
 		{ "recommended_sdma_engine_id_mask", 0 },
 		{ "flags", link->flags },
@@ -191,14 +144,22 @@ static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_no
 	for (cu = 0; cu < cus; cu++)
 		kfd_add_cache(kfd_dir_add(dir, NULL, "%u", cu), node, 1, 16, cu, 1);
 	kfd_add_cache(kfd_dir_add(dir, NULL, "%u", cus), node, 2, node->gpu->info.l2_kib, 0, cus);
-	return cus + 1;
+	if (!node->gpu->info.l3_kib)
+		return cus + 1;
+
+	kfd_add_cache(kfd_dir_add(dir, NULL, "%u", cus + 1), node, 3, node->gpu->info.l3_kib, 0, cus);
+	return cus + 2;
 }
 
 /* No bit for what is not implemented: watch points, the debugger, error reporting. */
 static u32 kfd_capabilities(const struct kfdkit_gpu_profile *info)
 {
-	return HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
-	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT | HSA_CAP_SVMAPI_SUPPORTED |
+	bool gfx8 = info->gfx_target_version < KFD_GFX9;
+	u32 doorbell = gfx8 ? HSA_CAP_DOORBELL_TYPE_1_0 : HSA_CAP_DOORBELL_TYPE_2_0;
+
+	return doorbell << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
+	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
+	       (gfx8 ? 0 : HSA_CAP_SVMAPI_SUPPORTED) |
 	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
 }
 
@@ -225,7 +186,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "max_waves_per_simd", info->waves_per_simd },
 		{ "lds_size_in_kb", gpu ? KFD_LDS_KIB : 0 },
 		{ "gds_size_in_kb", 0 },
-		{ "num_gws", gpu ? KFD_GWS_RESOURCES : 0 },
+		{ "num_gws", gpu && !kfd_device_is_gfx8(gpu) ? KFD_GWS_RESOURCES : 0 },
 		{ "wave_front_size", info->wave_size },
 		{ "array_count", info->shader_engines * info->arrays_per_engine },
 		{ "simd_arrays_per_engine", info->arrays_per_engine },
@@ -238,7 +199,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "location_id", gpu ? pci_dev_id(pdev) : 0 },
 		{ "domain", gpu ? pci_domain_nr(pdev->bus) : 0 },
 		{ "drm_render_minor", gpu ? gpu->drm.render->index : 0 },
-		{ "hive_id", 0 },
+		{ "hive_id", gpu ? gpu->hive_id : 0 },
 		{ "num_sdma_engines", info->sdma_engines },
 		{ "num_sdma_xgmi_engines", info->xgmi_sdma_engines },
 		{ "num_sdma_queues_per_engine", info->queues_per_sdma_engine },
@@ -253,7 +214,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "capability", kfd_capabilities(info) },
 		{ "debug_prop", 0 },
 		{ "sdma_fw_version", info->sdma_firmware },
-		{ "unique_id", gpu ? (u64)info->pci_device << 48 | gpu->gpu_id : 0 },
+		{ "unique_id", gpu ? kfd_device_unique_id(gpu) : 0 },
 		{ "num_xcc", 1 },
 	};
 

@@ -137,12 +137,13 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 			       const struct kfd_mapping *what)
 {
 	unsigned long first = address >> PAGE_SHIFT, last = first + (size >> PAGE_SHIFT) - 1;
+	u64 end = kfd_vm_layout(vm->dev).end;
 	struct kfd_mapping *mapping;
 
 	lockdep_assert_held(&vm->process->lock);
 
-	if (!size || !PAGE_ALIGNED(address | size) || !address || address >= KFD_VM_END ||
-	    size > KFD_VM_END - address || kfd_vm_find(vm, first, last))
+	if (!size || !PAGE_ALIGNED(address | size) || !address || address >= end ||
+	    size > end - address || kfd_vm_find(vm, first, last))
 		return ERR_PTR(-EINVAL);
 
 	mapping = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);

@@ -10,9 +10,21 @@
 
 #define KFD_VM_BASE		SZ_64K
 #define KFD_VM_END		BIT_ULL(47)
-#define KFD_LDS_APERTURE	(1ULL << 48)
-#define KFD_SCRATCH_APERTURE	(2ULL << 48)
 #define KFD_APERTURE_BYTES	SZ_4G
+
+/* Where a GPU's addresses end, and which flat addresses mean LDS and scratch. */
+struct kfd_vm_layout {
+	u64 end;
+	u64 lds;
+	u64 scratch;
+};
+
+static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
+{
+	if (kfd_device_is_gfx8(dev))
+		return (struct kfd_vm_layout) { BIT_ULL(40), BIT_ULL(61), BIT_ULL(61) + SZ_4G };
+	return (struct kfd_vm_layout) { KFD_VM_END, BIT_ULL(48), BIT_ULL(49) };
+}
 
 /* A fault may fill the aligned block of this many pages: one leaf of the page table. */
 #define KFD_FAULT_PAGES		64
@@ -33,6 +45,7 @@
  * @fault_count: Its page faults that the GPU has retried.
  * @pages_in: Its pages that have migrated into this VRAM.
  * @pages_out: Those that have left it again.
+ * @sdma_us: For how many microseconds its SDMA queues have been awake.
  * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
  * @doorbells: Made on first use. Likewise.
  * @mmio: Likewise.
@@ -53,6 +66,7 @@ struct kfd_vm {
 	atomic64_t fault_count;
 	atomic64_t pages_in;
 	atomic64_t pages_out;
+	atomic64_t sdma_us;
 
 	struct file *drm_file;
 	struct kfd_bo *doorbells;
@@ -76,6 +90,7 @@ struct kfd_vm {
  * @bo_page: The buffer's page that comes first. The buffer repeats at its end.
  * @userptr: The process's own memory, with a reference, unless there is @bo.
  * @writable: The GPU may write.
+ * @doubled: Its second half shows the first again.
  * @has_handle: A struct kfd_memory owns it. Otherwise the VM does.
  * @queue_uses: How many queues need it to stay. Under the process's lock.
  */
@@ -85,6 +100,7 @@ struct kfd_mapping {
 	pgoff_t bo_page;
 	struct kfd_userptr *userptr;
 	bool writable;
+	bool doubled;
 	bool has_handle;
 	unsigned int queue_uses;
 };

@@ -12,9 +12,6 @@
 
 #define VGPU_DRIVER_NAME	"kfdkit"
 
-struct pci_dev;
-struct vgpu_slot;
-
 /**
  * struct vgpu_queue - A queue, as the engine gets it.
  * @base: The core's queue.
@@ -23,6 +20,7 @@ struct vgpu_slot;
  * @status: The page that the engine watches. Changes under vm_lock.
  * @windows: Each window that has page table entries. Under vm_lock.
  * @wake: Where the engine waits for the doorbell or for @status.
+ * @awake_since: When the engine last came back from there, in nanoseconds, or zero.
  */
 struct vgpu_queue {
 	struct kfd_queue base;
@@ -31,6 +29,7 @@ struct vgpu_queue {
 	struct vgpu_queue_status *status;
 	struct list_head windows;
 	wait_queue_head_t wake;
+	atomic64_t awake_since;
 };
 
 static inline struct vgpu_queue *to_vgpu_queue(struct kfd_queue *queue)
@@ -46,14 +45,6 @@ static inline u64 vgpu_clock(void)
 /* vgpu_drv.c */
 int vgpu_init(void);
 void vgpu_exit(void);
-
-/* vgpu_pci.c */
-int vgpu_pci_init(void);
-void vgpu_pci_exit(void);
-struct vgpu_slot *vgpu_slot_create(unsigned int index, const struct kfdkit_gpu_profile *profile);
-void vgpu_slot_destroy(struct vgpu_slot *slot);
-const struct kfdkit_gpu_profile *vgpu_pci_profile(struct pci_dev *pdev);
-bool vgpu_slot_is_bound(struct vgpu_slot *slot);
 
 /* vgpu_drm.c */
 extern const struct drm_driver vgpu_drm_driver;
@@ -81,6 +72,7 @@ void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned lo
 /* vgpu_doorbell.c */
 struct kfd_bo *vgpu_doorbells_create(struct kfd_device *dev);
 struct page *vgpu_doorbell_page(struct vgpu_queue *queue);
+unsigned int vgpu_doorbell_offset(const struct vgpu_queue *queue);
 void vgpu_doorbell_reset(struct vgpu_queue *queue);
 int vgpu_doorbell_wait(struct vgpu_queue *queue, u64 seen, u32 generation);
 

@@ -16,10 +16,10 @@
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_bo.h"
+#include "amdkfd/kfd_vm.h"
 #include "vgpu.h"
 
-#define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_BYTES / PAGE_SIZE)
-#define VGPU_DOORBELLS_PER_PAGE	(PAGE_SIZE / sizeof(u64))
+#define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_COUNT * sizeof(u64) / PAGE_SIZE)	/* at most */
 /* Long enough for a burst of rings to share one fault. */
 #define VGPU_REARM_US		100
 
@@ -45,21 +45,37 @@ static struct vgpu_doorbells *vgpu_doorbells_of(struct vgpu_queue *queue)
 	return queue->base.doorbells->trap_data;
 }
 
-struct page *vgpu_doorbell_page(struct vgpu_queue *queue)
+static size_t vgpu_doorbell_size(const struct vgpu_queue *queue)
 {
-	return vgpu_doorbells_of(queue)->pages[queue->base.doorbell / VGPU_DOORBELLS_PER_PAGE];
+	return kfd_device_doorbell_size(queue->base.vm->dev);
 }
 
-static u64 *vgpu_doorbell(struct vgpu_queue *queue)
+/* In bytes from the first doorbell. */
+unsigned int vgpu_doorbell_offset(const struct vgpu_queue *queue)
 {
-	u64 *doorbells = page_address(vgpu_doorbell_page(queue));
+	return queue->base.doorbell * vgpu_doorbell_size(queue);
+}
 
-	return &doorbells[queue->base.doorbell % VGPU_DOORBELLS_PER_PAGE];
+struct page *vgpu_doorbell_page(struct vgpu_queue *queue)
+{
+	return vgpu_doorbells_of(queue)->pages[PFN_DOWN(vgpu_doorbell_offset(queue))];
+}
+
+static void *vgpu_doorbell(struct vgpu_queue *queue)
+{
+	return page_address(vgpu_doorbell_page(queue)) + offset_in_page(vgpu_doorbell_offset(queue));
+}
+
+static u64 vgpu_doorbell_read(struct vgpu_queue *queue)
+{
+	if (vgpu_doorbell_size(queue) == sizeof(s32))
+		return READ_ONCE(*(s32 *)vgpu_doorbell(queue));
+	return READ_ONCE(*(u64 *)vgpu_doorbell(queue));
 }
 
 void vgpu_doorbell_reset(struct vgpu_queue *queue)
 {
-	WRITE_ONCE(*vgpu_doorbell(queue), VGPU_DOORBELL_UNRUNG);
+	memset(vgpu_doorbell(queue), (u8)VGPU_DOORBELL_UNRUNG, vgpu_doorbell_size(queue));
 }
 
 static void vgpu_sleeper_wake(struct vgpu_sleeper *sleeper)
@@ -86,7 +102,7 @@ static void vgpu_doorbells_arm(struct vgpu_doorbells *doorbells)
 	}
 
 	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link)
-		if (READ_ONCE(*vgpu_doorbell(sleeper->queue)) != sleeper->seen)
+		if (vgpu_doorbell_read(sleeper->queue) != sleeper->seen)
 			vgpu_sleeper_wake(sleeper);
 
 	if (doorbells->rung_by_gpu)
@@ -125,7 +141,8 @@ int vgpu_doorbell_wait(struct vgpu_queue *queue, u64 seen, u32 generation)
 
 static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *vmf, pgoff_t index)
 {
-	int doorbell = (index * PAGE_SIZE + offset_in_page(vmf->real_address)) / sizeof(u64);
+	int doorbell = (index * PAGE_SIZE + offset_in_page(vmf->real_address)) /
+		       kfd_device_doorbell_size(kfd_bo_device(bo));
 	struct vgpu_doorbells *doorbells = bo->trap_data;
 	struct vgpu_sleeper *sleeper, *next;
 	vm_fault_t ret;
@@ -177,11 +194,12 @@ struct kfd_bo *vgpu_doorbells_create(struct kfd_device *dev)
 	if (!doorbells)
 		return ERR_PTR(-ENOMEM);
 
-	bo = kfd_bo_create(dev, KFD_DOMAIN_REGISTERS, KFD_DOORBELL_BYTES);
+	bo = kfd_bo_create(dev, KFD_DOMAIN_REGISTERS,
+			   KFD_DOORBELL_COUNT * kfd_device_doorbell_size(dev));
 	if (IS_ERR(bo))
 		return bo;
 
-	for (i = 0; i < VGPU_DOORBELL_PAGES; i++) {
+	for (i = 0; i < kfd_bo_page_count(bo); i++) {
 		doorbells->pages[i] = kfd_bo_page(bo, i);
 		if (!doorbells->pages[i]) {
 			kfd_bo_put(bo);

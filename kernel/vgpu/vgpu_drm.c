@@ -19,19 +19,47 @@
 #include "compat/compat.h"
 #include "vgpu.h"
 
-/* The one register that libdrm reads. It describes image tiling, of which there is none. */
-#define VGPU_REG_GB_ADDR_CONFIG	0x263e
+/* The registers that libdrm reads. They describe tiling and rasterisers, and there are none. */
+static const struct vgpu_registers {
+	u32 first;
+	u32 count;
+	u32 value;
+	bool gfx8_only;
+} vgpu_registers[] = {
+	{ 0x263e, 1 },						/* GB_ADDR_CONFIG */
+	{ 0x263d, 1, 0, true },					/* CC_RB_BACKEND_DISABLE */
+	{ 0x2644, KFD_TILE_MODES, KFD_TILE_MODE_LINEAR, true },	/* GB_TILE_MODE */
+	{ 0x2664, KFD_MACRO_TILE_MODES, 0, true },		/* GB_MACROTILE_MODE */
+	{ 0xa0d4, 2, 0, true },					/* PA_SC_RASTER_CONFIG */
+	{ 0x09d8, 1, 0, true },					/* MC_ARB_RAMCFG */
+};
 
 union vgpu_info {
 	u32 word;
 	u64 number;
+	u32 registers[KFD_TILE_MODES];
 	struct drm_amdgpu_info_device device;
 	struct drm_amdgpu_memory_info memory;
 };
 
-static void vgpu_describe_device(struct drm_amdgpu_info_device *out,
-				 const struct kfdkit_gpu_profile *info)
+/* Returns the size of the answer, or zero unless they are all in one run of the table. */
+static size_t vgpu_read_registers(const struct kfd_device *dev, u32 first, u32 count, u32 *out)
 {
+	const struct vgpu_registers *run;
+
+	for (run = vgpu_registers; run < vgpu_registers + ARRAY_SIZE(vgpu_registers); run++) {
+		if (first < run->first || (u64)first + count > run->first + run->count ||
+		    (run->gfx8_only && !kfd_device_is_gfx8(dev)))
+			continue;
+		memset32(out, run->value, count);
+		return count * sizeof(*out);
+	}
+	return 0;
+}
+
+static void vgpu_describe_device(struct drm_amdgpu_info_device *out, const struct kfd_device *dev)
+{
+	const struct kfdkit_gpu_profile *info = &dev->info;
 	unsigned int cu, arrays = info->shader_engines * info->arrays_per_engine;
 
 	out->device_id = info->pci_device;
@@ -39,6 +67,7 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out,
 	out->external_rev = info->external_revision;
 	out->pci_rev = info->pci_revision;
 	out->family = info->drm_family;
+	out->ids_flags = info->apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
 	out->num_shader_engines = info->shader_engines;
 	out->num_shader_arrays_per_engine = info->arrays_per_engine;
 	out->num_cu_per_sh = info->cu_slots_per_array;
@@ -49,7 +78,7 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out,
 	out->max_memory_clock = info->vram_clock_mhz * 1000;
 	out->vram_bit_width = info->vram_bus_bits;
 	out->virtual_address_offset = KFD_VM_BASE;
-	out->virtual_address_max = KFD_VM_END;
+	out->virtual_address_max = kfd_vm_layout(dev).end;
 	out->virtual_address_alignment = PAGE_SIZE;
 	out->pte_fragment_size = SZ_2M;
 	out->gart_page_size = PAGE_SIZE;
@@ -82,19 +111,17 @@ static size_t vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *
 		out->word = 1;
 		return sizeof(out->word);
 	case AMDGPU_INFO_READ_MMR_REG:
-		if (args->read_mmr_reg.dword_offset != VGPU_REG_GB_ADDR_CONFIG ||
-		    args->read_mmr_reg.count != 1)
-			return 0;
-		return sizeof(out->word);
+		return vgpu_read_registers(dev, args->read_mmr_reg.dword_offset,
+					   args->read_mmr_reg.count, out->registers);
 	case AMDGPU_INFO_TIMESTAMP:
 		out->number = vgpu_clock();
 		return sizeof(out->number);
 	case AMDGPU_INFO_DEV_INFO:
-		vgpu_describe_device(&out->device, &dev->info);
+		vgpu_describe_device(&out->device, dev);
 		return sizeof(out->device);
 	case AMDGPU_INFO_MEMORY:
 		out->memory.vram = vgpu_describe_heap(kfd_device_vram_size(dev),
-						      atomic64_read(&dev->vram_used));
+						      kfd_device_vram_used(dev));
 		out->memory.cpu_accessible_vram = out->memory.vram;
 		out->memory.gtt = vgpu_describe_heap(kfd_bo_gtt_size(), kfd_bo_gtt_used());
 		return sizeof(out->memory);

@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Plugs in the GPUs that the "gpus" parameter names, and drives them. */
-#define pr_fmt(fmt) "kfdkit: " fmt
-
-#include <linux/module.h>
+/* The PCI driver of the virtual GPUs. */
 #include <linux/pci.h>
 
 #include <drm/drm_drv.h>
 
 #include "vgpu.h"
-
-static char *vgpu_specs[KFDKIT_MAX_GPUS];
-static int vgpu_spec_count;
-module_param_array_named(gpus, vgpu_specs, charp, &vgpu_spec_count, 0444);
-MODULE_PARM_DESC(gpus, "GPUs to create, each as PROFILE or PROFILE:vram_mib=N (default: one mi210)");
-
-static struct vgpu_slot *vgpu_slots[KFDKIT_MAX_GPUS];
+#include "vgpu_card.h"
 
 static u64 vgpu_read_clock(struct kfd_device *dev)
 {
@@ -33,11 +24,11 @@ static const struct kfd_device_ops vgpu_ops = {
 
 static int vgpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
-	const struct kfdkit_gpu_profile *profile = vgpu_pci_profile(pdev);
+	const struct vgpu_die *die = vgpu_pci_die(pdev);
 	struct kfd_device *dev;
 	int err;
 
-	if (!profile)
+	if (!die)
 		return -ENODEV;
 
 	err = pcim_enable_device(pdev);
@@ -49,11 +40,12 @@ static int vgpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return PTR_ERR(dev);
 
 	dev->ops = &vgpu_ops;
-	dev->info = *profile;
-	kfd_device_init(dev);
+	dev->info = vgpu_spec_die_info(&die->spec);
+	dev->hive_id = vgpu_spec_hive_id(&die->spec);
+	dev->hive_position = die->hive_position;
 	pci_set_drvdata(pdev, dev);
 
-	err = drm_dev_register(&dev->drm, 0);
+	err = kfd_device_init(dev) ?: drm_dev_register(&dev->drm, 0);
 	if (err)
 		return err;
 
@@ -76,64 +68,20 @@ static struct pci_driver vgpu_pci_driver = {
 	.name = VGPU_DRIVER_NAME,
 	.probe = vgpu_probe,
 	.remove = vgpu_remove,
+	.dev_groups = vgpu_device_groups,
 };
 
-static int vgpu_parse_spec(const char *spec, struct kfdkit_gpu_profile *profile)
+/* NULL unless this driver has the device. The caller holds the device's lock. */
+struct kfd_device *vgpu_pci_device(struct pci_dev *pdev)
 {
-	const char *options = strchrnul(spec, ':');
-	size_t i, length = options - spec;
+	device_lock_assert(&pdev->dev);
 
-	for (i = 0; i < ARRAY_SIZE(kfdkit_gpu_profiles); i++)
-		if (str_has_prefix(spec, kfdkit_gpu_profiles[i].name) == length && length)
-			break;
-	if (i == ARRAY_SIZE(kfdkit_gpu_profiles)) {
-		pr_err("unknown GPU profile \"%s\": see kfdctl gpu profiles\n", spec);
-		return -EINVAL;
-	}
-
-	*profile = kfdkit_gpu_profiles[i];
-	if (!*options)
-		return 0;
-
-	length = str_has_prefix(options, KFDKIT_VRAM_OPTION);
-	if (!length || kstrtou32(options + length, 10, &profile->vram_mib) ||
-	    profile->vram_mib < KFDKIT_MIN_VRAM_MIB || profile->vram_mib > KFDKIT_MAX_VRAM_MIB) {
-		pr_err("bad GPU \"%s\": the only option is %s, from %u to %u\n", spec,
-		       KFDKIT_VRAM_OPTION, KFDKIT_MIN_VRAM_MIB, KFDKIT_MAX_VRAM_MIB);
-		return -EINVAL;
-	}
-	return 0;
-}
-
-static int vgpu_plug(unsigned int index, const char *spec)
-{
-	struct kfdkit_gpu_profile profile;
-	struct vgpu_slot *slot;
-	int err;
-
-	err = vgpu_parse_spec(spec, &profile);
-	if (err)
-		return err;
-
-	slot = vgpu_slot_create(index, &profile);
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
-	vgpu_slots[index] = slot;
-	return vgpu_slot_is_bound(slot) ? 0 : -ENODEV;
-}
-
-static void vgpu_unplug_all(void)
-{
-	int i;
-
-	for (i = KFDKIT_MAX_GPUS - 1; i >= 0; i--)
-		if (vgpu_slots[i])
-			vgpu_slot_destroy(vgpu_slots[i]);
+	return pdev->dev.driver == &vgpu_pci_driver.driver ? pci_get_drvdata(pdev) : NULL;
 }
 
 int vgpu_init(void)
 {
-	int i, err;
+	int err;
 
 	err = vgpu_windows_init();
 	if (err)
@@ -144,17 +92,15 @@ int vgpu_init(void)
 	err = pci_register_driver(&vgpu_pci_driver);
 	if (err)
 		goto err_pci;
-
-	if (!vgpu_spec_count)
-		err = vgpu_plug(0, kfdkit_gpu_profiles[0].name);
-	for (i = 0; !err && i < vgpu_spec_count; i++)
-		err = vgpu_plug(i, vgpu_specs[i]);
-	if (!err)
-		err = vgpu_engine_init();
+	err = vgpu_cards_init();
+	if (err)
+		goto err_driver;
+	err = vgpu_engine_init();
 	if (!err)
 		return 0;
 
-	vgpu_unplug_all();
+	vgpu_cards_exit();
+err_driver:
 	pci_unregister_driver(&vgpu_pci_driver);
 err_pci:
 	vgpu_pci_exit();
@@ -166,7 +112,7 @@ err_windows:
 void vgpu_exit(void)
 {
 	vgpu_engine_exit();
-	vgpu_unplug_all();
+	vgpu_cards_exit();
 	pci_unregister_driver(&vgpu_pci_driver);
 	vgpu_pci_exit();
 	vgpu_windows_exit();

@@ -80,8 +80,8 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.read_pointer_address = base->read_pointer,
 		.write_pointer_address = base->write_pointer,
 		.save_area_address = base->save_area,
-		.lds_aperture = KFD_LDS_APERTURE,
-		.scratch_aperture = KFD_SCRATCH_APERTURE,
+		.lds_aperture = kfd_vm_layout(vm->dev).lds,
+		.scratch_aperture = kfd_vm_layout(vm->dev).scratch,
 		.scratch_base = vm->scratch_base,
 		.trap_handler = vm->trap_handler,
 		.trap_memory = vm->trap_memory,
@@ -89,10 +89,11 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.format = base->engine != KFD_ENGINE_COMPUTE ? VGPU_QUEUE_SDMA :
 			  base->aql ? VGPU_QUEUE_AQL : VGPU_QUEUE_PM4,
 		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
-			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0),
+			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
+			 (kfd_device_is_gfx8(vm->dev) ? VGPU_QUEUE_INFO_GFX8 : 0),
 		.generation = queue->status->generation,
 		.doorbell_index = base->doorbell,
-		.doorbell_offset = offset_in_page(base->doorbell * sizeof(u64)),
+		.doorbell_offset = offset_in_page(vgpu_doorbell_offset(queue)),
 		.priority = base->priority,
 		.enabled_cus = base->enabled_cus,
 		.gfx_target_version = vm->dev->info.gfx_target_version,
@@ -109,15 +110,34 @@ static int vgpu_queue_ioctl_info(struct vgpu_queue *queue, void __user *user)
 	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
+/* An SDMA queue counts as busy from each wake-up until it sleeps again. */
+static void vgpu_queue_set_awake(struct vgpu_queue *queue, bool awake)
+{
+	u64 now, since;
+
+	if (queue->base.engine == KFD_ENGINE_COMPUTE)
+		return;
+
+	now = ktime_get_ns();
+	since = atomic64_xchg(&queue->awake_since, awake ? now : 0);
+	if (since && now > since)
+		atomic64_add((now - since) / NSEC_PER_USEC, &queue->base.vm->sdma_us);
+}
+
 static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
 {
 	struct vgpu_queue_wait args;
+	int err;
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
 	if (args.flags)
 		return -EINVAL;
-	return vgpu_doorbell_wait(queue, args.doorbell, args.generation);
+
+	vgpu_queue_set_awake(queue, false);
+	err = vgpu_doorbell_wait(queue, args.doorbell, args.generation);
+	vgpu_queue_set_awake(queue, true);
+	return err;
 }
 
 static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
@@ -199,6 +219,7 @@ static int vgpu_queue_release(struct inode *inode, struct file *file)
 {
 	struct vgpu_queue *queue = file->private_data;
 
+	vgpu_queue_set_awake(queue, false);
 	kfd_queue_report_lost(&queue->base);
 	kfd_queue_put(&queue->base);
 	return 0;
@@ -216,5 +237,6 @@ struct file *vgpu_queue_open(struct vgpu_queue *queue)
 {
 	mmgrab(current->mm);
 	queue->engine_mm = current->mm;
+	vgpu_queue_set_awake(queue, true);
 	return anon_inode_getfile("kfd-queue", &vgpu_queue_fops, queue, O_RDWR);
 }

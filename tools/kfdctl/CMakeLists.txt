@@ -13,6 +13,7 @@ add_library(kfdctl_base STATIC
   driver.cpp
   environment.cpp
   files.cpp
+  gpu_spec.cpp
   guest/control.cpp
   guest/spec.cpp
   link.cpp
@@ -45,6 +46,7 @@ add_library(kfdctl_inspect STATIC
   doctor/pci.cpp
   doctor/print.cpp
   doctor/runtime_checks.cpp
+  kfd/cards.cpp
   kfd/gfx.cpp
   kfd/print.cpp
   kfd/processes.cpp

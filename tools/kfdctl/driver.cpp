@@ -5,11 +5,10 @@
 #include <kfdkit/gpu_profiles.h>
 #include <kfdkit/vgpu_engine.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/text.h"
+#include "tools/kfdctl/gpu_spec.h"
 
 namespace kfdctl {
 namespace {
@@ -26,36 +25,16 @@ bool has_open(pid_t pid, const fs::path& file) {
   return false;
 }
 
-void check_profile(const std::string& name) {
-  Strings known;
-  for (const kfdkit_gpu_profile& profile : kfdkit_gpu_profiles)
-    known.emplace_back(profile.name);
-  if (std::find(known.begin(), known.end(), name) == known.end())
-    fail("there is no GPU profile '{}'; choose from: {}", name, fmt::join(known, ", "));
-}
-
-void check_vram_option(std::string_view option) {
-  constexpr std::string_view kPrefix = KFDKIT_VRAM_OPTION;
-  const std::optional<uint64_t> mib =
-      option.starts_with(kPrefix) ? parse_number(option.substr(kPrefix.size())) : std::nullopt;
-  if (!mib || *mib < KFDKIT_MIN_VRAM_MIB || *mib > KFDKIT_MAX_VRAM_MIB)
-    fail("'{}' cannot follow a GPU profile; write PROFILE{}N, with N from {} to {}", option,
-         kPrefix, KFDKIT_MIN_VRAM_MIB, KFDKIT_MAX_VRAM_MIB);
-}
-
 }  // namespace
 
 std::string gpus_parameter(const Strings& profiles) {
   if (profiles.empty())
     return kfdkit_gpu_profiles[0].name;
-  if (profiles.size() > KFDKIT_MAX_GPUS)
-    fail("{} GPUs are too many; give --gpu at most {} times", profiles.size(), KFDKIT_MAX_GPUS);
-  for (const std::string& gpu : profiles) {
-    const size_t colon = std::min(gpu.find(':'), gpu.size());
-    check_profile(gpu.substr(0, colon));
-    if (colon < gpu.size())
-      check_vram_option(gpu.substr(colon));
-  }
+  unsigned gpus = 0;
+  for (const std::string& card : profiles)
+    gpus += check_gpu_spec(card);
+  if (gpus > KFDKIT_MAX_GPUS)
+    fail("{} GPUs are too many; there can be at most {}", gpus, KFDKIT_MAX_GPUS);
   return fmt::format("{}", fmt::join(profiles, ","));
 }
 

@@ -10,6 +10,7 @@
 #include "tools/kfdctl/doctor/doctor.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/guest/control.h"
+#include "tools/kfdctl/kfd/cards.h"
 #include "tools/kfdctl/kfd/print.h"
 #include "tools/kfdctl/run.h"
 
@@ -79,6 +80,18 @@ void add_gpu(CLI::App& app) {
   CLI::App* gpu = app.add_subcommand("gpu", "Virtual GPUs")->require_subcommand(1);
   gpu->add_subcommand("profiles", "List the GPUs that can be emulated")
       ->callback(print_gpu_profiles);
+
+  CLI::App* add = gpu->add_subcommand("add", "Plug in a card, and print its ID");
+  const CLI::Option* spec = add->add_option("PROFILE", "See 'kfdctl gpu profiles'")->required();
+  add->callback([spec] { add_card(spec->as<std::string>()); });
+
+  CLI::App* remove = gpu->add_subcommand("remove", "Pull out a card that is not in use");
+  const CLI::Option* id = remove->add_option("ID", "Or a gpu_id or a PCI address")->required();
+  remove->callback([id] { remove_card(id->as<std::string>()); });
+
+  CLI::App* list = gpu->add_subcommand("list", "List the GPUs of the loaded module");
+  const CLI::Option* json = list->add_flag("--json")->description("Print JSON");
+  list->callback([json] { print_cards(json->count() > 0); });
 }
 
 struct InspectOptions {

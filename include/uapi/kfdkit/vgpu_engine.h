@@ -74,6 +74,8 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_EXCEPTIONS	(1U << 0)
 /* The queue holds the GPU's global wave sync resources. */
 #define VGPU_QUEUE_INFO_GWS		(1U << 1)
+/* The queue has gfx8's formats, and its doorbell has 32 bits, which are read sign-extended. */
+#define VGPU_QUEUE_INFO_GFX8		(1U << 2)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.
@@ -91,7 +93,7 @@ struct vgpu_queue_status {
  * @flags: VGPU_QUEUE_INFO_*.
  * @generation: The status page's generation that these values belong to.
  * @doorbell_index: Number of the doorbell among those of its process and GPU.
- * @doorbell_offset: Byte offset of the 64-bit doorbell in VGPU_MMAP_DOORBELL.
+ * @doorbell_offset: Byte offset of the doorbell in VGPU_MMAP_DOORBELL.
  * @priority: 0 (lowest) to 15.
  * @enabled_cus: How many compute units the queue's CU mask leaves it.
  * @gfx_target_version: The instruction set, as the topology spells it.

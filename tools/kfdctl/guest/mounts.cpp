@@ -94,6 +94,8 @@ void enter_host_root(const GuestSpec& spec) {
   populate_dev();
   if (kernel_has("debugfs"))
     mount_at("/sys/kernel/debug", "debugfs", "debugfs");
+  if (kernel_has("configfs"))
+    mount_at("/sys/kernel/config", "configfs", "configfs");
   if (kernel_has("tracefs"))
     mount_at("/sys/kernel/tracing", "tracefs", "tracefs");
   for (size_t i = 0; i < spec.scratch.size(); ++i)

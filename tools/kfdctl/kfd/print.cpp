@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tools/kfdctl/gpu_spec.h"
 #include "tools/kfdctl/output.h"
 
 namespace kfdctl {
@@ -152,6 +153,8 @@ void print_gpu_profiles() {
                     gpu.description});
   }
   print_table(rows);
+  fmt::print("\nOptions, which follow the profile:\n");
+  print_table(describe_gpu_options());
 }
 
 void print_processes(const std::vector<ProcessInfo>& processes, bool json) {

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Judges a GPU's PCIe path by Linux's rule. pci_enable_atomic_ops_to_root() only
+ * says yes or no, and writes to the device. This names the port at fault and only
+ * reads, so it can look at a GPU that another driver owns.
+ *
+ * The root port has to complete both widths, every switch port has to route them,
+ * and no upstream port may block them. Nothing else counts: not the root port's
+ * routing bit, a downstream port's egress bit or the GPU's own completer bits.
+ */
+#include <kfdkit/gpu_chips.h>
+
+#include "kfd_atomics.h"
+
+static const struct kfdkit_chip *kfd_find_chip(u16 device)
+{
+	unsigned int chip, i;
+
+	for (chip = 0; device && chip < ARRAY_SIZE(kfdkit_chips); chip++)
+		for (i = 0; i < KFDKIT_MAX_CHIP_IDS; i++)
+			if (kfdkit_chips[chip].device_ids[i] == device)
+				return &kfdkit_chips[chip];
+	return NULL;
+}
+
+static bool kfd_is_virtual_function(const struct pci_dev *gpu)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(kfdkit_virtual_function_ids); i++)
+		if (kfdkit_virtual_function_ids[i] == gpu->device)
+			return true;
+	return gpu->is_virtfn;
+}
+
+static bool kfd_express_has(struct pci_dev *pdev, int reg, u32 bits)
+{
+	u32 value;
+
+	return !pcie_capability_read_dword(pdev, reg, &value) && (value & bits) == bits;
+}
+
+/* Returns why a port stops atomics, or NULL. */
+static const char *kfd_port_fault(struct pci_dev *port)
+{
+	int type = pci_pcie_type(port);
+
+	if (type == PCI_EXP_TYPE_ROOT_PORT &&
+	    !kfd_express_has(port, PCI_EXP_DEVCAP2, KFD_ATOMIC_WIDTHS))
+		return "the root port does not complete 32- and 64-bit atomics";
+	if (type == PCI_EXP_TYPE_UPSTREAM &&
+	    kfd_express_has(port, PCI_EXP_DEVCTL2, PCI_EXP_DEVCTL2_ATOMIC_EGRESS_BLOCK))
+		return "the switch port blocks atomics on egress";
+	if ((type == PCI_EXP_TYPE_UPSTREAM || type == PCI_EXP_TYPE_DOWNSTREAM) &&
+	    !kfd_express_has(port, PCI_EXP_DEVCAP2, PCI_EXP_DEVCAP2_ATOMIC_ROUTE))
+		return "the switch port does not route atomics";
+	return NULL;
+}
+
+static struct kfd_atomics kfd_verdict(enum kfd_verdict verdict, const char *reason)
+{
+	return (struct kfd_atomics) { .verdict = verdict, .reason = reason };
+}
+
+/* Knows nothing of the chip, so a path that fails is merely degraded. */
+static struct kfd_atomics kfd_walk_path(struct pci_dev *gpu)
+{
+	struct kfd_atomics result = kfd_verdict(KFD_VERDICT_WORKS, "every hop carries atomics");
+	int type = pci_pcie_type(gpu);
+	struct pci_dev *port = gpu;
+
+	if (!pci_is_pcie(gpu) || (type != PCI_EXP_TYPE_ENDPOINT && type != PCI_EXP_TYPE_LEG_END &&
+				  type != PCI_EXP_TYPE_RC_END))
+		return kfd_verdict(KFD_VERDICT_DEGRADED, "the GPU is no PCI Express endpoint");
+
+	while ((port = pci_upstream_bridge(port))) {
+		const char *fault = kfd_port_fault(port);
+
+		if (fault)
+			result = (struct kfd_atomics) { KFD_VERDICT_DEGRADED, port, fault };
+		if (pci_pcie_type(port) == PCI_EXP_TYPE_ROOT_PORT)
+			return result;
+	}
+
+	if (kfd_express_has(gpu, PCI_EXP_DEVCTL2, PCI_EXP_DEVCTL2_ATOMIC_REQ))
+		return kfd_verdict(KFD_VERDICT_WORKS, "a hypervisor has enabled atomic requests");
+	return kfd_verdict(KFD_VERDICT_DEGRADED, "there is no root port, and atomic requests are off");
+}
+
+/**
+ * kfd_atomics_judge() - Say what Linux's KFD makes of a GPU where it is plugged in.
+ * @gpu: An AMD GPU. The result is good for as long as it stays on its bus.
+ *
+ * From gfx10 on, "degraded" takes for granted firmware that can do without atomics.
+ *
+ * Return: The verdict.
+ */
+struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu)
+{
+	const struct kfdkit_chip *chip = kfd_find_chip(gpu->device);
+	unsigned int generation = chip ? chip->gfx_target_version / 10000 : 0;
+	struct kfd_atomics result;
+
+	if (chip && chip->kind == KFDKIT_CHIP_WITHOUT_KFD)
+		return kfd_verdict(KFD_VERDICT_REJECTED, "KFD has no support for this chip");
+	if (kfd_is_virtual_function(gpu))
+		return kfd_verdict(KFD_VERDICT_UNKNOWN, "only its host knows a virtual function's path");
+	if (generation >= 9 && chip->kind == KFDKIT_CHIP_APU)
+		return kfd_verdict(KFD_VERDICT_WORKS, "this APU reaches memory without PCIe");
+	if (generation == 7)
+		return kfd_verdict(KFD_VERDICT_DEGRADED, "KFD never uses atomics on this chip");
+
+	result = kfd_walk_path(gpu);
+	if (result.verdict == KFD_VERDICT_DEGRADED && generation < 9)
+		result.verdict = chip ? KFD_VERDICT_REJECTED : KFD_VERDICT_UNKNOWN;
+	return result;
+}

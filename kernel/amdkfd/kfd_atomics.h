@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_ATOMICS_H
+#define KFD_ATOMICS_H
+
+#include <linux/pci.h>
+
+#define KFD_ATOMIC_WIDTHS	(PCI_EXP_DEVCAP2_ATOMIC_COMP32 | PCI_EXP_DEVCAP2_ATOMIC_COMP64)
+
+enum kfd_verdict {
+	KFD_VERDICT_WORKS,
+	KFD_VERDICT_DEGRADED,	/* KFD keeps the GPU, and marks its links */
+	KFD_VERDICT_REJECTED,	/* it gets no node */
+	KFD_VERDICT_UNKNOWN,
+};
+
+/**
+ * struct kfd_atomics - Whether a GPU's atomic operations reach memory.
+ * @verdict: What follows for KFD.
+ * @blocker: The port that stops them, or NULL. Of several, the one nearest to the CPU.
+ * @reason: Why, as a constant string.
+ */
+struct kfd_atomics {
+	enum kfd_verdict verdict;
+	struct pci_dev *blocker;
+	const char *reason;
+};
+
+struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu);
+
+/* kfd_atomics_sysfs.c */
+int kfd_atomics_sysfs_init(void);
+void kfd_atomics_sysfs_exit(void);
+bool kfd_pci_is_amd_gpu(const struct pci_dev *pdev);
+
+#endif /* KFD_ATOMICS_H */

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Plugs cards in and pulls them out.
+ *
+ * A card whose DRM nodes are open is refused, to spare its users a surprise.
+ * Safety does not rest on that check, which cannot stop a later open(): a GPU may
+ * leave at any time, and processes that have it keep it until they exit.
+ */
+#define pr_fmt(fmt) "kfdkit: " fmt
+
+#include <linux/module.h>
+#include <linux/pci.h>
+#include <linux/slab.h>
+
+#include "amdkfd/kfd_device.h"
+#include "vgpu_card.h"
+
+/* Guards the slots. Outside the PCI core's locks, and so outside kfd_devices_lock. */
+static DEFINE_MUTEX(vgpu_cards_lock);
+static struct vgpu_slot *vgpu_slots[KFDKIT_MAX_GPUS];
+static unsigned int vgpu_slot_bays[KFDKIT_MAX_GPUS];
+
+/* The set of slots that a bay's card takes. */
+static unsigned long vgpu_bay_slots(unsigned int bay)
+{
+	unsigned long slots = 0;
+	unsigned int i;
+
+	lockdep_assert_held(&vgpu_cards_lock);
+
+	for (i = 0; i < KFDKIT_MAX_GPUS; i++)
+		if (vgpu_slots[i] && vgpu_slot_bays[i] == bay)
+			slots |= BIT(i);
+	return slots;
+}
+
+/* NULL if the bay is empty. */
+static const char *vgpu_bay_text(unsigned int bay)
+{
+	unsigned long slots = vgpu_bay_slots(bay);
+
+	return slots ? vgpu_slot_die(vgpu_slots[__ffs(slots)])->spec.text : NULL;
+}
+
+static void vgpu_bay_clear(unsigned int bay)
+{
+	unsigned long slots = vgpu_bay_slots(bay);
+	unsigned int i;
+
+	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS) {
+		vgpu_slot_destroy(vgpu_slots[i]);
+		vgpu_slots[i] = NULL;
+	}
+}
+
+/* How many files are open on the slot's GPU, or -ENODEV if no driver has it. */
+static int vgpu_slot_users(const struct vgpu_slot *slot)
+{
+	struct pci_dev *pdev = vgpu_slot_get_gpu(slot);
+	struct kfd_device *dev;
+	int users;
+
+	if (!pdev)
+		return -ENODEV;
+
+	device_lock(&pdev->dev);
+	dev = vgpu_pci_device(pdev);
+	users = dev ? atomic_read(&dev->drm.open_count) : -ENODEV;
+	device_unlock(&pdev->dev);
+	pci_dev_put(pdev);
+	return users;
+}
+
+/*
+ * Takes the first free slot and the first free position. The cards of a hive all
+ * have as many dies, and come and go whole, so a card's positions are neighbours.
+ */
+static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
+{
+	unsigned long slots = 0, positions = 0;
+	struct vgpu_slot *slot;
+	unsigned int i;
+
+	lockdep_assert_held(&vgpu_cards_lock);
+
+	for (i = 0; i < KFDKIT_MAX_GPUS; i++) {
+		const struct vgpu_die *other = vgpu_slots[i] ? vgpu_slot_die(vgpu_slots[i]) : NULL;
+
+		if (other)
+			slots |= BIT(i);
+		if (other && vgpu_spec_hive_id(&other->spec) == vgpu_spec_hive_id(&die->spec))
+			positions |= BIT(other->hive_position);
+	}
+	die->index = ffz(slots);
+	die->hive_position = ffz(positions);
+
+	slot = vgpu_slot_create(die);
+	if (IS_ERR(slot))
+		return PTR_ERR(slot);
+	vgpu_slots[die->index] = slot;
+	vgpu_slot_bays[die->index] = bay;
+	return vgpu_slot_users(slot) < 0 ? -EIO : 0;
+}
+
+/**
+ * vgpu_card_plug() - Put a card into a bay, whole or not at all.
+ * @bay: The bay.
+ * @text: The card's description.
+ *
+ * Return: 0 once its GPUs are probed, -EINVAL for a bad description, -EEXIST if
+ * the bay is taken, -ENOSPC if there would be too many GPUs, -EIO if one could
+ * not be probed, or -ENOMEM.
+ */
+int vgpu_card_plug(unsigned int bay, const char *text)
+{
+	unsigned int i, free_slots = 0;
+	struct vgpu_die die;
+	int err;
+
+	err = vgpu_spec_parse(&die.spec, text);
+	if (err)
+		return err;
+
+	guard(mutex)(&vgpu_cards_lock);
+
+	if (vgpu_bay_slots(bay))
+		return -EEXIST;
+	for (i = 0; i < KFDKIT_MAX_GPUS; i++)
+		free_slots += !vgpu_slots[i];
+	if (free_slots < die.spec.profile->dies) {
+		pr_err("no room for \"%s\": there are at most %d GPUs\n", die.spec.text,
+		       KFDKIT_MAX_GPUS);
+		return -ENOSPC;
+	}
+
+	for (i = 0; !err && i < die.spec.profile->dies; i++)
+		err = vgpu_die_plug(bay, &die);
+	if (err)
+		vgpu_bay_clear(bay);
+	return err;
+}
+
+/* Returns -ENODEV if the bay is empty, or -EBUSY if its card is in use. */
+int vgpu_card_unplug(unsigned int bay)
+{
+	unsigned long slots;
+	unsigned int i;
+
+	guard(mutex)(&vgpu_cards_lock);
+
+	slots = vgpu_bay_slots(bay);
+	if (!slots)
+		return -ENODEV;
+	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS)
+		if (vgpu_slot_users(vgpu_slots[i]) > 0)
+			return -EBUSY;
+
+	vgpu_bay_clear(bay);
+	return 0;
+}
+
+ssize_t vgpu_card_show_spec(unsigned int bay, char *page)
+{
+	guard(mutex)(&vgpu_cards_lock);
+	return scnprintf(page, PAGE_SIZE, "%s\n", vgpu_bay_text(bay) ?: KFDKIT_EMPTY_BAY);
+}
+
+/* One line for each die that is on its bus. */
+ssize_t vgpu_card_show_addresses(unsigned int bay, char *page)
+{
+	unsigned long slots;
+	ssize_t length = 0;
+	unsigned int i;
+
+	guard(mutex)(&vgpu_cards_lock);
+
+	slots = vgpu_bay_slots(bay);
+	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS) {
+		struct pci_dev *pdev = vgpu_slot_get_gpu(vgpu_slots[i]);
+
+		if (pdev)
+			length += scnprintf(page + length, PAGE_SIZE - length, "%s\n", pci_name(pdev));
+		pci_dev_put(pdev);
+	}
+	return length;
+}
+
+/* Reading the parameter gives the cards that are there now. */
+static int vgpu_gpus_get(char *page, const struct kernel_param *param)
+{
+	unsigned int bay;
+	int length = 0;
+
+	guard(mutex)(&vgpu_cards_lock);
+
+	for (bay = 0; bay < KFDKIT_MAX_GPUS; bay++)
+		if (vgpu_bay_text(bay))
+			length += scnprintf(page + length, PAGE_SIZE - length, "%s%s",
+					    length ? "," : "", vgpu_bay_text(bay));
+	return length + scnprintf(page + length, PAGE_SIZE - length, "\n");
+}
+
+static const struct kernel_param_ops vgpu_gpus_ops = {
+	.set = param_set_charp,
+	.get = vgpu_gpus_get,
+	.free = param_free_charp,
+};
+
+static char *vgpu_gpus;
+module_param_cb(gpus, &vgpu_gpus_ops, &vgpu_gpus, 0444);
+MODULE_PARM_DESC(gpus, "Cards to plug in: PROFILE[:OPTION=VALUE]...,... (default: mi210; empty: none)");
+
+int vgpu_cards_init(void)
+{
+	char *list __free(kfree) = kstrdup(vgpu_gpus ?: kfdkit_gpu_profiles[0].name, GFP_KERNEL);
+	unsigned int bay;
+	char *rest;
+	int err = 0;
+
+	if (!list)
+		return -ENOMEM;
+
+	/* The slots run out no later than the bays. */
+	for (bay = 0, rest = *list ? list : NULL; !err && rest; bay++)
+		err = vgpu_card_plug(bay, strsep(&rest, ","));
+	err = err ?: vgpu_configfs_init();
+	if (!err)
+		return 0;
+
+	guard(mutex)(&vgpu_cards_lock);
+	while (bay--)
+		vgpu_bay_clear(bay);
+	return err;
+}
+
+void vgpu_cards_exit(void)
+{
+	unsigned int bay = KFDKIT_MAX_GPUS;
+
+	vgpu_configfs_exit();
+	guard(mutex)(&vgpu_cards_lock);
+	while (bay--)
+		vgpu_bay_clear(bay);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files of amdgpu's PCI device that rocm-smi reads, as far as there is a true
+ * value for them. There are no sensors, so there is no hwmon, clock or load file.
+ */
+#include <linux/device.h>
+
+#include "amdkfd/kfd_bo.h"
+#include "vgpu_card.h"
+
+#define VGPU_ATTR(_name, _format, _value)						\
+static ssize_t _name##_show(struct device *device, struct device_attribute *attr, char *buf) \
+{											\
+	struct kfd_device *dev __maybe_unused = dev_get_drvdata(device);		\
+											\
+	return sysfs_emit(buf, _format "\n", _value);					\
+}											\
+static DEVICE_ATTR_RO(_name)
+
+VGPU_ATTR(product_name, "%s", dev->info.description);
+VGPU_ATTR(unique_id, "%016llx", kfd_device_unique_id(dev));
+VGPU_ATTR(mem_info_vram_total, "%llu", kfd_device_vram_size(dev));
+VGPU_ATTR(mem_info_vram_used, "%llu", kfd_device_vram_used(dev));
+/* The CPU can map all of it. */
+VGPU_ATTR(mem_info_vis_vram_total, "%llu", kfd_device_vram_size(dev));
+VGPU_ATTR(mem_info_vis_vram_used, "%llu", kfd_device_vram_used(dev));
+/* One pool serves all GPUs. */
+VGPU_ATTR(mem_info_gtt_total, "%llu", kfd_bo_gtt_size());
+VGPU_ATTR(mem_info_gtt_used, "%llu", kfd_bo_gtt_used());
+
+static struct attribute *vgpu_device_attrs[] = {
+	&dev_attr_product_name.attr,
+	&dev_attr_unique_id.attr,
+	&dev_attr_mem_info_vram_total.attr,
+	&dev_attr_mem_info_vram_used.attr,
+	&dev_attr_mem_info_vis_vram_total.attr,
+	&dev_attr_mem_info_vis_vram_used.attr,
+	&dev_attr_mem_info_gtt_total.attr,
+	&dev_attr_mem_info_gtt_used.attr,
+	NULL,
+};
+
+static const struct attribute_group vgpu_device_group = {
+	.attrs = vgpu_device_attrs,
+};
+
+const struct attribute_group *vgpu_device_groups[] = { &vgpu_device_group, NULL };

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tools/kfdctl/process.h"
+
+namespace kfdctl {
+
+// Returns how many GPUs the card PROFILE[:OPTION=VALUE]... has. Throws if the module would refuse
+// it.
+unsigned check_gpu_spec(std::string_view spec);
+
+// For each option, how it is written and what it does.
+std::vector<Strings> describe_gpu_options();
+
+}  // namespace kfdctl
