@@ -8,8 +8,6 @@
 namespace kfdkit::engine {
 namespace {
 
-constexpr uint32_t kFirstGfx9 = 90000;
-
 Cause cause_of(const isa::ShaderError& error) {
   constexpr uint32_t kAbortTrapId = 2;
 
@@ -60,8 +58,6 @@ class Server {
 
   [[noreturn]] void run_packets() {
     const vgpu_queue_info& info = queue_.info();
-    if (info.gfx_target_version < kFirstGfx9)
-      throw QueueError(cause::kPacket, "the packet formats before gfx9 are not supported");
     switch (info.format) {
       case VGPU_QUEUE_AQL:
         aql_.emplace(queue_, scheduler_).run();

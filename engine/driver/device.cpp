@@ -24,12 +24,17 @@ class DeviceLink final : public Link {
   explicit DeviceLink(UniqueFd fd)
       : fd_(std::move(fd)),
         status_(map(VGPU_MMAP_STATUS, kPageSize, PROT_READ)),
-        doorbells_(map(VGPU_MMAP_DOORBELL, kPageSize, PROT_READ)),
-        doorbell_(reinterpret_cast<uint64_t*>(doorbells_.data() + info().doorbell_offset)) {}
+        doorbells_(map(VGPU_MMAP_DOORBELL, kPageSize, PROT_READ)) {
+    const vgpu_queue_info settings = info();
+    doorbell_ = doorbells_.data() + settings.doorbell_offset;
+    narrow_doorbell_ = (settings.flags & VGPU_QUEUE_INFO_GFX8) != 0;
+  }
 
   // Pairs with the client's release store to the doorbell.
   uint64_t doorbell() const override {
-    return std::atomic_ref(*doorbell_).load(std::memory_order_acquire);
+    if (narrow_doorbell_)
+      return std::atomic_ref(*static_cast<int32_t*>(doorbell_)).load(std::memory_order_acquire);
+    return std::atomic_ref(*static_cast<uint64_t*>(doorbell_)).load(std::memory_order_acquire);
   }
 
   // The driver writes the state before the generation, so read them the other way round.
@@ -94,7 +99,8 @@ class DeviceLink final : public Link {
   const UniqueFd fd_;
   const Mapping status_;
   const Mapping doorbells_;
-  uint64_t* const doorbell_;
+  void* doorbell_ = nullptr;
+  bool narrow_doorbell_ = false;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace kfdkit::engine {
 namespace {
 
 using Descriptor = aql::KernelDescriptor;
+using Slot = std::array<uint32_t, sizeof(aql::Packet) / sizeof(uint32_t)>;
 
 void set_shape(Grid& grid, const aql::DispatchPacket& packet) {
   const uint32_t dimensions = bits(packet.setup, 1, 0);
@@ -52,9 +53,10 @@ void AqlProcessor::run() {
 
   for (;;) {
     const aql::Packet packet = next_packet();
-    AqlSignal completion(queue_, packet.completion_signal);
-    const bool timed = packet.completion_signal != 0 &&
-                       (read_queue_tail().properties & aql::QueueTail::kProfiling) != 0;
+    const uint64_t signal = is_raw_pm4(packet) ? 0 : packet.completion_signal;
+    AqlSignal completion(queue_, signal);
+    const bool timed =
+        signal != 0 && (read_queue_tail().properties & aql::QueueTail::kProfiling) != 0;
     const uint64_t start = timed ? queue_.clock() : 0;
     execute(packet);
     if (timed)
@@ -63,7 +65,7 @@ void AqlProcessor::run() {
     // Pairs with the producer's load of the read index, after which it may refill the slot.
     memory_.store_release<uint16_t>(slot_address(), aql::kInvalid);
     memory_.store_release(queue_.info().read_pointer_address, ++read_index_);
-    if (packet.completion_signal != 0)
+    if (signal != 0)
       completion.decrement();
     if (std::exchange(holds_single_use_scratch_, false))
       return_scratch();
@@ -91,7 +93,9 @@ aql::QueueTail AqlProcessor::read_queue_tail() {
 aql::Packet AqlProcessor::next_packet() {
   for (;;) {
     const uint64_t doorbell = queue_.doorbell();
-    rung_until_ = std::max(rung_until_, doorbell + 1);
+    // That of gfx8 is too short for an index, and is rung only after the write pointer has moved.
+    if (!queue_.is_gfx8())
+      rung_until_ = std::max(rung_until_, doorbell + 1);
     if (read_index_ < rung_until_ ||
         read_index_ < memory_.load_acquire<uint64_t>(queue_.info().write_pointer_address))
       break;
@@ -102,7 +106,15 @@ aql::Packet AqlProcessor::next_packet() {
   return memory_.read<aql::Packet>(slot_address());
 }
 
+// On gfx8 a slot may be filled with PM4, whose first header reads as that of a vendor packet.
+bool AqlProcessor::is_raw_pm4(const aql::Packet& packet) const {
+  return queue_.is_gfx8() && packet.type == aql::kVendor &&
+         bits(std::bit_cast<Slot>(packet)[0], 31, 30) == 3;
+}
+
 void AqlProcessor::execute(const aql::Packet& packet) {
+  if (is_raw_pm4(packet))
+    return pm4_.run_inline(std::bit_cast<Slot>(packet));
   switch (packet.type) {
     case aql::kKernelDispatch:
       return dispatch(std::bit_cast<aql::DispatchPacket>(packet));
@@ -194,6 +206,10 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
   // From gfx10 on the runtime leaves INDEX_STRIDE blank, since it depends on the wave size.
   tail.scratch_descriptor[3] =
       (tail.scratch_descriptor[3] & ~(3U << 21)) | (dispatch.wave32 ? 2U : 3U) << 21;
+  // On gfx8 the location is a 32-bit offset, and the size for each work-item goes beside it.
+  if (queue_.is_gfx8())
+    tail.scratch_location = static_cast<uint32_t>(tail.scratch_location) |
+                            uint64_t{dispatch.scratch_bytes_per_wave / 64} << 32;
 
   UserSgprs sgprs(dispatch, descriptor);
   sgprs.offer(Descriptor::kScratchDescriptor, tail.scratch_descriptor);

@@ -26,6 +26,7 @@ class AqlProcessor {
   uint64_t slot_address() const;
   aql::QueueTail read_queue_tail();
   aql::Packet next_packet();
+  bool is_raw_pm4(const aql::Packet& packet) const;
   void execute(const aql::Packet& packet);
 
   void wait_for_all(const aql::BarrierPacket& packet);

@@ -97,16 +97,25 @@ bool Pm4Processor::is_indirect_buffer(uint32_t header) {
 
 void Pm4Processor::run_ring() {
   for (Ring ring(queue_, sizeof(uint32_t));;) {
-    const Dwords packet = ring.fetch(packet_dwords(ring.fetch(1)[0]));
-    if (is_indirect_buffer(packet[0]))
-      run_indirect(packet);
-    else
-      execute(packet);
+    run_inline(ring.fetch(packet_dwords(ring.fetch(1)[0])));
 
-    // Unlike the doorbell, the read pointer wraps.
+    // The read pointer wraps, even where the doorbell does not.
     const vgpu_queue_info& info = queue_.info();
     queue_.memory().store_release<uint32_t>(
         info.read_pointer_address, ring.finish_packet() % info.ring_bytes / sizeof(uint32_t));
+  }
+}
+
+void Pm4Processor::run_inline(Dwords packets) {
+  while (!packets.empty()) {
+    const size_t size = packet_dwords(packets[0]);
+    if (size > packets.size())
+      throw QueueError(cause::kPacket, "PM4 packet {:#x} runs past its slot", opcode(packets[0]));
+    if (is_indirect_buffer(packets[0]))
+      run_indirect(packets.first(size));
+    else
+      execute(packets.first(size));
+    packets = packets.subspan(size);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace kfdkit::engine {
 
-// Executes PM4 compute packets, in the formats of gfx9 and gfx10. They come from a PM4 queue's
+// Executes PM4 compute packets, in the formats of gfx8 to gfx10. They come from a PM4 queue's
 // ring, or from an AQL queue's vendor packets. Each is complete before the next starts.
 class Pm4Processor {
  public:
@@ -16,6 +16,8 @@ class Pm4Processor {
   [[noreturn]] void run_ring();
   // Runs the buffer that a whole INDIRECT_BUFFER packet names, and those that it leads to.
   void run_indirect(Dwords packet);
+  // Runs whole packets that lie one after another.
+  void run_inline(Dwords packets);
 
   static bool is_indirect_buffer(uint32_t header);
 

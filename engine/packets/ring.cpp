@@ -57,9 +57,11 @@ uint64_t Ring::finish_packet() {
 void Ring::wait_for(uint64_t bytes) {
   for (;;) {
     const uint64_t doorbell = queue_.doorbell();
-    const uint64_t submitted =
-        doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - position_;
     const uint32_t capacity = queue_.info().ring_bytes;
+    uint64_t submitted =
+        doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - position_;
+    if (queue_.is_gfx8())
+      submitted %= capacity;
     if (bytes > capacity)
       throw QueueError(cause::kPacket, "a packet of {} bytes does not fit a ring of {}", bytes,
                        capacity);

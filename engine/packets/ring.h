@@ -9,7 +9,7 @@
 namespace kfdkit::engine {
 
 // Reads packets of varying length from a PM4 or SDMA ring. The doorbell holds the write position,
-// which never wraps.
+// which wraps only on gfx8.
 class Ring {
  public:
   // `doorbell_unit` is the number of bytes that the doorbell counts as one.

@@ -49,10 +49,18 @@ class SdmaProcessor {
 
   void run_packet() {
     execute(ring_.fetch(1)[0]);
-    memory_.store_release(queue_.info().read_pointer_address, ring_.finish_packet());
+    const vgpu_queue_info& info = queue_.info();
+    const uint64_t position = ring_.finish_packet();
+    if (queue_.is_gfx8())
+      memory_.store_release<uint32_t>(info.read_pointer_address, position % info.ring_bytes);
+    else
+      memory_.store_release(info.read_pointer_address, position);
   }
 
  private:
+  // From gfx9 on, a count field holds one less than the count.
+  uint32_t count(uint32_t field) const { return queue_.is_gfx8() ? field : field + 1; }
+
   void execute(uint32_t header) {
     switch (bits(header, 15, 0)) {
       case kNop:
@@ -63,7 +71,7 @@ class SdmaProcessor {
       case kCopyRectangle:
         return copy_rectangle(ring_.fetch(13));
       case kWriteLinear:
-        return write(ring_.fetch(5 + bits(ring_.fetch(4)[3], 19, 0)), 4);
+        return write(ring_.fetch(4 + count(bits(ring_.fetch(4)[3], 19, 0))), 4);
       case kFence:
         return write(ring_.fetch(4), 3);
       case kTrap:
@@ -108,7 +116,7 @@ class SdmaProcessor {
   void copy_linear(Dwords packet) {
     refuse_byte_swaps(packet[2]);
     for (size_t target = 5; target < packet.size(); target += 2)
-      copy(qword(packet, target), qword(packet, 3), bits(packet[1], 29, 0) + 1);
+      copy(qword(packet, target), qword(packet, 3), count(bits(packet[1], 29, 0)));
   }
 
   void copy_rectangle(Dwords packet) {
@@ -156,15 +164,15 @@ class SdmaProcessor {
     constexpr uint32_t kDwords = 2;
 
     const uint64_t target = qword(packet, 1);
-    const uint32_t last = bits(packet[4], 29, 0);
+    const uint32_t size = count(bits(packet[4], 29, 0));
     const uint32_t unit = bits(packet[0], 31, 30);
     if (unit == kBytes) {
-      in_parts(last + 1, [&](uint64_t offset, size_t part) {
+      in_parts(size, [&](uint64_t offset, size_t part) {
         std::memset(memory_.host(target + offset), static_cast<uint8_t>(packet[3]), part);
       });
     } else if (unit == kDwords) {
       // The low two bits of the address and of the count mean nothing here.
-      in_parts((last | 3) + 1, [&](uint64_t offset, size_t part) {
+      in_parts((size + 3) & ~3U, [&](uint64_t offset, size_t part) {
         static_assert(sizeof(wchar_t) == sizeof(uint32_t));
         std::wmemset(reinterpret_cast<wchar_t*>(memory_.host((target & ~uint64_t{3}) + offset)),
                      static_cast<wchar_t>(packet[3]), part / sizeof(uint32_t));

@@ -17,6 +17,7 @@ class Queue final : public isa::Chip {
 
   // For any thread. info() changes only in checkpoint(), which is never called while helpers run.
   const vgpu_queue_info& info() const { return info_; }
+  bool is_gfx8() const { return (info_.flags & VGPU_QUEUE_INFO_GFX8) != 0; }
   AddressSpace& memory() { return memory_; }
   bool needs_checkpoint() const;
   // Gives the calling thread the share of the CPU that the queue's priority asks for.
