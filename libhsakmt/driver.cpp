@@ -156,22 +156,21 @@ void Driver::refused(unsigned long request, int result, HSAKMT_STATUS status) {
              meaning(request, -result));
 }
 
-RenderNode::RenderNode(int minor) {
+RenderNode::RenderNode(int minor, bool shared) {
   const std::string path = "/dev/dri/renderD" + std::to_string(minor);
-  fd_ = open_device(path.c_str(), HSAKMT_STATUS_ERROR);
+  kfdkit::UniqueFd for_libdrm = open_device(path.c_str(), HSAKMT_STATUS_ERROR);
+  if (!shared)
+    fd_ = open_device(path.c_str(), HSAKMT_STATUS_ERROR);
   uint32_t drm_major = 0;
   uint32_t drm_minor = 0;
-  // libdrm keeps one file per GPU for the whole process. Using that file makes buffers that are
-  // mapped through libdrm appear in the same GPU address space as ours.
-  if (amdgpu_device_initialize(fd_.get(), &drm_major, &drm_minor, &device_) == 0) {
-    fd_ = {};
-  } else {
+  if (amdgpu_device_initialize(for_libdrm.get(), &drm_major, &drm_minor, &device_) != 0) {
     device_ = nullptr;
+    fd_ = std::move(for_libdrm);
     log(Level::kWarning, "libdrm does not accept %s, so the GPU has no name", path.c_str());
   }
 }
 
-int RenderNode::fd() const { return device_ ? amdgpu_device_get_fd(device_) : fd_.get(); }
+int RenderNode::fd() const { return fd_ ? fd_.get() : amdgpu_device_get_fd(device_); }
 
 void RenderNode::describe(HsaNodeProperties& properties) const {
   if (!device_)

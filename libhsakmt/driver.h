@@ -56,7 +56,9 @@ class Driver {
 // A GPU's /dev/dri/renderD*. The driver ties the GPU's address space to this one open file.
 class RenderNode {
  public:
-  explicit RenderNode(int minor);
+  // With `shared`, the file is libdrm's, which keeps one per GPU for the whole process. Buffers
+  // that are mapped through libdrm then appear in the same GPU address space as ours.
+  RenderNode(int minor, bool shared);
   RenderNode(const RenderNode&) = delete;
   RenderNode& operator=(const RenderNode&) = delete;
   ~RenderNode() { close(); }
@@ -68,7 +70,7 @@ class RenderNode {
   void close();
 
  private:
-  kfdkit::UniqueFd fd_;  // only until libdrm has its own
+  kfdkit::UniqueFd fd_;  // empty if the file is libdrm's
   amdgpu_device* device_ = nullptr;
 };
 

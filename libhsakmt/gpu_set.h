@@ -35,7 +35,7 @@ class GpuSets {
   const GpuSet* without(const GpuSet* a, const GpuSet* b);
 
  private:
-  const GpuSet none_;
+  const GpuSet none_{};
   Mutex<Rank::kGpuSets> mutex_;
   std::set<GpuSet> sets_;
 };

@@ -61,7 +61,7 @@ class Process {
  private:
   // What stays of a GPU from one snapshot to the next.
   struct Device {
-    explicit Device(int render_minor) : render(render_minor) {}
+    Device(int render_minor, bool shared) : render(render_minor, shared) {}
 
     RenderNode render;
     bool acquired = false;

@@ -49,7 +49,10 @@ bool Process::admit(Node& node) {
     return false;
   }
   try {
-    const Device& device = devices_.try_emplace(id, node.properties.DrmRenderMinor).first->second;
+    // Older drivers refuse an address space that a graphics library in the process is using.
+    const bool shared = driver.has(KFDX_MINOR_GEM_VA);
+    const Device& device =
+        devices_.try_emplace(id, +node.properties.DrmRenderMinor, shared).first->second;
     device.render.describe(node.properties);
     return true;
   } catch (const Error& error) {

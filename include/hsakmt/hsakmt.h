@@ -38,7 +38,7 @@ HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
 
 HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters);
 HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config);
-/* The handle belongs to the library, and shares the GPU address space of its allocations. */
+/* The library owns the handle. From KFD 1.15 on, it has the address space of the allocations. */
 HSAKMT_STATUS hsaKmtGetAMDGPUDeviceHandle(HSAuint32 node, HsaAMDGPUDeviceHandle* handle);
 
 /* ---- Allocating memory ---- */

@@ -41,7 +41,7 @@ struct Range {
     const uint64_t first = align_down(start, kPageSize);
     return {first, align_up(end(), kPageSize) - first};
   }
-  auto operator<=>(const Range&) const = default;
+  auto operator<=>(const Range&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 }  // namespace hsakmt

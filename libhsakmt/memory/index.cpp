@@ -164,6 +164,21 @@ Locked Index::only_user_range_at(uint64_t address) const {
   return {};
 }
 
+Locked Index::svm_overlapping(Range range) const {
+  if (!user_count_)
+    return {};
+  std::unique_lock lock(mutex_);
+  const RangeTree::Entry* entry = user_ranges_.last_up_to({range.end(), 0}, range.start + 1);
+  if (!entry)
+    return {};
+  const Range user = entry->range;
+  lock.unlock();
+  Locked allocation = user_range(user);
+  if (allocation && !allocation->backing.buffer)
+    return allocation;
+  return {};
+}
+
 Locked Index::named(uint64_t address, uint64_t size) const {
   if (user_count_ && users_.at(address)) {
     if (Locked user = size ? user_range({address, size}) : only_user_range_at(address))

@@ -99,9 +99,11 @@ class Index {
   // The allocation that begins at this CPU or GPU address. `size` tells apart user ranges that
   // begin together; without it, all but those of shared virtual memory are ambiguous and not found.
   Locked named(uint64_t address, uint64_t size = 0) const;
-  Locked user_range(Range range) const;
+  // One range of shared virtual memory that overlaps this one.
+  Locked svm_overlapping(Range range) const;
 
  private:
+  Locked user_range(Range range) const;
   Allocation* find_user(uint64_t address) const;
   Locked only_user_range_at(uint64_t address) const;
 

@@ -25,8 +25,8 @@ list(TRANSFORM profiles REPLACE ".*[.]name = \"([^\"]*)\".*" "\\1")
 set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh ${PROJECT_BINARY_DIR})
 set(control --env KFDCTL=${KFDKIT_KFDCTL})
 kfdkit_guest_test(thunk/linux COMMAND ${compare} linux OPTIONS --driver amdgpu --cpus 4 --numa 2)
-kfdkit_guest_test(thunk/module COMMAND ${compare} module mi210 OPTIONS ${control})
-kfdkit_guest_test(thunk/linux FULL KERNELS 6.1 COMMAND ${compare} linux OPTIONS --driver amdgpu)
-kfdkit_guest_test(thunk/profiles FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
+kfdkit_guest_test(thunk/module ONE_CPU COMMAND ${compare} module mi210 OPTIONS ${control})
+kfdkit_guest_test(thunk/linux ONE_CPU FULL KERNELS 6.1 COMMAND ${compare} linux OPTIONS --driver amdgpu)
+kfdkit_guest_test(thunk/profiles ONE_CPU FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
   OPTIONS ${control})
-kfdkit_guest_test(thunk/hip FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)
+kfdkit_guest_test(thunk/hip ONE_CPU FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)

@@ -390,7 +390,8 @@ std::vector<Case> cases() {
       CALL(AllocQueueGWS(0, 1, NO)),
       CALL(SetTrapHandler(node, NO, 0, NO, 0)),
 
-      STORY("RuntimeEnable(then disable)", note_status(hsaKmtRuntimeEnable(room, true)); note_status(hsaKmtRuntimeDisable())),
+      CALL(RuntimeEnable(room, true)),
+      CALL(RuntimeDisable()),
       CALL(GetRuntimeCapabilities(OUT(HSAuint32))),
       CALL(CheckRuntimeDebugSupport()),
       CALL(DbgEnable(OUT(void*), OUT(HSAuint32))),

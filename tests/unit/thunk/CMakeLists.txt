@@ -3,7 +3,7 @@ add_test(NAME thunk/abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/abi.sh $<TARGET_FILE
 set_tests_properties(thunk/abi PROPERTIES LABELS unit)
 
 # fake_kfd.cpp takes these calls in the C library's place.
-set(wrapped open openat stat ioctl getpid syscall mbind amdgpu_device_initialize)
+set(wrapped open openat stat getgrgid_r ioctl getpid syscall mbind amdgpu_device_initialize)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 set(rig fake_kfd.cpp fixture.cpp)
 

@@ -3,8 +3,10 @@
 
 #include <amdgpu.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -278,6 +280,15 @@ int __wrap_openat(int folder, const char* path, int flags, mode_t mode) {
 int __wrap_stat(const char* path, struct stat* status) {
   const bool device = fake && std::string_view(path).starts_with("/dev/");
   return __real_stat(device ? fake->path_of(path).c_str() : path, status);
+}
+
+int __wrap_getgrgid_r(gid_t gid, group* storage, char*, size_t, group** result) {
+  static char name[] = "render";
+  static char* members[2];
+  members[0] = fake->user_in_group ? getpwuid(geteuid())->pw_name : nullptr;
+  *storage = {.gr_name = name, .gr_gid = gid, .gr_mem = members};
+  *result = storage;
+  return 0;
 }
 
 pid_t __wrap_getpid() { return __real_getpid() + (instances << 22); }

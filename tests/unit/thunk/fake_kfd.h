@@ -84,6 +84,7 @@ class FakeKfd {
   std::map<std::string, int> open_errors;  // by the end of a path
   int fail_countdown = 0;                  // the ioctl that brings it to 0 fails
   int mbind_error = 0;
+  bool user_in_group = false;  // of the device files, which is called "render"
   std::map<uint64_t, Buffer> buffers;
   std::set<uint32_t> queues;
   std::vector<Binding> bindings;

@@ -18,9 +18,10 @@ inline uint64_t address(const volatile void* pointer) {
 
 // A test describes a machine to `kfd`, and then starts the library on it.
 class Thunk : public testing::Test {
- protected:
+ public:
   ~Thunk() override;
 
+ protected:
   // For the length of the test.
   void set(const char* variable, const char* value);
   // Opens and takes a snapshot. Returns the number of nodes.

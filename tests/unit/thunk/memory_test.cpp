@@ -377,6 +377,15 @@ TEST_F(Memory, SvmRegistrationKeepsTheAddressAndAnswersQueries) {
   EXPECT_NE(query(own).GPUAddress, address(own)) << "it falls back on a user pointer";
 }
 
+TEST_F(Memory, AllocationDisplacesAForgottenSvmRegistration) {
+  start_with({{.capability = kSvmCapable}});
+  void* place = mmap(nullptr, kPage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_OK(hsaKmtRegisterMemory(place, kPage));
+  munmap(place, kPage);
+  ASSERT_OK(hsaKmtAllocMemory(0, kPage, {.ui32 = {.FixedAddress = 1}}, &place));
+  EXPECT_EQ(query(place).Type, HSA_POINTER_ALLOCATED);
+}
+
 TEST_F(Memory, SvmCanBeTurnedOff) {
   set("HSA_USE_SVM", "0");
   start_with({{.capability = kSvmCapable}});

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <grp.h>
 #include <numaif.h>
 #include <sys/stat.h>
 
@@ -269,11 +268,11 @@ TEST_F(Topology, RefusedOpenNamesTheGroupAndTheErrno) {
     return stderr_of(
         [] { EXPECT_EQ(hsaKmtOpenKFD(), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED); });
   };
-  const group* own = getgrgid(getegid());
-  const std::string name = own ? own->gr_name : std::to_string(getegid());
-  EXPECT_THAT(refusal(EACCES),
-              testing::AllOf(HasSubstr("hsaKmtOpenKFD"), HasSubstr("EACCES"),
-                             HasSubstr("group '" + name + "'"), HasSubstr("log in")));
+  EXPECT_EQ(refusal(EACCES),
+            "hsakmt: hsaKmtOpenKFD: cannot open /dev/kfd (join its group 'render', then log in "
+            "again): Permission denied (EACCES)\n");
+  kfd.user_in_group = true;
+  EXPECT_THAT(refusal(EACCES), HasSubstr("you are in its group 'render', but this login is older"));
   EXPECT_THAT(refusal(ENOMEM), HasSubstr("a GPU that the driver could not set up"));
   EXPECT_THAT(refusal(ENOENT), HasSubstr("load the amdgpu module"));
 }
