@@ -46,7 +46,8 @@ struct vgpu_window {
 struct vgpu_zap {
 	struct work_struct work;
 	struct completion done;
-	struct vgpu_queue *queue;
+	struct kfd_vm *vm;
+	struct vgpu_queue *queue;	/* or NULL for all of the VM's, in one trip to the worker */
 	unsigned long first;
 	unsigned long last;
 };
@@ -63,13 +64,11 @@ static unsigned long vgpu_window_address(struct vm_area_struct *vma, unsigned lo
 	return vma->vm_start + ((page - vma->vm_pgoff) << PAGE_SHIFT);
 }
 
-/* Whoever queued this holds vm_lock, and waits. */
-static void vgpu_zap_work(struct work_struct *work)
+static void vgpu_zap_windows(const struct vgpu_zap *zap, struct vgpu_queue *queue)
 {
-	struct vgpu_zap *zap = container_of(work, struct vgpu_zap, work);
 	struct vgpu_window *window;
 
-	list_for_each_entry(window, &zap->queue->windows, link) {
+	list_for_each_entry(window, &queue->windows, link) {
 		unsigned long first = max(zap->first, window->first);
 		unsigned long last = min(zap->last, window->last);
 
@@ -77,35 +76,62 @@ static void vgpu_zap_work(struct work_struct *work)
 			zap_vma_ptes(window->vma, vgpu_window_address(window->vma, first),
 				     (last - first + 1) << PAGE_SHIFT);
 	}
+}
+
+/* Whoever queued this holds vm_lock, and waits. */
+static void vgpu_zap_work(struct work_struct *work)
+{
+	struct vgpu_zap *zap = container_of(work, struct vgpu_zap, work);
+	struct kfd_queue *queue;
+
+	if (zap->queue)
+		vgpu_zap_windows(zap, zap->queue);
+	else
+		list_for_each_entry(queue, &zap->vm->queues, link)
+			vgpu_zap_windows(zap, to_vgpu_queue(queue));
 	complete(&zap->done);
+}
+
+static void vgpu_zap_run(struct vgpu_zap *zap)
+{
+	init_completion(&zap->done);
+	INIT_WORK_ONSTACK(&zap->work, vgpu_zap_work);
+	queue_work(vgpu_zap_wq, &zap->work);
+	wait_for_completion(&zap->done);
+	destroy_work_on_stack(&zap->work);
+}
+
+static bool vgpu_zap_needed(struct vgpu_queue *queue, unsigned long first, unsigned long last)
+{
+	struct vgpu_window *window;
+
+	lockdep_assert_held(vgpu_vm_lock(queue));
+
+	list_for_each_entry(window, &queue->windows, link)
+		if (first <= window->last && last >= window->first)
+			return true;
+	return false;
 }
 
 static void vgpu_zap(struct vgpu_queue *queue, unsigned long first, unsigned long last)
 {
 	struct vgpu_zap zap = { .queue = queue, .first = first, .last = last };
-	struct vgpu_window *window;
-	bool needed = false;
 
-	lockdep_assert_held(vgpu_vm_lock(queue));
-
-	list_for_each_entry(window, &queue->windows, link)
-		needed |= first <= window->last && last >= window->first;
-	if (!needed)
-		return;
-
-	init_completion(&zap.done);
-	INIT_WORK_ONSTACK(&zap.work, vgpu_zap_work);
-	queue_work(vgpu_zap_wq, &zap.work);
-	wait_for_completion(&zap.done);
-	destroy_work_on_stack(&zap.work);
+	if (vgpu_zap_needed(queue, first, last))
+		vgpu_zap_run(&zap);
 }
 
 void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
 {
+	struct vgpu_zap zap = { .vm = vm, .first = first, .last = last };
 	struct kfd_queue *queue;
 
-	list_for_each_entry(queue, &vm->queues, link)
-		vgpu_zap(to_vgpu_queue(queue), first, last);
+	list_for_each_entry(queue, &vm->queues, link) {
+		if (vgpu_zap_needed(to_vgpu_queue(queue), first, last)) {
+			vgpu_zap_run(&zap);
+			return;
+		}
+	}
 }
 
 /* The queue is gone, so no fault will fill its windows again. */
