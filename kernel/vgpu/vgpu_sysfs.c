@@ -18,6 +18,8 @@ static ssize_t _name##_show(struct device *device, struct device_attribute *attr
 static DEVICE_ATTR_RO(_name)
 
 VGPU_ATTR(product_name, "%s", dev->info.description);
+/* There is no video BIOS, but rocm-smi passes over a card without this file. */
+VGPU_ATTR(vbios_version, "%s", "kfdkit-none");
 VGPU_ATTR(unique_id, "%016llx", kfd_device_unique_id(dev));
 VGPU_ATTR(mem_info_vram_total, "%llu", kfd_device_vram_size(dev));
 VGPU_ATTR(mem_info_vram_used, "%llu", kfd_device_vram_used(dev));
@@ -30,6 +32,7 @@ VGPU_ATTR(mem_info_gtt_used, "%llu", kfd_bo_gtt_used());
 
 static struct attribute *vgpu_device_attrs[] = {
 	&dev_attr_product_name.attr,
+	&dev_attr_vbios_version.attr,
 	&dev_attr_unique_id.attr,
 	&dev_attr_mem_info_vram_total.attr,
 	&dev_attr_mem_info_vram_used.attr,
