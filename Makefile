@@ -34,7 +34,7 @@ programs: configure
 	@flock $(BUILD) cmake --build $(BUILD) -j $(JOBS)
 
 modules:
-	@for kernel in $(KERNELS); do \
+	@for kernel in $(KERNELS) $(wildcard $(CACHE)/kernels/debug); do \
 		if [ -d $$kernel ]; then \
 			scripts/build-module kernel $$kernel $(BUILD) -j$(JOBS) || exit; \
 		else \
