@@ -14,7 +14,8 @@ set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/wave_sync.cp
 
 add_library(engine_isa STATIC ${decode} ${lower} ${host} ${run})
 # Headers are most of the time that compiling and linting take, so each folder reads them once.
-set_target_properties(engine_isa PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(engine_isa PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 foreach(folder decode lower host run)
   set_source_files_properties(${${folder}} PROPERTIES UNITY_GROUP ${folder})
 endforeach()

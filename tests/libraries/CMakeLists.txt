@@ -14,7 +14,7 @@ foreach(name IN LISTS names)
     set(library "")
   endif()
   add_custom_command(OUTPUT ${name}
-    COMMAND ${HIPCC} -std=c++17 --offload-arch=gfx90a --offload-arch=gfx1030
+    COMMAND ${HIPCC} -std=c++17 -w --offload-arch=gfx90a --offload-arch=gfx1030
             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip ${library} -o ${name}
     DEPENDS ${name}.hip ../workloads/check.h)
 endforeach()

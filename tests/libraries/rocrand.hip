@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
 // rocRAND's prebuilt generators, against the host code of its own headers and against statistics.
+#define FQUALIFIERS inline __host__ __device__  // Of the generators in the headers.
 #include <rocrand/rocrand.h>
 #include <rocrand/rocrand_philox4x32_10.h>
 

@@ -15,6 +15,13 @@ namespace kfdkit::isa::KFDKIT_PATH {
 template <class T>
 using Values = std::array<T, kChunk>;
 
+template <class Vector>
+Values<u32> values_of(Vector chunk) {
+  Values<u32> values;
+  store(values.data(), chunk);  // GCC would do a bit_cast in halves, through memory.
+  return values;
+}
+
 template <class T>
 class Input {
  public:
@@ -59,9 +66,7 @@ class Input<LaneNumber> {
  public:
   Input(const Wave&, const Step&, size_t) {}
   LaneNumber operator[](unsigned lane) const { return {lane}; }
-  Values<u32> chunk(size_t at) const {
-    return std::bit_cast<Values<u32>>(lane_numbers() + static_cast<u32>(at));
-  }
+  Values<u32> chunk(size_t at) const { return values_of(lane_numbers() + static_cast<u32>(at)); }
 };
 
 template <>
@@ -69,7 +74,7 @@ class Input<LaneBit> {
  public:
   Input(const Wave& wave, const Step& step, size_t) : bits_(wave.read<u64>(step.scalar[1])) {}
   LaneBit operator[](unsigned lane) const { return {static_cast<u32>(bits_ >> lane & 1)}; }
-  Values<u32> chunk(size_t at) const { return std::bit_cast<Values<u32>>(-from_bits(bits_ >> at)); }
+  Values<u32> chunk(size_t at) const { return values_of(-from_bits(bits_ >> at)); }
 
  private:
   u64 bits_;

@@ -22,7 +22,8 @@ set_target_properties(isa-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 kfdkit_unit_test(isa-test
   SOURCES compiled_test.cpp decoder_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp toolchain.cpp
   LIBRARIES isa_rig ${CMAKE_DL_LIBS})
-set_target_properties(isa_rig isa-test PROPERTIES UNITY_BUILD ON)
+set_target_properties(isa_rig isa-test PROPERTIES UNITY_BUILD ON
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 target_compile_definitions(isa-test PRIVATE
   CLANG="${GPU_CLANG}" LLVM_MC="${LLVM_MC}" HIP_FLAGS="${hip_flags}"
   SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

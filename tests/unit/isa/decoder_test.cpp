@@ -26,7 +26,9 @@ std::vector<Words> make_probes(const Target& target) {
     for (const uint64_t fields : probe.plain_fields)
       probes.push_back(probe.words(fields));
     for (int i = 0; i < 4; ++i) {
-      const uint64_t sparse = random() & random() & (i % 2 == 0 ? random() : ~uint64_t{0});
+      uint64_t sparse = random();
+      for (int round = 0; round <= i % 2; ++round)
+        sparse &= random();
       probes.push_back(probe.words(sparse ^ probe.plain_fields[i % probe.plain_fields.size()]));
     }
   }

@@ -79,7 +79,7 @@ void check(Flavour flavour, const std::vector<Case>& cases) {
 }
 
 constexpr u32 kOld = 0x5a5a5a5a;
-#define BY_LANE(value) +[](u32 lane) -> u32 { return value; }
+#define BY_LANE(value) (+[](u32 lane) -> u32 { return (value); })
 
 // clang-format off
 TEST(Instructions, Scalar) {
