@@ -16,12 +16,13 @@ Process* current = nullptr;
 Process* inherited = nullptr;
 pid_t owner = 0;
 uint64_t opens = 0;
+uint64_t inherited_opens = 0;  // A child may close these, until it opens the driver itself.
 
 }  // namespace
 
 void Process::abandon_in_child() {
   opened_ = nullptr;
-  opens = 0;
+  inherited_opens += std::exchange(opens, 0);
   if (current) {
     current->driver.close();
     inherited = std::exchange(current, nullptr);
@@ -64,12 +65,17 @@ bool Process::open() {
   if (continues)
     current->held_ = &current->read_machine();
   opens = 1;
+  inherited_opens = 0;
   opened_ = current;
   return true;
 }
 
 void Process::close() {
   const std::lock_guard lock(lifecycle);
+  if (inherited_opens > 0) {
+    --inherited_opens;
+    return;
+  }
   opened();
   if (--opens == 0)
     opened_ = nullptr;

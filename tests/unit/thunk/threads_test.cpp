@@ -147,6 +147,7 @@ TEST_F(Threads, ChildReadsHostMemoryAndMustOpenAgain) {
     EXPECT_EQ(fcntl(inherited, F_GETFD), -1);
     EXPECT_EQ(small[kPage - 1] + large[4 * kMiB - 1], 84);
     EXPECT_EQ(hsaKmtFreeMemory(small, kPage), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
+    EXPECT_OK(hsaKmtCloseKFD());  // The open that it inherited.
     EXPECT_EQ(hsaKmtCloseKFD(), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
     ASSERT_OK(hsaKmtOpenKFD());
     EXPECT_EQ(query(small).Type, HSA_POINTER_UNKNOWN);
