@@ -6,7 +6,6 @@
  * no BARs and no interrupts.
  */
 #include <linux/pci.h>
-#include <linux/slab.h>
 
 #include "compat/compat.h"
 #include "vgpu.h"
@@ -38,6 +37,8 @@ struct vgpu_slot {
 };
 
 static int vgpu_domain;
+/* Never freed, because whoever still holds a removed function can reach its slot. */
+static struct vgpu_slot vgpu_pci_slots[KFDKIT_MAX_GPUS];
 
 static struct vgpu_slot *to_vgpu_slot(struct pci_bus *bus)
 {
@@ -233,16 +234,14 @@ static struct notifier_block vgpu_pci_notifier = {
 	.notifier_call = vgpu_pci_notify,
 };
 
-/* The GPU is probed before this returns. */
+/* The die's slot must be empty. The GPU is probed before this returns. */
 struct vgpu_slot *vgpu_slot_create(const struct vgpu_die *die)
 {
-	struct vgpu_slot *slot = kzalloc(sizeof(*slot), GFP_KERNEL);
+	struct vgpu_slot *slot = &vgpu_pci_slots[die->index];
 	u8 bus = die->index * VGPU_BUSES_PER_SLOT;
 	LIST_HEAD(resources);
 
-	if (!slot)
-		return ERR_PTR(-ENOMEM);
-
+	memset(slot, 0, sizeof(*slot));
 	slot->die = *die;
 	slot->sysdata.domain = vgpu_domain;
 	slot->sysdata.node = NUMA_NO_NODE;
@@ -259,11 +258,7 @@ struct vgpu_slot *vgpu_slot_create(const struct vgpu_die *die)
 	pci_unlock_rescan_remove();
 
 	pci_free_resource_list(&resources);
-	if (!slot->root) {
-		kfree(slot);
-		return ERR_PTR(-ENOMEM);
-	}
-	return slot;
+	return slot->root ? slot : ERR_PTR(-ENOMEM);
 }
 
 const struct vgpu_die *vgpu_slot_die(const struct vgpu_slot *slot)
@@ -283,7 +278,6 @@ void vgpu_slot_destroy(struct vgpu_slot *slot)
 	pci_stop_root_bus(slot->root);
 	pci_remove_root_bus(slot->root);
 	pci_unlock_rescan_remove();
-	kfree(slot);
 }
 
 static bool vgpu_domain_is_free(int domain)
