@@ -24,7 +24,7 @@ struct kfdkit_chip {
 	__u16 device_ids[KFDKIT_MAX_CHIP_IDS];	/* padded with zeroes */
 };
 
-static const struct kfdkit_chip kfdkit_chips[] __attribute__((unused)) = {
+static const struct kfdkit_chip kfdkit_chips[] = {
 	{ "Hawaii", 70001, KFDKIT_CHIP_CARD,
 	  { 0x67a0, 0x67a1, 0x67a2, 0x67a8, 0x67a9, 0x67aa, 0x67b0, 0x67b1, 0x67b8, 0x67b9,
 	    0x67ba, 0x67be } },
@@ -89,7 +89,7 @@ static const struct kfdkit_chip kfdkit_chips[] __attribute__((unused)) = {
 };
 
 /* Those of the ids above that a guest sees when it is given an SR-IOV virtual function. */
-static const __u16 kfdkit_virtual_function_ids[] __attribute__((unused)) = {
+static const __u16 kfdkit_virtual_function_ids[] = {
 	0x686c, 0x692f, 0x73ae, 0x73ce, 0x7410, 0x74b5, 0x74b9,
 };
 

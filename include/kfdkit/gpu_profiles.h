@@ -7,8 +7,13 @@
 #define KFDKIT_GPU_PROFILES_H
 
 #include <linux/types.h>
-#ifndef __KERNEL__
+
+/* Only the kernel's build warns of a header's constants that go unused. */
+#ifdef __KERNEL__
+#define KFDKIT_TABLE __maybe_unused
+#else
 #include <stddef.h>
+#define KFDKIT_TABLE
 #endif
 
 #define KFDKIT_MAX_GPUS 8
@@ -80,7 +85,7 @@ static const __u8 kfdkit_mi250x_wiring[KFDKIT_MAX_GPUS][KFDKIT_MAX_GPUS] = {
 };
 
 /* The first entry is the default. */
-static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] __attribute__((unused)) = {
+static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 	{
 		.name = "mi210", .description = "AMD Instinct MI210",
 		.asic_name = "aldebaran", .gfx_target_version = 90010, .dies = 1, .apu = 0,
