@@ -15,7 +15,7 @@ HostPath fastest_host_path();
 
 class Interpreter : public Core {
  public:
-  // How many instructions all waves have run. One instruction covers the lanes of its wave.
+  // How many wave-instructions have run in Workgroup objects that have since been destroyed.
   virtual uint64_t instructions() const = 0;
 };
 

@@ -68,6 +68,7 @@ class InterpretedWorkgroup final : public Workgroup {
       : shared_(shared),
         launcher_(shared.target),
         unit_{shared.memory, shared.chip, shared.code, shared.sync, lds_.data()} {}
+  ~InterpretedWorkgroup() override { shared_.instructions += executed_; }
 
   void start(const Dispatch& dispatch, const Placement& placement) override {
     count_ = live_ = 0;
@@ -78,7 +79,6 @@ class InterpretedWorkgroup final : public Workgroup {
 
   Progress run() override {
     Progress progress = Progress::kRunning;
-    executed_ = 0;
     try {
       shared_.memory.guarded([&] { progress = run_slice(); });
     } catch (const MemoryFault& fault) {
@@ -91,14 +91,13 @@ class InterpretedWorkgroup final : public Workgroup {
       error.trap_id = cause.trap_id;
       throw ShaderError(error);
     }
-    shared_.instructions.fetch_add(executed_, std::memory_order_relaxed);
     return progress;
   }
 
  private:
   Progress run_slice() {
     std::optional<Clock::time_point> deadline;
-    u64 next_look = kQuantum;
+    u64 next_look = executed_ + kQuantum;
     // Turns in a row in which a wave did nothing, or went to sleep.
     for (unsigned idle = 0; idle < count_;) {
       if (live_ == 0)
@@ -191,7 +190,7 @@ class InterpretedWorkgroup final : public Workgroup {
   unsigned at_barrier_ = 0;
   unsigned turn_ = 0;
   const Block* block_ = nullptr;  // The one that the wave whose turn it is runs.
-  u64 executed_ = 0;              // In this time slice.
+  u64 executed_ = 0;              // Instructions, by all workgroups that it has held.
 };
 
 class InterpretingCore final : public Interpreter {

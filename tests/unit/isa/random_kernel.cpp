@@ -32,7 +32,12 @@ template <class T> DEVICE static inline u64 bits(T x) {
 }
 HELPER least(T a, T b) { return a < b ? a : b; }
 HELPER most(T a, T b) { return a > b ? a : b; }
-HELPER divisor(T x) { return x == 0 || x == T(-1) ? T(3) : x; }
+HELPER divisor(T x) {  // Clang 15 miscompiles a 64-bit division that it can see to be narrow.
+  const T safe = x == 0 || x == T(-1) ? T(3) : x;
+  if (sizeof(T) < 8) return safe;
+  volatile T hidden = safe;
+  return hidden;
+}
 HELPER whole(f64 x) { return x > (T(-1) < 0 ? -2e9 : 0) && x < 2e9 ? T(x) : T(5); }
 template <class T> DEVICE static inline T whole32(f32 x) {
   return x > (T(-1) < 0 ? -0x1p31f : 0) && x < (sizeof(T) == 8 ? 0x1p63f : 0x1p31f) ? T(x) : T(5);
@@ -220,12 +225,15 @@ extern "C" void k{0}(const u64* varying, const u64* uniform, u64* out) {{ f{0}(v
         body_ += fmt::format("  for (u32 i = 0; i < {} % 7; ++i) {} = {} * {} + {};\n", key, name,
                              name, first, second);
         break;
-      case 2:  // The volatile one lives in scratch, and the other in indexed registers.
+      // A volatile array lives in scratch, and another may be in indexed registers. With
+      // v_movreld_b32, clang 15 writes both halves of a 64-bit element to the same register.
+      case 2:
       case 3:
         body_ += fmt::format(
             "  {{ {4} {0} a[12]; for (u32 i = 0; i < 12; ++i) a[i] = i % 3 ? {2} : {1};\n"
             "    a[{3} % 12] = {5}; {1} = a[{3} / 16 % 12]; }}\n",
-            type, name, first, key, below(2) == 0 ? "volatile" : "", second);
+            type, name, first, key,
+            below(2) == 0 || type.ends_with("64") || type == "f32x2" ? "volatile" : "", second);
         break;
       default:
         break;
