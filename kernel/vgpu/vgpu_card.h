@@ -9,6 +9,7 @@
 #include <kfdkit/gpu_options.h>
 
 struct attribute_group;
+struct device;
 struct pci_dev;
 struct vgpu_slot;
 
@@ -63,6 +64,7 @@ struct kfd_device *vgpu_pci_device(struct pci_dev *pdev);
 
 /* vgpu_sysfs.c */
 extern const struct attribute_group *vgpu_device_groups[];
+int vgpu_hwmon_register(struct device *device);
 
 /* vgpu_configfs.c */
 #if IS_ENABLED(CONFIG_CONFIGFS_FS)

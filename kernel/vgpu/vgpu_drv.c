@@ -31,7 +31,7 @@ static int vgpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (!die)
 		return -ENODEV;
 
-	err = pcim_enable_device(pdev);
+	err = pcim_enable_device(pdev) ?: vgpu_hwmon_register(&pdev->dev);
 	if (err)
 		return err;
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The files of amdgpu's PCI device that rocm-smi reads, as far as there is a true
- * value for them. There are no sensors, so there is no hwmon, clock or load file.
+ * value for them. There are no sensors, so no file holds a reading.
  */
 #include <linux/device.h>
+#include <linux/hwmon.h>
 
 #include "amdkfd/kfd_bo.h"
 #include "vgpu_card.h"
@@ -48,3 +49,20 @@ static const struct attribute_group vgpu_device_group = {
 };
 
 const struct attribute_group *vgpu_device_groups[] = { &vgpu_device_group, NULL };
+
+VGPU_ATTR(in0_label, "%s", "vddgfx");
+
+static struct attribute *vgpu_hwmon_attrs[] = {
+	&dev_attr_in0_label.attr,
+	NULL,
+};
+ATTRIBUTE_GROUPS(vgpu_hwmon);
+
+/* rocm-smi aborts without a monitor of this name, and fails if that has no label for a voltage. */
+int vgpu_hwmon_register(struct device *device)
+{
+	if (!IS_REACHABLE(CONFIG_HWMON))
+		return 0;
+	return PTR_ERR_OR_ZERO(devm_hwmon_device_register_with_groups(device, "amdgpu", NULL,
+								      vgpu_hwmon_groups));
+}
