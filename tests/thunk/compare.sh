@@ -86,7 +86,7 @@ module)
     "$KFDCTL" guest unload && "$KFDCTL" guest load --gpu "$profile" || exit
     "$KFDCTL" guest start-engine || exit
     tap_case "$profile: every call" every_call
-    [ "$profile" != "$3" ] ||
+    [ "$profile" != mi210 ] ||
       HSA_USE_SVM=0 tap_case "$profile: every call with user pointers" every_call
     tap_case "$profile: rocminfo" same_rocminfo
   done
