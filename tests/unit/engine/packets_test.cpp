@@ -40,6 +40,47 @@ TEST(Sdma, PacketMayWrapAndArriveInParts) {
   EXPECT_EQ(rig.at(kFree), 77);
 }
 
+void become_gfx8(Rig& rig) {
+  rig.change(VGPU_QUEUE_ACTIVE, [](vgpu_queue_info& info) {
+    info.flags |= VGPU_QUEUE_INFO_GFX8;
+    info.gfx_target_version = 80003;
+  });
+}
+
+TEST(Gfx8, SdmaPointersWrapAndCountsAreExact) {
+  constexpr uint32_t kLastDwords = Rig::kRingBytes - 8;
+  Rig rig(VGPU_QUEUE_SDMA);
+  become_gfx8(rig);
+  rig.at(Rig::kTail + 4) = 0xdead;
+  place(rig, Rig::kRing, std::vector<uint32_t>(Rig::kRingBytes / 4));
+  rig.ring(kLastDwords);
+  ASSERT_TRUE(eventually([&] { return rig.shared(Rig::kTail) == kLastDwords; }));
+
+  place(rig, Rig::kRing + kLastDwords, {2, kFree});
+  place(rig, Rig::kRing, {0, 2, 0x111, 0x222});  // the rest of a write of two dwords
+  place(rig, Rig::kRing + 16, {1, 5, 0, kFree, 0, kFree + 8, 0});  // a copy of five bytes
+  place(rig, Rig::kRing + 44, {11, kFree + 16, 0, 0x33, 3});       // a fill of three
+  rig.ring(64);
+  ASSERT_TRUE(eventually([&] { return rig.shared(Rig::kTail) == 64; }));
+  EXPECT_THAT((rig.at<std::array<uint32_t, 5>>(kFree)),
+              ElementsAre(0x111, 0x222, 0x111, 0x22, 0x333333));
+  EXPECT_EQ(rig.at(Rig::kTail + 4), 0xdead);
+}
+
+TEST(Gfx8, AqlSlotMayHoldRawPm4AndTheDoorbellIsOneAhead) {
+  Rig rig(VGPU_QUEUE_AQL);
+  become_gfx8(rig);
+  // The last two dwords are where an AQL packet has its completion signal.
+  place(rig, Rig::kRing, {pm4(0x10, 10), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0});
+  place(rig, Rig::kRing + 44, {kWriteData, kToMemory, kFree, 0, 77});
+  rig.shared<uint64_t>(Rig::kTail - sizeof(uint64_t)) = 1;
+  rig.ring(1);
+  ASSERT_TRUE(eventually([&] { return rig.shared<uint64_t>(Rig::kTail) == 1; }));
+  EXPECT_EQ(rig.at(kFree), 77);
+  EXPECT_TRUE(rig.falls_asleep());
+  EXPECT_EQ(rig.reports().log, "");
+}
+
 TEST(Sdma, CopyCrossesTheBorderOfAWindow) {
   Rig rig(VGPU_QUEUE_SDMA);
   place(rig, kFree, {1, 2, 3, 4});
