@@ -103,7 +103,8 @@ struct Transfer {
 inline constexpr u32 kBufferOffsetMask = 0xfff;
 inline constexpr u32 kBufferHasOffset = 1 << 12;
 inline constexpr u32 kBufferHasIndex = 1 << 13;
-inline constexpr u32 kBufferNamesCheck = 1 << 14;  // The descriptor has OOB_SELECT.
+inline constexpr u32 kBufferNamesCheck = 1 << 14;    // The descriptor has OOB_SELECT.
+inline constexpr u32 kBufferChecksScalar = 1 << 15;  // The scalar offset counts against the size.
 
 // Each of these steps finds addresses from src[0], and hands them to Step::transfer.
 struct VectorMemory {

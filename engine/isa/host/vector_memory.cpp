@@ -312,6 +312,7 @@ void buffer(Wave& wave, const Step& step) {
   else if (adds_lane && !has_index)  // Private memory.
     check = kNone;
 
+  const u32 skipped = (step.parameter & kBufferChecksScalar) != 0 ? wave.read(step.scalar[1]) : 0;
   const auto below = [](const Row& row, u32 limit, u32 size) {
     const u32 end = limit >= size ? limit - size + 1 : 0;
     return lanes_where([&](unsigned at) { return load(row.lane + at) < end; });
@@ -325,7 +326,7 @@ void buffer(Wave& wave, const Step& step) {
       case kNotEmpty:
         return records != 0 ? kAllLanes : 0;
       case kOffset:
-        return below(offsets, records, bytes);
+        return below(offsets, skipped < records ? records - skipped : 0, bytes);
       default:
         return kAllLanes;
     }

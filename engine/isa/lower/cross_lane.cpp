@@ -3,6 +3,7 @@
 // Moves between lanes, and between registers that are chosen at run time.
 #include "engine/isa/lower/cross_lane.h"
 
+#include "engine/isa/host/integer_ops.h"
 #include "engine/isa/lower/repertoire.h"
 
 namespace kfdkit::isa {
@@ -116,18 +117,30 @@ Lowering permute(Handler run) {
   };
 }
 
+// The lane of a group of 32 that `lane` reads.
+unsigned swizzle_source(u32 pattern, unsigned lane) {
+  constexpr u32 kQuads = 0x8000;
+  constexpr u32 kRotation = 0xc000;
+  constexpr u32 kButterfly = 0xe000;
+
+  const u32 mask = pattern & 31;
+  const u32 middle = pattern >> 5 & 31;
+  if (pattern >= kButterfly)
+    return portable::reverse_bits(lane) >> 27 >> std::popcount(mask) | (lane & mask);
+  if (pattern >= kRotation)
+    return (lane & mask) | (((pattern & 1 << 10) != 0 ? lane - middle : lane + middle) & ~mask);
+  if (pattern >= kQuads)
+    return (lane & ~3U) | (pattern >> 2 * (lane & 3) & 3);
+  return ((lane & mask) | middle) ^ pattern >> 10;
+}
+
 void swizzle(Wave& wave, const Step& step) {
-  const u32 pattern = step.parameter;
   gather(wave, step, [&](unsigned lane) {
-    if (pattern >= 0x8000)
-      return (lane & ~3U) | (pattern >> 2 * (lane & 3) & 3);
-    return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
+    return (lane & 32) | swizzle_source(step.parameter, lane % 32) % 32;
   });
 }
 
 void lower_swizzle(Builder& b, const Instruction& in) {
-  if (in.immediate >= 0xc000)
-    refuse("the rotate and FFT patterns are not supported");
   b.emit({.run = swizzle,
           .dst = b.vector_registers(in.dst.code),
           .src = {b.vector_registers(in.src[0].code)},

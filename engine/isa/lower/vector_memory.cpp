@@ -26,7 +26,8 @@ Step buffer_access(Builder& b, const Instruction& in) {
           .src = {rows != 0 ? b.vector_registers(in.src[0].code, rows) : row::kZero},
           .parameter = (in.immediate & kBufferOffsetMask) | (in.offen ? kBufferHasOffset : 0) |
                        (in.idxen ? kBufferHasIndex : 0) |
-                       (b.target().generation() >= 10 ? kBufferNamesCheck : 0),
+                       (b.target().generation() >= 10 ? kBufferNamesCheck : 0) |
+                       (b.target().generation() == 8 ? kBufferChecksScalar : 0),
           .scalar = {Scalar{b.scalar_registers(in.base, 4)}, b.scalar(in.soffset, 'b')}};
 }
 

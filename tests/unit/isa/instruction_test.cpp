@@ -209,6 +209,8 @@ TEST(Instructions, CrossLane) {
       {"v_lshlrev_b32 v2, 2, v1;ds_permute_b32 v0, v2, v1 offset:8", BY_LANE((lane + 62) % 64)},
       {"set 12;s_mov_b64 exec, 1;ds_bpermute_b32 v0, v2, v1", BY_LANE(lane == 0 ? 0 : kOld)},
       {"ds_swizzle_b32 v0, v1 offset:swizzle(BROADCAST, 8, 3)", BY_LANE((lane & ~7) + 3)},
+      {"ds_swizzle_b32 v0, v1 offset:0xc420", BY_LANE((lane & 32) + (lane + 31) % 32)},
+      {"ds_swizzle_b32 v0, v1 offset:0xe010", BY_LANE((lane & 48) + (0xf7b3d591e6a2c480 >> lane % 16 * 4 & 15))},
       {"s_mov_b64 exec, 0;v_readlane_b32 s8, v1, 41;v_writelane_b32 v0, s8, 2", BY_LANE(lane == 2 ? 41 : kOld)},
       {"s_mov_b64 exec, 24;v_readfirstlane_b32 s8, v1;s_mov_b64 exec, -1;v_mov_b32 v0, s8", 3},
   });
@@ -248,6 +250,7 @@ TEST(Instructions, Memory) {
 TEST(Instructions, Gfx8) {
   check({"gfx803"}, {
       {"set -1;v_add_u32 v2, vcc, 1, v2;v_addc_u32 v0, vcc, 2, v2, vcc", 3},
+      {"s_mov_b64 s[8:9], s[4:5];s_mov_b32 s10, 40;s_mov_b32 s11, 0;v_lshlrev_b32 v2, 2, v1;buffer_load_dword v0, v2, s[8:11], 8 offen", BY_LANE(lane < 8 ? lane + 2 : 0)},
       {"set 2;v_mad_u16 v0, v2, v2, v2", 6},
       {"set 10, 11, 12;s_mov_b32 m0, 2;v_movrels_b32 v0, v2", 12},
       {"set 8, 5;s_mov_b32 m0, -1;ds_write_b32 v2, v3;s_mov_b32 m0, 8;ds_read_b32 v0, v2", 0U},
@@ -294,6 +297,8 @@ const MatrixCase kMatrixCases[] = {
      [](u32 lane, u32 i) { return i / 4 * 8 + lane / 32 * 4 + i % 4; }},
     {"v_mfma_f64_16x16x4f64 v[0:7], v[40:41], v[44:45], v[0:7]", 'd', 16, 4, 1,
      [](u32 lane, u32 i) { return i * 4 + lane / 16; }},
+    {"v_mfma_f64_4x4x4f64 v[0:1], v[40:41], v[44:45], v[0:1]", 'd', 4, 4, 4,
+     [](u32 lane, u32) { return lane / 4 % 4 * 4 + lane / 16; }},
 };
 
 uint64_t encode(char type, int value) {

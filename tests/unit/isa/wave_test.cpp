@@ -62,10 +62,9 @@ TEST_F(Waves, AMissingInstructionIsNamedOnceItIsReached) {
 }
 
 TEST_F(Waves, UnsupportedFeaturesAreRefused) {
-  for (const char* source :
-       {"ds_add_u32 v0, v0 gds", "s_sendmsg 2", "s_getreg_b32 s0, hwreg(60)",
-        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1", "s_mov_b32 m0, 200\ns_movreld_b32 s0, 1",
-        "ds_swizzle_b32 v0, v0 offset:0xe000"})
+  for (const char* source : {"ds_add_u32 v0, v0 gds", "s_sendmsg 2", "s_getreg_b32 s0, hwreg(60)",
+                             "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1",
+                             "s_mov_b32 m0, 200\ns_movreld_b32 s0, 1", "s_sethalt 1"})
     EXPECT_EQ(failure_of(prepare(source)).kind, Kind::kIllegalInstruction) << source;
   engine::Grid grid = prepare("");
   grid.dispatch.wave32 = true;
