@@ -169,6 +169,9 @@ void describe_node(uint32_t node) {
   // That release does not know the variable, which hides this capability.
   if (getenv("HSA_USE_SVM"))
     properties.Capability.ui32.SVMAPISupported = 0;
+  note("engines", properties.NumShaderBanks);
+  note("arrays", properties.NumArrays);
+  properties.NumShaderBanks = 0;
   note_bytes("properties", &properties, sizeof(properties));
 
   std::vector<HsaMemoryProperties> banks(properties.NumMemoryBanks + 1);

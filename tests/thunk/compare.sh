@@ -64,7 +64,8 @@ every_call() {
 same_rocminfo() {
   on_both rocminfo
   expect_match ours.out 'Name: *gfx'
-  diff debian.out ours.out
+  # The probe compares the number of shader engines, which statuses.txt explains.
+  diff -I 'Shader Engines:' debian.out ours.out
   # The runtime's own threads wait and wake as often as they happen to.
   sed -Ei '/^(WAIT_EVENTS|SET_EVENT) /d' ours.ioctls debian.ioctls
   expect_same_ioctls
