@@ -74,6 +74,19 @@ static inline unsigned int svm_gpu_index(const struct kfd_vm *vm)
 	return vm - vm->process->vms;
 }
 
+/* Whether a GPU can use shared pages in the VRAM of @holder. An APU keeps them all in RAM. */
+static inline bool svm_reaches(const struct kfd_vm *vm, const struct kfd_vm *holder)
+{
+	return holder && !holder->dev->info.apu &&
+	       (vm == holder || kfd_devices_share_hive(vm->dev, holder->dev));
+}
+
+/* The GPU at a location, or NULL. */
+static inline struct kfd_vm *svm_gpu_at(struct kfd_process *process, u8 location)
+{
+	return location < process->vm_count ? &process->vms[location] : NULL;
+}
+
 /* Where the pages go: a gpu_id, or zero for RAM. */
 static inline u32 svm_move_target(const struct svm_move *move)
 {

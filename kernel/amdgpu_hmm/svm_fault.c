@@ -73,33 +73,43 @@ static bool svm_is_heap_or_stack(const struct vm_area_struct *vma)
 	       (vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack);
 }
 
+/* The GPU that should have the page, which @holder has now. NULL is RAM for both. */
+static struct kfd_vm *svm_best_place(const struct kfd_fault *fault, const struct svm_attrs *attrs,
+				     const struct vm_area_struct *vma, struct kfd_vm *holder)
+{
+	struct kfd_vm *vm = fault->vm, *preferred = svm_gpu_at(vm->process, attrs->preferred);
+
+	if (!(fault->tags & KFD_PTE_NO_RETRY)) {
+		if (attrs->preferred == SVM_LOCATION_RAM ||
+		    (!attrs->registered && svm_is_heap_or_stack(vma)))
+			return NULL;
+		if (svm_reaches(vm, preferred))
+			return preferred;
+		if (attrs->access & BIT(svm_gpu_index(vm)))
+			holder = vm;
+	}
+	return svm_reaches(vm, holder) ? holder : NULL;
+}
+
 /* Returns whether the page is in the wrong place, and if so what should go where. */
 static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range *range,
 			  struct svm_move *move)
 {
-	struct kfd_vm *vm = fault->vm;
-	const struct svm_attrs *attrs = &range->attrs;
-	struct vm_area_struct *vma = vma_lookup(vm->process->mm, PFN_PHYS(fault->page));
-	unsigned int gpu = svm_gpu_index(vm), order;
-	u32 now, own = vm->dev->gpu_id;
+	struct kfd_process *process = fault->vm->process;
+	struct vm_area_struct *vma = vma_lookup(process->mm, PFN_PHYS(fault->page));
+	int order = min_t(int, range->attrs.granularity, SVM_MAX_FAULT_ORDER);
+	u32 now;
 
-	if (!vma || !vma_is_anonymous(vma) || !(vma->vm_flags & (fault->write ? VM_WRITE : VM_READ)))
+	if (!vma || !vma_is_anonymous(vma) ||
+	    !(vma->vm_flags & (fault->write ? VM_WRITE : VM_READ)))
 		return false;
 
-	now = svm_locate(vm->process->svm, fault->page);
-	if (fault->tags & KFD_PTE_NO_RETRY)
-		move->to = now == own ? vm : NULL;
-	else if (attrs->preferred == SVM_LOCATION_RAM ||
-		 (!attrs->registered && svm_is_heap_or_stack(vma)))
-		move->to = NULL;
-	else if (attrs->preferred == gpu || (attrs->access & BIT(gpu)) || now == own)
-		move->to = vm;
-	else
-		move->to = NULL;
+	now = svm_locate(process->svm, fault->page);
+	move->to = svm_best_place(fault, &range->attrs, vma, kfd_process_vm(process, now));
 
 	/* A block must be small beside the VRAM, or its end would evict its start. */
-	order = min3(ilog2(kfd_device_vram_size(vm->dev) / 8) - PAGE_SHIFT, SVM_MAX_FAULT_ORDER,
-		     (int)attrs->granularity);
+	if (move->to)
+		order = min(order, ilog2(PFN_DOWN(kfd_device_vram_size(move->to->dev)) / 8));
 	move->first = max(range->first, PFN_DOWN(vma->vm_start));
 	move->last = min(range->last, PFN_DOWN(vma->vm_end) - 1);
 	svm_narrow_to_block(&move->first, &move->last, fault->page, order);

@@ -147,7 +147,7 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 		   unsigned long first, unsigned long last)
 {
 	struct svm_change change = {};
-	struct svm_spares spares;
+	struct svm_spares spares = {};
 	unsigned int i;
 	int err;
 
@@ -157,7 +157,7 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 			return err;
 	}
 
-	err = svm_spares_alloc(&spares, GFP_KERNEL_ACCOUNT);
+	err = svm_spares_fill(&spares, GFP_KERNEL_ACCOUNT);
 	if (!err) {
 		mmap_read_lock(process->mm);
 		err = svm_check_span(process, args) ?:
@@ -256,27 +256,25 @@ static int svm_get(struct kfd_process *process, struct kfd_ioctl_svm_args *args,
 	return err;
 }
 
-/*
- * GPUs do not reach each other's shared pages. So those that another GPU has to
- * reach without a fault can only be in RAM, wherever they were asked to go.
- */
+/* Pages go to RAM instead if a GPU that will not fault on them could not use them there. */
 static bool svm_plan_prefetch(struct kfd_svm *svm, struct svm_move *move, unsigned long last)
 {
 	struct kfd_process *process = svm->process;
 	struct svm_range range;
+	struct kfd_vm *vm;
 	u16 never_fault;
-	u8 where;
 
 	guard(mutex)(&process->vm_lock);
 
 	range = svm_find_range(svm, move->first);
-	where = range.attrs.prefetch;
 	never_fault = range.attrs.in_place | (process->xnack ? 0 : range.attrs.access);
 	move->last = min(range.last, last);
-	move->to = NULL;
-	if (where < process->vm_count && !(never_fault & ~BIT(where)))
-		move->to = &process->vms[where];
-	return where != SVM_LOCATION_NONE;
+	move->to = svm_gpu_at(process, range.attrs.prefetch);
+	kfd_for_each_vm(vm, process)
+		if ((vm == move->to || (never_fault & BIT(svm_gpu_index(vm)))) &&
+		    !svm_reaches(vm, move->to))
+			move->to = NULL;
+	return range.attrs.prefetch != SVM_LOCATION_NONE;
 }
 
 /* A page that cannot move stays where it is, and works there. */

@@ -340,16 +340,19 @@ static void svm_evict_by_address(const struct svm_victims *victims, struct svm_b
 /* This also finds a page that mremap() has moved, or that only a child still has. */
 static void svm_evict_by_frame(unsigned long pfn)
 {
-	unsigned long src, dst;
+	/* The frame may be free by now, and its GPU removed. */
+	struct dev_pagemap *pagemap = get_dev_pagemap(pfn, NULL);
+	unsigned long src = 0, dst;
 
-	migrate_device_range(&src, pfn, 1);
-	if (!src)
-		return;
-
-	dst = svm_destination(src, NULL, 0);
-	migrate_device_pages(&src, &dst, 1);
-	svm_count_page(src, NULL);
-	migrate_device_finalize(&src, &dst, 1);
+	if (pagemap && pagemap->owner == SVM_VRAM_OWNER && page_ref_count(pfn_to_page(pfn)))
+		migrate_device_range(&src, pfn, 1);
+	if (src) {
+		dst = svm_destination(src, NULL, 0);
+		migrate_device_pages(&src, &dst, 1);
+		svm_count_page(src, NULL);
+		migrate_device_finalize(&src, &dst, 1);
+	}
+	put_dev_pagemap(pagemap);
 }
 
 /* Evicts the oldest pages, of any process, until @pages more fit or each was tried once. */
@@ -373,8 +376,7 @@ static void svm_make_room(struct kfd_device *dev, long pages)
 	       svm_vram_pick_victims(dev, wanted, &work->victims)) {
 		svm_evict_by_address(&work->victims, &work->batch);
 		for (i = 0; i < work->victims.count; i++)
-			if (page_ref_count(pfn_to_page(work->victims.pfns[i])))
-				svm_evict_by_frame(work->victims.pfns[i]);
+			svm_evict_by_frame(work->victims.pfns[i]);
 
 		untried -= work->victims.count;
 		kfd_process_put(work->victims.process);

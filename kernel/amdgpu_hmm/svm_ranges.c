@@ -9,6 +9,8 @@
 
 #include "svm_ranges.h"
 
+#define SVM_GFP_RESERVE	(GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN)
+
 struct svm_boundary {
 	struct rb_node node;
 	unsigned long page;
@@ -61,10 +63,13 @@ bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsign
 }
 
 /* Even after a failure, svm_spares_free() has to follow. */
-int svm_spares_alloc(struct svm_spares *spares, gfp_t gfp)
+int svm_spares_fill(struct svm_spares *spares, gfp_t gfp)
 {
-	spares->boundaries[0] = kmalloc(sizeof(*spares->boundaries[0]), gfp);
-	spares->boundaries[1] = kmalloc(sizeof(*spares->boundaries[1]), gfp);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(spares->boundaries); i++)
+		if (!spares->boundaries[i])
+			spares->boundaries[i] = kmalloc(sizeof(*spares->boundaries[i]), gfp);
 	return spares->boundaries[0] && spares->boundaries[1] ? 0 : -ENOMEM;
 }
 
@@ -124,6 +129,7 @@ void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned 
 		at = next;
 	}
 	svm_ranges_merge(ranges, end);
+	svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE);
 }
 
 static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
@@ -132,16 +138,14 @@ static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
 }
 
 /*
- * For munmap(), which can neither wait for memory nor fail. If even the reserves
- * are empty the attributes stay, and apply to what the process maps there next.
+ * For munmap(), which can neither wait for memory nor fail. Only if the kernel's
+ * emergency memory was gone at the last update, and still is, do the attributes
+ * stay. They then apply to what the process maps there next.
  */
 void svm_ranges_forget(struct svm_ranges *ranges, unsigned long first, unsigned long last)
 {
-	struct svm_spares spares;
-
-	if (!svm_spares_alloc(&spares, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN))
-		svm_ranges_update(ranges, first, last, &spares, svm_attrs_forget, NULL);
-	svm_spares_free(&spares);
+	if (!svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE))
+		svm_ranges_update(ranges, first, last, &ranges->reserve, svm_attrs_forget, NULL);
 }
 
 void svm_ranges_destroy(struct svm_ranges *ranges)
@@ -150,4 +154,5 @@ void svm_ranges_destroy(struct svm_ranges *ranges)
 
 	rbtree_postorder_for_each_entry_safe(at, next, &ranges->boundaries, node)
 		kfree(at);
+	svm_spares_free(&ranges->reserve);
 }

@@ -28,12 +28,6 @@ struct svm_attrs {
 	u8 registered;
 };
 
-/* Attributes of all pages. Its owner does the locking. */
-struct svm_ranges {
-	struct rb_root boundaries;
-	unsigned long count;
-};
-
 /* Neighbouring pages that have the same attributes. */
 struct svm_range {
 	unsigned long first;
@@ -46,11 +40,18 @@ struct svm_spares {
 	struct svm_boundary *boundaries[2];
 };
 
+/* Attributes of all pages. Its owner does the locking. */
+struct svm_ranges {
+	struct rb_root boundaries;
+	unsigned long count;
+	struct svm_spares reserve;	/* for svm_ranges_forget() */
+};
+
 typedef void svm_update_fn(struct svm_attrs *attrs, const void *data);
 
 struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page);
 bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last);
-int svm_spares_alloc(struct svm_spares *spares, gfp_t gfp);
+int svm_spares_fill(struct svm_spares *spares, gfp_t gfp);
 void svm_spares_free(struct svm_spares *spares);
 void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,
 		       struct svm_spares *spares, svm_update_fn *update, const void *data);

@@ -14,7 +14,7 @@ file(GLOB svm_sources svm_*.cpp)  # They share names among themselves.
 set_source_files_properties(${svm_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS kfdtest)
 
-set(gpus --gpu mi210 --gpu mi210:vram_mib=256 --gpu mi210:vram_mib=32 --numa 2
+set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1 --numa 2
          --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:kfdtest>)
 kfdkit_guest_test(kfdtest KERNELS 6.12 debug THUNKS ours OPTIONS ${gpus} COMMAND ${command})

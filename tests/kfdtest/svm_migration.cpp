@@ -160,6 +160,24 @@ TEST_P(SvmMigration, PagesThatAnotherGpuUsesInPlaceStayInRam) {
   });
 }
 
+TEST_P(SvmMigration, AGpuUsesPagesInTheVramOfItsHive) {
+  const auto pair = std::ranges::adjacent_find(gpus(), [](const Gpu& one, const Gpu& other) {
+    return one.properties.HiveID != 0 && one.properties.HiveID == other.properties.HiveID;
+  });
+  if (pair == gpus().end())
+    GTEST_SKIP() << "this needs two GPUs with an XGMI link";
+  in_mode([index = pair - gpus().begin()] {
+    const Gpu& holder = gpus()[index];
+    const Gpu& user = gpus()[index + 1];
+    const OwnPages pages(kSize);
+    pages.set({{HSA_SVM_ATTR_ACCESS_IN_PLACE, user.node}});
+    ASSERT_TRUE(moves_to(pages, holder));
+    ASSERT_TRUE(GpuView(user).fill(pages, 1));
+    EXPECT_EQ(pages.count_in_vram(holder), pages.count());
+    EXPECT_TRUE(all_equal(pages.dwords(), 1));
+  });
+}
+
 TEST_P(SvmMigration, AWorkingSetOfTwiceTheVramCompletes) {
   if (!small_gpu())
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";

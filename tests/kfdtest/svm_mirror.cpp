@@ -297,6 +297,22 @@ TEST_P(SvmMirror, HugePagesSplitAndCollapse) {
   });
 }
 
+TEST_P(SvmMirror, ReservedHugePagesWork) {
+  if (in_guest())
+    std::ofstream("/proc/sys/vm/nr_overcommit_hugepages") << 4;
+  beside_a_kernel([](GpuView& view) {
+    const OwnPages pages(kHugePage);
+    if (mmap(pages.data, pages.size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_FIXED, -1, 0) == MAP_FAILED)
+      GTEST_SKIP() << "the kernel has no huge page to reserve";
+    make_reachable(pages);
+    ASSERT_TRUE(view.fill(pages, 1));
+    fork_and_wait([&] { return all_equal(pages.dwords(), 1); });
+    ASSERT_TRUE(view.fill(pages, 2));
+    EXPECT_TRUE(all_equal(pages.dwords(), 2));
+  });
+}
+
 TEST_P(SvmMirror, WritesReachASharedFileButNotAPrivateOne) {
   beside_a_kernel([](GpuView& view) {
     const UniqueFd file = temporary_file(kSize);
@@ -389,7 +405,7 @@ TEST_P(SvmMirror, AProcessCanBeKilledWhileItsKernelRuns) {
 
 // Everything here has to take pages away from an engine that cannot answer.
 TEST_P(SvmMirror, AStoppedOrDeadEngineBlocksNothing) {
-  if (!control_guest("resume-engine"))
+  if (!in_guest())
     GTEST_SKIP() << "this needs a guest of `kfdctl run`, and $KFDCTL";
   for (const std::string action : {"pause-engine", "kill-engine"}) {
     in_mode([&] {
