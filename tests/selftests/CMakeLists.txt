@@ -10,7 +10,7 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name core memory svm)
+foreach(name core fail_nth isolation memory random svm)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES
@@ -20,5 +20,6 @@ endforeach()
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 kfdkit_guest_test(selftests KERNELS 6.1 6.12 debug OPTIONS ${gpus} TIMEOUT 1800
-  COMMAND ${run} core memory svm)
+  COMMAND ${run} core memory svm isolation random)
+kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu OPTIONS --driver amdgpu COMMAND ${run} core)

@@ -4,13 +4,6 @@
 
 GPU_FIXTURE(memory)
 
-static long long available_vram(const struct gpu *gpu)
-{
-	struct kfd_ioctl_get_available_memory_args args = { .gpu_id = gpu->id };
-
-	return call(gpu->kfd, AMDKFD_IOC_AVAILABLE_MEMORY, &args) ?: (long long)args.available;
-}
-
 KFD_TEST(memory, acquire_vm_takes_one_render_node)
 {
 	struct gpu again;

@@ -97,9 +97,20 @@ int gpu_find(struct gpu *gpu, unsigned int index)
 	return -ENODEV;
 }
 
-int gpu_open(struct gpu *gpu, unsigned int index)
+/* Returns a descriptor. */
+int gpu_open_render(const struct gpu *gpu)
 {
 	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/dri/renderD%lld",
+		 node_property(gpu->node, "drm_render_minor"));
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+int gpu_open(struct gpu *gpu, unsigned int index)
+{
 	int err;
 
 	err = gpu_find(gpu, index);
@@ -110,11 +121,9 @@ int gpu_open(struct gpu *gpu, unsigned int index)
 	if (gpu->kfd < 0)
 		return gpu->kfd;
 
-	snprintf(path, sizeof(path), "/dev/dri/renderD%lld",
-		 node_property(gpu->node, "drm_render_minor"));
-	gpu->render = open(path, O_RDWR | O_CLOEXEC);
+	gpu->render = gpu_open_render(gpu);
 	if (gpu->render < 0)
-		return -errno;
+		return gpu->render;
 	return CALL(gpu->kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args,
 		    .drm_fd = gpu->render, .gpu_id = gpu->id);
 }
@@ -123,6 +132,13 @@ void gpu_close(struct gpu *gpu)
 {
 	close(gpu->kfd);
 	close(gpu->render);
+}
+
+long long available_vram(const struct gpu *gpu)
+{
+	struct kfd_ioctl_get_available_memory_args args = { .gpu_id = gpu->id };
+
+	return call(gpu->kfd, AMDKFD_IOC_AVAILABLE_MEMORY, &args) ?: (long long)args.available;
 }
 
 /* Gives a handle to memory at the address, and of the size, that the buffer has. */

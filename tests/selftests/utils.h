@@ -66,9 +66,11 @@ void *map_anonymous(size_t size);
 
 int kfd_open(void);
 int gpu_find(struct gpu *gpu, unsigned int index);
+int gpu_open_render(const struct gpu *gpu);
 int gpu_open(struct gpu *gpu, unsigned int index);
 void gpu_close(struct gpu *gpu);
 
+long long available_vram(const struct gpu *gpu);
 int memory_alloc(const struct gpu *gpu, struct buffer *buffer, uint32_t flags);
 int memory_map(const struct gpu *gpu, uint64_t handle);
 int memory_unmap(const struct gpu *gpu, uint64_t handle);

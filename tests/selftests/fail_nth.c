@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Fails each allocation and each copy to or from user space, in each step of a
+ * client's life. The step has to give a clean errno, and work when repeated.
+ * This needs a kernel with fault injection.
+ */
+#include "fixture.h"
+
+#define DEBUGFS "/sys/kernel/debug/"
+
+struct client {
+	struct gpu gpu;
+	struct buffer vram, userptr;
+	struct queue queue;
+	struct kfdx_event_data event;
+	struct kfdx_export_dmabuf_args dmabuf;
+	struct kfdx_ipc_export_args ipc;
+	char *shared;
+};
+
+static int open_kfd(struct client *client)
+{
+	client->gpu.kfd = kfd_open();
+	return client->gpu.kfd < 0 ? client->gpu.kfd : 0;
+}
+
+static int acquire_vm(struct client *client)
+{
+	return CALL(client->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args,
+		    client->gpu.render, client->gpu.id);
+}
+
+static int alloc_vram(struct client *client)
+{
+	return memory_alloc(&client->gpu, &client->vram, VRAM);
+}
+
+static int alloc_userptr(struct client *client)
+{
+	return memory_alloc(&client->gpu, &client->userptr, USERPTR);
+}
+
+static int map_both(struct client *client)
+{
+	return memory_map(&client->gpu, client->vram.handle) ?:
+	       memory_map(&client->gpu, client->userptr.handle);
+}
+
+static int create_event(struct client *client)
+{
+	return event_create(client->gpu.kfd, KFD_IOC_EVENT_SIGNAL, false, &client->event.event_id);
+}
+
+static int set_and_wait(struct client *client)
+{
+	return CALL(client->gpu.kfd, AMDKFD_IOC_SET_EVENT, kfd_ioctl_set_event_args,
+		    .event_id = client->event.event_id) ?:
+	       event_wait(client->gpu.kfd, &client->event, 1, true, 0);
+}
+
+static int export_dmabuf(struct client *client)
+{
+	client->dmabuf.handle = client->vram.handle;
+	return call(client->gpu.kfd, KFDX_IOC_EXPORT_DMABUF, &client->dmabuf);
+}
+
+static int import_dmabuf(struct client *client)
+{
+	return CALL(client->gpu.kfd, AMDKFD_IOC_IMPORT_DMABUF, kfd_ioctl_import_dmabuf_args,
+		    .gpu_id = client->gpu.id, .dmabuf_fd = client->dmabuf.dmabuf_fd);
+}
+
+static int export_ipc(struct client *client)
+{
+	client->ipc.handle = client->vram.handle;
+	client->ipc.gpu_id = client->gpu.id;
+	return call(client->gpu.kfd, KFDX_IOC_IPC_EXPORT_HANDLE, &client->ipc);
+}
+
+static int import_ipc(struct client *client)
+{
+	struct kfdx_ipc_import_args args = { .gpu_id = client->gpu.id };
+
+	memcpy(args.share_handle, client->ipc.share_handle, sizeof(args.share_handle));
+	return call(client->gpu.kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &args);
+}
+
+static int open_event_stream(struct client *client)
+{
+	return CALL(client->gpu.kfd, AMDKFD_IOC_SMI_EVENTS, kfd_ioctl_smi_events_args,
+		    .gpuid = client->gpu.id);
+}
+
+static int register_shared(struct client *client)
+{
+	return svm_set(client->gpu.kfd, client->shared, 2 * PAGE, KFD_IOCTL_SVM_ATTR_ACCESS,
+		       client->gpu.id);
+}
+
+static int prefetch_to_vram(struct client *client)
+{
+	return svm_set(client->gpu.kfd, client->shared, 2 * PAGE, KFD_IOCTL_SVM_ATTR_PREFETCH_LOC,
+		       client->gpu.id);
+}
+
+static int touch_shared(struct client *client)
+{
+	return client->shared[0] == 1 ? 0 : -EIO;
+}
+
+static int unmap_shared(struct client *client)
+{
+	return munmap(client->shared + PAGE, PAGE) ? -errno : 0;
+}
+
+static int create_queue(struct client *client)
+{
+	return queue_start(&client->gpu, &client->queue);
+}
+
+static int (*const steps[])(struct client *client) = {
+	open_kfd, acquire_vm, alloc_vram, alloc_userptr, map_both, create_event, set_and_wait,
+	export_dmabuf, import_dmabuf, export_ipc, import_ipc, open_event_stream, register_shared,
+	prefetch_to_vram, touch_shared, unmap_shared, create_queue,
+};
+
+/* Shared with the children. A step that gets over a failure goes on in the next client. */
+struct progress {
+	unsigned int next[ARRAY_SIZE(steps)];
+	unsigned int injected;
+};
+
+static bool write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	bool written = write(fd, text, strlen(text)) > 0;
+
+	close(fd);
+	return written;
+}
+
+/* Returns the step's result, and tells whether it came as far as point number @nth. */
+static int run_step(int control, unsigned int step, struct client *client, unsigned int nth,
+		    bool *reached)
+{
+	char text[16];
+	int err;
+
+	if (pwrite(control, text, sprintf(text, "%u", nth), 0) < 0)
+		return -EBADF;
+	err = steps[step](client);
+
+	/* Reading the count has points of its own, which may be the one. */
+	*reached = pread(control, text, sizeof(text), 0) > 0 && text[0] == '0';
+	while (pwrite(control, "0", 1, 0) < 0)
+		;
+	return err;
+}
+
+static void live_once(struct __test_metadata *_metadata, struct progress *progress)
+{
+	int control = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	struct client client = {
+		.vram = { map_anonymous(PAGE), PAGE },
+		.userptr = { map_anonymous(PAGE), PAGE },
+		.shared = map_anonymous(2 * PAGE),
+	};
+	unsigned int step;
+
+	client.shared[0] = 1;
+	ASSERT_EQ(0, gpu_find(&client.gpu, 0));
+	client.gpu.render = gpu_open_render(&client.gpu);
+
+	for (step = 0; step < ARRAY_SIZE(steps); step++) {
+		bool reached = false;
+		int err;
+
+		if (steps[step] == create_queue)
+			ASSERT_EQ(0, queue_prepare(&client.gpu, &client.queue));
+		do {
+			err = run_step(control, step, &client, progress->next[step] + 1, &reached);
+			ASSERT_TRUE(!err || (reached && (err == -ENOMEM || err == -EFAULT)))
+				TH_LOG("step %u gives %d at point %u", step, err,
+				       progress->next[step] + 1);
+			progress->next[step] += reached;
+			progress->injected += reached;
+		} while (err);
+	}
+
+	queue_copy(&client.queue, client.vram.data, client.shared, 4);
+	queue_copy(&client.queue, client.userptr.data, client.vram.data, 4);
+	EXPECT_TRUE(eventually_holds(client.userptr.data, 1));
+}
+
+FIXTURE(injection) {
+	struct progress *progress;
+};
+
+FIXTURE_SETUP(injection)
+{
+	static const char *const settings[] = {
+		DEBUGFS "failslab/verbose", DEBUGFS "failslab/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/verbose", DEBUGFS "fail_page_alloc/ignore-gfp-wait",
+		DEBUGFS "fail_page_alloc/ignore-gfp-highmem", DEBUGFS "fail_page_alloc/min-order",
+		DEBUGFS "fail_usercopy/verbose",
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(settings); i++)
+		if (!write_text(settings[i], "0"))
+			SKIP(return, "cannot write %s", settings[i]);
+
+	self->progress = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, self->progress);
+}
+
+FIXTURE_TEARDOWN(injection)
+{
+}
+
+KFD_TEST(injection, every_point_of_every_step)
+{
+	unsigned int before;
+
+	do {
+		before = self->progress->injected;
+		IN_CHILD()
+			live_once(_metadata, self->progress);
+	} while (self->progress->injected != before && __test_passed(_metadata));
+
+	TH_LOG("%u failures injected", before);
+	EXPECT_LT(2 * ARRAY_SIZE(steps), before);
+}
+
+TEST_HARNESS_MAIN

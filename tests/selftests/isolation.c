@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/* One process cannot reach what is another's, even with its descriptors. */
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+
+#include <kfdkit/vgpu_engine.h>
+
+#include "fixture.h"
+
+#define NOBODY 65534
+
+GPU_FIXTURE(isolation)
+
+static int try_mmap(int fd, size_t size, uint64_t offset)
+{
+	return mmap(NULL, size, PROT_READ, MAP_SHARED, fd, offset) == MAP_FAILED ? -errno : 0;
+}
+
+static bool is_mapped(void *address)
+{
+	unsigned char resident;
+
+	return !mincore(address, PAGE, &resident);
+}
+
+KFD_TEST(isolation, handles_and_queues_mean_nothing_elsewhere)
+{
+	struct queue queue;
+	struct gpu own;
+
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	IN_CHILD() {
+		EXPECT_EQ(-EBADF, memory_unmap(&self->gpu, queue.ring.handle));
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		EXPECT_NE(0, memory_map(&own, queue.ring.handle));
+		EXPECT_EQ(-EINVAL, memory_free(&own, queue.ring.handle));
+		EXPECT_EQ(-EINVAL, queue_destroy(&own, &queue));
+	}
+	EXPECT_EQ(0, queue_destroy(&self->gpu, &queue));
+}
+
+KFD_TEST(isolation, doorbells_and_signal_page_stay_with_their_process)
+{
+	struct kfd_ioctl_create_event_args event = { .event_type = KFD_IOC_EVENT_SIGNAL };
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	ASSERT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_CREATE_EVENT, &event));
+	IN_CHILD() {
+		EXPECT_FALSE(is_mapped(queue.doorbells));
+		EXPECT_EQ(-EBADF, try_mmap(self->gpu.kfd, 2 * PAGE, queue.args.doorbell_offset));
+		EXPECT_EQ(-EBADF, try_mmap(self->gpu.kfd, PAGE, event.event_page_offset));
+		EXPECT_EQ(-EINVAL, try_mmap(kfd_open(), 2 * PAGE, queue.args.doorbell_offset));
+		EXPECT_EQ(-EINVAL, try_mmap(kfd_open(), PAGE, event.event_page_offset));
+	}
+}
+
+KFD_TEST(isolation, buffer_cannot_be_mapped_through_another_render_node)
+{
+	struct buffer buffer;
+	struct gpu own;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, VRAM));
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		EXPECT_EQ(-EACCES, try_mmap(own.render, PAGE, buffer.mmap_offset));
+	}
+}
+
+KFD_TEST(isolation, queue_cannot_write_at_the_address_of_another_process)
+{
+	struct kfdx_event_data fault = {};
+	struct buffer buffer;
+	struct queue queue;
+	struct gpu own;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, GTT));
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		ASSERT_EQ(0, xnack_set(own.kfd, 1));
+		ASSERT_EQ(0, event_create(own.kfd, KFD_IOC_EVENT_MEMORY, true, &fault.event_id));
+		ASSERT_EQ(0, queue_create(&own, &queue));
+		queue_store(&queue, buffer.data, 1);
+		EXPECT_EQ(0, event_wait(own.kfd, &fault, 1, true, PATIENCE_MS));
+		EXPECT_EQ((uintptr_t)buffer.data, fault.memory_exception_data.va);
+	}
+	EXPECT_EQ(0, *(uint32_t *)buffer.data);
+}
+
+KFD_TEST(isolation, new_vram_holds_nothing_of_the_last_owner)
+{
+	struct buffer buffer;
+	struct gpu own;
+	size_t i;
+
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		ASSERT_EQ(0, buffer_create(&own, &buffer, 4 * MIB, VRAM));
+		memset(buffer.data, 0xff, buffer.size);
+		ASSERT_EQ(0, buffer_destroy(&own, &buffer));
+	}
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, 4 * MIB, VRAM));
+	for (i = 0; i < buffer.size / sizeof(uint64_t); i++)
+		ASSERT_EQ(0, ((uint64_t *)buffer.data)[i]);
+}
+
+KFD_TEST(isolation, every_bit_of_an_ipc_handle_counts)
+{
+	struct kfdx_ipc_export_args names[2] = {};
+	struct kfdx_ipc_import_args guess = { .gpu_id = self->gpu.id };
+	struct buffer buffer;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, VRAM));
+		names[i].gpu_id = self->gpu.id;
+		names[i].handle = buffer.handle;
+		ASSERT_EQ(0, call(self->gpu.kfd, KFDX_IOC_IPC_EXPORT_HANDLE, &names[i]));
+	}
+	for (i = 0; i < 4; i++)
+		EXPECT_NE(names[0].share_handle[i], names[1].share_handle[i]);
+
+	memcpy(guess.share_handle, names[0].share_handle, sizeof(guess.share_handle));
+	for (i = 0; i < 128; i++) {
+		guess.share_handle[i / 32] ^= 1U << i % 32;
+		EXPECT_EQ(-EINVAL, call(self->gpu.kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &guess));
+		guess.share_handle[i / 32] ^= 1U << i % 32;
+	}
+	EXPECT_EQ(0, call(self->gpu.kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &guess));
+}
+
+KFD_TEST(isolation, engine_has_to_be_privileged)
+{
+	struct stat device;
+
+	if (stat(VGPU_ENGINE_DEVICE, &device) || geteuid())
+		SKIP(return, "this needs root and kfdkit's driver");
+
+	EXPECT_EQ(0, device.st_mode & (S_IRWXG | S_IRWXO));
+	/* With the file's owner as its user for files, only the capability is missing. */
+	IN_CHILD() {
+		ASSERT_EQ(0, setresuid(0, NOBODY, 0));
+		setfsuid(0);
+		EXPECT_EQ(-1, open(VGPU_ENGINE_DEVICE, O_RDWR));
+		EXPECT_EQ(EPERM, errno);
+	}
+}
+
+TEST_HARNESS_MAIN

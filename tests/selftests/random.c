@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Seeded sequences of ioctls from several threads. Each call starts out valid
+ * and may then be damaged, so that many get deep into the driver. The kernel has
+ * to stay quiet, and give everything back. $KFD_RANDOM_CALLS and $KFD_RANDOM_SEED
+ * change the run.
+ */
+#include <pthread.h>
+
+#include "fixture.h"
+
+#define THREADS		4
+#define CALLS_PER_CLIENT 10000
+#define ARENA_PAGES	256
+#define SMALL_IDS	48
+
+/* Every pointer that a call gets is in the arena, or is not mapped. */
+struct client {
+	struct gpu gpus[2];
+	char *arena;
+	unsigned int calls;
+	unsigned int succeeded;
+	int odd_error;
+};
+
+struct caller {
+	struct client *client;
+	unsigned int seed;
+};
+
+union arguments {
+	uint64_t words[64];
+	struct kfd_ioctl_alloc_memory_of_gpu_args alloc;
+	struct kfd_ioctl_map_memory_to_gpu_args map;
+	struct kfdx_create_queue_args queue;
+	struct kfd_ioctl_update_queue_args update;
+	struct kfd_ioctl_create_event_args event;
+	struct kfd_ioctl_wait_events_args wait;
+	struct kfd_ioctl_smi_events_args smi;
+	struct kfdx_export_dmabuf_args export;
+	struct kfd_ioctl_svm_args svm;
+};
+
+static unsigned int below(struct caller *caller, unsigned int limit)
+{
+	return rand_r(&caller->seed) % limit;
+}
+
+static uint32_t any_gpu(struct caller *caller)
+{
+	return caller->client->gpus[below(caller, 2)].id;
+}
+
+static uint64_t any_address(struct caller *caller)
+{
+	return (uintptr_t)caller->client->arena + below(caller, ARENA_PAGES) * PAGE;
+}
+
+static uint64_t any_size(struct caller *caller)
+{
+	return (below(caller, 2) ? 1 : 1 + below(caller, 8)) * PAGE;
+}
+
+static uint64_t any_handle(struct caller *caller)
+{
+	return (uint64_t)any_gpu(caller) << 32 | below(caller, SMALL_IDS);
+}
+
+static uint64_t any_word(struct caller *caller)
+{
+	switch (below(caller, 7)) {
+	case 0: return any_address(caller) + 4 * below(caller, 2);
+	case 1: return any_handle(caller);
+	case 2: return any_gpu(caller);
+	case 3: return -(uint64_t)below(caller, 3) * (below(caller, 2) ? 1 : PAGE);
+	case 4: return 1ULL << below(caller, 64);
+	default: return below(caller, SMALL_IDS);
+	}
+}
+
+static unsigned long plan_svm(struct caller *caller, struct kfd_ioctl_svm_args *args)
+{
+	unsigned int i;
+
+	*args = (struct kfd_ioctl_svm_args) {
+		any_address(caller), any_size(caller), below(caller, 4) == 0, below(caller, 4),
+	};
+	for (i = 0; i < args->nattr; i++) {
+		args->attrs[i].type = below(caller, KFD_IOCTL_SVM_ATTR_GRANULARITY + 1);
+		args->attrs[i].value = below(caller, 4) ? any_gpu(caller) : 0;
+	}
+	return AMDKFD_IOC_SVM + (args->nattr * sizeof(args->attrs[0]) << _IOC_SIZESHIFT);
+}
+
+/* Returns a command, and fills in arguments that may well work. */
+static unsigned long plan_call(struct caller *caller, union arguments *args)
+{
+	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
+	const uint64_t address = any_address(caller);
+	unsigned int i;
+
+	switch (below(caller, 14)) {
+	case 0:
+		args->alloc = (struct kfd_ioctl_alloc_memory_of_gpu_args) {
+			.va_addr = address, .size = any_size(caller), .mmap_offset = address,
+			.gpu_id = any_gpu(caller), .flags = kinds[below(caller, 3)],
+		};
+		return AMDKFD_IOC_ALLOC_MEMORY_OF_GPU;
+	case 1:
+		args->words[0] = any_handle(caller);
+		return AMDKFD_IOC_FREE_MEMORY_OF_GPU;
+	case 2 ... 4:
+		args->map = (struct kfd_ioctl_map_memory_to_gpu_args) {
+			any_handle(caller), (uintptr_t)caller->client->arena - PAGE, 2, 0,
+		};
+		return below(caller, 3) ? AMDKFD_IOC_MAP_MEMORY_TO_GPU :
+					  AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU;
+	case 5:
+		args->queue = (struct kfdx_create_queue_args) {
+			address, address, address, .ring_size = PAGE, .gpu_id = any_gpu(caller),
+			.queue_type = KFD_IOC_QUEUE_TYPE_SDMA, .queue_percentage = 100,
+		};
+		return KFDX_IOC_CREATE_QUEUE;
+	case 6:
+		args->update = (struct kfd_ioctl_update_queue_args) {
+			address, below(caller, 4), PAGE, 100 * below(caller, 2), 0,
+		};
+		return AMDKFD_IOC_UPDATE_QUEUE;
+	case 7:
+		args->event.event_type = below(caller, KFD_IOC_EVENT_MEMORY + 1);
+		return AMDKFD_IOC_CREATE_EVENT;
+	case 8:
+		args->export.handle = any_handle(caller);
+		return KFDX_IOC_EXPORT_DMABUF;
+	case 9 ... 10:
+		return plan_svm(caller, &args->svm);
+	default:
+		for (i = 0; i < 12; i++)
+			args->words[i] = any_word(caller);
+		return _IOC(_IOC_READ | _IOC_WRITE, AMDKFD_IOCTL_BASE,
+			    below(caller, 8) ? below(caller, 0x28) : 0x80 + below(caller, 3), 96);
+	}
+}
+
+static void change_mappings(struct caller *caller)
+{
+	char *address = (char *)any_address(caller);
+
+	if (below(caller, 2))
+		madvise(address, any_size(caller), MADV_DONTNEED);
+	else
+		mmap(address, any_size(caller), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+static bool is_expected(int err)
+{
+	static const int errors[] = {
+		0, EADDRINUSE, EBADF, EBUSY, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV, ENOMEM,
+		ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(errors); i++)
+		if (err == -errors[i])
+			return true;
+	return false;
+}
+
+static void make_call(struct caller *caller)
+{
+	struct client *client = caller->client;
+	union arguments args = {};
+	unsigned long command = plan_call(caller, &args);
+	int err;
+
+	if (!below(caller, 4))
+		args.words[below(caller, 6)] = any_word(caller);
+	if (!below(caller, 8))
+		command = _IOC(_IOC_DIR(command), AMDKFD_IOCTL_BASE, _IOC_NR(command),
+			       below(caller, sizeof(args) + 1));
+	if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_WAIT_EVENTS))
+		args.wait.timeout = below(caller, 2);
+
+	err = call(client->gpus[0].kfd, command, &args);
+	if (!is_expected(err))
+		__atomic_store_n(&client->odd_error, err, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&client->succeeded, !err, __ATOMIC_RELAXED);
+}
+
+static void *make_calls(void *data)
+{
+	struct caller *caller = data;
+	unsigned int i;
+
+	for (i = 0; i < caller->client->calls / THREADS; i++) {
+		if (!below(caller, 4))
+			change_mappings(caller);
+		make_call(caller);
+	}
+	return NULL;
+}
+
+static void be_client(struct __test_metadata *_metadata, unsigned int calls, unsigned int seed)
+{
+	/* In front are the GPUs' ids, and behind is room for whatever starts in the last page. */
+	uint32_t *ids = map_anonymous((1 + ARENA_PAGES + 1024) * PAGE);
+	struct client client = { .arena = (char *)ids + PAGE, .calls = calls };
+	struct caller callers[THREADS];
+	pthread_t threads[THREADS];
+	unsigned int i;
+
+	for (i = 0; i < 2; i++) {
+		ASSERT_EQ(0, gpu_open(&client.gpus[i], i));
+		ids[i] = client.gpus[i].id;
+	}
+	for (i = 0; i < THREADS; i++) {
+		callers[i] = (struct caller){ &client, seed * THREADS + i };
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, make_calls, &callers[i]));
+	}
+	for (i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+
+	EXPECT_EQ(0, client.odd_error)
+		TH_LOG("with seed %u", seed);
+	EXPECT_LT(calls / 10, client.succeeded);
+}
+
+static unsigned int setting(const char *name, unsigned int otherwise)
+{
+	return getenv(name) ? strtoul(getenv(name), NULL, 0) : otherwise;
+}
+
+GPU_FIXTURE(random)
+
+TEST_F_TIMEOUT(random, calls_from_several_threads, 24 * 3600)
+{
+	const long long vram = available_vram(&self->gpu);
+	unsigned int left = setting("KFD_RANDOM_CALLS", 40000), seed = setting("KFD_RANDOM_SEED", 1);
+	struct buffer buffer;
+	struct queue queue;
+	struct gpu second;
+	int ms;
+
+	if (gpu_find(&second, 1))
+		SKIP(return, "this needs two GPUs");
+
+	for (; left >= CALLS_PER_CLIENT; left -= CALLS_PER_CLIENT, seed++)
+		IN_CHILD()
+			be_client(_metadata, CALLS_PER_CLIENT, seed);
+
+	for (ms = 0; ms < PATIENCE_MS && available_vram(&self->gpu) != vram; ms++)
+		usleep(1000);
+	EXPECT_EQ(vram, available_vram(&self->gpu));
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, GTT));
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	queue_store(&queue, buffer.data, 1);
+	EXPECT_TRUE(eventually_holds(buffer.data, 1));
+}
+
+TEST_HARNESS_MAIN
