@@ -305,7 +305,7 @@ static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 		move.first = max(move.first, range.first);
 		move.last = min(move.last, range.last);
 		svm_narrow_to_block(&move.first, &move.last, page,
-				    min_t(unsigned int, range.attrs.granularity, SVM_MAX_FAULT_ORDER));
+				    min_t(u8, range.attrs.granularity, SVM_MAX_FAULT_ORDER));
 		svm_move_locked(process->svm, move, batch);
 	} else {
 		svm_narrow_to_block(&move.first, &move.last, page, ilog2(SVM_BATCH_PAGES));

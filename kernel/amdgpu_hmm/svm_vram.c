@@ -106,7 +106,7 @@ static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
 	struct svm_vram *vram = vm->dev->svm;
 	struct svm_frame *frame;
 
-	guard(spinlock_irqsave)(&vram->lock);
+	lockdep_assert_held(&vram->lock);
 
 	frame = list_first_entry_or_null(&vram->free, struct svm_frame, link);
 	if (!frame || svm_vram_room(vm->dev) <= 0)
@@ -124,13 +124,14 @@ static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
 struct page *svm_vram_alloc(struct kfd_vm *vm, unsigned long page)
 {
 	struct page *contents = alloc_page(GFP_HIGHUSER | __GFP_NORETRY | __GFP_NOWARN);
-	struct svm_frame *frame;
+	struct svm_frame *frame = NULL;
 	struct page *device_page;
 
 	if (!contents)
 		return NULL;
 
-	frame = svm_frame_take(vm, page);
+	scoped_guard(spinlock_irqsave, &vm->dev->svm->lock)
+		frame = svm_frame_take(vm, page);
 	if (!frame) {
 		put_page(contents);
 		return NULL;
@@ -165,11 +166,12 @@ bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 	struct svm_vram *vram = dev->svm;
 	struct svm_frame *oldest;
 
-	guard(spinlock_irqsave)(&vram->lock);
-
+	spin_lock_irq(&vram->lock);
 	oldest = list_first_entry_or_null(&vram->used, struct svm_frame, link);
-	if (!oldest)
+	if (!oldest) {
+		spin_unlock_irq(&vram->lock);
 		return false;
+	}
 
 	victims->process = kfd_process_get(oldest->vm->process);
 	victims->first = oldest->page;
@@ -181,6 +183,7 @@ bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 	} while (victims->count < min_t(unsigned long, wanted, SVM_BATCH_PAGES) &&
 		 oldest->vm->process == victims->process &&
 		 oldest->page == victims->first + victims->count);
+	spin_unlock_irq(&vram->lock);
 	return true;
 }
 
@@ -227,7 +230,7 @@ void svm_vram_grow(struct kfd_device *dev)
 
 	chunk = svm_chunk_create(dev);
 	if (!chunk) {
-		dev_warn_once(dev->drm.dev, "cannot add VRAM pages, so shared memory stays in RAM\n");
+		dev_warn_once(dev->drm.dev, "cannot add VRAM pages: shared memory stays in RAM\n");
 		return;
 	}
 
@@ -238,8 +241,9 @@ void svm_vram_grow(struct kfd_device *dev)
 	list_add(&chunk->link, &vram->chunks);
 	vram->total += SVM_CHUNK_PAGES;
 
-	guard(spinlock_irqsave)(&vram->lock);
+	spin_lock_irq(&vram->lock);
 	list_splice_tail(&frames, &vram->free);
+	spin_unlock_irq(&vram->lock);
 }
 
 /* The state lasts as long as the GPU's own, because processes keep a removed GPU. */
@@ -264,8 +268,9 @@ int svm_vram_init(struct kfd_device *dev, vm_fault_t (*cpu_fault)(struct vm_faul
 /* From now on the GPU has room for no page at all. */
 void svm_vram_close(struct kfd_device *dev)
 {
-	guard(spinlock_irqsave)(&dev->svm->lock);
+	spin_lock_irq(&dev->svm->lock);
 	WRITE_ONCE(dev->svm->closed, true);
+	spin_unlock_irq(&dev->svm->lock);
 }
 
 /* It is closed and empty. */

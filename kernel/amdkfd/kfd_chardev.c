@@ -45,8 +45,10 @@ static bool kfd_ioctl_is_whole(const struct kfd_ioctl *ioctl, const void *data, 
 	return ioctl->cmd != AMDKFD_IOC_SVM || size >= struct_size(svm, attrs, svm->nattr);
 }
 
-#define KFD_LOCKED(_cmd, _name)		[_IOC_NR(_cmd)] = { _cmd, true, kfd_ioctl_##_name }
-#define KFD_UNLOCKED(_cmd, _name)	[_IOC_NR(_cmd)] = { _cmd, false, kfd_ioctl_##_name }
+#define KFD_LOCKED(_cmd, _name) \
+	[_IOC_NR(_cmd)] = { _cmd, true, kfd_ioctl_##_name }
+#define KFD_UNLOCKED(_cmd, _name) \
+	[_IOC_NR(_cmd)] = { _cmd, false, kfd_ioctl_##_name }
 
 static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_UNLOCKED(AMDKFD_IOC_GET_VERSION, get_version),

@@ -96,17 +96,19 @@ static int kfd_event_destroy(struct kfd_events *events, unsigned long id)
 	struct kfd_waiter *waiter, *next;
 	struct kfd_event *event;
 
-	guard(spinlock)(&events->lock);
-
+	spin_lock(&events->lock);
 	event = xa_erase(&events->table, id);
-	if (!event)
+	if (!event) {
+		spin_unlock(&events->lock);
 		return -EINVAL;
+	}
 
 	list_for_each_entry_safe(waiter, next, &event->waiters, link) {
 		list_del_init(&waiter->link);
 		waiter->wait->failed = true;
 		wake_up_process(waiter->wait->task);
 	}
+	spin_unlock(&events->lock);
 	kfree(event);
 	return 0;
 }
@@ -415,10 +417,9 @@ static void kfd_wait_undo(struct kfd_events *events, struct kfd_wait *wait)
 
 /* Returns 0, -ETIME, -EINVAL for an unknown event, -EIO for a destroyed one, or -ERESTARTSYS. */
 static int kfd_wait_run(struct kfd_events *events, struct kfd_wait *wait, long *timeout)
+	__must_hold(&events->lock)
 {
 	unsigned int i;
-
-	guard(spinlock)(&events->lock);
 
 	for (i = 0; i < wait->count; i++)
 		if (!xa_load(&events->table, wait->waiters[i].id))
@@ -458,14 +459,16 @@ int kfd_ioctl_wait_events(struct kfd_process *process, void *data)
 
 	/* One more tick, because the current one is partly over. */
 	if (!forever)
-		timeout = args->timeout ? msecs_to_jiffies(min_t(u32, args->timeout, S32_MAX)) + 1 : 0;
+		timeout = msecs_to_jiffies(min_t(u32, args->timeout, S32_MAX)) + !!args->timeout;
 
 	args->wait_result = KFD_IOC_WAIT_RESULT_FAIL;
 	wait = kfd_wait_create(entries, args->num_events, args->wait_for_all);
 	if (IS_ERR(wait))
 		return PTR_ERR(wait);
 
+	spin_lock(&process->events.lock);
 	err = kfd_wait_run(&process->events, wait, &timeout);
+	spin_unlock(&process->events.lock);
 	for (i = 0; !err && i < wait->count; i++) {
 		struct kfd_waiter *waiter = &wait->waiters[i];
 

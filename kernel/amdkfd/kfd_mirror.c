@@ -64,7 +64,7 @@ static int kfd_mirror_convert(struct kfd_fault *fault, bool write, unsigned long
 		bool writable = write && (fault->ptes[i] & HMM_PFN_WRITE);
 
 		if (is_device_private_page(page)) {
-			/* HMM leaves it read-only after fork(). Only the CPU's fault can copy it. */
+			/* It is read-only after fork(), and only a CPU fault can copy it. */
 			__assign_bit(i, unwritten,
 				     fault->write && !writable && fault->first + i == fault->page);
 			page = READ_ONCE(page->zone_device_data);
@@ -190,7 +190,8 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 	u64 end;
 	int err;
 
-	if (!cpu_address || !PAGE_ALIGNED(cpu_address) || check_add_overflow(cpu_address, size, &end))
+	if (!cpu_address || !PAGE_ALIGNED(cpu_address) ||
+	    check_add_overflow(cpu_address, size, &end))
 		return ERR_PTR(-EINVAL);
 
 	mmap_read_lock(process->mm);

@@ -128,7 +128,8 @@ static int kfd_queue_hold_save_area(struct kfd_queue *queue, u64 size)
 	unsigned long first = PFN_DOWN(queue->save_area), pages = PFN_UP(size);
 
 	if (!kfd_svm_ops->is_always_mapped(queue->vm, first, first + pages - 1))
-		return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area, PFN_PHYS(pages));
+		return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
+				      PFN_PHYS(pages));
 
 	queue->shared_save_pages = pages;
 	return 0;
@@ -281,7 +282,8 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	if (IS_ERR(doorbells))
 		return PTR_ERR(doorbells);
 
-	if (!atomic_add_unless(&dev->queue_count[engine], 1, kfd_engine_capacity(&dev->info, engine)))
+	if (!atomic_add_unless(&dev->queue_count[engine], 1,
+			       kfd_engine_capacity(&dev->info, engine)))
 		return -ENOMEM;
 	queue = dev->ops->alloc_queue(dev);
 	if (!queue) {
@@ -399,7 +401,8 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 
 	if (!args->num_cu_mask || args->num_cu_mask % 32)
 		return -EINVAL;
-	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE) || !queue)
+	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE) ||
+	    !queue)
 		return -EFAULT;
 
 	guard(mutex)(&process->vm_lock);
@@ -422,7 +425,8 @@ int kfd_ioctl_get_wave_state(struct kfd_process *process, void *data)
 		return -EFAULT;
 
 	scoped_guard(mutex, &process->vm_lock)
-		if (queue->engine != KFD_ENGINE_COMPUTE || kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
+		if (queue->engine != KFD_ENGINE_COMPUTE ||
+		    kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
 			return -EINVAL;
 
 	header.control_stack_offset = kfd_device_save_area(queue->vm->dev).control_stack;

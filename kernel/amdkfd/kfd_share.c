@@ -111,7 +111,8 @@ int kfd_ioctl_export_dmabuf(struct kfd_process *process, void *data)
 		return PTR_ERR(bo);
 
 	dmabuf = kfd_dmabuf_export(&bo->gem,
-				   bo->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE ? O_RDWR : O_RDONLY);
+				   bo->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE ?
+				   O_RDWR : O_RDONLY);
 	if (IS_ERR(dmabuf))
 		return PTR_ERR(dmabuf);
 

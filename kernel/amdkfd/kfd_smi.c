@@ -31,9 +31,9 @@ struct kfd_smi_client {
 static bool kfd_smi_wants(const struct kfd_smi_client *client, pid_t pid, enum kfd_smi_event event)
 {
 	u64 mask = READ_ONCE(client->mask);
+	bool wants_all = mask & KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_ALL_PROCESS);
 
-	if (pid && pid != client->pid &&
-	    !(client->may_see_all && (mask & KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_ALL_PROCESS))))
+	if (pid && pid != client->pid && !(wants_all && client->may_see_all))
 		return false;
 	return mask & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
 }

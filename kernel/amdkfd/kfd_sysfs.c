@@ -37,7 +37,7 @@ static ssize_t kfd_file_show(struct kobject *kobj, struct attribute *attr, char 
 		return -EPERM;
 	if (file->counter)
 		return sysfs_emit(buf, "%lld\n", atomic64_read(file->counter));
-	return sysfs_emit(buf, "%s", file->text);
+	return strscpy(buf, file->text, PAGE_SIZE);
 }
 
 static void kfd_dir_release(struct kobject *kobj)

@@ -58,9 +58,11 @@ void kfd_vm_fini(struct kfd_vm *vm)
 
 static struct kfd_bo *kfd_vm_keep(struct kfd_bo **slot, struct kfd_bo *bo)
 {
+	if (IS_ERR(bo))
+		return bo;
+
 	/* Pairs with kfd_mmap_registers(), which cannot take the process's lock. */
-	if (!IS_ERR(bo))
-		smp_store_release(slot, bo);
+	smp_store_release(slot, bo);
 	return bo;
 }
 
@@ -69,7 +71,8 @@ struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->lock);
 
-	return vm->doorbells ?: kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm->dev));
+	return vm->doorbells ?:
+	       kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm->dev));
 }
 
 /* Its registers flush write buffers. Memory here is coherent, so plain RAM will do. */
@@ -196,7 +199,8 @@ unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, u
 
 	list_for_each_entry(fault, &vm->faults, link)
 		if (first <= (fault->page | (KFD_FAULT_PAGES - 1)) &&
-		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES) && (fault->tags & tags) == tags)
+		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES) &&
+		    (fault->tags & tags) == tags)
 			WRITE_ONCE(fault->stale, true);
 
 	xas_lock(&xas);

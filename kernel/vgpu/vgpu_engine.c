@@ -31,21 +31,22 @@ void vgpu_engine_offer(struct vgpu_queue *queue)
 
 void vgpu_engine_withdraw(struct vgpu_queue *queue)
 {
-	guard(spinlock)(&vgpu_engine_lock);
+	spin_lock(&vgpu_engine_lock);
 	list_del_init(&queue->pending);
+	spin_unlock(&vgpu_engine_lock);
 }
 
 static struct vgpu_queue *vgpu_engine_take(void)
 {
 	struct vgpu_queue *queue;
 
-	guard(spinlock)(&vgpu_engine_lock);
-
+	spin_lock(&vgpu_engine_lock);
 	queue = list_first_entry_or_null(&vgpu_pending_queues, struct vgpu_queue, pending);
 	if (queue) {
 		list_del_init(&queue->pending);
 		kfd_queue_get(&queue->base);
 	}
+	spin_unlock(&vgpu_engine_lock);
 	return queue;
 }
 
@@ -55,8 +56,9 @@ static int vgpu_engine_accept(void)
 	struct file *file;
 	int fd;
 
-	if (wait_event_interruptible(vgpu_accept_wait, (queue = vgpu_engine_take())))
-		return -EINTR;
+	while (!(queue = vgpu_engine_take()))
+		if (wait_event_interruptible(vgpu_accept_wait, !list_empty(&vgpu_pending_queues)))
+			return -EINTR;
 
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	file = fd < 0 ? ERR_PTR(fd) : vgpu_queue_open(queue);

@@ -283,7 +283,7 @@ static vm_fault_t vgpu_window_mkwrite(struct vm_fault *vmf)
 	unsigned long first, last;
 
 	vgpu_fault_block(vmf, &first, &last);
-	zap_vma_ptes(vmf->vma, vgpu_window_address(vmf->vma, first), (last - first + 1) << PAGE_SHIFT);
+	zap_vma_ptes(vmf->vma, vgpu_window_address(vmf->vma, first), PFN_PHYS(last - first + 1));
 	return VM_FAULT_NOPAGE;
 }
 

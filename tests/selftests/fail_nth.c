@@ -210,7 +210,8 @@ FIXTURE_SETUP(injection)
 		if (!write_text(settings[i], "0"))
 			SKIP(return, "cannot write %s", settings[i]);
 
-	self->progress = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	self->progress = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			      -1, 0);
 	ASSERT_NE(MAP_FAILED, self->progress);
 }
 

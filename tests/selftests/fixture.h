@@ -7,22 +7,6 @@
 
 #include "utils.h"
 
-/* Defines a fixture whose tests have the first GPU as self->gpu, or are skipped. */
-#define GPU_FIXTURE(name)						\
-	FIXTURE(name) {							\
-		struct gpu gpu;						\
-	};								\
-	FIXTURE_SETUP(name)						\
-	{								\
-		if (gpu_find(&self->gpu, 0))				\
-			SKIP(return, "there is no GPU");		\
-		ASSERT_EQ(0, gpu_open(&self->gpu, 0));			\
-	}								\
-	FIXTURE_TEARDOWN(name)						\
-	{								\
-		gpu_close(&self->gpu);					\
-	}
-
 /* The harness's own limit is too short for an emulated machine. */
 #define KFD_TEST(fixture, name) TEST_F_TIMEOUT(fixture, name, TEST_SECONDS)
 

@@ -5,11 +5,9 @@
 
 #include <kfdkit/vgpu_engine.h>
 
-#include "fixture.h"
+#include "gpu_fixture.h"
 
 #define NOBODY 65534
-
-GPU_FIXTURE(isolation)
 
 static int try_mmap(int fd, size_t size, uint64_t offset)
 {
@@ -23,7 +21,7 @@ static bool is_mapped(void *address)
 	return !mincore(address, PAGE, &resident);
 }
 
-KFD_TEST(isolation, handles_and_queues_mean_nothing_elsewhere)
+KFD_TEST(gpu, handles_and_queues_mean_nothing_elsewhere)
 {
 	struct queue queue;
 	struct gpu own;
@@ -39,7 +37,7 @@ KFD_TEST(isolation, handles_and_queues_mean_nothing_elsewhere)
 	EXPECT_EQ(0, queue_destroy(&self->gpu, &queue));
 }
 
-KFD_TEST(isolation, doorbells_and_signal_page_stay_with_their_process)
+KFD_TEST(gpu, doorbells_and_signal_page_stay_with_their_process)
 {
 	struct kfd_ioctl_create_event_args event = { .event_type = KFD_IOC_EVENT_SIGNAL };
 	struct queue queue;
@@ -55,7 +53,7 @@ KFD_TEST(isolation, doorbells_and_signal_page_stay_with_their_process)
 	}
 }
 
-KFD_TEST(isolation, buffer_cannot_be_mapped_through_another_render_node)
+KFD_TEST(gpu, buffer_cannot_be_mapped_through_another_render_node)
 {
 	struct buffer buffer;
 	struct gpu own;
@@ -67,7 +65,7 @@ KFD_TEST(isolation, buffer_cannot_be_mapped_through_another_render_node)
 	}
 }
 
-KFD_TEST(isolation, queue_cannot_write_at_the_address_of_another_process)
+KFD_TEST(gpu, queue_cannot_write_at_the_address_of_another_process)
 {
 	struct kfdx_event_data fault = {};
 	struct buffer buffer;
@@ -87,7 +85,7 @@ KFD_TEST(isolation, queue_cannot_write_at_the_address_of_another_process)
 	EXPECT_EQ(0, *(uint32_t *)buffer.data);
 }
 
-KFD_TEST(isolation, new_vram_holds_nothing_of_the_last_owner)
+KFD_TEST(gpu, new_vram_holds_nothing_of_the_last_owner)
 {
 	struct buffer buffer;
 	struct gpu own;
@@ -104,7 +102,7 @@ KFD_TEST(isolation, new_vram_holds_nothing_of_the_last_owner)
 		ASSERT_EQ(0, ((uint64_t *)buffer.data)[i]);
 }
 
-KFD_TEST(isolation, every_bit_of_an_ipc_handle_counts)
+KFD_TEST(gpu, every_bit_of_an_ipc_handle_counts)
 {
 	struct kfdx_ipc_export_args names[2] = {};
 	struct kfdx_ipc_import_args guess = { .gpu_id = self->gpu.id };
@@ -129,14 +127,14 @@ KFD_TEST(isolation, every_bit_of_an_ipc_handle_counts)
 	EXPECT_EQ(0, call(self->gpu.kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &guess));
 }
 
-KFD_TEST(isolation, engine_has_to_be_privileged)
+KFD_TEST(gpu, engine_has_to_be_privileged)
 {
 	struct stat device;
 
 	if (stat(VGPU_ENGINE_DEVICE, &device) || geteuid())
 		SKIP(return, "this needs root and kfdkit's driver");
 
-	EXPECT_EQ(0, device.st_mode & (S_IRWXG | S_IRWXO));
+	EXPECT_EQ(0, device.st_mode & 0077);
 	/* With the file's owner as its user for files, only the capability is missing. */
 	IN_CHILD() {
 		ASSERT_EQ(0, setresuid(0, NOBODY, 0));

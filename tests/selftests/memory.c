@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Buffers, and the checks that a queue's buffers have to pass. */
-#include "fixture.h"
+#include "gpu_fixture.h"
 
-GPU_FIXTURE(memory)
-
-KFD_TEST(memory, acquire_vm_takes_one_render_node)
+KFD_TEST(gpu, acquire_vm_takes_one_render_node)
 {
 	struct gpu again;
 
@@ -13,7 +11,7 @@ KFD_TEST(memory, acquire_vm_takes_one_render_node)
 	EXPECT_EQ(-EBUSY, gpu_open(&again, 0));
 }
 
-KFD_TEST(memory, acquire_vm_refuses_other_files)
+KFD_TEST(gpu, acquire_vm_refuses_other_files)
 {
 	IN_CHILD() {
 		int kfd = kfd_open();
@@ -25,7 +23,7 @@ KFD_TEST(memory, acquire_vm_refuses_other_files)
 	}
 }
 
-KFD_TEST(memory, gpu_and_cpu_see_the_same_in_each_kind)
+KFD_TEST(gpu, gpu_and_cpu_see_the_same_in_each_kind)
 {
 	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
 	struct buffer buffer;
@@ -46,7 +44,7 @@ KFD_TEST(memory, gpu_and_cpu_see_the_same_in_each_kind)
 	}
 }
 
-KFD_TEST(memory, bad_allocations)
+KFD_TEST(gpu, bad_allocations)
 {
 	struct buffer buffer = { .data = map_anonymous(PAGE) };
 
@@ -62,20 +60,21 @@ KFD_TEST(memory, bad_allocations)
 	EXPECT_EQ(-EINVAL, memory_alloc(&self->gpu, &buffer, GTT));
 }
 
-KFD_TEST(memory, vram_is_accounted)
+KFD_TEST(gpu, vram_is_accounted)
 {
 	const long long before = available_vram(&self->gpu);
 	struct buffer all = { .size = before }, more = { .size = 4 * MIB };
 
 	ASSERT_EQ(0, memory_alloc(&self->gpu, &all, VRAM));
 	EXPECT_EQ(0, available_vram(&self->gpu));
-	EXPECT_EQ(before, read_number("/sys/class/kfd/kfd/proc/%d/vram_%u", getpid(), self->gpu.id));
+	EXPECT_EQ(before,
+		  read_number("/sys/class/kfd/kfd/proc/%d/vram_%u", getpid(), self->gpu.id));
 	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &more, VRAM));
 	ASSERT_EQ(0, memory_free(&self->gpu, all.handle));
 	EXPECT_EQ(before, available_vram(&self->gpu));
 }
 
-KFD_TEST(memory, mappings_do_not_overlap)
+KFD_TEST(gpu, mappings_do_not_overlap)
 {
 	struct buffer first, second;
 
@@ -87,7 +86,7 @@ KFD_TEST(memory, mappings_do_not_overlap)
 	EXPECT_EQ(0, memory_map(&self->gpu, second.handle));
 }
 
-KFD_TEST(memory, mapped_memory_cannot_be_freed)
+KFD_TEST(gpu, mapped_memory_cannot_be_freed)
 {
 	struct buffer buffer;
 
@@ -99,7 +98,7 @@ KFD_TEST(memory, mapped_memory_cannot_be_freed)
 	EXPECT_EQ(-EINVAL, memory_free(&self->gpu, buffer.handle));
 }
 
-KFD_TEST(memory, failed_map_tells_how_far_it_came)
+KFD_TEST(gpu, failed_map_tells_how_far_it_came)
 {
 	const uint32_t ids[] = { self->gpu.id, BAD_GPU };
 	struct buffer buffer = { .data = map_anonymous(PAGE), .size = PAGE };
@@ -114,7 +113,7 @@ KFD_TEST(memory, failed_map_tells_how_far_it_came)
 	EXPECT_EQ(1, args.n_success);
 }
 
-KFD_TEST(memory, queue_keeps_its_buffers)
+KFD_TEST(gpu, queue_keeps_its_buffers)
 {
 	struct queue queue;
 
@@ -132,7 +131,7 @@ KFD_TEST(memory, queue_keeps_its_buffers)
 	EXPECT_EQ(error, call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &args));	\
 } while (0)
 
-KFD_TEST(memory, queue_buffers_are_whole_mappings)
+KFD_TEST(gpu, queue_buffers_are_whole_mappings)
 {
 	struct buffer save_area, eop;
 	struct queue queue;
@@ -167,7 +166,7 @@ KFD_TEST(memory, queue_buffers_are_whole_mappings)
 	EXPECT_EQ(0, buffer_destroy(&self->gpu, &eop));
 }
 
-KFD_TEST(memory, queue_takes_the_argument_of_older_versions)
+KFD_TEST(gpu, queue_takes_the_argument_of_older_versions)
 {
 	struct queue queue;
 
@@ -177,7 +176,7 @@ KFD_TEST(memory, queue_takes_the_argument_of_older_versions)
 	EXPECT_EQ(99, queue.args.sdma_engine_id);
 }
 
-KFD_TEST(memory, sdma_engine_can_be_chosen)
+KFD_TEST(gpu, sdma_engine_can_be_chosen)
 {
 	struct queue queue;
 
@@ -187,7 +186,7 @@ KFD_TEST(memory, sdma_engine_can_be_chosen)
 	EXPECT_EQ(0, queue_start(&self->gpu, &queue));
 }
 
-KFD_TEST(memory, debugger_and_checkpoints_are_refused)
+KFD_TEST(gpu, debugger_and_checkpoints_are_refused)
 {
 	const long long debug_capabilities = 0x8000 | 0x4000 | 1 << 29;
 	uint64_t args[16] = {};

@@ -7,7 +7,7 @@
  */
 #include <pthread.h>
 
-#include "fixture.h"
+#include "gpu_fixture.h"
 
 #define THREADS		4
 #define CALLS_PER_CLIENT 10000
@@ -69,12 +69,18 @@ static uint64_t any_handle(struct caller *caller)
 static uint64_t any_word(struct caller *caller)
 {
 	switch (below(caller, 7)) {
-	case 0: return any_address(caller) + 4 * below(caller, 2);
-	case 1: return any_handle(caller);
-	case 2: return any_gpu(caller);
-	case 3: return -(uint64_t)below(caller, 3) * (below(caller, 2) ? 1 : PAGE);
-	case 4: return 1ULL << below(caller, 64);
-	default: return below(caller, SMALL_IDS);
+	case 0:
+		return any_address(caller) + 4 * below(caller, 2);
+	case 1:
+		return any_handle(caller);
+	case 2:
+		return any_gpu(caller);
+	case 3:
+		return -(uint64_t)below(caller, 3) * (below(caller, 2) ? 1 : PAGE);
+	case 4:
+		return 1ULL << below(caller, 64);
+	default:
+		return below(caller, SMALL_IDS);
 	}
 }
 
@@ -231,12 +237,11 @@ static unsigned int setting(const char *name, unsigned int otherwise)
 	return getenv(name) ? strtoul(getenv(name), NULL, 0) : otherwise;
 }
 
-GPU_FIXTURE(random)
-
-TEST_F_TIMEOUT(random, calls_from_several_threads, 24 * 3600)
+TEST_F_TIMEOUT(gpu, calls_from_several_threads, 24 * 3600)
 {
 	const long long vram = available_vram(&self->gpu);
-	unsigned int left = setting("KFD_RANDOM_CALLS", 40000), seed = setting("KFD_RANDOM_SEED", 1);
+	unsigned int left = setting("KFD_RANDOM_CALLS", 40000);
+	unsigned int seed = setting("KFD_RANDOM_SEED", 1);
 	struct buffer buffer;
 	struct queue queue;
 	struct gpu second;

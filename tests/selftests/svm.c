@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The SVM and XNACK ioctls: what they refuse, and with which errno. kfdtest has their effects. */
-#include "fixture.h"
+#include "gpu_fixture.h"
 
 #define SET		KFD_IOCTL_SVM_OP_SET_ATTR
 #define GET		KFD_IOCTL_SVM_OP_GET_ATTR
 #define ATTR(name)	KFD_IOCTL_SVM_ATTR_##name
 #define MAX_BOUNDARIES	(1UL << 20)
-
-GPU_FIXTURE(svm)
 
 static int granularity(int kfd, void *start, size_t size)
 {
@@ -22,7 +20,7 @@ static int granularity(int kfd, void *start, size_t size)
 	EXPECT_EQ(error, granularity(self->gpu.kfd, start, size));			\
 } while (0)
 
-KFD_TEST(svm, bad_ranges_change_nothing)
+KFD_TEST(gpu, bad_ranges_change_nothing)
 {
 	char *pages = map_anonymous(3 * PAGE);
 
@@ -38,7 +36,7 @@ KFD_TEST(svm, bad_ranges_change_nothing)
 	EXPECT_EQ(9, granularity(self->gpu.kfd, pages, PAGE));
 }
 
-KFD_TEST(svm, bad_attributes_change_nothing)
+KFD_TEST(gpu, bad_attributes_change_nothing)
 {
 	static const struct kfd_ioctl_svm_attribute bad[] = {
 		{ ATTR(GRANULARITY) + 1, 0 },
@@ -61,7 +59,7 @@ KFD_TEST(svm, bad_attributes_change_nothing)
 	EXPECT_EQ(9, granularity(self->gpu.kfd, page, PAGE));
 }
 
-KFD_TEST(svm, bad_questions)
+KFD_TEST(gpu, bad_questions)
 {
 	struct kfd_ioctl_svm_attribute bad[] = {
 		{ ATTR(GRANULARITY) + 1, 0 },
@@ -77,7 +75,7 @@ KFD_TEST(svm, bad_questions)
 	EXPECT_EQ(-EINVAL, svm_call(self->gpu.kfd, GET + 1, page, PAGE, bad, 0));
 }
 
-KFD_TEST(svm, command_has_to_cover_the_attributes)
+KFD_TEST(gpu, command_has_to_cover_the_attributes)
 {
 	struct kfd_ioctl_svm_args args = { (uintptr_t)map_anonymous(PAGE), PAGE, SET, 1 };
 
@@ -86,7 +84,7 @@ KFD_TEST(svm, command_has_to_cover_the_attributes)
 	EXPECT_EQ(-EINVAL, call(self->gpu.kfd, AMDKFD_IOC_SVM, &args));
 }
 
-KFD_TEST(svm, buffers_cannot_be_shared_memory)
+KFD_TEST(gpu, buffers_cannot_be_shared_memory)
 {
 	struct buffer gtt, userptr;
 
@@ -96,7 +94,7 @@ KFD_TEST(svm, buffers_cannot_be_shared_memory)
 	EXPECT_BAD_RANGE(-EADDRINUSE, userptr.data, PAGE);
 }
 
-KFD_TEST(svm, shared_memory_cannot_be_a_buffer_until_it_is_unmapped)
+KFD_TEST(gpu, shared_memory_cannot_be_a_buffer_until_it_is_unmapped)
 {
 	struct buffer buffer = { .data = map_anonymous(3 * PAGE), .size = 3 * PAGE };
 	char *middle = (char *)buffer.data + PAGE;
@@ -108,7 +106,7 @@ KFD_TEST(svm, shared_memory_cannot_be_a_buffer_until_it_is_unmapped)
 	EXPECT_EQ(0, memory_alloc(&self->gpu, &buffer, GTT));
 }
 
-KFD_TEST(svm, registering_touches_no_page)
+KFD_TEST(gpu, registering_touches_no_page)
 {
 	const size_t size = 64UL << 30;
 	char *pages = map_anonymous(size);
@@ -125,7 +123,7 @@ KFD_TEST(svm, registering_touches_no_page)
 	EXPECT_EQ(0, resident);
 }
 
-KFD_TEST(svm, xnack_mode_is_fixed_while_a_queue_exists)
+KFD_TEST(gpu, xnack_mode_is_fixed_while_a_queue_exists)
 {
 	struct kfd_ioctl_set_xnack_mode_args query = { -1 };
 	struct queue queue;
@@ -140,7 +138,7 @@ KFD_TEST(svm, xnack_mode_is_fixed_while_a_queue_exists)
 	EXPECT_EQ(0, xnack_set(self->gpu.kfd, 0));
 }
 
-KFD_TEST(svm, save_area_has_to_be_always_mapped)
+KFD_TEST(gpu, save_area_has_to_be_always_mapped)
 {
 	const int kfd = self->gpu.kfd;
 	struct kfd_ioctl_get_queue_wave_state_args paused = {};
@@ -159,7 +157,8 @@ KFD_TEST(svm, save_area_has_to_be_always_mapped)
 	ASSERT_EQ(0, svm_set(kfd, area, size - PAGE, ATTR(SET_FLAGS),
 			     KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED));
 	EXPECT_EQ(-EINVAL, queue_start(&self->gpu, &queue));
-	ASSERT_EQ(0, svm_set(kfd, area, size, ATTR(SET_FLAGS), KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED));
+	ASSERT_EQ(0, svm_set(kfd, area, size, ATTR(SET_FLAGS),
+			     KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED));
 	ASSERT_EQ(0, queue_start(&self->gpu, &queue));
 
 	/* Only a queue that does not run has a wave state. */
@@ -170,7 +169,7 @@ KFD_TEST(svm, save_area_has_to_be_always_mapped)
 	EXPECT_EQ(0, call(kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, &paused));
 }
 
-KFD_TEST(svm, ranges_are_limited_and_merge)
+KFD_TEST(gpu, ranges_are_limited_and_merge)
 {
 	const size_t size = (MAX_BOUNDARIES + 2) * PAGE;
 	char *pages = map_anonymous(size);
@@ -185,7 +184,8 @@ KFD_TEST(svm, ranges_are_limited_and_merge)
 	munmap(pages, PAGE);
 	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages + PAGE, size - PAGE, ATTR(GRANULARITY), 1));
 	for (page = 2; page < 20; page += 2)
-		EXPECT_EQ(0, svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
+		EXPECT_EQ(0,
+			  svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
 }
 
 TEST_HARNESS_MAIN

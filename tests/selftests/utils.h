@@ -59,7 +59,7 @@ int call(int fd, unsigned long command, void *args);
 /* CALL(fd, AMDKFD_IOC_X, kfd_ioctl_x_args, .member = value), where the results do not matter. */
 #define CALL(fd, command, type, ...) call(fd, command, &(struct type){ __VA_ARGS__ })
 
-long long read_number(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+long long read_number(const char *fmt, ...);
 long long node_property(unsigned int node, const char *key);
 bool eventually_holds(const uint32_t *word, uint32_t value);
 void *map_anonymous(size_t size);
