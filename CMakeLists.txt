@@ -44,6 +44,7 @@ if(NOT KFDKIT_PARTS)
     tests/thunk
     tests/selftests
     tests/system
+    tests/gpus
     tests/workloads
     tests/libraries
     bench/queues

@@ -1,0 +1,166 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What ROCm's own programs make of each profile.
+
+# shellcheck source=tests/gpus/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+all=(mi210 mi250x mi50 mi25 barcelo w6800 rx580)
+
+# One line for each GPU: name, compute units, wave size, the MiB of each pool, and ISA.
+summarize_rocminfo() {
+  rocminfo | awk '
+    { sub(/ +$/, ""); value = $0; sub(/^[^:]*: */, "", value) }
+    /^ *Marketing Name:/ { line = value }
+    /^ *(Compute Unit|Wavefront Size):/ { line = line "|" value + 0 }
+    /^ *Segment:/ { pool = value ~ /COARSE/ ? "coarse" : value ~ /FINE/ ? "fine" : "lds" }
+    /^ *Size:/ { line = line "|" pool " " value / 1024 }
+    /^ *Name: *amdgcn/ { sub(/.*--/, "", value); print line "|" value }'
+}
+
+test_rocminfo_shows_every_profile() {
+  plug "${all[@]}"
+  summarize_rocminfo >out
+  expect_lines out <<'END'
+AMD Instinct MI210|104|64|coarse 65520|lds 0.0625|gfx90a:sramecc+:xnack-
+AMD Instinct MI250X / MI250|110|64|coarse 65520|fine 65520|lds 0.0625|gfx90a:sramecc+:xnack-
+AMD Instinct MI250X / MI250|110|64|coarse 65520|fine 65520|lds 0.0625|gfx90a:sramecc+:xnack-
+AMD Instinct MI60 / MI50|60|64|coarse 16368|lds 0.0625|gfx906:sramecc+:xnack-
+AMD Radeon Instinct MI25|64|64|coarse 16368|lds 0.0625|gfx900:xnack-
+AMD Radeon Graphics|7|64|coarse 512|lds 0.0625|gfx90c:xnack-
+AMD Radeon Pro W6800|60|32|coarse 32768|lds 0.0625|gfx1030
+AMD Radeon RX 580 Series|36|64|coarse 8192|lds 0.0625|gfx803
+END
+}
+
+test_the_size_of_a_gpu_can_be_changed() {
+  plug mi210:cus=2:vram_mib=48 w6800:cus=80
+  summarize_rocminfo | cut -d'|' -f2,4 >out
+  expect_lines out <<<$'2|coarse 48\n80|coarse 32768'
+  hsa_client vram
+}
+
+# expect_xnack SETTING SUFFIX, for the first GPU.
+expect_xnack() {
+  if [ "$1" = unset ]; then unset HSA_XNACK; else export HSA_XNACK=$1; fi
+  summarize_rocminfo >out
+  expect_equal "$(sed -n '1s/.*:xnack//p' out)" "$2"
+}
+
+test_xnack_is_on_where_every_gpu_allows_it() {
+  plug barcelo rx580:cus=1
+  expect_xnack unset +
+  expect_xnack 0 -
+  plug barcelo mi250x:cus=1
+  expect_xnack unset -
+  expect_xnack 1 +
+  for other in mi50 mi25 w6800; do
+    plug barcelo $other:cus=2
+    expect_xnack 1 -
+  done
+}
+
+test_only_gfx90a_has_a_reduced_cooperative_count() {
+  plug mi210 mi250x mi50
+  hsa_client >out
+  expect_lines out <<<$'gfx90a 104 104\ngfx90a 110 110\ngfx90a 110 110\ngfx906 60 60'
+  HSA_COOP_CU_COUNT=1 hsa_client >out
+  expect_lines out <<<$'gfx90a 104 96\ngfx90a 110 96\ngfx90a 110 96\ngfx906 60 60'
+}
+
+test_the_topology_has_each_generations_limits() {
+  local node
+  plug "${all[@]}"
+  for node in 1 4 5 6 7 8; do
+    read_properties $nodes/$node/properties
+    printf '%s doorbell %d svm %d gws %d save %#x stack %#x\n' "$(<$nodes/$node/name)" \
+      $((property[capability] >> 12 & 3)) $((property[capability] >> 27 & 1)) \
+      "${property[num_gws]}" "${property[cwsr_size]}" "${property[ctl_stack_size]}"
+  done >out
+  expect_lines out <<'END'
+aldebaran doorbell 2 svm 1 gws 64 save 0x3c91000 stack 0x9000
+vega20 doorbell 2 svm 1 gws 64 save 0x13f1000 stack 0x5000
+vega10 doorbell 2 svm 1 gws 64 save 0x1545000 stack 0x5000
+renoir doorbell 2 svm 1 gws 64 save 0x254000 stack 0x1000
+sienna_cichlid doorbell 2 svm 1 gws 64 save 0x13f2000 stack 0x6000
+polaris10 doorbell 1 svm 0 gws 0 save 0xbf7000 stack 0x3000
+END
+}
+
+test_rocm_smi_shows_every_profile_with_its_memory_and_processes() {
+  local used
+  plug "${all[@]}"
+  rocm-smi --showid --showmeminfo vram --json >out
+  jq -r '.[] | [."GPU ID", (."VRAM Total Memory (B)" | tonumber / 1048576),
+    ."VRAM Total Used Memory (B)"] | join(" ")' out >cards
+  expect_lines cards <<'END'
+0x740f 65520 0
+0x740c 65520 0
+0x740c 65520 0
+0x66a1 16368 0
+0x6860 16368 0
+0x15e7 512 0
+0x73a3 32768 0
+0x67df 8192 0
+END
+
+  # ROCr keeps a little VRAM for itself. On gfx8 it uses SDMA only if it is told to.
+  HSA_ENABLE_SDMA=1 start_client vram wait again
+  rocm-smi --showmeminfo vram --showpids --json >out
+  jq '[.[] | ."VRAM Total Used Memory (B)" | values | tonumber]' out >used
+  expect_equal "$(jq -c 'map(. / 16777216 | floor)' used)" '[1,1,1,1,1,1,1,1]'
+  used=$(jq add used)
+  jq -r ".system.PID$client" out >process
+  expect_match process "^hsa_client, 8, $used, [1-9][0-9]*, "
+  finish_client
+}
+
+test_rocm_smi_is_given_no_sensor_readings() {
+  plug "${all[@]}"
+  expect_status 0 rocm-smi
+  expect_equal "$(awk '/^[0-9]/ { print $2, $3, $4, $5, $NF }' out | uniq -c | tr -s ' ')" \
+    ' 8 N/A N/A None None Unsupported'
+  plug mi210:cus=1
+  expect_status 0 rocm-smi --showallinfo
+  expect_match out 'Card series:.*AMD Instinct MI210'
+  expect_equal "$(compgen -G '/sys/class/drm/card0/device/hwmon/*/*_input')" ''
+}
+
+# The rows of the matrix that follows a heading in rocm-smi's output.
+matrix() {
+  awk -v heading="$1" '/^=/ { inside = index($0, heading) } inside && /^GPU[0-9] / {
+    $1 = ""; gsub(/50000-/, ""); print substr($0, 2) }' out
+}
+
+test_rocm_smi_shows_the_links_of_four_mi250x() {
+  plug mi250x:cus=1{,,,}
+  rocm-smi --showtopo --shownodesbw >out
+  matrix Bandwidth | sed 4q >rows
+  expect_lines rows <<'END'
+N/A 200000 50000 0-0 0-0 0-0 100000 0-0
+200000 N/A 0-0 50000 0-0 50000 0-0 0-0
+50000 0-0 N/A 200000 100000 0-0 0-0 0-0
+0-0 50000 200000 N/A 0-0 0-0 0-0 50000
+END
+  matrix Weight | sed 2q >rows
+  expect_lines rows <<<$'0 15 15 30 30 30 15 30\n15 0 30 15 30 15 30 30'
+}
+
+test_only_cards_of_one_model_and_number_share_a_hive() {
+  plug mi210:cus=1:hive={1,1,2} mi50:cus=1:hive=1 mi210:cus=1
+  rocm-smi --showtopo >out
+  expect_equal "$(matrix 'Link Type' | sed 1q)" '0 XGMI PCIE PCIE PCIE'
+  expect_equal "$(matrix Weight | sed 1q)" '0 15 40 40 40'
+}
+
+test_the_name_amdgpu_is_a_link_that_can_be_removed() {
+  local switch=/sys/module/kfdkit_amdgpu/parameters/amdgpu_alias
+  expect_equal "$(realpath /sys/module/amdgpu)" /sys/module/kfdkit_amdgpu
+  expect_equal "$(find "$build/lib/kfdkit/modules" -name 'amdgpu.ko*')" ''
+  echo N >$switch
+  test ! -e /sys/module/amdgpu
+  echo Y >$switch
+  expect_equal "$(</sys/module/amdgpu/initstate)" live
+}
+
+tap_main
