@@ -7,7 +7,11 @@ set_target_properties(bench-thunk PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench SKIP_BUILD_RPATH ON)
 
 set(command $<TARGET_FILE:bench-thunk> $<TARGET_FILE_DIR:hsakmt>)
+kfdkit_bench(thunk-lookups GUEST COMMAND ${command} lookups user-pointers svm-pointers
+  OPTIONS --cpus 2)
+kfdkit_bench(thunk-calls GUEST COMMAND ${command} memory svm-register fragmented calls
+  OPTIONS --cpus 1)
 # Each of the 100,000 allocations is a mapping, and in a reserved range so is each guard page.
-kfdkit_bench(thunk GUEST COMMAND ${command}
-  OPTIONS --cpus 2 --memory 3072 --kernel-arg sysctl.vm.max_map_count=1000000)
+kfdkit_bench(thunk-scaling GUEST COMMAND ${command} scaling scaling-reserved
+  OPTIONS --cpus 1 --memory 3072 --kernel-arg sysctl.vm.max_map_count=1000000)
 kfdkit_bench(thunk-open GUEST COMMAND ${command} open OPTIONS --cpus 64)
