@@ -3,7 +3,7 @@
 // What the kernels and their native peers compute for one element.
 #pragma once
 
-#include "tests/unit/isa/device.h"
+#include "../../tests/unit/isa/device.h"
 
 constexpr u32 kWorkgroup = 256;
 constexpr u32 kTile = 16;
