@@ -139,7 +139,20 @@ test_the_doctor_names_the_group_of_the_device() {
   chown :61 /dev/dri/renderD128
   chmod 660 /dev/dri/renderD128
   doctor_as_user 0 60,61 nobody
-  expect_json '.gpus[0].atomics | "\(.verdict): \(.reason)"' 'works: KFD reports a link with atomics'
+  expect_json '.gpus[0].atomics.verdict' works
+}
+
+test_the_doctor_names_the_hop_without_root() {
+  local want
+  kfdctl guest unload
+  trap 'kfdctl guest unload && kfdctl guest load && kfdctl guest start-engine' EXIT
+  kfdctl guest load --gpu rx580:switch=no-routing-down
+  expect_status 1 kfdctl doctor --json
+  want=$(jq -r '.gpus[0].path[] | select(.role == "downstream port").address' out)
+  expect_json '.gpus[0].atomics | [.verdict, .blocked_by]' "[\"rejected\",\"$want\"]"
+  doctor_as_user 1 60 ''
+  expect_json '.gpus[0] | [.atomics.verdict, .atomics.blocked_by, .path[0].bits]' \
+    "[\"rejected\",\"$want\",\"unreadable\"]"
 }
 
 test_the_doctor_tells_a_device_cgroup_from_a_group() {

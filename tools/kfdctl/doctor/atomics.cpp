@@ -50,7 +50,8 @@ std::vector<Hop> trace_path(const PciTree& tree, const PciDevice& gpu) {
 
 class Judge {
  public:
-  explicit Judge(const PciTree& tree) : tree_(tree) {
+  Judge(const PciTree& tree, std::optional<fs::path> verdicts)
+      : tree_(tree), verdicts_(std::move(verdicts)) {
     for (const PciDevice& device : tree.devices()) {
       const std::optional<Express> port = device.express();
       if (port && port->role == Role::kRoot && find_fault(*port).empty())
@@ -61,6 +62,8 @@ class Judge {
   void judge(Gpu& gpu) const {
     gpu.path = trace_path(tree_, *gpu.device);
     std::optional<bool> reach_memory = check_path(gpu);
+    if (!reach_memory && verdicts_)
+      reach_memory = ask_module(gpu, *verdicts_ / gpu.device->address.text());
     if (!reach_memory && gpu.node)
       reach_memory = ask_kfd(gpu);
     if (gpu.chip && gpu.chip->kind == Chip::Kind::kWithoutKfd)
@@ -163,6 +166,24 @@ class Judge {
                          : fmt::format("give the whole output of '{}'", kDumpCommand);
   }
 
+  static std::optional<bool> ask_module(Gpu& gpu, const fs::path& folder) {
+    const std::string verdict = fs::exists(folder) ? read_line(folder / "verdict") : "unknown";
+    if (verdict == "unknown")
+      return std::nullopt;
+    Atomics& result = gpu.atomics;
+    result.reason = "the kernel reports that " + read_line(folder / "reason");
+    const std::string blocker = read_line(folder / "blocked_by");
+    for (Hop& hop : gpu.path) {
+      if (hop.device->address.text() == blocker) {
+        result.blocked_by = hop.device->address;
+        hop.fault = "stops atomics";
+      }
+    }
+    if (verdict == "works")
+      result.advice.clear();
+    return verdict == "works";
+  }
+
   // KFD has made the same check, and marks the GPU's links if it failed. Those of XGMI never are.
   static std::optional<bool> ask_kfd(Gpu& gpu) {
     const std::vector<NodeLink>& links = gpu.node->links;
@@ -204,6 +225,7 @@ class Judge {
   }
 
   const PciTree& tree_;
+  std::optional<fs::path> verdicts_;
   Strings good_root_ports_;
 };
 
@@ -215,8 +237,9 @@ std::optional<Gfx> Gpu::gfx() const {
   return chip ? std::optional(chip->gfx) : std::nullopt;
 }
 
-std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology) {
-  const Judge judge(tree);
+std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology,
+                            const std::optional<fs::path>& verdicts) {
+  const Judge judge(tree, verdicts);
   std::vector<Gpu> gpus;
   for (const PciDevice& device : tree.devices()) {
     if (!device.is_amd_gpu())

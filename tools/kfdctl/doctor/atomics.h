@@ -37,7 +37,9 @@ struct Gpu {
   std::optional<Gfx> gfx() const;
 };
 
-// Decides for each AMD GPU as Linux does. The result points into the arguments.
-std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology);
+// Decides for each AMD GPU as Linux does. The result points into the arguments. `verdicts` is the
+// folder in which our module publishes its own, which stand in for bits that only root can read.
+std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology,
+                            const std::optional<fs::path>& verdicts = std::nullopt);
 
 }  // namespace kfdctl

@@ -26,8 +26,8 @@ std::string read_dump(const std::string& file) {
 
 }  // namespace
 
-Diagnosis::Diagnosis(PciTree pci, Topology nodes)
-    : tree(std::move(pci)), topology(std::move(nodes)), gpus(judge_gpus(tree, topology)) {
+Diagnosis::Diagnosis(PciTree pci, Topology nodes, const std::optional<fs::path>& verdicts)
+    : tree(std::move(pci)), topology(std::move(nodes)), gpus(judge_gpus(tree, topology, verdicts)) {
   if (gpus.empty()) {
     checks.push_back(
         {"pci", Check::Status::kUnknown, "there is no AMD GPU",
@@ -50,7 +50,7 @@ int Diagnosis::exit_status() const {
 }
 
 Diagnosis examine_machine(const fs::path& root) {
-  Diagnosis diagnosis(PciTree::of_machine(root), read_topology(root));
+  Diagnosis diagnosis(PciTree::of_machine(root), read_topology(root), root / kAtomicsSysfs);
   const Topology visible = check_driver(root, diagnosis.gpus, diagnosis.topology, diagnosis.checks);
   check_runtime(visible, diagnosis.checks);
   check_overrides(Environment::of_this_process(), visible, diagnosis.checks);
@@ -59,7 +59,7 @@ Diagnosis examine_machine(const fs::path& root) {
 
 Diagnosis examine_dump(const std::string& file) {
   Dump dump = parse_dump(read_dump(file));
-  Diagnosis diagnosis(PciTree(std::move(dump.devices), false), {});
+  Diagnosis diagnosis(PciTree(std::move(dump.devices), false), {}, std::nullopt);
   if (!dump.unreadable.empty()) {
     diagnosis.checks.push_back(
         {"pci", Check::Status::kUnknown,

@@ -10,7 +10,7 @@ namespace kfdctl {
 
 // The GPUs point into the tree and the topology, so this cannot be copied.
 struct Diagnosis {
-  Diagnosis(PciTree pci, Topology nodes);
+  Diagnosis(PciTree pci, Topology nodes, const std::optional<fs::path>& verdicts);
   Diagnosis(Diagnosis&&) = default;
 
   // 0 if all is well, 1 if there is a problem, or else 2 if something is unknown.

@@ -25,7 +25,7 @@ struct Die {
 
   // One of the module's files on this GPU's PCIe path.
   std::string atomics(const char* file) const {
-    return read_line(fs::path("/sys/kernel/kfd_atomics") / address / file);
+    return read_line(fs::path("/") / kAtomicsSysfs / address / file);
   }
 };
 

@@ -13,6 +13,7 @@ namespace kfdctl {
 
 // Below the root of the file system.
 constexpr const char* kKfdSysfs = "sys/class/kfd/kfd";
+constexpr const char* kAtomicsSysfs = "sys/kernel/kfd_atomics";
 
 struct NodeLink {
   uint64_t to = 0;
