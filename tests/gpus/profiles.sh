@@ -117,11 +117,11 @@ END
 
 test_rocm_smi_is_given_no_sensor_readings() {
   plug "${all[@]}"
-  expect_status 0 rocm-smi
+  expect_status 2 rocm-smi # its status for "not supported"
   expect_equal "$(awk '/^[0-9]/ { print $2, $3, $4, $5, $NF }' out | uniq -c | tr -s ' ')" \
     ' 8 N/A N/A None None Unsupported'
   plug mi210:cus=1
-  expect_status 0 rocm-smi --showallinfo
+  expect_status 2 rocm-smi --showallinfo
   expect_match out 'Card series:.*AMD Instinct MI210'
   expect_equal "$(compgen -G '/sys/class/drm/card0/device/hwmon/*/*_input')" ''
 }
