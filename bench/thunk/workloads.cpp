@@ -204,19 +204,19 @@ void scaling(const Meter& meter, const std::string& mode) {
 }
 
 constexpr Workload kWorkloads[] = {
-    {"lookups", nullptr, 2, false, lookups},
+    {"lookups", nullptr, 4, false, lookups},
     {"user-pointers", "HSA_USE_SVM=0", 1, false,
      [](const Meter& meter) { registered_lookups(meter, "HSA_USE_SVM=0"); }},
     {"svm-pointers", "HSA_USE_SVM=1", 1, false,
      [](const Meter& meter) { registered_lookups(meter, "HSA_USE_SVM=1"); }},
     {"fragmented", "HSA_RESERVE_SVM=1", 1, false, fragmented},
-    {"memory", "HSA_USE_SVM=0", 3, false, memory_calls},
-    {"svm-register", "HSA_USE_SVM=1", 3, false,
+    {"memory", "HSA_USE_SVM=0", 15, false, memory_calls},
+    {"svm-register", "HSA_USE_SVM=1", 5, false,
      [](const Meter& meter) {
        start();
        register_cycle(meter, "HSA_USE_SVM=1");
      }},
-    {"calls", nullptr, 3, false, other_calls},
+    {"calls", nullptr, 15, false, other_calls},
     {"open", nullptr, 7, false,
      [](const Meter& meter) {
        const std::string cpus = std::to_string(std::thread::hardware_concurrency());

@@ -23,7 +23,7 @@ class Meter {
 struct Workload {
   const char* name;
   const char* environment;  // one NAME=VALUE, or null
-  int rounds;
+  int rounds;  // the best counts: under emulation, one process can be twice as fast as the next
   bool ours_only;
   void (*run)(const Meter&);
 };

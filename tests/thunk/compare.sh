@@ -74,6 +74,8 @@ same_rocminfo() {
 same_hip_program() {
   on_both "$1"
   expect_match ours.out '^PASS'
+  # How many pages the program's large arrays touch depends on where its heap lies.
+  sed -Ei 's/(USERPTR size=0x[0-9a-f]{2,})[0-9a-f]{4}/\1..../' ours.ioctls debian.ioctls
   sed -Ei '/^(WAIT_EVENTS|SET_EVENT) /d' ours.ioctls debian.ioctls
   expect_same_ioctls -u
 }
@@ -94,6 +96,7 @@ module)
   ;;
 hip)
   tap_case "a HIP program" same_hip_program "$3"
+  HSA_USE_SVM=0 tap_case "a HIP program with user pointers" same_hip_program "$3"
   ;;
 esac
 tap_finish
