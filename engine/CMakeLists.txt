@@ -7,6 +7,7 @@ add_library(engine STATIC
   kernel_name.cpp
   packets/aql.cpp
   packets/aql_signal.cpp
+  packets/copier.cpp
   packets/pm4.cpp
   packets/ring.cpp
   packets/sdma.cpp

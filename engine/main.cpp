@@ -77,7 +77,7 @@ int main(int argc, char** argv) try {
 
   Shaders shaders = {kfdkit::isa::make_core, usable_cpus()};
   CLI::App app("Executes the packets and shader code of kfdkit's virtual GPUs.", "kfd-engined");
-  app.add_option("--threads", shaders.max_threads, "Most threads that run one queue's kernels")
+  app.add_option("--threads", shaders.max_threads, "Most threads that work for one queue")
       ->check(CLI::Range(1, CPU_SETSIZE))
       ->capture_default_str();
   CLI11_PARSE(app, argc, argv);

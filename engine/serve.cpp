@@ -26,7 +26,11 @@ Cause cause_of(const isa::ShaderError& error) {
 class Server {
  public:
   Server(Link& link, const Shaders& shaders, const Log& log)
-      : link_(link), log_(log), queue_(link), scheduler_(queue_, shaders) {}
+      : link_(link),
+        log_(log),
+        max_threads_(shaders.max_threads),
+        queue_(link),
+        scheduler_(queue_, shaders) {}
 
   void run() {
     try {
@@ -64,7 +68,7 @@ class Server {
       case VGPU_QUEUE_PM4:
         Pm4Processor(queue_, scheduler_).run_ring();
       case VGPU_QUEUE_SDMA:
-        run_sdma_queue(queue_);
+        run_sdma_queue(queue_, max_threads_);
       default:
         throw QueueError(cause::kPacket, "the queue has the unknown format {}", info.format);
     }
@@ -105,6 +109,7 @@ class Server {
 
   Link& link_;
   const Log& log_;
+  const size_t max_threads_;
   Queue queue_;
   Scheduler scheduler_;
   std::optional<AqlProcessor> aql_;

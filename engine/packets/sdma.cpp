@@ -3,6 +3,7 @@
 
 #include <cwchar>
 
+#include "engine/packets/copier.h"
 #include "engine/packets/ring.h"
 #include "engine/queue/queue_error.h"
 
@@ -45,7 +46,8 @@ struct Surface {
 
 class SdmaProcessor {
  public:
-  explicit SdmaProcessor(Queue& queue) : queue_(queue), memory_(queue.memory()), ring_(queue, 1) {}
+  SdmaProcessor(Queue& queue, size_t max_threads)
+      : queue_(queue), memory_(queue.memory()), ring_(queue, 1), copier_(queue, max_threads > 1) {}
 
   void run_packet() {
     execute(ring_.fetch(1)[0]);
@@ -98,13 +100,19 @@ class SdmaProcessor {
   void in_parts(uint64_t size, Part part) {
     for (uint64_t done = 0; done < size; done += AddressSpace::kContiguous) {
       queue_.checkpoint();
-      memory_.guarded([&] { part(done, std::min(size - done, AddressSpace::kContiguous)); });
+      part(done, std::min(size - done, AddressSpace::kContiguous));
     }
+  }
+
+  template <class Part>
+  void in_guarded_parts(uint64_t size, Part part) {
+    in_parts(size,
+             [&](uint64_t offset, size_t bytes) { memory_.guarded([&] { part(offset, bytes); }); });
   }
 
   void copy(uint64_t target, uint64_t source, uint64_t size) {
     in_parts(size, [&](uint64_t offset, size_t part) {
-      std::memmove(memory_.host(target + offset), memory_.host(source + offset), part);
+      copier_.copy(target + offset, source + offset, part);
     });
   }
 
@@ -167,12 +175,12 @@ class SdmaProcessor {
     const uint32_t size = count(bits(packet[4], 29, 0));
     const uint32_t unit = bits(packet[0], 31, 30);
     if (unit == kBytes) {
-      in_parts(size, [&](uint64_t offset, size_t part) {
+      in_guarded_parts(size, [&](uint64_t offset, size_t part) {
         std::memset(memory_.host(target + offset), static_cast<uint8_t>(packet[3]), part);
       });
     } else if (unit == kDwords) {
       // The low two bits of the address and of the count mean nothing here.
-      in_parts((size + 3) & ~3U, [&](uint64_t offset, size_t part) {
+      in_guarded_parts((size + 3) & ~3U, [&](uint64_t offset, size_t part) {
         static_assert(sizeof(wchar_t) == sizeof(uint32_t));
         std::wmemset(reinterpret_cast<wchar_t*>(memory_.host((target & ~uint64_t{3}) + offset)),
                      static_cast<wchar_t>(packet[3]), part / sizeof(uint32_t));
@@ -187,12 +195,13 @@ class SdmaProcessor {
   Queue& queue_;
   AddressSpace& memory_;
   Ring ring_;
+  Copier copier_;
 };
 
 }  // namespace
 
-void run_sdma_queue(Queue& queue) {
-  for (SdmaProcessor processor(queue);;)
+void run_sdma_queue(Queue& queue, size_t max_threads) {
+  for (SdmaProcessor processor(queue, max_threads);;)
     processor.run_packet();
 }
 

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <numeric>
 #include <random>
 
 #include "tests/unit/engine/rig.h"
@@ -87,6 +88,29 @@ TEST(Sdma, CopyCrossesTheBorderOfAWindow) {
   rig.submit({1, 15, 0, kFree, 0, Rig::kBorder - 8, 0});
   ASSERT_TRUE(rig.drains());
   EXPECT_THAT((rig.at<std::array<uint32_t, 5>>(Rig::kBorder - 8)), ElementsAre(1, 2, 3, 4, 0));
+}
+
+TEST(Sdma, LargeCopyIsExactEvenIfItOverlaps) {
+  constexpr uint32_t kDwords = 300'001;
+  for (const uint32_t distance : {kDwords + 1, 1000U}) {
+    Rig rig(VGPU_QUEUE_SDMA, {}, 2);
+    std::vector<uint32_t> data(kDwords);
+    std::iota(data.begin(), data.end(), 1);
+    place(rig, kFree, data);
+    rig.submit({1, kDwords * 4 - 1, 0, kFree, 0, kFree + distance * 4, 0});
+    ASSERT_TRUE(rig.drains());
+    const uint32_t* target = &rig.at(kFree) + distance;
+    EXPECT_TRUE(std::equal(data.begin(), data.end(), target));
+    EXPECT_EQ(target[kDwords], 0);
+  }
+}
+
+TEST(Sdma, LargeCopyReportsItsEarliestFault) {
+  Rig rig(VGPU_QUEUE_SDMA, {}, 2);
+  rig.submit({1, (2 << 20) - 1, 0, kFree, 0, Rig::kSize / 4, 1});
+  EXPECT_THAT(rig.error(), HasSubstr("cannot write"));
+  ASSERT_EQ(rig.reports().faults.size(), 1);
+  EXPECT_LT(rig.reports().faults[0].address - (Rig::kBase + Rig::kSize), 64 << 10);
 }
 
 TEST(Sdma, ByteFillUsesTheLowByte) {

@@ -22,7 +22,7 @@ bool eventually(const std::function<bool()>& condition);
 class Rig final : public Link {
  public:
   // The client's memory. It lies across the border of two windows, and nothing else is mapped.
-  static constexpr uint64_t kSize = 1 << 20;
+  static constexpr uint64_t kSize = 4 << 20;
   static constexpr uint64_t kBorder = AddressSpace::kWindowSize;
   static constexpr uint64_t kBase = kBorder - kSize / 2;
   static constexpr uint64_t kRing = kBase;

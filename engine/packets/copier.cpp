@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include "engine/packets/copier.h"
+
+namespace kfdkit::engine {
+namespace {
+
+constexpr size_t kLeastShared = 1 << 20;  // A smaller copy does not repay waking the helper.
+constexpr size_t kChunk = 64 << 10;
+
+void move_bytes(AddressSpace& memory, uint64_t target, uint64_t source, size_t size) {
+  memory.guarded([&] { std::memmove(memory.host(target), memory.host(source), size); });
+}
+
+// Where one thread failed.
+struct Failure {
+  size_t offset = SIZE_MAX;
+  std::exception_ptr error;
+};
+
+}  // namespace
+
+void Copier::copy(uint64_t target, uint64_t source, size_t size) {
+  const bool overlaps = target - source < size || source - target < size;
+  if (!may_use_helper_ || size < kLeastShared || overlaps)
+    return move_bytes(queue_.memory(), target, source, size);
+
+  std::atomic<size_t> next = 0;
+  const auto take_chunks = [&](Failure& failure) noexcept {
+    for (size_t offset = 0; (offset = next.fetch_add(kChunk)) < size;) {
+      try {
+        move_bytes(queue_.memory(), target + offset, source + offset,
+                   std::min(kChunk, size - offset));
+      } catch (...) {
+        failure = {offset, std::current_exception()};
+        return;
+      }
+    }
+  };
+
+  Failure own, helpers;
+  crew_.start(1, [&](size_t) { take_chunks(helpers); });
+  take_chunks(own);
+  crew_.join();
+  if (const Failure& first = own.offset < helpers.offset ? own : helpers; first.error)
+    std::rethrow_exception(first.error);
+}
+
+}  // namespace kfdkit::engine
