@@ -178,12 +178,22 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	kfree(mapping);
 }
 
-/* Returns the page's entry, which is good until vm_lock is dropped or the GPU is told. */
-unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page)
+/* Gives the pages' entries, which are good until vm_lock is dropped or the GPU is told. */
+void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
+		      unsigned long *ptes)
 {
+	XA_STATE(xas, &vm->ptes, first);
+	unsigned long page;
+
 	lockdep_assert_held(&vm->process->vm_lock);
 
-	return xa_to_value(xa_load(&vm->ptes, page));
+	xas_lock(&xas);
+	for (page = first; page <= last; page++) {
+		void *entry = xas_next(&xas);
+
+		*ptes++ = xa_is_value(entry) ? xa_to_value(entry) : 0;
+	}
+	xas_unlock(&xas);
 }
 
 /* Removes the entries that have all of @tags. Returns the bits that any of them had. */

@@ -159,7 +159,8 @@ struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned
 bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
 			  unsigned long *last);
 
-unsigned long kfd_vm_translate(struct kfd_vm *vm, unsigned long page);
+void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
+		      unsigned long *ptes);
 unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
 				       unsigned long tags);
 int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write);

@@ -189,42 +189,56 @@ static void vgpu_fault_block(struct vm_fault *vmf, unsigned long *first, unsigne
 		     vmf->pgoff + (PTRS_PER_PTE - 1 - in_table));
 }
 
+/* A block of the VM's entries, on its way into a window. */
+struct vgpu_fill {
+	struct mm_struct *mm;
+	unsigned long start;
+	pgprot_t read_write;
+	pgprot_t read_only;
+	unsigned long ptes[KFD_FAULT_PAGES];
+};
+
 /*
  * vmf_insert_pfn() would search the resource tree for each page's cache mode,
  * which costs more than the rest of a fault. These pages are all ordinary RAM.
  */
 static int vgpu_copy_pte(pte_t *slot, unsigned long address, void *data)
 {
-	struct vgpu_window *window = data;
-	struct vm_area_struct *vma = window->vma;
-	unsigned long page = vma->vm_pgoff + PFN_DOWN(address - vma->vm_start);
-	unsigned long pte = kfd_vm_translate(window->queue->base.vm, page);
-	vm_flags_t flags = pte & KFD_PTE_WRITE ? vma->vm_flags : vma->vm_flags & ~VM_WRITE;
+	const struct vgpu_fill *fill = data;
+	unsigned long pte = fill->ptes[PFN_DOWN(address - fill->start)];
+	pgprot_t prot = pte & KFD_PTE_WRITE ? fill->read_write : fill->read_only;
 
 	if (pte && pte_none(ptep_get(slot)))
-		set_pte_at(vma->vm_mm, address, slot,
-			   pte_mkspecial(pfn_pte(pte >> KFD_PTE_SHIFT, vm_get_page_prot(flags))));
+		set_pte_at(fill->mm, address, slot,
+			   pte_mkspecial(pfn_pte(pte >> KFD_PTE_SHIFT, prot)));
 	return 0;
 }
 
 /* Copies entries from the VM's page table. Returns zero if the one needed is not there. */
-static vm_fault_t vgpu_window_fill(struct vgpu_window *window, struct vm_fault *vmf)
+static noinline_for_stack vm_fault_t vgpu_window_fill(struct vgpu_window *window,
+						      struct vm_fault *vmf)
 {
-	struct kfd_vm *vm = window->queue->base.vm;
 	struct vm_area_struct *vma = vmf->vma;
 	unsigned long first, last;
+	struct vgpu_fill fill;
 
 	guard(mutex)(vgpu_vm_lock(window->queue));
 
 	if (kfd_queue_state(&window->queue->base) == KFD_QUEUE_GONE)
 		return VM_FAULT_SIGBUS;
-	if (!kfd_pte_allows(kfd_vm_translate(vm, vmf->pgoff), vmf->flags & FAULT_FLAG_WRITE))
-		return 0;
 
 	vgpu_fault_block(vmf, &first, &last);
+	kfd_vm_translate(window->queue->base.vm, first, last, fill.ptes);
+	if (!kfd_pte_allows(fill.ptes[vmf->pgoff - first], vmf->flags & FAULT_FLAG_WRITE))
+		return 0;
+
+	fill.mm = vma->vm_mm;
+	fill.start = vgpu_window_address(vma, first);
+	fill.read_write = vm_get_page_prot(vma->vm_flags);
+	fill.read_only = vm_get_page_prot(vma->vm_flags & ~VM_WRITE);
 	vgpu_window_note(window, first, last);
-	if (apply_to_page_range(vma->vm_mm, vgpu_window_address(vma, first),
-				PFN_PHYS(last - first + 1), vgpu_copy_pte, window))
+	if (apply_to_page_range(fill.mm, fill.start, PFN_PHYS(last - first + 1), vgpu_copy_pte,
+				&fill))
 		return VM_FAULT_OOM;
 	return VM_FAULT_NOPAGE;
 }
@@ -276,15 +290,19 @@ static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 
 /*
  * A write to a read-only entry. The kernel would just make it writable, even for
- * the zero page. Remove the block's entries instead, so that the write faults anew.
+ * the zero page, unless VM_FAULT_NOPAGE stops it. Replace the block's entries instead.
+ * Leaving that to the next fault would not do: an emulated CPU may begin an atomic
+ * operation with a read, and so get the read-only entry again, for ever.
  */
 static vm_fault_t vgpu_window_mkwrite(struct vm_fault *vmf)
 {
 	unsigned long first, last;
+	vm_fault_t ret;
 
 	vgpu_fault_block(vmf, &first, &last);
 	zap_vma_ptes(vmf->vma, vgpu_window_address(vmf->vma, first), PFN_PHYS(last - first + 1));
-	return VM_FAULT_NOPAGE;
+	ret = vgpu_window_fault(vmf);
+	return ret & VM_FAULT_ERROR ? ret : ret | VM_FAULT_NOPAGE;
 }
 
 static void vgpu_window_close(struct vm_area_struct *vma)

@@ -25,3 +25,6 @@ kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAN
 string(REPEAT "--gpu;mi210;" 8 eight_gpus)
 kfdkit_guest_test(kfdtest-eight-gpus FULL OPTIONS ${eight_gpus}
   COMMAND ${command} --gtest_filter=Topology.*:Peers.*)
+
+# With one CPU, QEMU runs an atomic operation as a read and then a write, and each can fault.
+kfdkit_guest_test(kfdtest-one-cpu ONE_CPU COMMAND ${command} --gtest_filter=SvmMirror.AWrite*)

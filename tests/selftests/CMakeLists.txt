@@ -19,7 +19,8 @@ endforeach()
 
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
-kfdkit_guest_test(selftests KERNELS 6.1 6.12 debug OPTIONS ${gpus} TIMEOUT 1800
-  COMMAND ${run} core memory svm isolation random)
+set(all OPTIONS ${gpus} TIMEOUT 1800 COMMAND ${run} core memory svm isolation random)
+kfdkit_guest_test(selftests KERNELS 6.12 debug ${all})
+kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${all})
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
-kfdkit_guest_test(selftests-on-amdgpu OPTIONS --driver amdgpu COMMAND ${run} core)
+kfdkit_guest_test(selftests-on-amdgpu ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
