@@ -45,6 +45,17 @@ TEST(KernelLog, IgnoresLinesThatOnlyLookAlarming) {
             "");
 }
 
+TEST(KernelLog, TellsAStaleBreakpointFromOtherBugs) {
+  for (const auto& [text, stale] : {std::pair{"[    4.5] Oops: int3: 0000 [#1] SMP\n", true},
+                                    {"[    4.5] int3: 0000 [#1] SMP\n", true},
+                                    {"[    4.5] BUG: first\n[    4.6] int3: 0000\n", false},
+                                    {"[    4.5] fine\n", false}}) {
+    KernelLog log;
+    log.append(text);
+    EXPECT_EQ(log.hit_stale_breakpoint(), stale) << text;
+  }
+}
+
 TEST(KernelLog, StaysSmallUnderAFlood) {
   KernelLog log;
   for (int i = 0; i < 50000; ++i)

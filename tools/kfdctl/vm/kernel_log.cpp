@@ -21,6 +21,7 @@ constexpr auto kReportOpenings = std::to_array<std::string_view>({
     "UBSAN:",
     "WARNING:",
     "general protection fault",
+    "int3:",
     "kernel BUG at",
     "rcu: INFO:",
     "watchdog: BUG:",
@@ -62,6 +63,11 @@ void KernelLog::add_line(const std::string& line) {
   recent_.push_back(line);
   if (recent_.size() > kRecentLines)
     recent_.pop_front();
+}
+
+bool KernelLog::hit_stale_breakpoint() const {
+  const std::string_view message = message_of(report_);
+  return message.starts_with("int3:") || message.starts_with("Oops: int3:");
 }
 
 std::string KernelLog::last_lines() const {

@@ -14,6 +14,9 @@ class KernelLog {
 
   // The log from the first warning, oops or lock report on, or nothing.
   const std::string& report() const { return report_; }
+  // Linux patches its code by way of breakpoints. With several emulated CPUs, QEMU 7.2 now and then
+  // still runs one after it has gone, mostly while the kernel boots.
+  bool hit_stale_breakpoint() const;
   std::string last_lines() const;
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 

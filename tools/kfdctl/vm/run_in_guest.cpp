@@ -20,6 +20,7 @@ namespace kfdctl {
 namespace {
 
 constexpr int kDefaultCpuLimit = 4;
+constexpr int kBoots = 3;
 
 unsigned count_cpus(const RunOptions& options) {
   if (options.cpus && options.cpus < options.numa_nodes)
@@ -124,13 +125,10 @@ int run_in_guest(const RunOptions& options, const Layout& layout, const Environm
   const UniqueFd initramfs =
       build_initramfs(layout, choose_modules(options, layout, kernel, spec), spec);
 
-  UniqueFd log_file;
-  if (!options.kernel_log.empty())
-    log_file = open_file(options.kernel_log, O_WRONLY | O_CREAT | O_TRUNC);
   Machine machine{
       .kernel_image = kernel.image,
       .kernel_arguments = options.kernel_arguments,
-      .verbose_console = static_cast<bool>(log_file),
+      .verbose_console = !options.kernel_log.empty(),
       .memory_mib = options.memory_mib,
       .cpus = count_cpus(options),
       .numa_nodes = options.numa_nodes,
@@ -140,8 +138,16 @@ int run_in_guest(const RunOptions& options, const Layout& layout, const Environm
   };
   machine.kvm =
       options.accelerator == "auto" ? kvm_works(qemu, kernel.image) : options.accelerator == "kvm";
-  return Session(qemu, machine, std::chrono::seconds(options.timeout_seconds), std::move(log_file))
-      .run();
+  for (int boot = 1;; ++boot) {
+    UniqueFd log_file;
+    if (machine.verbose_console)
+      log_file = open_file(options.kernel_log, O_WRONLY | O_CREAT | O_TRUNC);
+    Session session(qemu, machine, std::chrono::seconds(options.timeout_seconds),
+                    std::move(log_file));
+    session.run();
+    if (machine.kvm || boot == kBoots || !session.boot_misfired())
+      return session.verdict();
+  }
 }
 
 }  // namespace kfdctl

@@ -61,7 +61,7 @@ Session::Session(const fs::path& qemu, Machine machine, std::chrono::seconds tim
                                .inherited = {machine.initramfs, machine.console, machine.link}});
 }
 
-int Session::run() {
+void Session::run() {
   while (!done()) {
     std::optional<std::chrono::milliseconds> limit;
     if (deadline_)
@@ -75,7 +75,6 @@ int Session::run() {
   qemu_->kill();
   while (console_)
     read_console();
-  return verdict();
 }
 
 bool Session::done() const { return (status_ || !link_->connected()) && link_->sinks_flushed(); }

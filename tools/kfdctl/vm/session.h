@@ -18,8 +18,11 @@ class Session {
   // A timeout of zero is none. The console is copied to `log_file`, if that is open.
   Session(const fs::path& qemu, Machine machine, std::chrono::seconds timeout, UniqueFd log_file);
 
-  // Returns a wait status for this process to end with.
-  int run();
+  void run();
+  // Whether the emulator lost the guest before the command started, so that it can be tried again.
+  bool boot_misfired() const { return !started_ && log_.hit_stale_breakpoint(); }
+  // Reports what went wrong, and returns a wait status for this process to end with.
+  int verdict();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -28,7 +31,6 @@ class Session {
   void on_signal();
   void read_console();
   bool done() const;
-  int verdict();
 
   std::chrono::seconds timeout_;
   UniqueFd log_file_;
