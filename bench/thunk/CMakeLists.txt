@@ -14,10 +14,4 @@ kfdkit_bench(thunk-calls GUEST COMMAND ${command} memory svm-register fragmented
 # Each of the 100,000 allocations is a mapping, and in a reserved range so is each guard page.
 kfdkit_bench(thunk-scaling GUEST COMMAND ${command} scaling scaling-reserved
   OPTIONS --cpus 1 --memory 3072 --kernel-arg sysctl.vm.max_map_count=1000000)
-
-# 64 emulated CPUs spin for each other on a small host, and then the guest takes minutes to boot.
-cmake_host_system_information(RESULT cpus QUERY NUMBER_OF_LOGICAL_CORES)
-if(cpus GREATER_EQUAL 16)
-  set(cpus 64)
-endif()
-kfdkit_bench(thunk-open GUEST COMMAND ${command} open OPTIONS --cpus ${cpus})
+kfdkit_bench(thunk-open GUEST COMMAND ${command} open OPTIONS --cpus 64)

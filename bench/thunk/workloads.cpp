@@ -10,6 +10,8 @@
 #include <thread>
 #include <vector>
 
+#include "common/mapping.h"
+
 namespace {
 
 constexpr size_t kPage = 4096;
@@ -89,16 +91,23 @@ void lookups(const Meter& meter) {
   grow(live, kLive);
   meter.measure("query, 10,000 allocations", kLive, 30, queries(live, HSA_POINTER_ALLOCATED));
 
-  std::atomic<bool> busy = false;
-  const std::jthread other([&](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); busy = true)
-      cycle(256 * kPage);
+  const auto beside = [&](const std::string& name, const std::function<void()>& step) {
+    std::atomic<bool> busy = false;
+    const std::jthread other([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); busy = true)
+        step();
+    });
+    while (!busy)
+      std::this_thread::yield();
+    // One long batch: the best of several would be one in which the other thread did not run.
+    meter.measure(name, 30 * kLive, 1, queries(live, HSA_POINTER_ALLOCATED));
+  };
+  beside("  while another thread maps and frees", [] { cycle(256 * kPage); });
+  // What is left without any lock of the library's: an emulated CPU refills its TLB slowly.
+  beside("  while it calls only mmap and munmap", [] {
+    const kfdkit::Mapping page(kPage, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
   });
-  while (!busy)
-    std::this_thread::yield();
-  // One long batch: the best of several would be one in which the other thread did not run.
-  meter.measure("  while another thread maps and frees", 30 * kLive, 1,
-                queries(live, HSA_POINTER_ALLOCATED));
 }
 
 void registered_lookups(const Meter& meter, const std::string& mode) {

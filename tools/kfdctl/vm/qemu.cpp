@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <thread>
 
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/guest/spec.h"
@@ -22,20 +23,26 @@ std::string escape_commas(const std::string& text) {
   return escaped;
 }
 
-Strings bare_machine(const fs::path& qemu, const fs::path& kernel_image, bool kvm) {
+// Emulated CPUs spin for each other, so far more threads than the host can run would never boot.
+// On one thread a spinning CPU gives way to the next.
+std::string emulator(unsigned cpus) {
+  return cpus > 2 * std::thread::hardware_concurrency() ? "tcg,thread=single" : "tcg,thread=multi";
+}
+
+Strings bare_machine(const fs::path& qemu, const fs::path& kernel_image, bool kvm, unsigned cpus) {
   Strings arguments{qemu, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"};
   append(arguments, {"-machine", "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off"});
   append(arguments, {"-kernel", kernel_image});
   if (kvm)
     append(arguments, {"-accel", "kvm", "-cpu", "host"});
   else
-    append(arguments, {"-accel", "tcg,thread=multi", "-cpu", "max,la57=off,erms=off"});
+    append(arguments, {"-accel", emulator(cpus), "-cpu", "max,la57=off,erms=off"});
   return arguments;
 }
 
 // With no root file system the kernel panics at the end of its boot, and QEMU exits.
 bool probe_kvm(const fs::path& qemu, const fs::path& kernel_image) {
-  Strings arguments = bare_machine(qemu, kernel_image, true);
+  Strings arguments = bare_machine(qemu, kernel_image, true, 1);
   append(arguments, {"-m", "512", "-append", "panic=-1"});
   Child guest(arguments, {});
   return wait_readable(guest.pidfd(), 5s) && guest.wait() == 0;
@@ -119,7 +126,7 @@ bool kvm_works(const fs::path& qemu, const fs::path& kernel_image) {
 }
 
 Strings Machine::command_line(const fs::path& qemu) const {
-  Strings arguments = bare_machine(qemu, kernel_image, kvm);
+  Strings arguments = bare_machine(qemu, kernel_image, kvm, cpus);
   append(arguments, {"-m", fmt::format("{}M", memory_mib)});
   // A socket for each CPU fits any NUMA layout.
   append(arguments, {"-smp", fmt::format("{},sockets={}", cpus, numa_nodes > 1 ? cpus : 1)});
