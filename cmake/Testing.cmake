@@ -44,8 +44,10 @@ function(kfdkit_guest_test name)
     set(cpus 1)
   endif()
   foreach(kernel IN LISTS ARG_KERNELS)
+    set(timeout ${ARG_TIMEOUT})
     if(kernel STREQUAL debug)
       set(label debug)
+      math(EXPR timeout "6 * ${timeout}")  # KASAN and lockdep take their time.
     elseif(ARG_FULL)
       set(label full)
     else()
@@ -53,7 +55,7 @@ function(kfdkit_guest_test name)
     endif()
     foreach(thunk IN LISTS ARG_THUNKS)
       add_test(NAME ${name}/${kernel}/${thunk}
-        COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${ARG_TIMEOUT}
+        COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${timeout}
                 --cpus ${cpus} ${ARG_OPTIONS} -- ${ARG_COMMAND})
       set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
         LABELS ${label} PROCESSORS ${cpus})

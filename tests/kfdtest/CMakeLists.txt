@@ -23,7 +23,7 @@ kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours OPTIONS ${gpus} COMMAND $
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 
 string(REPEAT "--gpu;mi210;" 8 eight_gpus)
-kfdkit_guest_test(kfdtest-eight-gpus FULL OPTIONS ${eight_gpus}
+kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
   COMMAND ${command} --gtest_filter=Topology.*:Peers.*)
 
 # With one CPU, QEMU runs an atomic operation as a read and then a write, and each can fault.
