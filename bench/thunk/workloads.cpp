@@ -204,10 +204,14 @@ void other_calls(const Meter& meter) {
 void scaling(const Meter& meter, const std::string& mode) {
   start();
   std::vector<char*> live;
+  grow(live, 1000);
+  const std::vector<char*> first = live;
   for (const size_t thousands : {1, 10, 100}) {
     grow(live, thousands * 1000);
     const std::string among = ", " + std::to_string(thousands) + ",000 allocations" + mode;
     meter.measure("query" + among, 100000, 5, queries(live, HSA_POINTER_ALLOCATED));
+    // The index has grown, but these queries touch the same memory each time.
+    meter.measure("  of the first 1,000", 100000, 5, queries(first, HSA_POINTER_ALLOCATED));
     meter.measure("allocate, map, unmap, free" + among, 50, 20, each([] { cycle(kPage); }));
   }
 }
