@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 find_package(CLI11 REQUIRED)
+pkg_check_modules(SANDBOX REQUIRED IMPORTED_TARGET libcap libseccomp)
 
 # All but the shader core, so that tests can bring their own.
 add_library(engine STATIC
@@ -12,6 +13,7 @@ add_library(engine STATIC
   packets/ring.cpp
   packets/sdma.cpp
   queue/queue.cpp
+  queue/save_area.cpp
   schedule/crew.cpp
   schedule/launch.cpp
   schedule/scheduler.cpp
@@ -20,7 +22,18 @@ add_library(engine STATIC
 )
 target_link_libraries(engine PUBLIC engine_memory)
 
+add_library(engine_process STATIC
+  process/sandbox.cpp process/supervisor.cpp process/worker_process.cpp)
+target_link_libraries(engine_process PUBLIC engine engine_isa PRIVATE PkgConfig::SANDBOX)
+
+# Headers are most of the time that compiling and linting take.
+set_target_properties(engine engine_process PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+set_source_files_properties(driver/device.cpp packets/sdma.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)  # They have names in common with others.
+
 add_executable(kfd-engined main.cpp)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimise.
-target_link_libraries(kfd-engined PRIVATE engine engine_isa CLI11::CLI11)
+target_compile_definitions(kfd-engined PRIVATE KFDKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kfd-engined PRIVATE engine_process CLI11::CLI11)
 install(TARGETS kfd-engined)

@@ -22,18 +22,25 @@ static bool amdgpu_alias;
 static bool amdgpu_alias_chosen;	/* by the user, before amdgpu_alias_init() */
 static bool amdgpu_alias_live;		/* the link is there exactly if amdgpu_alias is set */
 
+/* Whether Linux's own driver is there, as a module or built in. */
+bool amdgpu_is_loaded(void)
+{
+	struct kobject *amdgpu = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, AMDGPU_NAME);
+
+	kobject_put(amdgpu);
+	return amdgpu;
+}
+
 static int amdgpu_alias_switch(bool on)
 {
-	struct kobject *self = &THIS_MODULE->mkobj.kobj, *other;
+	struct kobject *self = &THIS_MODULE->mkobj.kobj;
 	int err;
 
 	if (on == amdgpu_alias)
 		return 0;
 
 	if (on) {
-		other = kset_find_obj(self->kset, AMDGPU_NAME);
-		kobject_put(other);
-		err = other ? -EEXIST : sysfs_create_link(self->parent, self, AMDGPU_NAME);
+		err = amdgpu_is_loaded() ? -EEXIST : sysfs_create_link(self->parent, self, AMDGPU_NAME);
 		if (err)
 			return err;
 	} else {
@@ -62,7 +69,7 @@ static int amdgpu_alias_set(const char *value, const struct kernel_param *param)
 module_param_call(amdgpu_alias, amdgpu_alias_set, param_get_bool, &amdgpu_alias, 0644);
 MODULE_PARM_DESC(amdgpu_alias, "Also appear as /sys/module/amdgpu (default: if there is no real AMD GPU)");
 
-static int amdgpu_alias_show_cwsr(char *buffer, const struct kernel_param *param)
+static int amdgpu_alias_show_one(char *buffer, const struct kernel_param *param)
 {
 	return sysfs_emit(buffer, "1\n");
 }
@@ -72,9 +79,11 @@ static int amdgpu_alias_refuse(const char *value, const struct kernel_param *par
 	return -EPERM;
 }
 
-/* Programs read this one of amdgpu's parameters through the link. */
-module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_cwsr, NULL, 0444);
+/* Programs read these of amdgpu's parameters through the link. */
+module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_one, NULL, 0444);
 MODULE_PARM_DESC(cwsr_enable, "Read-only: suspending a queue pauses its running waves");
+module_param_call(emu_mode, amdgpu_alias_refuse, amdgpu_alias_show_one, NULL, 0444);
+MODULE_PARM_DESC(emu_mode, "Read-only: the GPUs are emulated");
 
 static bool amdgpu_alias_sees_real_gpu(void)
 {
@@ -88,10 +97,10 @@ static bool amdgpu_alias_sees_real_gpu(void)
 
 void amdgpu_alias_init(void)
 {
-	bool real_gpu = amdgpu_alias_sees_real_gpu(), wanted;
+	bool needed = !amdgpu_alias_sees_real_gpu() && !amdgpu_is_loaded(), wanted;
 
 	kernel_param_lock(THIS_MODULE);
-	wanted = amdgpu_alias_chosen ? amdgpu_alias : !real_gpu;
+	wanted = amdgpu_alias_chosen ? amdgpu_alias : needed;
 	amdgpu_alias = false;
 	amdgpu_alias_live = true;
 	if (amdgpu_alias_switch(wanted))

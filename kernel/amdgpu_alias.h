@@ -2,6 +2,9 @@
 #ifndef AMDGPU_ALIAS_H
 #define AMDGPU_ALIAS_H
 
+#include <linux/types.h>
+
+bool amdgpu_is_loaded(void);
 void amdgpu_alias_init(void);
 void amdgpu_alias_exit(void);
 

@@ -2,6 +2,9 @@
 /*
  * Joins the KFD core to shared virtual memory and to the virtual GPU. The module's
  * name contains "amdgpu" because rocminfo looks for that word among loaded modules.
+ *
+ * Linux's amdgpu takes the name "kfd" even with no GPU. Beside it ours is "kfdkit",
+ * and `kfdctl run` mounts that over "kfd" for one command.
  */
 #include <linux/module.h>
 
@@ -13,7 +16,7 @@
 
 static bool atomics_only;
 module_param(atomics_only, bool, 0444);
-MODULE_PARM_DESC(atomics_only, "Only judge the PCIe paths of real GPUs, which works beside amdgpu");
+MODULE_PARM_DESC(atomics_only, "Only judge the PCIe paths of real GPUs, and offer no KFD");
 
 static int __init kfdkit_init(void)
 {
@@ -23,7 +26,7 @@ static int __init kfdkit_init(void)
 	if (err || atomics_only)
 		return err;
 
-	err = kfd_chardev_init(&svm_ops);
+	err = kfd_chardev_init(amdgpu_is_loaded() ? "kfdkit" : "kfd", &svm_ops);
 	if (err)
 		goto err_atomics;
 

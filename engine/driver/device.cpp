@@ -11,12 +11,11 @@ namespace {
 constexpr size_t kPageSize = 4096;
 
 template <class Argument>
-int ioctl_uninterrupted(const UniqueFd& fd, unsigned long request, Argument argument) {
-  int result = 0;
-  do {
-    result = ioctl(fd.get(), request, argument);
-  } while (result < 0 && errno == EINTR);
-  return result;
+int call(const UniqueFd& fd, unsigned long request, Argument argument, std::string_view what) {
+  const int result = TEMP_FAILURE_RETRY(ioctl(fd.get(), request, argument));
+  if (result < 0 && errno == ENODEV)
+    throw QueueGone();
+  return checked(result, what);
 }
 
 class DeviceLink final : public Link {
@@ -46,7 +45,7 @@ class DeviceLink final : public Link {
 
   vgpu_queue_info info() override {
     vgpu_queue_info info = {};
-    call(VGPU_QUEUE_IOC_INFO, &info, "cannot read the queue's settings");
+    call(fd_, VGPU_QUEUE_IOC_INFO, &info, "cannot read the queue's settings");
     return info;
   }
 
@@ -56,11 +55,11 @@ class DeviceLink final : public Link {
 
   void wait(uint64_t doorbell, uint32_t generation) override {
     vgpu_queue_wait seen = {doorbell, generation, 0};
-    call(VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell");
+    call(fd_, VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell");
   }
 
   void interrupt(uint32_t event_id) override {
-    call(VGPU_QUEUE_IOC_INTERRUPT, uint64_t{event_id}, "cannot interrupt");
+    call(fd_, VGPU_QUEUE_IOC_INTERRUPT, uint64_t{event_id}, "cannot interrupt");
   }
 
   void report_fault(const MemoryFault& fault) override {
@@ -69,23 +68,18 @@ class DeviceLink final : public Link {
       report.flags = VGPU_FAULT_WRITE;
     else if (fault.access == MemoryFault::Access::kExecute)
       report.flags = VGPU_FAULT_EXECUTE;
-    call(VGPU_QUEUE_IOC_FAULT, &report, "cannot report a fault");
+    call(fd_, VGPU_QUEUE_IOC_FAULT, &report, "cannot report a fault");
   }
 
   void report_exception(uint32_t code) override {
-    call(VGPU_QUEUE_IOC_EXCEPTION, uint64_t{code}, "cannot report an exception");
+    call(fd_, VGPU_QUEUE_IOC_EXCEPTION, uint64_t{code}, "cannot report an exception");
+  }
+
+  void report_saved(const vgpu_queue_saved& saved) override {
+    call(fd_, VGPU_QUEUE_IOC_SAVED, &saved, "cannot report the saved waves");
   }
 
  private:
-  template <class Argument>
-  void call(unsigned long request, Argument argument, std::string_view what) {
-    if (ioctl_uninterrupted(fd_, request, argument) >= 0)
-      return;
-    if (errno == ENODEV)
-      throw QueueGone();
-    throw_errno(what);
-  }
-
   Mapping map(uint64_t offset, size_t size, int protection) {
     try {
       return {size, protection, MAP_SHARED, fd_.get(), offset};
@@ -128,8 +122,14 @@ Device::Device() : fd_(open(VGPU_ENGINE_DEVICE, O_RDWR | O_CLOEXEC)) {
 }
 
 UniqueFd Device::accept() {
-  return UniqueFd(
-      checked(ioctl_uninterrupted(fd_, VGPU_ENGINE_IOC_ACCEPT, 0UL), "cannot accept a queue"));
+  return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a client"));
+}
+
+Context::Context(UniqueFd fd)
+    : fd_(std::move(fd)), client_(call(fd_, VGPU_CONTEXT_IOC_ATTACH, 0UL, "cannot attach")) {}
+
+UniqueFd Context::accept() {
+  return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a queue"));
 }
 
 std::unique_ptr<Link> make_link(UniqueFd queue) {

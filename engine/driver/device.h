@@ -14,14 +14,30 @@ class Device {
   // Throws an exception whose message tells the user what to do.
   Device();
 
-  // Waits until a client creates a queue.
+  // Waits for a client that has a queue on some GPU and no worker for it.
   UniqueFd accept();
 
  private:
   UniqueFd fd_;
 };
 
-// Takes over a descriptor from Device::accept().
+// One client on one GPU. Both calls throw QueueGone once the client has exited.
+class Context {
+ public:
+  // Takes over a descriptor from Device::accept(), and binds it to this process.
+  explicit Context(UniqueFd fd);
+
+  // 0 if the engine is in a pid namespace of its own.
+  pid_t client() const { return client_; }
+  // Waits until the client creates a queue.
+  UniqueFd accept();
+
+ private:
+  UniqueFd fd_;
+  pid_t client_;
+};
+
+// Takes over a descriptor from Context::accept().
 std::unique_ptr<Link> make_link(UniqueFd queue);
 
 // The line for the user when opening the device failed with `error`.

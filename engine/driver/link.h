@@ -33,6 +33,7 @@ class Link {
   virtual void interrupt(uint32_t event_id) = 0;
   virtual void report_fault(const MemoryFault& fault) = 0;
   virtual void report_exception(uint32_t code) = 0;
+  virtual void report_saved(const vgpu_queue_saved& saved) = 0;
 };
 
 }  // namespace kfdkit::engine

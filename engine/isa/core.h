@@ -9,8 +9,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "engine/memory/address_space.h"
 
@@ -74,8 +76,26 @@ class Chip {
   virtual bool has_gws() const = 0;
 };
 
+// A wave between two time slices. The views last until it runs again.
+struct PausedWave {
+  static constexpr size_t kLanes = 64;       // Of each vector register here, in either wave size.
+  static constexpr size_t kFirstAgpr = 256;  // The VGPRs come before.
+
+  uint64_t pc;
+  uint32_t mode;
+  uint32_t status;
+  uint64_t flat_scratch;                   // From gfx10 on, where it is not a scalar register.
+  std::span<const uint32_t, 128> scalars;  // By operand code, up to EXEC.
+  std::span<const uint32_t, 2 * kFirstAgpr * kLanes> vectors;
+};
+
+struct PausedWorkgroup {
+  std::span<const std::byte> lds;
+  std::vector<PausedWave> waves;  // Those that have not ended.
+};
+
 // Registers and LDS for one resident workgroup, reused for one after another.
-// One thread uses it at a time. Both calls throw ShaderError.
+// One thread uses it at a time. start() and run() throw ShaderError.
 class Workgroup {
  public:
   enum class Progress {
@@ -90,6 +110,7 @@ class Workgroup {
   virtual void start(const Dispatch& dispatch, const Placement& placement) = 0;
   // Runs the waves for a bounded time, in the order of a millisecond, whatever their code does.
   virtual Progress run() = 0;
+  virtual PausedWorkgroup inspect() const = 0;
 };
 
 // The shader cores as one queue sees them. It keeps that queue's decoded code.
@@ -103,6 +124,9 @@ class Core {
   // Thread-safe. Workgroups of one dispatch may run on several threads at once.
   virtual std::unique_ptr<Workgroup> make_workgroup() = 0;
 };
+
+// Builds the tables that all cores share, so that processes forked later need not.
+void prepare_cores();
 
 // Throws std::invalid_argument for a target that no core implements.
 std::unique_ptr<Core> make_core(uint32_t gfx_target_version, AddressSpace& memory, Chip& chip);

@@ -142,6 +142,12 @@ struct Wave {
   }
   u64 exec() const { return read<u64>(code::kExec); }
   u32 m0() const { return sgprs[code::kM0]; }
+  // The STATUS register.
+  u32 status() const {
+    constexpr u32 kValid = 1 << 16;
+    const bool no_vcc = read<u64>(code::kVcc) << (kLanes - unit->lanes) == 0;
+    return scc | (exec() == 0) << 9 | no_vcc << 10 | (state == State::kAtBarrier) << 12 | kValid;
+  }
 
   u32 sgprs[sgpr::kCount];
   u64 pc;  // While a block runs, the address after it.

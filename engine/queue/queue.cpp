@@ -22,12 +22,10 @@ bool Queue::needs_checkpoint() const {
 
 void Queue::apply_priority() const {
   constexpr int kNormalPriority = 7;
-  // Any client may ask for the highest priority, so keep what that takes from others small.
-  constexpr int kLargestBoost = 4;
 
   const int boost = std::min(static_cast<int>(info_.priority) - kNormalPriority, kLargestBoost);
-  // A priority is a hint. Without CAP_SYS_NICE, raising it fails and the queue runs as before.
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) - boost);
+  // A priority is a hint. If RLIMIT_NICE forbids raising it, the queue runs as before.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) - boost);
 }
 
 uint64_t Queue::clock() const {
@@ -36,7 +34,7 @@ uint64_t Queue::clock() const {
   return (static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec) / VGPU_CLOCK_PERIOD_NS;
 }
 
-void Queue::checkpoint() {
+void Queue::checkpoint(const std::function<Residents()>& residents) {
   for (;;) {
     const vgpu_queue_status status = link_.status();
     if (status.state == VGPU_QUEUE_GONE)
@@ -44,6 +42,10 @@ void Queue::checkpoint() {
     if (status.generation != info_.generation) {
       info_ = link_.info();
       apply_priority();
+    } else if ((info_.flags & VGPU_QUEUE_INFO_SAVE_WAVES) != 0 &&
+               saved_generation_ != info_.generation) {
+      saved_generation_ = info_.generation;
+      link_.report_saved(save_waves(residents ? residents() : Residents(), info_, memory_));
     } else if (status.state == VGPU_QUEUE_ACTIVE) {
       return;
     } else {

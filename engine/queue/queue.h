@@ -8,11 +8,15 @@
 #include "engine/driver/link.h"
 #include "engine/isa/core.h"
 #include "engine/queue/backoff.h"
+#include "engine/queue/save_area.h"
 
 namespace kfdkit::engine {
 
 class Queue final : public isa::Chip {
  public:
+  // Any client may ask for the highest priority, so keep what that takes from others small.
+  static constexpr int kLargestBoost = 4;
+
   explicit Queue(Link& link);
 
   // For any thread. info() changes only in checkpoint(), which is never called while helpers run.
@@ -29,7 +33,8 @@ class Queue final : public isa::Chip {
   bool has_gws() const override { return (info_.flags & VGPU_QUEUE_INFO_GWS) != 0; }
 
   // The rest is for the queue's own thread.
-  void checkpoint();
+  // `residents` gives the waves that are paused meanwhile, in case the client asks for them.
+  void checkpoint(const std::function<Residents()>& residents = {});
   // Reads the doorbell and then passes a checkpoint, so that what was rung after a change of
   // settings runs under the new ones.
   uint64_t doorbell();
@@ -48,6 +53,7 @@ class Queue final : public isa::Chip {
  private:
   Link& link_;
   vgpu_queue_info info_;
+  uint32_t saved_generation_ = 0;
   AddressSpace memory_;
 };
 

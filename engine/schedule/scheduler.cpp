@@ -28,13 +28,20 @@ void Scheduler::run(const Grid& grid) {
   core_->begin_dispatch();
   helpers_ = 0;
   do {
-    queue_.checkpoint();
+    queue_.checkpoint([&] { return residents(grid); });
     run_shift(launch);
   } while (unfinished_);
 
   for (size_t index = 0; index <= helpers_; ++index)
     workers_[index].reset();
   unfinished_entry_ = 0;
+}
+
+Residents Scheduler::residents(const Grid& grid) const {
+  Residents all = {grid.dispatch, {}};
+  for (const Worker& worker : workers_)
+    worker.inspect(all.workgroups);
+  return all;
 }
 
 template <class BetweenSlices>

@@ -35,6 +35,7 @@ class Scheduler {
   uint64_t unfinished_entry() const { return unfinished_entry_; }
 
  private:
+  Residents residents(const Grid& grid) const;
   template <class BetweenSlices>
   void work(Worker& worker, Launch& launch, BetweenSlices between_slices) noexcept;
   void run_shift(Launch& launch);

@@ -47,6 +47,11 @@ void Worker::reset() {
   stall_ = waiting_ = turn_ = 0;
 }
 
+void Worker::inspect(std::vector<isa::PausedWorkgroup>& workgroups) const {
+  for (const Seat& seat : std::span(seats_).first(residents_))
+    workgroups.push_back(seat.workgroup->inspect());
+}
+
 bool Worker::admit(Launch& launch) {
   if (launch.unclaimed() == 0)
     return false;

@@ -31,6 +31,8 @@ class Worker {
   Step step(Launch& launch);
   // Forgets the launch, and frees all but one workgroup's registers.
   void reset();
+  // Appends the residents.
+  void inspect(std::vector<isa::PausedWorkgroup>& workgroups) const;
 
  private:
   struct Seat {

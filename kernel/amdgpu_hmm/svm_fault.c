@@ -180,7 +180,7 @@ int svm_fault(struct kfd_fault *fault)
 	struct mm_struct *mm = fault->vm->process->mm;
 	int err;
 
-	if (fault->page >= PFN_DOWN(KFD_VM_END) || kfd_device_is_gfx8(fault->vm->dev))
+	if (fault->page >= PFN_DOWN(KFD_VM_END) || !kfd_device_has_svm(fault->vm->dev))
 		return -EFAULT;
 	if (!mmget_not_zero(mm))
 		return -ESRCH;

@@ -29,7 +29,7 @@ static int svm_parse_gpu(struct kfd_process *process, u32 gpu_id)
 {
 	struct kfd_vm *vm = kfd_process_vm(process, gpu_id);
 
-	return vm && !kfd_device_is_gfx8(vm->dev) ? (int)svm_gpu_index(vm) : -EINVAL;
+	return vm && kfd_device_has_svm(vm->dev) ? (int)svm_gpu_index(vm) : -EINVAL;
 }
 
 static int svm_parse_location(struct kfd_process *process, u32 id)
@@ -157,9 +157,8 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 			return err;
 	}
 
-	err = svm_spares_fill(&spares, GFP_KERNEL_ACCOUNT);
+	err = svm_spares_fill(&spares, GFP_KERNEL_ACCOUNT) ?: mmap_read_lock_killable(process->mm);
 	if (!err) {
-		mmap_read_lock(process->mm);
 		err = svm_check_span(process, args) ?:
 		      svm_change_commit(process->svm, &change, first, last, &spares);
 		mmap_read_unlock(process->mm);
@@ -244,7 +243,8 @@ static int svm_get(struct kfd_process *process, struct kfd_ioctl_svm_args *args,
 	u32 any_flags;
 	int err;
 
-	mmap_read_lock(process->mm);
+	if (mmap_read_lock_killable(process->mm))
+		return -EINTR;
 	err = svm_check_span(process, args);
 	mmap_read_unlock(process->mm);
 	if (err)

@@ -402,3 +402,8 @@ void svm_migrate_remove_device(struct kfd_device *dev)
 		msleep(20);
 	svm_vram_fini(dev);
 }
+
+u64 svm_migrate_bytes(struct kfd_device *dev)
+{
+	return PFN_PHYS(svm_vram_used(dev));
+}

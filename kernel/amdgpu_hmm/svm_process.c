@@ -12,7 +12,6 @@
 
 #include "amdkfd/kfd_queue.h"
 #include "svm_migrate.h"
-#include "svm_vram.h"
 
 #define SVM_FIRST_RESTORE_MS	1
 #define SVM_LAST_RESTORE_MS	32
@@ -36,7 +35,7 @@ static u16 svm_capable_gpus(const struct kfd_process *process)
 	u16 gpus = 0;
 
 	kfd_for_each_vm(vm, process)
-		if (!kfd_device_is_gfx8(vm->dev))
+		if (kfd_device_has_svm(vm->dev))
 			gpus |= BIT(svm_gpu_index(vm));
 	return gpus;
 }
@@ -148,8 +147,8 @@ static int svm_add_process(struct kfd_process *process)
 
 	svm->process = process;
 	INIT_DELAYED_WORK(&svm->restore, svm_restore_queues);
-	err = mmu_interval_notifier_insert(&svm->notifier, process->mm, 0, KFD_VM_END,
-					   &svm_notifier_ops);
+	err = mmu_interval_notifier_insert_locked(&svm->notifier, process->mm, 0, KFD_VM_END,
+						  &svm_notifier_ops);
 	if (err)
 		kfree(svm);
 	else
@@ -190,16 +189,11 @@ static bool svm_is_always_mapped(struct kfd_vm *vm, unsigned long first, unsigne
 	return true;
 }
 
-static u64 svm_vram_bytes(struct kfd_device *dev)
-{
-	return IS_ENABLED(CONFIG_DEVICE_PRIVATE) ? PFN_PHYS(svm_vram_used(dev)) : 0;
-}
-
 const struct kfd_svm_ops svm_ops = {
 	.add_device = svm_migrate_add_device,
 	.remove_device = svm_migrate_remove_device,
 	.trim_vram = svm_migrate_trim,
-	.vram_bytes = svm_vram_bytes,
+	.vram_bytes = svm_migrate_bytes,
 	.add_process = svm_add_process,
 	.remove_process = svm_remove_process,
 	.ioctl = svm_ioctl,

@@ -17,40 +17,9 @@
 #include "compat/compat.h"
 #include "kfd_bo.h"
 #include "kfd_gem.h"
+#include "kfd_process.h"
+#include "kfd_quota.h"
 #include "kfd_share.h"
-
-static atomic64_t kfd_gtt_used;
-
-u64 kfd_bo_gtt_size(void)
-{
-	return (u64)totalram_pages() << PAGE_SHIFT;
-}
-
-u64 kfd_bo_gtt_used(void)
-{
-	return atomic64_read(&kfd_gtt_used);
-}
-
-static bool kfd_bo_reserve(struct kfd_device *dev, enum kfd_domain domain, u64 size)
-{
-	if (domain == KFD_DOMAIN_VRAM)
-		return kfd_device_reserve_vram(dev, size);
-
-	if (size > kfd_bo_gtt_size())
-		return false;
-	if (atomic64_add_return(size, &kfd_gtt_used) <= kfd_bo_gtt_size())
-		return true;
-	atomic64_sub(size, &kfd_gtt_used);
-	return false;
-}
-
-static void kfd_bo_unreserve(struct kfd_device *dev, enum kfd_domain domain, u64 size)
-{
-	if (domain == KFD_DOMAIN_VRAM)
-		kfd_device_release_vram(dev, size);
-	else
-		atomic64_sub(size, &kfd_gtt_used);
-}
 
 /* Returns a page of the buffer, or NULL if there is no memory for it. */
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
@@ -163,10 +132,12 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	xa_destroy(&bo->pages);
 	mem_cgroup_put(bo->memcg);
 
-	if (bo->origin == bo)
-		kfd_bo_unreserve(to_kfd_device(drm), bo->domain, gem->size);
-	else
+	if (bo->origin == bo) {
+		kfd_quota_return(bo->creator, bo->domain, gem->size);
+		kfd_process_put(bo->creator->process);
+	} else {
 		kfd_bo_put(bo->origin);
+	}
 	drm_gem_object_release(gem);
 	kfree(bo);
 	drm_dev_put(drm);
@@ -203,15 +174,17 @@ static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enu
 }
 
 /* @size is a whole number of pages. */
-struct kfd_bo *kfd_bo_create(struct kfd_device *dev, enum kfd_domain domain, u64 size)
+struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size)
 {
 	struct kfd_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
 
-	if (!bo || !kfd_bo_reserve(dev, domain, size)) {
+	if (!bo || !kfd_quota_take(vm, domain, size)) {
 		kfree(bo);
 		return ERR_PTR(-ENOMEM);
 	}
-	return kfd_bo_init(bo, dev, domain, size, NULL);
+	kfd_process_get(vm->process);
+	bo->creator = vm;
+	return kfd_bo_init(bo, vm->dev, domain, size, NULL);
 }
 
 /* Another GEM object for the same pages, which may belong to another GPU. */

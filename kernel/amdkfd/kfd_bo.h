@@ -34,6 +34,7 @@ struct kfd_bo_trap {
  * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
  * @pages: The pages that were touched so far. They stay until it is freed.
  * @memcg: Whom they are charged to, whoever touches them first.
+ * @creator: Whose quota it counts for, with a reference to the process. Not for an alias.
  * @origin: For an alias, the buffer that has the pages. Otherwise itself.
  * @trap: Optional, set by the GPU that created the buffer.
  * @trap_data: For @trap's use.
@@ -46,6 +47,7 @@ struct kfd_bo {
 	u32 flags;
 	struct xarray pages;
 	struct mem_cgroup *memcg;
+	struct kfd_vm *creator;
 	struct kfd_bo *origin;
 	const struct kfd_bo_trap *trap;
 	void *trap_data;
@@ -80,13 +82,11 @@ static inline void kfd_bo_put(struct kfd_bo *bo)
 		drm_gem_object_put(&bo->gem);
 }
 
-struct kfd_bo *kfd_bo_create(struct kfd_device *dev, enum kfd_domain domain, u64 size);
+struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size);
 struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
 void *kfd_bo_vmap(struct kfd_bo *bo);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
 void kfd_bo_zap_cpu(struct kfd_bo *bo, pgoff_t index);
-u64 kfd_bo_gtt_size(void);
-u64 kfd_bo_gtt_used(void);
 
 #endif /* KFD_BO_H */

@@ -66,7 +66,7 @@ static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_LOCKED(AMDKFD_IOC_DESTROY_QUEUE, destroy_queue),
 	KFD_LOCKED(AMDKFD_IOC_UPDATE_QUEUE, update_queue),
 	KFD_LOCKED(AMDKFD_IOC_SET_CU_MASK, set_cu_mask),
-	KFD_LOCKED(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, get_wave_state),
+	KFD_UNLOCKED(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, get_wave_state),
 	KFD_LOCKED(AMDKFD_IOC_ALLOC_QUEUE_GWS, alloc_queue_gws),
 
 	KFD_LOCKED(AMDKFD_IOC_CREATE_EVENT, create_event),
@@ -215,33 +215,31 @@ static const struct file_operations kfd_fops = {
 	.mmap = kfd_mmap,
 };
 
-/* Tools expect a class and a device that are both called "kfd", with no parent. */
-static struct class kfd_class = {
-	.name = "kfd",
-};
-
+static struct class kfd_class;
 static struct device *kfd_class_device;
 static int kfd_major;
 
-int kfd_chardev_init(const struct kfd_svm_ops *svm_ops)
+/* Tools expect a class and a device that have the same @name, "kfd", and no parent. */
+int kfd_chardev_init(const char *name, const struct kfd_svm_ops *svm_ops)
 {
 	int err;
 
+	kfd_class.name = name;
 	kfd_svm_ops = svm_ops;
 	err = class_register(&kfd_class);
 	if (err) {
 		if (err == -EEXIST)
-			pr_err("kfdkit: another driver, probably amdgpu, has /dev/kfd already\n");
+			pr_err("kfdkit: another driver has /dev/%s already\n", name);
 		return err;
 	}
 
-	kfd_major = __register_chrdev(0, 0, 1, "kfd", &kfd_fops);
+	kfd_major = __register_chrdev(0, 0, 1, kfd_class.name, &kfd_fops);
 	if (kfd_major < 0) {
 		err = kfd_major;
 		goto err_class;
 	}
 
-	kfd_class_device = device_create(&kfd_class, NULL, MKDEV(kfd_major, 0), NULL, "kfd");
+	kfd_class_device = device_create(&kfd_class, NULL, MKDEV(kfd_major, 0), NULL, "%s", name);
 	err = PTR_ERR_OR_ZERO(kfd_class_device);
 	if (err)
 		goto err_chrdev;
@@ -260,7 +258,7 @@ err_topology:
 err_device:
 	device_unregister(kfd_class_device);
 err_chrdev:
-	__unregister_chrdev(kfd_major, 0, 1, "kfd");
+	__unregister_chrdev(kfd_major, 0, 1, kfd_class.name);
 err_class:
 	class_unregister(&kfd_class);
 	return err;
@@ -268,7 +266,7 @@ err_class:
 
 void kfd_chardev_exit(void)
 {
-	__unregister_chrdev(kfd_major, 0, 1, "kfd");
+	__unregister_chrdev(kfd_major, 0, 1, kfd_class.name);
 	kfd_processes_exit();
 	kfd_topology_exit();
 	device_unregister(kfd_class_device);

@@ -4,7 +4,7 @@
 
 struct kfd_svm_ops;
 
-int kfd_chardev_init(const struct kfd_svm_ops *svm_ops);
+int kfd_chardev_init(const char *name, const struct kfd_svm_ops *svm_ops);
 void kfd_chardev_exit(void);
 
 #endif /* KFD_CHARDEV_H */

@@ -11,6 +11,7 @@
 
 #include <drm/drm_file.h>
 #include <drm/drm_ioctl.h>
+#include <drm/drm_vma_manager.h>
 
 #include "kfd_atomics.h"
 #include "kfd_device.h"
@@ -61,11 +62,23 @@ static void kfd_device_check_atomics(struct kfd_device *dev)
 		pci_warn(pdev, "the PCI core comes to another verdict on atomics\n");
 }
 
+/*
+ * All clients share the offsets at which buffers are mapped, and each import of a
+ * buffer takes new ones. One client could use up DRM's 1 TiB with a few calls.
+ */
+static void kfd_device_widen_mmap_offsets(struct kfd_device *dev)
+{
+	drm_vma_offset_manager_destroy(dev->drm.vma_offset_manager);
+	drm_vma_offset_manager_init(dev->drm.vma_offset_manager, DRM_FILE_PAGE_OFFSET_START,
+				    PFN_DOWN(BIT_ULL(62)));
+}
+
 /* Call before the DRM device is registered. There is nothing to undo until it is. */
 int kfd_device_init(struct kfd_device *dev)
 {
 	spin_lock_init(&dev->smi_lock);
 	INIT_LIST_HEAD(&dev->smi_clients);
+	kfd_device_widen_mmap_offsets(dev);
 	kfd_device_check_atomics(dev);
 	return kfd_svm_ops->add_device(dev);
 }
@@ -123,24 +136,6 @@ u64 kfd_device_unique_id(const struct kfd_device *dev)
 u64 kfd_device_vram_used(struct kfd_device *dev)
 {
 	return atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev);
-}
-
-bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes)
-{
-	s64 used = atomic64_read(&dev->vram_used);
-
-	do {
-		if (bytes > kfd_device_vram_size(dev) - used)
-			return false;
-	} while (!atomic64_try_cmpxchg(&dev->vram_used, &used, used + bytes));
-
-	kfd_svm_ops->trim_vram(dev);
-	return true;
-}
-
-void kfd_device_release_vram(struct kfd_device *dev, u64 bytes)
-{
-	atomic64_sub(bytes, &dev->vram_used);
 }
 
 /* Thunks work these sizes out for themselves, so the formula is part of the ABI. */

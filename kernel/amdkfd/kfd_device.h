@@ -12,26 +12,36 @@ struct kfd_device;
 struct kfd_queue;
 struct kfd_vm;
 
+/* How many bytes of a queue's save area its paused waves take. */
+struct kfd_saved_waves {
+	u32 control_stack;
+	u32 wave_state;
+};
+
 /**
  * struct kfd_device_ops - What the core asks of a GPU.
  * @read_clock: The counter that packets stamp their times with.
  * @create_doorbells: Make one process's KFD_DOORBELL_COUNT doorbells.
- * @alloc_queue: Return a zeroed queue, or NULL.
+ * @alloc_queue: Return a zeroed queue, or NULL. Runs under the process's lock.
  * @free_queue: Free it, when its last reference is gone.
+ * @save_waves: Write a suspended queue's waves to its save area. Runs with no
+ *	lock held, and may wait for a limited time.
+ * @release_vm: The process has exited, and its queues are destroyed.
  * @start_queue: Hand over a queue that is set up. The GPU may take references.
  * @update_queue: Follow a change of the queue's settings or of its
  *	kfd_queue_state(). A queue that is gone touches no memory afterwards.
  * @invalidate: Forget all translations of GPU pages @first to @last.
  *
- * @start_queue, @update_queue and @invalidate run under the process's vm_lock,
- * possibly inside an MMU notifier. They cannot fail, and must wait neither for
- * memory nor for user space.
+ * The last three run under the process's vm_lock, possibly inside an MMU
+ * notifier. They cannot fail, and must wait neither for memory nor for user space.
  */
 struct kfd_device_ops {
 	u64 (*read_clock)(struct kfd_device *dev);
-	struct kfd_bo *(*create_doorbells)(struct kfd_device *dev);
-	struct kfd_queue *(*alloc_queue)(struct kfd_device *dev);
+	struct kfd_bo *(*create_doorbells)(struct kfd_vm *vm);
+	struct kfd_queue *(*alloc_queue)(struct kfd_vm *vm);
 	void (*free_queue)(struct kfd_queue *queue);
+	int (*save_waves)(struct kfd_queue *queue, struct kfd_saved_waves *saved);
+	void (*release_vm)(struct kfd_vm *vm);
 	void (*start_queue)(struct kfd_queue *queue);
 	void (*update_queue)(struct kfd_queue *queue);
 	void (*invalidate)(struct kfd_vm *vm, unsigned long first, unsigned long last);
@@ -57,7 +67,6 @@ enum kfd_engine {
  * @rejected: It cannot do without them, and so is no part of the topology.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
  * @svm: What shared virtual memory keeps about it.
- * @queue_count: Queues of all processes, by engine.
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
  * @smi_clients: Readers of its event stream.
  * @resets: How many times it has lost its queues.
@@ -75,7 +84,6 @@ struct kfd_device {
 	bool rejected;
 	atomic64_t vram_used;
 	struct svm_vram *svm;
-	atomic_t queue_count[KFD_ENGINE_COUNT];
 	spinlock_t smi_lock;
 	struct list_head smi_clients;
 	atomic_t resets;
@@ -114,10 +122,15 @@ static inline u64 kfd_device_vram_size(const struct kfd_device *dev)
 	return (u64)dev->info.vram_mib << 20;
 }
 
-/* Such a GPU has no shared virtual memory, no global wave sync, and older queues. */
+/* Such a GPU has no global wave sync, and older queues. */
 static inline bool kfd_device_is_gfx8(const struct kfd_device *dev)
 {
 	return dev->info.gfx_target_version < KFD_GFX9;
+}
+
+static inline bool kfd_device_has_svm(const struct kfd_device *dev)
+{
+	return !kfd_device_is_gfx8(dev);
 }
 
 static inline size_t kfd_device_doorbell_size(const struct kfd_device *dev)
@@ -136,8 +149,6 @@ void kfd_device_unregister(struct kfd_device *dev);
 bool kfd_device_is_visible(struct kfd_device *dev);
 u64 kfd_device_unique_id(const struct kfd_device *dev);
 u64 kfd_device_vram_used(struct kfd_device *dev);
-bool kfd_device_reserve_vram(struct kfd_device *dev, u64 bytes);
-void kfd_device_release_vram(struct kfd_device *dev, u64 bytes);
 struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);
 
 #endif /* KFD_DEVICE_H */

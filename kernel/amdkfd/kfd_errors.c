@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes a GPU's reports of what went wrong on to the process, and to no other. */
 #include <linux/kthread.h>
+#include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
@@ -9,11 +10,18 @@
 #include "kfd_queue.h"
 #include "kfd_smi.h"
 
-struct kfd_exception {
+/* A page that was just faulted in is lost again only by bad luck. */
+#define KFD_REMOTE_ATTEMPTS	8
+
+/* A copy of a few bytes from or to a CPU address of another process. */
+struct kfd_remote_copy {
 	struct work_struct work;
-	struct kfd_queue *queue;
-	u64 mask;
-	int result;
+	struct mm_struct *mm;
+	u64 address;
+	void *data;
+	size_t size;
+	bool write;
+	long result;
 };
 
 /* Stops every queue that the process has on the GPU, unless this one is gone already. */
@@ -75,36 +83,46 @@ void kfd_queue_report_lost(struct kfd_queue *queue)
 	kfd_smi_report(dev, 0, KFD_SMI_EVENT_GPU_POST_RESET, "%x", number);
 }
 
-static int kfd_exception_write(struct kfd_queue *queue, u64 mask)
+/* Only a kernel thread can borrow an address space. It cannot be killed, so it must not fault. */
+static void kfd_remote_copy_work(struct work_struct *work)
 {
-	struct kfdx_save_area_header __user *header = u64_to_user_ptr(queue->save_area);
-	u64 __user *word;
-	u64 address, old;
-	u32 event_id;
+	struct kfd_remote_copy *copy = container_of(work, struct kfd_remote_copy, work);
+	void __user *user = u64_to_user_ptr(copy->address);
 
-	if (get_user(address, &header->err_payload_addr) ||
-	    get_user(event_id, &header->err_event_id))
-		return -EFAULT;
-
-	word = u64_to_user_ptr(address);
-	if (get_user(old, word) || put_user(old | mask, word))
-		return -EFAULT;
-	return kfd_events_set(&queue->vm->process->events, event_id);
+	kthread_use_mm(copy->mm);
+	copy->result = copy->write ? copy_to_user_nofault(user, copy->data, copy->size) :
+				     copy_from_user_nofault(copy->data, user, copy->size);
+	kthread_unuse_mm(copy->mm);
 }
 
-/* The addresses are the CPU's, and only a kernel thread can borrow an address space. */
-static void kfd_exception_work(struct work_struct *work)
+static int kfd_remote_fault(const struct kfd_remote_copy *copy)
 {
-	struct kfd_exception *exception = container_of(work, struct kfd_exception, work);
-	struct mm_struct *mm = exception->queue->vm->process->mm;
+	unsigned int flags = FAULT_FLAG_REMOTE | (copy->write ? FAULT_FLAG_WRITE : 0);
+	bool unlocked;	/* Asking for this makes the fault killable. */
+	int err;
 
-	if (!mmget_not_zero(mm))
-		return;
+	if (mmap_read_lock_killable(copy->mm))
+		return -EINTR;
+	err = fixup_user_fault(copy->mm, copy->address, flags, &unlocked) ?:
+	      fixup_user_fault(copy->mm, copy->address + copy->size - 1, flags, &unlocked);
+	mmap_read_unlock(copy->mm);
+	return err;
+}
 
-	kthread_use_mm(mm);
-	exception->result = kfd_exception_write(exception->queue, exception->mask);
-	kthread_unuse_mm(mm);
-	mmput_async(mm);
+static int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t size, bool write)
+{
+	struct kfd_remote_copy copy = {
+		.mm = mm, .address = address, .data = data, .size = size, .write = write,
+	};
+	unsigned int attempts = KFD_REMOTE_ATTEMPTS;
+
+	INIT_WORK_ONSTACK(&copy.work, kfd_remote_copy_work);
+	do {
+		queue_work(system_unbound_wq, &copy.work);
+		flush_work(&copy.work);
+	} while (copy.result && --attempts && !kfd_remote_fault(&copy));
+	destroy_work_on_stack(&copy.work);
+	return copy.result;
 }
 
 /**
@@ -117,15 +135,19 @@ static void kfd_exception_work(struct work_struct *work)
  */
 int kfd_queue_report_exception(struct kfd_queue *queue, unsigned int code)
 {
-	struct kfd_exception exception = {
-		.queue = queue,
-		.mask = KFDX_EC_MASK(code),
-		.result = -ENODEV,
-	};
+	struct kfd_process *process = queue->vm->process;
+	struct kfdx_save_area_header header;
+	struct mm_struct *mm = process->mm;
+	u64 word = 0;
+	int err;
 
-	INIT_WORK_ONSTACK(&exception.work, kfd_exception_work);
-	queue_work(system_unbound_wq, &exception.work);
-	flush_work(&exception.work);
-	destroy_work_on_stack(&exception.work);
-	return exception.result;
+	if (!mmget_not_zero(mm))
+		return -ENODEV;
+
+	err = kfd_remote_copy(mm, queue->save_area, &header, sizeof(header), false) ?:
+	      kfd_remote_copy(mm, header.err_payload_addr, &word, sizeof(word), false);
+	word |= KFDX_EC_MASK(code);
+	err = err ?: kfd_remote_copy(mm, header.err_payload_addr, &word, sizeof(word), true);
+	mmput_async(mm);
+	return err ?: kfd_events_set(&process->events, header.err_event_id);
 }

@@ -312,10 +312,12 @@ void kfd_events_interrupt(struct kfd_events *events, u32 hint)
 	spin_unlock(&events->lock);
 }
 
-static void kfd_events_broadcast(struct kfd_events *events, u32 type,
+/* Returns whether there is any event of that type. */
+static bool kfd_events_broadcast(struct kfd_events *events, u32 type,
 				 const union kfd_event_payload *payload)
 {
 	struct kfd_event *event;
+	bool found = false;
 	unsigned long id;
 
 	spin_lock(&events->lock);
@@ -324,8 +326,10 @@ static void kfd_events_broadcast(struct kfd_events *events, u32 type,
 			continue;
 		event->payload = *payload;
 		kfd_event_set(events, event);
+		found = true;
 	}
 	spin_unlock(&events->lock);
+	return found;
 }
 
 void kfd_events_memory_fault(struct kfd_events *events,
@@ -336,8 +340,13 @@ void kfd_events_memory_fault(struct kfd_events *events,
 	kfd_events_broadcast(events, KFD_IOC_EVENT_MEMORY, &payload);
 }
 
+/* Runtimes before ROCm 6 watch only for memory faults, and would wait for ever. */
 void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id)
 {
+	const struct kfd_hsa_memory_exception_data hang = {
+		.gpu_id = gpu_id,
+		.ErrorType = KFD_MEM_ERR_GPU_HANG,
+	};
 	const union kfd_event_payload payload = {
 		.reset = {
 			.reset_type = KFD_HW_EXCEPTION_WHOLE_GPU_RESET,
@@ -346,7 +355,8 @@ void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id)
 		},
 	};
 
-	kfd_events_broadcast(events, KFD_IOC_EVENT_HW_EXCEPTION, &payload);
+	if (!kfd_events_broadcast(events, KFD_IOC_EVENT_HW_EXCEPTION, &payload))
+		kfd_events_memory_fault(events, &hang);
 }
 
 static struct kfd_wait *kfd_wait_create(const struct kfd_event_data __user *entries, u32 count,

@@ -25,11 +25,12 @@ static struct kfd_vm *kfd_gem_lock_vm(struct drm_file *file)
 	if (!process)
 		return NULL;
 
-	mutex_lock(&process->lock);
-	kfd_for_each_vm(vm, process)
-		if (vm->drm_file == file->filp)
-			return vm;
-	mutex_unlock(&process->lock);
+	if (!mutex_lock_killable(&process->lock)) {
+		kfd_for_each_vm(vm, process)
+			if (vm->drm_file == file->filp)
+				return vm;
+		mutex_unlock(&process->lock);
+	}
 	kfd_process_put(process);
 	return NULL;
 }

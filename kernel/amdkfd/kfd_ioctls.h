@@ -48,7 +48,6 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data);
 int kfd_ioctl_destroy_queue(struct kfd_process *process, void *data);
 int kfd_ioctl_update_queue(struct kfd_process *process, void *data);
 int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data);
-int kfd_ioctl_get_wave_state(struct kfd_process *process, void *data);
 int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data);
 
 /* kfd_settings.c */
@@ -72,5 +71,8 @@ int kfd_ioctl_ipc_import(struct kfd_process *process, void *data);
 
 /* kfd_smi.c */
 int kfd_ioctl_smi_events(struct kfd_process *process, void *data);
+
+/* kfd_waves.c */
+int kfd_ioctl_get_wave_state(struct kfd_process *process, void *data);
 
 #endif /* KFD_IOCTLS_H */

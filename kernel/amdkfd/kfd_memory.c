@@ -13,6 +13,7 @@
 #include "kfd_mirror.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_quota.h"
 #include "kfd_svm_ops.h"
 
 #define KFD_MAX_HANDLES	(1 << 20)
@@ -160,7 +161,7 @@ static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory, u64 size)
 	bool vram = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM;
 	struct kfd_bo *bo;
 
-	bo = kfd_bo_create(memory->vm->dev, vram ? KFD_DOMAIN_VRAM : KFD_DOMAIN_GTT, size);
+	bo = kfd_bo_create(memory->vm, vram ? KFD_DOMAIN_VRAM : KFD_DOMAIN_GTT, size);
 	if (!IS_ERR(bo))
 		bo->flags = memory->flags;
 	return bo;
@@ -323,7 +324,6 @@ int kfd_ioctl_available_memory(struct kfd_process *process, void *data)
 	if (!vm)
 		return -EINVAL;
 
-	args->available = ALIGN_DOWN(kfd_device_vram_size(vm->dev) -
-				     atomic64_read(&vm->dev->vram_used), SZ_2M);
+	args->available = ALIGN_DOWN(kfd_quota_left(vm, KFD_DOMAIN_VRAM), SZ_2M);
 	return 0;
 }

@@ -194,7 +194,8 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 	    check_add_overflow(cpu_address, size, &end))
 		return ERR_PTR(-EINVAL);
 
-	mmap_read_lock(process->mm);
+	if (mmap_read_lock_killable(process->mm))
+		return ERR_PTR(-EINTR);
 	err = kfd_mirror_check(process->mm, cpu_address, end);
 	mmap_read_unlock(process->mm);
 	if (err)

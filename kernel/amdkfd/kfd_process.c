@@ -17,8 +17,6 @@
 
 #define KFD_FIRST_PASID	0x8000
 
-/* Serialises creation and removal. The table changes under both locks. */
-static DEFINE_MUTEX(kfd_processes_lock);
 static DEFINE_SPINLOCK(kfd_process_table_lock);
 static DEFINE_HASHTABLE(kfd_process_table, 8);
 static DEFINE_IDA(kfd_pasids);
@@ -75,14 +73,14 @@ struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id)
 	return NULL;
 }
 
-/* The mode is the process's, so its least able GPU decides. As in Linux, gfx8 has no say. */
+/* The mode is the process's, so its least able GPU decides. One without SVM has no say. */
 enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
 {
 	enum kfdkit_xnack support = KFDKIT_XNACK_BY_DEFAULT;
 	const struct kfd_vm *vm;
 
 	kfd_for_each_vm(vm, process)
-		if (!kfd_device_is_gfx8(vm->dev))
+		if (kfd_device_has_svm(vm->dev))
 			support = min(support, vm->dev->info.xnack);
 	return support;
 }
@@ -93,14 +91,12 @@ static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_stru
 	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
 	struct kfd_vm *vm;
 
-	mutex_lock(&kfd_processes_lock);
+	mutex_lock(&process->lock);
+	kfd_process_unpublish(process);
 	spin_lock(&kfd_process_table_lock);
 	hash_del(&process->hash);
 	spin_unlock(&kfd_process_table_lock);
-	kfd_process_unpublish(process);
-	mutex_unlock(&kfd_processes_lock);
 
-	mutex_lock(&process->lock);
 	kfd_queue_destroy_all(process);
 	kfd_events_release(&process->events);
 	kfd_memory_free_all(process);
@@ -155,67 +151,71 @@ static struct kfd_process *kfd_process_alloc(bool excluded)
 	return process;
 }
 
-/* An address space can outlive its pid for a moment, after exec or when the pid is reused. */
-static void kfd_process_free_name(pid_t pid)
+/* Under mmap_lock, which makes one of several threads the first. The others get -EEXIST. */
+static int kfd_process_enter(struct kfd_process *process)
 {
-	struct kfd_process *process;
-	int bucket;
-
-	lockdep_assert_held(&kfd_processes_lock);
-
-	hash_for_each(kfd_process_table, bucket, process, hash)
-		if (process->pid == pid)
-			kfd_process_unpublish(process);
-}
-
-static struct kfd_process *kfd_process_create(bool excluded)
-{
-	struct kfd_process *process = kfd_process_alloc(excluded);
+	struct kfd_process *other = kfd_process_find(process->mm);
 	int err;
 
-	if (!process)
-		return ERR_PTR(-ENOMEM);
+	mmap_assert_write_locked(process->mm);
 
-	if (!excluded) {
-		process->pasid = ida_alloc_min(&kfd_pasids, KFD_FIRST_PASID, GFP_KERNEL);
-		kfd_process_free_name(process->pid);
-		err = process->pasid < 0 ? process->pasid :
-					   kfd_process_publish(process, kfd_proc_dir);
-		if (!err)
-			err = kfd_svm_ops->add_process(process);
-		if (err)
-			goto err_put;
+	if (other) {
+		kfd_process_put(other);
+		return -EEXIST;
 	}
 
-	err = mmu_notifier_register(&process->notifier, process->mm);
+	if (!process->excluded) {
+		process->pasid = ida_alloc_min(&kfd_pasids, KFD_FIRST_PASID, GFP_KERNEL);
+		err = process->pasid < 0 ? process->pasid : kfd_svm_ops->add_process(process);
+		if (err)
+			return err;
+	}
+
+	err = __mmu_notifier_register(&process->notifier, process->mm);
 	if (err)
-		goto err_put;
+		return err;
 
 	__module_get(THIS_MODULE);
 	spin_lock(&kfd_process_table_lock);
 	hash_add(kfd_process_table, &process->hash, (unsigned long)process->mm);
 	spin_unlock(&kfd_process_table_lock);
-	return kfd_process_get(process);
+	return 0;
+}
 
-err_put:
-	kfd_svm_ops->remove_process(process);
-	kfd_process_unpublish(process);
-	kfd_process_put(process);
-	return ERR_PTR(err);
+static int kfd_process_create(bool excluded)
+{
+	struct kfd_process *process = kfd_process_alloc(excluded);
+	int err;
+
+	if (!process)
+		return -ENOMEM;
+
+	err = mmap_write_lock_killable(process->mm);
+	if (!err) {
+		err = kfd_process_enter(process);
+		mmap_write_unlock(process->mm);
+	}
+	if (err) {
+		kfd_svm_ops->remove_process(process);
+		kfd_process_put(process);
+	}
+	/* Any signal stops the registration of a notifier. */
+	return err == -EINTR ? -ERESTARTSYS : err;
 }
 
 static struct kfd_process *kfd_process_get_current(bool excluded)
 {
 	struct kfd_process *process;
+	int err;
 
 	if (!current->mm)
 		return ERR_PTR(-EINVAL);
 
-	guard(mutex)(&kfd_processes_lock);
-
-	process = kfd_process_find(current->mm);
-	if (!process)
-		return kfd_process_create(excluded);
+	while (!(process = kfd_process_find(current->mm))) {
+		err = kfd_process_create(excluded);
+		if (err && err != -EEXIST)
+			return ERR_PTR(err);
+	}
 	if (process->excluded != excluded) {
 		kfd_process_put(process);
 		return ERR_PTR(-EPERM);
@@ -223,10 +223,54 @@ static struct kfd_process *kfd_process_get_current(bool excluded)
 	return process;
 }
 
+/* An address space can outlive its pid for a moment, after exec or when the pid is reused. */
+static struct kfd_process *kfd_process_find_namesake(const struct kfd_process *process)
+{
+	struct kfd_process *other, *found = NULL;
+	int bucket;
+
+	spin_lock(&kfd_process_table_lock);
+	hash_for_each(kfd_process_table, bucket, other, hash)
+		if (!found && other != process && other->pid == process->pid && READ_ONCE(other->dir))
+			found = kfd_process_get(other);
+	spin_unlock(&kfd_process_table_lock);
+	return found;
+}
+
+static int kfd_process_set_published(struct kfd_process *process, bool published)
+{
+	int err = 0;
+
+	if (mutex_lock_killable(&process->lock))
+		return -EINTR;
+	if (published && !process->dir)
+		err = kfd_process_publish(process, kfd_proc_dir);
+	if (!published || err)
+		kfd_process_unpublish(process);
+	mutex_unlock(&process->lock);
+	return err;
+}
+
 /* Returns a reference to the caller's process, which is created if need be. */
 struct kfd_process *kfd_process_open(void)
 {
-	return kfd_process_get_current(false);
+	struct kfd_process *process = kfd_process_get_current(false), *namesake;
+	int err = 0;
+
+	if (IS_ERR(process))
+		return process;
+
+	namesake = kfd_process_find_namesake(process);
+	if (namesake) {
+		err = kfd_process_set_published(namesake, false);
+		kfd_process_put(namesake);
+	}
+	err = err ?: kfd_process_set_published(process, true);
+	if (err) {
+		kfd_process_put(process);
+		return ERR_PTR(err);
+	}
+	return process;
 }
 
 /**
@@ -235,7 +279,7 @@ struct kfd_process *kfd_process_open(void)
  * For a GPU that mirrors clients' memory into a process. If that process were
  * a client too, invalidating one mirror would run into the notifier of another.
  *
- * Return: 0, -EPERM if it is a client already, or -ENOMEM.
+ * Return: 0, -EPERM if it is a client already, -ENOMEM or -ERESTARTSYS.
  */
 int kfd_process_exclude_current(void)
 {

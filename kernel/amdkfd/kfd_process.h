@@ -7,18 +7,21 @@
  *
  * From the outermost in:
  *
- *   kfd_processes_lock
- *     kfd_devices_lock
- *     kfd_process.lock          handles, queues and settings; held by ioctls
- *       the client's mmap_lock
- *         a GPU's doorbell lock
- *           memory reclaim, MMU notifiers
- *             kfd_process.vm_lock   all that a GPU fault or a notifier looks at
- *               kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock
+ *   kfd_devices_lock
+ *   kfd_process.lock            handles, queues and settings; held by ioctls
+ *     the client's mmap_lock
+ *       a GPU's doorbell lock
+ *         memory reclaim, MMU notifiers
+ *           kfd_process.vm_lock   all that a GPU fault or a notifier looks at
+ *             kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock
  *
  * So nothing under vm_lock may wait for memory: allocate first, then commit.
  * A GPU fault never takes kfd_process.lock, and no lock is ever held while
- * waiting for user space.
+ * waiting for the engine.
+ *
+ * A client can hold its mmap_lock for ever, by a fault on a file that it serves
+ * itself. So that lock and kfd_process.lock are taken killably, and never under
+ * a lock that other clients need.
  */
 
 #include <linux/mmu_notifier.h>
@@ -29,7 +32,7 @@
 
 /**
  * struct kfd_process - The KFD state of one address space.
- * @ref: Held by the address space, and by files and queues that point here.
+ * @ref: Held by the address space, and by files, queues and buffers that point here.
  * @mm: The address space, with mmgrab() only.
  * @notifier: Tells when @mm dies, which ends everything but this structure.
  * @hash: In the table of processes, until @mm dies.
@@ -38,6 +41,7 @@
  * @name: Its command name at that time.
  * @pasid: A small number that is unique among live processes.
  * @excluded: This address space serves a GPU, and may not be a client.
+ * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
  * @vm_count: How many GPUs it saw when it was created.
  * @vms: Its state on each of them.
  * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
@@ -62,6 +66,7 @@ struct kfd_process {
 	char name[TASK_COMM_LEN];
 	int pasid;
 	bool excluded;
+	atomic64_t gtt_promised;
 	unsigned int vm_count;
 	struct kfd_vm vms[KFDKIT_MAX_GPUS];
 	struct kfd_svm *svm;

@@ -9,8 +9,10 @@ int kfd_process_publish(struct kfd_process *process, struct kobject *parent)
 	struct kfd_vm *vm;
 	char name[16];
 
+	lockdep_assert_held(&process->lock);
+
 	snprintf(name, sizeof(name), "%d", process->pid);
-	process->dir = kfd_dir_create(parent, name);
+	WRITE_ONCE(process->dir, kfd_dir_create(parent, name));
 	process->queues_dir = kfd_dir_add(process->dir, NULL, "queues");
 	kfd_dir_add_text(process->dir, "pasid", "%d\n", process->pasid);
 
@@ -32,12 +34,12 @@ void kfd_process_unpublish(struct kfd_process *process)
 	struct kfd_queue *queue;
 	unsigned long id;
 
-	guard(mutex)(&process->lock);
+	lockdep_assert_held(&process->lock);
 
 	xa_for_each(&process->queues, id, queue)
 		kfd_queue_unpublish(queue);
 	kfd_dir_remove(process->dir);
-	process->dir = NULL;
+	WRITE_ONCE(process->dir, NULL);
 	process->queues_dir = NULL;
 }
 

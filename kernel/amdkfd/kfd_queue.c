@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * User-mode queues. Their buffers are checked as strictly as Linux 6.12 checks
- * them, although a virtual GPU saves no waves, so that a thunk which passes
- * here passes there.
+ * them, so that a thunk which passes here passes there.
  */
 #include <linux/log2.h>
 #include <linux/uaccess.h>
@@ -13,7 +12,6 @@
 #include "kfd_queue.h"
 #include "kfd_svm_ops.h"
 
-#define KFD_MAX_COMPUTE_QUEUES	4096
 #define KFD_MIN_EOP_BYTES	SZ_4K
 #define KFD_MAX_CU_MASK_BITS	1024
 
@@ -207,10 +205,11 @@ static int kfd_pick_engine(const struct kfdkit_gpu_profile *info,
 	}
 }
 
-static int kfd_engine_capacity(const struct kfdkit_gpu_profile *info, enum kfd_engine engine)
+/* For one process. Queues are not slots of silicon here, so another has as many. */
+static unsigned int kfd_engine_capacity(const struct kfdkit_gpu_profile *info, enum kfd_engine engine)
 {
 	if (engine == KFD_ENGINE_COMPUTE)
-		return KFD_MAX_COMPUTE_QUEUES;
+		return KFD_DOORBELL_COUNT;
 	return info->queues_per_sdma_engine *
 	       (engine == KFD_ENGINE_SDMA ? info->sdma_engines : info->xgmi_sdma_engines);
 }
@@ -227,7 +226,7 @@ static void kfd_queue_tear_down(struct kfd_queue *queue)
 		kfd_buffer_release(queue->buffers[i]);
 	if (queue->doorbell >= 0)
 		ida_free(&vm->doorbell_ids, queue->doorbell);
-	atomic_dec(&vm->dev->queue_count[queue->engine]);
+	vm->queue_count[queue->engine]--;
 	kfd_queue_put(queue);
 }
 
@@ -282,15 +281,13 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	if (IS_ERR(doorbells))
 		return PTR_ERR(doorbells);
 
-	if (!atomic_add_unless(&dev->queue_count[engine], 1,
-			       kfd_engine_capacity(&dev->info, engine)))
+	if (vm->queue_count[engine] == kfd_engine_capacity(&dev->info, engine))
 		return -ENOMEM;
-	queue = dev->ops->alloc_queue(dev);
-	if (!queue) {
-		atomic_dec(&dev->queue_count[engine]);
+	queue = dev->ops->alloc_queue(vm);
+	if (!queue)
 		return -ENOMEM;
-	}
 
+	vm->queue_count[engine]++;
 	kref_init(&queue->ref);
 	kfd_process_get(process);
 	queue->vm = vm;
@@ -408,34 +405,6 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 	guard(mutex)(&process->vm_lock);
 	queue->enabled_cus = bitmap_weight(mask, queue->vm->dev->info.compute_units);
 	queue->vm->dev->ops->update_queue(queue);
-	return 0;
-}
-
-/*
- * Only a suspended compute queue has a wave state to ask for. Paused waves stay
- * in the GPU and none is written to the save area, so the state is empty.
- */
-int kfd_ioctl_get_wave_state(struct kfd_process *process, void *data)
-{
-	struct kfd_ioctl_get_queue_wave_state_args *args = data;
-	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
-	struct kfdx_save_area_header header = {};
-
-	if (!queue)
-		return -EFAULT;
-
-	scoped_guard(mutex, &process->vm_lock)
-		if (queue->engine != KFD_ENGINE_COMPUTE ||
-		    kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
-			return -EINVAL;
-
-	header.control_stack_offset = kfd_device_save_area(queue->vm->dev).control_stack;
-	header.wave_state_offset = header.control_stack_offset;
-	args->ctl_stack_used_size = 0;
-	args->save_area_used_size = 0;
-	if (copy_to_user(u64_to_user_ptr(args->ctl_stack_address), &header,
-			 offsetofend(struct kfdx_save_area_header, wave_state_size)))
-		return -EFAULT;
 	return 0;
 }
 

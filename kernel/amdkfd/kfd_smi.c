@@ -72,12 +72,14 @@ static ssize_t kfd_smi_read(struct file *file, char __user *buf, size_t size, lo
 {
 	struct kfd_smi_client *client = file->private_data;
 	unsigned int copied;
+	int err = -EAGAIN;
 
-	guard(mutex)(&client->read_lock);
-
-	if (kfifo_is_empty(&client->lines))
-		return -EAGAIN;
-	return kfifo_to_user(&client->lines, buf, size, &copied) ?: (ssize_t)copied;
+	if (mutex_lock_killable(&client->read_lock))
+		return -EINTR;
+	if (!kfifo_is_empty(&client->lines))
+		err = kfifo_to_user(&client->lines, buf, size, &copied);
+	mutex_unlock(&client->read_lock);
+	return err ?: (ssize_t)copied;
 }
 
 static ssize_t kfd_smi_write(struct file *file, const char __user *buf, size_t size, loff_t *pos)

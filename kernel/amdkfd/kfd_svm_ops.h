@@ -16,7 +16,7 @@ struct kfd_vm;
  * @remove_device: The GPU is going away. Move all pages out of its VRAM.
  * @trim_vram: Buffers have taken more of the GPU's VRAM. Make way for them.
  * @vram_bytes: How much of the GPU's VRAM shared pages take.
- * @add_process: Set the process's @svm member.
+ * @add_process: Set the process's @svm member. Its mmap_lock is held for writing.
  * @remove_process: Free it. No thread uses the address space any more.
  * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
  * @fault: Resolve a fault that no mapping covers, as kfd_vm_fault() does.

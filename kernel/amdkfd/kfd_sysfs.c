@@ -80,6 +80,13 @@ struct kfd_dir *kfd_dir_create(struct kobject *parent, const char *name)
 	return dir;
 }
 
+/* There was no memory for something that belongs in @dir. */
+void kfd_dir_fail(struct kfd_dir *dir)
+{
+	if (dir)
+		dir->root->error = -ENOMEM;
+}
+
 int kfd_dir_error(struct kfd_dir *dir)
 {
 	return dir ? dir->root->error : -ENOMEM;
@@ -120,7 +127,7 @@ struct kfd_dir *kfd_dir_add(struct kfd_dir *parent, struct kfd_device *gpu, cons
 
 	dir = kfd_dir_create(&parent->kobj, name);
 	if (!dir) {
-		parent->root->error = -ENOMEM;
+		kfd_dir_fail(parent);
 		return NULL;
 	}
 	dir->root = parent->root;
@@ -140,8 +147,7 @@ static void kfd_dir_add_file(struct kfd_dir *dir, const char *name, char *text,
 	if (!file) {
 		kfree_const(name);
 		kfree(text);
-		if (dir)
-			dir->root->error = -ENOMEM;
+		kfd_dir_fail(dir);
 		return;
 	}
 
@@ -152,7 +158,7 @@ static void kfd_dir_add_file(struct kfd_dir *dir, const char *name, char *text,
 	file->counter = counter;
 	list_add(&file->link, &dir->files);
 	if (sysfs_create_file(&dir->kobj, &file->attr))
-		dir->root->error = -ENOMEM;
+		kfd_dir_fail(dir);
 }
 
 void kfd_dir_add_text(struct kfd_dir *dir, const char *name, const char *fmt, ...)

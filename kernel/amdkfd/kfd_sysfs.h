@@ -14,6 +14,7 @@ struct kfd_property {
 };
 
 struct kfd_dir *kfd_dir_create(struct kobject *parent, const char *name);
+void kfd_dir_fail(struct kfd_dir *dir);
 int kfd_dir_error(struct kfd_dir *dir);
 void kfd_dir_remove(struct kfd_dir *dir);
 

@@ -119,7 +119,12 @@ static void kfd_add_cache(struct kfd_dir *dir, const struct kfd_node *node, unsi
 	char *siblings __free(kfree) = kmalloc_array(cus, 2, GFP_KERNEL);
 	unsigned int i;
 
-	for (i = 0; siblings && i < cus; i++) {
+	if (!siblings) {
+		kfd_dir_fail(dir);
+		return;
+	}
+
+	for (i = 0; i < cus; i++) {
 		siblings[2 * i] = '1';
 		siblings[2 * i + 1] = i + 1 < cus ? ',' : '\0';
 	}
@@ -128,7 +133,7 @@ static void kfd_add_cache(struct kfd_dir *dir, const struct kfd_node *node, unsi
 			 "cache_lines_per_tag 0\nassociation 0\nlatency 0\ntype %u\n"
 			 "sibling_map %s\n",
 			 kfd_simd_id_base(node) + first_cu, level, kib, level == 1 ? 64 : 128,
-			 HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU, siblings ?: "1");
+			 HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU, siblings);
 }
 
 /* Thunks take a CPU node's caches from /sys/devices/system. */

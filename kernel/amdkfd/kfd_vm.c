@@ -24,6 +24,8 @@
 #include "kfd_process.h"
 #include "kfd_svm_ops.h"
 
+#define KFD_MAX_MAPPINGS	(1 << 20)
+
 void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev)
 {
 	drm_dev_get(&dev->drm);
@@ -31,7 +33,7 @@ void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_devi
 	vm->dev = dev;
 	ida_init(&vm->doorbell_ids);
 	vm->mappings = RB_ROOT_CACHED;
-	xa_init(&vm->ptes);
+	xa_init_flags(&vm->ptes, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&vm->faults);
 	INIT_LIST_HEAD(&vm->queues);
 }
@@ -41,8 +43,11 @@ void kfd_vm_release(struct kfd_vm *vm)
 {
 	struct kfd_mapping *mapping;
 
-	while ((mapping = kfd_vm_find(vm, 0, ULONG_MAX)))
+	vm->dev->ops->release_vm(vm);
+	while ((mapping = kfd_vm_find(vm, 0, ULONG_MAX))) {
 		kfd_vm_unmap(vm, mapping);
+		cond_resched();
+	}
 	kfd_bo_put(vm->doorbells);
 	kfd_bo_put(vm->mmio);
 	if (vm->drm_file)
@@ -71,8 +76,7 @@ struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->lock);
 
-	return vm->doorbells ?:
-	       kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm->dev));
+	return vm->doorbells ?: kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm));
 }
 
 /* Its registers flush write buffers. Memory here is coherent, so plain RAM will do. */
@@ -80,8 +84,7 @@ struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->lock);
 
-	return vm->mmio ?:
-	       kfd_vm_keep(&vm->mmio, kfd_bo_create(vm->dev, KFD_DOMAIN_REGISTERS, PAGE_SIZE));
+	return vm->mmio ?: kfd_vm_keep(&vm->mmio, kfd_bo_create(vm, KFD_DOMAIN_REGISTERS, PAGE_SIZE));
 }
 
 /* Returns the lowest mapping that overlaps the pages, or NULL. */
@@ -149,10 +152,13 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 	    size > end - address || kfd_vm_find(vm, first, last))
 		return ERR_PTR(-EINVAL);
 
+	if (vm->mapping_count == KFD_MAX_MAPPINGS)
+		return ERR_PTR(-ENOMEM);
 	mapping = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
 	if (!mapping)
 		return ERR_PTR(-ENOMEM);
 
+	vm->mapping_count++;
 	mapping->node.start = first;
 	mapping->node.last = last;
 	kfd_mapping_get_backing(mapping);
@@ -174,6 +180,7 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	kfd_vm_invalidate(vm, mapping->node.start, mapping->node.last);
 	mutex_unlock(&vm->process->vm_lock);
 
+	vm->mapping_count--;
 	kfd_mapping_put_backing(mapping);
 	kfree(mapping);
 }

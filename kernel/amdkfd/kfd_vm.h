@@ -42,6 +42,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @process: The process that this is part of.
  * @dev: The GPU, with a reference.
  * @vram_bytes: VRAM that the process's buffers and shared pages take here.
+ * @vram_promised: The size of the buffers that it has created here, whoever has them now.
  * @fault_count: Its page faults that the GPU has retried.
  * @pages_in: Its pages that have migrated into this VRAM.
  * @pages_out: Those that have left it again.
@@ -49,6 +50,9 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
  * @doorbells: Made on first use. Likewise.
  * @mmio: Likewise.
+ * @queue_count: Its queues, by engine. Likewise.
+ * @mapping_count: How many @mappings there are. Likewise.
+ * @gpu_data: For the GPU's driver. Likewise.
  * @doorbell_ids: The doorbells that queues use.
  * @mappings: Each struct kfd_mapping. This and the rest are under vm_lock.
  * @ptes: The page table: GPU page number to entry.
@@ -63,6 +67,7 @@ struct kfd_vm {
 	struct kfd_process *process;
 	struct kfd_device *dev;
 	atomic64_t vram_bytes;
+	atomic64_t vram_promised;
 	atomic64_t fault_count;
 	atomic64_t pages_in;
 	atomic64_t pages_out;
@@ -71,6 +76,9 @@ struct kfd_vm {
 	struct file *drm_file;
 	struct kfd_bo *doorbells;
 	struct kfd_bo *mmio;
+	unsigned int queue_count[KFD_ENGINE_COUNT];
+	unsigned int mapping_count;
+	void *gpu_data;
 	struct ida doorbell_ids;
 
 	struct rb_root_cached mappings;

@@ -184,7 +184,7 @@ static const struct kfd_bo_trap vgpu_doorbells_trap = {
 	.free = vgpu_doorbells_free,
 };
 
-struct kfd_bo *vgpu_doorbells_create(struct kfd_device *dev)
+struct kfd_bo *vgpu_doorbells_create(struct kfd_vm *vm)
 {
 	struct vgpu_doorbells *doorbells __free(kfree) = NULL;
 	struct kfd_bo *bo;
@@ -194,8 +194,8 @@ struct kfd_bo *vgpu_doorbells_create(struct kfd_device *dev)
 	if (!doorbells)
 		return ERR_PTR(-ENOMEM);
 
-	bo = kfd_bo_create(dev, KFD_DOMAIN_REGISTERS,
-			   KFD_DOORBELL_COUNT * kfd_device_doorbell_size(dev));
+	bo = kfd_bo_create(vm, KFD_DOMAIN_REGISTERS,
+			   KFD_DOORBELL_COUNT * kfd_device_doorbell_size(vm->dev));
 	if (IS_ERR(bo))
 		return bo;
 

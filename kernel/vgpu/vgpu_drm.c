@@ -12,8 +12,8 @@
 #include <drm/drm_ioctl.h>
 #include <drm/drm_prime.h>
 
-#include "amdkfd/kfd_bo.h"
 #include "amdkfd/kfd_gem.h"
+#include "amdkfd/kfd_quota.h"
 #include "amdkfd/kfd_share.h"
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
@@ -123,7 +123,7 @@ static size_t vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *
 		out->memory.vram = vgpu_describe_heap(kfd_device_vram_size(dev),
 						      kfd_device_vram_used(dev));
 		out->memory.cpu_accessible_vram = out->memory.vram;
-		out->memory.gtt = vgpu_describe_heap(kfd_bo_gtt_size(), kfd_bo_gtt_used());
+		out->memory.gtt = vgpu_describe_heap(kfd_gtt_size(), kfd_gtt_used());
 		return sizeof(out->memory);
 	default:
 		return 0;

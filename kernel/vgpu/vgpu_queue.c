@@ -6,17 +6,23 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "amdkfd/kfd_ioctls.h"
 #include "amdkfd/kfd_process.h"
 #include "compat/compat.h"
 #include "vgpu.h"
 
 /* KFD's codes above this one concern a device or a process. */
 #define VGPU_LAST_QUEUE_EXCEPTION	31
+/* As long as Linux gives silicon to preempt a queue. */
+#define VGPU_SAVE_TIMEOUT		(9 * HZ)
 
-struct kfd_queue *vgpu_queue_alloc(struct kfd_device *dev)
+struct kfd_queue *vgpu_queue_alloc(struct kfd_vm *vm)
 {
-	struct vgpu_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	struct vgpu_queue *queue;
 
+	if (vgpu_context_create(vm))
+		return NULL;
+	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	if (!queue)
 		return NULL;
 
@@ -55,7 +61,7 @@ void vgpu_queue_update(struct kfd_queue *base)
 	/* Pairs with the engine's acquire: a new generation comes with its state. */
 	smp_store_release(&queue->status->generation, queue->status->generation + 1);
 	if (state == KFD_QUEUE_GONE) {
-		vgpu_engine_withdraw(queue);
+		vgpu_context_withdraw(queue);
 		vgpu_windows_revoke(queue);
 	}
 	wake_up_interruptible(&queue->wake);
@@ -65,13 +71,51 @@ void vgpu_queue_start(struct kfd_queue *base)
 {
 	vgpu_doorbell_reset(to_vgpu_queue(base));
 	vgpu_queue_update(base);
-	vgpu_engine_offer(to_vgpu_queue(base));
+	vgpu_context_offer(to_vgpu_queue(base));
+}
+
+static bool vgpu_queue_has_saved(struct vgpu_queue *queue, u32 asked)
+{
+	return (s32)(READ_ONCE(queue->saved.generation) - asked) >= 0;
+}
+
+/* Waves stay in the engine while they pause, and are written out only on request. */
+int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
+{
+	struct vgpu_queue *queue = to_vgpu_queue(base);
+	struct mutex *vm_lock = &base->vm->process->vm_lock;
+	long left;
+	u32 asked;
+
+	scoped_guard(mutex, vm_lock) {
+		if (base->stopped || base->save_area_lost || !READ_ONCE(queue->engine_mm))
+			return 0;
+		queue->savers++;
+		vgpu_queue_update(base);
+		asked = queue->status->generation;
+	}
+
+	left = wait_event_interruptible_timeout(queue->wake, vgpu_queue_has_saved(queue, asked) ||
+						READ_ONCE(queue->status->state) == VGPU_QUEUE_GONE,
+						VGPU_SAVE_TIMEOUT);
+
+	guard(mutex)(vm_lock);
+	queue->savers--;
+	if (base->stopped)
+		return 0;
+	if (!vgpu_queue_has_saved(queue, asked))
+		return left ?: -ETIME;
+
+	saved->control_stack = queue->saved.control_stack_used;
+	saved->wave_state = queue->saved.wave_state_used;
+	return queue->saved.flags & VGPU_SAVED_OVERFLOW ? -ENOSPC : 0;
 }
 
 static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 {
 	struct kfd_queue *base = &queue->base;
 	struct kfd_vm *vm = base->vm;
+	struct kfd_save_area_sizes sizes = kfd_device_save_area(vm->dev);
 
 	guard(mutex)(&vm->process->vm_lock);
 
@@ -86,10 +130,13 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.trap_handler = vm->trap_handler,
 		.trap_memory = vm->trap_memory,
 		.ring_bytes = atomic64_read(&base->ring_bytes),
+		.save_area_bytes = sizes.context,
+		.control_stack_bytes = sizes.control_stack,
 		.format = base->engine != KFD_ENGINE_COMPUTE ? VGPU_QUEUE_SDMA :
 			  base->aql ? VGPU_QUEUE_AQL : VGPU_QUEUE_PM4,
 		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
+			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
 			 (kfd_device_is_gfx8(vm->dev) ? VGPU_QUEUE_INFO_GFX8 : 0),
 		.generation = queue->status->generation,
 		.doorbell_index = base->doorbell,
@@ -155,6 +202,24 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 	return kfd_queue_report_fault(&queue->base, args.address, read_only);
 }
 
+static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)
+{
+	struct kfd_save_area_sizes sizes = kfd_device_save_area(queue->base.vm->dev);
+	struct vgpu_queue_saved args;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if ((args.flags & ~VGPU_SAVED_OVERFLOW) ||
+	    args.control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
+	    args.wave_state_used > sizes.context - sizes.control_stack)
+		return -EINVAL;
+
+	guard(mutex)(&queue->base.vm->process->vm_lock);
+	queue->saved = args;
+	wake_up_interruptible(&queue->wake);
+	return 0;
+}
+
 static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct vgpu_queue *queue = file->private_data;
@@ -181,6 +246,8 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		if (!arg || arg > VGPU_LAST_QUEUE_EXCEPTION)
 			return -EINVAL;
 		return kfd_queue_report_exception(&queue->base, arg);
+	case VGPU_QUEUE_IOC_SAVED:
+		return vgpu_queue_ioctl_saved(queue, user);
 	default:
 		return -ENOTTY;
 	}
@@ -232,11 +299,11 @@ static const struct file_operations vgpu_queue_fops = {
 	.release = vgpu_queue_release,
 };
 
-/* Gives the queue to the calling engine. On success the file takes over a reference. */
-struct file *vgpu_queue_open(struct vgpu_queue *queue)
+/* Gives the queue to the calling worker. Returns a descriptor, which takes over a reference. */
+int vgpu_queue_open(struct vgpu_queue *queue)
 {
 	mmgrab(current->mm);
-	queue->engine_mm = current->mm;
+	WRITE_ONCE(queue->engine_mm, current->mm);
 	vgpu_queue_set_awake(queue, true);
-	return anon_inode_getfile("kfd-queue", &vgpu_queue_fops, queue, O_RDWR);
+	return anon_inode_getfd("kfd-queue", &vgpu_queue_fops, queue, O_RDWR | O_CLOEXEC);
 }

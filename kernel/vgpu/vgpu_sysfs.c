@@ -6,7 +6,7 @@
 #include <linux/device.h>
 #include <linux/hwmon.h>
 
-#include "amdkfd/kfd_bo.h"
+#include "amdkfd/kfd_quota.h"
 #include "vgpu_card.h"
 
 #define VGPU_ATTR(_name, _format, _value)						\
@@ -28,8 +28,8 @@ VGPU_ATTR(mem_info_vram_used, "%llu", kfd_device_vram_used(dev));
 VGPU_ATTR(mem_info_vis_vram_total, "%llu", kfd_device_vram_size(dev));
 VGPU_ATTR(mem_info_vis_vram_used, "%llu", kfd_device_vram_used(dev));
 /* One pool serves all GPUs. */
-VGPU_ATTR(mem_info_gtt_total, "%llu", kfd_bo_gtt_size());
-VGPU_ATTR(mem_info_gtt_used, "%llu", kfd_bo_gtt_used());
+VGPU_ATTR(mem_info_gtt_total, "%llu", kfd_gtt_size());
+VGPU_ATTR(mem_info_gtt_used, "%llu", kfd_gtt_used());
 
 static struct attribute *vgpu_device_attrs[] = {
 	&dev_attr_product_name.attr,

@@ -6,7 +6,10 @@
 #include <kfdkit/vgpu_engine.h>
 
 #include <csignal>
+#include <fstream>
+#include <thread>
 
+#include "common/system_error.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/gpu_spec.h"
 
@@ -23,6 +26,24 @@ bool has_open(pid_t pid, const fs::path& file) {
       return true;
   }
   return false;
+}
+
+// Whether each thread in the process group has ended, or is in one of the `states` of /proc.
+bool group_is_in(pid_t group, std::string_view states) {
+  std::error_code gone;
+  for (const fs::path& process : fs::directory_iterator("/proc")) {
+    const pid_t pid = std::atoi(process.filename().c_str());
+    if (pid <= 0 || getpgid(pid) != group)
+      continue;
+    for (fs::directory_iterator thread(process / "task", gone), end; thread != end;
+         thread.increment(gone)) {
+      std::string line;
+      std::getline(std::ifstream(thread->path() / "stat"), line);
+      if (!line.empty() && states.find(line.at(line.rfind(')') + 2)) == states.npos)
+        return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -47,15 +68,27 @@ std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Option
   return engine;
 }
 
+void signal_engine(pid_t pid, int signal) {
+  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  kfdkit::checked(kill(-pid, signal), "cannot signal the engine");
+  while (signal != SIGCONT && !group_is_in(pid, signal == SIGSTOP ? "TZX" : "ZX")) {
+    if (std::chrono::steady_clock::now() > deadline)
+      fail("the engine does not react to signal {}", signal);
+    std::this_thread::sleep_for(5ms);
+  }
+}
+
 void stop_engine(pid_t pid) {
   const UniqueFd pidfd = open_pidfd(pid);
   kill(pid, SIGTERM);
   kill(pid, SIGCONT);
-  if (wait_readable(pidfd.get(), 20s))
-    return;
-  kill(pid, SIGKILL);
-  if (!wait_readable(pidfd.get(), 20s))
-    fail("the engine cannot be killed");
+  wait_readable(pidfd.get(), 20s);
+  try {
+    signal_engine(pid, SIGKILL);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_process)
+      throw;
+  }
 }
 
 }  // namespace kfdctl

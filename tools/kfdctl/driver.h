@@ -18,6 +18,9 @@ std::string gpus_parameter(const Strings& profiles);
 // Starts the engine and returns once it has attached to the module.
 std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options);
 
+// Signals the engine and its workers. Returns once SIGSTOP or SIGKILL has taken effect on all.
+void signal_engine(pid_t pid, int signal);
+
 // Asks an engine to exit, kills it if it does not, and returns once it is gone.
 void stop_engine(pid_t pid);
 

@@ -130,11 +130,8 @@ u32 read_hardware_register(const Wave& wave, u32 id) {
   switch (id) {
     case kMode:
       return wave.mode.bits;
-    case kStatus: {
-      const bool no_vcc = wave.read<u64>(code::kVcc) << (kLanes - wave.unit->lanes) == 0;
-      constexpr u32 kValid = 1 << 16;
-      return wave.scc | (wave.exec() == 0) << 9 | no_vcc << 10 | kValid;
-    }
+    case kStatus:
+      return wave.status();
     case kHardwareId:  // Every workgroup sees itself on the first compute unit.
       return wave.index / 4 | wave.index % 4 << 4;
     case kHardwareId1:

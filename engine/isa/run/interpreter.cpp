@@ -94,6 +94,19 @@ class InterpretedWorkgroup final : public Workgroup {
     return progress;
   }
 
+  PausedWorkgroup inspect() const override {
+    PausedWorkgroup paused = {{unit_.lds, unit_.lds_bytes}, {}};
+    for (const Wave& wave : std::span(waves_, count_)) {
+      if (wave.state == State::kEnded)
+        continue;
+      paused.waves.push_back(
+          {wave.pc, wave.mode.bits, wave.status(), wave.read<u64>(sgpr::kPrivateBase),
+           std::span(wave.sgprs).first<sgpr::kArchitected>(),
+           decltype(PausedWave::vectors)(wave.rows[0].lane, row::kFirstTemporary * kLanes)});
+    }
+    return paused;
+  }
+
  private:
   Progress run_slice() {
     std::optional<Clock::time_point> deadline;
@@ -213,6 +226,11 @@ class InterpretingCore final : public Interpreter {
 std::unique_ptr<Interpreter> make_interpreter(uint32_t gfx_target_version, AddressSpace& memory,
                                               Chip& chip, HostPath path) {
   return std::make_unique<InterpretingCore>(find_target(gfx_target_version), memory, chip, path);
+}
+
+void prepare_cores() {
+  targets();
+  Repertoire::of(fastest_host_path());
 }
 
 std::unique_ptr<Core> make_core(uint32_t gfx_target_version, AddressSpace& memory, Chip& chip) {

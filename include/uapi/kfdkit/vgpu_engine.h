@@ -3,8 +3,10 @@
  * The interface between the virtual GPU and the process that plays its
  * firmware and shader cores, the engine.
  *
- * The engine opens VGPU_ENGINE_DEVICE and accepts queues from it, as a server
- * accepts connections. Each queue is a file of its own, which gives:
+ * The engine opens VGPU_ENGINE_DEVICE and accepts contexts from it, as a server
+ * accepts connections. A context is one client on one GPU. It is a file, which
+ * the engine hands to a worker process. The worker attaches to it and accepts its
+ * queues, and so reaches no other client. Each queue is a file too, which gives:
  *
  *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
  *    the GPU address. They show what the queue's process has mapped on the GPU.
@@ -13,15 +15,17 @@
  *    a system call.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
- * The driver never waits for the engine. When it destroys or stops a queue it
- * revokes that queue's windows, so an engine that is late, stopped or wrong can
- * no longer touch the memory, and gets SIGBUS if it tries.
+ * When the driver destroys or stops a queue it revokes that queue's windows, so
+ * an engine that is late, stopped or wrong can no longer touch the memory, and
+ * gets SIGBUS if it tries. Only a client that asks for its waves ever waits for
+ * the engine, and not for long.
  *
  * Errors, the same for every call:
- *  EPERM   the caller lacks CAP_SYS_ADMIN, or did not open the device itself
- *  EBUSY   another engine has the device open
+ *  EPERM   the caller lacks CAP_SYS_ADMIN to open the device, or is not the
+ *          process that opened, attached to or accepted the file
+ *  EBUSY   another engine has the device open, or another worker the context
  *  EINVAL  an unknown flag, or a mapping of the wrong kind, size or offset
- *  ENODEV  the queue is VGPU_QUEUE_GONE
+ *  ENODEV  the queue is VGPU_QUEUE_GONE, or the context's client has exited
  *  EINTR   a signal arrived; the call can be repeated
  */
 #ifndef _UAPI_KFDKIT_VGPU_ENGINE_H
@@ -76,6 +80,8 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_GWS		(1U << 1)
 /* The queue has gfx8's formats, and its doorbell has 32 bits, which are read sign-extended. */
 #define VGPU_QUEUE_INFO_GFX8		(1U << 2)
+/* The client waits for VGPU_QUEUE_IOC_SAVED. */
+#define VGPU_QUEUE_INFO_SAVE_WAVES	(1U << 3)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.
@@ -89,6 +95,8 @@ struct vgpu_queue_status {
  * @trap_handler: GPU address of the client's trap handler, or 0.
  * @trap_memory: GPU address of that handler's data.
  * @ring_bytes: Size of the ring, a power of two.
+ * @save_area_bytes: How much of the context-save area is for waves.
+ * @control_stack_bytes: How much of that, at its start, is for the control stack.
  * @format: An enum vgpu_queue_format.
  * @flags: VGPU_QUEUE_INFO_*.
  * @generation: The status page's generation that these values belong to.
@@ -112,6 +120,8 @@ struct vgpu_queue_info {
 	__aligned_u64 trap_handler;
 	__aligned_u64 trap_memory;
 	__u32 ring_bytes;
+	__u32 save_area_bytes;
+	__u32 control_stack_bytes;
 	__u32 format;
 	__u32 flags;
 	__u32 generation;
@@ -158,10 +168,38 @@ struct vgpu_queue_fault {
 	__u32 pad;
 };
 
+/* The waves do not fit into the save area, and none was written. */
+#define VGPU_SAVED_OVERFLOW	(1U << 0)
+
+/**
+ * struct vgpu_queue_saved - The paused waves are in the save area.
+ * @generation: That of the struct vgpu_queue_info which asked for them.
+ * @flags: VGPU_SAVED_*.
+ * @control_stack_used: Bytes, which end where the control stack does.
+ * @wave_state_used: Bytes, which begin there.
+ */
+struct vgpu_queue_saved {
+	__u32 generation;
+	__u32 flags;
+	__u32 control_stack_used;
+	__u32 wave_state_used;
+};
+
 #define VGPU_IOC_MAGIC	0xb9
 
-/* On the device: wait for a new queue, and return its close-on-exec descriptor. */
-#define VGPU_ENGINE_IOC_ACCEPT		_IO(VGPU_IOC_MAGIC, 0x00)
+/*
+ * On the device: wait for a context with a queue to run, and on a context: for
+ * such a queue. Returns a close-on-exec descriptor. A context that is closed is
+ * offered again, but if it gave out no queue, those that wait are reset first.
+ */
+#define VGPU_IOC_ACCEPT			_IO(VGPU_IOC_MAGIC, 0x00)
+
+/*
+ * On a context: make it the caller's, who can never be a client afterwards.
+ * Returns the client's pid, or 0 if the caller is in another pid namespace
+ * than the first.
+ */
+#define VGPU_CONTEXT_IOC_ATTACH		_IO(VGPU_IOC_MAGIC, 0x08)
 
 /* On a queue. Closing one that is not gone is reported to its client as a GPU reset. */
 #define VGPU_QUEUE_IOC_INFO		_IOR(VGPU_IOC_MAGIC, 0x10, struct vgpu_queue_info)
@@ -171,5 +209,6 @@ struct vgpu_queue_fault {
 #define VGPU_QUEUE_IOC_FAULT		_IOW(VGPU_IOC_MAGIC, 0x13, struct vgpu_queue_fault)
 /* The argument is a value: one of KFD's queue exception codes, 1 to 31. */
 #define VGPU_QUEUE_IOC_EXCEPTION	_IO(VGPU_IOC_MAGIC, 0x14)
+#define VGPU_QUEUE_IOC_SAVED		_IOW(VGPU_IOC_MAGIC, 0x15, struct vgpu_queue_saved)
 
 #endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */

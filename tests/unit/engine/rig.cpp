@@ -13,6 +13,7 @@ class FakeWorkgroup final : public isa::Workgroup {
     placement_ = placement;
   }
   Progress run() override { return slice_ ? slice_(*dispatch_, placement_) : Progress::kFinished; }
+  isa::PausedWorkgroup inspect() const override { return {}; }
 
  private:
   const Slice& slice_;

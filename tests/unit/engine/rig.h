@@ -78,6 +78,7 @@ class Rig final : public Link {
   void interrupt(uint32_t event_id) override;
   void report_fault(const MemoryFault& fault) override;
   void report_exception(uint32_t code) override;
+  void report_saved(const vgpu_queue_saved&) override {}
 
  private:
   const vgpu_queue_format format_;

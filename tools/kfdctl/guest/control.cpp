@@ -27,18 +27,6 @@ constexpr const char* kEngineError = "/dev/kfdctl/engine.stderr";
 constexpr const char* kKernelRoot = "/dev/kfdctl/kernel";
 constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 
-bool has_running_thread(pid_t pid) {
-  try {
-    for (const fs::path& thread : fs::directory_iterator(fmt::format("/proc/{}/task", pid))) {
-      if (read_file(thread / "status").find("\nState:\tT") == std::string::npos)
-        return true;
-    }
-    return false;
-  } catch (const std::system_error&) {
-    return true;  // a thread ended under us, so look again
-  }
-}
-
 }  // namespace
 
 void load_module_file(const fs::path& file, const std::string& parameters) {
@@ -113,14 +101,9 @@ void GuestControl::signal_engine(int signal) const {
   const std::optional<pid_t> pid = engine_pid();
   if (!pid)
     fail("no engine runs; start one with 'kfdctl guest start-engine'");
-  const UniqueFd pidfd = open_pidfd(*pid);
-  checked(kill(*pid, signal), "cannot signal the engine");
-  if (signal == SIGKILL) {
-    wait_readable(pidfd.get(), -1ms);
+  kfdctl::signal_engine(*pid, signal);
+  if (signal == SIGKILL)
     forget_engine();
-  }
-  while (signal == SIGSTOP && has_running_thread(*pid) && !wait_readable(pidfd.get(), 5ms)) {
-  }
 }
 
 std::optional<pid_t> GuestControl::engine_pid() const {

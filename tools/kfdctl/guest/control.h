@@ -24,7 +24,6 @@ class GuestControl {
   void unload_module() const;
   void start_engine() const;
   void stop_engine() const;
-  // Returns once SIGSTOP or SIGKILL has taken effect.
   void signal_engine(int signal) const;
   // The engine that was started last, unless it was stopped or is known to have died.
   std::optional<pid_t> engine_pid() const;

@@ -83,6 +83,28 @@ bool kernel_is_tainted_by_a_bug() {
   return std::stoul(read_line("/proc/sys/kernel/tainted")) & kBugs;
 }
 
+// A report turns lockdep off, and so does running out of its tables, which is no warning.
+void check_lockdep() {
+  const fs::path statistics = "/proc/lockdep_stats";
+  if (!fs::exists(statistics))
+    return;
+  const std::string text = read_file(statistics);
+  if (text.at(text.find_first_of("01", text.find(" debug_locks:"))) != '1')
+    fail("lockdep has turned itself off in the guest");
+}
+
+// kmemleak reports an object only once it is 5 s old, and has not changed between two scans.
+void check_for_leaks() {
+  const fs::path control = "/sys/kernel/debug/kmemleak";
+  if (!fs::exists(control))
+    return;
+  write_file(control, "scan");
+  std::this_thread::sleep_for(5s);
+  write_file(control, "scan");
+  if (const std::string leaks = read_file(control); !leaks.empty())
+    fail("the guest's kernel has leaked memory:\n{:.4000}", leaks);
+}
+
 class Init {
  public:
   explicit Init(GuestSpec spec)
@@ -196,7 +218,7 @@ class Init {
       kill(-command_, SIGKILL);
   }
 
-  // Unloads the module too, so that warnings from its clean-up count.
+  // Unloads the module too, so that warnings from its clean-up count, and what it leaves behind.
   void tear_down() {
     if (!control_)
       return;
@@ -208,6 +230,8 @@ class Init {
     }
     if (fs::exists(kModuleSysfs))
       control_->unload_module();
+    check_lockdep();
+    check_for_leaks();
   }
 
   GuestSpec spec_;

@@ -94,6 +94,8 @@ void enter_host_root(const GuestSpec& spec) {
   populate_dev();
   if (kernel_has("debugfs"))
     mount_at("/sys/kernel/debug", "debugfs", "debugfs");
+  if (kernel_has("cgroup2"))
+    mount_at("/sys/fs/cgroup", "cgroup2", "cgroup2");
   if (kernel_has("configfs"))
     mount_at("/sys/kernel/config", "configfs", "configfs");
   if (kernel_has("tracefs"))
