@@ -4,9 +4,9 @@
 // each figure is the median of the turns.
 #pragma once
 
-#include <algorithm>
 #include <thread>
 
+#include "bench/timing.h"
 #include "tests/kfdtest/support/kfd.h"
 
 namespace kfdkit::test {
@@ -17,17 +17,6 @@ struct Pair {
   double ours;
   double peer;
 };
-
-inline double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-inline double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 // Seconds for one call of each. A turn is `calls` calls, each after `rest`.
 inline Pair compare(const Work& ours, const Work& peer, int turns, int calls,

@@ -18,18 +18,22 @@ function(kfdkit_unit_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
 
+set(KFDKIT_CODE_OBJECT_V3 -mcode-object-version=3)
+set(KFDKIT_CODE_OBJECT_V5 -mcode-object-version=5 -B/usr/lib/llvm-16/bin)  # lld 15 refuses it.
+
 set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl that boots guests")
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
-#                   [FULL] [ONE_CPU])
+#                   [FULL | LABEL TARGET] [ONE_CPU])
 # adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel (default: 6.12) and each thunk
 # (default: ours). OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case in the output is counted.
-# `make test` runs it, unless it is FULL (`make test-full`) or its kernel is `debug`
-# (`make test-debug`). Emulated CPUs that wait for a busy host spin for each other, so a guest has
-# two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
+# `make test` runs it, unless it is for `make test-full`, for `make test-TARGET`, or its kernel is
+# `debug` (`make test-debug`). Emulated CPUs that wait for a busy host spin for each other, so a
+# guest has two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "TIMEOUT" "COMMAND;KERNELS;THUNKS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;TIMEOUT"
+    "COMMAND;KERNELS;THUNKS;OPTIONS")
   if(NOT ARG_KERNELS)
     set(ARG_KERNELS 6.12)
   endif()
@@ -46,8 +50,12 @@ function(kfdkit_guest_test name)
   foreach(kernel IN LISTS ARG_KERNELS)
     set(timeout ${ARG_TIMEOUT})
     if(kernel STREQUAL debug)
-      set(label debug)
       math(EXPR timeout "6 * ${timeout}")  # KASAN and lockdep take their time.
+    endif()
+    if(ARG_LABEL)
+      set(label ${ARG_LABEL})
+    elseif(kernel STREQUAL debug)
+      set(label debug)
     elseif(ARG_FULL)
       set(label full)
     else()

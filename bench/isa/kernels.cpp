@@ -5,14 +5,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <ctime>
 #include <functional>
 #include <numeric>
 #include <random>
 
 #include "bench/isa/algorithms.h"
+#include "bench/timing.h"
 #include "tests/unit/isa/gpu.h"
 
 namespace kfdkit::isa::test {
@@ -173,35 +172,43 @@ const std::pair<const char*, Workload (*)(Gpu&)> kWorkloads[] = {
 };
 
 struct Measurement {
-  double seconds = INFINITY;  // Of CPU time. Both times are the best of several runs.
-  double elapsed = INFINITY;
+  std::vector<double> seconds;  // One for each turn.
   double digest = 0;
 };
 
-Measurement measure(const Workload& work, const std::function<void()>& run) {
-  constexpr int kRuns = 9;
-  Measurement best;
-  for (int i = 0; i < kRuns; ++i) {
-    std::ranges::fill(work.output, std::byte{});
-    const auto start = std::chrono::steady_clock::now();
-    const std::clock_t cpu_start = std::clock();
-    run();
-    best.seconds = std::min(best.seconds, 1.0 * (std::clock() - cpu_start) / CLOCKS_PER_SEC);
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    best.elapsed = std::min(best.elapsed, time.count());
+// The sides take turns, so that all meet the same machine.
+template <class... Sides>
+std::array<Measurement, sizeof...(Sides)> measure(const Workload& work, Sides... sides) {
+  constexpr int kTurns = 21;
+  std::array<Measurement, sizeof...(Sides)> all;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    Measurement* side = all.data();
+    for (const auto& run : {std::function<void()>(sides)...}) {
+      std::ranges::fill(work.output, std::byte{});
+      side->seconds.push_back(seconds(run));
+      if (turn == 0)
+        side->digest = work.digest();
+      ++side;
+    }
   }
-  best.digest = work.digest();
-  return best;
+  return all;
+}
+
+// A busy host changes speed from one turn to the next, so only times of one turn are compared.
+double ratio(const Measurement& a, const Measurement& b) {
+  std::vector<double> ratios(a.seconds.size());
+  std::ranges::transform(a.seconds, b.seconds, ratios.begin(), std::divides());
+  return median(ratios);
 }
 
 void report(const std::string& target, HostPath path, std::string_view only) {
-  fmt::print("\n{}, {}\n{:<12}{:>10}{:>10}{:>8}{:>20}{:>13}\n", target,
+  fmt::print("\n{}, {}\n{:<12}{:>10}{:>10}{:>8}{:>18}{:>13}{:>13}\n", target,
              path == HostPath::kAvx512 ? "AVX-512"
              : path == HostPath::kAvx2 ? "AVX2"
                                        : "SSE2",
-             "kernel", "native ms", "core ms", "ratio", "wave-instr. M/s", "two threads");
-  double ratios = 0;
-  double speedups = 0;
+             "kernel", "native ms", "core ms", "ratio", "wave-instr. M/s", "two threads",
+             "native, two");
+  std::array<double, 3> products = {1, 1, 1};
   int count = 0;
   for (const auto& [name, make] : kWorkloads) {
     if (!only.empty() && only != name)
@@ -211,24 +218,33 @@ void report(const std::string& target, HostPath path, std::string_view only) {
     const Workload work = make(gpu);
     gpu.run(work.grid);
     const uint64_t instructions = gpu.instructions();
-    const Measurement native = measure(work, work.native);
-    const Measurement one = measure(work, [&] { gpu.run(work.grid); });
-    const Measurement two = measure(work, [&] { gpu.run(work.grid, 2); });
+
+    // What this host gives a second thread at best: the native code twice, sharing nothing.
+    const Workload twin = make(gpu);
+    engine::Crew crew;
+    const auto native_twice = [&] {
+      crew.start(1, [&](size_t) { twin.native(); });
+      work.native();
+      crew.join();
+    };
+    const auto [native, twice, one, two] = measure(
+        work, work.native, native_twice, [&] { gpu.run(work.grid); },
+        [&] { gpu.run(work.grid, 2); });
     // The GPU's compiler fuses multiplications and additions, and the host's does not.
     if (!(std::abs(one.digest / native.digest - 1) < 1e-4) || two.digest != one.digest)
       throw std::runtime_error(fmt::format("{} gave {} and {}, but {} natively", name, one.digest,
                                            two.digest, native.digest));
-    fmt::print("{:<12}{:>10.2f}{:>10.2f}{:>8.2f}{:>20.0f}{:>12.2f}x\n", name, native.seconds * 1e3,
-               one.seconds * 1e3, one.seconds / native.seconds, instructions / one.seconds / 1e6,
-               one.elapsed / two.elapsed);
-    ratios += std::log(one.seconds / native.seconds);
-    speedups += std::log(one.elapsed / two.elapsed);
+    const std::array ratios = {ratio(one, native), ratio(one, two), 2 * ratio(native, twice)};
+    fmt::print("{:<12}{:>10.2f}{:>10.2f}{:>8.2f}{:>18.0f}{:>12.2f}x{:>12.2f}x\n", name,
+               median(native.seconds) * 1e3, median(one.seconds) * 1e3, ratios[0],
+               instructions / median(one.seconds) / 1e6, ratios[1], ratios[2]);
+    std::ranges::transform(products, ratios, products.begin(), std::multiplies());
     ++count;
   }
   if (count == 0)
     throw std::invalid_argument(fmt::format("no kernel is called {}", only));
-  fmt::print("{:<32}{:>8.2f}{:>32.2f}x\n", "geometric mean", std::exp(ratios / count),
-             std::exp(speedups / count));
+  const auto mean = [&](size_t column) { return std::pow(products[column], 1.0 / count); };
+  fmt::print("{:<32}{:>8.2f}{:>30.2f}x{:>12.2f}x\n", "geometric mean", mean(0), mean(1), mean(2));
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ struct Scalar {
 struct Step {
   Handler run = nullptr;
   unsigned dst = 0;  // Rows.
-  std::array<unsigned, 3> src = {};
+  std::array<unsigned, 4> src = {};
   unsigned sdst = 0;        // A scalar register.
   unsigned word = 0;        // Where in its block the instruction begins.
   u32 parameter = 0;        // Its meaning is up to the handler.
@@ -159,6 +159,7 @@ struct Wave {
   ComputeUnit* unit;
   const Step* step;
   PendingAccess pending;
+  u64 last_blocks[4];  // Where some block accesses went last time, to guess where they go next.
   Row rows[row::kCount];
 };
 

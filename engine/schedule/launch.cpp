@@ -72,11 +72,15 @@ std::optional<uint32_t> Launch::claim_slot() {
   return std::nullopt;
 }
 
-std::optional<isa::Placement> Launch::claim_workgroup(uint32_t slot) {
-  uint64_t index = next_workgroup_.fetch_add(1, std::memory_order_relaxed);
-  if (index >= workgroups_)
-    return std::nullopt;
+// Near the end of the grid a batch would leave other threads idle, and on a small GPU it might hold
+// back a workgroup that the resident ones wait for.
+Launch::Batch Launch::claim_workgroups(uint64_t wanted) {
+  const uint64_t count = std::max<uint64_t>(std::min({wanted, unclaimed() / 64, slots_ / 8UL}), 1);
+  const uint64_t first = next_workgroup_.fetch_add(count, std::memory_order_relaxed);
+  return {std::min(first, workgroups_), std::min(first + count, workgroups_)};
+}
 
+isa::Placement Launch::place(uint64_t index, uint32_t slot) const {
   isa::Placement placement;
   placement.first_scratch_wave = slot * waves_per_workgroup_;
   for (size_t axis = 0; axis < extent_.size(); ++axis) {

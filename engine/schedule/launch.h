@@ -23,6 +23,11 @@ uint32_t check_workgroup(const isa::Dispatch& dispatch);
 // resident. There are as many slots as the GPU would have. Thread-safe.
 class Launch {
  public:
+  struct Batch {
+    uint64_t next = 0;
+    uint64_t end = 0;
+  };
+
   // Throws QueueError. `grid` must outlive the launch.
   Launch(const Grid& grid, uint32_t compute_units);
 
@@ -31,7 +36,9 @@ class Launch {
 
   // A slot belongs to its claimant for the rest of the launch.
   std::optional<uint32_t> claim_slot();
-  std::optional<isa::Placement> claim_workgroup(uint32_t slot);
+  // Up to `wanted` workgroups that follow each other. Empty once none is left.
+  Batch claim_workgroups(uint64_t wanted);
+  isa::Placement place(uint64_t index, uint32_t slot) const;
 
  private:
   const Grid& grid_;
@@ -39,7 +46,7 @@ class Launch {
   std::array<uint64_t, 3> extent_ = {};  // In workgroups.
   uint64_t workgroups_ = 1;
   uint32_t slots_ = 0;
-  std::atomic<uint64_t> next_workgroup_ = 0;
+  alignas(64) std::atomic<uint64_t> next_workgroup_ = 0;
   std::atomic<uint32_t> next_slot_ = 0;
 };
 

@@ -8,6 +8,7 @@ namespace {
 
 // This many busy time slices earn one more resident. So does a single slice spent waiting.
 constexpr uint64_t kStallPerResident = 8;
+constexpr uint64_t kLargestBatch = 64;
 
 }  // namespace
 
@@ -24,6 +25,7 @@ Worker::Step Worker::step(Launch& launch) {
     case isa::Workgroup::Progress::kFinished:
       std::rotate(&seats_[index], &seats_[index] + 1, seats_.data() + residents_);
       --residents_;
+      batch_size_ = stall_ == 0 ? std::min(batch_size_ + 1, kLargestBatch) : 1;
       stall_ = waiting_ = 0;
       break;
     case isa::Workgroup::Progress::kRunning:
@@ -45,6 +47,8 @@ void Worker::reset() {
   seats_.resize(std::min<size_t>(seats_.size(), 1));
   residents_ = seats_with_slot_ = 0;
   stall_ = waiting_ = turn_ = 0;
+  batch_ = {};
+  batch_size_ = 1;
 }
 
 void Worker::inspect(std::vector<isa::PausedWorkgroup>& workgroups) const {
@@ -53,7 +57,7 @@ void Worker::inspect(std::vector<isa::PausedWorkgroup>& workgroups) const {
 }
 
 bool Worker::admit(Launch& launch) {
-  if (launch.unclaimed() == 0)
+  if (batch_.next == batch_.end && launch.unclaimed() == 0)
     return false;
   if (residents_ == seats_with_slot_) {
     const std::optional<uint32_t> slot = launch.claim_slot();
@@ -64,11 +68,12 @@ bool Worker::admit(Launch& launch) {
     seats_[seats_with_slot_++].slot = *slot;
   }
 
-  const Seat& seat = seats_[residents_];
-  const std::optional<isa::Placement> placement = launch.claim_workgroup(seat.slot);
-  if (!placement)
+  if (batch_.next == batch_.end)
+    batch_ = launch.claim_workgroups(batch_size_);
+  if (batch_.next == batch_.end)
     return false;
-  seat.workgroup->start(launch.dispatch(), *placement);
+  const Seat& seat = seats_[residents_];
+  seat.workgroup->start(launch.dispatch(), launch.place(batch_.next++, seat.slot));
   ++residents_;
   return true;
 }

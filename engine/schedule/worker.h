@@ -16,7 +16,7 @@
 
 namespace kfdkit::engine {
 
-class Worker {
+class alignas(64) Worker {
  public:
   enum class Step {
     kWorked,
@@ -48,6 +48,10 @@ class Worker {
   std::vector<Seat> seats_;
   size_t residents_ = 0;
   size_t seats_with_slot_ = 0;
+
+  // Short workgroups are claimed several at a time, or the threads would fight for the counter.
+  Launch::Batch batch_;
+  uint64_t batch_size_ = 1;
 
   uint64_t stall_ = 0;    // Weighted time slices since a workgroup finished.
   uint64_t waiting_ = 0;  // Time slices in a row that found their workgroup waiting.

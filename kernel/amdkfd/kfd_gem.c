@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * amdgpu's GEM calls for placing an imported buffer, on which ROCr builds its
- * virtual-memory API. They work on the render node that the caller has given to
- * ACQUIRE_VM, and map into that KFD address space.
+ * The render node that a process has given to ACQUIRE_VM. From then on it serves
+ * that process alone, even where the descriptor is inherited or passed on. It has
+ * amdgpu's GEM calls for placing an imported buffer in the KFD address space, on
+ * which ROCr builds its virtual-memory API.
  */
+#include <linux/sched/mm.h>
+
 #include <drm/amdgpu_drm.h>
 #include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
 
 #include "kfd_bo.h"
 #include "kfd_gem.h"
@@ -15,6 +19,39 @@
 #define KFD_GEM_VA_FLAGS	(AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | \
 				 AMDGPU_VM_PAGE_EXECUTABLE | AMDGPU_VM_DELAY_UPDATE | \
 				 AMDGPU_VM_MTYPE_MASK)
+
+/* Returns false if another process has the file. */
+bool kfd_gem_claim(struct drm_file *file)
+{
+	if (cmpxchg(&file->driver_priv, NULL, current->mm))
+		return false;
+	mmgrab(current->mm);
+	return true;
+}
+
+void kfd_gem_postclose(struct drm_device *drm, struct drm_file *file)
+{
+	if (file->driver_priv)
+		mmdrop(file->driver_priv);
+}
+
+static bool kfd_gem_is_foreign(struct file *filp)
+{
+	struct drm_file *file = filp->private_data;
+	struct mm_struct *owner = READ_ONCE(file->driver_priv);
+
+	return owner && owner != current->mm;
+}
+
+long kfd_gem_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
+{
+	return kfd_gem_is_foreign(filp) ? -EACCES : drm_ioctl(filp, cmd, arg);
+}
+
+int kfd_gem_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	return kfd_gem_is_foreign(filp) ? -EACCES : drm_gem_mmap(filp, vma);
+}
 
 /* Returns the caller's VM behind @file, with its process locked, or NULL. */
 static struct kfd_vm *kfd_gem_lock_vm(struct drm_file *file)

@@ -8,6 +8,7 @@
 #include <drm/drm_file.h>
 
 #include "kfd_bo.h"
+#include "kfd_gem.h"
 #include "kfd_ioctls.h"
 #include "kfd_memory.h"
 #include "kfd_mirror.h"
@@ -135,7 +136,8 @@ int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data)
 	if (vm && vm->drm_file) {
 		err = vm->drm_file == file ? 0 : -EBUSY;
 	} else if (vm && file->f_op == vm->dev->drm.driver->fops &&
-		   ((struct drm_file *)file->private_data)->minor->dev == &vm->dev->drm) {
+		   ((struct drm_file *)file->private_data)->minor->dev == &vm->dev->drm &&
+		   kfd_gem_claim(file->private_data)) {
 		vm->drm_file = get_file(file);
 		err = 0;
 	}

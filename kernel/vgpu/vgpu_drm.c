@@ -149,12 +149,25 @@ static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_VA, kfd_gem_va_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
 };
 
-DEFINE_DRM_GEM_FOPS(vgpu_drm_fops);
+static const struct file_operations vgpu_drm_fops = {
+	.owner = THIS_MODULE,
+	.open = drm_open,
+	.release = drm_release,
+	.unlocked_ioctl = kfd_gem_ioctl,
+	.mmap = kfd_gem_mmap,
+	.poll = drm_poll,
+	.read = drm_read,
+	.llseek = noop_llseek,
+#ifdef FOP_UNSIGNED_OFFSET
+	.fop_flags = FOP_UNSIGNED_OFFSET,
+#endif
+};
 
 /* libdrm_amdgpu insists on major version 3. Under our own name, Mesa leaves us alone. */
 const struct drm_driver vgpu_drm_driver = {
 	.driver_features = DRIVER_GEM | DRIVER_RENDER,
 	.fops = &vgpu_drm_fops,
+	.postclose = kfd_gem_postclose,
 	.ioctls = vgpu_drm_ioctls,
 	.num_ioctls = ARRAY_SIZE(vgpu_drm_ioctls),
 	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,

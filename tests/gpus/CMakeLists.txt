@@ -20,16 +20,3 @@ kfdkit_guest_test(gpus/paths ${paths})
 kfdkit_guest_test(gpus/paths FULL KERNELS 6.1 OPTIONS --env BESIDE_AMDGPU=1 ${paths})
 set_tests_properties(gpus/paths/6.12/ours gpus/paths/6.1/ours PROPERTIES
   ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${here}/with-radeon)
-
-find_program(HIPCC hipcc)
-if(HIPCC)  # tests/workloads reports its absence
-  set(source ${PROJECT_SOURCE_DIR}/tests/workloads/vector_add.hip)
-  set(targets gfx803 gfx900 gfx906 gfx90c gfx90a gfx1030)
-  list(TRANSFORM targets PREPEND --offload-arch=)
-  add_custom_command(OUTPUT ${build}/tests/vector_add_anywhere
-    COMMAND ${HIPCC} -std=c++17 ${targets} ${source} -o ${build}/tests/vector_add_anywhere
-    DEPENDS ${source} COMMENT "Building vector_add for every profile")
-  add_custom_target(vector_add_anywhere ALL DEPENDS ${build}/tests/vector_add_anywhere)
-  kfdkit_guest_test(gpus/vector_add FULL ONE_CPU TIMEOUT 1200 THUNKS ours system
-    COMMAND ${here}/vector_add.sh ${build} rx580 mi25 mi50 barcelo mi210 mi250x w6800)
-endif()

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: MIT
-# Programs that call Debian's ROCm libraries. Those take 1.4 GB, so these tests are left out unless
-# KFDKIT_LIBRARY_TESTS is on. They need librocprim-dev, librocrand-dev and librocsparse-dev.
-option(KFDKIT_LIBRARY_TESTS "Test rocPRIM, rocRAND and rocSPARSE in 'make test-full'" OFF)
-if(NOT KFDKIT_LIBRARY_TESTS)
+# Programs that call Debian's ROCm libraries. Those take 1.4 GB, so only `make test-libraries`
+# installs them, and builds and runs these.
+find_program(HIPCC hipcc)
+if(NOT HIPCC)  # tests/workloads reports its absence
   return()
 endif()
-find_program(HIPCC hipcc REQUIRED)
 
 set(names rocprim rocrand rocsparse)
 foreach(name IN LISTS names)
@@ -18,10 +17,10 @@ foreach(name IN LISTS names)
             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip ${library} -o ${name}
     DEPENDS ${name}.hip ../workloads/check.h)
 endforeach()
-add_custom_target(library-tests ALL DEPENDS ${names})
+add_custom_target(library-tests DEPENDS ${names})
 
 foreach(profile mi210 w6800)
-  kfdkit_guest_test(libraries/${profile} FULL ONE_CPU TIMEOUT 1200 OPTIONS --gpu ${profile}
+  kfdkit_guest_test(libraries/${profile} LABEL libraries ONE_CPU TIMEOUT 1200 OPTIONS --gpu ${profile}
     COMMAND ${PROJECT_SOURCE_DIR}/tests/workloads/run-workloads ${CMAKE_CURRENT_BINARY_DIR}
             ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${names})
 endforeach()

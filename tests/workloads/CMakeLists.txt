@@ -11,20 +11,28 @@ set(shaders matmul_lds reduce_shuffle scratch_calls device_printf cooperative)
 set(races streams_events atomics_host)
 set(sharing peer_copy ipc fault)
 set(svm managed managed+xnack system_malloc+xnack)
+set(all vector_add ${shaders} ${races} ${sharing} managed system_malloc)
+
+# Builds each of the programs NAMES into FOLDER, and appends their paths to `programs`.
+function(build_workloads folder)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "NAMES;FLAGS")
+  file(MAKE_DIRECTORY ${folder})
+  foreach(name IN LISTS ARG_NAMES)
+    set(flags -std=c++17 -Wall -Wextra -Werror ${ARG_FLAGS})
+    if(name STREQUAL scratch_calls)
+      list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
+    endif()
+    add_custom_command(OUTPUT ${folder}/${name}
+      COMMAND ${HIPCC} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip -o ${folder}/${name}
+      DEPENDS ${name}.hip check.h
+      COMMENT "Building HIP program ${name}")
+    list(APPEND programs ${folder}/${name})
+  endforeach()
+  set(programs ${programs} PARENT_SCOPE)
+endfunction()
 
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
-file(MAKE_DIRECTORY ${folder})
-foreach(name IN LISTS shaders races sharing ITEMS vector_add managed system_malloc)
-  set(flags -std=c++17 -Wall -Wextra -Werror --offload-arch=gfx90a)
-  if(name STREQUAL scratch_calls)
-    list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
-  endif()
-  add_custom_command(OUTPUT ${folder}/${name}
-    COMMAND ${HIPCC} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip -o ${folder}/${name}
-    DEPENDS ${name}.hip check.h
-    COMMENT "Building HIP program ${name}")
-  list(APPEND programs ${folder}/${name})
-endforeach()
+build_workloads(${folder} NAMES ${all} FLAGS --offload-arch=gfx90a)
 add_custom_target(workloads ALL DEPENDS ${programs})
 
 # Takes the arguments of kfdkit_guest_test(), with CASES in the place of COMMAND.
@@ -64,3 +72,32 @@ workload_group(races)
 workload_group(sharing ONE_CPU OPTIONS --gpu mi210 --gpu mi210)
 workload_group(svm ONE_CPU)
 workload_test(svm KERNELS debug THUNKS ours CASES ${svm})
+
+# The other profiles, each with the features that it has, and the other versions of code object.
+set(programs "")
+set(common vector_add matmul_lds reduce_shuffle scratch_calls device_printf ${races} ${sharing})
+workload_test(mi250x FULL ONE_CPU THUNKS ours OPTIONS --gpu mi250x
+  CASES ${common} cooperative ${svm})
+
+set(folder ${PROJECT_BINARY_DIR}/tests/workloads-others)
+set(targets gfx803 gfx900 gfx906 gfx90c gfx1030)
+list(TRANSFORM targets PREPEND --offload-arch=)
+build_workloads(${folder} NAMES ${all} FLAGS ${targets})
+set(barcelo_features cooperative ${svm})
+foreach(profile mi25 mi50 w6800)
+  set(${profile}_features cooperative managed)
+endforeach()
+foreach(profile rx580 mi25 mi50 barcelo w6800)
+  workload_test(${profile} FULL ONE_CPU THUNKS ours OPTIONS --gpu ${profile} --gpu ${profile}
+    CASES ${common} ${${profile}_features})
+endforeach()
+
+foreach(version 3 5)
+  set(folder ${PROJECT_BINARY_DIR}/tests/workloads-v${version})
+  set(names matmul_lds scratch_calls)
+  build_workloads(${folder} NAMES ${names}
+    FLAGS --offload-arch=gfx90a ${KFDKIT_CODE_OBJECT_V${version}})
+  workload_test(code-object-v${version} FULL ONE_CPU THUNKS ours CASES ${names})
+endforeach()
+add_custom_target(more-workloads DEPENDS ${programs})
+add_dependencies(full more-workloads)

@@ -53,9 +53,27 @@ struct Comparisons {
   Handler unordered = nullptr;
 };
 
+// A step that takes one operand from Step::scalar[0], which saves spreading it over a row first.
+struct ScalarForm {
+  Handler plain;
+  size_t source;
+  size_t rows;
+  Handler run;
+};
+
+// A 64-bit addition, which compilers spell as `low` and then `high`. In the joined step, src has
+// both low halves and then both high ones, and the parameter is the row of the result's high half.
+struct JoinedAdd {
+  Handler low;
+  Handler high;
+  Handler joined;
+};
+
 // The steps around an operation: modifiers, sub-dword operands and modes.
 struct VectorAlu {
   std::span<const VectorOperation> operations;
+  std::span<const ScalarForm> scalar_forms;
+  std::span<const JoinedAdd> joined_adds;
   Comparisons signed32, unsigned32, signed64, unsigned64, float32, float64;
   Handler never;
   Handler class16, class32, class64;

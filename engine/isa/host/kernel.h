@@ -22,7 +22,8 @@ Values<u32> values_of(Vector chunk) {
   return values;
 }
 
-template <class T>
+// kAnyOrder is for a function whose operands and result all have 64 bits.
+template <class T, bool kAnyOrder = false>
 class Input {
  public:
   Input(const Wave& wave, const Step& step, size_t index) : rows_(&wave.rows[step.src[index]]) {}
@@ -38,8 +39,8 @@ class Input {
     Values<T> values;
     if constexpr (sizeof(T) == 8) {
       const Chunk high = load(rows_[1].lane + at);
-      store(&values[0], shuffle<front>(low, high));
-      store(&values[kChunk / 2], shuffle<back>(low, high));
+      store(&values[0], shuffle < kAnyOrder ? near_front : front > (low, high));
+      store(&values[kChunk / 2], shuffle < kAnyOrder ? near_back : back > (low, high));
     } else {
       store(&values[0], low);
     }
@@ -48,6 +49,20 @@ class Input {
 
  private:
   const Row* rows_;
+};
+
+// A number that comes from Step::scalar[0] in place of its rows.
+template <class T>
+class ScalarInput {
+ public:
+  ScalarInput(const Wave& wave, const Step& step, size_t)
+      : value_(std::bit_cast<T>(
+            wave.read<std::conditional_t<sizeof(T) == 8, u64, u32>>(step.scalar[0]))) {}
+  T operator[](size_t) const { return value_; }
+  ScalarInput chunk(size_t) const { return *this; }
+
+ private:
+  T value_;
 };
 
 template <>
@@ -118,13 +133,13 @@ void put(Row* rows, size_t lane, T value) {
   }
 }
 
-template <class T>
-void put(Row* rows, size_t at, const Values<T>& values) {
+template <bool kAnyOrder, class T>
+void put_chunk(Row* rows, size_t at, const Values<T>& values) {
   if constexpr (sizeof(T) == 8) {
     const Chunk first = load(&values[0]);
     const Chunk second = load(&values[kChunk / 2]);
-    store(rows[0].lane + at, shuffle<even>(first, second));
-    store(rows[1].lane + at, shuffle<odd>(first, second));
+    store(rows[0].lane + at, shuffle < kAnyOrder ? near_even : even > (first, second));
+    store(rows[1].lane + at, shuffle < kAnyOrder ? near_odd : odd > (first, second));
   } else {
     store(rows[0].lane + at, load(&values[0]));
   }
@@ -156,22 +171,29 @@ inline void write_flags(Wave& wave, const Step& step, u64 flags) {
   wave.write(step.sdst, (flags ^ -u64{step.parameter}) & wave.exec());
 }
 
-template <auto kFunction>
+// The argument with the number kScalar, if there is one, is a ScalarInput.
+template <auto kFunction, size_t kScalar = SIZE_MAX>
 struct Kernel;
 
-template <class R, class... Args, R (*kFunction)(Args...)>
-struct Kernel<kFunction> {
-  template <class Body>
+template <class R, class... Args, R (*kFunction)(Args...), size_t kScalar>
+struct Kernel<kFunction, kScalar> {
+  static constexpr size_t kArgumentRows[] = {sizeof(Args) / 4 ...};
+  template <class Result>
+  static constexpr bool kIsAllWide =
+      !kHasFlag<Result> && sizeof(Result) == 8 && ((sizeof(Args) == 8) && ...);
+
+  template <bool kAnyOrder = false, class Body>
   static void with_inputs(const Wave& wave, const Step& step, Body body) {
     [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-      body(Input<Args>(wave, step, kIndex)...);
+      body(std::conditional_t<kIndex == kScalar, ScalarInput<Args>, Input<Args, kAnyOrder>>(
+          wave, step, kIndex)...);
     }
     (std::index_sequence_for<Args...>());
   }
 
   // These two return the flags of the lanes.
   template <auto kChosen>
-  static u64 all_lanes(const Step& step, Row* rows, const Input<Args>&... inputs) {
+  static u64 all_lanes(const Step& step, Row* rows, const auto&... inputs) {
     using Result = decltype(kChosen(Args{}...));
     u64 flagged = 0;
     for_each_chunk(step, [&](size_t at) {
@@ -188,7 +210,7 @@ struct Kernel<kFunction> {
         }
       }(inputs.chunk(at)...);
       if constexpr (kResultRows<Result> != 0)
-        put(rows, at, values);
+        put_chunk<kIsAllWide<Result>>(rows, at, values);
       if constexpr (kHasFlag<Result>)
         flagged |= u64{to_bits(load<Truth>(&flags[0]))} << at;
     });
@@ -198,7 +220,7 @@ struct Kernel<kFunction> {
   [[gnu::noinline]] static u64 some_lanes(const Wave& wave, const Step& step, Row* rows,
                                           u64 lanes) {
     u64 flagged = 0;
-    with_inputs(wave, step, [&](const Input<Args>&... inputs) {
+    with_inputs(wave, step, [&](const auto&... inputs) {
       for_each_lane(lanes, [&](unsigned lane) {
         const R result = kFunction(inputs[lane]...);
         put(rows, lane, value_of(result));
@@ -209,8 +231,11 @@ struct Kernel<kFunction> {
   }
 
   [[gnu::flatten]] static void wide(Wave& wave, const Step& step) {
+    // Costs real vectors nothing, but an emulated host works on each lane in turn.
+    if ((wave.exec() & (wave.exec() - 1)) == 0) [[unlikely]]
+      return lanewise(wave, step);
     const Output<kResultRows<R>> output(wave, step);
-    with_inputs(wave, step, [&](const Input<Args>&... inputs) {
+    with_inputs<kIsAllWide<R>>(wave, step, [&](const auto&... inputs) {
       const u64 flags = all_lanes<kFunction>(step, output.rows, inputs...);
       if constexpr (kHasFlag<R>)
         write_flags(wave, step, flags);
@@ -218,7 +243,7 @@ struct Kernel<kFunction> {
     output.commit();
   }
 
-  static void lanewise(Wave& wave, const Step& step) {
+  [[gnu::noinline]] static void lanewise(Wave& wave, const Step& step) {
     const u64 flags = some_lanes(wave, step, &wave.rows[step.dst], wave.exec());
     if constexpr (kHasFlag<R>)
       write_flags(wave, step, flags);
@@ -228,7 +253,7 @@ struct Kernel<kFunction> {
   template <auto kShortcut>
   [[gnu::flatten]] static void mostly(Wave& wave, const Step& step) {
     const Output<kResultRows<R>> output(wave, step, false);
-    with_inputs(wave, step, [&](const Input<Args>&... inputs) {
+    with_inputs(wave, step, [&](const auto&... inputs) {
       const u64 hard = all_lanes<kShortcut>(step, output.rows, inputs...) & wave.exec();
       const u64 flags = hard != 0 ? some_lanes(wave, step, output.rows, hard) : 0;
       if constexpr (kHasFlag<R>)
@@ -246,6 +271,12 @@ constexpr Handler wide() {
 template <class Lambda>
 constexpr Handler wide(Lambda) {
   return wide<as_function<Lambda>(&Lambda::operator())>();
+}
+
+template <auto kFunction, size_t kScalar>
+constexpr ScalarForm scalar_form() {
+  return {wide<kFunction>(), kScalar, Kernel<kFunction>::kArgumentRows[kScalar],
+          Kernel<kFunction, kScalar>::wide};
 }
 
 // The active lanes, one at a time.

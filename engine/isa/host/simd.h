@@ -84,13 +84,30 @@ inline Truth from_bits(u32 bits) {
 #endif
 }
 
-inline bool is_zero(Chunk chunk) { return to_bits(chunk == 0) == kWholeChunk; }
+inline bool is_zero(Chunk chunk) {
+#if defined(__AVX512F__)
+  const auto bits = reinterpret_cast<__m512i>(chunk);
+  return _mm512_test_epi32_mask(bits, bits) == 0;
+#else
+  return to_bits(chunk == 0) == kWholeChunk;
+#endif
+}
 
 // Picks for shuffle(). The first two undo the last two, which interleave.
 constexpr unsigned even(unsigned lane) { return 2 * lane; }
 constexpr unsigned odd(unsigned lane) { return 2 * lane + 1; }
 constexpr unsigned front(unsigned lane) { return lane / 2 + lane % 2 * kChunk; }
 constexpr unsigned back(unsigned lane) { return front(lane) + kChunk / 2; }
+
+// The same within each 128 bits, which is cheaper, but leaves the interleaved pairs out of order.
+constexpr unsigned near_even(unsigned lane) {
+  return lane / 4 * 4 + lane % 2 * 2 + lane / 2 % 2 * kChunk;
+}
+constexpr unsigned near_odd(unsigned lane) { return near_even(lane) + 1; }
+constexpr unsigned near_front(unsigned lane) {
+  return lane / 4 * 4 + lane / 2 % 2 + lane % 2 * kChunk;
+}
+constexpr unsigned near_back(unsigned lane) { return near_front(lane) + 2; }
 
 // Calls body(first lane) for each chunk of a row.
 template <class Body>

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
 // The vector operations that run as host vectors. Compiled once for each host path.
+#include <functional>
+
 #include "engine/isa/host/division_ops.h"
 #include "engine/isa/host/host.h"
 #include "engine/isa/host/kernel.h"
@@ -117,14 +119,63 @@ constexpr VectorOperation dot(const char* name, u32 flags = 0) {
           })};
 }
 
+template <class Operator>
+u32 combine(u32 a, u32 b) {
+  return Operator()(a, b);
+}
+constexpr auto kPlus = combine<std::plus<>>;
+constexpr auto kMinus = combine<std::minus<>>;
+constexpr auto kTimes = combine<std::multiplies<>>;
+constexpr auto kAnd = combine<std::bit_and<>>;
+constexpr auto kOr = combine<std::bit_or<>>;
+constexpr auto kXor = combine<std::bit_xor<>>;
+
+Flagged<u32> add_carrying(u32 a, u32 b) { return add_with_carry(a, b, {0}); }
+
+template <class T>
+bool less(T a, T b) {
+  return a < b;
+}
+template <class T>
+bool equal(T a, T b) {
+  return a == b;
+}
+
+template <bool kScalar>
+void add_pair(Wave& wave, const Step& step) {
+  const u64 lanes = wave.exec() | step.forced;
+  Row* const low = &wave.rows[lanes == kAllLanes ? step.dst : row::kSpare];
+  Row* const high = &wave.rows[lanes == kAllLanes ? step.parameter : row::kSpare + 1];
+  const Chunk scalar = splat(wave.read(step.scalar[0]));
+  const auto source = [&, src = step.src](size_t index, size_t at) {
+    return kScalar && index == 0 ? scalar : load(wave.rows[src[index]].lane + at);
+  };
+  u64 carries = 0;
+  for_each_chunk(step, [&](size_t at) {
+    const Chunk a = source(2, at);
+    const Chunk b = source(3, at);
+    const Chunk addend = source(1, at);
+    const Chunk low_sum = source(0, at) + addend;
+    const Chunk high_sum = a + b - reinterpret_cast<Chunk>(low_sum < addend);
+    store(low->lane + at, low_sum);
+    store(high->lane + at, high_sum);
+    carries |= u64{to_bits(reinterpret_cast<Truth>((a & b) | ((a | b) & ~high_sum)))} << at;
+  });
+  if (lanes != kAllLanes) [[unlikely]] {
+    merge(&wave.rows[step.dst], low, 1, lanes);
+    merge(&wave.rows[step.parameter], high, 1, lanes);
+  }
+  wave.write(step.sdst, carries & wave.exec());
+}
+
 constexpr Handler kCopy = wide([](u32 a) { return a; });
-constexpr Handler kAdd = wide([](u32 a, u32 b) { return a + b; });
-constexpr Handler kSubtract = wide([](u32 a, u32 b) { return a - b; });
+constexpr Handler kAdd = wide<kPlus>();
+constexpr Handler kSubtract = wide<kMinus>();
 constexpr Handler kAddSaturating = wide([](u32 a, u32 b) { return a + smaller(b, ~a); });
 constexpr Handler kSubtractSaturating = wide([](u32 a, u32 b) { return a - smaller(a, b); });
-constexpr Handler kMultiply = wide([](u32 a, u32 b) { return a * b; });
+constexpr Handler kMultiply = wide<kTimes>();
 constexpr Handler kMad = wide([](u32 a, u32 b, u32 c) { return a * b + c; });
-constexpr Handler kAddCarry = wide([](u32 a, u32 b) { return add_with_carry(a, b, {0}); });
+constexpr Handler kAddCarry = wide<add_carrying>();
 constexpr Handler kSubtractBorrow =
     wide([](u32 a, u32 b) { return subtract_with_borrow(a, b, {0}); });
 constexpr Handler kAddCarrySaturating = lanewise([](u32 a, u32 b) {
@@ -151,9 +202,9 @@ constexpr VectorOperation kOperations[] = {
     {"v_mov_b32", "b:b", kCopy},
     {"v_cndmask_b32", "b:bbc", select},
     {"v_not_b32", "b:b", wide([](u32 a) { return ~a; })},
-    {"v_and_b32", "b:bb", wide([](u32 a, u32 b) { return a & b; })},
-    {"v_or_b32", "b:bb", wide([](u32 a, u32 b) { return a | b; })},
-    {"v_xor_b32", "b:bb", wide([](u32 a, u32 b) { return a ^ b; })},
+    {"v_and_b32", "b:bb", wide<kAnd>()},
+    {"v_or_b32", "b:bb", wide<kOr>()},
+    {"v_xor_b32", "b:bb", wide<kXor>()},
     {"v_xnor_b32", "b:bb", wide([](u32 a, u32 b) { return ~(a ^ b); })},
     {"v_or3_b32", "b:bbb", wide([](u32 a, u32 b, u32 c) { return a | b | c; })},
     {"v_xor3_b32", "b:bbb", wide([](u32 a, u32 b, u32 c) { return a ^ b ^ c; })},
@@ -368,8 +419,7 @@ constexpr VectorOperation kOperations[] = {
 
 template <class T>
 constexpr Comparisons comparisons() {
-  Comparisons result = {wide([](T a, T b) { return a < b; }),
-                        wide([](T a, T b) { return a == b; })};
+  Comparisons result = {wide<less<T>>(), wide<equal<T>>()};
   if constexpr (std::is_floating_point_v<T>) {
     result.less_or_equal = wide([](T a, T b) { return a <= b; });
     result.less_or_greater = wide([](T a, T b) -> bool { return (a < b) | (a > b); });
@@ -390,8 +440,44 @@ bool class64(u64 x, u32 classes) {
   return in_class<0x100000, 0x7ff00000>(high >> 31, magnitude, classes);
 }
 
+// Where compilers most often put a constant or an SGPR.
+constexpr ScalarForm kScalarForms[] = {
+    scalar_form<kPlus, 0>(),
+    scalar_form<kMinus, 0>(),
+    scalar_form<kMinus, 1>(),
+    scalar_form<kTimes, 1>(),
+    scalar_form<kAnd, 0>(),
+    scalar_form<kOr, 0>(),
+    scalar_form<kXor, 0>(),
+    scalar_form<add_carrying, 0>(),
+    scalar_form<align_bits, 2>(),
+    scalar_form<shift_left<u32>, 1>(),
+    scalar_form<shift_right<u32>, 1>(),
+    scalar_form<shift_right<i32>, 1>(),
+    scalar_form<shift_left<u64>, 1>(),
+    scalar_form<less<u32>, 0>(),
+    scalar_form<less<u32>, 1>(),
+    scalar_form<less<i32>, 0>(),
+    scalar_form<less<i32>, 1>(),
+    scalar_form<equal<u32>, 0>(),
+    scalar_form<add<float>, 0>(),
+    scalar_form<multiply<float>, 0>(),
+    scalar_form<fused<float>, 0>(),
+    scalar_form<add<double>, 0>(),
+    scalar_form<multiply<double>, 0>(),
+    scalar_form<fused<double>, 0>(),
+    scalar_form<fused<double>, 2>(),
+};
+
+constexpr JoinedAdd kJoinedAdds[] = {
+    {kAddCarry, wide<add_with_carry>(), add_pair<false>},
+    {scalar_form<add_carrying, 0>().run, wide<add_with_carry>(), add_pair<true>},
+};
+
 constexpr VectorAlu kVectorAlu = {
     .operations = kOperations,
+    .scalar_forms = kScalarForms,
+    .joined_adds = kJoinedAdds,
     .signed32 = comparisons<i32>(),
     .unsigned32 = comparisons<u32>(),
     .signed64 = comparisons<i64>(),

@@ -214,6 +214,21 @@ template <bool kWide>
   return is_zero(differences);
 }
 
+// A GPU hides the time that memory takes behind other waves. Here a wave runs on, often in strides
+// too long for the host to foresee. A prefetch never faults, so a wrong guess does no harm.
+[[gnu::always_inline]] inline void prefetch_ahead(Wave& wave, const Step& step,
+                                                  const std::byte* block) {
+  constexpr u64 kStridesAhead = 4;
+  constexpr u32 kCacheLine = 64;
+
+  const u64 now = reinterpret_cast<uintptr_t>(block);
+  const u64 last =
+      std::exchange(wave.last_blocks[step.word / 2 % std::size(wave.last_blocks)], now);
+  const auto* ahead = reinterpret_cast<const char*>(now + kStridesAhead * (now - last));
+  for (u32 at = 0; at < step.lanes * step.transfer->bytes; at += kCacheLine)
+    __builtin_prefetch(ahead + at);
+}
+
 // The commonest access of all. Returns false, having done nothing, for any other.
 template <bool kWide>
 [[gnu::always_inline]] inline bool try_block(Wave& wave, const Step& step, u64 base) {
@@ -226,7 +241,9 @@ template <bool kWide>
     return false;
   wave.pending = {wave.exec(), step.transfer->bytes, address};
   std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fault handler.
-  step.transfer->block(wave, step, wave.unit->memory.host(address));
+  std::byte* const block = wave.unit->memory.host(address);
+  prefetch_ahead(wave, step, block);
+  step.transfer->block(wave, step, block);
   wave.pending.lanes = 0;
   return true;
 }

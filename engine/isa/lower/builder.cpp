@@ -51,7 +51,29 @@ void Builder::emit(Step step) {
 bool Builder::finish() {
   for (const Step& step : deferred_)
     emit(step);
+  join_additions();
   return ends_block_;
+}
+
+// Neither half can fail, so no error will have to name the instruction that loses its step.
+void Builder::join_additions() {
+  if (first_step_ == 0 || steps_.size() != first_step_ + 1)
+    return;
+  const Step high = steps_.back();
+  Step& low = steps_[first_step_ - 1];
+  const bool chained = high.scalar[1].index == low.sdst && high.scalar[1].constant == 0 &&
+                       high.sdst == low.sdst && low.sdst + 1 < code::kExec;
+  if (!chained || high.src[0] == low.dst || high.src[1] == low.dst)
+    return;
+  for (const JoinedAdd& add : alu().joined_adds) {
+    if (low.run == add.low && high.run == add.high) {
+      low.run = add.joined;
+      low.src = {low.src[0], low.src[1], high.src[0], high.src[1]};
+      low.parameter = high.dst;
+      steps_.pop_back();
+      return;
+    }
+  }
 }
 
 unsigned Builder::scalar_registers(unsigned code, unsigned dwords) const {
@@ -155,6 +177,21 @@ unsigned Builder::compute(Step step, unsigned rows) {
   step.forced = kAllLanes;
   emit(step);
   return step.dst;
+}
+
+void Builder::absorb_splat(Step& step) {
+  for (const ScalarForm& form : alu().scalar_forms) {
+    if (form.plain != step.run || steps_.size() < first_step_ + form.rows)
+      continue;
+    const std::span<const Step> last = std::span(steps_).last(form.rows);
+    if (last.front().run != alu().splat || last.back().run != alu().splat ||
+        last.front().dst != step.src[form.source])
+      continue;
+    step.run = form.run;
+    step.scalar[0] = last.front().scalar[0];
+    steps_.resize(steps_.size() - form.rows);
+    return;
+  }
 }
 
 void Builder::redirect(unsigned row) {

@@ -60,6 +60,8 @@ class Builder {
 
   // Emits the step with a new temporary as its result, and returns that.
   unsigned compute(Step step, unsigned rows = 1);
+  // If the last steps only spread a scalar for `step`, and it can read that itself, removes them.
+  void absorb_splat(Step& step);
   // Has the last step, which must honour EXEC, put its result in `row` instead.
   void redirect(unsigned row);
   void copy(unsigned to, unsigned from, unsigned rows = 1);
@@ -67,12 +69,14 @@ class Builder {
  private:
   u64 absent_lanes() const { return variant_.wave32 ? kAllLanes << 32 : 0; }
   Scalar condition(Handler test, unsigned index);
+  void join_additions();
 
   const Variant& variant_;
   std::vector<Step>& steps_;
   std::vector<Step> deferred_;
   const u64 address_;
   const unsigned word_;
+  const size_t first_step_ = steps_.size();  // Of this instruction.
   unsigned next_row_ = row::kFirstTemporary;
   unsigned next_scalar_ = sgpr::kFirstTemporary;
   bool ends_block_ = false;

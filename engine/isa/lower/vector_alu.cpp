@@ -203,6 +203,7 @@ class VectorLowering {
     }
     if (has(kSwapped))
       std::swap(step.src[0], step.src[1]);
+    b_.absorb_splat(step);
     if (has_flags_)
       step.sdst = flags_result();
 

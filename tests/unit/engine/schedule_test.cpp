@@ -59,6 +59,19 @@ TEST(Schedule, EachWorkItemRunsOnceOnSeveralThreads) {
   EXPECT_GT(threads.size(), 1);
 }
 
+TEST(Schedule, BatchesOfShortWorkgroupsLeaveNoneOut) {
+  constexpr uint32_t kWorkgroups = 100'003;
+  std::vector<std::atomic<int>> runs(kWorkgroups);
+  const Slice count = [&](const isa::Dispatch&, const isa::Placement& placement) {
+    ++runs.at(placement.id[0]);
+    return Progress::kFinished;
+  };
+  Rig rig(VGPU_QUEUE_AQL, count, 3);
+  rig.launch(Rig::dispatch(kWorkgroups));
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), kWorkgroups);
+}
+
 TEST(Schedule, LowPriorityMakesEveryThreadNicer) {
   const int normal = getpriority(PRIO_PROCESS, getpid());
   std::mutex mutex;

@@ -9,6 +9,7 @@ set(KFDKIT_HIP_FLAGS -x hip -std=c++17 -O2 --cuda-device-only --no-gpu-bundle-ou
   --hip-device-lib-path=${DEVICE_LIBS} -I${CMAKE_CURRENT_SOURCE_DIR})
 set(KFDKIT_HIP_FLAGS ${KFDKIT_HIP_FLAGS} PARENT_SCOPE)
 list(JOIN KFDKIT_HIP_FLAGS " " hip_flags)
+list(JOIN KFDKIT_CODE_OBJECT_V5 " " v5_flags)
 
 add_library(isa_rig STATIC code_object.cpp gpu.cpp)
 target_compile_options(isa_rig PRIVATE -O0)
@@ -26,6 +27,7 @@ set_target_properties(isa_rig isa-test PROPERTIES UNITY_BUILD ON
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 target_compile_definitions(isa-test PRIVATE
   CLANG="${GPU_CLANG}" LLVM_MC="${LLVM_MC}" HIP_FLAGS="${hip_flags}"
+  CODE_OBJECT_V5="${v5_flags}"
   SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_test(NAME isa-manual-lists-the-instructions

@@ -179,17 +179,18 @@ TEST_P(Compiled, DeviceMathsStaysWithinItsLimits) {
   }
 }
 
-// Workgroups that cooperate, at each level of optimisation: -O0 keeps everything in scratch and
+// Workgroups that cooperate, from each version of code object. -O0 keeps everything in scratch and
 // reaches all memory through flat addresses.
 TEST_P(Compiled, WorkItemsCooperate) {
   constexpr unsigned kGroup = 1024;
   constexpr unsigned kItems = 3 * kGroup;
   const unsigned lanes = GetParam().wave32 ? 32 : 64;
 
-  for (const char* level : {"-O0", "-O2"}) {
-    SCOPED_TRACE(level);
+  for (const char* options : {"-O0 -mcode-object-version=4", "-O2 -mcode-object-version=4",
+                              "-O2 -mcode-object-version=3", "-O0 " CODE_OBJECT_V5}) {
+    SCOPED_TRACE(options);
     Gpu gpu(GetParam().target);
-    gpu.load(compile_hip(GetParam(), "#include \"cooperate.hip\"", level));
+    gpu.load(compile_hip(GetParam(), "#include \"cooperate.hip\"", options));
     std::mt19937_64 random(seed());
     const auto in = gpu.allocate<uint32_t>(kItems);
     std::ranges::generate(in, [&] { return random() % 1000; });

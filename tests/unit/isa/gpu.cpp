@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <future>
 
-#include "engine/schedule/worker.h"
 #include "tests/unit/isa/code_object.h"
 
 namespace kfdkit::isa::test {
 namespace {
 
-constexpr uint32_t kComputeUnits = 8;
+constexpr uint32_t kComputeUnits = 64;
 constexpr uint32_t kScratchWaves = 32;
 
 struct KernelDescriptor {
@@ -37,6 +36,18 @@ engine::Grid line_of(uint32_t items, uint32_t workgroup_size) {
   grid.dispatch.lds_aperture = Gpu::kLdsAperture;
   grid.dispatch.scratch_aperture = Gpu::kScratchAperture;
   return grid;
+}
+
+// From version 5 on, a code object finds these behind its arguments, not in the packet and queue.
+// Older ones have fields there that none of our kernels reads.
+void append_hidden_arguments(std::vector<std::byte>& arguments, uint32_t items,
+                             uint32_t workgroup_size) {
+  std::array<uint32_t, 64> hidden = {items / workgroup_size, 1, 1, workgroup_size | 1 << 16,
+                                     1 | items % workgroup_size << 16};
+  hidden[48] = Gpu::kScratchAperture >> 32;
+  hidden[49] = Gpu::kLdsAperture >> 32;
+  arguments.resize((arguments.size() + 7) / 8 * 8);
+  std::ranges::copy(std::as_bytes(std::span(hidden)), std::back_inserter(arguments));
 }
 
 }  // namespace
@@ -114,6 +125,7 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
   dispatch.lds_bytes = descriptor.lds_bytes;
   dispatch.wave32 = (descriptor.properties >> 10 & 1) != 0;
   give_scratch(grid, descriptor.scratch_bytes);
+  append_hidden_arguments(arguments, items, workgroup_size);
   arguments.resize(std::max<size_t>(arguments.size(), descriptor.argument_bytes));
 
   // Of an AQL packet and its queue, only the sizes and the apertures.
@@ -144,21 +156,29 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
 bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
   engine::Launch launch(grid, kComputeUnits);
   core_->begin_dispatch();
-  const auto work = [&] {
-    engine::Worker worker(*core_);
-    for (uint64_t slice = 0; slice < slices; ++slice) {
-      if (worker.step(launch) == engine::Worker::Step::kDone)
-        return true;
-    }
-    return false;
-  };
-  std::vector<std::future<bool>> helpers;
-  for (unsigned i = 1; i < threads; ++i)
-    helpers.push_back(std::async(std::launch::async, work));
-  bool finished = work();
-  for (std::future<bool>& helper : helpers)
-    finished &= helper.get();
-  return finished;
+  while (workers_.size() < threads)
+    workers_.emplace_back(*core_);
+  std::vector<std::packaged_task<bool()>> tasks;
+  for (engine::Worker& worker : workers_) {
+    worker.reset();
+    tasks.emplace_back([&] {
+      for (uint64_t slice = 0; slice < slices; ++slice) {
+        if (worker.step(launch) == engine::Worker::Step::kDone)
+          return true;
+      }
+      return false;
+    });
+  }
+  crew_.start(threads - 1, [&](size_t helper) { tasks[helper + 1](); });
+  tasks.front()();
+  crew_.join();
+  return std::all_of(tasks.begin(), tasks.begin() + threads,
+                     [](auto& task) { return task.get_future().get(); });
+}
+
+uint64_t Gpu::instructions() {
+  workers_.clear();
+  return core_->instructions();
 }
 
 }  // namespace kfdkit::isa::test

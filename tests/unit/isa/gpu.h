@@ -3,6 +3,7 @@
 // A shader core with memory of its own, for running compiled kernels with no driver or runtime.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <span>
@@ -11,7 +12,8 @@
 #include "common/unique_fd.h"
 #include "engine/isa/decode/target.h"
 #include "engine/isa/interpreter.h"
-#include "engine/schedule/launch.h"
+#include "engine/schedule/crew.h"
+#include "engine/schedule/worker.h"
 
 namespace kfdkit::isa::test {
 
@@ -78,7 +80,7 @@ class Gpu {
   bool run(const engine::Grid& grid, unsigned threads = 1, uint64_t slices = 100'000);
 
   const Target& target() const { return target_; }
-  uint64_t instructions() const { return core_->instructions(); }
+  uint64_t instructions();
 
   FakeChip chip;
 
@@ -103,6 +105,8 @@ class Gpu {
   const Mapping host_;
   AddressSpace memory_;
   const std::unique_ptr<Interpreter> core_;
+  std::deque<engine::Worker> workers_;
+  engine::Crew crew_;
   uint64_t next_ = kBase;
   std::map<std::string, uint64_t> symbols_;
 };

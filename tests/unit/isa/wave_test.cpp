@@ -61,6 +61,44 @@ TEST_F(Waves, AMissingInstructionIsNamedOnceItIsReached) {
   EXPECT_THAT(failure_of(prepare(".long 0xffffffff")).what(), HasSubstr("[ffffffff]"));
 }
 
+// Two instructions become one step where they add the halves of a pair, and a scalar operand loses
+// its own. A branch between the two keeps them apart, and so gives the expected registers.
+TEST_F(Waves, JoinedAdditionsDoWhatTheirHalvesDo) {
+  std::mt19937_64 random(seed());
+  const auto vgpr = [&] { return fmt::format("v{}", 4 + random() % 4); };
+  const auto carry = [&] { return random() % 4 == 0 ? "s[4:5]" : "vcc"; };
+  const auto in = gpu.allocate<u32>(64 * 4);
+  for (int round = 0; round < 60; ++round) {
+    std::ranges::generate(in, [&] { return random() % 3 == 0 ? ~0U : random(); });
+    const uint64_t lanes = std::array{~0UL, random(), 1UL << random() % 64}[round % 3];
+    const std::string low = fmt::format("v_add_co_u32 {}, {}, {}, {}", vgpr(), carry(),
+                                        random() % 2 == 0 ? "s6" : vgpr(), vgpr());
+    const std::string high =
+        fmt::format("v_addc_co_u32 {}, {}, {}, {}, {}", vgpr(), carry(), vgpr(), vgpr(), carry());
+    const auto run = [&](const char* between) {
+      std::ranges::copy(in, data.begin());
+      gpu.run(prepare(fmt::format(R"(
+          v_lshlrev_b32 v0, 4, v0
+          global_load_dwordx4 v[4:7], v0, s[0:1]
+          s_mov_b64 s[4:5], -5
+          s_mov_b64 vcc, 6
+          s_mov_b32 s6, 0xc0000001
+          s_mov_b32 exec_lo, {}
+          s_mov_b32 exec_hi, {}
+          {}
+          {}
+          {}
+          s_mov_b64 exec, -1
+          global_store_dwordx4 v0, v[4:7], s[0:1]
+          s_store_dwordx2 s[4:5], s[0:1], 1024
+          s_store_dwordx2 vcc, s[0:1], 1032)",
+                                  static_cast<u32>(lanes), lanes >> 32, low, between, high)));
+      return std::vector(data.begin(), data.end());
+    };
+    ASSERT_EQ(run(""), run("s_branch 0")) << low << "; " << high;
+  }
+}
+
 TEST_F(Waves, UnsupportedFeaturesAreRefused) {
   for (const char* source : {"ds_add_u32 v0, v0 gds", "s_sendmsg 2", "s_getreg_b32 s0, hwreg(60)",
                              "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1",
