@@ -69,7 +69,7 @@ static int amdgpu_alias_set(const char *value, const struct kernel_param *param)
 module_param_call(amdgpu_alias, amdgpu_alias_set, param_get_bool, &amdgpu_alias, 0644);
 MODULE_PARM_DESC(amdgpu_alias, "Also appear as /sys/module/amdgpu (default: if there is no real AMD GPU)");
 
-static int amdgpu_alias_show_one(char *buffer, const struct kernel_param *param)
+static int amdgpu_alias_show_cwsr(char *buffer, const struct kernel_param *param)
 {
 	return sysfs_emit(buffer, "1\n");
 }
@@ -80,10 +80,12 @@ static int amdgpu_alias_refuse(const char *value, const struct kernel_param *par
 }
 
 /* Programs read these of amdgpu's parameters through the link. */
-module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_one, NULL, 0444);
+module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_cwsr, NULL, 0444);
 MODULE_PARM_DESC(cwsr_enable, "Read-only: suspending a queue pauses its running waves");
-module_param_call(emu_mode, amdgpu_alias_refuse, amdgpu_alias_show_one, NULL, 0444);
-MODULE_PARM_DESC(emu_mode, "Read-only: the GPUs are emulated");
+
+static int emu_mode;
+module_param(emu_mode, int, 0644);
+MODULE_PARM_DESC(emu_mode, "1 tells AMD's kfdtest to do less work and wait longer (default: 0)");
 
 static bool amdgpu_alias_sees_real_gpu(void)
 {
