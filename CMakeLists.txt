@@ -44,10 +44,12 @@ if(NOT KFDKIT_PARTS)
     tests/unit/thunk
     tests/thunk
     tests/selftests
+    tests/stress
     tests/system
     tests/gpus
     tests/workloads
     tests/libraries
+    tests/fuzz
     bench/queues
     bench/thunk
     bench/svm

@@ -4,6 +4,7 @@
 BUILD ?= build
 CACHE ?= $(BUILD)/cache
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 120
 KERNEL ?= /lib/modules/$(shell uname -r)/build
 export JOBS
 
@@ -16,12 +17,12 @@ KFDCTL := $(BUILD)/bin/kfdctl
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
 .PHONY: all help configure programs modules module packages kernels setup debug-kernel \
-	demo test test-full test-debug lint bench clean
+	demo test test-full test-debug test-stress test-libraries fuzz lint bench clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 configure:
 	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
@@ -72,14 +73,30 @@ demo: packages $(KERNELS) all ## Set up, build, and run rocminfo and a HIP progr
 
 RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
+BUILD_TARGET = @flock $(BUILD) cmake --build $(BUILD) -j $(JOBS) --target
+# These labels have targets of their own.
+LONG := debug|stress|libraries|consumers|install|bench
+
 test: setup all ## Set up, build and test. TESTS=REGEX picks some
-	$(RUN_TESTS) -LE '^(full|debug|bench)$$'
+	$(RUN_TESTS) -LE '^(full|$(LONG))$$'
 
-test-full: setup all ## The same, and every workload on both kernels with both thunks
-	$(RUN_TESTS) -LE '^(debug|bench)$$'
+test-full: setup all ## The same, and the workloads with each kernel, thunk and profile
+	$(BUILD_TARGET) full
+	$(RUN_TESTS) -LE '^($(LONG))$$'
 
-test-debug: setup debug-kernel programs ## The tests for the debug kernel
+test-debug: setup debug-kernel programs ## The guest tests on the debug kernel
 	$(RUN_TESTS) -L '^debug$$'
+
+test-stress: setup debug-kernel all ## A million random ioctls, a thousand kills, and the soak
+	$(RUN_TESTS) -L '^stress$$'
+
+test-libraries: setup all ## Programs that call rocPRIM, rocRAND and rocSPARSE (1.4 GB)
+	@scripts/install-packages tests/libraries/packages.txt
+	$(BUILD_TARGET) library-tests
+	$(RUN_TESTS) -L '^libraries$$'
+
+fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
+	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 lint: setup configure ## Run the linters. CHECKS='format shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)

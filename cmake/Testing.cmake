@@ -18,9 +18,6 @@ function(kfdkit_unit_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
 
-set(KFDKIT_CODE_OBJECT_V3 -mcode-object-version=3)
-set(KFDKIT_CODE_OBJECT_V5 -mcode-object-version=5 -B/usr/lib/llvm-16/bin)  # lld 15 refuses it.
-
 set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl that boots guests")
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
@@ -28,9 +25,10 @@ set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_
 #                   [FULL | LABEL TARGET] [ONE_CPU])
 # adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel (default: 6.12) and each thunk
 # (default: ours). OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case in the output is counted.
-# `make test` runs it, unless it is for `make test-full`, for `make test-TARGET`, or its kernel is
-# `debug` (`make test-debug`). Emulated CPUs that wait for a busy host spin for each other, so a
-# guest has two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
+# `make test` runs it, unless it is for `make test-full` or `make test-TARGET`. What `make test` runs
+# on 6.12 with our thunk and driver, `make test-debug` runs on the kernel `debug`. Emulated CPUs
+# that wait for a busy host spin for each other, so a guest has two CPUs and takes two of CTest's
+# jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;TIMEOUT"
     "COMMAND;KERNELS;THUNKS;OPTIONS")
@@ -42,6 +40,9 @@ function(kfdkit_guest_test name)
   endif()
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 600)
+  endif()
+  if(6.12 IN_LIST ARG_KERNELS AND NOT (ARG_FULL OR ARG_LABEL OR --driver IN_LIST ARG_OPTIONS))
+    list(APPEND ARG_KERNELS debug)
   endif()
   set(cpus 2)
   if(ARG_ONE_CPU)
@@ -62,6 +63,9 @@ function(kfdkit_guest_test name)
       set(label guest)
     endif()
     foreach(thunk IN LISTS ARG_THUNKS)
+      if(kernel STREQUAL debug AND NOT thunk STREQUAL ours)
+        continue()
+      endif()
       add_test(NAME ${name}/${kernel}/${thunk}
         COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${timeout}
                 --cpus ${cpus} ${ARG_OPTIONS} -- ${ARG_COMMAND})

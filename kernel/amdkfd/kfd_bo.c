@@ -32,13 +32,17 @@ struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
 	page = xa_load(&bo->pages, index);
 	if (page)
 		return page;
+	if (!kfd_quota_may_touch(bo->creator->process))
+		return NULL;
 
 	old_memcg = set_active_memcg(bo->memcg);
 	page = alloc_page(gfp | __GFP_ZERO);
 	other = page ? xa_cmpxchg(&bo->pages, index, NULL, page, gfp) : NULL;
 	set_active_memcg(old_memcg);
-	if (!other)
+	if (!other) {
+		atomic_long_add(!!page, &bo->creator->process->buffer_pages);
 		return page;
+	}
 
 	__free_page(page);
 	return xa_is_err(other) ? NULL : other;
@@ -127,6 +131,7 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 
 	xa_for_each(&bo->pages, index, page) {
 		__free_page(page);
+		atomic_long_dec(&bo->creator->process->buffer_pages);
 		cond_resched();
 	}
 	xa_destroy(&bo->pages);

@@ -42,6 +42,7 @@
  * @pasid: A small number that is unique among live processes.
  * @excluded: This address space serves a GPU, and may not be a client.
  * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
+ * @buffer_pages: The pages of RAM that the buffers which it has created have so far.
  * @vm_count: How many GPUs it saw when it was created.
  * @vms: Its state on each of them.
  * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
@@ -67,6 +68,7 @@ struct kfd_process {
 	int pasid;
 	bool excluded;
 	atomic64_t gtt_promised;
+	atomic_long_t buffer_pages;
 	unsigned int vm_count;
 	struct kfd_vm vms[KFDKIT_MAX_GPUS];
 	struct kfd_svm *svm;

@@ -5,12 +5,14 @@
  * the others from starting. A buffer counts for its creator as long as it lives.
  */
 #include <linux/mm.h>
+#include <linux/swap.h>
 
 #include "kfd_process.h"
 #include "kfd_quota.h"
 #include "kfd_svm_ops.h"
 
 #define KFD_RESERVE_DIVISOR	32
+#define KFD_RAM_RESERVE_DIVISOR	16
 #define KFD_MAX_RESERVE		SZ_1G
 /* The reserve is enough for this many processes. */
 #define KFD_RESERVE_SHARES	4
@@ -83,4 +85,21 @@ void kfd_quota_return(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 
 	atomic64_sub(bytes, pool.own);
 	atomic64_sub(bytes, pool.used);
+}
+
+/*
+ * Whether the process's buffers may have one more page of RAM. The OOM killer
+ * does not see these pages and would pick others, so stop before it has to.
+ */
+bool kfd_quota_may_touch(struct kfd_process *process)
+{
+	long reserve = min_t(long, totalram_pages() / KFD_RAM_RESERVE_DIVISOR,
+			     PFN_DOWN(KFD_MAX_RESERVE));
+	long swappable;
+
+	if (atomic_long_read(&process->buffer_pages) < reserve / KFD_RESERVE_SHARES)
+		return true;
+
+	swappable = min_t(long, get_nr_swap_pages(), global_node_page_state(NR_ANON_MAPPED));
+	return si_mem_available() + swappable > reserve;
 }

@@ -12,7 +12,7 @@ kfdkit_guest_test(gpus/profiles ${profiles})
 kfdkit_guest_test(gpus/profiles FULL KERNELS 6.1 THUNKS system ${profiles})
 
 set(hotplug OPTIONS --gpu mi210:cus=2 COMMAND ${here}/hotplug.sh ${build})
-kfdkit_guest_test(gpus/hotplug KERNELS 6.12 debug ${hotplug})
+kfdkit_guest_test(gpus/hotplug KERNELS 6.12 ${hotplug})
 kfdkit_guest_test(gpus/hotplug FULL KERNELS 6.1 ${hotplug})
 
 set(paths ONE_CPU COMMAND ${here}/paths.sh ${build})

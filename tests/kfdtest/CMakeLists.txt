@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: MIT
 add_subdirectory(support)
 
+add_library(kfdtest_fixture STATIC fixture.cpp)
+target_compile_options(kfdtest_fixture PRIVATE -O0)
+target_link_libraries(kfdtest_fixture PUBLIC kfdtest_support GTest::gtest)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/fixture.cpp)
 pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm_amdgpu)
-kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_support PkgConfig::DRM_AMDGPU)
+kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_fixture PkgConfig::DRM_AMDGPU)
 # Which libhsakmt is tested is left to the loader.
 set_target_properties(kfdtest PROPERTIES SKIP_BUILD_RPATH ON)
 # Most of the time of the compiler and of clang-tidy goes into headers.
@@ -17,14 +22,15 @@ install(TARGETS kfdtest)
 set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1 --numa 2
          --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:kfdtest>)
-kfdkit_guest_test(kfdtest KERNELS 6.12 debug THUNKS ours OPTIONS ${gpus} COMMAND ${command})
+kfdkit_guest_test(kfdtest KERNELS 6.12 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 
-string(REPEAT "--gpu;mi210;" 8 eight_gpus)
+string(REPEAT "--gpu;mi210;" 6 eight_gpus)
+list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Each has another layout of saved waves.
 kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
-  COMMAND ${command} --gtest_filter=Topology.*:Peers.*)
+  COMMAND ${command} --gtest_filter=Topology.*:Peers.*:WaveState.*)
 
 # With one CPU, QEMU runs an atomic operation as a read and then a write, and each can fault.
 kfdkit_guest_test(kfdtest-one-cpu ONE_CPU COMMAND ${command} --gtest_filter=SvmMirror.AWrite*)

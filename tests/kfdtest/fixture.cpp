@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "common/system_error.h"
 
@@ -88,15 +89,38 @@ void Child::join() {
   EXPECT_EQ(WEXITSTATUS(status), EXIT_SUCCESS) << "the child process failed";
 }
 
-void Child::kill() {
-  if (pid_ == 0)
-    return;
-  ::kill(pid_, SIGKILL);
-  waitpid(std::exchange(pid_, 0), nullptr, 0);
+int Child::kill() {
+  int status = 0;
+  if (pid_ != 0) {
+    ::kill(pid_, SIGKILL);
+    waitpid(std::exchange(pid_, 0), &status, 0);
+  }
+  return status;
 }
 
 void in_child(const std::function<void()>& body) {
   Child([&](const Channel&) { body(); }).join();
+}
+
+testing::AssertionResult computes(AqlQueue& queue) {
+  const Buffer buffer = Buffer::host(kPage);
+  queue.fill(buffer.data(), 3, kPage);
+  if (!queue.finish())
+    return testing::AssertionFailure() << "the kernel does not finish";
+  return all_equal(buffer.as(), 3);
+}
+
+bool control_guest(const std::string& action) {
+  return std::getenv("KFDCTL") && std::system(("\"$KFDCTL\" guest " + action).c_str()) == 0;
+}
+
+std::vector<std::filesystem::path> engine_processes() {
+  std::vector<std::filesystem::path> found;
+  for (const std::filesystem::path& process : std::filesystem::directory_iterator("/proc")) {
+    if (std::string name; std::ifstream(process / "comm") >> name && name == "kfd-engined")
+      found.push_back(process);
+  }
+  return found;
 }
 
 void write_pattern(std::span<uint32_t> dwords, uint32_t seed) {

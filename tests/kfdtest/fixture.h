@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 #include "common/unique_fd.h"
 #include "tests/kfdtest/support/aql_queue.h"
 
@@ -57,7 +59,8 @@ class Child {
   pid_t pid() const { return pid_; }
   const Channel& channel() const { return channel_; }
   void join();
-  void kill();
+  // Returns its wait status, which tells whether it had ended by itself.
+  int kill();
 
  private:
   pid_t pid_ = 0;
@@ -66,6 +69,40 @@ class Child {
 
 // For a body that faults, or that changes a setting of its process such as the XNACK mode.
 void in_child(const std::function<void()>& body);
+
+// Runs `kfdctl guest ACTION`. False if that fails, as it does outside a guest of the `kfdctl` that
+// $KFDCTL names.
+bool control_guest(const std::string& action);
+inline bool in_guest() { return control_guest("resume-engine"); }
+
+// The folders in /proc of kfd-engined and its workers.
+std::vector<std::filesystem::path> engine_processes();
+
+// A kernel that runs until it is told to stop.
+class Spinner {
+ public:
+  void start(AqlQueue& queue, uint32_t work_items) const {
+    queue.dispatch("spin", work_items, {stop_word(), laps_word()});
+  }
+  void stop() const { store(*stop_word(), 1); }
+
+  bool advances(milliseconds limit = kPatience) const {
+    const uint32_t before = load(*laps_word());
+    return eventually([&] { return load(*laps_word()) != before; }, limit);
+  }
+  bool comes_to_rest() const {
+    return eventually([&] { return !advances(kGlance); });
+  }
+
+  uint32_t* stop_word() const { return &words_[0]; }
+  uint32_t* laps_word() const { return &words_[64]; }
+
+ private:
+  const Buffer words_ = Buffer::host(kPage);
+};
+
+// Whether the queue runs a small kernel, with the right result.
+testing::AssertionResult computes(AqlQueue& queue);
 
 // Fills memory with a pattern that depends on the seed and on the place, and checks for it.
 void write_pattern(std::span<uint32_t> dwords, uint32_t seed);

@@ -14,37 +14,6 @@
 namespace kfdkit::test {
 namespace {
 
-// A kernel that runs until it is told to stop.
-class Spinner {
- public:
-  void start(AqlQueue& queue, uint32_t work_items) const {
-    queue.dispatch("spin", work_items, {stop_word(), laps_word()});
-  }
-  void stop() const { store(*stop_word(), 1); }
-
-  bool advances(milliseconds limit = kPatience) const {
-    const uint32_t before = load(*laps_word());
-    return eventually([&] { return load(*laps_word()) != before; }, limit);
-  }
-  bool comes_to_rest() const {
-    return eventually([&] { return !advances(kGlance); });
-  }
-
-  uint32_t* stop_word() const { return &words_[0]; }
-  uint32_t* laps_word() const { return &words_[64]; }
-
- private:
-  const Buffer words_ = Buffer::host(kPage);
-};
-
-testing::AssertionResult computes(AqlQueue& queue) {
-  const Buffer buffer = Buffer::host(kPage);
-  queue.fill(buffer.data(), 3, kPage);
-  if (!queue.finish())
-    return testing::AssertionFailure() << "the kernel does not finish";
-  return all_equal(buffer.as(), 3);
-}
-
 class Queues : public GpuTest {
  protected:
   // Linux checks a queue's buffers from this version on.
@@ -118,11 +87,9 @@ TEST_F(Queues, IdleQueuesWakeInAnyOrder) {
 // Nanoseconds that the threads of kfd-engined have run for, or 0 if it cannot be seen.
 uint64_t engine_cpu_time() {
   uint64_t total = 0;
-  for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    std::string name;
-    if (!(std::ifstream(process.path() / "comm") >> name) || name != "kfd-engined")
-      continue;
-    for (const auto& thread : std::filesystem::directory_iterator(process.path() / "task")) {
+  for (const std::filesystem::path& process : engine_processes()) {
+    std::error_code ended;
+    for (const auto& thread : std::filesystem::directory_iterator(process / "task", ended)) {
       uint64_t time = 0;
       std::ifstream(thread.path() / "schedstat") >> time;
       total += time;
@@ -196,16 +163,6 @@ TEST_F(Queues, CuMaskLimitsWhatIsResident) {
   arrived[0] = 0;
   queue.dispatch("meet", kWorkgroups * 64, {arrived.data(), kWorkgroups});
   EXPECT_TRUE(queue.finish());
-}
-
-TEST_F(Queues, WaveStateNeedsASuspendedQueue) {
-  AqlQueue queue(gpu());
-  HsaQueueInfo info = {};
-  EXPECT_NE(hsaKmtGetQueueInfo(queue.id(), &info), HSAKMT_STATUS_SUCCESS);
-  queue.suspend();
-  ASSERT_KFD(hsaKmtGetQueueInfo(queue.id(), &info));
-  EXPECT_EQ(info.SaveAreaSizeInBytes, 0) << "no wave was running";
-  EXPECT_NE(info.SaveAreaHeader, nullptr);
 }
 
 class Gws : public GpuTest {

@@ -39,10 +39,6 @@ uint64_t SvmTest::counter(const std::string& name) {
   return value;
 }
 
-bool SvmTest::control_guest(const std::string& action) {
-  return std::getenv("KFDCTL") && std::system(("\"$KFDCTL\" guest " + action).c_str()) == 0;
-}
-
 testing::AssertionResult GpuView::finish() {
   return queue_.finish() ? testing::AssertionSuccess()
                          : testing::AssertionFailure() << "the GPU faulted or hangs";

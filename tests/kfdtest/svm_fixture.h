@@ -24,10 +24,6 @@ class SvmTest : public GpuTest, public testing::WithParamInterface<bool> {
   static void make_reachable(const Pages& pages);
   // Reads a file in the process's folder of the driver, such as "counters_ID/faults".
   static uint64_t counter(const std::string& name);
-  // Whether this is a throw-away guest of the `kfdctl` that $KFDCTL names.
-  static bool in_guest() { return control_guest("resume-engine"); }
-  // Runs `kfdctl guest ACTION`. False if that fails, as it does outside such a guest.
-  static bool control_guest(const std::string& action);
 };
 
 // A GPU's view of memory, by way of an SDMA queue.

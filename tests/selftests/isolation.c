@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* One process cannot reach what is another's, even with its descriptors. */
 #include <sys/fsuid.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <drm/drm.h>
 #include <kfdkit/vgpu_engine.h>
 
 #include "gpu_fixture.h"
@@ -63,6 +66,103 @@ KFD_TEST(gpu, buffer_cannot_be_mapped_through_another_render_node)
 		ASSERT_EQ(0, gpu_open(&own, 0));
 		EXPECT_EQ(-EACCES, try_mmap(own.render, PAGE, buffer.mmap_offset));
 	}
+}
+
+/* Sends or receives a descriptor. */
+static int pass_descriptor(int socket, int *fd, bool send)
+{
+	char control[CMSG_SPACE(sizeof(*fd))] __attribute__((aligned(8))) = {};
+	struct msghdr message = { .msg_control = control, .msg_controllen = sizeof(control) };
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	*header = (struct cmsghdr){ CMSG_LEN(sizeof(*fd)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(header), fd, sizeof(*fd));
+	if ((send ? sendmsg(socket, &message, 0) : recvmsg(socket, &message, 0)) < 0)
+		return -errno;
+	memcpy(fd, CMSG_DATA(header), sizeof(*fd));
+	return 0;
+}
+
+KFD_TEST(gpu, inherited_and_passed_descriptors_give_nothing)
+{
+	struct kfdx_export_dmabuf_args export = {};
+	struct drm_prime_handle prime = {};
+	struct gpu passed = self->gpu;
+	struct buffer buffer;
+	int sockets[2];
+	uint32_t event;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, PAGE, VRAM));
+	ASSERT_EQ(0, event_create(self->gpu.kfd, KFD_IOC_EVENT_SIGNAL, true, &event));
+	export.handle = buffer.handle;
+	ASSERT_EQ(0, call(self->gpu.kfd, KFDX_IOC_EXPORT_DMABUF, &export));
+	prime.fd = export.dmabuf_fd;
+	ASSERT_EQ(0, call(self->gpu.render, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime));
+	close(prime.fd);
+
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets));
+	ASSERT_EQ(0, pass_descriptor(sockets[0], &passed.kfd, true));
+	ASSERT_EQ(0, pass_descriptor(sockets[0], &passed.render, true));
+	IN_CHILD() {
+		const struct gpu *const both[] = { &self->gpu, &passed };
+		unsigned int i;
+
+		ASSERT_EQ(0, pass_descriptor(sockets[1], &passed.kfd, false));
+		ASSERT_EQ(0, pass_descriptor(sockets[1], &passed.render, false));
+		for (i = 0; i < ARRAY_SIZE(both); i++) {
+			const struct gpu *gpu = both[i];
+
+			EXPECT_EQ(-EBADF, call(gpu->kfd, KFDX_IOC_EXPORT_DMABUF, &export));
+			EXPECT_EQ(-EBADF, CALL(gpu->kfd, AMDKFD_IOC_SET_EVENT,
+					       kfd_ioctl_set_event_args, .event_id = event));
+			EXPECT_EQ(-EACCES, try_mmap(gpu->render, PAGE, buffer.mmap_offset));
+			EXPECT_EQ(-EACCES, call(gpu->render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
+			EXPECT_EQ(-EINVAL, CALL(kfd_open(), AMDKFD_IOC_ACQUIRE_VM,
+						kfd_ioctl_acquire_vm_args, .drm_fd = gpu->render,
+						.gpu_id = gpu->id));
+		}
+		EXPECT_EQ(-EINVAL, CALL(kfd_open(), AMDKFD_IOC_SET_EVENT, kfd_ioctl_set_event_args,
+					.event_id = event));
+	}
+	EXPECT_EQ(0, call(self->gpu.render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
+}
+
+static int write_number(const char *path, const char *fmt, long long number)
+{
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		return -errno;
+	fprintf(file, fmt, number);
+	return fclose(file) ? -errno : 0;
+}
+
+KFD_TEST(gpu, device_cgroup_hides_a_gpu)
+{
+	const long long minor = node_property(self->gpu.node, "drm_render_minor");
+	char folder[] = "/tmp/devices.XXXXXX";
+	struct kfd_ioctl_get_process_apertures_new_args all = {}, left = {};
+
+	ASSERT_NE(NULL, mkdtemp(folder));
+	if (mount("cgroup", folder, "cgroup", 0, "devices"))
+		SKIP(return, "this needs root and the devices controller");
+	ASSERT_EQ(0, chdir(folder));
+	ASSERT_EQ(0, mkdir("hidden", 0755));
+	EXPECT_EQ(0, write_number("hidden/devices.deny", "c 226:%lld rw", minor));
+	EXPECT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, &all));
+	IN_CHILD() {
+		struct gpu own = self->gpu;
+
+		ASSERT_EQ(0, write_number("hidden/cgroup.procs", "%lld", 0));
+		own.kfd = kfd_open();
+		EXPECT_EQ(0, call(own.kfd, AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, &left));
+		EXPECT_EQ(all.num_of_nodes - 1, left.num_of_nodes);
+		EXPECT_GT(0, available_vram(&own));
+		EXPECT_GT(0, node_property(own.node, "drm_render_minor"));
+	}
+	EXPECT_EQ(0, rmdir("hidden"));
+	EXPECT_EQ(0, umount2(folder, MNT_DETACH));
+	EXPECT_EQ(0, rmdir(folder));
 }
 
 KFD_TEST(gpu, queue_cannot_write_at_the_address_of_another_process)

@@ -7,12 +7,15 @@
  */
 #include <pthread.h>
 
+#include <drm/amdgpu_drm.h>
+
 #include "gpu_fixture.h"
 
 #define THREADS		4
 #define CALLS_PER_CLIENT 10000
 #define ARENA_PAGES	256
 #define SMALL_IDS	48
+#define DOORBELLS	(2 * PAGE)
 
 /* Every pointer that a call gets is in the arena, or is not mapped. */
 struct client {
@@ -38,6 +41,8 @@ union arguments {
 	struct kfd_ioctl_wait_events_args wait;
 	struct kfd_ioctl_smi_events_args smi;
 	struct kfdx_export_dmabuf_args export;
+	struct drm_prime_handle prime;
+	struct drm_amdgpu_gem_va gem;
 	struct kfd_ioctl_svm_args svm;
 };
 
@@ -105,7 +110,7 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 	const uint64_t address = any_address(caller);
 	unsigned int i;
 
-	switch (below(caller, 14)) {
+	switch (below(caller, 17)) {
 	case 0:
 		args->alloc = (struct kfd_ioctl_alloc_memory_of_gpu_args) {
 			.va_addr = address, .size = any_size(caller), .mmap_offset = address,
@@ -140,6 +145,19 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 		return KFDX_IOC_EXPORT_DMABUF;
 	case 9 ... 10:
 		return plan_svm(caller, &args->svm);
+	case 11:
+		args->prime.fd = below(caller, SMALL_IDS);
+		return DRM_IOCTL_PRIME_FD_TO_HANDLE;
+	case 12:
+		args->gem = (struct drm_amdgpu_gem_va) {
+			.handle = below(caller, 8), .operation = 1 + below(caller, 2),
+			.flags = AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE,
+			.va_address = address, .map_size = PAGE,
+		};
+		return below(caller, 8) ? DRM_IOCTL_AMDGPU_GEM_VA : DRM_IOCTL_GEM_CLOSE;
+	case 13:
+		args->words[0] = below(caller, 8);
+		return below(caller, 2) ? AMDKFD_IOC_DESTROY_QUEUE : AMDKFD_IOC_DESTROY_EVENT;
 	default:
 		for (i = 0; i < 12; i++)
 			args->words[i] = any_word(caller);
@@ -162,8 +180,8 @@ static void change_mappings(struct caller *caller)
 static bool is_expected(int err)
 {
 	static const int errors[] = {
-		0, EADDRINUSE, EBADF, EBUSY, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV, ENOMEM,
-		ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
+		0, EADDRINUSE, EBADF, EBUSY, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV, ENOENT,
+		ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
 	};
 	unsigned int i;
 
@@ -173,22 +191,48 @@ static bool is_expected(int err)
 	return false;
 }
 
+/* The ring holds whatever the other threads leave there. */
+static void ring_doorbell(const struct client *client, uint64_t offset)
+{
+	char *doorbells = mmap(NULL, DOORBELLS, PROT_WRITE, MAP_SHARED, client->gpus[0].kfd,
+			       offset & ~(DOORBELLS - 1));
+
+	if (doorbells == MAP_FAILED)
+		return;
+	*(uint64_t *)(doorbells + offset % DOORBELLS) = PAGE / 2;
+	munmap(doorbells, DOORBELLS);
+}
+
+static unsigned long with_size(unsigned long command, unsigned int size)
+{
+	return _IOC(_IOC_DIR(command), _IOC_TYPE(command), _IOC_NR(command), size);
+}
+
 static void make_call(struct caller *caller)
 {
 	struct client *client = caller->client;
 	union arguments args = {};
 	unsigned long command = plan_call(caller, &args);
+	const bool drm = _IOC_TYPE(command) == DRM_IOCTL_BASE;
+	void *place = &args;
 	int err;
 
 	if (!below(caller, 4))
 		args.words[below(caller, 6)] = any_word(caller);
 	if (!below(caller, 8))
-		command = _IOC(_IOC_DIR(command), AMDKFD_IOCTL_BASE, _IOC_NR(command),
-			       below(caller, sizeof(args) + 1));
-	if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_WAIT_EVENTS))
+		command = with_size(command, below(caller, sizeof(args) + 1));
+	if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_WAIT_EVENTS)) {
 		args.wait.timeout = below(caller, 2);
+	} else if (!below(caller, 8)) {
+		/* There it overlaps buffers and other calls' arguments, and may be unmapped. */
+		place = memcpy((void *)any_address(caller), &args, sizeof(args));
+		if (!below(caller, 4))
+			command = with_size(command, below(caller, _IOC_SIZEMASK + 1));
+	}
 
-	err = call(client->gpus[0].kfd, command, &args);
+	err = call(drm ? client->gpus[below(caller, 2)].render : client->gpus[0].kfd, command, place);
+	if (!err && command == KFDX_IOC_CREATE_QUEUE && place == &args)
+		ring_doorbell(client, args.queue.doorbell_offset);
 	if (!is_expected(err))
 		__atomic_store_n(&client->odd_error, err, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&client->succeeded, !err, __ATOMIC_RELAXED);

@@ -75,12 +75,17 @@ void *map_anonymous(size_t size)
 	return data == MAP_FAILED ? NULL : data;
 }
 
+static int open_device(const char *path)
+{
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
 /* Returns a descriptor. */
 int kfd_open(void)
 {
-	int fd = open("/dev/kfd", O_RDWR | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
+	return open_device("/dev/kfd");
 }
 
 /* Fills in the node and the id of the GPU with that index. -ENODEV if there is none. */
@@ -101,12 +106,10 @@ int gpu_find(struct gpu *gpu, unsigned int index)
 int gpu_open_render(const struct gpu *gpu)
 {
 	char path[64];
-	int fd;
 
 	snprintf(path, sizeof(path), "/dev/dri/renderD%lld",
 		 node_property(gpu->node, "drm_render_minor"));
-	fd = open(path, O_RDWR | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
+	return open_device(path);
 }
 
 int gpu_open(struct gpu *gpu, unsigned int index)

@@ -16,7 +16,7 @@ endforeach()
 set(inside ${here}/inside.sh ${PROJECT_BINARY_DIR})
 kfdkit_guest_test(system/inside ONE_CPU KERNELS 6.12 COMMAND ${inside})
 kfdkit_guest_test(system/inside FULL KERNELS 6.1 COMMAND ${inside})
-kfdkit_guest_test(system/reload FULL ONE_CPU KERNELS 6.1 debug OPTIONS --env CASES=unloads
+kfdkit_guest_test(system/reload FULL ONE_CPU KERNELS 6.1 OPTIONS --env CASES=unloads
   COMMAND ${inside})
 kfdkit_guest_test(system/amdgpu FULL OPTIONS --driver amdgpu
   COMMAND ${here}/amdgpu.sh ${PROJECT_BINARY_DIR})

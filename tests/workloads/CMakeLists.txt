@@ -71,9 +71,9 @@ workload_group(shaders ONE_CPU)
 workload_group(races)
 workload_group(sharing ONE_CPU OPTIONS --gpu mi210 --gpu mi210)
 workload_group(svm ONE_CPU)
-workload_test(svm KERNELS debug THUNKS ours CASES ${svm})
 
-# The other profiles, each with the features that it has, and the other versions of code object.
+# The other profiles, each with the features that it has, and version 3 of code objects.
+# Debian 12's HIP cannot load version 5.
 set(programs "")
 set(common vector_add matmul_lds reduce_shuffle scratch_calls device_printf ${races} ${sharing})
 workload_test(mi250x FULL ONE_CPU THUNKS ours OPTIONS --gpu mi250x
@@ -92,12 +92,10 @@ foreach(profile rx580 mi25 mi50 barcelo w6800)
     CASES ${common} ${${profile}_features})
 endforeach()
 
-foreach(version 3 5)
-  set(folder ${PROJECT_BINARY_DIR}/tests/workloads-v${version})
-  set(names matmul_lds scratch_calls)
-  build_workloads(${folder} NAMES ${names}
-    FLAGS --offload-arch=gfx90a ${KFDKIT_CODE_OBJECT_V${version}})
-  workload_test(code-object-v${version} FULL ONE_CPU THUNKS ours CASES ${names})
-endforeach()
+set(folder ${PROJECT_BINARY_DIR}/tests/workloads-v3)
+set(names matmul_lds scratch_calls)
+build_workloads(${folder} NAMES ${names}
+  FLAGS --offload-arch=gfx90a:sramecc+:xnack- -mcode-object-version=3)
+workload_test(code-object-v3 FULL ONE_CPU THUNKS ours CASES ${names})
 add_custom_target(more-workloads DEPENDS ${programs})
 add_dependencies(full more-workloads)

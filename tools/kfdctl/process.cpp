@@ -47,6 +47,7 @@ void become_child(const Strings& arguments, const Child::Options& options, pid_t
   int target = STDIN_FILENO;
   for (const int fd : {options.input, options.output, options.error})
     checked(dup2(fd < 0 ? null.get() : fd, target++), "dup2");
+  checked(close_range(target, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
   for (const int fd : options.inherited)
     checked(fcntl(fd, F_SETFD, 0), "fcntl");
   checked(execvp(arguments[0].c_str(), c_array(arguments).data()), "cannot run " + arguments[0]);

@@ -66,6 +66,33 @@ kernel void meet(shared_word arrived, ulong count) {
     __builtin_amdgcn_s_sleep(1);
 }
 
+// Counts its work-items in, and spins with known values in v20, s30 and the LDS.
+kernel void hold(shared_word stop, shared_word arrived) {
+  local volatile uint shared[64];
+  shared[__builtin_amdgcn_workitem_id_x()] = 0x1d500000 + item();
+  uint vector = 0x7ec00000 + item();
+  uint scalar = 0x5ca00000 + __builtin_amdgcn_workgroup_id_x();
+  for (uint lap = 0; lap == 0 || load(stop) == 0; ++lap) {
+    __asm__ volatile("" : "+{v20}"(vector), "+{s30}"(scalar));
+    if (lap == 0)
+      increment(arrived);
+  }
+}
+
+// Stores what a VGPR, an SGPR and the LDS hold at its start, and leaves `trace` in all three.
+kernel void swap_traces(global uint* found, ulong trace) {
+  local volatile uint shared[64];
+  uint vector, scalar;
+  __asm__ volatile("v_mov_b32 %0, v40\ns_mov_b32 %1, s60\nv_mov_b32 v40, %2\ns_mov_b32 s60, %2"
+                   : "=&v"(vector), "=&s"(scalar)
+                   : "s"((uint)trace)
+                   : "v40", "s60");
+  found[item()] = vector;
+  found[64 + item()] = scalar;
+  found[128 + item()] = shared[item()];
+  shared[item()] = trace;
+}
+
 // Counts the visits to each cell of a grid that is covered by workgroups of 4 x 3 x 2.
 kernel void place(shared_word cells, ulong width, ulong height) {
   const uint x = __builtin_amdgcn_workgroup_id_x() * 4 + __builtin_amdgcn_workitem_id_x();

@@ -9,7 +9,7 @@ set(KFDKIT_HIP_FLAGS -x hip -std=c++17 -O2 --cuda-device-only --no-gpu-bundle-ou
   --hip-device-lib-path=${DEVICE_LIBS} -I${CMAKE_CURRENT_SOURCE_DIR})
 set(KFDKIT_HIP_FLAGS ${KFDKIT_HIP_FLAGS} PARENT_SCOPE)
 list(JOIN KFDKIT_HIP_FLAGS " " hip_flags)
-list(JOIN KFDKIT_CODE_OBJECT_V5 " " v5_flags)
+set(v5_flags "-mcode-object-version=5 -B/usr/lib/llvm-16/bin")  # lld 15 refuses that version.
 
 add_library(isa_rig STATIC code_object.cpp gpu.cpp)
 target_compile_options(isa_rig PRIVATE -O0)

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+//
+// The input is a byte that picks the kind of queue, and then the client's memory, with the ring at
+// its start. So descriptors, signals, indirect buffers and code are all up to the fuzzer.
+#include "engine/serve.h"
+#include "tests/fuzz/memory.h"
+
+namespace kfdkit::fuzz {
+namespace {
+
+// A full ring, for a queue that is destroyed when it has drained, or has been looked at enough.
+class OneShotLink final : public engine::Link {
+ public:
+  OneShotLink(const ClientMemory& memory, uint8_t kind) : memory_(memory) {
+    constexpr uint32_t kTargets[] = {80003, 90000, 90010, 100300};
+
+    info_.format = kind % 3;
+    info_.gfx_target_version = kTargets[kind / 3 % 4];
+    info_.flags = (kind / 3 % 4 == 0 ? VGPU_QUEUE_INFO_GFX8 : 0) |
+                  (kind >= 128 ? VGPU_QUEUE_INFO_SAVE_WAVES | VGPU_QUEUE_INFO_GWS : 0);
+    info_.ring_bytes = kRingBytes;
+    info_.read_pointer_address = kRingBytes + 128;
+    info_.write_pointer_address = kRingBytes + 56;
+    info_.save_area_address = ClientMemory::kSize / 2;
+    info_.save_area_bytes = ClientMemory::kSize / 2;
+    info_.control_stack_bytes = 4096;
+    info_.lds_aperture = uint64_t{1} << 48;
+    info_.scratch_aperture = uint64_t{2} << 48;
+    info_.priority = 7;
+    info_.enabled_cus = 2;
+  }
+
+  uint64_t doorbell() const override {
+    return info_.format == VGPU_QUEUE_SDMA ? kRingBytes - 4 : kRingBytes / 4 - 1;
+  }
+  vgpu_queue_status status() const override {
+    ++looks_;
+    return {looks_ < 100 ? VGPU_QUEUE_ACTIVE : VGPU_QUEUE_GONE, generation()};
+  }
+  vgpu_queue_info info() override {
+    info_.generation = generation();
+    return info_;
+  }
+  Mapping map_window(uint64_t base, size_t size) override { return memory_.map_window(base, size); }
+  void wait(uint64_t, uint32_t) override { throw engine::QueueGone(); }
+  void interrupt(uint32_t) override {}
+  void report_fault(const MemoryFault&) override {}
+  void report_exception(uint32_t) override {}
+  void report_saved(const vgpu_queue_saved&) override {}
+
+ private:
+  static constexpr uint32_t kRingBytes = 1024;
+
+  uint32_t generation() const { return looks_ / 16; }
+
+  const ClientMemory& memory_;
+  vgpu_queue_info info_ = {};
+  mutable uint32_t looks_ = 0;
+};
+
+}  // namespace
+}  // namespace kfdkit::fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace kfdkit;
+  static const fuzz::ClientMemory memory;
+
+  if (size == 0)
+    return 0;
+  memory.reset({data + 1, size - 1});
+  fuzz::OneShotLink link(memory, data[0]);
+  engine::serve(link, {isa::make_core, 1}, [](std::string_view) {});
+  return 0;
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each limit refuses the call that passes it, and a process that has reached it
+ * leaves another enough to work.
+ */
+#include <drm/amdgpu_drm.h>
+
+#include "gpu_fixture.h"
+
+#define MAX_HANDLES	(1 << 20)
+#define MAX_MAPPINGS	(1 << 20)
+
+static void expect_room_for_another(struct __test_metadata *_metadata)
+{
+	struct buffer vram, gtt;
+	struct queue queue;
+	struct gpu own;
+	uint32_t event;
+
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		ASSERT_EQ(0, event_create(own.kfd, KFD_IOC_EVENT_SIGNAL, true, &event));
+		ASSERT_EQ(0, buffer_create(&own, &vram, 4 * MIB, VRAM));
+		ASSERT_EQ(0, buffer_create(&own, &gtt, 4 * MIB, GTT));
+		ASSERT_EQ(0, queue_create(&own, &queue));
+		queue_store(&queue, vram.data, 1);
+		queue_copy(&queue, gtt.data, vram.data, PAGE);
+		EXPECT_TRUE(eventually_holds(gtt.data, 1));
+	}
+}
+
+/* Starts the same queue again and again. Returns how often that worked. */
+static int start_all_queues(const struct gpu *gpu, struct queue *queue, int *err)
+{
+	int count = 0;
+
+	while (!(*err = call(gpu->kfd, KFDX_IOC_CREATE_QUEUE, &queue->args)))
+		count++;
+	return count;
+}
+
+KFD_TEST(gpu, queues)
+{
+	const int sdma = node_property(self->gpu.node, "num_sdma_engines") *
+			 node_property(self->gpu.node, "num_sdma_queues_per_engine");
+	struct buffer save_area;
+	struct queue queue;
+	int err;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	EXPECT_EQ(sdma, start_all_queues(&self->gpu, &queue, &err));
+	EXPECT_EQ(-ENOMEM, err);
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
+				   queue_make_compute(&self->gpu, &queue, NULL), VRAM));
+	queue_make_compute(&self->gpu, &queue, save_area.data);
+	EXPECT_EQ(1024 - sdma, start_all_queues(&self->gpu, &queue, &err));
+	EXPECT_EQ(-ENOMEM, err);
+	expect_room_for_another(_metadata);
+}
+
+KFD_TEST(gpu, events)
+{
+	struct kfd_ioctl_create_event_args first = { .event_type = KFD_IOC_EVENT_SIGNAL };
+	int signals = 1, others = 0;
+	uint32_t id;
+
+	ASSERT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_CREATE_EVENT, &first));
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 8 * PAGE, PROT_READ, MAP_SHARED, self->gpu.kfd,
+				   first.event_page_offset));
+	while (!event_create(self->gpu.kfd, KFD_IOC_EVENT_SIGNAL, true, &id))
+		signals++;
+	while (!event_create(self->gpu.kfd, KFD_IOC_EVENT_MEMORY, true, &id))
+		others++;
+	EXPECT_EQ(4095, signals);
+	EXPECT_EQ(4096, others);
+	EXPECT_EQ(-ENOSPC, event_create(self->gpu.kfd, KFD_IOC_EVENT_MEMORY, true, &id));
+	expect_room_for_another(_metadata);
+}
+
+/* Gives up each handle and keeps the buffer as a dma-buf, which must not make room for more. */
+static void take_all(struct __test_metadata *_metadata, const struct gpu *gpu, uint32_t kind)
+{
+	struct buffer buffer = { .size = 1UL << 40 };
+
+	while (buffer.size >= PAGE) {
+		if (memory_alloc(gpu, &buffer, kind)) {
+			buffer.size /= 2;
+			continue;
+		}
+		ASSERT_EQ(0, CALL(gpu->kfd, KFDX_IOC_EXPORT_DMABUF, kfdx_export_dmabuf_args,
+				  .handle = buffer.handle));
+		ASSERT_EQ(0, memory_free(gpu, buffer.handle));
+	}
+	buffer.size = PAGE;
+	EXPECT_EQ(-ENOMEM, memory_alloc(gpu, &buffer, kind));
+}
+
+KFD_TEST(gpu, vram_and_gtt)
+{
+	take_all(_metadata, &self->gpu, VRAM);
+	take_all(_metadata, &self->gpu, GTT);
+	expect_room_for_another(_metadata);
+}
+
+/* Returns a GEM handle. Each is a new object with the same pages. */
+static int import_again(const struct gpu *gpu, const struct buffer *buffer, uint32_t *handle)
+{
+	struct kfdx_export_dmabuf_args export = { .handle = buffer->handle };
+	struct drm_prime_handle prime = {};
+	int err;
+
+	err = call(gpu->kfd, KFDX_IOC_EXPORT_DMABUF, &export);
+	if (err)
+		return err;
+	prime.fd = export.dmabuf_fd;
+	err = call(gpu->render, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime);
+	close(prime.fd);
+	*handle = prime.handle;
+	return err;
+}
+
+KFD_TEST(gpu, imports_do_not_use_up_the_offsets_for_mmap)
+{
+	struct buffer buffer = { .size = available_vram(&self->gpu) };
+	uint64_t total;
+	uint32_t handle;
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &buffer, VRAM));
+	for (total = 0; total < 4ULL << 40; total += buffer.size)
+		ASSERT_EQ(0, import_again(&self->gpu, &buffer, &handle));
+	expect_room_for_another(_metadata);
+}
+
+KFD_TEST(gpu, handles_and_mappings)
+{
+	struct drm_amdgpu_gem_va map = {
+		.operation = AMDGPU_VA_OP_MAP, .flags = AMDGPU_VM_PAGE_READABLE,
+		.va_address = 1UL << 40, .map_size = PAGE,
+	};
+	struct kfd_ioctl_import_dmabuf_args import = { .gpu_id = self->gpu.id };
+	struct kfdx_export_dmabuf_args export = {};
+	struct buffer buffer = { .size = PAGE };
+	int count = 1, err;
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &buffer, VRAM));
+	export.handle = buffer.handle;
+	ASSERT_EQ(0, call(self->gpu.kfd, KFDX_IOC_EXPORT_DMABUF, &export));
+	import.dmabuf_fd = export.dmabuf_fd;
+	while (!(err = call(self->gpu.kfd, AMDKFD_IOC_IMPORT_DMABUF, &import)))
+		count++;
+	EXPECT_EQ(MAX_HANDLES, count);
+	EXPECT_EQ(-ENOMEM, err);
+
+	ASSERT_EQ(0, import_again(&self->gpu, &buffer, &map.handle));
+	for (count = 0; !(err = call(self->gpu.render, DRM_IOCTL_AMDGPU_GEM_VA, &map)); count++)
+		map.va_address += PAGE;
+	EXPECT_EQ(MAX_MAPPINGS, count);
+	EXPECT_EQ(-ENOMEM, err);
+	expect_room_for_another(_metadata);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+kfdkit_gtest(stress LIBRARIES kfdtest_fixture
+  SOURCES client.cpp machine.cpp confinement_test.cpp failure_test.cpp load_test.cpp)
+set_target_properties(stress PROPERTIES SKIP_BUILD_RPATH ON
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+
+set(guest --memory 1024 --gpu mi210:cus=8 --gpu mi210:cus=8 --env KFDCTL=${KFDKIT_KFDCTL})
+set(command $<TARGET_FILE:stress>)
+kfdkit_guest_test(stress KERNELS 6.12 OPTIONS ${guest} COMMAND ${command})
+kfdkit_guest_test(stress FULL KERNELS 6.1 OPTIONS ${guest} COMMAND ${command})
+kfdkit_guest_test(stress/kills LABEL stress TIMEOUT 3600 OPTIONS ${guest} --env KFD_KILLS=1000
+  COMMAND ${command} --gtest_filter=Load.ClientsAreKilled*)
+kfdkit_guest_test(stress/soak LABEL stress TIMEOUT 1800 OPTIONS ${guest} --env KFD_SOAK_SECONDS=900
+  COMMAND ${command} --gtest_filter=Load.Soak)

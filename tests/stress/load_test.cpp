@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+//
+// Long runs of many clients. $KFD_KILLS, $KFD_SOAK_SECONDS and $KFD_SEED change them.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "tests/stress/client.h"
+#include "tests/stress/machine.h"
+
+namespace kfdkit::test {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class Load : public MachineTest {
+ protected:
+  // kmemleak does not follow whole pages, but their cgroup does.
+  static void expect_no_memory_left(const Cgroup& cgroup) {
+    EXPECT_TRUE(eventually([&] {
+      write_text(cgroup / "memory.high", "0");  // Drops its caches.
+      return number_after(cgroup / "memory.current") < kMiB;
+    })) << number_after(cgroup / "memory.current");
+  }
+};
+
+TEST_F(Load, ClientsAreKilledAtRandomMoments) {
+  constexpr int kJobsInALife = 6;
+  const uint64_t kills = setting("KFD_KILLS", 30);
+  std::mt19937 random(setting("KFD_SEED", 1));
+  const Cgroup cgroup;
+  Crowd survivor(1);
+
+  // The moments are spread over what it takes to start, do a few jobs and exit. Victims inherit
+  // the cgroup, because entering one takes longer than that.
+  cgroup.enter();
+  const auto live = [](uint32_t seed) {
+    be_mixed_client(seed, [jobs = 0]() mutable { return ++jobs < kJobsInALife; });
+  };
+  ASSERT_TRUE(survivor.advances());
+  const Clock::time_point start = Clock::now();
+  for (uint32_t seed = 0; seed < 3; ++seed)
+    in_child([&] { live(seed); });
+  const Clock::duration life = (Clock::now() - start) / 3;
+
+  for (uint64_t killed = 0; killed < kills && !HasFailure();) {
+    const uint32_t seed = random();
+    Child victim([&](const Channel&) { live(seed); });
+    std::this_thread::sleep_for(life * (random() % 1000) / 1000);
+    const int status = victim.kill();
+    EXPECT_THAT(status, testing::AnyOf(0, SIGKILL)) << "with seed " << seed;
+    killed += status == SIGKILL;
+  }
+  write_text("/sys/fs/cgroup/cgroup.procs", "0");
+
+  EXPECT_TRUE(survivor.advances());
+  std::printf("%lu clients were killed, while another did %lu jobs.\n", kills, survivor.finish());
+  expect_no_memory_left(cgroup);
+}
+
+// Keeps touching as much memory as the machine has free.
+[[noreturn]] void hog_memory() {
+  alarm(0);
+  const Mapping memory = Mapping::anonymous(number_after("/proc/meminfo", "MemAvailable:") << 10);
+  for (size_t at = 0;; at = (at + kPage) % memory.size())
+    store(*reinterpret_cast<uint32_t*>(memory.data() + at), 0);  // Zeroes are cheap to swap.
+}
+
+TEST_F(Load, Soak) {
+  const std::chrono::seconds duration(setting("KFD_SOAK_SECONDS", 5));
+  const auto swapped = [] { return number_after("/proc/vmstat", "pswpout "); };
+  const auto reclaimed = [] { return number_after("/proc/vmstat", "pgsteal_kswapd "); };
+  ASSERT_TRUE(control_guest("swap 2048"));
+  {
+    const Cgroup cgroup;
+    const uint64_t before = reclaimed();
+    Child hog([](const Channel&) { hog_memory(); });
+    ASSERT_TRUE(eventually([&] { return reclaimed() > before; }, 10 * kPatience));
+    Crowd crowd(16, [&] { cgroup.enter(); });
+    for (const auto end = Clock::now() + duration; Clock::now() < end;) {
+      write_text("/proc/sys/vm/compact_memory", "1");
+      std::this_thread::sleep_for(std::chrono::seconds(5));
+      ASSERT_TRUE(crowd.advances());
+    }
+    EXPECT_EQ(hog.kill(), SIGKILL);
+    const uint64_t jobs = crowd.finish();
+    std::printf("16 clients checked %lu jobs. %lu pages were reclaimed, and %lu written to swap.\n",
+                jobs, reclaimed() - before, swapped());
+    expect_no_memory_left(cgroup);
+  }
+  EXPECT_EQ(std::system("/sbin/swapoff -a"), 0);
+}
+
+}  // namespace
+}  // namespace kfdkit::test
