@@ -53,6 +53,10 @@ if(NOT KFDKIT_PARTS)
     bench/queues
     bench/thunk
     bench/svm
+    examples
+    tests/consumers
+    tests/install
+    packaging
   )
 endif()
 foreach(part IN LISTS KFDKIT_PARTS)

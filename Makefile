@@ -4,6 +4,7 @@
 BUILD ?= build
 CACHE ?= $(BUILD)/cache
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 120
 KERNEL ?= /lib/modules/$(shell uname -r)/build
 export JOBS
@@ -17,7 +18,8 @@ KFDCTL := $(BUILD)/bin/kfdctl
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
 .PHONY: all help configure programs modules module packages kernels setup debug-kernel \
-	demo test test-full test-debug test-stress test-libraries fuzz lint bench clean
+	demo test test-full test-debug test-stress test-libraries test-consumers test-install \
+	fuzz lint bench installable install uninstall deb clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -27,7 +29,8 @@ help: ## List the targets
 configure:
 	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
 	@harness=$(abspath $(KERNEL_TOOLS))/tools/testing/selftests; [ -d $$harness ] || harness=; \
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness >/dev/null
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness \
+		-DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) -DKFDKIT_CACHE=$(abspath $(CACHE)) >/dev/null
 	@mkdir -p $(BUILD)/lib/kfdkit $(CACHE)/kernels
 	@ln -sfnr $(CACHE)/kernels $(BUILD)/lib/kfdkit/kernels
 
@@ -95,6 +98,15 @@ test-libraries: setup all ## Programs that call rocPRIM, rocRAND and rocSPARSE (
 	$(BUILD_TARGET) library-tests
 	$(RUN_TESTS) -L '^libraries$$'
 
+test-consumers: setup all ## ROCm and OpenCL of Debian 13 and conda-forge, and its newest kernel. As root
+	@scripts/install-packages tests/install/packages.txt
+	@tests/consumers/prepare $(BUILD) $(CACHE)
+	$(RUN_TESTS) -L '^consumers$$'
+
+test-install: setup all ## The packages and DKMS, in a guest with systemd. As root
+	@scripts/install-packages tests/install/packages.txt
+	$(RUN_TESTS) -L '^install$$'
+
 fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
@@ -103,6 +115,18 @@ lint: setup configure ## Run the linters. CHECKS='format shell checkpatch sparse
 
 bench: setup all ## Run the benchmarks, one at a time
 	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
+
+installable: configure
+	$(BUILD_TARGET) hsakmt kfdctl kfd-engined kfdtest
+
+install: installable ## Install into DESTDIR/PREFIX (default: /usr/local)
+	@DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))' cmake --install $(BUILD)
+
+uninstall: installable ## Remove that again
+	@scripts/uninstall $(BUILD) $(abspath $(PREFIX)) $(abspath $(DESTDIR))
+
+deb: packages ## Build Debian packages into BUILD/deb
+	@scripts/make-deb $(BUILD) $(BUILD)/deb
 
 clean: ## Remove what was built, but keep what was fetched
 	@[ ! -f $(BUILD)/build.ninja ] || cmake --build $(BUILD) --target clean

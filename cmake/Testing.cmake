@@ -19,6 +19,7 @@ function(kfdkit_unit_test name)
 endfunction()
 
 set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl that boots guests")
+set(KFDKIT_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "The folder for what is fetched")
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]

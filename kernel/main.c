@@ -12,6 +12,7 @@
 #include "amdgpu_hmm/svm.h"
 #include "amdkfd/kfd_atomics.h"
 #include "amdkfd/kfd_chardev.h"
+#include "compat/compat.h"
 #include "vgpu/vgpu.h"
 
 static bool atomics_only;
@@ -57,5 +58,9 @@ static void __exit kfdkit_exit(void)
 module_exit(kfdkit_exit);
 
 MODULE_DESCRIPTION("AMD's KFD compute interface on a virtual GPU");
+#ifdef HAVE_IMPORT_NS_NAME
 MODULE_IMPORT_NS(DMA_BUF);
+#else
+MODULE_IMPORT_NS("DMA_BUF");
+#endif
 MODULE_LICENSE("GPL");

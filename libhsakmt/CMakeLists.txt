@@ -26,5 +26,4 @@ set_target_properties(hsakmt PROPERTIES
   SOVERSION 1
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libhsakmt.map)
 
-install(TARGETS hsakmt DESTINATION lib)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/hsakmt DESTINATION include)
+add_library(hsakmt::hsakmt ALIAS hsakmt)

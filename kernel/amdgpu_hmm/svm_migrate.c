@@ -17,6 +17,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "compat/compat.h"
 #include "svm_migrate.h"
 #include "svm_vram.h"
 
@@ -341,7 +342,7 @@ static void svm_evict_by_address(const struct svm_victims *victims, struct svm_b
 static void svm_evict_by_frame(unsigned long pfn)
 {
 	/* The frame may be free by now, and its GPU removed. */
-	struct dev_pagemap *pagemap = get_dev_pagemap(pfn, NULL);
+	struct dev_pagemap *pagemap = get_dev_pagemap(pfn);
 	unsigned long src = 0, dst;
 
 	if (pagemap && pagemap->owner == SVM_VRAM_OWNER && page_ref_count(pfn_to_page(pfn)))

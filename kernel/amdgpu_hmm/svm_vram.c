@@ -15,6 +15,7 @@
 
 #include <drm/drm_managed.h>
 
+#include "compat/compat.h"
 #include "svm_migrate.h"
 #include "svm_vram.h"
 
@@ -64,7 +65,7 @@ struct svm_vram {
 
 static struct svm_chunk *svm_chunk_of(struct page *page)
 {
-	return container_of(page->pgmap, struct svm_chunk, pagemap);
+	return container_of(page_pgmap(page), struct svm_chunk, pagemap);
 }
 
 static struct svm_frame *svm_frame_of(struct page *page)
@@ -77,7 +78,7 @@ static struct svm_frame *svm_frame_of(struct page *page)
 /* The GPU that has a page, or NULL if it is in RAM. */
 struct kfd_device *svm_vram_device(struct page *page)
 {
-	if (!is_device_private_page(page) || page->pgmap->owner != SVM_VRAM_OWNER)
+	if (!is_device_private_page(page) || page_pgmap(page)->owner != SVM_VRAM_OWNER)
 		return NULL;
 	return svm_chunk_of(page)->dev;
 }
@@ -140,7 +141,7 @@ struct page *svm_vram_alloc(struct kfd_vm *vm, unsigned long page)
 	atomic64_add(PAGE_SIZE, &vm->vram_bytes);
 	device_page = pfn_to_page(frame->pfn);
 	WRITE_ONCE(device_page->zone_device_data, contents);
-	zone_device_page_init(device_page);
+	zone_device_page_init(device_page, page_pgmap(device_page), 0);
 	return device_page;
 }
 
@@ -158,6 +159,13 @@ static void svm_vram_free(struct page *page)
 	}
 	kfd_process_put(vm->process);
 }
+
+#ifdef HAVE_FOLIO_FREE
+static void svm_vram_free_folio(struct folio *folio)
+{
+	svm_vram_free(&folio->page);
+}
+#endif
 
 /* Picks up to @wanted pages. They count as new, so that any which stay are not picked again. */
 bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
@@ -254,7 +262,11 @@ int svm_vram_init(struct kfd_device *dev, vm_fault_t (*cpu_fault)(struct vm_faul
 	if (!vram)
 		return -ENOMEM;
 
+#ifdef HAVE_FOLIO_FREE
+	vram->ops.folio_free = svm_vram_free_folio;
+#else
 	vram->ops.page_free = svm_vram_free;
+#endif
 	vram->ops.migrate_to_ram = cpu_fault;
 	mutex_init(&vram->grow_lock);
 	INIT_LIST_HEAD(&vram->chunks);

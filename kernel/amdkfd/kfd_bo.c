@@ -109,7 +109,7 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
 static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 {
 	/* Old thunks map hidden VRAM private and PROT_NONE. Nothing can be copied on write. */
-	if (is_cow_mapping(vma->vm_flags)) {
+	if (vma_is_cow_mapping(vma)) {
 		if (vma->vm_flags & VM_ACCESS_FLAGS)
 			return -EINVAL;
 		vm_flags_clear(vma, VM_MAYWRITE);

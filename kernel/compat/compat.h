@@ -3,6 +3,7 @@
 #ifndef KFDKIT_COMPAT_H
 #define KFDKIT_COMPAT_H
 
+#include <linux/memremap.h>
 #include <linux/mm.h>
 #include <linux/pci.h>
 
@@ -33,6 +34,27 @@ static inline int device_set_driver_override(struct device *dev, const char *nam
 {
 	return driver_set_override(dev, &to_pci_dev(dev)->driver_override, name, strlen(name));
 }
+#endif
+
+#ifndef HAVE_VMA_IS_COW_MAPPING
+#define vma_is_cow_mapping(vma) is_cow_mapping((vma)->vm_flags)
+#endif
+
+#ifndef HAVE_ZAP_SPECIAL_VMA_RANGE
+#define zap_special_vma_range zap_vma_ptes
+#endif
+
+#ifndef HAVE_PAGE_PGMAP
+#define page_pgmap(page) ((page)->pgmap)
+#endif
+
+#ifndef HAVE_GET_DEV_PAGEMAP_BY_PFN
+#define get_dev_pagemap(pfn) get_dev_pagemap(pfn, NULL)
+#endif
+
+#ifndef HAVE_ZONE_DEVICE_PAGE_INIT_PGMAP
+/* For single pages only. */
+#define zone_device_page_init(page, pagemap, order) zone_device_page_init(page)
 #endif
 
 #endif /* KFDKIT_COMPAT_H */

@@ -5,7 +5,9 @@
  */
 #include <linux/cleanup.h>
 #include <linux/device.h>
+#include <linux/memremap.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_PCI)
 #error "kfdkit needs an x86-64 kernel with CONFIG_PCI"
@@ -29,4 +31,32 @@ void *probe = device_set_driver_override;
 #ifdef PROBE_DRM_DRIVER_DATE
 #include <drm/drm_drv.h>
 size_t probe = offsetof(struct drm_driver, date);
+#endif
+
+#ifdef PROBE_IMPORT_NS_NAME
+MODULE_IMPORT_NS(DMA_BUF);
+#endif
+
+#ifdef PROBE_VMA_IS_COW_MAPPING
+void *probe = vma_is_cow_mapping;
+#endif
+
+#ifdef PROBE_ZAP_SPECIAL_VMA_RANGE
+void *probe = zap_special_vma_range;
+#endif
+
+#ifdef PROBE_PAGE_PGMAP
+void *probe = page_pgmap;
+#endif
+
+#ifdef PROBE_FOLIO_FREE
+size_t probe = offsetof(struct dev_pagemap_ops, folio_free);
+#endif
+
+#ifdef PROBE_GET_DEV_PAGEMAP_BY_PFN
+size_t probe = sizeof(get_dev_pagemap(0));
+#endif
+
+#ifdef PROBE_ZONE_DEVICE_PAGE_INIT_PGMAP
+size_t probe = sizeof((zone_device_page_init(NULL, NULL, 0), 0));
 #endif

@@ -239,7 +239,13 @@ struct vgpu_slot *vgpu_slot_create(const struct vgpu_die *die)
 {
 	struct vgpu_slot *slot = &vgpu_pci_slots[die->index];
 	u8 bus = die->index * VGPU_BUSES_PER_SLOT;
-	LIST_HEAD(resources);
+	struct pci_host_bridge *bridge;
+	int err;
+
+	/* pci_scan_root_bus() would make one too, but nothing ever frees that. */
+	bridge = pci_alloc_host_bridge(0);
+	if (!bridge)
+		return ERR_PTR(-ENOMEM);
 
 	memset(slot, 0, sizeof(*slot));
 	slot->die = *die;
@@ -249,16 +255,22 @@ struct vgpu_slot *vgpu_slot_create(const struct vgpu_die *die)
 	slot->bus_numbers.end = bus + VGPU_BUSES_PER_SLOT - 1;
 	slot->bus_numbers.flags = IORESOURCE_BUS;
 	vgpu_define_path(slot);
-	pci_add_resource(&resources, &slot->bus_numbers);
+	pci_add_resource(&bridge->windows, &slot->bus_numbers);
+	bridge->busnr = bus;
+	bridge->ops = &vgpu_config_ops;
+	bridge->sysdata = &slot->sysdata;
 
 	pci_lock_rescan_remove();
-	slot->root = pci_scan_root_bus(NULL, bus, &vgpu_config_ops, &slot->sysdata, &resources);
-	if (slot->root)
+	err = pci_scan_root_bus_bridge(bridge);
+	if (!err) {
+		slot->root = bridge->bus;
 		pci_bus_add_devices(slot->root);
+	}
 	pci_unlock_rescan_remove();
 
-	pci_free_resource_list(&resources);
-	return slot->root ? slot : ERR_PTR(-ENOMEM);
+	if (err)
+		pci_free_host_bridge(bridge);
+	return err ? ERR_PTR(err) : slot;
 }
 
 const struct vgpu_die *vgpu_slot_die(const struct vgpu_slot *slot)
@@ -274,10 +286,13 @@ struct pci_dev *vgpu_slot_get_gpu(const struct vgpu_slot *slot)
 
 void vgpu_slot_destroy(struct vgpu_slot *slot)
 {
+	struct pci_host_bridge *bridge = to_pci_host_bridge(slot->root->bridge);
+
 	pci_lock_rescan_remove();
 	pci_stop_root_bus(slot->root);
 	pci_remove_root_bus(slot->root);
 	pci_unlock_rescan_remove();
+	pci_free_host_bridge(bridge);
 }
 
 static bool vgpu_domain_is_free(int domain)

@@ -73,8 +73,8 @@ static void vgpu_zap_windows(const struct vgpu_zap *zap, struct vgpu_queue *queu
 		unsigned long last = min(zap->last, window->last);
 
 		if (first <= last)
-			zap_vma_ptes(window->vma, vgpu_window_address(window->vma, first),
-				     (last - first + 1) << PAGE_SHIFT);
+			zap_special_vma_range(window->vma, vgpu_window_address(window->vma, first),
+					      (last - first + 1) << PAGE_SHIFT);
 	}
 }
 
@@ -300,7 +300,8 @@ static vm_fault_t vgpu_window_mkwrite(struct vm_fault *vmf)
 	vm_fault_t ret;
 
 	vgpu_fault_block(vmf, &first, &last);
-	zap_vma_ptes(vmf->vma, vgpu_window_address(vmf->vma, first), PFN_PHYS(last - first + 1));
+	zap_special_vma_range(vmf->vma, vgpu_window_address(vmf->vma, first),
+			      PFN_PHYS(last - first + 1));
 	ret = vgpu_window_fault(vmf);
 	return ret & VM_FAULT_ERROR ? ret : ret | VM_FAULT_NOPAGE;
 }

@@ -34,6 +34,14 @@ struct Source {
   }
 };
 
+// Each of the things counted is a file to look for.
+uint32_t count_in(const Properties& file, const char* key) {
+  constexpr uint64_t kLimit = 16384;
+  if (file[key] > kLimit)
+    fail(HSAKMT_STATUS_ERROR, "a node's %s is %lu, which is more than %lu", key, file[key], kLimit);
+  return file[key];
+}
+
 HsaNodeProperties parse_node(const Properties& file) {
   HsaNodeProperties node{};
   node.NumCPUCores = file["cpu_cores_count"];
@@ -163,7 +171,7 @@ class Reader {
       Node& node = topology_.nodes[id];
       for (uint32_t i = 0; i < source.banks; ++i)
         node.banks.push_back(parse_bank(Properties(nodes_.must_read(source.file("mem_banks", i)))));
-      node.caches.reserve(std::min(source.caches, 4096U));
+      node.caches.reserve(source.caches);
       for (uint32_t i = 0; i < source.caches; ++i) {
         if (const auto text = nodes_.read(source.file("caches", i)))
           parse_cache(Properties(*text), node.caches.emplace_back());
@@ -195,11 +203,11 @@ class Reader {
       return;
     Source& source = sources_.emplace_back();
     source.number = number;
-    source.banks = file["mem_banks_count"];
-    source.caches = file["caches_count"];
-    source.io_links = file["io_links_count"];
+    source.banks = count_in(file, "mem_banks_count");
+    source.caches = count_in(file, "caches_count");
+    source.io_links = count_in(file, "io_links_count");
     if (file.has("p2p_links_count"))
-      source.p2p_links = file["p2p_links_count"];
+      source.p2p_links = count_in(file, "p2p_links_count");
     topology_.nodes.push_back(std::move(node));
   }
 

@@ -61,6 +61,9 @@ class OneShotLink final : public engine::Link {
 }  // namespace
 }  // namespace kfdkit::fuzz
 
+// Nothing will end a wait, so sleeping would only cost time.
+extern "C" int __wrap_nanosleep(const timespec*, timespec*) { return 0; }
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace kfdkit;
   static const fuzz::ClientMemory memory;

@@ -26,6 +26,7 @@ kfdkit_guest_test(kfdtest KERNELS 6.12 THUNKS ours OPTIONS ${gpus} COMMAND ${com
 kfdkit_guest_test(kfdtest KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAND ${command})
+kfdkit_guest_test(kfdtest LABEL consumers KERNELS newest OPTIONS ${gpus} COMMAND ${command})
 
 string(REPEAT "--gpu;mi210;" 6 eight_gpus)
 list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Each has another layout of saved waves.

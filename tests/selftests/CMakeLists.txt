@@ -22,6 +22,7 @@ set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 set(all OPTIONS ${gpus} TIMEOUT 1800 COMMAND ${run} core memory svm isolation limits random)
 kfdkit_guest_test(selftests KERNELS 6.12 ${all})
 kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${all})
+kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${all})
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
 kfdkit_guest_test(selftests-million-calls LABEL stress KERNELS debug TIMEOUT 1800

@@ -22,6 +22,27 @@ test_a_missing_profile_lists_those_there_are() {
   expect_match out '^mi210 +gfx90a +104 +64 +64.0 GiB +AMD Instinct MI210$'
 }
 
+test_the_gpus_file_gives_the_same_cards_however_it_was_saved() {
+  local text
+  for text in 'mi210\nw6800:cus=2\n' '\xef\xbb\xbf# two\r\n mi210\t# one\r\n\r\nw6800:cus=2 '; do
+    printf '%b' "$text" >gpus.conf
+    expect_status 0 kfdctl gpu load --dry-run gpus.conf
+    expect_equal "$(<out)" '/sbin/modprobe kfdkit_amdgpu gpus=mi210,w6800:cus=2'
+  done
+  expect_status 0 kfdctl gpu load --dry-run "$here/../../packaging/gpus.conf"
+  expect_match out ' gpus=mi210$'
+}
+
+test_a_bad_gpus_file_is_refused_with_its_line() {
+  printf '# cards\nmi210\nh100\n' >gpus.conf
+  expect_error_line "gpus.conf, line 3: .*'h100'" kfdctl gpu load --dry-run gpus.conf
+  printf 'mi250x\n%.0s' {1..5} >gpus.conf
+  expect_error_line 'line 5: 10 GPUs are too many' kfdctl gpu load --dry-run gpus.conf
+  echo mi210 | iconv -t UTF-16 >gpus.conf
+  expect_error_line 'not UTF-8' kfdctl gpu load --dry-run gpus.conf
+  expect_error_line 'larger than' kfdctl gpu load --dry-run /dev/zero
+}
+
 test_a_missing_part_says_to_run_make() {
   mkdir -p bin lib/kfdkit
   cp "$build/bin/kfdctl" bin

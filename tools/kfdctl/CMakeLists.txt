@@ -7,6 +7,7 @@ pkg_check_modules(PCI REQUIRED IMPORTED_TARGET libpci)
 
 # These programs mostly wait, and optimising their libraries' templates triples the build time.
 add_compile_options(-O0)
+add_compile_definitions(KFDKIT_VERSION="${PROJECT_VERSION}")
 
 # What the host's side and the guest's side share.
 add_library(kfdctl_base STATIC
@@ -22,6 +23,8 @@ add_library(kfdctl_base STATIC
 target_link_libraries(kfdctl_base PUBLIC fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(kfdctl_host STATIC
+  beside_amdgpu.cpp
+  gpus_file.cpp
   layout.cpp
   run.cpp
   run_here.cpp
@@ -29,6 +32,7 @@ add_library(kfdctl_host STATIC
   vm/initramfs.cpp
   vm/kernel.cpp
   vm/kernel_log.cpp
+  vm/provide.cpp
   vm/qemu.cpp
   vm/run_in_guest.cpp
   vm/session.cpp
@@ -62,7 +66,6 @@ set_target_properties(kfdctl_base kfdctl_host kfdctl_inspect PROPERTIES
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 
 add_executable(kfdctl main.cpp)
-target_compile_definitions(kfdctl PRIVATE KFDKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kfdctl PRIVATE kfdctl_host kfdctl_inspect CLI11::CLI11)
 
 # Static, because it is alone in the initramfs.

@@ -14,6 +14,14 @@ fs::path required(fs::path file) {
 
 }  // namespace
 
+fs::path cache_folder() {
+  if (const char* cache = getenv("XDG_CACHE_HOME"); cache && *cache)
+    return fs::path(cache) / "kfdkit";
+  if (const char* home = getenv("HOME"); home && *home)
+    return fs::path(home) / ".cache/kfdkit";
+  return {};
+}
+
 Layout Layout::of_this_program() {
   return Layout(fs::read_symlink("/proc/self/exe").parent_path().parent_path());
 }
@@ -23,5 +31,20 @@ fs::path Layout::engine() const { return required(prefix_ / "bin/kfd-engined"); 
 fs::path Layout::guest_init() const { return required(prefix_ / "lib/kfdkit/guest-init"); }
 
 fs::path Layout::thunk() const { return required(thunk_folder() / kThunkName); }
+
+// Under a prefix that the loader searches, it is out of the way of the system's own.
+fs::path Layout::thunk_folder() const {
+  const fs::path aside = prefix_ / "lib/kfdkit";
+  return fs::exists(aside / kThunkName) ? aside : prefix_ / "lib";
+}
+
+std::optional<fs::path> Layout::source_folder() const {
+  const fs::path folder = prefix_ / "src/kfdkit-" KFDKIT_VERSION;
+  return fs::exists(folder) ? std::optional(folder) : std::nullopt;
+}
+
+fs::path Layout::gpus_file() const {
+  return (prefix_ == "/usr" ? "/" : prefix_) / "etc/kfdkit/gpus.conf";
+}
 
 }  // namespace kfdctl

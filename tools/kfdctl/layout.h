@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tools/kfdctl/files.h"
@@ -8,6 +9,9 @@
 namespace kfdctl {
 
 constexpr const char* kThunkName = "libhsakmt.so.1";
+
+// The user's own folder for what can be made again. Empty if there is no home.
+fs::path cache_folder();
 
 // Where the other parts of kfdkit are. A build folder and an installation look the same. Those
 // that name a file throw, with what to do, if it is missing.
@@ -19,7 +23,10 @@ class Layout {
   fs::path engine() const;
   fs::path guest_init() const;
   fs::path thunk() const;
-  fs::path thunk_folder() const { return prefix_ / "lib"; }
+  fs::path thunk_folder() const;
+  // The module's source, with the scripts that build it. Only an installation has it.
+  std::optional<fs::path> source_folder() const;
+  fs::path gpus_file() const;
   fs::path kernels_folder() const { return prefix_ / "lib/kfdkit/kernels"; }
   fs::path modules_folder(const std::string& release) const {
     return prefix_ / "lib/kfdkit/modules" / release;

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
 // The command line of kfdctl.
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/beside_amdgpu.h"
 #include "tools/kfdctl/doctor/doctor.h"
+#include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/gpus_file.h"
 #include "tools/kfdctl/guest/control.h"
 #include "tools/kfdctl/kfd/cards.h"
 #include "tools/kfdctl/kfd/print.h"
@@ -27,8 +31,8 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& val
 void add_guest_options(CLI::App& run, RunOptions& options) {
   run.option_defaults()->group(kGuestGroup);
   run.add_flag("--vm")->description("Boot a guest even if the module is loaded");
-  run.add_option("--kernel", options.kernel, "6.1, 6.12, a release, a built tree or an image")
-      ->capture_default_str();
+  run.add_option("--kernel", options.kernel,
+                 "6.12 (default), 6.1, a release, a built tree or an image");
   run.add_option("--driver", options.driver, "Our module, Linux's own, or neither")
       ->check(CLI::IsMember({"ours", "amdgpu", "none"}))
       ->capture_default_str();
@@ -83,15 +87,38 @@ void add_gpu(CLI::App& app) {
 
   CLI::App* add = gpu->add_subcommand("add", "Plug in a card, and print its ID");
   const CLI::Option* spec = add->add_option("PROFILE", "See 'kfdctl gpu profiles'")->required();
-  add->callback([spec] { add_card(spec->as<std::string>()); });
+  add->callback([spec] {
+    take_the_place_of_amdgpu();
+    add_card(spec->as<std::string>());
+  });
 
   CLI::App* remove = gpu->add_subcommand("remove", "Pull out a card that is not in use");
   const CLI::Option* id = remove->add_option("ID", "Or a gpu_id or a PCI address")->required();
-  remove->callback([id] { remove_card(id->as<std::string>()); });
+  remove->callback([id] {
+    take_the_place_of_amdgpu();
+    remove_card(id->as<std::string>());
+  });
 
   CLI::App* list = gpu->add_subcommand("list", "List the GPUs of the loaded module");
   const CLI::Option* json = list->add_flag("--json")->description("Print JSON");
-  list->callback([json] { print_cards(json->count() > 0); });
+  list->callback([json] {
+    take_the_place_of_amdgpu();
+    print_cards(json->count() > 0);
+  });
+
+  CLI::App* load =
+      gpu->add_subcommand("load", "Load the installed module with the configured cards");
+  const CLI::Option* file = load->add_option("FILE", "Another file than the installed gpus.conf");
+  const CLI::Option* dry = load->add_flag("--dry-run")->description("Only print the command");
+  load->callback([file, dry] {
+    const fs::path path =
+        *file ? fs::path(file->as<std::string>()) : Layout::of_this_program().gpus_file();
+    const Strings command = {"/sbin/modprobe", kModuleName, "gpus=" + read_gpus_file(path)};
+    if (*dry)
+      fmt::print("{}\n", fmt::join(command, " "));
+    else
+      capture_output(command);
+  });
 }
 
 struct InspectOptions {

@@ -19,7 +19,7 @@ struct RunOptions {
   unsigned timeout_seconds = 0;
 
   bool needs_guest = false;  // --vm, or any option below
-  std::string kernel = "6.12";
+  std::optional<std::string> kernel;
   std::string driver = "ours";
   std::string module;
   std::string accelerator = "auto";

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/beside_amdgpu.h"
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
 
@@ -42,7 +43,9 @@ bool engine_runs() {
   if (errno != EACCES && errno != EPERM)
     kfdkit::throw_errno(VGPU_ENGINE_DEVICE);
   if (!engine_process_exists())
-    fail("no engine runs and only root can start one; start kfd-engined as root, or add --vm");
+    fail(
+        "no engine runs and only root can start one; run 'sudo systemctl start kfdkit', or add "
+        "--vm");
   return true;
 }
 
@@ -98,6 +101,7 @@ void run_here(const RunOptions& options, const Layout& layout, const Environment
   if (const std::optional<fs::path> engine = options.find_engine(layout))
     start_keeper(*engine);
 
+  take_the_place_of_amdgpu();
   Strings command = options.command;
   if (options.timeout_seconds)
     command.insert(command.begin(), {"/usr/bin/timeout", "--foreground", "--kill-after=5",

@@ -177,7 +177,7 @@ struct Kernel;
 
 template <class R, class... Args, R (*kFunction)(Args...), size_t kScalar>
 struct Kernel<kFunction, kScalar> {
-  static constexpr size_t kArgumentRows[] = {sizeof(Args) / 4 ...};
+  static constexpr std::array<size_t, sizeof...(Args)> kArgumentRows = {sizeof(Args) / 4 ...};
   template <class Result>
   static constexpr bool kIsAllWide =
       !kHasFlag<Result> && sizeof(Result) == 8 && ((sizeof(Args) == 8) && ...);

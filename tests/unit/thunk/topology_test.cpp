@@ -65,6 +65,10 @@ class Topology : public Thunk {
   }
 };
 
+TEST_F(Topology, AnAbsurdCountIsRefusedAtOnce) {
+  EXPECT_THROW(start_with({{.more = "caches_count 4000000000\n"}}), std::runtime_error);
+}
+
 TEST_F(Topology, Holds64GpusAnd1024Cpus) {
   for (int node = 0; node < 8; ++node)
     kfd.add_cpus(node, run_of(128 * node, 128));

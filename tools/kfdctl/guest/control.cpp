@@ -2,6 +2,7 @@
 #include "tools/kfdctl/guest/control.h"
 
 #include <fcntl.h>
+#include <linux/module.h>
 #include <sys/stat.h>
 #include <sys/swap.h>
 #include <sys/syscall.h>
@@ -30,7 +31,10 @@ constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 }  // namespace
 
 void load_module_file(const fs::path& file, const std::string& parameters) {
-  checked(syscall(SYS_finit_module, open_file(file, O_RDONLY).get(), parameters.c_str(), 0),
+  // DKMS compresses a module if the kernel's own are. Those in the initramfs never are.
+  const int flags =
+      file.is_absolute() && file.extension() != ".ko" ? MODULE_INIT_COMPRESSED_FILE : 0;
+  checked(syscall(SYS_finit_module, open_file(file, O_RDONLY).get(), parameters.c_str(), flags),
           "cannot load " + file.native());
 }
 

@@ -60,19 +60,8 @@ std::string module_field(kmod_module* module, std::string_view key) {
 
 }  // namespace
 
-Kernel Kernel::find(const std::string& name, const Layout& layout) {
-  if (name.empty())
-    fail("--kernel is empty; give 6.1, 6.12, a release or a path");
-  if (name.find('/') == std::string::npos && !name.starts_with('.')) {
-    if (const fs::path fetched = layout.kernels_folder() / name; fs::exists(fetched))
-      return from_folder(fs::canonical(fetched));
-    if (const fs::path installed = "/boot/vmlinuz-" + name; fs::exists(installed))
-      return from_image(installed);
-  }
-  if (!fs::exists(name))
-    fail("there is no kernel '{}'; 'make kernels' fetches 6.1 and 6.12, or give --kernel a path",
-         name);
-  return fs::is_directory(name) ? from_folder(fs::canonical(name)) : from_image(name);
+Kernel Kernel::at(const fs::path& path) {
+  return fs::is_directory(path) ? from_folder(fs::canonical(path)) : from_image(path);
 }
 
 // The offsets are those of Linux's x86 boot protocol.

@@ -14,8 +14,8 @@ namespace kfdctl {
 
 // A kernel that a guest can boot.
 struct Kernel {
-  // `name` is a series or release, fetched or installed, or the path of a built tree or an image.
-  static Kernel find(const std::string& name, const Layout& layout);
+  // The path is that of an image, a built tree, or a folder from scripts/fetch-kernel.
+  static Kernel at(const fs::path& path);
 
   fs::path modules_folder() const { return root / "lib/modules" / release; }
 

@@ -8,6 +8,7 @@
 
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/layout.h"
 
 namespace kfdctl {
 namespace {
@@ -46,14 +47,6 @@ bool probe_kvm(const fs::path& qemu, const fs::path& kernel_image) {
   append(arguments, {"-m", "512", "-append", "panic=-1"});
   Child guest(arguments, {});
   return wait_readable(guest.pidfd(), 5s) && guest.wait() == 0;
-}
-
-fs::path cache_folder() {
-  if (const char* cache = getenv("XDG_CACHE_HOME"); cache && *cache)
-    return fs::path(cache) / "kfdkit";
-  if (const char* home = getenv("HOME"); home && *home)
-    return fs::path(home) / ".cache/kfdkit";
-  return {};
 }
 
 Strings export_folder(const std::string& tag, const std::string& folder, bool writable) {

@@ -13,7 +13,7 @@
 #include "tools/kfdctl/guest/spec.h"
 #include "tools/kfdctl/vm/folders.h"
 #include "tools/kfdctl/vm/initramfs.h"
-#include "tools/kfdctl/vm/kernel.h"
+#include "tools/kfdctl/vm/provide.h"
 #include "tools/kfdctl/vm/session.h"
 
 namespace kfdctl {
@@ -67,16 +67,6 @@ void describe_folders(const RunOptions& options, const Environment& environment,
   spec.scratch = std::move(plan.scratch);
 }
 
-fs::path find_our_module(const RunOptions& options, const Layout& layout, const Kernel& kernel) {
-  if (!options.module.empty())
-    return fs::absolute(options.module);
-  fs::path file = layout.modules_folder(kernel.release) / fmt::format("{}.ko", kModuleName);
-  if (!fs::exists(file))
-    fail("the module is not built for Linux {}; run 'make', or 'make module KERNEL=TREE'",
-         kernel.release);
-  return file;
-}
-
 std::vector<fs::path> choose_modules(const RunOptions& options, const Layout& layout,
                                      const Kernel& kernel, GuestSpec& spec) {
   ModuleList modules(kernel);
@@ -92,7 +82,8 @@ std::vector<fs::path> choose_modules(const RunOptions& options, const Layout& la
   if (!spec.scratch.empty())
     modules.add("overlay");
   if (options.driver == "ours") {
-    spec.module = find_our_module(options, layout, kernel);
+    spec.module =
+        options.module.empty() ? provide_module(kernel, layout) : fs::absolute(options.module);
     modules.add_dependencies_of(spec.module);
   }
   return modules.files();
@@ -114,7 +105,7 @@ UniqueFd build_initramfs(const Layout& layout, const std::vector<fs::path>& modu
 
 int run_in_guest(const RunOptions& options, const Layout& layout, const Environment& environment) {
   const fs::path qemu = find_qemu();
-  const Kernel kernel = Kernel::find(options.kernel, layout);
+  const Kernel kernel = provide_kernel(options.kernel, layout);
 
   GuestSpec spec;
   describe_process(options, environment, spec);

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: MIT
+# `make test-consumers` runs ./prepare first.
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(folders ${PROJECT_BINARY_DIR} ${KFDKIT_CACHE})
+set(long LABEL consumers ONE_CPU TIMEOUT 4000)
+kfdkit_guest_test(consumers/debian13 ${long} THUNKS ours system COMMAND ${here}/debian13.sh ${folders})
+kfdkit_guest_test(consumers/conda ${long} COMMAND ${here}/conda.sh ${folders})
+kfdkit_guest_test(consumers/profiles ${long} COMMAND ${here}/profiles.sh ${folders})
+kfdkit_guest_test(consumers/suites ${long} OPTIONS --memory 8192 COMMAND ${here}/suites.sh ${folders})

@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# conda-forge's ROCr and HIP, which have AMD's thunk built in. The code objects have version 5.
+
+# shellcheck source=tests/consumers/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+for name in vector_add scratch_calls device_printf managed ipc; do
+  tap_case $name expect_pass conda/$name
+done
+tap_finish

@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Installs the packages into a Debian 12: first in a chroot, where nothing is loaded or started, and
+# then with systemd in a guest that boots from it. Needs root.
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/../system/lib.sh"
+
+scripts=$here/../../scripts
+root=${2:?usage: $0 BUILD CACHE}/debian12
+in_root=("$scripts/in-root" "$root")
+
+prepare() {
+  "$scripts/make-root" "$root" bookworm "$here/debian12.txt"
+  "$scripts/make-deb" "$build" "$root/opt/old"
+  "$scripts/make-deb" "$build" "$root/opt/new" +1
+  cp "$here/booted.sh" "$here/../tap.sh" "$build/tests/workloads/vector_add" "$root/opt"
+  ln -sf ../../bin/ccache "$root/usr/local/bin/gcc-12"
+  ln -sf ../../bin/ccache "$root/usr/local/bin/x86_64-linux-gnu-gcc-12"
+  printf '%s\n' 'cache_dir = /var/cache/ccache' 'sloppiness = include_file_ctime' \
+    >"$root/etc/ccache.conf"
+}
+
+# Here this machine's files are out of sight, so the checkout is too.
+without_source() {
+  # shellcheck disable=SC2016 # the inner shell expands this
+  "${in_root[@]}" sh -c 'cd /tmp && umount -l /mnt && exec "$@"' - "$@"
+}
+
+run_a_guest_from_the_packages() {
+  local series
+  without_source sh -c 'dpkg -i /opt/old/*.deb'
+  for series in 6.1 6.12; do
+    expect_status 0 without_source setpriv --reuid nobody --regid nogroup --clear-groups \
+      kfdctl run --vm --kernel $series --cpus 1 --timeout 600 -- rocminfo
+    expect_match out gfx90a
+    expect_equal "$(<err)" ''
+  done
+}
+
+# Its headers are those of 6.12, without one that the module needs.
+skip_a_kernel_that_is_not_supported() {
+  local headers
+  headers=$(cd "$root" && echo usr/src/linux-headers-6.12*-amd64)
+  mkdir -p "$root/lib/modules/99.0"
+  cp -a "$root/$headers" "$root/lib/modules/99.0/build"
+  ln -sfn "/$headers/scripts/" "$root/lib/modules/99.0/build/scripts"
+  echo '#error "a kernel of the future"' >>"$root/lib/modules/99.0/build/include/generated/autoconf.h"
+  expect_status 0 without_source /etc/kernel/postinst.d/dkms 99.0
+  rm -r "$root/lib/modules/99.0"
+  cat out err >said
+  expect_match said 'kfdkit does not support Linux 99.0'
+}
+
+purge() {
+  without_source dpkg --purge kfdkit kfdkit-dkms libhsakmt-kfdkit1 libhsakmt-kfdkit-dev
+  expect_equal "$(find "$root" -mindepth 1 -path "$root/opt" -prune -o -name '*kfdkit*' -print)" ''
+}
+
+# The guest's cases come out on its second serial port, and its console goes to install.log.
+boot() {
+  local release image=$build/install.img
+  release=$(cd "$root/lib/modules" && echo 6.12*)
+  "${in_root[@]}" mktirfs -o /boot/test.img -M no -m no \
+    --include-modules=virtio_pci,virtio_blk,crc32c_generic,ext4 "$release" &&
+    mke2fs -qF -t ext4 -d "$root" "$image" 5G >/dev/null || return
+  timeout 3600 qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35 -m 3G \
+    -accel tcg -cpu max,la57=off,erms=off -serial "file:$build/install.log" -serial stdio \
+    -drive "file=$image,format=raw,if=virtio,cache=unsafe" \
+    -kernel "$root/boot/vmlinuz-$release" -initrd "$root/boot/test.img" \
+    -append "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off systemd.run=/opt/booted.sh
+             systemd.wants=multi-user.target systemd.run_success_action=poweroff-force
+             systemd.run_failure_action=poweroff-force" </dev/null | tr -d '\r' | tee "$build/install.tap"
+  rm "$image"
+  grep -q '^1[.][.]' "$build/install.tap" && ! grep -q '^not ok' "$build/install.tap"
+}
+
+tap_case 'the packages build' prepare
+tap_case 'an ordinary user runs a guest from them' run_a_guest_from_the_packages
+tap_case 'a kernel that is not supported is skipped' skip_a_kernel_that_is_not_supported
+tap_case 'purging leaves nothing' purge
+tap_finish && boot

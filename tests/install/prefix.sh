@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What `make install` puts under a prefix, and `make uninstall` takes away.
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/../system/lib.sh"
+
+# Stages what the build folder is configured for, and sets $prefix to where that went.
+stage() {
+  DESTDIR=$PWD/stage cmake --install "$build" >/dev/null
+  configured=$(sed -n 's/^CMAKE_INSTALL_PREFIX:PATH=//p' "$build/CMakeCache.txt")
+  prefix=$PWD/stage$configured
+}
+
+test_programs_build_against_it_with_cmake_and_pkg_config() {
+  local flags program
+  stage
+  cmake -S "$prefix/share/doc/kfdkit/examples" -B with-cmake -DCMAKE_PREFIX_PATH="$prefix"
+  cmake --build with-cmake
+  read -ra flags < <(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs libhsakmt)
+  c++ -std=c++20 "$prefix/share/doc/kfdkit/examples/dispatch.cpp" "${flags[@]}" -o with-pkg-config
+  for program in with-cmake/examples/dispatch with-pkg-config; do
+    ldd $program >out
+    expect_match out "libhsakmt.so.1 => $PWD/stage/"
+  done
+}
+
+test_the_installed_programs_find_their_parts() {
+  stage
+  expect_status 0 "$prefix/bin/kfdctl" gpu load --dry-run "$(find stage -name gpus.conf)"
+  expect_status 0 "$prefix/bin/kfdtest" --gtest_list_tests
+  test -x "$prefix/lib/kfdkit/guest-init" -a -x "$prefix/bin/kfd-engined"
+  expect_match "$prefix"/src/kfdkit-*/dkms.conf \
+    "^PACKAGE_VERSION=\"$("$prefix/bin/kfdctl" --version | cut -d' ' -f2)\""
+  expect_equal "$(find stage -path '*modprobe.d*' -o -path '*modules-load.d*' -o -name '*.wants')" ''
+}
+
+test_uninstalling_leaves_only_an_edited_gpus_file() {
+  local file
+  stage
+  "$here/../../scripts/uninstall" "$build" "$configured" "$PWD/stage"
+  expect_equal "$(find stage ! -type d -o -name '*kfdkit*' -o -name '*hsakmt*')" ''
+
+  stage
+  file=$(find stage -name gpus.conf)
+  echo mi50 >"$file"
+  stage
+  "$here/../../scripts/uninstall" "$build" "$configured" "$PWD/stage"
+  expect_equal "$(find stage ! -type d) $(<"$file")" "$file mi50"
+}
+
+test_the_shell_completes_commands_options_and_profiles() {
+  # shellcheck source=packaging/kfdctl.bash
+  . "$here/../../packaging/kfdctl.bash"
+  complete_last() {
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+    _kfdctl
+    echo "${COMPREPLY[*]}"
+  }
+  expect_equal "$(complete_last kfdctl d)" doctor
+  expect_equal "$(complete_last kfdctl gpu l)" 'list load'
+  expect_equal "$(complete_last kfdctl run --gpu mi50 --th)" --thunk
+  expect_equal "$(complete_last kfdctl run --gpu mi2)" 'mi210 mi250x mi25'
+}
+
+tap_main

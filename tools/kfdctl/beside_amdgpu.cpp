@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/beside_amdgpu.h"
+
+#include <sched.h>
+#include <sys/mount.h>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/driver.h"
+#include "tools/kfdctl/failure.h"
+
+namespace kfdctl {
+namespace {
+
+constexpr const char* kOurSysfs = "/sys/devices/virtual/kfdkit/kfdkit";
+constexpr const char* kUsualSysfs = "/sys/devices/virtual/kfd/kfd";
+
+// Only root may mount, so anybody else gets a user namespace too. The user and the groups stay.
+void enter_mount_namespace() {
+  const uid_t user = geteuid();
+  const gid_t group = getegid();
+  kfdkit::checked(unshare(CLONE_NEWNS | (user != 0 ? CLONE_NEWUSER : 0)),
+                  "amdgpu has /dev/kfd, and a namespace for ours is refused (try sudo or --vm)");
+  if (user != 0) {
+    write_file("/proc/self/setgroups", "deny");
+    write_file("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
+    write_file("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
+  }
+  kfdkit::checked(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "mount");
+}
+
+}  // namespace
+
+void take_the_place_of_amdgpu() {
+  if (!fs::exists(kOurSysfs))
+    return;
+  if (!fs::exists(kUsualSysfs))
+    fail("{} was loaded beside amdgpu, which has no /dev/kfd now; load it again", kModuleName);
+  if (fs::equivalent(kOurSysfs, kUsualSysfs))
+    return;
+
+  enter_mount_namespace();
+  for (const auto& [ours, usual] : {std::pair(kOurSysfs, kUsualSysfs), {"/dev/kfdkit", "/dev/kfd"}})
+    kfdkit::checked(mount(ours, usual, nullptr, MS_BIND, nullptr),
+                    fmt::format("cannot mount {} on {}", ours, usual));
+}
+
+}  // namespace kfdctl

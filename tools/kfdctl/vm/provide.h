@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+//
+// Finds a guest's kernel, and our module for it. A build folder has both. An installation takes
+// what DKMS has built, or else fetches and builds them once, in the user's cache.
+#pragma once
+
+#include "tools/kfdctl/vm/kernel.h"
+
+namespace kfdctl {
+
+// `given` is a series or release, or the path of a built tree or an image.
+Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout);
+fs::path provide_module(const Kernel& kernel, const Layout& layout);
+
+}  // namespace kfdctl
