@@ -24,7 +24,10 @@ struct kfd_remote_copy {
 	long result;
 };
 
-/* Stops every queue that the process has on the GPU, unless this one is gone already. */
+/*
+ * Stops every queue that the process has on the GPU. Returns false if there is
+ * nothing to report: this one is gone already, or its process is exiting.
+ */
 static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 {
 	struct kfd_vm *vm = queue->vm;
@@ -36,7 +39,7 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 	list_for_each_entry(queue, &vm->queues, link)
 		queue->stopped = true;
 	kfd_queue_update_all(vm);
-	return true;
+	return atomic_read(&vm->process->mm->mm_users);
 }
 
 /**
