@@ -18,8 +18,19 @@ esac
 source=$(dirname "$0")/../..
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -R "$source/kernel" "$source/include" "$copy"
-if make -C "$headers" M="$copy/kernel" -j"$(nproc)" modules >"$copy/log" 2>&1; then
+
+try() {
+	for option in HMM_MIRROR MMU_NOTIFIER DRM PCI CONFIGFS_FS; do
+		if ! grep -q "^CONFIG_$option=[ym]" "$headers/.config"; then
+			echo "This kernel lacks CONFIG_$option."
+			return 1
+		fi
+	done
+	cp -R "$source/kernel" "$source/include" "$copy" &&
+		make -C "$headers" M="$copy/kernel" -j"$(nproc)" modules
+}
+
+if try >"$copy/log" 2>&1; then
 	cp "$copy/log" "$log.passed"
 else
 	cp "$copy/log" "$log.failed"

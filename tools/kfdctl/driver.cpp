@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "common/system_error.h"
@@ -47,6 +48,14 @@ bool group_is_in(pid_t group, std::string_view states) {
 }
 
 }  // namespace
+
+std::string read_module(const fs::path& file) {
+  static const std::map<fs::path, std::string> decompressors{
+      {".gz", "gzip"}, {".xz", "xz"}, {".zst", "zstd"}};
+  const auto found = decompressors.find(file.extension());
+  return found == decompressors.end() ? read_file(file)
+                                      : capture_output({found->second, "-dc", file});
+}
 
 std::string gpus_parameter(const Strings& profiles) {
   if (profiles.empty())

@@ -11,6 +11,9 @@ namespace kfdctl {
 constexpr const char* kModuleName = "kfdkit_amdgpu";
 constexpr const char* kModuleSysfs = "/sys/module/kfdkit_amdgpu";
 
+// The contents of a module file, decompressed. Linux itself cannot read what DKMS 3.0 compresses.
+std::string read_module(const fs::path& file);
+
 // The value of the module's `gpus` parameter for these profiles, or for the default if there are
 // none. Throws if the module would refuse it.
 std::string gpus_parameter(const Strings& profiles);

@@ -2,7 +2,6 @@
 #include "tools/kfdctl/guest/control.h"
 
 #include <fcntl.h>
-#include <linux/module.h>
 #include <sys/stat.h>
 #include <sys/swap.h>
 #include <sys/syscall.h>
@@ -31,10 +30,8 @@ constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 }  // namespace
 
 void load_module_file(const fs::path& file, const std::string& parameters) {
-  // DKMS compresses a module if the kernel's own are. Those in the initramfs never are.
-  const int flags =
-      file.is_absolute() && file.extension() != ".ko" ? MODULE_INIT_COMPRESSED_FILE : 0;
-  checked(syscall(SYS_finit_module, open_file(file, O_RDONLY).get(), parameters.c_str(), flags),
+  const std::string image = read_module(file);
+  checked(syscall(SYS_init_module, image.data(), image.size(), parameters.c_str()),
           "cannot load " + file.native());
 }
 

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstring>
 #include <fstream>
-#include <map>
 #include <sstream>
 
 #include "tools/kfdctl/failure.h"
@@ -124,14 +123,6 @@ void ModuleList::add_dependencies_of(const fs::path& file) {
       fail("{} needs the module {}; install the modules of Linux {}", file.native(), name,
            release_);
   }
-}
-
-std::string read_module(const fs::path& file) {
-  static const std::map<fs::path, std::string> decompressors{
-      {".gz", "gzip"}, {".xz", "xz"}, {".zst", "zstd"}};
-  const auto found = decompressors.find(file.extension());
-  return found == decompressors.end() ? read_file(file)
-                                      : capture_output({found->second, "-dc", file});
 }
 
 }  // namespace kfdctl

@@ -45,7 +45,4 @@ class ModuleList {
   std::vector<fs::path> files_;
 };
 
-// The contents of a module file, decompressed.
-std::string read_module(const fs::path& file);
-
 }  // namespace kfdctl
