@@ -53,8 +53,8 @@ static inline int device_set_driver_override(struct device *dev, const char *nam
 #endif
 
 #ifndef HAVE_ZONE_DEVICE_PAGE_INIT_PGMAP
-/* For single pages only. */
-#define zone_device_page_init(page, pagemap, order) zone_device_page_init(page)
+/* For single pages, which already have their pagemap. */
+#define zone_device_page_init(page, ...) zone_device_page_init(page)
 #endif
 
 #endif /* KFDKIT_COMPAT_H */

@@ -71,7 +71,7 @@ KFD_TEST(gpu, buffer_cannot_be_mapped_through_another_render_node)
 /* Sends or receives a descriptor. */
 static int pass_descriptor(int socket, int *fd, bool send)
 {
-	char control[CMSG_SPACE(sizeof(*fd))] __attribute__((aligned(8))) = {};
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(*fd))] = {};
 	struct msghdr message = { .msg_control = control, .msg_controllen = sizeof(control) };
 	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
 
