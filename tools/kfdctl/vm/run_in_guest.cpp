@@ -94,7 +94,7 @@ UniqueFd build_initramfs(const Layout& layout, const std::vector<fs::path>& modu
   Initramfs initramfs;
   initramfs.add_file("init", read_file(layout.guest_init()), 0755);
   for (const fs::path& file : modules) {
-    spec.boot_modules.push_back(file.filename());
+    spec.boot_modules.push_back(file.stem());  // Without the suffix of a compressor.
     initramfs.add_file(spec.boot_modules.back(), read_module(file));
   }
   initramfs.add_file(GuestSpec::kInitramfsPath, spec.serialize());
