@@ -62,8 +62,11 @@ purge() {
 boot() {
   local release image=$build/install.img
   release=$(cd "$root/lib/modules" && echo 6.12*)
-  "${in_root[@]}" mktirfs -o /boot/test.img -M no -m no \
-    --include-modules=virtio_pci,virtio_blk,crc32c_generic,ext4 "$release" &&
+  # This initramfs cannot load compressed modules.
+  find "$root/lib/modules/$release"/kernel/{arch,crypto,lib,fs,drivers/{block,virtio}} \
+    -name '*.xz' -exec unxz {} + && "${in_root[@]}" depmod "$release" &&
+    "${in_root[@]}" mktirfs -o /boot/test.img -M no -m no \
+      --include-modules=virtio_pci,virtio_blk,crc32c_generic,ext4 "$release" &&
     mke2fs -qF -t ext4 -d "$root" "$image" 5G >/dev/null || return
   timeout 3600 qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35 -m 3G \
     -accel tcg -cpu max,la57=off,erms=off -serial "file:$build/install.log" -serial stdio \

@@ -42,7 +42,11 @@ static int importer(int fd) {
   char token = 0;
   get(fd, &handle, sizeof handle);
   unsigned* p = nullptr;
-  HIP(hipIpcOpenMemHandle((void**)&p, handle, hipIpcMemLazyEnablePeerAccess));
+  // HIP 6 gave the flag another value, and tests/consumers builds for it with older headers.
+  int version = 0;
+  HIP(hipRuntimeGetVersion(&version));
+  HIP(hipIpcOpenMemHandle((void**)&p, handle,
+                          version >= 60'000'000 ? 1 : hipIpcMemLazyEnablePeerAccess));
   verify(p, 0);
   take_turn(p, 1);
   put(fd, &token, 1);
