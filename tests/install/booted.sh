@@ -11,10 +11,9 @@ as_user() {
   runuser -u "$1" -- env HOME=/tmp "${@:2}"
 }
 
-expect_modules_for_both_kernels() {
+expect_module_for() {
   dkms status >out
-  expect_match out '^kfdkit/.*, 6[.]1[.].*: installed'
-  expect_match out '^kfdkit/.*, 6[.]12[.].*: installed'
+  expect_match out "^kfdkit/.*, $1[.].*: installed"
 }
 
 list_files() {
@@ -24,7 +23,10 @@ list_files() {
 test_installing_builds_the_module_and_starts_nothing() {
   list_files >/tmp/before
   dpkg -i /opt/old/*.deb
-  expect_modules_for_both_kernels
+  expect_module_for 6.12
+  # The package serves the running and the newest kernel, and this hook each that is installed later.
+  /etc/kernel/postinst.d/dkms "$(cd /lib/modules && echo 6.1.*)"
+  expect_module_for 6.1
   test ! -e /sys/module/kfdkit_amdgpu
   expect_equal "$(systemctl is-enabled kfdkit || true)" disabled
   expect_equal "$(modinfo -F alias kfdkit_amdgpu)" ''
@@ -68,7 +70,7 @@ test_an_upgrade_keeps_the_service_and_the_settings() {
   local engine
   engine=$(systemctl show -P MainPID kfd-engined)
   dpkg -i /opt/new/*.deb
-  expect_modules_for_both_kernels
+  expect_module_for 6.12
   expect_equal "$(systemctl show -P MainPID kfd-engined)" "$engine"
   systemctl restart kfdkit
   expect_equal "$(</sys/module/kfdkit_amdgpu/parameters/gpus)" mi210,mi50:cus=4
