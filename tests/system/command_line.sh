@@ -24,7 +24,8 @@ test_a_missing_profile_lists_those_there_are() {
 
 test_the_gpus_file_gives_the_same_cards_however_it_was_saved() {
   local text
-  for text in 'mi210\nw6800:cus=2\n' '\xef\xbb\xbf# two\r\n mi210\t# one\r\n\r\nw6800:cus=2 '; do
+  for text in 'mi210\nw6800:cus=2\n' '\xef\xbb\xbf# two\r\n mi210\t# one\r\n\r\nw6800:cus=2 ' \
+    '# two\rmi210\xc2\xa0\rw6800:cus=2\r'; do
     printf '%b' "$text" >gpus.conf
     expect_status 0 kfdctl gpu load --dry-run gpus.conf
     expect_equal "$(<out)" '/sbin/modprobe kfdkit_amdgpu gpus=mi210,w6800:cus=2'

@@ -3,16 +3,32 @@
 
 #include <fcntl.h>
 
+#include <array>
+
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/text.h"
 
 namespace kfdctl {
+namespace {
+
+// Undoes what editors and pasting add: other line ends, byte order marks and no-break spaces.
+std::string plain_text(std::string text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kPlain = {
+      {{"\r\n", "\n"}, {"\r", "\n"}, {"\ufeff", ""}, {"\u00a0", " "}}};
+
+  for (const auto& [odd, plain] : kPlain) {
+    for (size_t at = 0; (at = text.find(odd, at)) != std::string::npos;)
+      text.replace(at, odd.size(), plain);
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string read_gpus_file(const fs::path& file) {
   constexpr size_t kLimit = 64 << 10;
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  constexpr std::string_view kBlanks = " \t\r";
+  constexpr std::string_view kBlanks = " \t";
 
   const std::string contents = read_all(open_file(file, O_RDONLY).get(), kLimit);
   if (contents.size() > kLimit)
@@ -20,8 +36,8 @@ std::string read_gpus_file(const fs::path& file) {
   if (contents.find('\0') != std::string::npos)
     fail("{} is not UTF-8 text; save it as that", file.native());
 
-  std::string_view text = contents;
-  text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const std::string plain = plain_text(contents);
+  std::string_view text = plain;
   Strings cards;
   std::string parameter;
   for (int number = 1; !text.empty(); ++number) {
