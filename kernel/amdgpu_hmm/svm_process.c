@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_queue.h"
+#include "compat/compat.h"
 #include "svm_migrate.h"
 
 #define SVM_FIRST_RESTORE_MS	1
@@ -69,7 +70,7 @@ static void svm_restore_after(struct kfd_svm *svm, unsigned long delay)
 {
 	svm->restore_delay = delay;
 	svm->disturbed = false;
-	queue_delayed_work(system_unbound_wq, &svm->restore, delay);
+	queue_delayed_work(system_dfl_wq, &svm->restore, delay);
 }
 
 static void svm_evict_queues(struct kfd_svm *svm)

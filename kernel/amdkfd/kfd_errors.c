@@ -5,6 +5,7 @@
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
@@ -121,7 +122,7 @@ static int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t
 
 	INIT_WORK_ONSTACK(&copy.work, kfd_remote_copy_work);
 	do {
-		queue_work(system_unbound_wq, &copy.work);
+		queue_work(system_dfl_wq, &copy.work);
 		flush_work(&copy.work);
 	} while (copy.result && --attempts && !kfd_remote_fault(&copy));
 	destroy_work_on_stack(&copy.work);

@@ -293,7 +293,7 @@ int kfd_process_exclude_current(void)
 
 int kfd_processes_init(struct kobject *parent)
 {
-	kfd_process_wq = alloc_workqueue("kfd_process", 0, 0);
+	kfd_process_wq = alloc_workqueue("kfd_process", WQ_UNBOUND, 0);
 	if (!kfd_process_wq)
 		return -ENOMEM;
 

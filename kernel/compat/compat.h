@@ -6,6 +6,7 @@
 #include <linux/memremap.h>
 #include <linux/mm.h>
 #include <linux/pci.h>
+#include <linux/workqueue.h>
 
 #include "compat_features.h"
 
@@ -55,6 +56,14 @@ static inline int device_set_driver_override(struct device *dev, const char *nam
 #ifndef HAVE_ZONE_DEVICE_PAGE_INIT_PGMAP
 /* For single pages, which already have their pagemap. */
 #define zone_device_page_init(page, ...) zone_device_page_init(page)
+#endif
+
+#ifndef HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
 #endif
 
 #endif /* KFDKIT_COMPAT_H */

@@ -8,6 +8,7 @@
 #include <linux/memremap.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/workqueue.h>
 
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_PCI)
 #error "kfdkit needs an x86-64 kernel with CONFIG_PCI"
@@ -59,4 +60,12 @@ size_t probe = sizeof(get_dev_pagemap(0));
 
 #ifdef PROBE_ZONE_DEVICE_PAGE_INIT_PGMAP
 size_t probe = sizeof((zone_device_page_init(NULL, NULL, 0), 0));
+#endif
+
+#ifdef PROBE_SYSTEM_DFL_WQ
+void *probe = &system_dfl_wq;
+#endif
+
+#ifdef PROBE_WQ_PERCPU
+int probe = WQ_PERCPU;
 #endif

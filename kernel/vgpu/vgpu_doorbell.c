@@ -17,6 +17,7 @@
 
 #include "amdkfd/kfd_bo.h"
 #include "amdkfd/kfd_vm.h"
+#include "compat/compat.h"
 #include "vgpu.h"
 
 #define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_COUNT * sizeof(u64) / PAGE_SIZE)	/* at most */
@@ -106,7 +107,7 @@ static void vgpu_doorbells_arm(struct vgpu_doorbells *doorbells)
 			vgpu_sleeper_wake(sleeper);
 
 	if (doorbells->rung_by_gpu)
-		queue_delayed_work(system_unbound_wq, &doorbells->rearm, 1);
+		queue_delayed_work(system_dfl_wq, &doorbells->rearm, 1);
 }
 
 static void vgpu_doorbells_rearm(struct work_struct *work)
@@ -156,7 +157,7 @@ static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *v
 		if (sleeper->queue->base.doorbell == doorbell)
 			vgpu_sleeper_wake(sleeper);
 	if (!list_empty(&doorbells->sleepers))
-		mod_delayed_work(system_unbound_wq, &doorbells->rearm, 0);
+		mod_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
 	return ret;
 }
 
@@ -166,7 +167,7 @@ static void vgpu_doorbells_gpu_fault(struct kfd_bo *bo)
 
 	guard(mutex)(&doorbells->lock);
 	doorbells->rung_by_gpu = true;
-	queue_delayed_work(system_unbound_wq, &doorbells->rearm, 0);
+	queue_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
 }
 
 /* Each queue holds the buffer, so there are no sleepers left to make the worker go on. */

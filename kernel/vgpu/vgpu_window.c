@@ -363,7 +363,7 @@ int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma)
 
 int vgpu_windows_init(void)
 {
-	vgpu_zap_wq = alloc_workqueue("kfdkit_zap", WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
+	vgpu_zap_wq = alloc_workqueue("kfdkit_zap", WQ_PERCPU | WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
 	return vgpu_zap_wq ? 0 : -ENOMEM;
 }
 
