@@ -192,7 +192,8 @@ TEST_P(SvmMigration, AWorkingSetOfTwiceTheVramCompletes) {
         pages.prefetch(small.node);
       ASSERT_TRUE(view.fill(pages, round));
       EXPECT_LE(pages.count_in_vram(small), capacity);
-      EXPECT_GE(pages.part(capacity, capacity).count_in_vram(small), capacity * 3 / 4);
+      EXPECT_GE(pages.part(capacity, capacity).count_in_vram(small), capacity * 3 / 4)
+          << "in round " << round;
     }
     EXPECT_TRUE(all_equal(pages.dwords(), 2));
   });
@@ -206,13 +207,15 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
     const OwnPages pages(kSize);
     const OwnPages moved(kMiB);
     write_pattern(pages.dwords(), 1);
+    ASSERT_TRUE(moves_to(pages.part(0, moved.count()), small));  // These are the oldest.
     ASSERT_TRUE(moves_to(pages, small));
     ASSERT_EQ(mremap(pages.data, kMiB, kMiB, MREMAP_MAYMOVE | MREMAP_FIXED, moved.data),
               moved.data);
 
-    const Buffer all = Buffer::vram(small, vram_bytes(small));
+    const size_t kept_for_others = vram_bytes(small) / 32;
+    const Buffer most = Buffer::vram(small, vram_bytes(small) - kept_for_others);
     EXPECT_EQ(moved.count_in_ram(), moved.count());
-    EXPECT_EQ(pages.count_in_ram(), pages.count() - moved.count());
+    EXPECT_EQ(pages.count_in_vram(small), kept_for_others / kPage);
     EXPECT_TRUE(has_pattern(moved.dwords(), 1));
   });
 }
