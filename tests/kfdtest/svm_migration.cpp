@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
 // Pages move between RAM and VRAM. Where they are is read from the CPU's page table.
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -23,6 +25,13 @@ class SvmMigration : public SvmTest {
       GTEST_SKIP() << "the kernel has no DEVICE_PRIVATE";
     if (geteuid() != 0 || !is_virtual())
       GTEST_SKIP() << "finding a page's GPU needs root and kfdkit's driver";
+    // NUMA balancing would send pages back to RAM, but spares a process that has a policy.
+    syscall(SYS_set_mempolicy, MPOL_LOCAL, nullptr, 0);
+  }
+
+  void TearDown() override {
+    syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0);
+    SvmTest::TearDown();
   }
 
   static size_t vram_bytes(const Gpu& gpu) {
