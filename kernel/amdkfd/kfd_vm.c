@@ -229,7 +229,8 @@ unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, u
 		lowest = min(lowest, xas.xa_index);
 		highest = xas.xa_index;
 		if (need_resched()) {
-			xas_pause(&xas);
+			/* If the store has freed the leaf, xas_pause() would skip into the next. */
+			xas_set(&xas, highest + 1);
 			cond_resched_lock(&vm->ptes.xa_lock);
 		}
 	}

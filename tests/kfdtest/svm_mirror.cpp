@@ -261,6 +261,38 @@ TEST_P(SvmMirror, PagesGoToSwapAndComeBack) {
   });
 }
 
+// Most pages are alone in their leaf of the GPU's page table, whose walk is often preempted.
+TEST_P(SvmMirror, NoPageSurvivesAnInterruptedInvalidation) {
+  constexpr size_t kCount = 1024;
+  constexpr size_t kStride = 63;
+  in_mode([] {
+    const OwnPages all(kCount * kStride * kPage);
+    all.set({{HSA_SVM_ATTR_NO_ACCESS, gpu().node}});
+    for (size_t index = 0; index < kCount; ++index)
+      keep_in_ram(all.part(index * kStride, 1));
+    all.advise(MADV_NOHUGEPAGE);
+    SdmaQueue queue(gpu());
+
+    cpu_set_t one_cpu = {};
+    CPU_SET(sched_getcpu(), &one_cpu);
+    checked(sched_setaffinity(0, sizeof one_cpu, &one_cpu), "sched_setaffinity");
+    for (uint32_t round = 1; round <= 3; ++round) {
+      for (size_t index = 0; index < kCount; ++index)
+        queue.fill(all.part(index * kStride, 1).data, round, sizeof round);
+      ASSERT_TRUE(queue.finish());
+      for (size_t index = 0; index < kCount; ++index)
+        ASSERT_EQ(all.part(index * kStride, 1).dwords()[0], round) << "page " << index;
+
+      const std::jthread rival([](const std::stop_token& stop) {
+        while (!stop.stop_requested())
+          usleep(100);
+      });
+      usleep(1000);
+      all.advise(MADV_DONTNEED);
+    }
+  });
+}
+
 TEST_P(SvmMirror, PagesMoveBetweenNumaNodes) {
   if (access("/sys/devices/system/node/node1", F_OK) != 0)
     GTEST_SKIP() << "there is one NUMA node";
