@@ -133,6 +133,7 @@ struct VectorMemory {
   Handler based;    // scalar[0] plus a 32-bit src[0]; parameter: offset
   Handler scratch;  // parameter: offset; scalar[0]: the base of private memory
   Handler buffer;   // scalar[0].index: descriptor; scalar[1]: offset; parameter: see above
+  Handler element;  // the same, but the descriptor's format gives the size of the transfer
 };
 
 // D = A * B + C, for `blocks` independent products of a size x depth and a depth x size matrix.

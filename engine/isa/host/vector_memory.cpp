@@ -7,6 +7,7 @@
 // the high half of an address picks the window and the low half is an offset that cannot leave it.
 #include <atomic>
 
+#include "engine/isa/host/buffer_format.h"
 #include "engine/isa/host/movers.h"
 
 namespace kfdkit::isa::KFDKIT_PATH {
@@ -350,7 +351,16 @@ void buffer(Wave& wave, const Step& step) {
   });
 }
 
-constexpr VectorMemory kVectorMemory = {kLoads, kStores, lds, flat, global, based, scratch, buffer};
+void element(Wave& wave, const Step& step) {
+  const u32 bytes = element_bytes(wave, step);
+  Step sized = step;
+  sized.transfer =
+      &piece_of(*step.transfer, bytes < 4 ? bytes - 1 : kDwordTransfer - 1 + bytes / 4);
+  buffer(wave, sized);
+}
+
+constexpr VectorMemory kVectorMemory = {kLoads, kStores, lds,    flat,   global,
+                                        based,  scratch, buffer, element};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 //
 // Flat, global, scratch and buffer instructions.
 #include "engine/isa/host/atomics.h"
+#include "engine/isa/host/buffer_format.h"
 #include "engine/isa/lower/access.h"
 #include "engine/isa/lower/repertoire.h"
 
@@ -72,6 +73,33 @@ void lower_load(const DataFormat& format, Builder& b, const Instruction& in) {
     emit_load(b, memory_access(b, in), format, in.dst.code);
 }
 
+Step element_access(Builder& b, const Instruction& in, std::span<const Transfer> transfers) {
+  if (in.lds)
+    refuse("it cannot have the lds modifier");
+  Step step = memory_access(b, in);
+  step.run = b.host().memory.element;
+  step.transfer = transfers.data();
+  return step;
+}
+
+void lower_element_load(unsigned components, Builder& b, const Instruction& in) {
+  Step step = element_access(b, in, b.host().memory.loads);
+  step.src[0] = b.compute(step, 4);
+  step.run = unpack_element;
+  b.copy(b.vector_registers(in.dst.code, components), b.compute(step, 4), components);
+}
+
+void lower_element_store(unsigned components, Builder& b, const Instruction& in) {
+  Step store = element_access(b, in, b.host().memory.stores);
+  Step pack = store;
+  pack.run = pack_element;
+  const unsigned data = b.vector_registers(in.src[1].code, components);
+  for (unsigned i = 0; i < pack.src.size(); ++i)
+    pack.src[i] = i < components ? data + i : row::kZero;
+  store.src[1] = b.compute(pack, 4);
+  b.emit(store);
+}
+
 void lower_atomic(const Atomic& atomic, Builder& b, const Instruction& in) {
   const unsigned rows = atomic.transfer.bytes / 4;
   const unsigned data = b.vector_registers(in.src[1].code, atomic.compares ? 2 * rows : rows);
@@ -95,6 +123,13 @@ void add_vector_memory(Repertoire& repertoire) {
     repertoire.add(any + "store_" + format.memory_name, [&](Builder& b, const Instruction& in) {
       emit_store(b, memory_access(b, in), format, in.src[1].code);
     });
+  }
+  for (const std::string names : {"x", "xy", "xyz", "xyzw"}) {
+    const unsigned count = names.size();
+    repertoire.add("buffer_load_format_" + names,
+                   [=](Builder& b, const Instruction& in) { lower_element_load(count, b, in); });
+    repertoire.add("buffer_store_format_" + names,
+                   [=](Builder& b, const Instruction& in) { lower_element_store(count, b, in); });
   }
   for (const Atomic& atomic : atomics()) {
     if (!atomic.memory_name.empty())

@@ -247,6 +247,42 @@ TEST(Instructions, Memory) {
   });
 }
 
+TEST(Instructions, BufferFormats) {
+  // Four elements of 16 bytes. The first of them begins with `memory`.
+  const auto with = [](u32 format, u32 selectors, u32 memory, const char* code) {
+    return fmt::format("s_mov_b64 s[8:9], s[4:5];s_or_b32 s9, s9, 0x100000;s_mov_b32 s10, 4;s_mov_b32 s11, {};"
+                       "set 0, {};global_store_dword v2, v3, s[4:5];v_mov_b32 v6, 0;{}", format << 12 | selectors, memory, code);
+  };
+  const auto loaded = [&](u32 format, u32 selectors, u32 memory) {
+    return with(format, selectors, memory, "buffer_load_format_x v0, v6, s[8:11], 0 idxen");
+  };
+  const auto stored = [&](u32 format, u32 selectors, const std::string& values) {
+    return with(format, selectors, kOld, ("set " + values + ";buffer_store_format_xyzw v[2:5], v6, s[8:11], 0 idxen;"
+                                          "global_load_dword v0, v6, s[4:5]").c_str());
+  };
+  constexpr u32 kRgba = 07654, kBgra = 07456;
+  check({"gfx90a"}, {  // The octal digits of a format are its shape and its kind of number.
+      {with(0164, kRgba, 0, "buffer_load_format_xyzw v[2:5], v1, s[8:11], 0 idxen;v_add_u32 v0, v3, v5").c_str(), BY_LANE(lane < 4 ? 8 * lane + 4 : 0)},
+      {loaded(0120, kBgra, 0x00330000).c_str(), bits(0.2F)},
+      {loaded(0011, kRgba, 0x80).c_str(), bits(-1)},
+      {loaded(0053, 5, 0xfffe0001).c_str(), bits(-2)},
+      {loaded(0035, 5, 0xfd01).c_str(), -3U},
+      {loaded(0027, kRgba, 0x3e00).c_str(), bits(1.5)},
+      {loaded(0047, 1, 7).c_str(), bits(1)},
+      {loaded(0044, 1, 7).c_str(), 1},
+      {stored(0120, kBgra, "2.0, 0.5, -1.0, 0x3e4ccccd").c_str(), 0x33ff8000},
+      {stored(0035, kRgba, "-200, 300").c_str(), 0x5a5a7f80},
+      {stored(0057, kRgba, "1.0, -2.0").c_str(), 0xc0003c00},
+  });
+  check({"gfx1030", true}, {
+      {loaded(6, kRgba, 0xfd).c_str(), -3U},
+      {loaded(13, kRgba, 0x3e00).c_str(), bits(1.5)},
+      {loaded(14, 5, 0x3300).c_str(), bits(0.2F)},
+      {loaded(22, 1, 7).c_str(), bits(1)},
+      {stored(60, kRgba, "1, 2, 3, 999").c_str(), 0xff030201},
+  });
+}
+
 TEST(Instructions, Gfx8) {
   check({"gfx803"}, {
       {"set -1;v_add_u32 v2, vcc, 1, v2;v_addc_u32 v0, vcc, 2, v2, vcc", 3},
