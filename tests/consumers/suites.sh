@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # The test programs that Debian 13 packages with rocRAND and rocPRIM, the smallest first, for
 # SUITE_SECONDS in all and PROGRAM_SECONDS each. One that runs out of time counts as skipped.
+# SUITE_PROGRAMS is a regular expression that picks some.
 
 # shellcheck source=tests/consumers/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -23,6 +24,6 @@ run_program() {
 while read -r program; do
   tap_case "${program#/usr/libexec/rocm/}" run_program "$program"
 done < <(find "$root/usr/libexec/rocm" -name 'test_*' -printf '%s /usr/libexec/rocm/%P\n' |
-  sort -n | cut -d' ' -f2)
+  sort -n | cut -d' ' -f2 | grep -E "${SUITE_PROGRAMS:-.}")
 echo "# Cases: $(grep -c ' OK ' "$log") passed, $(grep -c FAILED "$log") failed, $(grep -c SKIPPED "$log") skipped"
 tap_finish
