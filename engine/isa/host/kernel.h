@@ -39,8 +39,8 @@ class Input {
     Values<T> values;
     if constexpr (sizeof(T) == 8) {
       const Chunk high = load(rows_[1].lane + at);
-      store(&values[0], shuffle < kAnyOrder ? near_front : front > (low, high));
-      store(&values[kChunk / 2], shuffle < kAnyOrder ? near_back : back > (low, high));
+      store(&values[0], shuffle<(kAnyOrder ? near_front : front)>(low, high));
+      store(&values[kChunk / 2], shuffle<(kAnyOrder ? near_back : back)>(low, high));
     } else {
       store(&values[0], low);
     }
@@ -138,8 +138,8 @@ void put_chunk(Row* rows, size_t at, const Values<T>& values) {
   if constexpr (sizeof(T) == 8) {
     const Chunk first = load(&values[0]);
     const Chunk second = load(&values[kChunk / 2]);
-    store(rows[0].lane + at, shuffle < kAnyOrder ? near_even : even > (first, second));
-    store(rows[1].lane + at, shuffle < kAnyOrder ? near_odd : odd > (first, second));
+    store(rows[0].lane + at, shuffle<(kAnyOrder ? near_even : even)>(first, second));
+    store(rows[1].lane + at, shuffle<(kAnyOrder ? near_odd : odd)>(first, second));
   } else {
     store(rows[0].lane + at, load(&values[0]));
   }
