@@ -185,9 +185,12 @@ TEST_P(Compiled, WorkItemsCooperate) {
   constexpr unsigned kGroup = 1024;
   constexpr unsigned kItems = 3 * kGroup;
   const unsigned lanes = GetParam().wave32 ? 32 : 64;
+  // Unoptimised, clang 15 has a gfx8 function of version 5 load an aperture from address 0.
+  const bool gfx8 = target_named(GetParam().target).generation() == 8;
+  const char* const version5 = gfx8 ? "-O2 " CODE_OBJECT_V5 : "-O0 " CODE_OBJECT_V5;
 
   for (const char* options : {"-O0 -mcode-object-version=4", "-O2 -mcode-object-version=4",
-                              "-O2 -mcode-object-version=3", "-O0 " CODE_OBJECT_V5}) {
+                              "-O2 -mcode-object-version=3", version5}) {
     SCOPED_TRACE(options);
     Gpu gpu(GetParam().target);
     gpu.load(compile_hip(GetParam(), "#include \"cooperate.hip\"", options));
