@@ -60,18 +60,30 @@ TEST_F(Load, ClientsAreKilledAtRandomMoments) {
   expect_no_memory_left(cgroup);
 }
 
-// Keeps touching as much memory as the machine has free.
+uint64_t reclaimed() { return number_after("/proc/vmstat", "pgsteal_kswapd "); }
+
+// Takes memory until Linux has to reclaim some, and keeps touching it. MemAvailable is only an
+// estimate of that amount, and can be too low.
 [[noreturn]] void hog_memory() {
+  constexpr size_t kStep = 4 * kMiB;
+
   alarm(0);
-  const Mapping memory = Mapping::anonymous(number_after("/proc/meminfo", "MemAvailable:") << 10);
-  for (size_t at = 0;; at = (at + kPage) % memory.size())
-    store(*reinterpret_cast<uint32_t*>(memory.data() + at), 0);  // Zeroes are cheap to swap.
+  const Mapping memory = Mapping::anonymous(number_after("/proc/meminfo", "MemTotal:") << 10);
+  const auto touch = [&](size_t begin, size_t end) {
+    for (size_t at = begin; at < end; at += kPage)
+      store(*reinterpret_cast<uint32_t*>(memory.data() + at), 0);  // Zeroes are cheap to swap.
+  };
+  const uint64_t before = reclaimed();
+  size_t size = 0;
+  for (; reclaimed() == before && size + kStep <= memory.size(); size += kStep)
+    touch(size, size + kStep);
+  for (;;)
+    touch(0, size);
 }
 
 TEST_F(Load, Soak) {
   const std::chrono::seconds duration(setting("KFD_SOAK_SECONDS", 5));
   const auto swapped = [] { return number_after("/proc/vmstat", "pswpout "); };
-  const auto reclaimed = [] { return number_after("/proc/vmstat", "pgsteal_kswapd "); };
   ASSERT_TRUE(control_guest("swap 2048"));
   {
     const Cgroup cgroup;
