@@ -95,6 +95,7 @@ test-stress: setup debug-kernel all ## A million random ioctls, a thousand kills
 
 test-libraries: setup all ## Programs that call rocPRIM, rocRAND and rocSPARSE (1.4 GB)
 	@scripts/install-packages tests/libraries/packages.txt
+	@scripts/lint $(BUILD) $(CACHE) libraries
 	$(BUILD_TARGET) library-tests
 	$(RUN_TESTS) -L '^libraries$$'
 
