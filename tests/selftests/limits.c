@@ -132,8 +132,8 @@ KFD_TEST(gpu, imports_do_not_use_up_the_offsets_for_mmap)
 	expect_room_for_another(_metadata);
 }
 
-/* Two million calls, which take long on the debug kernel. */
-TEST_F_TIMEOUT(gpu, handles_and_mappings, 4 * TEST_SECONDS)
+/* Two million calls, which take half an hour on an emulated debug kernel. */
+TEST_F_TIMEOUT(gpu, handles_and_mappings, 8 * TEST_SECONDS)
 {
 	struct drm_amdgpu_gem_va map = {
 		.operation = AMDGPU_VA_OP_MAP, .flags = AMDGPU_VM_PAGE_READABLE,
