@@ -173,21 +173,25 @@ static int kfd_events_use_buffer(struct kfd_process *process, u64 handle)
 /* Maps a signal page that the driver allocated. */
 int kfd_events_mmap(struct kfd_events *events, struct vm_area_struct *vma)
 {
-	u64 *slots;
+	unsigned long size = vma->vm_end - vma->vm_start, offset;
+	void *slots;
 	int err;
 
 	spin_lock(&events->lock);
 	slots = events->page_bo ? NULL : events->slots;
 	spin_unlock(&events->lock);
-	if (!slots)
+	if (!slots || size > KFD_SIGNAL_PAGE_BYTES)
 		return -EINVAL;
 
-	err = remap_vmalloc_range(vma, slots, 0);
-	if (err)
-		return err;
+	/* remap_vmalloc_range() needs vmalloc_user(), which charges no cgroup. */
+	for (offset = 0; offset < size; offset += PAGE_SIZE) {
+		err = vm_insert_page(vma, vma->vm_start + offset, vmalloc_to_page(slots + offset));
+		if (err)
+			return err;
+	}
 
-	vm_flags_set(vma, VM_DONTCOPY);
-	WRITE_ONCE(events->slot_count, (vma->vm_end - vma->vm_start) / sizeof(*slots));
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	WRITE_ONCE(events->slot_count, size / sizeof(*events->slots));
 	return 0;
 }
 
@@ -204,7 +208,8 @@ int kfd_ioctl_create_event(struct kfd_process *process, void *data)
 	if (args->event_page_offset)
 		err = kfd_events_use_buffer(process, args->event_page_offset);
 	else if (has_slot && !events->slots)
-		err = kfd_events_use_page(events, vmalloc_user(KFD_SIGNAL_PAGE_BYTES),
+		err = kfd_events_use_page(events,
+					  __vmalloc(KFD_SIGNAL_PAGE_BYTES, GFP_KERNEL_ACCOUNT),
 					  KFD_UNMAPPED_SLOTS);
 	if (err)
 		return err;

@@ -10,7 +10,7 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name core fail_nth isolation limits memory random svm)
+foreach(name charges core fail_nth isolation limits memory random svm)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES
@@ -19,10 +19,17 @@ endforeach()
 
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
-set(all OPTIONS ${gpus} TIMEOUT 1800 COMMAND ${run} core memory svm isolation limits random)
-kfdkit_guest_test(selftests KERNELS 6.12 ${all})
-kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${all})
-kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${all})
+set(most OPTIONS ${gpus} COMMAND ${run} core memory svm isolation charges random)
+kfdkit_guest_test(selftests KERNELS 6.12 ${most})
+kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${most})
+kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${most})
+
+# These are millions of calls from one thread, so they leave the other CPU to another guest.
+set(limits ONE_CPU TIMEOUT 1200 OPTIONS ${gpus} COMMAND ${folder}/limits)
+kfdkit_guest_test(selftests-limits KERNELS 6.12 ${limits})
+kfdkit_guest_test(selftests-limits FULL KERNELS 6.1 ${limits})
+kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
+
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
 kfdkit_guest_test(selftests-million-calls LABEL stress KERNELS debug TIMEOUT 1800

@@ -273,14 +273,19 @@ KFD_TEST(core, bad_waits)
 KFD_TEST(core, mapping_the_signal_page_gives_all_slots)
 {
 	struct kfd_ioctl_create_event_args args = { .event_type = KFD_IOC_EVENT_SIGNAL };
+	const size_t size = KFD_SIGNAL_EVENT_LIMIT * sizeof(uint64_t);
 	unsigned int count = 1;
 	uint64_t *slots;
 	uint32_t id;
 
 	ASSERT_EQ(0, call(self->kfd, AMDKFD_IOC_CREATE_EVENT, &args));
-	slots = mmap(NULL, KFD_SIGNAL_EVENT_LIMIT * sizeof(*slots), PROT_READ | PROT_WRITE,
-		     MAP_SHARED, self->kfd, args.event_page_offset);
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, size + PAGE, PROT_READ, MAP_SHARED, self->kfd,
+				   args.event_page_offset));
+	slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, self->kfd,
+		     args.event_page_offset);
 	ASSERT_NE(MAP_FAILED, slots);
+	EXPECT_EQ(MAP_FAILED, mremap(slots, size, size + PAGE, MREMAP_MAYMOVE));
+	EXPECT_EQ(UINT64_MAX, slots[KFD_SIGNAL_EVENT_LIMIT - 1]);
 	EXPECT_EQ(UINT64_MAX, slots[args.event_slot_index]);
 
 	while (!event_create(self->kfd, KFD_IOC_EVENT_SIGNAL, true, &id))

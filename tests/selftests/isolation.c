@@ -127,16 +127,6 @@ KFD_TEST(gpu, inherited_and_passed_descriptors_give_nothing)
 	EXPECT_EQ(0, call(self->gpu.render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
 }
 
-static int write_number(const char *path, const char *fmt, long long number)
-{
-	FILE *file = fopen(path, "we");
-
-	if (!file)
-		return -errno;
-	fprintf(file, fmt, number);
-	return fclose(file) ? -errno : 0;
-}
-
 KFD_TEST(gpu, device_cgroup_hides_a_gpu)
 {
 	const long long minor = node_property(self->gpu.node, "drm_render_minor");

@@ -36,15 +36,23 @@ long long read_number(const char *fmt, ...)
 	return value;
 }
 
-/* Returns -1 if the node has no such property. */
-long long node_property(unsigned int node, const char *key)
+int write_number(const char *path, const char *fmt, long long number)
 {
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		return -errno;
+	fprintf(file, fmt, number);
+	return fclose(file) ? -errno : 0;
+}
+
+/* Reads a file of keys and numbers. Returns -1 if it has no such key. */
+long long read_property(const char *path, const char *key)
+{
+	FILE *file = fopen(path, "re");
 	long long value, found = -1;
 	char text[256];
-	FILE *file;
 
-	snprintf(text, sizeof(text), NODES "/%u/properties", node);
-	file = fopen(text, "re");
 	if (!file)
 		return -1;
 	while (fscanf(file, "%255s %lld", text, &value) == 2)
@@ -52,6 +60,14 @@ long long node_property(unsigned int node, const char *key)
 			found = value;
 	fclose(file);
 	return found;
+}
+
+long long node_property(unsigned int node, const char *key)
+{
+	char path[256];
+
+	snprintf(path, sizeof(path), NODES "/%u/properties", node);
+	return read_property(path, key);
 }
 
 bool eventually_holds(const uint32_t *word, uint32_t value)

@@ -60,6 +60,8 @@ int call(int fd, unsigned long command, void *args);
 #define CALL(fd, command, type, ...) call(fd, command, &(struct type){ __VA_ARGS__ })
 
 long long read_number(const char *fmt, ...);
+int write_number(const char *path, const char *fmt, long long number);
+long long read_property(const char *path, const char *key);
 long long node_property(unsigned int node, const char *key);
 bool eventually_holds(const uint32_t *word, uint32_t value);
 void *map_anonymous(size_t size);

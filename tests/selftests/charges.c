@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* What a process makes the driver keep counts for its cgroup. */
+#include <sys/stat.h>
+
+#include "fixture.h"
+
+#define CGROUPS		"/sys/fs/cgroup"
+#define CGROUP		CGROUPS "/kfd-charges"
+#define OBJECTS		1000
+/* No object is smaller, and the tables that point to one take less. */
+#define OBJECT_BYTES	48
+#define GLANCE_MS	20
+
+FIXTURE(cgroup) {
+	struct gpu gpu;
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	if (gpu_find(&self->gpu, 0))
+		SKIP(return, "there is no GPU");
+	if (write_number(CGROUPS "/cgroup.subtree_control", "+memory", 0))
+		SKIP(return, "this needs root and the memory controller of cgroup v2");
+	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+}
+
+/* A worker of the engine leaves the cgroup a moment after its client. */
+FIXTURE_TEARDOWN(cgroup)
+{
+	int ms;
+
+	for (ms = 0; ms < PATIENCE_MS && rmdir(CGROUP); ms += GLANCE_MS)
+		usleep(GLANCE_MS * 1000);
+	EXPECT_LT(ms, PATIENCE_MS);
+}
+
+static int open_in_cgroup(struct gpu *gpu)
+{
+	return write_number(CGROUP "/cgroup.procs", "%lld", 0) ?: gpu_open(gpu, 0);
+}
+
+static long long charged(const char *kind)
+{
+	return read_property(CGROUP "/memory.stat", kind);
+}
+
+/* The statistics lag by up to two seconds. */
+static bool eventually_charged(const char *kind, long long bytes)
+{
+	int ms;
+
+	for (ms = 0; ms < PATIENCE_MS && charged(kind) < bytes; ms += GLANCE_MS)
+		usleep(GLANCE_MS * 1000);
+	return ms < PATIENCE_MS;
+}
+
+/* Expects @create, an expression in the index i, to give zero and to charge an object each time. */
+#define EXPECT_CHARGES(create) do {								\
+	const long long before = charged("slab_unreclaimable");					\
+												\
+	for (size_t i = 0; i < OBJECTS; i++)							\
+		ASSERT_EQ(0, create);								\
+	EXPECT_TRUE(eventually_charged("slab_unreclaimable", before + OBJECTS * OBJECT_BYTES));	\
+} while (0)
+
+KFD_TEST(cgroup, events_and_their_signal_page)
+{
+	uint32_t id;
+
+	IN_CHILD() {
+		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
+		EXPECT_CHARGES(event_create(self->gpu.kfd, KFD_IOC_EVENT_MEMORY, true, &id));
+		ASSERT_GT(8 * PAGE, charged("vmalloc"));
+		ASSERT_EQ(0, event_create(self->gpu.kfd, KFD_IOC_EVENT_SIGNAL, true, &id));
+		EXPECT_TRUE(eventually_charged("vmalloc", 8 * PAGE));
+	}
+}
+
+KFD_TEST(cgroup, buffers)
+{
+	IN_CHILD() {
+		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
+		EXPECT_CHARGES(memory_alloc(&self->gpu, &(struct buffer){ .size = PAGE }, VRAM));
+	}
+}
+
+KFD_TEST(cgroup, shared_ranges)
+{
+	char *pages = map_anonymous(2 * OBJECTS * PAGE);
+
+	IN_CHILD() {
+		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
+		EXPECT_CHARGES(svm_set(self->gpu.kfd, pages + 2 * i * PAGE, PAGE,
+				       KFD_IOCTL_SVM_ATTR_GRANULARITY, 1));
+	}
+}
+
+KFD_TEST(cgroup, queues)
+{
+	struct buffer save_area;
+	struct queue queue;
+
+	IN_CHILD() {
+		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
+		ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+		ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
+					   queue_make_compute(&self->gpu, &queue, NULL), VRAM));
+		queue_make_compute(&self->gpu, &queue, save_area.data);
+		EXPECT_CHARGES(call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &queue.args));
+	}
+}
+
+TEST_HARNESS_MAIN
