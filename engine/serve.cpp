@@ -121,7 +121,7 @@ void serve(Link& link, const Shaders& shaders, const Log& log) {
   try {
     Server(link, shaders, log).run();
   } catch (const QueueGone&) {
-    // How every healthy queue ends.
+    // Expected: this is how every healthy queue ends.
   }
 }
 

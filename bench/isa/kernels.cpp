@@ -178,7 +178,7 @@ struct Measurement {
 
 // The sides take turns, so that all meet the same machine.
 template <class... Sides>
-std::array<Measurement, sizeof...(Sides)> measure(const Workload& work, Sides... sides) {
+std::array<Measurement, sizeof...(Sides)> measure(const Workload& work, const Sides&... sides) {
   constexpr int kTurns = 21;
   std::array<Measurement, sizeof...(Sides)> all;
   for (int turn = 0; turn < kTurns; ++turn) {

@@ -134,9 +134,9 @@ void registered_lookups(const Meter& meter, const std::string& mode) {
 
 void fragmented(const Meter& meter) {
   start();
-  std::vector<char*> small;
-  for (size_t i = 0; i < 2 * kLive; ++i)
-    small.push_back(allocate(kPage));
+  std::vector<char*> small(2 * kLive);
+  for (char*& page : small)
+    page = allocate(kPage);
   for (size_t i = 0; i < small.size(); i += 2)
     check(hsaKmtFreeMemory(small[i], kPage));
   meter.measure("allocate, among 10,000 holes in a reserved range", kLive, 1,

@@ -23,7 +23,7 @@ void run_queue(UniqueFd queue, const Shaders& shaders) {
   try {
     serve(*make_link(std::move(queue)), shaders, [](std::string_view line) { log("{}", line); });
   } catch (const QueueGone&) {
-    // Destroyed before it was set up.
+    // Expected: it was destroyed before it was set up.
   } catch (const std::exception& error) {
     log("cannot serve a queue: {}", error.what());
   }

@@ -28,9 +28,8 @@ inline std::string_view trimmed(std::string_view text) {
 // All of the text must be one number.
 inline std::optional<uint64_t> parse_number(std::string_view text, int base = 10) {
   uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base);
-  if (result.ec != std::errc() || result.ptr != end)
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size())
     return std::nullopt;
   return value;
 }

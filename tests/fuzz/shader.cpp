@@ -44,7 +44,7 @@ void run(const Header& header, AddressSpace& memory) {
     workgroup->start(dispatch, {.size = dispatch.workgroup_size});
     workgroup->run();
   } catch (const isa::ShaderError&) {
-    // What most inputs deserve.
+    // Expected: most inputs are no shader.
   }
 }
 

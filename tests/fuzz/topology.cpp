@@ -71,7 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     read_topology(Detail::kEverything, [](Node&) { return true; });
   } catch (const Error&) {
-    // A refusal is a good outcome.
+    // Expected: most inputs are no topology.
   }
   return 0;
 }

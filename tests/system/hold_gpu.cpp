@@ -18,10 +18,10 @@ int main() try {
   const SdmaQueue idle(gpu);
   SdmaQueue busy(gpu);
   busy.fence(untouched.address(), 1);
-  std::cout << "queued" << std::endl;
+  std::cout << "queued\n" << std::flush;
   if (!busy.finish())
     throw std::runtime_error("the write did not happen");
-  std::cout << "done" << std::endl;
+  std::cout << "done\n" << std::flush;
   std::cin.ignore();
 } catch (const std::exception& error) {
   std::cerr << "hold_gpu: " << error.what() << '\n';

@@ -32,7 +32,7 @@ int main() {
 
   std::vector<std::string> got, want;
   char line[256];
-  rewind(capture);
+  CHECK(fseek(capture, 0, SEEK_SET) == 0, "fseek failed");
   while (fgets(line, sizeof line, capture))
     got.push_back(line);
   for (int i = 0; i < threads; i += every) {

@@ -151,7 +151,7 @@ std::optional<fs::path> find_program(const std::string& name) {
   const char* path = getenv("PATH");
   std::istringstream folders(path ? path : "/bin:/usr/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (const fs::path file = fs::path(folder) / name; access(file.c_str(), X_OK) == 0)
+    if (fs::path file = fs::path(folder) / name; access(file.c_str(), X_OK) == 0)
       return file;
   }
   return std::nullopt;

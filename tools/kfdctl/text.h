@@ -12,9 +12,10 @@ namespace kfdctl {
 // Nothing unless the whole text is digits.
 inline std::optional<uint64_t> parse_number(std::string_view text, int base = 10) {
   uint64_t value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, base);
-  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (error != std::errc() || end != text.data() + text.size())
+    return std::nullopt;
+  return value;
 }
 
 // Takes what comes before the first `separator` off the front of `text`, and the separator too.

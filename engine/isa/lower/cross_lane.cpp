@@ -32,6 +32,8 @@ int dpp_source(u32 control, int lane) {
       return row | count;
     case 0x160:
       return lane ^ count;
+    default:
+      break;
   }
   switch (control) {
     case 0x130:

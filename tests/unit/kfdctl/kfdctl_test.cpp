@@ -103,7 +103,7 @@ class LinkTest : public testing::Test {
   LinkTest() {
     signal(SIGPIPE, SIG_IGN);
     auto [first, second] = make_socket_pair();
-    guest_ = std::make_unique<Link>(std::move(first), [](auto, auto) {});
+    guest_ = std::make_unique<Link>(std::move(first), [](auto, const std::string&) {});
     host_ = std::make_unique<Link>(
         std::move(second), [this](auto, const std::string& text) { messages_.push_back(text); });
   }

@@ -168,8 +168,10 @@ int FakeKfd::ioctl(unsigned long request, void* args) {
   {
     const std::lock_guard lock(mutex);
     sent_[_IOC_NR(request)].emplace_back(static_cast<char*>(args), _IOC_SIZE(request));
-    if (fail_countdown && --fail_countdown == 0)
-      return -ENOMEM;
+    if (fail_countdown) {
+      if (--fail_countdown == 0)
+        return -ENOMEM;
+    }
   }
   const auto handler = handlers_.find(_IOC_NR(request));
   const int result = handler == handlers_.end() ? kGoOn : handler->second(args);
