@@ -15,8 +15,6 @@ set_target_properties(kfdtest PROPERTIES SKIP_BUILD_RPATH ON)
 set_target_properties(kfdtest kfdtest_support PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
-file(GLOB svm_sources svm_*.cpp)  # They share names among themselves.
-set_source_files_properties(${svm_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS kfdtest)
 
 set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1 --numa 2

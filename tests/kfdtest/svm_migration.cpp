@@ -13,7 +13,7 @@
 namespace kfdkit::test {
 namespace {
 
-constexpr size_t kSize = 3 * kMiB;
+constexpr size_t kMoved = 3 * kMiB;
 
 class SvmMigration : public SvmTest {
  protected:
@@ -56,7 +56,7 @@ INSTANTIATE_TEST_SUITE_P(, SvmMigration, testing::Bool(), SvmTest::name);
 
 TEST_P(SvmMigration, APrefetchMovesPagesThereAndBack) {
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     pages.allow(gpu());
     write_pattern(pages.dwords(), 1);
     ASSERT_TRUE(moves_to(pages, gpu()));
@@ -77,7 +77,7 @@ TEST_P(SvmMigration, UntouchedPagesAreZeroInVram) {
   in_mode([] {
     GpuView view(gpu());
     for (int round = 0; round < 2; ++round) {
-      const OwnPages pages(kSize);
+      const OwnPages pages(kMoved);
       pages.allow(gpu());
       ASSERT_TRUE(moves_to(pages, gpu()));
       EXPECT_TRUE(view.holds(pages, 0));
@@ -88,7 +88,7 @@ TEST_P(SvmMigration, UntouchedPagesAreZeroInVram) {
 
 TEST_P(SvmMigration, ACpuTouchBringsOneBlockBack) {
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     for (const uint32_t granularity : {0, 4, 9}) {
       pages.set({{HSA_SVM_ATTR_GRANULARITY, granularity}});
       ASSERT_TRUE(moves_to(pages, gpu()));
@@ -103,7 +103,7 @@ TEST_P(SvmMigration, ACpuTouchBringsOneBlockBack) {
 
 TEST_P(SvmMigration, AGpuFaultTakesOneBlockToVram) {
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node}, {HSA_SVM_ATTR_GRANULARITY, 4}});
     GpuView view(gpu());
     for (uint32_t round = 1; round <= 3; ++round) {
@@ -140,7 +140,7 @@ TEST_P(SvmMigration, PagesGoFromOneGpuToAnother) {
     GTEST_SKIP() << "this needs two GPUs";
   in_mode([] {
     const Gpu& other = gpus()[1];
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     pages.allow(gpu());
     ASSERT_TRUE(moves_to(pages, gpu()));
     ASSERT_TRUE(GpuView(gpu()).fill(pages, 1));
@@ -159,7 +159,7 @@ TEST_P(SvmMigration, PagesThatAnotherGpuUsesInPlaceStayInRam) {
   if (gpus().size() < 2)
     GTEST_SKIP() << "this needs two GPUs";
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     ASSERT_TRUE(moves_to(pages, gpu()));
     pages.set({{HSA_SVM_ATTR_ACCESS_IN_PLACE, gpus()[1].node}});
     ASSERT_TRUE(GpuView(gpus()[1]).fill(pages, 1));
@@ -178,7 +178,7 @@ TEST_P(SvmMigration, AGpuUsesPagesInTheVramOfItsHive) {
   in_mode([index = pair - gpus().begin()] {
     const Gpu& holder = gpus()[index];
     const Gpu& user = gpus()[index + 1];
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     pages.set({{HSA_SVM_ATTR_ACCESS_IN_PLACE, user.node}});
     ASSERT_TRUE(moves_to(pages, holder));
     ASSERT_TRUE(GpuView(user).fill(pages, 1));
@@ -213,7 +213,7 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
   in_mode([] {
     const Gpu& small = *small_gpu();
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     const OwnPages moved(kMiB);
     write_pattern(pages.dwords(), 1);
     ASSERT_TRUE(moves_to(pages.part(0, moved.count()), small));  // These are the oldest.
@@ -232,7 +232,7 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
 TEST_P(SvmMigration, PagesOutliveTheirProcessInAChild) {
   const OwnPages verdict(kPage, MAP_SHARED | MAP_ANONYMOUS);
   in_mode([&] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMoved);
     write_pattern(pages.dwords(), 1);
     ASSERT_TRUE(moves_to(pages, gpu()));
     const pid_t parent = getpid();

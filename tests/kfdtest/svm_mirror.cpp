@@ -17,7 +17,7 @@
 namespace kfdkit::test {
 namespace {
 
-constexpr size_t kSize = 96 * kPage;
+constexpr size_t kMirrored = 96 * kPage;
 
 // Each test of a change to the address space runs beside a kernel that uses another page of it.
 class SvmMirror : public SvmTest {
@@ -81,14 +81,14 @@ UniqueFd temporary_file(size_t size) {
 
 TEST_P(SvmMirror, KernelsAndTheCpuShareOnePointer) {
   in_mode([] {
-    const OwnPages source(kSize);
-    const OwnPages target(kSize);
+    const OwnPages source(kMirrored);
+    const OwnPages target(kMirrored);
     make_reachable(source);
     make_reachable(target);
     AqlQueue queue(gpu());
     for (uint32_t seed = 0; seed < 3; ++seed) {
       write_pattern(source.dwords(), seed);
-      queue.copy(target.data, source.data, kSize);
+      queue.copy(target.data, source.data, kMirrored);
       ASSERT_TRUE(queue.finish());
       EXPECT_TRUE(has_pattern(target.dwords(), seed));
     }
@@ -114,8 +114,8 @@ TEST_P(SvmMirror, OnlyXnackReachesWhatIsNotRegistered) {
 
 TEST_P(SvmMirror, AWriteAfterAReadLeavesTheZeroPageAlone) {
   beside_a_kernel([](GpuView& view) {
-    const OwnPages pages(kSize);
-    const OwnPages other(kSize);
+    const OwnPages pages(kMirrored);
+    const OwnPages other(kMirrored);
     keep_in_ram(pages);
     ASSERT_TRUE(view.holds(pages, 0));
     ASSERT_TRUE(view.fill(pages, 1));
@@ -139,7 +139,7 @@ TEST_P(SvmMirror, UnmappedPagesFaultAndTheirNeighboursDoNot) {
 
 TEST_P(SvmMirror, ANewMappingShowsInPlaceOfTheOld) {
   beside_a_kernel([](GpuView& view) {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     for (uint32_t seed = 0; seed < 3; ++seed) {
       replace(pages);
       make_reachable(pages);
@@ -151,11 +151,12 @@ TEST_P(SvmMirror, ANewMappingShowsInPlaceOfTheOld) {
 
 TEST_P(SvmMirror, MremapTakesThePagesAlong) {
   beside_a_kernel([](GpuView& view) {
-    const OwnPages from(kSize);
-    const OwnPages to(kSize);
+    const OwnPages from(kMirrored);
+    const OwnPages to(kMirrored);
     make_reachable(from);
     ASSERT_TRUE(view.fill(from, 7));
-    ASSERT_EQ(mremap(from.data, kSize, kSize, MREMAP_MAYMOVE | MREMAP_FIXED, to.data), to.data);
+    ASSERT_EQ(mremap(from.data, kMirrored, kMirrored, MREMAP_MAYMOVE | MREMAP_FIXED, to.data),
+              to.data);
     replace(from);
     make_reachable(from);
     make_reachable(to);
@@ -167,7 +168,7 @@ TEST_P(SvmMirror, MremapTakesThePagesAlong) {
 
 TEST_P(SvmMirror, MprotectTakesAndGivesBackTheRightToWrite) {
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     make_reachable(pages);
     GpuView view(gpu());
     ASSERT_TRUE(view.fill(pages, 1));
@@ -183,7 +184,7 @@ TEST_P(SvmMirror, MprotectTakesAndGivesBackTheRightToWrite) {
 
 TEST_P(SvmMirror, MprotectHidesPages) {
   in_mode([] {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     make_reachable(pages);
     GpuView view(gpu());
     ASSERT_TRUE(view.fill(pages, 1));
@@ -194,7 +195,7 @@ TEST_P(SvmMirror, MprotectHidesPages) {
 
 TEST_P(SvmMirror, AChildKeepsWhatItInheritedWhileTheGpuWrites) {
   beside_a_kernel([](GpuView& view) {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     const OwnPages written(kPage, MAP_SHARED | MAP_ANONYMOUS);
     make_reachable(pages);
     ASSERT_TRUE(view.fill(pages, 1));
@@ -215,7 +216,7 @@ TEST_P(SvmMirror, AChildKeepsWhatItInheritedWhileTheGpuWrites) {
 
 TEST_P(SvmMirror, DontneedGivesZeroes) {
   beside_a_kernel([](GpuView& view) {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     make_reachable(pages);
     ASSERT_TRUE(view.fill(pages, 1));
     pages.advise(MADV_DONTNEED);
@@ -228,7 +229,7 @@ TEST_P(SvmMirror, DontneedGivesZeroes) {
 TEST_P(SvmMirror, AGpuWriteCancelsMadvFree) {
   beside_a_kernel([](GpuView& view) {
     for (const uint32_t node : {kRamNode, gpu().node}) {
-      const OwnPages pages(kSize);
+      const OwnPages pages(kMirrored);
       pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node}, {HSA_SVM_ATTR_PREFERRED_LOC, node}});
       std::ranges::fill(pages.dwords(), 1);
       pages.advise(MADV_FREE);
@@ -245,7 +246,7 @@ TEST_P(SvmMirror, PagesGoToSwapAndComeBack) {
   if (!has_swap())
     GTEST_SKIP() << "there is no swap";
   beside_a_kernel([](GpuView& view) {
-    const OwnPages pages(kSize);
+    const OwnPages pages(kMirrored);
     keep_in_ram(pages);
     for (uint32_t round = 1; round <= 3; ++round) {
       ASSERT_TRUE(view.fill(pages, round));
@@ -347,9 +348,9 @@ TEST_P(SvmMirror, ReservedHugePagesWork) {
 
 TEST_P(SvmMirror, WritesReachASharedFileButNotAPrivateOne) {
   beside_a_kernel([](GpuView& view) {
-    const UniqueFd file = temporary_file(kSize);
-    const OwnPages shared(kSize, MAP_SHARED, file.get());
-    const OwnPages copy(kSize, MAP_PRIVATE, file.get());
+    const UniqueFd file = temporary_file(kMirrored);
+    const OwnPages shared(kMirrored, MAP_SHARED, file.get());
+    const OwnPages copy(kMirrored, MAP_PRIVATE, file.get());
     make_reachable(shared);
     make_reachable(copy);
     ASSERT_TRUE(view.fill(shared, 1));
@@ -357,8 +358,8 @@ TEST_P(SvmMirror, WritesReachASharedFileButNotAPrivateOne) {
     ASSERT_TRUE(view.fill(copy, 2));
     shared.advise(MADV_PAGEOUT);
 
-    std::vector<uint32_t> contents(kSize / 4);
-    ASSERT_EQ(pread(file.get(), contents.data(), kSize, 0), kSize);
+    std::vector<uint32_t> contents(kMirrored / 4);
+    ASSERT_EQ(pread(file.get(), contents.data(), kMirrored, 0), kMirrored);
     EXPECT_TRUE(all_equal(contents, 1));
     EXPECT_TRUE(all_equal(copy.dwords(), 2));
   });
@@ -441,7 +442,7 @@ TEST_P(SvmMirror, AStoppedOrDeadEngineBlocksNothing) {
     GTEST_SKIP() << "this needs a guest of `kfdctl run`, and $KFDCTL";
   for (const std::string action : {"pause-engine", "kill-engine"}) {
     in_mode([&] {
-      const OwnPages pages(kSize);
+      const OwnPages pages(kMirrored);
       make_reachable(pages);
       pages.prefetch(gpu().node);
       GpuView view(gpu());
