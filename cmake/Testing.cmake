@@ -71,7 +71,7 @@ function(kfdkit_guest_test name)
         COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${timeout}
                 --cpus ${cpus} ${ARG_OPTIONS} -- ${ARG_COMMAND})
       set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
-        LABELS ${label} PROCESSORS ${cpus})
+        LABELS ${label} PROCESSORS ${cpus} COST ${timeout})  # The longest start first.
     endforeach()
   endforeach()
 endfunction()
