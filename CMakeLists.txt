@@ -27,6 +27,7 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 enable_testing()
 include(cmake/Testing.cmake)
 add_custom_target(full)  # The programs that only `make test-full` needs.
+add_custom_target(benchmarks)
 
 set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
 if(NOT KFDKIT_PARTS)

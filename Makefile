@@ -115,6 +115,7 @@ lint: setup configure ## Run the linters. CHECKS='format shell checkpatch sparse
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
 bench: setup all ## Run the benchmarks, one at a time
+	$(BUILD_TARGET) benchmarks
 	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
 
 installable: configure

@@ -76,6 +76,13 @@ function(kfdkit_guest_test name)
   endforeach()
 endfunction()
 
+# kfdkit_bench_program(NAME SOURCE...) builds bench/NAME in the build folder, only for `make bench`.
+function(kfdkit_bench_program name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  add_dependencies(benchmarks ${name})
+endfunction()
+
 # kfdkit_bench(NAME COMMAND ... [GUEST [OPTIONS ...]]) adds a command to `make bench`, which runs
 # one at a time and shows what it prints. With GUEST it runs under `kfdctl run OPTIONS`.
 function(kfdkit_bench name)

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
-add_executable(bench-thunk main.cpp workloads.cpp)
+kfdkit_bench_program(bench-thunk main.cpp workloads.cpp)
 target_compile_options(bench-thunk PRIVATE -Wno-missing-field-initializers)
 target_link_libraries(bench-thunk PRIVATE hsakmt fmt::fmt Threads::Threads)
-set_target_properties(bench-thunk PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench SKIP_BUILD_RPATH ON)
+set_target_properties(bench-thunk PROPERTIES SKIP_BUILD_RPATH ON)
 
 set(command $<TARGET_FILE:bench-thunk> $<TARGET_FILE_DIR:hsakmt>)
 kfdkit_bench(thunk-lookups GUEST COMMAND ${command} lookups user-pointers svm-pointers

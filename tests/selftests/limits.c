@@ -132,7 +132,7 @@ KFD_TEST(gpu, imports_do_not_use_up_the_offsets_for_mmap)
 	expect_room_for_another(_metadata);
 }
 
-/* Two million calls, which take half an hour on an emulated debug kernel. */
+/* Two million calls, which can take half an hour on an emulated debug kernel. */
 TEST_F_TIMEOUT(gpu, handles_and_mappings, 8 * TEST_SECONDS)
 {
 	struct drm_amdgpu_gem_va map = {
