@@ -4,9 +4,9 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <ctime>
 #include <deque>
 #include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "tests/kfdtest/fixture.h"
@@ -84,16 +84,15 @@ TEST_F(Queues, IdleQueuesWakeInAnyOrder) {
   }
 }
 
-// Nanoseconds that the threads of kfd-engined have run for, or 0 if it cannot be seen.
-uint64_t engine_cpu_time() {
-  uint64_t total = 0;
+// Nanoseconds that kfd-engined and its workers have run for.
+int64_t engine_cpu_time() {
+  int64_t total = 0;
   for (const std::filesystem::path& process : engine_processes()) {
-    std::error_code ended;
-    for (const auto& thread : std::filesystem::directory_iterator(process / "task", ended)) {
-      uint64_t time = 0;
-      std::ifstream(thread.path() / "schedstat") >> time;
-      total += time;
-    }
+    clockid_t clock = 0;
+    timespec time = {};
+    if (clock_getcpuclockid(std::stoi(process.filename()), &clock) == 0 &&
+        clock_gettime(clock, &time) == 0)  // A worker may have ended.
+      total += time.tv_sec * std::nano::den + time.tv_nsec;
   }
   return total;
 }
@@ -103,10 +102,11 @@ TEST_F(Queues, IdleQueuesCostTheEngineNoCpuTime) {
   Pm4Queue pm4(gpu());
   SdmaQueue sdma(gpu());
   ASSERT_TRUE(computes(aql) && pm4.finish() && sdma.finish());
-  if (engine_cpu_time() == 0)
+  if (engine_processes().empty())
     GTEST_SKIP() << "there is no kfd-engined to watch";
+  ASSERT_GT(engine_cpu_time(), 0);
   EXPECT_TRUE(eventually([] {
-    const uint64_t before = engine_cpu_time();
+    const int64_t before = engine_cpu_time();
     std::this_thread::sleep_for(5 * kGlance);
     return engine_cpu_time() == before;
   }));
