@@ -17,14 +17,15 @@ set_target_properties(kfdtest kfdtest_support PROPERTIES
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 install(TARGETS kfdtest)
 
-set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1 --numa 2
+set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1
          --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:kfdtest>)
-kfdkit_guest_test(kfdtest KERNELS 6.12 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
-kfdkit_guest_test(kfdtest KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
-kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours OPTIONS ${gpus} COMMAND ${command})
-kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system OPTIONS ${gpus} COMMAND ${command})
-kfdkit_guest_test(kfdtest LABEL consumers KERNELS newest OPTIONS ${gpus} COMMAND ${command})
+set(numa OPTIONS ${gpus} --numa 2 COMMAND ${command})
+kfdkit_guest_test(kfdtest KERNELS 6.12 THUNKS ours ${numa})
+kfdkit_guest_test(kfdtest ONE_CPU KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
+kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours ${numa})
+kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system ${numa})
+kfdkit_guest_test(kfdtest LABEL consumers KERNELS newest ${numa})
 
 string(REPEAT "--gpu;mi210;" 6 eight_gpus)
 list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Each has another layout of saved waves.

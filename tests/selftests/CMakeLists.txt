@@ -31,6 +31,6 @@ kfdkit_guest_test(selftests-limits FULL KERNELS 6.1 ${limits})
 kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
 
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
-kfdkit_guest_test(selftests-on-amdgpu ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
+kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
 kfdkit_guest_test(selftests-million-calls LABEL stress KERNELS debug TIMEOUT 1800
   OPTIONS ${gpus} --env KFD_RANDOM_CALLS=1000000 COMMAND ${folder}/random)

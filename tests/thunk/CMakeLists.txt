@@ -24,9 +24,11 @@ list(TRANSFORM profiles REPLACE ".*[.]name = \"([^\"]*)\".*" "\\1")
 
 set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh ${PROJECT_BINARY_DIR})
 set(control --env KFDCTL=${KFDKIT_KFDCTL})
-kfdkit_guest_test(thunk/linux COMMAND ${compare} linux OPTIONS --driver amdgpu --numa 2)
+set(linux COMMAND ${compare} linux OPTIONS --driver amdgpu)
+kfdkit_guest_test(thunk/linux ONE_CPU ${linux})
+kfdkit_guest_test(thunk/linux ONE_CPU FULL KERNELS 6.1 ${linux})
+kfdkit_guest_test(thunk/linux-numa FULL ${linux} --numa 2)
 kfdkit_guest_test(thunk/module ONE_CPU COMMAND ${compare} module mi210 OPTIONS ${control})
-kfdkit_guest_test(thunk/linux ONE_CPU FULL KERNELS 6.1 COMMAND ${compare} linux OPTIONS --driver amdgpu)
 kfdkit_guest_test(thunk/profiles ONE_CPU FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
   OPTIONS ${control})
 kfdkit_guest_test(thunk/hip ONE_CPU FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)
