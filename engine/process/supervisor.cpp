@@ -2,7 +2,6 @@
 #include "engine/process/supervisor.h"
 
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <thread>
@@ -12,34 +11,18 @@
 #include "engine/process/log.h"
 #include "engine/process/sandbox.h"
 #include "engine/process/worker_process.h"
+#include "engine/process/workers.h"
 
 namespace kfdkit::engine {
 namespace {
 
-void reap_workers(int) {
-  const int saved_errno = errno;
-  int status = 0;
-  for (pid_t worker = 0; (worker = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (WIFSIGNALED(status))
-      log("worker {} died of signal {}, so its client's GPU is reset", worker, WTERMSIG(status));
-  }
-  errno = saved_errno;
-}
-
-void handle_signals() {
-  // There is nothing to save, and the driver tells the clients when their queues lose the engine.
-  std::signal(SIGTERM, [](int) { _exit(EXIT_SUCCESS); });
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGCHLD, reap_workers);
-}
-
 // Returns the context in the worker, and nothing in the supervisor.
-UniqueFd fork_worker(Device& device) {
+UniqueFd fork_worker(Device& device, Workers& workers) {
   constexpr std::chrono::milliseconds kShortageDelay{100};
 
   try {
     UniqueFd context = device.accept();
-    return checked(fork(), "fork") == 0 ? std::move(context) : UniqueFd();
+    return workers.fork() == 0 ? std::move(context) : UniqueFd();
   } catch (const std::system_error& error) {
     // A shortage ends when some client does, and is no reason to drop all the others.
     const int code = error.code().value();
@@ -51,30 +34,39 @@ UniqueFd fork_worker(Device& device) {
   }
 }
 
+void announce_readiness(UniqueFd ready) {
+  if (ready)
+    checked(write(ready.get(), "\n", 1), "--ready-fd");
+}
+
 // Returns only in a worker, which no longer has the device.
-UniqueFd accept_contexts() {
+UniqueFd accept_contexts(const Options& options) {
   Device device;
   limit_supervisor();
+  static Workers workers(options.exit_on_crash);
+  announce_readiness(UniqueFd(options.ready_fd));
   isa::prepare_cores();
   for (;;) {
-    if (UniqueFd context = fork_worker(device))
+    if (UniqueFd context = fork_worker(device, workers))
       return context;
   }
 }
 
 }  // namespace
 
-void supervise(size_t max_threads) {
+void supervise(const Options& options) {
   const pid_t supervisor = getpid();
-  handle_signals();
-  UniqueFd context = accept_contexts();
+  // A log or a client's standard error that cannot be written must not end the engine.
+  for (const int signal : {SIGPIPE, SIGXFSZ})
+    std::signal(signal, SIG_IGN);
+  UniqueFd context = accept_contexts(options);
 
   // A worker is in its client's cgroup, and must outlast a request that the client shut down.
   for (const int signal : {SIGTERM, SIGHUP, SIGINT})
     std::signal(signal, SIG_IGN);
   checked(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   if (getppid() == supervisor)
-    serve_context(std::move(context), max_threads);
+    serve_context(std::move(context), options);
   _exit(EXIT_SUCCESS);
 }
 

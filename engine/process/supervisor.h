@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <cstddef>
+#include "engine/process/options.h"
 
 namespace kfdkit::engine {
 
 // Attaches to the driver, and forks a worker process for each client on each GPU. This process
 // reads nothing that a client wrote. Workers end with their client, or with this process.
-[[noreturn]] void supervise(size_t max_threads);
+[[noreturn]] void supervise(const Options& options);
 
 }  // namespace kfdkit::engine

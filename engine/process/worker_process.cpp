@@ -29,7 +29,7 @@ void run_queue(UniqueFd queue, const Shaders& shaders) {
   }
 }
 
-[[noreturn]] void accept_queues(UniqueFd fd, size_t max_threads) {
+[[noreturn]] void accept_queues(UniqueFd fd, const Options& options) {
   Context context(std::move(fd));
   try {
     join_cgroup_of(context.client());
@@ -37,7 +37,7 @@ void run_queue(UniqueFd queue, const Shaders& shaders) {
     log("pid {}: its GPU's work counts for the engine's cgroup: {}", context.client(),
         error.what());
   }
-  const Shaders shaders = {isa::make_core, std::min(max_threads, usable_cpus())};
+  const Shaders shaders = {isa::make_core, std::min(options.max_threads, usable_cpus())};
   confine_worker();
   for (;;)
     std::thread(run_queue, context.accept(), shaders).detach();
@@ -46,9 +46,9 @@ void run_queue(UniqueFd queue, const Shaders& shaders) {
 }  // namespace
 
 // Other threads may still use what exit() would destroy.
-void serve_context(UniqueFd context, size_t max_threads) {
+void serve_context(UniqueFd context, const Options& options) {
   try {
-    accept_queues(std::move(context), max_threads);
+    accept_queues(std::move(context), options);
   } catch (const QueueGone&) {
     _exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {

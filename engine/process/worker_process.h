@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <cstddef>
-
 #include "common/unique_fd.h"
+#include "engine/process/options.h"
 
 namespace kfdkit::engine {
 
 // Confines this process, gives each queue of one client on one GPU a thread, and exits when the
 // client has.
-[[noreturn]] void serve_context(UniqueFd context, size_t max_threads);
+[[noreturn]] void serve_context(UniqueFd context, const Options& options);
 
 }  // namespace kfdkit::engine

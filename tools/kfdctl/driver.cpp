@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 #include <kfdkit/gpu_profiles.h>
-#include <kfdkit/vgpu_engine.h>
 
 #include <csignal>
 #include <fstream>
@@ -19,15 +18,26 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool has_open(pid_t pid, const fs::path& file) {
-  std::error_code gone;
-  for (fs::directory_iterator fd(fmt::format("/proc/{}/fd", pid), gone), end; fd != end;
-       fd.increment(gone)) {
-    if (fs::read_symlink(*fd, gone) == file)
-      return true;
+// How long an engine may take to start or to obey a signal, even in a busy emulated guest.
+constexpr std::chrono::seconds kPatience = 60s;
+
+// Makes `entries` the environment of this process, and so of its children, for a while.
+class ScopedEnvironment {
+ public:
+  explicit ScopedEnvironment(Strings entries) : entries_(std::move(entries)) {
+    for (std::string& entry : entries_)
+      pointers_.push_back(entry.data());
+    pointers_.push_back(nullptr);
+    saved_ = std::exchange(environ, pointers_.data());
   }
-  return false;
-}
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ~ScopedEnvironment() { environ = saved_; }
+
+ private:
+  Strings entries_;
+  std::vector<char*> pointers_;
+  char** saved_;
+};
 
 // Whether each thread in the process group has ended, or is in one of the `states` of /proc.
 bool group_is_in(pid_t group, std::string_view states) {
@@ -68,22 +78,30 @@ std::string gpus_parameter(const Strings& profiles) {
   return fmt::format("{}", fmt::join(profiles, ","));
 }
 
-std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options) {
-  auto engine = std::make_unique<Child>(Strings{program}, options);
-  while (!has_open(engine->pid(), VGPU_ENGINE_DEVICE)) {
-    if (wait_readable(engine->pidfd(), 20ms))
-      fail("{} {} before it attached", program.native(), describe_wait_status(engine->wait()));
-  }
+std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options options,
+                                    const Strings& arguments, const Strings& environment) {
+  Pipe ready = make_pipe();
+  Strings command{program, "--ready-fd", std::to_string(ready.write.get())};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  options.inherited.push_back(ready.write.get());
+
+  const ScopedEnvironment scope(environment);
+  auto engine = std::make_unique<Child>(command, options);
+  ready.write = {};
+  if (!wait_readable(ready.read.get(), kPatience))
+    fail("{} did not attach within {} s", program.native(), kPatience.count());
+  if (read_all(ready.read.get(), 0).empty())
+    fail("{} {} before it attached", program.native(), describe_wait_status(engine->wait()));
   return engine;
 }
 
 void signal_engine(pid_t pid, int signal) {
-  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
   kfdkit::checked(kill(-pid, signal), "cannot signal the engine");
   while (signal != SIGCONT && !group_is_in(pid, signal == SIGSTOP ? "TZX" : "ZX")) {
     if (std::chrono::steady_clock::now() > deadline)
       fail("the engine does not react to signal {}", signal);
-    std::this_thread::sleep_for(5ms);
+    std::this_thread::sleep_for(1ms);
   }
 }
 

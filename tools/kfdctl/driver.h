@@ -18,8 +18,10 @@ std::string read_module(const fs::path& file);
 // none. Throws if the module would refuse it.
 std::string gpus_parameter(const Strings& profiles);
 
-// Starts the engine and returns once it has attached to the module.
-std::unique_ptr<Child> start_engine(const fs::path& program, const Child::Options& options);
+// Starts the engine and returns once it has attached to the module. It gets no variable but those
+// of `environment`, since one that is meant for a command, such as LD_PRELOAD, can break it.
+std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options options,
+                                    const Strings& arguments = {}, const Strings& environment = {});
 
 // Signals the engine and its workers. Returns once SIGSTOP or SIGKILL has taken effect on all.
 void signal_engine(pid_t pid, int signal);

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <sched.h>
+
+#include <cstddef>
+
+namespace kfdkit::engine {
+
+// The command line of kfd-engined. main.cpp describes each member.
+struct Options {
+  size_t max_threads = CPU_SETSIZE;
+  int ready_fd = -1;
+  bool exit_on_crash = false;
+};
+
+}  // namespace kfdkit::engine
