@@ -15,6 +15,7 @@
 #include <drm/drm_drv.h>
 
 #include "compat/compat.h"
+#include "compat/uml.h"
 #include "kfd_bo.h"
 #include "kfd_gem.h"
 #include "kfd_process.h"
@@ -54,6 +55,7 @@ static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
 	struct kfd_bo *bo = to_kfd_bo(vma->vm_private_data);
 	pgoff_t index = vmf->pgoff - drm_vma_node_start(&bo->gem.vma_node);
 	pgoff_t end = min(ALIGN(index + 1, KFD_BO_FAULT_PAGES), kfd_bo_page_count(bo));
+	pgprot_t prot = pgprot_start_dirty(vma->vm_page_prot);
 	unsigned long address = vmf->address;
 	vm_fault_t ret = VM_FAULT_SIGBUS;
 
@@ -64,7 +66,8 @@ static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
 		struct page *page = kfd_bo_page(bo, index);
 		vm_fault_t inserted;
 
-		inserted = page ? vmf_insert_pfn(vma, address, page_to_pfn(page)) : VM_FAULT_SIGBUS;
+		inserted = page ? vmf_insert_pfn_prot(vma, address, page_to_pfn(page), prot) :
+				  VM_FAULT_SIGBUS;
 		if (address == vmf->address)
 			ret = inserted;
 		if (inserted != VM_FAULT_NOPAGE)

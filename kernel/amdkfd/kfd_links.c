@@ -7,6 +7,7 @@
 #include <linux/kfd_sysfs.h>
 #include <linux/topology.h>
 
+#include "compat/uml.h"
 #include "kfd_device.h"
 #include "kfd_links.h"
 
@@ -97,8 +98,7 @@ struct kfd_link kfd_link_between(const struct kfd_node *from, const struct kfd_n
 	if (!from->gpu && !to->gpu) {
 		return (struct kfd_link) {
 			.direct = true,
-			.type = boot_cpu_data.x86_vendor == X86_VENDOR_AMD ?
-				HSA_IOLINK_TYPE_HYPERTRANSPORT : HSA_IOLINK_TYPE_QPI_1_1,
+			.type = cpu_is_amd() ? HSA_IOLINK_TYPE_HYPERTRANSPORT : HSA_IOLINK_TYPE_QPI_1_1,
 			.weight = node_distance(from->numa_node, to->numa_node),
 			.flags = HSA_IOLINK_FLAGS_ENABLED,
 		};

@@ -13,6 +13,7 @@
 
 #include <drm/drm_file.h>
 
+#include "compat/uml.h"
 #include "kfd_device.h"
 #include "kfd_links.h"
 #include "kfd_sysfs.h"

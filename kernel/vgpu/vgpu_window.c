@@ -23,6 +23,7 @@
 
 #include "amdkfd/kfd_process.h"
 #include "compat/compat.h"
+#include "compat/uml.h"
 #include "vgpu.h"
 
 /**
@@ -234,7 +235,7 @@ static noinline_for_stack vm_fault_t vgpu_window_fill(struct vgpu_window *window
 
 	fill.mm = vma->vm_mm;
 	fill.start = vgpu_window_address(vma, first);
-	fill.read_write = vm_get_page_prot(vma->vm_flags);
+	fill.read_write = pgprot_start_dirty(vm_get_page_prot(vma->vm_flags));
 	fill.read_only = vm_get_page_prot(vma->vm_flags & ~VM_WRITE);
 	vgpu_window_note(window, first, last);
 	if (apply_to_page_range(fill.mm, fill.start, PFN_PHYS(last - first + 1), vgpu_copy_pte,

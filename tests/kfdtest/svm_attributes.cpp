@@ -269,7 +269,7 @@ TEST_P(SvmReports, AnInvalidationEvictsTheQueuesUnlessTheGpuCanFault) {
 TEST_P(SvmReports, ARestoreBacksOffButComesInTheEnd) {
   in_mode([] {
     const OwnPages pages(4096 * kPage);
-    pages.advise(MADV_NOHUGEPAGE);
+    pages.use_small_pages();
     pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node},
                {HSA_SVM_ATTR_SET_FLAGS, HSA_SVM_FLAG_GPU_ALWAYS_MAPPED}});
     GpuView view(gpu());

@@ -271,7 +271,7 @@ TEST_P(SvmMirror, NoPageSurvivesAnInterruptedInvalidation) {
     all.set({{HSA_SVM_ATTR_NO_ACCESS, gpu().node}});
     for (size_t index = 0; index < kCount; ++index)
       keep_in_ram(all.part(index * kStride, 1));
-    all.advise(MADV_NOHUGEPAGE);
+    all.use_small_pages();
     SdmaQueue queue(gpu());
 
     cpu_set_t one_cpu = {};

@@ -46,6 +46,12 @@ HSA_SVM_ATTRIBUTE Pages::get(HSA_SVM_ATTR_TYPE type, uint32_t value) const {
 
 void Pages::advise(int advice) const { checked(madvise(data, size, advice), "madvise"); }
 
+// A kernel without transparent huge pages refuses the advice, and needs none.
+void Pages::use_small_pages() const {
+  if (access("/sys/kernel/mm/transparent_hugepage", F_OK) == 0)
+    advise(MADV_NOHUGEPAGE);
+}
+
 void Pages::protect(int protection) const { checked(mprotect(data, size, protection), "mprotect"); }
 
 std::vector<uint64_t> Pages::pagemap() const {

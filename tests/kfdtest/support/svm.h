@@ -27,6 +27,7 @@ struct Pages {
   void allow(const Gpu& gpu) const { set({{HSA_SVM_ATTR_ACCESS, gpu.node}}); }
   void prefetch(uint32_t node) const { set({{HSA_SVM_ATTR_PREFETCH_LOC, node}}); }
   void advise(int advice) const;
+  void use_small_pages() const;
   void protect(int protection) const;
 
   // The entries of /proc/self/pagemap. Frame numbers need root.
