@@ -13,11 +13,12 @@ SERIES := 6.1 6.12
 KERNELS := $(addprefix $(CACHE)/kernels/,$(SERIES))
 KERNEL_TOOLS := $(CACHE)/kernel-tools
 DEBUG_KERNEL ?= $(CACHE)/debug-kernel
+FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
 KFDCTL := $(BUILD)/bin/kfdctl
 
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
-.PHONY: all help configure programs modules module packages kernels setup debug-kernel \
+.PHONY: all help configure programs modules module packages kernels setup fast-guest fast-guest-module debug-kernel \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-install \
 	fuzz lint bench installable install uninstall deb clean
 
@@ -37,7 +38,17 @@ configure:
 programs: configure
 	@flock $(BUILD) cmake --build $(BUILD) -j $(JOBS)
 
-modules:
+# A fast guest that is in the cache is used, but only `make fast-guest` builds one.
+fast-guest-module:
+	@guest=$$(scripts/build-fast-guest --where); mkdir -p $(dir $(FAST_GUEST)); \
+	[ ! -f "$$guest/release" ] || ln -sfn "$$guest" $(FAST_GUEST)
+	@[ ! -d $(FAST_GUEST) ] || scripts/build-module kernel $(FAST_GUEST)/build $(BUILD) -j$(JOBS)
+
+fast-guest: ## Build the User-Mode Linux guest, once, and the module for it
+	@scripts/build-fast-guest >/dev/null
+	@$(MAKE) --no-print-directory fast-guest-module
+
+modules: fast-guest-module
 	@for kernel in $(KERNELS) $(wildcard $(CACHE)/kernels/debug); do \
 		if [ -d $$kernel ]; then \
 			scripts/build-module kernel $$kernel $(BUILD) -j$(JOBS) || exit; \
