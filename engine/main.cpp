@@ -18,6 +18,8 @@ int main(int argc, char** argv) try {
   app.add_option("--ready-fd", options.ready_fd,
                  "Write a newline to this descriptor and close it, once attached to the module")
       ->check(CLI::Range(STDERR_FILENO + 1, INT_MAX));
+  app.add_flag("--log-clients", options.log_clients,
+               "Also write what a client is told of its errors to the engine's standard error");
   app.add_flag("--exit-on-crash", options.exit_on_crash,
                "Exit with status 1 if a worker dies of any signal but SIGKILL");
   CLI11_PARSE(app, argc, argv);

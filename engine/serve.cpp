@@ -45,6 +45,7 @@ class Server {
   }
 
  private:
+  // Each error is logged before it is reported, because a runtime that hears of it aborts.
   void run_until_error() {
     try {
       run_packets();
@@ -84,19 +85,17 @@ class Server {
     if (scheduler_.unfinished_entry() != 0)
       where += fmt::format(" at {:#x}", scheduler_.unfinished_entry());
     return fmt::format("pid {}, queue {}: {}{}", queue_.info().pid, queue_.info().queue_id,
-                       error.what(), where.empty() ? "" : ", in the kernel" + where);
+                       reason_of(error), where.empty() ? "" : ", in the kernel" + where);
   }
 
   // Destroying a queue makes its accesses fail too, and only the driver can tell the difference.
   void report_fault(const MemoryFault& fault, const std::exception& error) {
     if (link_.status().state == VGPU_QUEUE_GONE)
       return;
-    const std::string line = describe(error);  // While the windows still show the kernel's name.
+    log_(describe(error));
     link_.report_fault(fault);
-    log_(line);
   }
 
-  // Logs first, because a runtime that hears of the error may end its process, and this one too.
   void report_error(Cause cause, const std::exception& error) {
     log_(describe(error));
     if ((link_.info().flags & VGPU_QUEUE_INFO_EXCEPTIONS) != 0 &&
@@ -116,6 +115,10 @@ class Server {
 };
 
 }  // namespace
+
+const char* reason_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
+}
 
 void serve(Link& link, const Shaders& shaders, const Log& log) {
   try {

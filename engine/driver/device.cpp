@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 
+#include <array>
+
 namespace kfdkit::engine {
 namespace {
 
@@ -68,6 +70,8 @@ class DeviceLink final : public Link {
       report.flags = VGPU_FAULT_WRITE;
     else if (fault.access == MemoryFault::Access::kExecute)
       report.flags = VGPU_FAULT_EXECUTE;
+    if (fault.out_of_memory)
+      report.flags |= VGPU_FAULT_NO_MEMORY;
     call(fd_, VGPU_QUEUE_IOC_FAULT, &report, "cannot report a fault");
   }
 
@@ -130,6 +134,14 @@ Context::Context(UniqueFd fd)
 
 UniqueFd Context::accept() {
   return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a queue"));
+}
+
+Context::Delivery Context::tell(std::string_view line) const noexcept {
+  std::array<char, VGPU_MESSAGE_MAX> text = {};  // Memory may have run out.
+  line.copy(text.data(), text.size() - 1);
+  if (TEMP_FAILURE_RETRY(ioctl(fd_.get(), VGPU_CONTEXT_IOC_MESSAGE, text.data())) == 0)
+    return Delivery::kWritten;
+  return errno == ENODEV ? Delivery::kClientGone : Delivery::kFailed;
 }
 
 std::unique_ptr<Link> make_link(UniqueFd queue) {

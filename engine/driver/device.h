@@ -21,9 +21,11 @@ class Device {
   UniqueFd fd_;
 };
 
-// One client on one GPU. Both calls throw QueueGone once the client has exited.
+// One client on one GPU. The constructor and accept() throw QueueGone once the client has exited.
 class Context {
  public:
+  enum class Delivery { kWritten, kFailed, kClientGone };
+
   // Takes over a descriptor from Device::accept(), and binds it to this process.
   explicit Context(UniqueFd fd);
 
@@ -31,6 +33,8 @@ class Context {
   pid_t client() const { return client_; }
   // Waits until the client creates a queue.
   UniqueFd accept();
+  // Writes a line to the client's standard error, and waits if that is full. Thread-safe.
+  Delivery tell(std::string_view line) const noexcept;
 
  private:
   UniqueFd fd_;

@@ -24,13 +24,15 @@ struct Guard {
   sigjmp_buf resume;
   const std::byte* volatile pointer = nullptr;
   volatile bool write = false;
+  volatile bool out_of_memory = false;
 };
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   constexpr greg_t kWriteBit = 1 << 1;  // of x86's page-fault error code
 
+  // What another process sends with kill() is no fault of a GPU's.
   Guard* guard = Guard::innermost;
-  if (!guard) {
+  if (!guard || info->si_code <= 0) {
     std::signal(signal, SIG_DFL);
     raise(signal);
     return;
@@ -39,6 +41,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   // A signal that the driver sends itself carries no error code of the CPU's.
   guard->write = (info->si_errno & VGPU_FAULT_WRITE) != 0 ||
                  (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
+  guard->out_of_memory = (info->si_errno & VGPU_FAULT_NO_MEMORY) != 0;
   siglongjmp(guard->resume, 1);
 }
 
@@ -64,10 +67,15 @@ const char* verb(MemoryFault::Access access) {
 
 }  // namespace
 
-MemoryFault::MemoryFault(uint64_t address, Access access)
-    : std::runtime_error(fmt::format("cannot {} GPU address {:#x}", verb(access), address)),
+MemoryFault::MemoryFault(uint64_t address, Access access, bool out_of_memory)
+    : std::runtime_error(
+          out_of_memory
+              ? fmt::format("out of memory: no RAM is left for the valid GPU address {:#x}",
+                            address)
+              : fmt::format("cannot {} GPU address {:#x}", verb(access), address)),
       address(address),
-      access(access) {}
+      access(access),
+      out_of_memory(out_of_memory) {}
 
 AddressSpace::AddressSpace(WindowMapper mapper)
     : mapper_(std::move(mapper)), table_(Mapping::anonymous(kWindows * sizeof(std::byte*))) {
@@ -110,7 +118,8 @@ void AddressSpace::run_guarded(void (*body)(void*), void* context) {
   Guard guard;
   if (sigsetjmp(guard.resume, 0) != 0)
     throw MemoryFault(gpu_address(guard.pointer),
-                      guard.write ? MemoryFault::Access::kWrite : MemoryFault::Access::kRead);
+                      guard.write ? MemoryFault::Access::kWrite : MemoryFault::Access::kRead,
+                      guard.out_of_memory);
   body(context);
 }
 

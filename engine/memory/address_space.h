@@ -24,10 +24,11 @@ class MemoryFault : public std::runtime_error {
  public:
   enum class Access { kRead, kWrite, kExecute };
 
-  MemoryFault(uint64_t address, Access access);
+  MemoryFault(uint64_t address, Access access, bool out_of_memory = false);
 
   uint64_t address;
   Access access;
+  bool out_of_memory;  // The address is good, but there was no RAM for its page.
 };
 
 class AddressSpace {

@@ -11,6 +11,7 @@ namespace kfdkit::engine {
 struct Options {
   size_t max_threads = CPU_SETSIZE;
   int ready_fd = -1;
+  bool log_clients = false;
   bool exit_on_crash = false;
 };
 

@@ -19,18 +19,28 @@ size_t usable_cpus() {
   return CPU_COUNT(&cpus);
 }
 
-void run_queue(UniqueFd queue, const Shaders& shaders) {
+// A line that the client's standard error does not take goes to the engine's, and so is never lost.
+// The errors of a client that has exited come of its exit, and are dropped.
+void tell_client(const Context& context, const Options& options, std::string_view line) {
+  const Context::Delivery delivery = context.tell(line);
+  if (delivery == Context::Delivery::kFailed ||
+      (delivery == Context::Delivery::kWritten && options.log_clients))
+    log("{}", line);
+}
+
+void run_queue(UniqueFd queue, const Shaders& shaders, const Log& tell) {
+  std::unique_ptr<Link> link;  // Closing it resets the GPU, so it outlives the message.
   try {
-    serve(*make_link(std::move(queue)), shaders, [](std::string_view line) { log("{}", line); });
+    link = make_link(std::move(queue));
+    serve(*link, shaders, tell);
   } catch (const QueueGone&) {
     // Expected: it was destroyed before it was set up.
   } catch (const std::exception& error) {
-    log("cannot serve a queue: {}", error.what());
+    tell(fmt::format("cannot serve a queue: {}", reason_of(error)));
   }
 }
 
-[[noreturn]] void accept_queues(UniqueFd fd, const Options& options) {
-  Context context(std::move(fd));
+[[noreturn]] void accept_queues(Context& context, const Options& options, const Log& tell) {
   try {
     join_cgroup_of(context.client());
   } catch (const std::exception& error) {
@@ -40,19 +50,27 @@ void run_queue(UniqueFd queue, const Shaders& shaders) {
   const Shaders shaders = {isa::make_core, std::min(options.max_threads, usable_cpus())};
   confine_worker();
   for (;;)
-    std::thread(run_queue, context.accept(), shaders).detach();
+    std::thread(run_queue, context.accept(), shaders, tell).detach();
 }
 
 }  // namespace
 
-// Other threads may still use what exit() would destroy.
-void serve_context(UniqueFd context, const Options& options) {
+// Other threads may still use `context`, and what exit() would destroy.
+void serve_context(UniqueFd fd, const Options& options) {
+  std::optional<Context> context;
+  const Log tell = [&](std::string_view line) {
+    if (context)
+      tell_client(*context, options, line);
+    else
+      log("{}", line);
+  };
   try {
-    accept_queues(std::move(context), options);
+    accept_queues(context.emplace(std::move(fd)), options, tell);
   } catch (const QueueGone&) {
     _exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
-    log("worker {} gives up, so its client's GPU is reset: {}", getpid(), error.what());
+    tell(fmt::format("worker {} gives up, so its client's GPU is reset: {}", getpid(),
+                     reason_of(error)));
     _exit(EXIT_FAILURE);
   }
 }

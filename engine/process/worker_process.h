@@ -7,7 +7,7 @@
 namespace kfdkit::engine {
 
 // Confines this process, gives each queue of one client on one GPU a thread, and exits when the
-// client has.
-[[noreturn]] void serve_context(UniqueFd context, const Options& options);
+// client has. Takes over a descriptor from Device::accept().
+[[noreturn]] void serve_context(UniqueFd fd, const Options& options);
 
 }  // namespace kfdkit::engine

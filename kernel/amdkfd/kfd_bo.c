@@ -3,7 +3,7 @@
  * Buffers in VRAM and GTT. Both are ordinary RAM, allocated and zeroed when the
  * CPU or a GPU first touches it, so a card may be far larger than its host.
  * Creating a buffer only reserves its size. If RAM then runs out, the access
- * fails: SIGBUS for the CPU, a memory fault for a GPU.
+ * fails: SIGBUS for the CPU, a memory fault for a GPU. Both are logged.
  */
 #include <linux/file.h>
 #include <linux/highmem.h>
@@ -66,6 +66,8 @@ static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
 		struct page *page = kfd_bo_page(bo, index);
 		vm_fault_t inserted;
 
+		if (!page && address == vmf->address)
+			kfd_warn_out_of_memory(task_tgid_nr(current));
 		inserted = page ? vmf_insert_pfn_prot(vma, address, page_to_pfn(page), prot) :
 				  VM_FAULT_SIGBUS;
 		if (address == vmf->address)

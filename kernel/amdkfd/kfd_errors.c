@@ -43,20 +43,30 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 	return atomic_read(&vm->process->mm->mm_users);
 }
 
+/* kfdctl looks for these words in a guest's log. */
+void kfd_warn_out_of_memory(pid_t pid)
+{
+	pr_warn_ratelimited(KBUILD_MODNAME ": out of memory for the GPU work of process %d\n", pid);
+}
+
 /**
  * kfd_queue_report_fault() - A queue touched an address that cannot be resolved.
  * @queue: The queue.
  * @address: The GPU address.
- * @read_only: The page exists, but the queue tried to write to it.
+ * @cause: Why.
+ *
+ * KFD's event has no word for a lack of RAM, so it then names no cause at all,
+ * which ROCr prints as "Unknown".
  *
  * Return: 0, or -ENODEV if the queue was gone, which is why it failed.
  */
-int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, bool read_only)
+int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_cause cause)
 {
 	struct kfd_process *process = queue->vm->process;
 	struct kfd_device *dev = queue->vm->dev;
 	const struct kfd_hsa_memory_exception_data fault = {
-		.failure = { .NotPresent = !read_only, .ReadOnly = read_only },
+		.failure.NotPresent = cause == KFD_FAULT_NOT_MAPPED,
+		.failure.ReadOnly = cause == KFD_FAULT_READ_ONLY,
 		.va = address & PAGE_MASK,
 		.gpu_id = dev->gpu_id,
 	};
@@ -64,8 +74,12 @@ int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, bool read_only)
 	if (!kfd_queue_stop_siblings(queue))
 		return -ENODEV;
 
-	dev_info_ratelimited(dev->drm.dev, "GPU memory fault in process %d: %#llx is %s\n",
-			     process->pid, address, read_only ? "read-only" : "not mapped");
+	if (cause == KFD_FAULT_NO_MEMORY)
+		kfd_warn_out_of_memory(process->pid);
+	else
+		dev_info_ratelimited(dev->drm.dev, "GPU memory fault in process %d: %#llx is %s\n",
+				     process->pid, address,
+				     cause == KFD_FAULT_READ_ONLY ? "read-only" : "not mapped");
 	kfd_smi_report(dev, process->pid, KFD_SMI_EVENT_VMFAULT, "%x:%s", process->pid,
 		       process->name);
 	kfd_events_memory_fault(&process->events, &fault);

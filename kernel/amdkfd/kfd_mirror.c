@@ -132,7 +132,14 @@ static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_re
 
 	/* A neighbour may be to blame, such as one past the end of a file. */
 	kfd_fault_narrow(fault, fault->page, fault->page);
-	return kfd_mirror_snapshot(fault, request, fault->write);
+	err = kfd_mirror_snapshot(fault, request, fault->write);
+	if (err != -EFAULT)
+		return err;
+
+	/* HMM gives -EFAULT for a lack of memory too. A plain fault tells the two apart. */
+	err = fixup_user_fault(request->notifier->mm, PFN_PHYS(fault->page + request->page_offset),
+			       FAULT_FLAG_REMOTE | (fault->write ? FAULT_FLAG_WRITE : 0), NULL);
+	return err ?: kfd_mirror_snapshot(fault, request, fault->write);
 }
 
 /**

@@ -105,6 +105,9 @@ static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
 	return process;
 }
 
+/* kfd_errors.c */
+void kfd_warn_out_of_memory(pid_t pid);
+
 /* kfd_process_sysfs.c */
 int kfd_process_publish(struct kfd_process *process, struct kobject *parent);
 void kfd_process_unpublish(struct kfd_process *process);

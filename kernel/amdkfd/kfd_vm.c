@@ -328,7 +328,7 @@ static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *
  * Takes the client's mmap_lock, so the caller must hold no other.
  *
  * Return: 0 if the access should be tried again, -EPERM if the page is
- * read-only, or another error if there is none to be had.
+ * read-only, -ENOMEM if RAM ran out, or another error if the address is bad.
  */
 int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
 {

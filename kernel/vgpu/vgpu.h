@@ -15,7 +15,8 @@
 /**
  * struct vgpu_context - One process on one GPU, as the engine gets it.
  * @ref: Held by the VM, and by the context's file.
- * @pid: The client.
+ * @tgid: The client, with a reference.
+ * @mm: Its address space, with mmgrab().
  * @wake: Where its worker waits for a queue.
  * @offer: In the list of contexts that need a worker. Under vgpu_engine_lock, as are:
  * @pending: The queues that no worker has accepted. It holds no references,
@@ -25,7 +26,8 @@
  */
 struct vgpu_context {
 	struct kref ref;
-	pid_t pid;
+	struct pid *tgid;
+	struct mm_struct *mm;
 	wait_queue_head_t wake;
 	struct list_head offer;
 	struct list_head pending;
@@ -84,6 +86,14 @@ void vgpu_context_end(struct kfd_vm *vm);
 void vgpu_context_offer(struct vgpu_queue *queue);
 void vgpu_context_withdraw(struct vgpu_queue *queue);
 int vgpu_context_accept(void);
+
+/* vgpu_stderr.c */
+int vgpu_stderr_print(const struct vgpu_context *context, const char *text, bool may_wait);
+
+/* vgpu_crashes.c */
+void vgpu_crashes_add(struct pid *client);
+unsigned int vgpu_crashes_of_current(void);
+void vgpu_crashes_exit(void);
 
 /* vgpu_queue.c */
 struct kfd_queue *vgpu_queue_alloc(struct kfd_vm *vm);

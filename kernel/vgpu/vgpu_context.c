@@ -6,12 +6,16 @@
  */
 #include <linux/anon_inodes.h>
 #include <linux/module.h>
+#include <linux/oom.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_process.h"
 #include "vgpu.h"
+
+/* The bits of a wait status that hold the fatal signal. */
+#define VGPU_EXIT_SIGNAL_MASK	0x7f
 
 /**
  * struct vgpu_worker - A context's file.
@@ -32,7 +36,11 @@ static DECLARE_WAIT_QUEUE_HEAD(vgpu_offer_wait);
 
 static void vgpu_context_free(struct kref *ref)
 {
-	kfree(container_of(ref, struct vgpu_context, ref));
+	struct vgpu_context *context = container_of(ref, struct vgpu_context, ref);
+
+	put_pid(context->tgid);
+	mmdrop(context->mm);
+	kfree(context);
 }
 
 /* Does nothing if the VM has one. */
@@ -49,7 +57,9 @@ int vgpu_context_create(struct kfd_vm *vm)
 		return -ENOMEM;
 
 	kref_init(&context->ref);
-	context->pid = vm->process->pid;
+	context->tgid = get_pid(task_tgid(current));
+	context->mm = vm->process->mm;
+	mmgrab(context->mm);
 	init_waitqueue_head(&context->wake);
 	INIT_LIST_HEAD(&context->offer);
 	INIT_LIST_HEAD(&context->pending);
@@ -158,21 +168,68 @@ static int vgpu_worker_attach(struct vgpu_worker *worker)
 	mmgrab(current->mm);
 	if (READ_ONCE(worker->context->ended))
 		return -ENODEV;
-	return task_active_pid_ns(current) == &init_pid_ns ? worker->context->pid : 0;
+	return task_active_pid_ns(current) == &init_pid_ns ? pid_nr(worker->context->tgid) : 0;
+}
+
+static int vgpu_worker_message(struct vgpu_worker *worker, const char __user *user)
+{
+	char *text = strndup_user(user, VGPU_MESSAGE_MAX);
+	int err;
+
+	if (IS_ERR(text))
+		return PTR_ERR(text);
+	err = vgpu_stderr_print(worker->context, text, true);
+	kfree(text);
+	return err;
 }
 
 static long vgpu_worker_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct vgpu_worker *worker = file->private_data;
 
-	switch (cmd) {
-	case VGPU_CONTEXT_IOC_ATTACH:
+	if (cmd == VGPU_CONTEXT_IOC_ATTACH)
 		return vgpu_worker_attach(worker);
+	if (READ_ONCE(worker->mm) != current->mm)
+		return -EPERM;
+
+	switch (cmd) {
 	case VGPU_IOC_ACCEPT:
-		return READ_ONCE(worker->mm) == current->mm ? vgpu_worker_accept(worker) : -EPERM;
+		return vgpu_worker_accept(worker);
+	case VGPU_CONTEXT_IOC_MESSAGE:
+		return vgpu_worker_message(worker, (const char __user *)arg);
 	default:
 		return -ENOTTY;
 	}
+}
+
+/*
+ * A dying worker flushes all its files before it releases any. So this explains
+ * the death before its queues' release resets the GPU, and the runtime aborts.
+ */
+static int vgpu_worker_flush(struct file *file, fl_owner_t owner)
+{
+	struct vgpu_worker *worker = file->private_data;
+	struct vgpu_context *context = worker->context;
+	int signal = current->exit_code & VGPU_EXIT_SIGNAL_MASK;
+	char text[96];
+
+	if (!(current->flags & PF_EXITING) || !signal)
+		return 0;
+
+	if (signal != SIGKILL) {
+		vgpu_crashes_add(context->tgid);
+		snprintf(text, sizeof(text), "pid %d: its worker crashed with signal %d",
+			 pid_nr(context->tgid), signal);
+	} else if (tsk_is_oom_victim(current)) {
+		kfd_warn_out_of_memory(pid_nr(context->tgid));
+		snprintf(text, sizeof(text), "pid %d: its worker was killed: out of memory",
+			 pid_nr(context->tgid));
+	} else {
+		return 0;
+	}
+	/* No signal could end a wait of a task that is exiting. */
+	vgpu_stderr_print(context, text, false);
+	return 0;
 }
 
 static void vgpu_worker_free(struct vgpu_worker *worker)
@@ -204,6 +261,7 @@ static int vgpu_worker_release(struct inode *inode, struct file *file)
 static const struct file_operations vgpu_worker_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = vgpu_worker_ioctl,
+	.flush = vgpu_worker_flush,
 	.release = vgpu_worker_release,
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/kfd-engine, which one privileged process opens to accept contexts. */
+#include <linux/device.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -45,10 +46,30 @@ static const struct file_operations vgpu_engine_fops = {
 	.unlocked_ioctl = vgpu_engine_ioctl,
 };
 
+static ssize_t attached_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", atomic_read(&vgpu_engine_attached));
+}
+static DEVICE_ATTR_RO(attached);
+
+static ssize_t own_crashes_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", vgpu_crashes_of_current());
+}
+static DEVICE_ATTR_RO(own_crashes);
+
+static struct attribute *vgpu_engine_attrs[] = {
+	&dev_attr_attached.attr,
+	&dev_attr_own_crashes.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(vgpu_engine);
+
 static struct miscdevice vgpu_engine_device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "kfd-engine",
 	.fops = &vgpu_engine_fops,
+	.groups = vgpu_engine_groups,
 	.mode = 0600,
 };
 
@@ -60,4 +81,5 @@ int vgpu_engine_init(void)
 void vgpu_engine_exit(void)
 {
 	misc_deregister(&vgpu_engine_device);
+	vgpu_crashes_exit();
 }

@@ -189,17 +189,21 @@ static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
 
 static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 {
+	enum kfd_fault_cause cause = KFD_FAULT_NOT_MAPPED;
 	struct vgpu_queue_fault args;
-	bool read_only;
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if (args.pad || (args.flags & ~(VGPU_FAULT_WRITE | VGPU_FAULT_EXECUTE)))
+	if (args.pad ||
+	    (args.flags & ~(VGPU_FAULT_WRITE | VGPU_FAULT_EXECUTE | VGPU_FAULT_NO_MEMORY)))
 		return -EINVAL;
 
-	read_only = (args.flags & VGPU_FAULT_WRITE) &&
-		    kfd_vm_fault(queue->base.vm, PFN_DOWN(args.address), true) == -EPERM;
-	return kfd_queue_report_fault(&queue->base, args.address, read_only);
+	if (args.flags & VGPU_FAULT_NO_MEMORY)
+		cause = KFD_FAULT_NO_MEMORY;
+	else if ((args.flags & VGPU_FAULT_WRITE) &&
+		 kfd_vm_fault(queue->base.vm, PFN_DOWN(args.address), true) == -EPERM)
+		cause = KFD_FAULT_READ_ONLY;
+	return kfd_queue_report_fault(&queue->base, args.address, cause);
 }
 
 static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)

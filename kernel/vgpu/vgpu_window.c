@@ -250,14 +250,15 @@ static int vgpu_leave_pte(pte_t *pte, unsigned long address, void *data)
 }
 
 /* Having dropped the lock, a fault can only ask to be retried. So signal the thread directly. */
-static void vgpu_send_sigbus(unsigned long address, bool write)
+static void vgpu_send_sigbus(unsigned long address, bool write, int cause)
 {
 	struct kernel_siginfo info;
 
 	clear_siginfo(&info);
 	info.si_signo = SIGBUS;
 	info.si_code = BUS_ADRERR;
-	info.si_errno = write ? VGPU_FAULT_WRITE : 0;
+	info.si_errno = (write ? VGPU_FAULT_WRITE : 0) |
+			(cause == -ENOMEM ? VGPU_FAULT_NO_MEMORY : 0);
 	info.si_addr = (void __user *)address;
 	send_sig_info(SIGBUS, &info, current);
 }
@@ -268,6 +269,7 @@ static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 	struct kfd_queue *queue = &window->queue->base;
 	struct file *file;
 	vm_fault_t ret;
+	int err;
 
 	if (!(vmf->flags & FAULT_FLAG_USER) || !(vmf->flags & FAULT_FLAG_ALLOW_RETRY))
 		return VM_FAULT_SIGBUS;
@@ -283,8 +285,9 @@ static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 	/* The file holds the module and the queue, once the VMA no longer does. */
 	file = get_file(vmf->vma->vm_file);
 	release_fault_lock(vmf);
-	if (kfd_vm_fault(queue->vm, vmf->pgoff, vmf->flags & FAULT_FLAG_WRITE))
-		vgpu_send_sigbus(vmf->real_address, vmf->flags & FAULT_FLAG_WRITE);
+	err = kfd_vm_fault(queue->vm, vmf->pgoff, vmf->flags & FAULT_FLAG_WRITE);
+	if (err)
+		vgpu_send_sigbus(vmf->real_address, vmf->flags & FAULT_FLAG_WRITE, err);
 	fput(file);
 	return VM_FAULT_RETRY;
 }

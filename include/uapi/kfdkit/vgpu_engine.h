@@ -10,9 +10,10 @@
  *
  *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
  *    the GPU address. They show what the queue's process has mapped on the GPU.
- *    Touching anything else raises SIGBUS, with VGPU_FAULT_WRITE in si_errno if
- *    it was a write. Windows may overlap, but cannot be split, moved or passed to
- *    a system call.
+ *    Touching anything else raises SIGBUS, and so does a page for which there is
+ *    no RAM. si_errno then has VGPU_FAULT_WRITE and VGPU_FAULT_NO_MEMORY, as they
+ *    apply. Windows may overlap, but cannot be split, moved or passed to a system
+ *    call.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
  * When the driver destroys or stops a queue it revokes that queue's windows, so
@@ -35,6 +36,14 @@
 #include <linux/types.h>
 
 #define VGPU_ENGINE_DEVICE	"/dev/kfd-engine"
+
+/* Anybody may read these. The first is 1 while an engine has the device open, or else 0. */
+#define VGPU_SYSFS_ATTACHED	"/sys/class/misc/kfd-engine/attached"
+/*
+ * How many workers have died of a signal other than SIGKILL while they served
+ * the reading process or a descendant of it. It rises before the client is reset.
+ */
+#define VGPU_SYSFS_OWN_CRASHES	"/sys/class/misc/kfd-engine/own_crashes"
 
 #define VGPU_ADDRESS_LIMIT	(1ULL << 48)
 /* mmap() offsets on a queue's file, one page each. */
@@ -152,6 +161,8 @@ struct vgpu_queue_wait {
 
 #define VGPU_FAULT_WRITE	(1U << 0)
 #define VGPU_FAULT_EXECUTE	(1U << 1)
+/* The address is good, but there was no RAM for its page. */
+#define VGPU_FAULT_NO_MEMORY	(1U << 2)
 
 /**
  * struct vgpu_queue_fault - Report an access that failed.
@@ -200,6 +211,16 @@ struct vgpu_queue_saved {
  * than the first.
  */
 #define VGPU_CONTEXT_IOC_ATTACH		_IO(VGPU_IOC_MAGIC, 0x08)
+
+/*
+ * On a context: write a line to the client's standard error. The argument points
+ * to a string of at most VGPU_MESSAGE_MAX bytes, its NUL included. The driver adds
+ * the engine's name and a newline, and replaces all but printable ASCII. The call
+ * waits as the client's own write() would, and has its errors, or EOPNOTSUPP if
+ * the kernel cannot write to that kind of file.
+ */
+#define VGPU_CONTEXT_IOC_MESSAGE	_IO(VGPU_IOC_MAGIC, 0x09)
+#define VGPU_MESSAGE_MAX		4000
 
 /* On a queue. Closing one that is not gone is reported to its client as a GPU reset. */
 #define VGPU_QUEUE_IOC_INFO		_IOR(VGPU_IOC_MAGIC, 0x10, struct vgpu_queue_info)
