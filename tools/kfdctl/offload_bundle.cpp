@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+// The section .hip_fatbin holds one of Clang's offload bundles for each translation unit, with
+// zeroes between them. A bundle is a magic string, a count, that many entries, and the code
+// objects. An entry is followed by its id, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+".
+#include "tools/kfdctl/offload_bundle.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "tools/kfdctl/failure.h"
+
+namespace kfdctl {
+namespace {
+
+constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr uint64_t kBundleAlignment = 4096;
+constexpr uint64_t kLongestBundleId = 256;
+
+struct BundleEntry {
+  uint64_t offset;  // From the start of the bundle.
+  uint64_t size;
+  uint64_t id_size;
+};
+
+// Reads a section from front to back, and throws rather than leave it.
+class SectionReader {
+ public:
+  SectionReader(int fd, const GElf_Shdr& section) : fd_(fd), section_(section) {}
+
+  uint64_t position() const { return position_; }
+  uint64_t left() const { return section_.sh_size - position_; }
+  void seek(uint64_t position) { position_ = std::min(position, section_.sh_size); }
+
+  std::string bytes(uint64_t size) {
+    std::string data(size, '\0');
+    const auto offset = static_cast<off_t>(section_.sh_offset + position_);
+    if (size > left() || pread(fd_, data.data(), size, offset) != static_cast<ssize_t>(size))
+      fail("the section ends early");
+    position_ += size;
+    return data;
+  }
+
+  template <class T>
+  T take() {
+    T value;
+    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  // Returns whether anything follows the zeroes.
+  bool skip_padding() {
+    const uint64_t start = position_;
+    const size_t zeroes = bytes(std::min(left(), kBundleAlignment + 1)).find_first_not_of('\0');
+    if (zeroes != std::string::npos)
+      position_ = start + zeroes;
+    return left() > 0;
+  }
+
+ private:
+  const int fd_;
+  const GElf_Shdr section_;
+  uint64_t position_ = 0;
+};
+
+std::optional<GElf_Shdr> find_elf_section(int fd, std::string_view name) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(fd, ELF_C_READ, nullptr), elf_end);
+  size_t names = 0;
+  if (!elf || elf_getshdrstrndx(elf.get(), &names) != 0)
+    return std::nullopt;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS)
+      continue;
+    if (const char* found = elf_strptr(elf.get(), names, header.sh_name); found && found == name)
+      return header;
+  }
+  return std::nullopt;
+}
+
+// Nothing for the host's entry. Old compilers write one dash before the target, and new ones two.
+std::optional<std::string> target_in_bundle_id(std::string_view id) {
+  constexpr std::string_view kSystem = "-amdhsa-";
+
+  const size_t system = id.find(kSystem);
+  if (system == id.npos)
+    return std::nullopt;
+  id.remove_prefix(system + kSystem.size());
+  if (id.starts_with('-'))
+    id.remove_prefix(1);
+  if (id.empty() || !std::ranges::all_of(id, [](unsigned char c) { return std::isgraph(c); }))
+    fail("a target has no readable name");
+  return std::string(id);
+}
+
+void read_bundle(SectionReader& reader, std::set<std::string>& targets) {
+  const uint64_t start = reader.position();
+  const uint64_t room = reader.left();
+  if (reader.bytes(kBundleMagic.size()) != kBundleMagic)
+    fail("this is no plain bundle");
+
+  uint64_t size = 0;
+  for (auto entries = reader.take<uint64_t>(); entries > 0; --entries) {
+    const auto entry = reader.take<BundleEntry>();
+    if (entry.offset > room || entry.size > room - entry.offset || entry.id_size == 0 ||
+        entry.id_size > kLongestBundleId)
+      fail("an entry is damaged");
+    size = std::max(size, entry.offset + entry.size);
+    if (const auto target = target_in_bundle_id(reader.bytes(entry.id_size)))
+      targets.insert(*target);
+  }
+  reader.seek(std::max(reader.position(), start + size));
+}
+
+}  // namespace
+
+std::set<std::string> read_offload_targets(const fs::path& file) try {
+  // Opening a device or a FIFO may have effects, or wait.
+  if (!fs::is_regular_file(file))
+    return {};
+  const UniqueFd fd = open_file(file, O_RDONLY | O_NONBLOCK);
+  const std::optional<GElf_Shdr> section = find_elf_section(fd.get(), ".hip_fatbin");
+  if (!section)
+    return {};
+
+  std::set<std::string> targets;
+  for (SectionReader reader(fd.get(), *section); reader.skip_padding();)
+    read_bundle(reader, targets);
+  return targets;
+} catch (const std::runtime_error&) {
+  return {};  // Some of a file's targets would mislead more than none.
+}
+
+}  // namespace kfdctl

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+// There is one engine, and runs overlap. The run that finds none leaves a detached keeper, which
+// starts the engine, waits until no run has a lease, and stops it. Two files of root's order this:
+//
+//   kStartLock  is locked by a run while it starts the engine. Only root can open it.
+//   kLeaseFile  has a read lock for each run, and the keeper's write lock while it stops the
+//   engine.
+//               A write lock needs the right to write, so other users can only keep the engine
+//               alive.
+//
+// A run takes them in that order, and the keeper takes only the second.
+#include "tools/kfdctl/shared_engine.h"
+
+#include <fcntl.h>
+#include <kfdkit/vgpu_engine.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/driver.h"
+#include "tools/kfdctl/failure.h"
+
+namespace kfdctl {
+namespace {
+
+constexpr const char* kEngineFolder = "/run/kfdkit";
+constexpr const char* kStartLock = "/run/kfdkit/start.lock";
+constexpr const char* kLeaseFile = "/run/kfdkit/leases.lock";
+constexpr const char* kEngineLog = "/run/kfdkit/engine.log";
+// What the keeper tells its run. Anything else is the reason of a failure.
+constexpr std::string_view kEngineStarted = "started";
+
+UniqueFd lock_whole_file(UniqueFd file, short kind) {
+  struct flock lock = {};
+  lock.l_type = kind;
+  kfdkit::checked(TEMP_FAILURE_RETRY(fcntl(file.get(), F_OFD_SETLKW, &lock)), "cannot lock a file");
+  return file;
+}
+
+// Other users rely on the mode, whatever our umask is.
+UniqueFd create_with_mode(const char* path, int flags, mode_t mode) {
+  UniqueFd file = open_file(path, flags | O_CREAT, mode);
+  kfdkit::checked(fchmod(file.get(), mode), path);
+  return file;
+}
+
+bool engine_is_attached() { return read_line(VGPU_SYSFS_ATTACHED) == "1"; }
+
+// Leaves this process nothing of the run's: no terminal, folder, stream or lock. Returns `kept`.
+UniqueFd detach_from_run(int kept) {
+  constexpr int kKeptAt = STDERR_FILENO + 1;
+
+  setsid();
+  fs::current_path("/");
+  std::signal(SIGPIPE, SIG_IGN);  // The run may time out before it has heard from us.
+  std::signal(SIGCHLD, SIG_DFL);
+  kfdkit::checked(dup2(kept, kKeptAt), "dup2");
+  kfdkit::checked(close_range(kKeptAt + 1, ~0U, 0), "close_range");
+  kfdkit::checked(close_range(STDIN_FILENO, STDERR_FILENO, 0), "close_range");
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream)
+    open_file("/dev/null", O_RDWR).release();
+  return UniqueFd(kKeptAt);
+}
+
+std::unique_ptr<Child> start_logging_engine(const fs::path& program) {
+  const UniqueFd log = create_with_mode(kEngineLog, O_WRONLY | O_APPEND | O_TRUNC, 0600);
+  try {
+    return start_engine(program, {.output = log.get(), .error = log.get()});
+  } catch (const std::exception& error) {
+    std::string reason;
+    std::getline(std::ifstream(kEngineLog), reason);
+    fail("{}{}{}", error.what(), reason.empty() ? "" : ": ", reason);
+  }
+}
+
+void keep_engine(const fs::path& program, UniqueFd run) {
+  std::unique_ptr<Child> engine;
+  std::string report(kEngineStarted);
+  try {
+    engine = start_logging_engine(program);
+  } catch (const std::exception& error) {
+    report = error.what();
+  }
+  std::ignore = write(run.get(), report.data(), report.size());
+  run = {};
+
+  if (engine) {
+    const UniqueFd last = lock_whole_file(open_file(kLeaseFile, O_WRONLY), F_WRLCK);
+    stop_engine(engine->pid());
+  }
+}
+
+void start_keeper(const fs::path& program) {
+  Pipe report = make_pipe();
+  // Forks twice, so that the keeper is no descendant of the run, and outlasts its timeout.
+  const pid_t middle = fork_and_run(
+      [&] { fork_and_run([&] { keep_engine(program, detach_from_run(report.write.get())); }); });
+  waitpid(middle, nullptr, 0);
+  report.write = {};
+  if (const std::string text = read_all(report.read.get()); text != kEngineStarted)
+    fail("{}", text.empty() ? "cannot start the engine" : text);
+}
+
+}  // namespace
+
+UniqueFd lease_engine(const fs::path& program) {
+  if (engine_is_attached()) {
+    // An engine that systemd or a user started has no keeper, and perhaps no such file.
+    UniqueFd lease(open(kLeaseFile, O_RDONLY | O_CLOEXEC));
+    if (lease)
+      lease = lock_whole_file(std::move(lease), F_RDLCK);
+    if (engine_is_attached())  // Its keeper may have stopped it while we waited.
+      return lease;
+  }
+
+  if (faccessat(AT_FDCWD, VGPU_ENGINE_DEVICE, R_OK | W_OK, AT_EACCESS) != 0)
+    fail(
+        "no engine runs and only root can start one; run 'sudo systemctl start kfdkit', or add "
+        "--vm");
+  if (fs::create_directory(kEngineFolder))
+    kfdkit::checked(chmod(kEngineFolder, 0755), kEngineFolder);
+  const UniqueFd starting = lock_whole_file(create_with_mode(kStartLock, O_WRONLY, 0600), F_WRLCK);
+  UniqueFd lease = lock_whole_file(create_with_mode(kLeaseFile, O_RDONLY, 0644), F_RDLCK);
+  if (!engine_is_attached())
+    start_keeper(program);
+  return lease;
+}
+
+uint64_t count_worker_crashes() {
+  uint64_t crashes = 0;  // The command may have unloaded the module.
+  std::ifstream(VGPU_SYSFS_OWN_CRASHES) >> crashes;
+  return crashes;
+}
+
+}  // namespace kfdctl

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+// The command stays in our process group, as it would under env(1), so it can read the terminal and
+// gets the terminal's signals by itself. A timeout therefore cannot signal a group. It follows the
+// tree of processes instead, which no descendant can leave because we adopt the orphans.
+#include "tools/kfdctl/watched_command.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/failure.h"
+
+namespace kfdctl {
+namespace {
+
+using Pids = std::set<pid_t>;
+
+// The descendants of this process, without the `spared` ones and theirs.
+Pids find_descendants(const Pids& spared) {
+  std::multimap<pid_t, pid_t> children;
+  for (const auto& [pid, folder] : numbered_entries("/proc")) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold any character.
+    std::string stat;
+    std::getline(std::ifstream(folder / "stat"), stat, '\0');
+    char state = 0;
+    pid_t parent = 0;
+    if (std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent)
+      children.emplace(parent, pid);
+  }
+
+  Pids found;
+  for (std::vector<pid_t> parents{getpid()}; !parents.empty();) {
+    const auto [first, end] = children.equal_range(parents.back());
+    parents.pop_back();
+    for (auto child = first; child != end; ++child) {
+      if (!spared.contains(child->second) && found.insert(child->second).second)
+        parents.push_back(child->second);
+    }
+  }
+  return found;
+}
+
+// Signals the descendants, and waits for them. False if any outlives the grace period.
+bool end_descendants(int signal, const Pids& spared) {
+  constexpr std::chrono::seconds kGrace{5};
+  constexpr std::chrono::milliseconds kInterval{10};
+
+  const auto deadline = std::chrono::steady_clock::now() + kGrace;
+  for (bool first = true; std::chrono::steady_clock::now() < deadline; first = false) {
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
+    }
+    const Pids left = find_descendants(spared);
+    if (left.empty())
+      return true;
+    // What a handler of SIGTERM starts in order to clean up is left alone.
+    for (const pid_t pid : first || signal == SIGKILL ? left : Pids()) {
+      kill(pid, signal);
+      kill(pid, SIGCONT);
+    }
+    std::this_thread::sleep_for(kInterval);
+  }
+  return false;
+}
+
+// A reader sees the end of a pipe when the command closes it, only if we have closed it too.
+void close_inherited_descriptors() {
+  for (const auto& entry : numbered_entries("/proc/self/fd")) {
+    const int fd = static_cast<int>(entry.first);
+    if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+      close(fd);
+  }
+}
+
+// The signal is SIGCONT, since that reaches a process even while it is stopped. It repeats, since a
+// signal to stop discards it.
+void start_deadline_timer(std::chrono::steady_clock::time_point deadline) {
+  const auto time = std::chrono::nanoseconds(deadline.time_since_epoch()).count();
+  const itimerspec schedule = {{1, 0}, {time / std::nano::den, time % std::nano::den}};
+  sigevent event = {};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGCONT;
+  timer_t timer = {};
+  kfdkit::checked(timer_create(CLOCK_MONOTONIC, &event, &timer), "timer_create");
+  kfdkit::checked(timer_settime(timer, TIMER_ABSTIME, &schedule, nullptr), "timer_settime");
+}
+
+bool is_terminal_stop(int signal) {
+  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+// Whether the signal went to our whole process group, as far as its origin tells.
+bool command_has_it_too(const siginfo_t& info, pid_t command) {
+  if (info.si_code != SI_KERNEL)
+    return info.si_code == SI_USER && info.si_pid == command;
+  // When a terminal hangs up, only the leader of its session is told.
+  if (info.si_signo == SIGHUP || info.si_signo == SIGCONT)
+    return getsid(0) != getpid();
+  return info.si_signo == SIGINT || info.si_signo == SIGQUIT || info.si_signo == SIGWINCH ||
+         is_terminal_stop(info.si_signo);
+}
+
+// Returns once this process is continued.
+void stop_like(int signal) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  std::signal(signal, SIG_DFL);
+  raise(signal);
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+  sigprocmask(SIG_BLOCK, &one, nullptr);
+}
+
+// Returns nothing once the deadline's timer has fired.
+std::optional<int> stand_in_for(pid_t command, const sigset_t& signals) {
+  bool asked_to_stop = false;
+  while (true) {
+    siginfo_t info = {};
+    const int signal = kfdkit::checked(TEMP_FAILURE_RETRY(sigwaitinfo(&signals, &info)), "sigwait");
+    if (info.si_code == SI_TIMER)
+      return std::nullopt;
+    if (signal != SIGCHLD && !command_has_it_too(info, command))
+      kill(command, signal);
+    if (signal == SIGCONT || is_terminal_stop(signal))
+      asked_to_stop = signal != SIGCONT;
+
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      if (child != command)
+        continue;
+      if (!WIFSTOPPED(status))
+        return status;
+      // Whoever sends SIGSTOP to the command alone will continue it alone, and would leave us
+      // stuck.
+      if (asked_to_stop || is_terminal_stop(WSTOPSIG(status)))
+        stop_like(WSTOPSIG(status));
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<int> watch_command(const Strings& command, const Strings& environment,
+                                 std::optional<std::chrono::steady_clock::time_point> deadline) {
+  // A shell may have left us children, as with 2> >(tee log). They are not the command's.
+  const Pids spared = deadline ? find_descendants({}) : Pids();
+  kfdkit::checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  sigset_t signals;
+  sigfillset(&signals);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  const sighandler_t inherited = std::signal(SIGCHLD, SIG_DFL);
+
+  const pid_t self = getpid();
+  const pid_t child = fork_and_run([&] {
+    std::signal(SIGCHLD, inherited);
+    kfdkit::checked(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");  // We cannot pass SIGKILL on.
+    if (getppid() == self)
+      exec_command(command, environment);
+  });
+  close_inherited_descriptors();
+  if (deadline)
+    start_deadline_timer(*deadline);
+
+  const std::optional<int> status = stand_in_for(child, signals);
+  if (!status && !end_descendants(SIGTERM, spared) && !end_descendants(SIGKILL, spared))
+    complain("some of the command's processes cannot be ended");
+  return status;
+}
+
+}  // namespace kfdctl
