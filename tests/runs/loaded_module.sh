@@ -177,7 +177,7 @@ exit 7
 END
   mkfifo keys
   # A shell has its background jobs ignore these two signals.
-  env --default-signal=INT,QUIT script -qec 'bash --norc -i' /dev/null <>keys >screen &
+  env --default-signal=INT,QUIT HISTFILE= script -qec 'bash --norc -i' /dev/null <>keys >screen &
   echo 'kfdctl run --timeout 500 -- sh job.sh' >keys
   eventually test -s pids
   read -r command run <pids
