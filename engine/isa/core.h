@@ -101,6 +101,7 @@ class Workgroup {
   enum class Progress {
     kFinished,
     kRunning,  // The time slice ended.
+    kPolling,  // Some waves seem to spin until memory changes, and the others wait.
     kWaiting,  // Every wave sleeps, or waits for another workgroup.
   };
 

@@ -122,9 +122,32 @@ struct PendingAccess {
   u64 block = 0;  // The address of lane 0 if the others follow it. Else they are in row::kAddress.
 };
 
+// Notices a wave that keeps reading one value from one address, past the caches. That is a guess
+// at a spin loop, and decides only when the wave runs, never what it computes.
+struct PollWatch {
+  static constexpr unsigned kRepeats = 32;
+  static constexpr unsigned kOtherReads = 8;  // That a loop may make between two of the same.
+
+  // Returns whether this read has now been seen kRepeats times.
+  bool repeated(u64 read_address, u32 read_value) {
+    if (read_address == address && read_value == value) {
+      others = 0;
+      return ++repeats >= kRepeats;
+    }
+    if (repeats == 0 || ++others > kOtherReads)
+      *this = {read_address, read_value, 1, 0};
+    return false;
+  }
+
+  u64 address;
+  u32 value;
+  unsigned repeats;
+  unsigned others;
+};
+
 // All zeroes is a valid Wave, so that untouched registers cost no memory.
 struct Wave {
-  enum class State : uint8_t { kEnded, kReady, kSleeping, kAtBarrier };
+  enum class State : uint8_t { kEnded, kReady, kPolling, kSleeping, kAtBarrier };
 
   template <class T>
   T read(unsigned index) const {
@@ -149,6 +172,12 @@ struct Wave {
     return scc | (exec() == 0) << 9 | no_vcc << 10 | (state == State::kAtBarrier) << 12 | kValid;
   }
 
+  // A load that bypasses the caches, or an atomic, has returned `value`.
+  void saw(u64 address, u32 value) {
+    if (poll.repeated(address, value))
+      state = State::kPolling;
+  }
+
   u32 sgprs[sgpr::kCount];
   u64 pc;  // While a block runs, the address after it.
   Mode mode;
@@ -159,6 +188,7 @@ struct Wave {
   ComputeUnit* unit;
   const Step* step;
   PendingAccess pending;
+  PollWatch poll;
   u64 last_blocks[4];  // Where some block accesses went last time, to guess where they go next.
   Row rows[row::kCount];
 };

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
+//
+// How the engine waits for memory to change, which nobody announces.
+//
+// With a single CPU, whoever ends the wait can only run while the engine does not. Yielding is of
+// no use there: a client that answers and then spins keeps the CPU for its whole time slice. So the
+// engine takes short sleeps instead, and their timer brings it back.
 #pragma once
+
+#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,27 +15,49 @@
 
 namespace kfdkit::engine {
 
+inline bool has_one_cpu() {
+  static const bool one = [] {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+  }();
+  return one;
+}
+
+// Linux adds its timer slack, 50 us by default.
+inline constexpr std::chrono::microseconds kShortestSleep{10};
+
 // Paces a loop that waits for memory to change, and times the wait from its first use.
 class Backoff {
  public:
-  // Whether the wait is still so young that sleeping would cost more than it saves.
+  // For sleeping waves. They may answer the client between two sleeps, unseen, so the age of the
+  // wait says little, and on one CPU each sleep delays the next answer.
+  static Backoff for_waves() {
+    Backoff backoff;
+    if (has_one_cpu())
+      backoff.longest_sleep_ = kSpinTime;
+    return backoff;
+  }
+
+  void restart() { start_ = Clock::time_point::max(); }
+
+  // Whether the wait is still so young that blocking would cost more than it saves.
   bool spinning() { return waited() < kSpinTime; }
 
   // Spins by yielding, because the thread that ends the wait may need this CPU. Later it sleeps for
   // a fixed share of the time already waited, which bounds both the added delay and the CPU time.
   void pause() {
     const Clock::duration time = waited();
-    if (time < kSpinTime)
+    if (time < kSpinTime && !has_one_cpu())
       std::this_thread::yield();
     else
-      std::this_thread::sleep_for(std::min<Clock::duration>(time / 8, kLongestSleep));
+      std::this_thread::sleep_for(
+          std::clamp<Clock::duration>(time / 8, kShortestSleep, longest_sleep_));
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
   static constexpr std::chrono::microseconds kSpinTime{300};
-  static constexpr std::chrono::milliseconds kLongestSleep{10};
 
   Clock::duration waited() {
     const Clock::time_point now = Clock::now();
@@ -36,6 +66,26 @@ class Backoff {
   }
 
   Clock::time_point start_ = Clock::time_point::max();
+  Clock::duration longest_sleep_ = std::chrono::milliseconds(10);
+};
+
+// Shares a single CPU between waves that seem to spin and the client that they may be waiting for.
+// The waves keep about half of it, because the shader core can only guess that they do no work.
+class SpinSharing {
+ public:
+  void pause() {
+    if (!has_one_cpu() || Clock::now() < next_sleep_)
+      return;
+    std::this_thread::sleep_for(kShortestSleep);
+    next_sleep_ = Clock::now() + kTurn;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static constexpr std::chrono::microseconds kTurn{60};
+
+  Clock::time_point next_sleep_;
 };
 
 }  // namespace kfdkit::engine

@@ -61,7 +61,7 @@ uint64_t Queue::doorbell() {
 }
 
 void Queue::wait_for_doorbell(uint64_t seen) {
-  for (Backoff backoff; backoff.spinning(); std::this_thread::yield()) {
+  for (Backoff backoff; backoff.spinning(); backoff.pause()) {
     if (link_.doorbell() != seen || needs_checkpoint())
       return;
   }

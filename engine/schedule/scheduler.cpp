@@ -47,17 +47,22 @@ Residents Scheduler::residents(const Grid& grid) const {
 template <class BetweenSlices>
 void Scheduler::work(Worker& worker, Launch& launch, BetweenSlices between_slices) noexcept {
   try {
-    Backoff blocked;
+    Backoff blocked = Backoff::for_waves();
+    SpinSharing polling;
     do {
       between_slices();
       switch (worker.step(launch)) {
         case Worker::Step::kWorked:
-          blocked = {};
+          blocked.restart();
           break;
         case Worker::Step::kWaited:
           break;
         case Worker::Step::kBlocked:
           blocked.pause();
+          break;
+        case Worker::Step::kPolling:
+          blocked.restart();
+          polling.pause();
           break;
         case Worker::Step::kDone:
           return;

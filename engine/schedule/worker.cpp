@@ -21,7 +21,8 @@ Worker::Step Worker::step(Launch& launch) {
   else
     return Step::kDone;
 
-  switch (seats_[index].workgroup->run()) {
+  const isa::Workgroup::Progress progress = seats_[index].workgroup->run();
+  switch (progress) {
     case isa::Workgroup::Progress::kFinished:
       std::rotate(&seats_[index], &seats_[index] + 1, seats_.data() + residents_);
       --residents_;
@@ -32,13 +33,15 @@ Worker::Step Worker::step(Launch& launch) {
       ++stall_;
       waiting_ = 0;
       break;
+    case isa::Workgroup::Progress::kPolling:
     case isa::Workgroup::Progress::kWaiting:
+      polled_ = (polled_ && waiting_ != 0) || progress == isa::Workgroup::Progress::kPolling;
       stall_ += kStallPerResident;
       // choose() reaches every resident within twice their number of slices.
       if (++waiting_ <= 2 * residents_)
         return Step::kWaited;
       waiting_ = 0;
-      return Step::kBlocked;
+      return polled_ ? Step::kPolling : Step::kBlocked;
   }
   return Step::kWorked;
 }

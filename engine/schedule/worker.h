@@ -22,6 +22,7 @@ class alignas(64) Worker {
     kWorked,
     kWaited,   // The workgroup whose turn it was is waiting.
     kBlocked,  // Every resident waits, and no other workgroup can join them.
+    kPolling,  // The same, but some resident waits by spinning on memory.
     kDone,     // Nothing is resident, and there is nothing to claim.
   };
 
@@ -55,6 +56,7 @@ class alignas(64) Worker {
 
   uint64_t stall_ = 0;    // Weighted time slices since a workgroup finished.
   uint64_t waiting_ = 0;  // Time slices in a row that found their workgroup waiting.
+  bool polled_ = false;   // One of those found it polling.
   uint64_t turn_ = 0;
 };
 

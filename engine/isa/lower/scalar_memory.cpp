@@ -63,6 +63,13 @@ void update(Wave& wave, const Step& step) {
     wave.sgprs[step.sdst + i] = dwords == wanted ? wave.rows[step.dst + i].lane[0] : 0;
 }
 
+// Follows a load, and has its operands.
+void watch_for_scalar_polling(Wave& wave, const Step& step) {
+  wave.saw(
+      wave.read<u64>(step.scalar[0].index) + step.scalar[0].constant + wave.read(step.scalar[1]),
+      wave.sgprs[step.sdst]);
+}
+
 Step addressed(Handler run, bool buffer, Builder& b, const Instruction& in) {
   const Scalar base = {b.scalar_registers(in.base, buffer ? 4 : 2),
                        static_cast<u64>(i64{in.immediate})};
@@ -79,6 +86,10 @@ void add_size(Repertoire& repertoire, const std::string& prefix) {
     if (in.glc)
       b.emit({fence});
     b.emit(step);
+    if (in.glc) {
+      step.run = watch_for_scalar_polling;
+      b.emit(step);
+    }
   });
   if constexpr (kDwords <= 4) {
     repertoire.add(prefix + "store" + suffix, [](Builder& b, const Instruction& in) {

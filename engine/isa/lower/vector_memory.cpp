@@ -63,6 +63,14 @@ Step memory_access(Builder& b, const Instruction& in) {
   return step;
 }
 
+// Follows an access whose result is in src[0]. The first active lane stands for the wave.
+void watch_for_polling(Wave& wave, const Step& step) {
+  const unsigned lane = first_lane(wave.exec());
+  const u64 address =
+      wave.pending.block != 0 ? wave.pending.block : wave.rows[row::kAddress].lane[lane];
+  wave.saw(address, wave.rows[step.src[0]].lane[lane]);
+}
+
 void lower_load(const DataFormat& format, Builder& b, const Instruction& in) {
   // An atomic load. The s_waitcnt before it keeps it behind earlier stores, and the host would not.
   if (in.glc)
@@ -71,6 +79,8 @@ void lower_load(const DataFormat& format, Builder& b, const Instruction& in) {
     emit_load_to_lds(b, memory_access(b, in), format, in);
   else
     emit_load(b, memory_access(b, in), format, in.dst.code);
+  if (in.glc && !in.lds)
+    b.emit({.run = watch_for_polling, .src = {b.vector_registers(in.dst.code)}});
 }
 
 Step element_access(Builder& b, const Instruction& in, std::span<const Transfer> transfers) {
@@ -109,6 +119,8 @@ void lower_atomic(const Atomic& atomic, Builder& b, const Instruction& in) {
   step.dst = in.glc ? b.vector_registers(in.dst.code, rows) : b.temporary(rows);
   step.transfer = &atomic.transfer;
   b.emit(step);
+  if (in.glc)
+    b.emit({.run = watch_for_polling, .src = {step.dst}});
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <xmmintrin.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "engine/isa/run/code_cache.h"
@@ -20,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 using State = Wave::State;
 
 constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
+// A loop of more instructions than this does work of its own, even if it watches a flag.
+constexpr unsigned kLongestSpinLoop = 32;
 constexpr auto kTimeSlice = std::chrono::milliseconds(1);
 
 // A kernel touches a few pages for each wave. Huge pages would make it pay for all of them.
@@ -111,7 +114,7 @@ class InterpretedWorkgroup final : public Workgroup {
   Progress run_slice() {
     std::optional<Clock::time_point> deadline;
     u64 next_look = executed_ + kQuantum;
-    // Turns in a row in which a wave did nothing, or went to sleep.
+    // Turns in a row in which a wave did nothing, polled, or went to sleep.
     for (unsigned idle = 0; idle < count_;) {
       if (live_ == 0)
         return Progress::kFinished;
@@ -125,7 +128,11 @@ class InterpretedWorkgroup final : public Workgroup {
       idle = take_turn(waves_[turn_]) ? 0 : idle + 1;
       turn_ = turn_ + 1 < count_ ? turn_ + 1 : 0;
     }
-    return live_ == 0 ? Progress::kFinished : Progress::kWaiting;
+    if (live_ == 0)
+      return Progress::kFinished;
+    const bool polling = std::any_of(
+        waves_, waves_ + count_, [](const Wave& wave) { return wave.state == State::kPolling; });
+    return polling ? Progress::kPolling : Progress::kWaiting;
   }
 
   // Returns whether the wave got on.
@@ -133,7 +140,10 @@ class InterpretedWorkgroup final : public Workgroup {
     if (wave.state == State::kEnded || wave.state == State::kAtBarrier)
       return false;
     wave.state = State::kReady;
-    run_quantum(wave);
+    wave.poll.repeats = 0;
+    const unsigned executed = run_quantum(wave);
+    if (wave.state == State::kPolling && executed > PollWatch::kRepeats * kLongestSpinLoop)
+      wave.state = State::kReady;
     live_ -= wave.state == State::kEnded;
     at_barrier_ += wave.state == State::kAtBarrier;
     if (at_barrier_ != 0 && at_barrier_ == live_) {
@@ -143,10 +153,11 @@ class InterpretedWorkgroup final : public Workgroup {
       }
       at_barrier_ = 0;
     }
-    return wave.state != State::kSleeping;
+    return wave.state != State::kSleeping && wave.state != State::kPolling;
   }
 
-  void run_quantum(Wave& wave) {
+  // Returns the number of instructions run.
+  unsigned run_quantum(Wave& wave) {
     unsigned executed = 0;
     do {
       const Block& block = recent_.find(shared_.code, wave);
@@ -159,6 +170,7 @@ class InterpretedWorkgroup final : public Workgroup {
       executed += block.instructions;
     } while (wave.state == State::kReady && executed < kQuantum);
     executed_ += executed;
+    return executed;
   }
 
   // The lane of the access under way that reaches `address`, or else its first.

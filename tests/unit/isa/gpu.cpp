@@ -176,6 +176,17 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
                      [](auto& task) { return task.get_future().get(); });
 }
 
+bool Gpu::polls(const engine::Grid& grid) {
+  engine::Launch launch(grid, kComputeUnits);
+  core_->begin_dispatch();
+  engine::Worker worker(*core_);
+  for (int slice = 0; slice < 10; ++slice) {
+    if (worker.step(launch) == engine::Worker::Step::kPolling)
+      return true;
+  }
+  return false;
+}
+
 uint64_t Gpu::instructions() {
   workers_.clear();
   return core_->instructions();
