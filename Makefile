@@ -12,20 +12,20 @@ export JOBS
 SERIES := 6.1 6.12
 KERNELS := $(addprefix $(CACHE)/kernels/,$(SERIES))
 KERNEL_TOOLS := $(CACHE)/kernel-tools
-DEBUG_KERNEL ?= $(CACHE)/debug-kernel
 FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
 KFDCTL := $(BUILD)/bin/kfdctl
 
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
-.PHONY: all help configure programs modules module packages kernels setup fast-guest fast-guest-module debug-kernel \
+.PHONY: all help configure programs modules module packages kernels setup test-setup \
+	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages demo-run \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-install \
 	fuzz lint bench installable install uninstall deb clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
 
 configure:
 	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
@@ -49,7 +49,7 @@ fast-guest: ## Build the User-Mode Linux guest, once, and the module for it
 	@$(MAKE) --no-print-directory fast-guest-module
 
 modules: fast-guest-module
-	@for kernel in $(KERNELS) $(wildcard $(CACHE)/kernels/debug); do \
+	@for kernel in $(KERNELS) $(wildcard $(CACHE)/kernels/debug/ $(CACHE)/kernels/migration/); do \
 		if [ -d $$kernel ]; then \
 			scripts/build-module kernel $$kernel $(BUILD) -j$(JOBS) || exit; \
 		else \
@@ -60,7 +60,7 @@ modules: fast-guest-module
 module: ## Build the module for KERNEL=TREE (default: the running kernel)
 	@scripts/build-module kernel $(KERNEL) $(BUILD) -j$(JOBS)
 
-packages: ## Install the Debian packages in scripts/packages.txt
+packages: ## Install the Debian packages that building, testing and linting need
 	@scripts/install-packages
 
 $(KERNELS):
@@ -73,17 +73,35 @@ kernels: $(KERNELS) modules ## Fetch Debian's kernels for guests, and build the 
 
 setup: packages $(KERNELS) $(KERNEL_TOOLS)
 
-debug-kernel: packages ## Build a kernel with DEVICE_PRIVATE, KASAN and lockdep, for --kernel debug
-	@scripts/build-debug-kernel $(DEBUG_KERNEL)
-	@mkdir -p $(CACHE)/kernels
-	@ln -sfnr $(DEBUG_KERNEL)/build $(CACHE)/kernels/debug
-	@scripts/build-module kernel $(DEBUG_KERNEL)/build $(BUILD) -j$(JOBS)
+test-setup: setup fast-guest migration-kernel
 
-demo: packages $(KERNELS) all ## Set up, build, and run rocminfo and a HIP program in a guest
+migration-kernel: ## Build a small kernel with DEVICE_PRIVATE, once, for --kernel migration
+debug-kernel: ## The same with KASAN and lockdep, for --kernel debug
+migration-kernel debug-kernel: %-kernel: packages
+	@mkdir -p $(CACHE)/kernels
+	@kernel=$$(scripts/build-qemu-kernel $*) && ln -sfn "$$kernel" $(CACHE)/kernels/$*
+	@scripts/build-module kernel $(CACHE)/kernels/$* $(BUILD) -j$(JOBS)
+
+demo-packages:
+	@scripts/install-packages scripts/packages-demo.txt
+
+demo: demo-packages configure ## Set up, build, and run rocminfo and a HIP program in a guest
+	$(BUILD_TARGET) hsakmt kfdctl kfd-engined tests/workloads/vector_add
+	@if $(MAKE) --no-print-directory fast-guest; then \
+		$(MAKE) --no-print-directory demo-run GUEST='--accel uml'; \
+	else \
+		echo "==> There is no fast guest, for the reason above. QEMU is used instead" && \
+		scripts/install-packages scripts/packages-qemu.txt && \
+		scripts/fetch-kernel 6.12 $(CACHE)/kernels && \
+		scripts/build-module kernel $(CACHE)/kernels/6.12 $(BUILD) -j$(JOBS) && \
+		$(MAKE) --no-print-directory demo-run GUEST='--kernel 6.12'; \
+	fi
+
+demo-run:
 	@echo "==> Debian's rocminfo, in a guest with a virtual MI210"
-	$(KFDCTL) run --vm --timeout 600 --gpu mi210 -- rocminfo
-	@echo "==> A HIP program on it. Without KVM, HIP takes about 20 s to start"
-	$(KFDCTL) run --vm --timeout 600 --gpu mi210 -- $(abspath $(BUILD))/tests/workloads/vector_add
+	$(KFDCTL) run $(GUEST) --timeout 600 --gpu mi210 -- rocminfo
+	@echo "==> A HIP program on it"
+	$(KFDCTL) run $(GUEST) --timeout 600 --gpu mi210 -- $(abspath $(BUILD))/tests/workloads/vector_add
 
 RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
@@ -91,48 +109,48 @@ BUILD_TARGET = @flock $(BUILD) cmake --build $(BUILD) -j $(JOBS) --target
 # These labels have targets of their own.
 LONG := debug|stress|libraries|consumers|install|bench
 
-test: setup all ## Set up, build and test. TESTS=REGEX picks some
+test: test-setup all ## Set up, build and test. TESTS=REGEX picks some
 	$(RUN_TESTS) -LE '^(full|$(LONG))$$'
 
-test-full: setup all ## The same, and the workloads with each kernel, thunk and profile
+test-full: test-setup all ## The same, and the workloads with each kernel, thunk and profile
 	$(BUILD_TARGET) full
 	$(RUN_TESTS) -LE '^($(LONG))$$'
 
 test-debug: setup debug-kernel programs ## The guest tests on the debug kernel
 	$(RUN_TESTS) -L '^debug$$'
 
-test-stress: setup debug-kernel all ## A million random ioctls, a thousand kills, and the soak
+test-stress: setup fast-guest debug-kernel all ## A million random ioctls, a thousand kills, and the soak
 	$(RUN_TESTS) -L '^stress$$'
 
-test-libraries: setup all ## Programs that call rocPRIM, rocRAND and rocSPARSE (1.4 GB)
+test-libraries: setup fast-guest all ## Programs that call rocPRIM, rocRAND and rocSPARSE (1.4 GB)
 	@scripts/install-packages tests/libraries/packages.txt
 	@scripts/lint $(BUILD) $(CACHE) libraries
 	$(BUILD_TARGET) library-tests
 	$(RUN_TESTS) -L '^libraries$$'
 
-test-consumers: setup all ## ROCm and OpenCL of Debian 13 and conda-forge, and its newest kernel. As root
+test-consumers: setup fast-guest all ## ROCm and OpenCL of Debian 13 and conda-forge, and its newest kernel. As root
 	@scripts/install-packages tests/install/packages.txt
 	@tests/consumers/prepare $(BUILD) $(CACHE)
 	$(RUN_TESTS) -L '^consumers$$'
 
-test-install: setup all ## The packages and DKMS, in a guest with systemd. As root
+test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt
 	$(RUN_TESTS) -L '^install$$'
 
 fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-lint: setup configure ## Run the linters. CHECKS='format shell checkpatch sparse tidy' picks some
+lint: setup fast-guest configure ## Run the linters. CHECKS='format shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
-bench: setup all ## Run the benchmarks, one at a time
+bench: setup fast-guest all ## Run the benchmarks, one at a time
 	$(BUILD_TARGET) benchmarks
 	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
 
-installable: configure
+installable: configure fast-guest-module
 	$(BUILD_TARGET) hsakmt kfdctl kfd-engined kfdtest
 
-install: installable ## Install into DESTDIR/PREFIX (default: /usr/local)
+install: installable ## Install into DESTDIR/PREFIX (default: /usr/local), with the fast guest if built
 	@DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))' cmake --install $(BUILD)
 
 uninstall: installable ## Remove that again

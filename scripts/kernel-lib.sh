@@ -9,16 +9,20 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+cache_home=${XDG_CACHE_HOME:-~/.cache}
+
 # kernel_folder NAME INPUT... prints the folder for a kernel. The INPUTs are under guest/.
 kernel_folder() {
   local name=$1 key
   shift
   key=$(
     cd "$source_dir/guest"
-    { gcc -dumpfullversion 2>&1 || true; find "$@" -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum; } |
-      sha256sum
+    {
+      gcc -dumpfullversion 2>&1 || true
+      find "$@" -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+    } | sha256sum
   )
-  realpath -m "${KERNEL_CACHE:-${XDG_CACHE_HOME:-${HOME:-$source_dir/build}/.cache}/kfdkit}/$name/${key:0:16}"
+  realpath -m "${KERNEL_CACHE:-$cache_home/kfdkit}/$name/${key:0:16}"
 }
 
 # unpack_linux PACKAGE FOLDER unpacks the tree in a linux-source package, without the largest
@@ -33,7 +37,7 @@ unpack_linux() {
 
 # kbuild FOLDER ARGUMENT... runs Linux's make. The kernel names neither the builder nor the machine.
 kbuild() {
-  env -u MAKEFLAGS KBUILD_BUILD_USER=kfdkit KBUILD_BUILD_HOST=kfdkit \
+  env -u MAKEFLAGS LOCALVERSION= KBUILD_BUILD_USER=kfdkit KBUILD_BUILD_HOST=kfdkit \
     make --no-print-directory -C "$1/source" O="$1/build" "${@:2}"
 }
 
@@ -61,12 +65,12 @@ compile_kernel() {
   done || die "the kernel did not build. To start again from today's source, remove $folder"
 }
 
-# finish_kernel FOLDER keeps only what booting it and building modules for it need.
+# finish_kernel FOLDER keeps only what is needed to boot it, and to build modules and lint against it.
 finish_kernel() {
   cp "$1/build/include/config/kernel.release" "$1/release.new"
   mv "$1/release.new" "$1/release"
   find "$1/source" -mindepth 1 -maxdepth 1 -type d \
-    ! -name arch ! -name include ! -name scripts ! -name tools -exec rm -r {} +
+    ! -name arch ! -name include ! -name mm ! -name scripts ! -name tools -exec rm -r {} +
   find "$1/source/arch" -mindepth 1 -maxdepth 1 -type d ! -name um ! -name x86 -exec rm -r {} +
   find "$1/source/tools" -mindepth 1 -maxdepth 1 ! -name include ! -name objtool -exec rm -r {} +
   find "$1/build" \( -name '*.[oa]' -o -name '.*.o.cmd' -o -name '.tmp_*' \) -type f -delete
