@@ -53,3 +53,8 @@ install(DIRECTORY ../kernel DESTINATION ${source} FILES_MATCHING REGEX "/(Kbuild
 install(DIRECTORY ../include/kfdkit ../include/uapi DESTINATION ${source}/include)
 install(PROGRAMS ../scripts/build-module ../scripts/fetch-kernel DESTINATION ${source}/scripts)
 install(FILES ../scripts/lib.sh DESTINATION ${source}/scripts)
+
+install(CODE "
+  set(build \"${PROJECT_BINARY_DIR}\")
+  set(checkout \"${PROJECT_SOURCE_DIR}\")")
+install(SCRIPT fast-guest.cmake)

@@ -10,7 +10,7 @@ test_a_guest_runs_without_the_source_tree() {
   make -C clone install PREFIX="$PWD/prefix"
   rm -rf clone
   export XDG_CACHE_HOME=$PWD/cache
-  local run=(prefix/bin/kfdctl run --vm --cpus 1 --timeout 600 --)
+  local run=(prefix/bin/kfdctl run --vm --accel tcg --cpus 1 --timeout 600 --)
   expect_status 0 "${run[@]}" rocminfo
   expect_match out gfx90a
   expect_match err 'fetching Debian'

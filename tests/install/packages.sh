@@ -28,11 +28,11 @@ without_source() {
 }
 
 run_a_guest_from_the_packages() {
-  local series
+  local guest
   without_source sh -c 'dpkg -i /opt/old/*.deb'
-  for series in 6.1 6.12; do
+  for guest in --accel=uml --kernel=6.1 --kernel=6.12; do
     expect_status 0 without_source setpriv --reuid nobody --regid nogroup --clear-groups \
-      kfdctl run --vm --kernel $series --cpus 1 --timeout 600 -- rocminfo
+      kfdctl run --vm $guest --cpus 1 --timeout 600 -- rocminfo
     expect_match out gfx90a
     expect_equal "$(<err)" ''
   done
@@ -54,7 +54,7 @@ skip_kernel() {
 }
 
 purge() {
-  without_source dpkg --purge kfdkit kfdkit-dkms libhsakmt-kfdkit1 libhsakmt-kfdkit-dev
+  without_source dpkg --purge kfdkit kfdkit-{dkms,fast-guest} libhsakmt-kfdkit{1,-dev}
   expect_equal "$(find "$root" -mindepth 1 -path "$root/opt" -prune -o -name '*kfdkit*' -print)" ''
 }
 

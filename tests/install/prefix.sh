@@ -35,6 +35,17 @@ test_the_installed_programs_find_their_parts() {
   expect_equal "$(find stage -path '*modprobe.d*' -o -path '*modules-load.d*' -o -name '*.wants')" ''
 }
 
+test_the_installed_fast_guest_runs_and_names_its_sources() {
+  stage
+  expect_equal "$(find "$prefix/lib/kfdkit/fast-guest" "$prefix/lib/kfdkit/modules" -type l)" ''
+  expect_status 0 env XDG_CACHE_HOME="$PWD/cache" \
+    "$prefix/bin/kfdctl" run --vm --accel uml --timeout 600 -- rocminfo
+  expect_match out gfx90a
+  test ! -e cache
+  expect_match "$prefix/share/doc/kfdkit-fast-guest/built-using" '^linux \(= [0-9]'
+  diff -r "$here/../../guest" "$prefix/share/doc/kfdkit-fast-guest/source/guest"
+}
+
 test_uninstalling_leaves_only_an_edited_gpus_file() {
   local file
   stage
