@@ -47,13 +47,17 @@ if(NOT KFDKIT_PARTS)
     tests/selftests
     tests/stress
     tests/system
+    tests/env
+    tests/runs
     tests/gpus
     tests/workloads
+    tests/fast_guest
     tests/libraries
     tests/fuzz
     bench/queues
     bench/thunk
     bench/svm
+    bench/guest
     examples
     tests/consumers
     tests/install

@@ -14,9 +14,9 @@ foreach(name boot command_line doctor_dumps inspect totals)
 endforeach()
 
 set(inside ${here}/inside.sh ${PROJECT_BINARY_DIR})
-kfdkit_guest_test(system/inside ONE_CPU KERNELS 6.12 COMMAND ${inside})
-kfdkit_guest_test(system/inside FULL KERNELS 6.1 COMMAND ${inside})
+kfdkit_guest_test(system/inside ONE_CPU COMMAND ${inside})
+kfdkit_guest_test(system/inside FULL KERNELS 6.1 6.12 COMMAND ${inside})
 kfdkit_guest_test(system/reload FULL ONE_CPU KERNELS 6.1 OPTIONS --env CASES=unloads
   COMMAND ${inside})
-kfdkit_guest_test(system/amdgpu ONE_CPU OPTIONS --driver amdgpu
+kfdkit_guest_test(system/amdgpu ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu
   COMMAND ${here}/amdgpu.sh ${PROJECT_BINARY_DIR})

@@ -7,7 +7,7 @@
 
 test_a_missing_qemu_names_the_package() {
   expect_error_line 'apt-get install qemu-system-x86' \
-    env PATH=/nowhere "$build/bin/kfdctl" run --vm -- true
+    env PATH=/nowhere "$build/bin/kfdctl" run --accel tcg -- true
 }
 
 test_a_missing_kernel_names_the_make_target() {
@@ -75,6 +75,16 @@ test_bad_options_are_refused() {
   expect_error_line "put '--' before" kfdctl run rocminfo
   expect_error_line 'there is no command' kfdctl run
   expect_error_line 'only inside a guest' kfdctl guest unload
+}
+
+test_words_after_two_dashes_are_not_dropped() {
+  echo mi50 >my.conf
+  expect_status 0 kfdctl gpu load --dry-run -- my.conf
+  expect_match out ' gpus=mi50$'
+  expect_error_line report.txt kfdctl doctor -- report.txt
+  expect_error_line extra kfdctl gpu load --dry-run -- my.conf extra
+  expect_error_line rocminfo kfdctl -- rocminfo
+  expect_error_line 'not expected' kfdctl ps run -- true
 }
 
 test_output_that_cannot_be_written_is_an_error() {

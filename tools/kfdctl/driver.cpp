@@ -21,24 +21,6 @@ using namespace std::chrono_literals;
 // How long an engine may take to start or to obey a signal, even in a busy emulated guest.
 constexpr std::chrono::seconds kPatience = 60s;
 
-// Makes `entries` the environment of this process, and so of its children, for a while.
-class ScopedEnvironment {
- public:
-  explicit ScopedEnvironment(Strings entries) : entries_(std::move(entries)) {
-    for (std::string& entry : entries_)
-      pointers_.push_back(entry.data());
-    pointers_.push_back(nullptr);
-    saved_ = std::exchange(environ, pointers_.data());
-  }
-  ScopedEnvironment(const ScopedEnvironment&) = delete;
-  ~ScopedEnvironment() { environ = saved_; }
-
- private:
-  Strings entries_;
-  std::vector<char*> pointers_;
-  char** saved_;
-};
-
 // Whether each thread in the process group has ended, or is in one of the `states` of /proc.
 bool group_is_in(pid_t group, std::string_view states) {
   std::error_code gone;
@@ -84,8 +66,8 @@ std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options opti
   Strings command{program, "--ready-fd", std::to_string(ready.write.get())};
   command.insert(command.end(), arguments.begin(), arguments.end());
   options.inherited.push_back(ready.write.get());
+  options.environment = environment;
 
-  const ScopedEnvironment scope(environment);
   auto engine = std::make_unique<Child>(command, options);
   ready.write = {};
   if (!wait_readable(ready.read.get(), kPatience))

@@ -40,6 +40,23 @@ std::pair<UniqueFd, UniqueFd> make_socket_pair() {
   return {UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
+struct stat status_of(int fd) {
+  struct stat status {};
+  checked(fstat(fd, &status), "fstat");
+  return status;
+}
+
+bool read_exactly(int fd, void* buffer, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t part =
+        TEMP_FAILURE_RETRY(read(fd, static_cast<char*>(buffer) + done, size - done));
+    if (part <= 0)
+      return false;
+    done += part;
+  }
+  return true;
+}
+
 void set_nonblocking(int fd) {
   checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL), "fcntl") | O_NONBLOCK), "fcntl");
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -25,7 +27,10 @@ UniqueFd memory_file(std::string_view contents);
 Pipe make_pipe();
 std::pair<UniqueFd, UniqueFd> make_socket_pair();
 
+struct stat status_of(int fd);
 void set_nonblocking(int fd);
+// Fills the buffer. Returns false if the input ends or fails first.
+bool read_exactly(int fd, void* buffer, size_t size);
 // Stops once it has more than `limit` bytes.
 std::string read_all(int fd, size_t limit = SIZE_MAX);
 void write_all(int fd, std::string_view data);

@@ -28,6 +28,7 @@ class Layout {
   std::optional<fs::path> source_folder() const;
   fs::path gpus_file() const;
   fs::path kernels_folder() const { return prefix_ / "lib/kfdkit/kernels"; }
+  fs::path fast_guest_folder() const { return prefix_ / "lib/kfdkit/fast-guest"; }
   fs::path modules_folder(const std::string& release) const {
     return prefix_ / "lib/kfdkit/modules" / release;
   }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/link.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -17,27 +15,15 @@
 namespace kfdctl {
 namespace {
 
-using kfdkit::checked;
-
-// Below the 640 KiB that Linux buffers for a serial port, which has no flow control of its own.
-constexpr size_t kWindow = 256 * 1024;
-constexpr size_t kCreditUnit = kWindow / 4;
 constexpr size_t kMaxPayload = UINT16_MAX;
 
 struct Header {
-  uint8_t frame;
-  uint8_t subject;  // a stream or a message
+  uint16_t frame;
+  uint16_t subject;  // a stream or a message
   uint16_t size;
 };
 
 bool would_block() { return errno == EAGAIN || errno == EINTR; }
-
-size_t write_limit(int fd) {
-  struct stat info {};
-  checked(fstat(fd, &info), "fstat");
-  const bool never_blocks = S_ISREG(info.st_mode) || (fcntl(fd, F_GETFL) & O_NONBLOCK);
-  return never_blocks ? kWindow : PIPE_BUF;
-}
 
 }  // namespace
 
@@ -46,20 +32,33 @@ Link::Link(UniqueFd transport, MessageHandler on_message)
   set_nonblocking(transport_.get());
 }
 
-void Link::add_source(Stream stream, UniqueFd fd) { sources_[stream] = {std::move(fd), kWindow}; }
+void Link::add_source(Stream stream, std::unique_ptr<Source> source) {
+  sources_[stream] = std::move(source);
+}
 
-void Link::add_sink(Stream stream, UniqueFd fd) {
-  const size_t limit = write_limit(fd.get());
-  sinks_[stream] = {std::move(fd), limit};
+void Link::add_sink(Stream stream, std::unique_ptr<Sink> sink) {
+  sinks_[stream] = {std::move(sink)};
+}
+
+void Link::drain() {
+  draining_ = true;
+  acknowledge(true);
+}
+
+void Link::acknowledge(bool all) {
+  for (const auto& [stream, open] : sinks_) {
+    if (const size_t size = open.sink->take_acknowledgement(all))
+      queue(Frame::kAcknowledge, stream, std::to_string(size));
+  }
 }
 
 void Link::send(Message message, std::string_view text) {
-  queue(Frame::kMessage, static_cast<uint8_t>(message), text.substr(0, kMaxPayload));
+  queue(Frame::kMessage, static_cast<uint16_t>(message), text.substr(0, kMaxPayload));
 }
 
 bool Link::sinks_flushed() const {
   return std::all_of(sinks_.begin(), sinks_.end(),
-                     [](const auto& entry) { return entry.second.pending.empty(); });
+                     [](const auto& entry) { return entry.second.sink->flushed(); });
 }
 
 void Link::pump(const std::vector<Watch>& watches, std::optional<std::chrono::milliseconds> limit) {
@@ -70,18 +69,19 @@ void Link::pump(const std::vector<Watch>& watches, std::optional<std::chrono::mi
     actions.push_back(std::move(action));
   };
 
+  acknowledge(false);
   for (const auto& [stream, source] : sources_) {
-    if (source.credit == 0)
+    if (!source->may_read())
       continue;
-    if (draining_ && !wait_readable(source.fd.get(), {})) {
+    if (draining_ && !wait_readable(source->fd(), {})) {
       end_source(stream);
       return;
     }
-    when(source.fd.get(), POLLIN, [this, stream = stream] { read_source(stream); });
+    when(source->fd(), POLLIN, [this, stream = stream] { read_source(stream); });
   }
-  for (const auto& [stream, sink] : sinks_) {
-    if (!sink.pending.empty())
-      when(sink.fd.get(), POLLOUT, [this, stream = stream] { write_sink(stream); });
+  for (const auto& [stream, open] : sinks_) {
+    if (!open.sink->flushed())
+      when(open.sink->fd(), POLLOUT, [this, stream = stream] { write_sink(stream); });
   }
   // After the streams, because what arrives can close them.
   if (!outgoing_.empty())
@@ -100,8 +100,8 @@ void Link::pump(const std::vector<Watch>& watches, std::optional<std::chrono::mi
   }
 }
 
-void Link::queue(Frame frame, uint8_t subject, std::string_view payload) {
-  const Header header{static_cast<uint8_t>(frame), subject, static_cast<uint16_t>(payload.size())};
+void Link::queue(Frame frame, uint16_t subject, std::string_view payload) {
+  const Header header{static_cast<uint16_t>(frame), subject, static_cast<uint16_t>(payload.size())};
   outgoing_.append(reinterpret_cast<const char*>(&header), sizeof(header)).append(payload);
 }
 
@@ -134,23 +134,23 @@ void Link::receive() {
 }
 
 // A frame may name a stream that this end has closed in the meantime.
-void Link::handle(Frame frame, uint8_t subject, const std::string& payload) {
-  const auto source = sources_.find(static_cast<Stream>(subject));
-  const auto sink = sinks_.find(static_cast<Stream>(subject));
+void Link::handle(Frame frame, uint16_t subject, const std::string& payload) {
+  const auto source = sources_.find(subject);
+  const auto sink = sinks_.find(subject);
   switch (frame) {
     case Frame::kData:
       if (sink != sinks_.end())
-        sink->second.pending += payload;
+        sink->second.sink->accept(payload);
       return;
     case Frame::kEnd:
-      if (sink != sinks_.end() && sink->second.pending.empty())
+      if (sink != sinks_.end() && sink->second.sink->flushed())
         sinks_.erase(sink);
       else if (sink != sinks_.end())
         sink->second.ended = true;
       return;
-    case Frame::kCredit:
+    case Frame::kAcknowledge:
       if (source != sources_.end())
-        source->second.credit += kCreditUnit;
+        source->second->acknowledge(std::stoul(payload));
       return;
     case Frame::kRefuse:
       if (source != sources_.end())
@@ -164,39 +164,32 @@ void Link::handle(Frame frame, uint8_t subject, const std::string& payload) {
 }
 
 void Link::read_source(Stream stream) {
-  Source& source = sources_.at(stream);
   std::array<char, kMaxPayload> buffer;
-  const ssize_t size = read(source.fd.get(), buffer.data(), std::min(buffer.size(), source.credit));
+  const ssize_t size = sources_.at(stream)->read(buffer);
   if (size > 0) {
-    source.credit -= size;
-    queue(Frame::kData, static_cast<uint8_t>(stream), {buffer.data(), static_cast<size_t>(size)});
+    queue(Frame::kData, stream, {buffer.data(), static_cast<size_t>(size)});
   } else if (size == 0 || !would_block()) {
     end_source(stream);
   }
 }
 
 void Link::end_source(Stream stream) {
-  queue(Frame::kEnd, static_cast<uint8_t>(stream));
+  queue(Frame::kEnd, stream);
   sources_.erase(stream);
 }
 
 void Link::write_sink(Stream stream) {
-  Sink& sink = sinks_.at(stream);
-  const ssize_t size =
-      write(sink.fd.get(), sink.pending.data(), std::min(sink.pending.size(), sink.write_limit));
-  if (size < 0) {
+  const OpenSink& open = sinks_.at(stream);
+  if (open.sink->write() < 0) {
     if (would_block())
       return;
     if (errno != EPIPE && errno != ECONNRESET && write_error_ == 0)
       write_error_ = errno;
-    queue(Frame::kRefuse, static_cast<uint8_t>(stream));
+    queue(Frame::kRefuse, stream);
     sinks_.erase(stream);
     return;
   }
-  sink.pending.erase(0, size);
-  for (sink.uncredited += size; sink.uncredited >= kCreditUnit; sink.uncredited -= kCreditUnit)
-    queue(Frame::kCredit, static_cast<uint8_t>(stream));
-  if (sink.ended && sink.pending.empty())
+  if (open.ended && open.sink->flushed())
     sinks_.erase(stream);
 }
 

@@ -5,30 +5,46 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/stream_ends.h"
 
 namespace kfdctl {
 
 // Carries byte streams and messages between kfdctl and its guest over one descriptor. Both ends run
-// this class.
-//
-// A stream flows from a source at one end to a sink at the other. A source may be at most one
-// window ahead of its sink, so a stream that nobody reads holds up neither the other streams nor
-// the messages, and memory stays bounded. The process must block or ignore SIGPIPE.
+// this class. A stream flows from a source at one end to the sink of the same number at the other.
+// The process must block or ignore SIGPIPE.
 class Link {
  public:
-  enum class Stream : uint8_t { kInput, kOutput, kError, kEngineError };
-  enum class Message : uint8_t {
-    kStarted,   // from the guest: the command runs. The host sends nothing before this
-    kSignal,    // from the host: a signal number for the command
-    kFailure,   // from the guest: why the run fails, whatever the command's status
-    kFinished,  // from the guest: the command's wait status. Nothing follows
+  using Stream = uint16_t;
+  static constexpr Stream kEngineError = 0;
+  static constexpr Stream kTerminalInput = 1;
+  static constexpr Stream kTerminalOutput = 2;
+  // For the command's descriptors, by their index in the GuestSpec.
+  static Stream input_of(size_t index) { return 3 + 2 * index; }
+  static Stream output_of(size_t index) { return 4 + 2 * index; }
+
+  enum class Message : uint16_t {
+    // From the guest. The host sends nothing before kStarted.
+    kStarted,       // the command runs
+    kSignalled,     // a kSignal was passed on
+    kStopped,       // the command was stopped, by the signal of this number
+    kWantTerminal,  // the command reads from its terminal, or has changed its mode
+    kOffset,        // the index of an inherited file, and where the command left its offset
+    kFailure,       // why the run fails, whatever the command's status
+    kFinished,      // the command's wait status. Nothing follows
+    // From the host.
+    kSignal,            // a signal number and a SignalTarget
+    kTimeIsUp,          // end the command, and finish as usual
+    kResize,            // the terminal's new struct winsize
+    kInputWaiting,      // somebody has typed, and the command does not have the terminal yet
+    kTerminalGiven,     // the command has the terminal. This is what had been typed
+    kTerminalTakenBack  // until the next kWantTerminal
   };
+  enum class SignalTarget : int { kCommand, kProcessGroup, kForeground };
+
   using MessageHandler = std::function<void(Message, const std::string&)>;
   struct Watch {
     int fd;
@@ -37,16 +53,16 @@ class Link {
 
   Link(UniqueFd transport, MessageHandler on_message);
 
-  // The descriptors may be blocking ones that are shared with other processes.
-  void add_source(Stream stream, UniqueFd fd);
-  void add_sink(Stream stream, UniqueFd fd);
+  void add_source(Stream stream, std::unique_ptr<Source> source);
+  void add_sink(Stream stream, std::unique_ptr<Sink> sink);
   void send(Message message, std::string_view text = {});
 
   // Waits until there is something to do, for the link or for a watch, and does it.
   void pump(const std::vector<Watch>& watches = {},
             std::optional<std::chrono::milliseconds> limit = std::nullopt);
-  // Ends each source once it has nothing more to read, even if a writer still has it open.
-  void drain_sources() { draining_ = true; }
+  // Ends each source once it has nothing more to read, even if a writer still has it open, and
+  // has each sink acknowledge all that it can.
+  void drain();
 
   bool connected() const { return static_cast<bool>(transport_); }
   bool sources_ended() const { return sources_.empty(); }
@@ -55,23 +71,17 @@ class Link {
   int write_error() const { return write_error_; }
 
  private:
-  enum class Frame : uint8_t { kData, kEnd, kCredit, kRefuse, kMessage };
-  struct Source {
-    UniqueFd fd;
-    size_t credit;
-  };
-  struct Sink {
-    UniqueFd fd;
-    size_t write_limit;  // what one write can take without blocking
-    std::string pending{};
-    size_t uncredited = 0;
+  enum class Frame : uint16_t { kData, kEnd, kAcknowledge, kRefuse, kMessage };
+  struct OpenSink {
+    std::unique_ptr<Sink> sink;
     bool ended = false;
   };
 
-  void queue(Frame frame, uint8_t subject, std::string_view payload = {});
+  void queue(Frame frame, uint16_t subject, std::string_view payload = {});
+  void acknowledge(bool all);
   void transmit();
   void receive();
-  void handle(Frame frame, uint8_t subject, const std::string& payload);
+  void handle(Frame frame, uint16_t subject, const std::string& payload);
   void read_source(Stream stream);
   void end_source(Stream stream);
   void write_sink(Stream stream);
@@ -80,8 +90,8 @@ class Link {
   MessageHandler on_message_;
   std::string outgoing_;
   std::string incoming_;
-  std::map<Stream, Source> sources_;
-  std::map<Stream, Sink> sinks_;
+  std::map<Stream, std::unique_ptr<Source>> sources_;
+  std::map<Stream, OpenSink> sinks_;
   bool draining_ = false;
   int write_error_ = 0;
 };

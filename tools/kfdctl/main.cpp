@@ -21,6 +21,8 @@
 namespace kfdctl {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr const char* kGuestGroup = "Options that boot a guest";
 
 CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
@@ -32,33 +34,46 @@ void add_guest_options(CLI::App& run, RunOptions& options) {
   run.option_defaults()->group(kGuestGroup);
   run.add_flag("--vm")->description("Boot a guest even if the module is loaded");
   run.add_option("--kernel", options.kernel,
-                 "6.12 (default), 6.1, a release, a built tree or an image");
+                 "Use QEMU with 6.12, 6.1, a release, a built tree or an image");
   run.add_option("--driver", options.driver, "Our module, Linux's own, or neither")
       ->check(CLI::IsMember({"ours", "amdgpu", "none"}))
       ->capture_default_str();
   run.add_option("--module", options.module, "Another build of our module")
       ->check(CLI::ExistingFile);
-  run.add_option("--memory", options.memory_mib, "Memory in MiB")
-      ->check(CLI::Range(256, 1 << 24))
-      ->capture_default_str();
-  run.add_option("--cpus", options.cpus, "CPUs (default: the host's, at most 4)")
+  run.add_option("--memory", options.memory_mib,
+                 "Memory in MiB (default: 3/4 of what kfdctl may use)")
+      ->check(CLI::Range(256, 1 << 24));
+  run.add_option("--cpus", options.cpus, "CPUs; more than 1 needs QEMU (default there: up to 4)")
       ->check(CLI::Range(1, 255));
   run.add_option("--numa", options.numa_nodes, "NUMA nodes to spread both over")
       ->check(CLI::Range(1, 64));
   add_repeatable(run, "--share", options.shares, "", "Make another folder writable")
       ->check(CLI::ExistingDirectory);
+  run.add_flag("--private", options.private_folders,
+               "Keep changes to /tmp, /var/tmp, $TMPDIR and /dev/shm in the guest, and the home "
+               "folder read-only");
+  run.add_option("--root", options.root, "Run the command in another root file system")
+      ->check(CLI::ExistingDirectory);
+  run.add_flag("--as-root", options.as_root, "Run the command as the guest's root");
+  run.add_flag("--network", options.network, "Let the command reach the host's network");
   run.add_option("--kernel-log", options.kernel_log, "Write the whole kernel log to a file")
       ->type_name("FILE");
   add_repeatable(run, "--kernel-arg", options.kernel_arguments, "WORD",
                  "Add to the kernel's command line");
-  run.add_option("--accel", options.accelerator, "KVM or software emulation")
-      ->check(CLI::IsMember({"auto", "kvm", "tcg"}))
+  run.add_option("--accel", options.accelerator, "QEMU with KVM, User-Mode Linux, or emulation")
+      ->check(CLI::IsMember({"auto", "kvm", "uml", "tcg"}))
       ->capture_default_str();
 }
 
-void add_run(CLI::App& app, RunOptions& options) {
-  CLI::App* run = app.add_subcommand("run", "Run a command on a virtual GPU");
-  run->footer("The command comes last: kfdctl run [OPTIONS] -- COMMAND [ARG]...");
+// Another root may lack the user's own shell. Its links cannot be followed from here.
+std::string shell_in(const std::string& root) {
+  const char* shell = getenv("SHELL");
+  std::error_code missing;
+  return shell && fs::exists(fs::symlink_status(root + shell, missing)) ? shell : "/bin/sh";
+}
+
+// `shell` is `run` with the user's shell for the command.
+void add_run(CLI::App* run, RunOptions& options) {
   run->allow_extras();
   run->option_defaults()->take_last();
   add_repeatable(*run, "--gpu", options.gpus, "PROFILE", "Add a GPU (default: one mi210)");
@@ -73,9 +88,14 @@ void add_run(CLI::App& app, RunOptions& options) {
 
   run->callback([run, &options] {
     if (const Strings extras = run->remaining(); !extras.empty())
-      fail("'{}' is not an option of run; put '--' before the command", extras.front());
-    for (const CLI::Option* option : run->get_options())
-      options.needs_guest |= option->get_group() == kGuestGroup && option->count() > 0;
+      fail("'{}' is not an option of {}; put '--' before the command", extras.front(),
+           run->get_name());
+    for (const CLI::Option* option : run->get_options()) {
+      if (option->get_group() == kGuestGroup && option->count() > 0)
+        options.needs_guest |= option->get_name() != "--accel" || options.accelerator != "auto";
+    }
+    if (run->get_name() == "shell")
+      options.command.insert(options.command.begin(), shell_in(options.root));
     exit_like(kfdctl::run(options, Layout::of_this_program()));
   });
 }
@@ -197,7 +217,11 @@ void add_guest(CLI::App& app, GuestOptions& options) {
 
   CLI::App* load = guest->add_subcommand("load", "Load our module; the engine stays stopped");
   add_repeatable(*load, "--gpu", options.gpus, "PROFILE", "Add a GPU (default: as at the start)");
-  load->callback([&options] { GuestControl().load_module(options.gpus); });
+  load->callback([&options] {
+    const GuestControl control;
+    control.load_module(options.gpus);
+    control.give_devices_to_user();
+  });
 
   CLI::App* modprobe = guest->add_subcommand("modprobe", "Load a module of the guest's kernel");
   modprobe->add_option("module", options.modprobe_arguments, "Its name, then its parameters")
@@ -221,7 +245,8 @@ void open_missing_standard_streams() {
 int parse_and_run(int argc, char** argv) {
   // The parser never sees the command, whose arguments must arrive unchanged.
   char** const end = argv + argc;
-  char** const separator = std::find(argv, end, std::string_view("--"));
+  const bool runs = argc > 1 && (argv[1] == "run"sv || argv[1] == "shell"sv);
+  char** const separator = runs ? std::find(argv, end, "--"sv) : end;
   RunOptions run_options;
   if (separator != end)
     run_options.command.assign(separator + 1, end);
@@ -231,7 +256,12 @@ int parse_and_run(int argc, char** argv) {
   CLI::App app("Runs ROCm programs on a virtual AMD GPU, and inspects real ones.", "kfdctl");
   app.set_version_flag("--version", "kfdctl " KFDKIT_VERSION);
   app.require_subcommand(0, 1);
-  add_run(app, run_options);
+  add_run(app.add_subcommand("run", "Run a command on a virtual GPU")
+              ->footer("The command comes last: kfdctl run [OPTIONS] -- COMMAND [ARG]..."),
+          run_options);
+  add_run(app.add_subcommand("shell", "Open a shell with a virtual GPU")
+              ->footer("Words after '--' go to the shell."),
+          run_options);
   add_inspectors(app, inspect_options);
   add_gpu(app);
   add_guest(app, guest_options);

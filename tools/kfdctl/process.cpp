@@ -50,7 +50,9 @@ void become_child(const Strings& arguments, const Child::Options& options, pid_t
   checked(close_range(target, ~0U, CLOSE_RANGE_CLOEXEC), "close_range");
   for (const int fd : options.inherited)
     checked(fcntl(fd, F_SETFD, 0), "fcntl");
-  checked(execvp(arguments[0].c_str(), c_array(arguments).data()), "cannot run " + arguments[0]);
+  checked(execvpe(arguments[0].c_str(), c_array(arguments).data(),
+                  options.environment ? c_array(*options.environment).data() : environ),
+          "cannot run " + arguments[0]);
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ class Child {
     int error = -1;
     std::vector<int> inherited{};  // these keep their numbers
     bool outlives_parent = false;
+    std::optional<Strings> environment{};  // in place of that of this process
   };
 
   // Starts a program in a session of its own, out of reach of the terminal's signals.

@@ -7,20 +7,16 @@
 #include "tools/kfdctl/vm/run_in_guest.h"
 
 namespace kfdctl {
-namespace {
 
-void choose_thunk(const std::string& thunk, const Layout& layout, Environment& environment) {
+std::optional<fs::path> RunOptions::find_thunk_folder(const Layout& layout) const {
   if (thunk == "system")
-    environment.ignore_libraries_in(layout.thunk_folder());
-  else if (thunk == "ours")
-    environment.prefer_libraries_in(layout.thunk().parent_path());
-  else if (fs::exists(fs::path(thunk) / kThunkName))
-    environment.prefer_libraries_in(fs::canonical(thunk));
-  else
+    return std::nullopt;
+  if (thunk == "ours")
+    return layout.thunk().parent_path();
+  if (!fs::exists(fs::path(thunk) / kThunkName))
     fail("--thunk takes ours, system or a folder with {}, not '{}'", kThunkName, thunk);
+  return fs::canonical(thunk);
 }
-
-}  // namespace
 
 std::optional<fs::path> RunOptions::find_engine(const Layout& layout) const {
   if (engine == "none" || driver != "ours")
@@ -43,7 +39,10 @@ int run(const RunOptions& options, const Layout& layout) {
   Environment environment = Environment::of_this_process();
   for (const std::string& variable : options.variables)
     environment.assign(variable);
-  choose_thunk(options.thunk, layout, environment);
+  if (const std::optional<fs::path> thunk = options.find_thunk_folder(layout))
+    environment.prefer_libraries_in(*thunk);
+  else
+    environment.ignore_libraries_in(layout.thunk_folder());
 
   if (!options.needs_guest && fs::exists(kModuleSysfs))
     run_here(options, layout, environment);

@@ -23,15 +23,21 @@ struct RunOptions {
   std::string driver = "ours";
   std::string module;
   std::string accelerator = "auto";
-  unsigned memory_mib = 2048;
+  unsigned memory_mib = 0;
   unsigned cpus = 0;
   unsigned numa_nodes = 1;
   Strings shares;
+  bool private_folders = false;
+  std::string root;
+  bool as_root = false;
+  bool network = false;
   Strings kernel_arguments;
   std::string kernel_log;
 
   // The engine to start, if any.
   std::optional<fs::path> find_engine(const Layout& layout) const;
+  // The folder of the libhsakmt to prefer, unless that is the system's.
+  std::optional<fs::path> find_thunk_folder(const Layout& layout) const;
 };
 
 // Returns a wait status for this process to end with.

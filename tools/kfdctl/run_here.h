@@ -5,7 +5,7 @@
 
 namespace kfdctl {
 
-// Replaces this process with the command, on the module that is already loaded.
+// Runs the command on the module that is already loaded, and ends this process as the command ends.
 [[noreturn]] void run_here(const RunOptions& options, const Layout& layout,
                            const Environment& environment);
 

@@ -12,6 +12,7 @@
 #include "tools/kfdctl/link.h"
 #include "tools/kfdctl/vm/folders.h"
 #include "tools/kfdctl/vm/kernel_log.h"
+#include "tools/kfdctl/vm/memory.h"
 
 namespace kfdctl {
 namespace {
@@ -45,6 +46,15 @@ TEST(KernelLog, IgnoresLinesThatOnlyLookAlarming) {
             "");
 }
 
+TEST(KernelLog, IsNotFooledByTheNameOrTheWordsOfAProgram) {
+  EXPECT_EQ(report_of("<6>[    1.5] BUG: 1[75]: segfault at 0 ip 0 sp 0 error 4\n"
+                      "<4>[    1.6] WARNING: invoked oom-killer: gfp_mask=0xcc0, order=0\n"
+                      "<4>[    1.7] Oops:: page allocation failure: order:4\n"
+                      "<8>[    1.8] Kernel panic, writes a program to /dev/kmsg\n"),
+            "");
+  EXPECT_EQ(report_of("<1>[    1.9] BUG: real\n"), "[    1.9] BUG: real\n");
+}
+
 TEST(KernelLog, TellsAStaleBreakpointFromOtherBugs) {
   for (const auto& [text, stale] : {std::pair{"[    4.5] Oops: int3: 0000 [#1] SMP\n", true},
                                     {"[    4.5] int3: 0000 [#1] SMP\n", true},
@@ -68,11 +78,39 @@ TEST(Folders, LeavesOutWhatAnotherMountCovers) {
   const GuestFolders plan = plan_folders({"/tmp/a/b", "/tmp/a", "/tmp/ab", "/proc/1", "/var"},
                                          {"/tmp", "/tmp/x", "/var/tmp", "/run"});
   EXPECT_EQ(plan.shares, (Strings{"/tmp/a", "/tmp/ab", "/var"}));
-  EXPECT_EQ(plan.scratch, (Strings{"/run", "/tmp"}));
+  EXPECT_EQ(plan.private_folders, (Strings{"/run", "/tmp"}));
+  EXPECT_EQ(plan.shares_on_top, (Strings{"/tmp/a", "/tmp/ab"}));
 }
 
 TEST(Folders, SharedRootDoesNotCoverSharedMemory) {
   EXPECT_EQ(plan_folders({"/", "/dev/shm/a", "/dev"}, {}).shares, (Strings{"/", "/dev/shm/a"}));
+}
+
+class DefaultMemory : public testing::Test {
+ protected:
+  DefaultMemory() { put("proc/meminfo", "MemTotal:       16777216 kB\nMemFree: 1 kB\n"); }
+  ~DefaultMemory() override { fs::remove_all(root_); }
+
+  void put(const fs::path& file, std::string_view text) {
+    fs::create_directories((root_ / file).parent_path());
+    write_file(root_ / file, text);
+  }
+
+  const fs::path root_ = testing::TempDir() + "memory." + std::to_string(getpid());
+};
+
+TEST_F(DefaultMemory, FollowsTheLowestLimitOfACgroupAndItsAncestors) {
+  put("proc/self/cgroup", "0::/outer/inner\n");
+  put("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+  EXPECT_EQ(default_memory_mib(root_), 12288);
+  put("sys/fs/cgroup/outer/memory.max", "4294967296\n");
+  EXPECT_EQ(default_memory_mib(root_), 3072);
+}
+
+TEST_F(DefaultMemory, FindsTheLimitOfAContainerOnVersion1) {
+  put("proc/self/cgroup", "5:cpu,cpuacct:/docker/1\n4:memory:/docker/1\n0::/\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "1073741824\n");
+  EXPECT_EQ(default_memory_mib(root_), 768);
 }
 
 TEST(Environment, AddsAndRemovesOnlyItsOwnLibraryFolder) {
@@ -94,8 +132,8 @@ TEST(Environment, NeverPutsTheCurrentFolderOnTheLibraryPath) {
 
 TEST(GuestSpec, CarriesAnyBytes) {
   GuestSpec spec;
-  spec.command = {"", "\xff\xfe", "a\nb"};
-  EXPECT_EQ(GuestSpec::parse(spec.serialize()).command, spec.command);
+  spec.process.command = {"", "\xff\xfe", "a\nb"};
+  EXPECT_EQ(GuestSpec::parse(spec.serialize()).process.command, spec.process.command);
 }
 
 class LinkTest : public testing::Test {
@@ -109,8 +147,8 @@ class LinkTest : public testing::Test {
   }
 
   void connect(Link::Stream stream, const std::string& data, UniqueFd sink) {
-    guest_->add_source(stream, memory_file(data));
-    host_->add_sink(stream, std::move(sink));
+    guest_->add_source(stream, std::make_unique<Source>(memory_file(data)));
+    host_->add_sink(stream, std::make_unique<Sink>(std::move(sink)));
   }
 
   void settle() {
@@ -129,8 +167,8 @@ class LinkTest : public testing::Test {
 TEST_F(LinkTest, AStreamThatNobodyReadsHoldsUpNothingElse) {
   Pipe unread = make_pipe();
   const UniqueFd file = memory_file("");
-  connect(Link::Stream::kOutput, flood_, std::move(unread.write));
-  connect(Link::Stream::kError, flood_, duplicate(file.get()));
+  connect(Link::output_of(1), flood_, std::move(unread.write));
+  connect(Link::output_of(2), flood_, duplicate(file.get()));
   settle();
   guest_->send(Link::Message::kFinished, "0");
   settle();
@@ -142,16 +180,33 @@ TEST_F(LinkTest, AStreamThatNobodyReadsHoldsUpNothingElse) {
 }
 
 TEST_F(LinkTest, AReaderThatLeavesEndsTheSource) {
-  connect(Link::Stream::kOutput, flood_, make_pipe().write);
+  connect(Link::output_of(1), flood_, make_pipe().write);
   settle();
   EXPECT_TRUE(guest_->sources_ended());
   EXPECT_EQ(host_->write_error(), 0);
 }
 
 TEST_F(LinkTest, AFullDiskIsRemembered) {
-  connect(Link::Stream::kOutput, "text", open_file("/dev/full", O_WRONLY));
+  connect(Link::output_of(1), "text", open_file("/dev/full", O_WRONLY));
   settle();
   EXPECT_EQ(host_->write_error(), ENOSPC);
+}
+
+TEST_F(LinkTest, InputStaysInItsPipeUntilTheFarReaderTakesIt) {
+  Pipe near = make_pipe();
+  Pipe far = make_pipe();
+  write_all(near.write.get(), "read|unread");
+  near.write = {};
+  host_->add_source(Link::input_of(0), std::make_unique<PeekingSource>(duplicate(near.read.get())));
+  guest_->add_sink(Link::input_of(0),
+                   std::make_unique<TrackingSink>(std::move(far.write), duplicate(far.read.get())));
+  settle();
+  std::string taken(5, '\0');
+  ASSERT_TRUE(read_exactly(far.read.get(), taken.data(), taken.size()));
+  guest_->drain();
+  settle();
+  EXPECT_EQ(taken, "read|");
+  EXPECT_EQ(read_all(near.read.get()), "unread");
 }
 
 // The verdict on the one GPU of a dump. A dump that is refused gives none either.

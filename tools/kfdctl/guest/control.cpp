@@ -27,6 +27,31 @@ constexpr const char* kEngineError = "/dev/kfdctl/engine.stderr";
 constexpr const char* kKernelRoot = "/dev/kfdctl/kernel";
 constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 
+// On one CPU, the engine competes with a client that spins while it waits for the GPU. A lower
+// nice value gives the engine most of the time, and short slices let the two answer each other
+// soon. Both pass to the processes that this thread starts while the object lives.
+class EnginePriority {
+ public:
+  EnginePriority() {
+    if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
+      set(-10, 500us);
+  }
+  ~EnginePriority() { set(0, {}); }
+
+ private:
+  // Linux ignores the slice before 6.12.
+  static void set(int nice, std::chrono::nanoseconds slice) {
+    const struct {  // as in sched_setattr(2); the C library has no header for it
+      uint32_t size, policy;
+      uint64_t flags;
+      int32_t nice;
+      uint32_t priority;
+      int64_t runtime, deadline, period;
+    } attributes{sizeof(attributes), SCHED_OTHER, 0, nice, 0, slice.count(), 0, 0};
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+  }
+};
+
 }  // namespace
 
 void load_module_file(const fs::path& file, const std::string& parameters) {
@@ -35,8 +60,9 @@ void load_module_file(const fs::path& file, const std::string& parameters) {
           "cannot load " + file.native());
 }
 
-UniqueFd GuestControl::create(const GuestSpec& spec) {
+UniqueFd GuestControl::create(GuestSpec spec) {
   fs::create_directory(kStateFolder);
+  spec.process = {.user = spec.process.user, .group = spec.process.group};  // the rest can be huge
   write_file(kSpec, spec.serialize(), 0600);
 
   fs::create_symlink(spec.kernel_root, kKernelRoot);
@@ -52,6 +78,8 @@ UniqueFd GuestControl::create(const GuestSpec& spec) {
 GuestControl::GuestControl() {
   if (!fs::exists(kSpec))
     fail("this works only inside a guest; start one with 'kfdctl run --vm'");
+  if (geteuid() != 0)
+    fail("only root can control the guest; start it with 'kfdctl run --as-root'");
   spec_ = GuestSpec::parse(read_file(kSpec));
 }
 
@@ -62,6 +90,16 @@ void GuestControl::load_module(const Strings& profiles) const {
                    "gpus=" + (profiles.empty() ? spec_.gpus : gpus_parameter(profiles)));
 }
 
+void GuestControl::give_devices_to_user() const {
+  std::error_code none;
+  std::vector<fs::path> devices(fs::directory_iterator("/dev/dri", none), {});
+  devices.emplace_back("/dev/kfd");
+  for (const fs::path& device : devices) {
+    if (fs::is_character_file(device))
+      checked(chown(device.c_str(), spec_.process.user, spec_.process.group), device.native());
+  }
+}
+
 // The module frees what a process had some time after its exit, and is in use until then.
 void GuestControl::unload_module() const {
   const auto deadline = std::chrono::steady_clock::now() + 10s;
@@ -70,7 +108,7 @@ void GuestControl::unload_module() const {
       kfdkit::throw_errno(fmt::format("cannot unload {}", kModuleName));
     if (std::chrono::steady_clock::now() > deadline)
       fail("cannot unload {}: it is still in use", kModuleName);
-    std::this_thread::sleep_for(20ms);
+    std::this_thread::sleep_for(1ms);
   }
 }
 
@@ -80,8 +118,10 @@ void GuestControl::start_engine() const {
   if (engine_pid())
     fail("the engine runs already");
   const UniqueFd error = open_file(kEngineError, O_WRONLY);
+  const EnginePriority priority;
   const auto engine = kfdctl::start_engine(
-      spec_.engine, {.output = error.get(), .error = error.get(), .outlives_parent = true});
+      spec_.engine, {.output = error.get(), .error = error.get(), .outlives_parent = true},
+      {"--exit-on-crash"});
   write_file(kEnginePid, std::to_string(engine->pid()));
   engine->release();
 }

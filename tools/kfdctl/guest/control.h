@@ -15,12 +15,15 @@ void load_module_file(const fs::path& file, const std::string& parameters = "");
 class GuestControl {
  public:
   // Sets up the state. Returns the descriptor from which to read what any engine prints.
-  static UniqueFd create(const GuestSpec& spec);
+  static UniqueFd create(GuestSpec spec);
   // Throws unless this process runs in a guest of `kfdctl run`.
   GuestControl();
+  explicit GuestControl(GuestSpec spec) : spec_(std::move(spec)) {}
 
   // Empty `profiles` stand for the GPUs that the guest started with.
   void load_module(const Strings& profiles = {}) const;
+  // A guest has no udev to do this.
+  void give_devices_to_user() const;
   void unload_module() const;
   void start_engine() const;
   void stop_engine() const;

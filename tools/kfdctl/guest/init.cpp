@@ -1,27 +1,24 @@
 // SPDX-License-Identifier: MIT
 // Process 1 of the guest. It sets the machine up, runs the command with its streams carried over
-// the link, and reports how it ended. The host then kills QEMU, so nothing here powers off.
+// the link, and reports how it ended. The host then kills the machine, so nothing here powers off.
 // An error before the link is up goes to the console, which the host shows.
-#include <fcntl.h>
-#include <net/if.h>
-#include <pty.h>
-#include <sys/ioctl.h>
-#include <sys/reboot.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
-#include <termios.h>
 
 #include <csignal>
-#include <thread>
+#include <sstream>
 
 #include "common/system_error.h"
 #include "tools/kfdctl/driver.h"
-#include "tools/kfdctl/environment.h"
 #include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/guest/channels.h"
+#include "tools/kfdctl/guest/command.h"
 #include "tools/kfdctl/guest/control.h"
+#include "tools/kfdctl/guest/health.h"
+#include "tools/kfdctl/guest/host_files.h"
 #include "tools/kfdctl/guest/mounts.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/guest/network.h"
+#include "tools/kfdctl/guest/pty.h"
 
 namespace kfdctl {
 namespace {
@@ -30,105 +27,30 @@ using namespace std::chrono_literals;
 using kfdkit::checked;
 using Clock = std::chrono::steady_clock;
 
-void make_raw(const UniqueFd& terminal) {
-  termios mode{};
-  checked(tcgetattr(terminal.get(), &mode), "tcgetattr");
-  cfmakeraw(&mode);
-  cfsetspeed(&mode, B115200);
-  checked(tcsetattr(terminal.get(), TCSANOW, &mode), "tcsetattr");
-}
-
-// The port appears, and then connects, some time after its driver has loaded.
-UniqueFd open_virtio_port() {
-  for (;; std::this_thread::sleep_for(2ms)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator("/sys/class/virtio-ports")) {
-      UniqueFd port(open(("/dev" / entry.path().filename()).c_str(), O_RDWR | O_CLOEXEC));
-      if (!port)
-        continue;
-      while (wait_readable(port.get(), 0ms))  // a hang-up, since the host waits for us to speak
-        std::this_thread::sleep_for(2ms);
-      return port;
-    }
-  }
-}
-
-UniqueFd open_transport(const GuestSpec& spec) {
-  if (spec.virtio_link)
-    return open_virtio_port();
-  UniqueFd port = open_file("/dev/ttyS1", O_RDWR);
-  make_raw(port);
-  return port;
-}
-
-// With a terminal at the host's end the command gets one too, so that it buffers by lines.
-Pipe make_output(bool terminal) {
-  if (!terminal)
-    return make_pipe();
-  UniqueFd master = open_file("/dev/ptmx", O_RDWR);
-  checked(unlockpt(master.get()), "unlockpt");
-  UniqueFd slave = open_file(ptsname(master.get()), O_RDWR);
-  make_raw(slave);
-  return {std::move(master), std::move(slave)};
-}
-
-void raise_loopback() {
-  const UniqueFd any(checked(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket"));
-  ifreq request{.ifr_ifrn = {"lo"}, .ifr_ifru = {.ifru_flags = IFF_UP}};
-  checked(ioctl(any.get(), SIOCSIFFLAGS, &request), "lo");
-}
-
-// A command can silence the console, but not these flags: bad page, oops, warning, soft lockup.
-bool kernel_is_tainted_by_a_bug() {
-  constexpr unsigned long kBugs = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14;
-  return std::stoul(read_line("/proc/sys/kernel/tainted")) & kBugs;
-}
-
-// A report turns lockdep off, and so does running out of its tables, which is no warning.
-void check_lockdep() {
-  const fs::path statistics = "/proc/lockdep_stats";
-  if (!fs::exists(statistics))
-    return;
-  const std::string text = read_file(statistics);
-  if (text.at(text.find_first_of("01", text.find(" debug_locks:"))) != '1')
-    fail("lockdep has turned itself off in the guest");
-}
-
-// kmemleak reports an object only once it is 5 s old, and has not changed between two scans.
-void check_for_leaks() {
-  const fs::path control = "/sys/kernel/debug/kmemleak";
-  if (!fs::exists(control))
-    return;
-  write_file(control, "scan");
-  std::this_thread::sleep_for(5s);
-  write_file(control, "scan");
-  if (const std::string leaks = read_file(control); !leaks.empty())
-    fail("the guest's kernel has leaked memory:\n{:.4000}", leaks);
-}
-
 class Init {
  public:
   explicit Init(GuestSpec spec)
       : spec_(std::move(spec)),
-        children_(catch_signals({SIGCHLD})),
-        link_(open_transport(spec_), [this](Link::Message, const std::string& signal) {
-          if (!status_)
-            kill(-command_, std::stoi(signal));
-        }) {}
+        signals_(catch_signals({SIGCHLD, SIGIO})),
+        link_(open_channel(spec_.ports, GuestSpec::kLink),
+              std::bind_front(&Init::on_message, this)) {}
 
   [[noreturn]] void run() {
     attempt([this] {
       set_up();
-      start_command();
-      while (!status_)
-        pump();
+      start();
+      while (!status_ && Clock::now() < last_moment_)
+        pump(needs_polling() ? std::optional(20ms) : std::nullopt);
     });
-    attempt([this] { tear_down(); });
-    sync();
-    link_.drain_sources();
+    attempt([this] { end_processes(); });
+    if (descriptors_)
+      descriptors_->report_offsets();
+    attempt(flush_host_files);
+    attempt([this] { unload_module(); });
+    link_.drain();
     while (!link_.sources_ended())
       link_.pump();
-    if (kernel_is_tainted_by_a_bug())
-      link_.send(Link::Message::kFailure, "the guest's kernel is tainted by a warning or an oops");
+    attempt(check_taint);
     link_.send(Link::Message::kFinished, std::to_string(status_.value_or(0)));
     for (;;)
       link_.pump();
@@ -144,55 +66,84 @@ class Init {
   }
 
   void set_up() {
-    enter_host_root(spec_);
+    constexpr rlimit kDescriptors{kInitFiles, kInitFiles};
+    checked(setrlimit(RLIMIT_NOFILE, &kDescriptors), "setrlimit");
+
+    mount_kernel_interfaces();
+    mount_host_files(open_channel(spec_.ports, GuestSpec::kFiles));
+    enter_root(spec_, GuestSpec::kHostRoot);
     checked(sethostname(spec_.hostname.data(), spec_.hostname.size()), "sethostname");
     raise_loopback();
-    link_.add_source(Link::Stream::kEngineError, GuestControl::create(spec_));
-    control_.emplace();
+    if (spec_.network)
+      connect_network(open_channel(spec_.ports, GuestSpec::kNetwork), spec_.host_ports);
+
+    link_.add_source(Link::kEngineError, std::make_unique<Source>(GuestControl::create(spec_)));
+    control_.emplace(spec_);
     if (!spec_.module.empty())
       control_->load_module();
-    if (!spec_.engine.empty()) {
-      clearenv();
-      for (std::string& entry : spec_.environment)
-        putenv(entry.data());
+    control_->give_devices_to_user();
+    if (!spec_.engine.empty())
       control_->start_engine();
-    }
   }
 
-  void start_command() {
-    Pipe input = make_pipe();
-    Pipe output = make_output(spec_.output_is_terminal);
-    Pipe error = spec_.error_joins_output ? Pipe{{}, duplicate(output.write.get())}
-                                          : make_output(spec_.error_is_terminal);
-    Pipe session_made = make_pipe();
-    command_ = fork_and_run([&] {
-      setsid();
-      session_made.write = {};
-      checked(dup2(input.read.get(), STDIN_FILENO), "dup2");
-      checked(dup2(output.write.get(), STDOUT_FILENO), "dup2");
-      checked(dup2(error.write.get(), STDERR_FILENO), "dup2");
-      checked(chdir(spec_.folder.c_str()), spec_.folder);
-      umask(spec_.umask);
-      exec_command(spec_.command, spec_.environment);
-    });
-    session_made.write = {};
-    read_all(session_made.read.get());
-
-    set_nonblocking(input.write.get());
-    link_.add_sink(Link::Stream::kInput, std::move(input.write));
-    link_.add_source(Link::Stream::kOutput, std::move(output.read));
-    if (error.read)
-      link_.add_source(Link::Stream::kError, std::move(error.read));
+  void start() {
+    if (!spec_.process.terminal_mode.empty())
+      pty_.emplace(spec_.process, link_);
+    const std::string terminal = pty_ ? pty_->path() : "";
+    descriptors_.emplace(spec_.process, terminal, link_);
+    command_ = start_command(spec_, *descriptors_, terminal);
+    descriptors_->close_pipes();
+    if (pty_)
+      pty_->connect();
     link_.send(Link::Message::kStarted);
   }
 
-  void pump(std::optional<std::chrono::milliseconds> limit = std::nullopt) {
-    link_.pump({{children_.get(),
+  bool needs_polling() {
+    return (pty_ && pty_->watch_for_demand()) || descriptors_->has_sockets() ||
+           last_moment_ != Clock::time_point::max();
+  }
+
+  void pump(std::optional<std::chrono::milliseconds> limit) {
+    link_.pump({{signals_.get(),
                  [this] {
-                   read_signal(children_.get());
-                   reap();
-                 }}},
+                   if (read_signal(signals_.get()) == SIGCHLD)
+                     reap();
+                 }},
+                {command_.stops.get(), [this] { report_stop(); }}},
                limit);
+  }
+
+  void report_stop() {
+    char number = 0;
+    if (!read_exactly(command_.stops.get(), &number, 1))
+      command_.stops = {};
+    else if (!ending_)
+      link_.send(Link::Message::kStopped, std::to_string(number));
+  }
+
+  void on_message(Link::Message message, const std::string& text) {
+    if (message == Link::Message::kSignal) {
+      int number = 0;
+      int target = 0;
+      std::istringstream(text) >> number >> target;
+      signal_command(number, static_cast<Link::SignalTarget>(target));
+      link_.send(Link::Message::kSignalled);
+    } else if (message == Link::Message::kTimeIsUp) {
+      signal_command(SIGTERM, Link::SignalTarget::kProcessGroup);
+      signal_command(SIGCONT, Link::SignalTarget::kProcessGroup);
+      last_moment_ = Clock::now() + GuestSpec::kTimeToEnd;
+    } else if (pty_) {
+      pty_->handle(message, text);
+    }
+  }
+
+  void signal_command(int number, Link::SignalTarget target) {
+    if (status_ || command_.pid < 0)
+      return;
+    if (target == Link::SignalTarget::kForeground && pty_ && pty_->foreground() > 0)
+      kill(-pty_->foreground(), number);
+    else if (target == Link::SignalTarget::kCommand || kill(-command_.pid, number) < 0)
+      kill(command_.pid, number);
   }
 
   // Returns whether any child is left.
@@ -200,7 +151,7 @@ class Init {
     int status = 0;
     pid_t pid = 0;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-      if (pid == command_)
+      if (pid == command_.pid)
         status_ = status;
       else if (control_ && pid == control_->engine_pid())
         engine_ended(status);
@@ -214,32 +165,46 @@ class Init {
     if (status == 0 || status == SIGKILL || status == SIGTERM)
       return;
     link_.send(Link::Message::kFailure, "the engine " + describe_wait_status(status));
-    if (!status_)
-      kill(-command_, SIGKILL);
+    last_moment_ = Clock::now();
   }
 
-  // Unloads the module too, so that warnings from its clean-up count, and what it leaves behind.
-  void tear_down() {
-    if (!control_)
-      return;
-    control_->forget_engine();
+  void end_processes() {
+    ending_ = true;
+    // The engine ends first, since its status tells whether a worker has crashed. The clients that
+    // are left are stopped meanwhile, so that they do not complain of losing it.
+    if (const std::optional<pid_t> engine = control_ ? control_->engine_pid() : std::nullopt) {
+      kill(-1, SIGSTOP);
+      kill(*engine, SIGTERM);
+      kill(-*engine, SIGCONT);
+      for (const auto deadline = Clock::now() + 10s;
+           reap() && control_->engine_pid() && Clock::now() < deadline;)
+        pump(100ms);
+    }
     kill(-1, SIGKILL);
     for (const auto deadline = Clock::now() + 60s; reap(); pump(100ms)) {
       if (Clock::now() > deadline)
         fail("a process in the guest cannot be killed");
     }
-    if (fs::exists(kModuleSysfs))
+  }
+
+  // So that warnings from the module's clean-up count too, and what it leaves behind.
+  void unload_module() {
+    if (control_ && fs::exists(kModuleSysfs))
       control_->unload_module();
     check_lockdep();
     check_for_leaks();
   }
 
   GuestSpec spec_;
-  UniqueFd children_;
+  UniqueFd signals_;
   Link link_;
   std::optional<GuestControl> control_;
-  pid_t command_ = -1;
+  std::optional<Pty> pty_;
+  std::optional<CommandDescriptors> descriptors_;
+  Command command_;
   std::optional<int> status_;
+  Clock::time_point last_moment_ = Clock::time_point::max();  // for the command to end by itself
+  bool ending_ = false;
 };
 
 }  // namespace
@@ -261,8 +226,6 @@ int main() {
     }
     Init(std::move(spec)).run();
   } catch (const std::exception& error) {
-    complain(error.what());
-    tcdrain(STDERR_FILENO);
-    reboot(RB_AUTOBOOT);
+    give_up(error.what());
   }
 }

@@ -20,18 +20,36 @@ bool covered(const fs::path& folder, const Strings& mounts) {
 
 }  // namespace
 
-GuestFolders plan_folders(std::vector<fs::path> shares, std::vector<fs::path> scratch) {
+bool GuestFolders::is_shared(const fs::path& folder) const { return covered(folder, shares); }
+
+View GuestFolders::view(const fs::path& root) const {
+  View view{.source = root};
+  // The guest mounts on these, so they must be there even if the root has none.
+  for (const char* folder : {"/dev", "/proc", "/sys"})
+    view.put(folder, "", false);
+  for (const std::string& folder : private_folders)
+    view.put(folder, folder == "/run" ? "" : folder, false);
+  for (const std::string& folder : shares)
+    view.put(folder, folder == "/" ? root : fs::path(folder), true);
+  return view;
+}
+
+GuestFolders plan_folders(std::vector<fs::path> shares, std::vector<fs::path> private_folders) {
   std::sort(shares.begin(), shares.end());
-  std::sort(scratch.begin(), scratch.end());
+  std::sort(private_folders.begin(), private_folders.end());
   GuestFolders plan;
   for (const fs::path& folder : shares) {
     if (!belongs_to_kernel(folder) && !covered(folder, plan.shares))
       plan.shares.push_back(folder);
   }
-  for (const fs::path& folder : scratch) {
-    if (folder != "/" && !belongs_to_kernel(folder) && !covered(folder, plan.shares) &&
-        !covered(folder, plan.scratch))
-      plan.scratch.push_back(folder);
+  for (const fs::path& folder : private_folders) {
+    if (!belongs_to_kernel(folder) && !covered(folder, plan.shares) &&
+        !covered(folder, plan.private_folders))
+      plan.private_folders.push_back(folder);
+  }
+  for (const std::string& folder : plan.shares) {
+    if (is_within(folder, "/dev") || covered(folder, plan.private_folders))
+      plan.shares_on_top.push_back(folder);
   }
   return plan;
 }

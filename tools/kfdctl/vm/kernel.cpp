@@ -15,6 +15,7 @@
 namespace kfdctl {
 namespace {
 
+using Context = std::unique_ptr<kmod_ctx, kmod_ctx* (*)(kmod_ctx*)>;
 using Module = std::unique_ptr<kmod_module, kmod_module* (*)(kmod_module*)>;
 
 // Prefers the uncompressed kernel that scripts/fetch-kernel leaves beside the image.
@@ -57,6 +58,27 @@ std::string module_field(kmod_module* module, std::string_view key) {
   return "";
 }
 
+Context make_context(const fs::path& modules_folder) {
+  const std::array<const char*, 1> no_configuration{};
+  Context context(kmod_new(modules_folder.c_str(), no_configuration.data()), kmod_unref);
+  if (!context)
+    fail("cannot read the modules in {}", modules_folder.native());
+  kmod_set_log_priority(context.get(), 0);
+  return context;
+}
+
+Module open_module(const Context& context, const fs::path& file) {
+  kmod_module* found = nullptr;
+  if (const int error = kmod_module_new_from_path(context.get(), file.c_str(), &found); error < 0)
+    fail("{}: {}", file.native(), std::strerror(-error));
+  return {found, kmod_module_unref};
+}
+
+std::string release_of(const Module& module) {
+  const std::string magic = module_field(module.get(), "vermagic");
+  return magic.substr(0, magic.find(' '));
+}
+
 }  // namespace
 
 Kernel Kernel::at(const fs::path& path) {
@@ -79,13 +101,12 @@ std::string read_image_release(const fs::path& image) {
   fail("{} is not an x86 kernel image; give --kernel a bzImage or a built tree", image.native());
 }
 
+std::string read_module_release(const fs::path& file) {
+  return release_of(open_module(make_context("/"), file));
+}
+
 ModuleList::ModuleList(const Kernel& kernel)
-    : context_(nullptr, kmod_unref), release_(kernel.release) {
-  const std::array<const char*, 1> no_configuration{};
-  context_.reset(kmod_new(kernel.modules_folder().c_str(), no_configuration.data()));
-  if (!context_)
-    fail("cannot read the modules in {}", kernel.modules_folder().native());
-  kmod_set_log_priority(context_.get(), 0);
+    : context_(make_context(kernel.modules_folder())), release_(kernel.release) {
   for (const fs::path& folder : {kernel.modules_folder(), kernel.root}) {
     std::ifstream built_in(folder / "modules.builtin");
     for (std::string file; std::getline(built_in, file);)
@@ -110,14 +131,10 @@ bool ModuleList::add(const std::string& name) {
 }
 
 void ModuleList::add_dependencies_of(const fs::path& file) {
-  kmod_module* found = nullptr;
-  if (const int error = kmod_module_new_from_path(context_.get(), file.c_str(), &found); error < 0)
-    fail("{}: {}", file.native(), std::strerror(-error));
-  const Module module(found, kmod_module_unref);
-  const std::string magic = module_field(found, "vermagic");
-  if (const std::string release = magic.substr(0, magic.find(' ')); release != release_)
+  const Module module = open_module(context_, file);
+  if (const std::string release = release_of(module); release != release_)
     fail("{} was built for Linux {}; build it for {}", file.native(), release, release_);
-  std::istringstream names(module_field(found, "depends"));
+  std::istringstream names(module_field(module.get(), "depends"));
   for (std::string name; std::getline(names, name, ',');) {
     if (!add(name))
       fail("{} needs the module {}; install the modules of Linux {}", file.native(), name,

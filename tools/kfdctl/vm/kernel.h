@@ -27,6 +27,9 @@ struct Kernel {
 // The release that the header of a bzImage names.
 std::string read_image_release(const fs::path& image);
 
+// The release that a module was built for.
+std::string read_module_release(const fs::path& file);
+
 // Collects modules of one kernel, each after those that it depends on.
 class ModuleList {
  public:

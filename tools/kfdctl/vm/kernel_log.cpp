@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/vm/kernel_log.h"
 
+#include <syslog.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
+
+#include "tools/kfdctl/text.h"
 
 namespace kfdctl {
 namespace {
@@ -13,11 +17,12 @@ constexpr size_t kReportLimit = 64 * 1024;
 
 constexpr auto kReportOpenings = std::to_array<std::string_view>({
     "------------[ cut here ]",
-    "BUG",
+    "BUG ",
+    "BUG:",
     "INFO: task ",
     "INFO: trying to register non-static key",
     "Kernel panic",
-    "Oops",
+    "Oops:",
     "UBSAN:",
     "WARNING:",
     "general protection fault",
@@ -35,34 +40,60 @@ std::string_view message_of(std::string_view line) {
   return line;
 }
 
-bool opens_report(std::string_view message) {
-  if (message.starts_with("kmemleak:"))
-    return message.find("suspected memory leak") != std::string_view::npos;
+// Takes off the priority of syslog(3), as in "<4>text". What comes before the console is set up
+// has none.
+uint64_t take_priority(std::string_view& line) {
+  const size_t end = line.find('>');
+  if (!line.starts_with('<') || end == std::string_view::npos)
+    return LOG_EMERG;
+  const std::optional<uint64_t> priority = parse_number(line.substr(1, end - 1));
+  line.remove_prefix(priority ? end + 1 : 0);
+  return priority.value_or(LOG_EMERG);
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// A program chooses its own name, and some lines begin with it. That about its crash is only
+// informative. A line that a program writes to /dev/kmsg has a priority above all of the kernel's.
+bool opens_report(uint64_t priority, std::string_view message) {
+  if (priority <= LOG_DEBUG && message.starts_with("kmemleak:"))
+    return contains(message, "suspected memory leak");
+  if (priority > LOG_WARNING || contains(message, " invoked oom-killer: ") ||
+      contains(message, ": page allocation failure: "))
+    return false;
   return std::any_of(kReportOpenings.begin(), kReportOpenings.end(),
                      [&](std::string_view opening) { return message.starts_with(opening); });
 }
 
 }  // namespace
 
-void KernelLog::append(std::string_view text) {
+std::string KernelLog::append(std::string_view text) {
+  std::string lines;
   for (const char character : text) {
     if (character != '\r')
       partial_ += character;
     if (character == '\n' || partial_.size() == kReportLimit) {
-      add_line(partial_);
+      lines += add_line(partial_);
       partial_.clear();
     }
   }
+  return lines;
 }
 
-void KernelLog::add_line(const std::string& line) {
+std::string KernelLog::add_line(std::string_view text) {
+  const uint64_t priority = take_priority(text);
+  const std::string line(text);
   const std::string_view message = message_of(line);
-  if (report_.empty() ? opens_report(message) : report_.size() < kReportLimit)
+  if (report_.empty() ? opens_report(priority, message) : report_.size() < kReportLimit)
     report_ += line;
-  ran_out_of_memory_ |= message.starts_with("Out of memory:");
+  ran_out_of_memory_ |=
+      message.starts_with("Out of memory") || message.starts_with("kfdkit_amdgpu: out of memory");
   recent_.push_back(line);
   if (recent_.size() > kRecentLines)
     recent_.pop_front();
+  return line;
 }
 
 bool KernelLog::hit_stale_breakpoint() const {

@@ -7,10 +7,12 @@
 
 namespace kfdctl {
 
-// Reads a guest's console and picks out what shows a bug in its kernel.
+// Reads a guest's console and picks out what shows a bug in its kernel. The kernel must be told
+// `console_msg_format=syslog`, so that each line begins with its level and its origin.
 class KernelLog {
  public:
-  void append(std::string_view text);
+  // Returns the lines that the text has completed, as a console usually shows them.
+  std::string append(std::string_view text);
 
   // The log from the first warning, oops or lock report on, or nothing.
   const std::string& report() const { return report_; }
@@ -21,7 +23,7 @@ class KernelLog {
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 
  private:
-  void add_line(const std::string& line);
+  std::string add_line(std::string_view text);
 
   std::string partial_;
   std::deque<std::string> recent_;

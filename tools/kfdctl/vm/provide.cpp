@@ -89,6 +89,13 @@ Kernel provide_kernel(const std::optional<std::string>& given, const Layout& lay
   return Kernel::at(name);
 }
 
+bool default_kernel_is_ready(const Layout& layout) {
+  if (const fs::path fetched = layout.kernels_folder() / kDefaultSeries; fs::exists(fetched))
+    return fs::exists(layout.modules_folder(Kernel::at(fetched).release));
+  return layout.source_folder() &&
+         (image_with_module("") || fs::exists(cache_folder() / "kernels" / kDefaultSeries));
+}
+
 fs::path provide_module(const Kernel& kernel, const Layout& layout) {
   const std::string name = fmt::format("{}.ko", kModuleName);
   if (fs::path built = layout.modules_folder(kernel.release) / name; fs::exists(built))

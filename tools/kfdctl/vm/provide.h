@@ -12,4 +12,7 @@ namespace kfdctl {
 Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout);
 fs::path provide_module(const Kernel& kernel, const Layout& layout);
 
+// Whether both can be had for QEMU's default kernel without fetching or building anything.
+bool default_kernel_is_ready(const Layout& layout);
+
 }  // namespace kfdctl

@@ -1,35 +1,38 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <string>
-
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/vm/launcher.h"
 
 namespace kfdctl {
 
-fs::path find_qemu();
+// A PC in QEMU, with no disk, display or network card.
+class QemuLauncher final : public Launcher {
+ public:
+  static constexpr const char* kProgram = "qemu-system-x86_64";
 
-// Whether a guest really boots under KVM: the device can open and yet run nothing. The answer is
-// kept in the user's cache folder until the host restarts.
-bool kvm_works(const fs::path& qemu, const fs::path& kernel_image);
+  struct Machine {
+    bool kvm = false;
+    unsigned cpus = 1;
+    unsigned numa_nodes = 1;
+  };
 
-// A guest's hardware. It has no disk, display or network device.
-struct Machine {
-  fs::path kernel_image;
-  Strings kernel_arguments;
-  bool verbose_console = false;
-  bool kvm = false;
-  unsigned memory_mib = 0;
-  unsigned cpus = 0;
-  unsigned numa_nodes = 1;
-  Strings shares;
-  bool virtio_link = true;
-  // Descriptors for QEMU to inherit.
-  int initramfs = -1;
-  int console = -1;
-  int link = -1;
+  QemuLauncher(Kernel kernel, Machine machine) : kernel_(std::move(kernel)), machine_(machine) {}
 
-  Strings command_line(const fs::path& qemu) const;
+  std::string name() const override { return machine_.kvm ? "QEMU with KVM" : "QEMU"; }
+  const Kernel& kernel() const override { return kernel_; }
+  GuestSpec::Ports ports() const override { return GuestSpec::Ports::kVirtio; }
+  Strings needed_modules(Strings features) const override {
+    features.insert(features.begin(), {"virtio_pci", "virtio_console"});
+    return features;
+  }
+  std::unique_ptr<Child> start(const Boot& boot) const override;
+  bool worth_booting_again(const KernelLog& log) const override {
+    return !machine_.kvm && log.hit_stale_breakpoint();
+  }
+
+ private:
+  Kernel kernel_;
+  Machine machine_;
 };
 
 }  // namespace kfdctl

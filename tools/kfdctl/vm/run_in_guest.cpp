@@ -2,143 +2,177 @@
 #include "tools/kfdctl/vm/run_in_guest.h"
 
 #include <fcntl.h>
-#include <sched.h>
-#include <sys/stat.h>
 
-#include <algorithm>
+#include <csignal>
 
-#include "common/system_error.h"
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/share/nodes.h"
+#include "tools/kfdctl/vm/accelerators.h"
 #include "tools/kfdctl/vm/folders.h"
 #include "tools/kfdctl/vm/initramfs.h"
+#include "tools/kfdctl/vm/memory.h"
 #include "tools/kfdctl/vm/provide.h"
-#include "tools/kfdctl/vm/session.h"
+#include "tools/kfdctl/vm/verdict.h"
 
 namespace kfdctl {
 namespace {
 
-constexpr int kDefaultCpuLimit = 4;
-constexpr int kBoots = 3;
-
-unsigned count_cpus(const RunOptions& options) {
-  if (options.cpus && options.cpus < options.numa_nodes)
-    fail("each NUMA node needs a CPU; raise --cpus to {}", options.numa_nodes);
-  if (options.cpus)
-    return options.cpus;
-  cpu_set_t allowed;
-  const int host =
-      sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : kDefaultCpuLimit;
-  return std::max<unsigned>(std::min(host, kDefaultCpuLimit), options.numa_nodes);
+// Adds a folder that nobody named as one to write to. That is never the root folder, where
+// containers and services start, and which some have for their home.
+void add_usual_folder(std::vector<fs::path>& folders, const std::string& folder) {
+  if (std::error_code missing; fs::is_directory(folder, missing) && fs::canonical(folder) != "/")
+    folders.push_back(fs::canonical(folder));
 }
 
-bool same_file(int first, int second) {
-  struct stat a {};
-  struct stat b {};
-  return fstat(first, &a) == 0 && fstat(second, &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
-}
-
-void describe_process(const RunOptions& options, const Environment& environment, GuestSpec& spec) {
-  spec.command = options.command;
-  spec.environment = environment.entries();
-  spec.folder = fs::current_path();
-  spec.hostname = read_line("/proc/sys/kernel/hostname");
-  spec.umask = umask(0);
-  umask(spec.umask);
-  spec.output_is_terminal = isatty(STDOUT_FILENO);
-  spec.error_is_terminal = isatty(STDERR_FILENO);
-  spec.error_joins_output = same_file(STDOUT_FILENO, STDERR_FILENO);
-}
-
-void describe_folders(const RunOptions& options, const Environment& environment, GuestSpec& spec) {
-  std::vector<fs::path> shares{spec.folder};
+GuestFolders choose_folders(const RunOptions& options, const Environment& environment) {
+  std::vector<fs::path> shares;
+  std::vector<fs::path> private_folders{"/run"};
   for (const std::string& folder : options.shares)
     shares.push_back(fs::canonical(folder));
-  std::vector<fs::path> scratch;
+  add_usual_folder(shares, ".");
+  if (!options.private_folders)
+    add_usual_folder(shares, environment.get("HOME").value_or(""));
   for (const std::string& folder :
-       Strings{"/tmp", "/var/tmp", "/run", environment.get("TMPDIR").value_or("")}) {
-    if (std::error_code missing; fs::is_directory(folder, missing))
-      scratch.push_back(fs::canonical(folder));
-  }
-  GuestFolders plan = plan_folders(shares, scratch);
-  spec.shares = std::move(plan.shares);
-  spec.scratch = std::move(plan.scratch);
+       Strings{"/tmp", "/var/tmp", "/dev/shm", environment.get("TMPDIR").value_or("")})
+    add_usual_folder(options.private_folders ? private_folders : shares, folder);
+  return plan_folders(shares, private_folders);
 }
 
-std::vector<fs::path> choose_modules(const RunOptions& options, const Layout& layout,
-                                     const Kernel& kernel, GuestSpec& spec) {
-  ModuleList modules(kernel);
-  Strings required{"virtio_pci", "9pnet_virtio", "9p"};
-  if (options.driver == "amdgpu")
-    required.emplace_back("amdgpu");
-  for (const std::string& name : required) {
-    if (!modules.add(name))
-      fail("Linux {} has no {}; build it in, or install the modules into {}", kernel.release, name,
-           kernel.modules_folder().native());
-  }
-  spec.virtio_link = modules.add("virtio_console");
-  if (!spec.scratch.empty())
-    modules.add("overlay");
-  if (options.driver == "ours") {
-    spec.module =
-        options.module.empty() ? provide_module(kernel, layout) : fs::absolute(options.module);
-    modules.add_dependencies_of(spec.module);
-  }
-  return modules.files();
-}
+// One run of a command. It may take several boots.
+class GuestRun {
+ public:
+  GuestRun(const RunOptions& options, const Layout& layout, const Environment& environment)
+      : options_(options),
+        layout_(layout),
+        memory_mib_(options.memory_mib ? options.memory_mib : default_memory_mib()) {
+    spec_.hostname = read_line("/proc/sys/kernel/hostname");
+    spec_.gpus = gpus_parameter(options.gpus);
+    spec_.engine = options.find_engine(layout).value_or("");
+    spec_.other_root = !options.root.empty();
+    spec_.network = options.network;
+    if (options.network) {
+      spec_.host_ports = listening_ports();
+      resolver_ = memory_file(resolver_configuration());
+    }
+    export_folders(choose_folders(options, environment));
+    if (!options.kernel_log.empty())
+      log_file_ = open_file(options.kernel_log, O_WRONLY | O_CREAT | O_TRUNC);
 
-UniqueFd build_initramfs(const Layout& layout, const std::vector<fs::path>& modules,
-                         GuestSpec& spec) {
-  Initramfs initramfs;
-  initramfs.add_file("init", read_file(layout.guest_init()), 0755);
-  for (const fs::path& file : modules) {
-    spec.boot_modules.push_back(file.stem());  // Without the suffix of a compressor.
-    initramfs.add_file(spec.boot_modules.back(), read_module(file));
+    spec_.process = caller_.process();
+    spec_.process.command = options.command;
+    spec_.process.environment = environment.entries();
+    caller_.export_files(exports_);
+    exports_.caller_is_root = options.as_root && geteuid() != 0;
   }
-  initramfs.add_file(GuestSpec::kInitramfsPath, spec.serialize());
-  return memory_file(std::move(initramfs).finish());
-}
+
+  int run() {
+    constexpr int kBoots = 3;
+
+    Accelerators accelerators(options_, layout_);
+    Outcome outcome;
+    while (const std::unique_ptr<Launcher> launcher = accelerators.next()) {
+      const UniqueFd initramfs = build_initramfs(*launcher);
+      if (const std::optional<std::string> notice = accelerators.emulation_notice())
+        complain(*notice);
+      int boots = 0;
+      do {
+        outcome = boot(*launcher, initramfs);
+      } while (!outcome.started && ++boots < kBoots && launcher->worth_booting_again(outcome.log));
+      if (!outcome.did_not_boot())
+        break;
+      umask(spec_.process.umask);  // the next launcher may fill the cache
+    }
+    return pronounce_verdict(outcome, exports_.record, options_,
+                             Environment(spec_.process.environment), memory_mib_);
+  }
+
+ private:
+  void export_folders(const GuestFolders& folders) {
+    spec_.private_folders = folders.private_folders;
+    spec_.shares_on_top = folders.shares_on_top;
+    View* commands = &(exports_.view.children[GuestSpec::kHostRoot] = folders.view("/"));
+    if (spec_.other_root) {
+      commands = &(exports_.view.children[GuestSpec::kOtherRoot] =
+                       folders.view(fs::canonical(options_.root)));
+      if (const std::optional<fs::path> thunk = options_.find_thunk_folder(layout_);
+          thunk && !folders.is_shared(*thunk))
+        commands->put(*thunk, *thunk, false);
+    }
+    if (resolver_)
+      commands->put("/etc/resolv.conf", path_of_descriptor(resolver_.get()), false);
+  }
+
+  std::vector<fs::path> choose_modules(const Launcher& launcher) {
+    const Kernel& kernel = launcher.kernel();
+    Strings features{"fuse", "overlay"};
+    if (options_.network)
+      features.emplace_back("tun");
+    if (options_.driver == "amdgpu")
+      features.emplace_back("amdgpu");
+    ModuleList modules(kernel);
+    for (const std::string& name : launcher.needed_modules(features)) {
+      if (!modules.add(name))
+        fail("Linux {} has no {}; build it in, or install the modules into {}", kernel.release,
+             name, kernel.modules_folder().native());
+    }
+    if (options_.driver == "ours") {
+      spec_.module =
+          options_.module.empty() ? provide_module(kernel, layout_) : fs::absolute(options_.module);
+      modules.add_dependencies_of(spec_.module);
+    }
+    return modules.files();
+  }
+
+  UniqueFd build_initramfs(const Launcher& launcher) {
+    spec_.ports = launcher.ports();
+    spec_.kernel_root = launcher.kernel().root;
+    spec_.boot_modules.clear();
+    const std::vector<fs::path> modules = choose_modules(launcher);
+    Initramfs initramfs;
+    initramfs.add_file("init", read_file(layout_.guest_init()), 0755);
+    for (const fs::path& file : modules) {
+      spec_.boot_modules.push_back(file.stem());  // without the suffix of a compressor
+      initramfs.add_file(spec_.boot_modules.back(), read_module(file));
+    }
+    initramfs.add_file(GuestSpec::kInitramfsPath, spec_.serialize());
+    return memory_file(std::move(initramfs).finish());
+  }
+
+  Outcome boot(const Launcher& launcher, const UniqueFd& initramfs) {
+    // Until the first boot, Ctrl-C must end a download or a build, and neither counts as time.
+    if (!signals_) {
+      signals_.emplace(spec_.process.ignored_signals);
+      signal(SIGPIPE, SIG_IGN);
+      signal(SIGXFSZ, SIG_IGN);
+      if (options_.timeout_seconds)
+        deadline_ = Session::Clock::now() + std::chrono::seconds(options_.timeout_seconds);
+    }
+    Strings arguments{"console_msg_format=syslog", "printk.time=1", "oops=panic", "panic=-1",
+                      log_file_ ? "loglevel=8" : "loglevel=5"};
+    arguments.insert(arguments.end(), options_.kernel_arguments.begin(),
+                     options_.kernel_arguments.end());
+    return Session(launcher, {memory_mib_, arguments, initramfs.get()},
+                   {caller_, *signals_, exports_, options_.network, deadline_, log_file_.get()})
+        .run();
+  }
+
+  const RunOptions& options_;
+  const Layout& layout_;
+  const unsigned memory_mib_;
+  Caller caller_{options_.as_root};
+  GuestSpec spec_;
+  Exports exports_;
+  UniqueFd resolver_;
+  UniqueFd log_file_;
+  std::optional<SignalCatcher> signals_;
+  Session::Clock::time_point deadline_ = Session::Clock::time_point::max();
+};
 
 }  // namespace
 
 int run_in_guest(const RunOptions& options, const Layout& layout, const Environment& environment) {
-  const fs::path qemu = find_qemu();
-  const Kernel kernel = provide_kernel(options.kernel, layout);
-
-  GuestSpec spec;
-  describe_process(options, environment, spec);
-  describe_folders(options, environment, spec);
-  spec.kernel_root = kernel.root;
-  spec.gpus = gpus_parameter(options.gpus);
-  spec.engine = options.find_engine(layout).value_or("");
-  const UniqueFd initramfs =
-      build_initramfs(layout, choose_modules(options, layout, kernel, spec), spec);
-
-  Machine machine{
-      .kernel_image = kernel.image,
-      .kernel_arguments = options.kernel_arguments,
-      .verbose_console = !options.kernel_log.empty(),
-      .memory_mib = options.memory_mib,
-      .cpus = count_cpus(options),
-      .numa_nodes = options.numa_nodes,
-      .shares = spec.shares,
-      .virtio_link = spec.virtio_link,
-      .initramfs = initramfs.get(),
-  };
-  machine.kvm =
-      options.accelerator == "auto" ? kvm_works(qemu, kernel.image) : options.accelerator == "kvm";
-  for (int boot = 1;; ++boot) {
-    UniqueFd log_file;
-    if (machine.verbose_console)
-      log_file = open_file(options.kernel_log, O_WRONLY | O_CREAT | O_TRUNC);
-    Session session(qemu, machine, std::chrono::seconds(options.timeout_seconds),
-                    std::move(log_file));
-    session.run();
-    if (machine.kvm || boot == kBoots || !session.boot_misfired())
-      return session.verdict();
-  }
+  return GuestRun(options, layout, environment).run();
 }
 
 }  // namespace kfdctl

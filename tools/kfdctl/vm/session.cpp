@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/vm/session.h"
 
-#include <fcntl.h>
-#include <sys/wait.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <csignal>
@@ -15,93 +14,171 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a command has to end by itself after Ctrl-C.
-constexpr auto kGrace = 5s;
+// How long a guest may take for what needs no help from the command, if it still works at all.
+constexpr auto kPatience = 15s;
 
-bool ends_the_run(int signal) { return signal != SIGUSR1 && signal != SIGUSR2; }
-
-// Leaves out those that our caller ignores, as nohup does.
-std::vector<int> signals_to_forward() {
-  std::vector<int> signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-  std::erase_if(signals, [](int number) {
-    struct sigaction action {};
-    return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-  });
-  return signals;
+bool asks_to_end(int signal) {
+  return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
 }
-
-void show(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace
 
-Session::Session(const fs::path& qemu, Machine machine, std::chrono::seconds timeout,
-                 UniqueFd log_file)
-    : timeout_(timeout),
-      log_file_(std::move(log_file)),
-      signals_(catch_signals(signals_to_forward())),
-      qemu_messages_(memory_file("")) {
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGTTIN, SIG_IGN);  // in the background, the terminal counts as empty
-  if (timeout.count())
-    deadline_ = Clock::now() + timeout;
+Session::Session(const Launcher& launcher, Boot boot, const Context& context)
+    : context_(context), terminal_(context.caller.terminal()), launcher_messages_(memory_file("")) {
+  std::vector<UniqueFd> guest_ends;
+  const auto make_channel = [&] {
+    auto [ours, theirs] = make_socket_pair();
+    // Each time that the buffer fills, the sender waits for the other side to be scheduled.
+    const int size = GuestSpec::kLargestFileMessage;
+    for (const int fd : {ours.get(), theirs.get()})
+      setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
+    boot.channels.push_back(theirs.get());
+    guest_ends.push_back(std::move(theirs));
+    return std::move(ours);
+  };
+  link_.emplace(make_channel(), std::bind_front(&Session::on_message, this));
+  link_->add_sink(Link::kEngineError, std::make_unique<Sink>(duplicate(STDERR_FILENO)));
+  UniqueFd files = make_channel();
+  UniqueFd frames = context.network ? make_channel() : UniqueFd();
 
   auto [console, guest_console] = make_socket_pair();
-  auto [link, guest_link] = make_socket_pair();
   console_ = std::move(console);
-  link_.emplace(std::move(link), std::bind_front(&Session::on_message, this));
-  link_->add_sink(Link::Stream::kOutput, duplicate(STDOUT_FILENO));
-  link_->add_sink(Link::Stream::kError, duplicate(STDERR_FILENO));
-  link_->add_sink(Link::Stream::kEngineError, duplicate(STDERR_FILENO));
+  boot.console = guest_console.get();
+  boot.messages = launcher_messages_.get();
+  guest_ = launcher.start(boot);
 
-  machine.console = guest_console.get();
-  machine.link = guest_link.get();
-  qemu_.emplace(machine.command_line(qemu),
-                Child::Options{.output = qemu_messages_.get(),
-                               .error = qemu_messages_.get(),
-                               .inherited = {machine.initramfs, machine.console, machine.link}});
+  file_server_.emplace(std::move(files), context.exports);
+  if (frames)
+    network_.emplace(std::move(frames));
 }
 
-void Session::run() {
-  while (!done()) {
-    std::optional<std::chrono::milliseconds> limit;
-    if (deadline_)
-      limit = std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now());
-    if (limit && *limit <= 0ms)
-      break;
-    link_->pump({{console_.get(), [this] { read_console(); }},  //
-                 {signals_.get(), [this] { on_signal(); }}},
-                limit);
-  }
-  qemu_->kill();
-  while (console_)
+Outcome Session::run() && {
+  while (!guest_is_done())
+    pump();
+  if (!outcome_.status && !link_->connected() && wait_readable(guest_->pidfd(), 1s))
+    outcome_.launcher_status = guest_->wait();
+  guest_->kill();
+  file_server_->stop();
+  for (const std::string& report : offset_reports_)
+    context_.caller.move_offset(report);
+  if (terminal_)
+    terminal_->restore();
+
+  while (console_ && wait_readable(console_.get(), 0ms))
     read_console();
+  lseek(launcher_messages_.get(), 0, SEEK_SET);
+  outcome_.launcher_messages = read_all(launcher_messages_.get());
+  if (const int error = link_->write_error())
+    outcome_.failures.push_back(
+        fmt::format("cannot write the command's output: {}", std::strerror(error)));
+  return std::move(outcome_);
 }
 
-bool Session::done() const { return (status_ || !link_->connected()) && link_->sinks_flushed(); }
+bool Session::guest_is_done() const {
+  if (outcome_.interrupted_by || Clock::now() >= end_deadline_)
+    return true;
+  return (outcome_.status || !link_->connected()) && link_->sinks_flushed();
+}
+
+void Session::pump() {
+  std::vector<Link::Watch> watches{{console_.get(), [this] { read_console(); }},
+                                   {context_.signals.fd(), [this] { on_signal(); }}};
+  auto limit = std::chrono::ceil<std::chrono::milliseconds>(
+      std::min({context_.deadline, signal_deadline_, end_deadline_}) - Clock::now());
+  if (terminal_ && outcome_.started && !terminal_->given()) {
+    watches.push_back(terminal_->watch_for_input());
+    limit = std::min(limit, Terminal::kWatchPeriod);
+  }
+  link_->pump(watches, limit);
+
+  // What the command printed before it stopped comes before the shell's prompt.
+  if (stopped_by_ && link_->sinks_flushed())
+    stop_with_command(*std::exchange(stopped_by_, std::nullopt));
+  if (Clock::now() >= context_.deadline)
+    on_deadline();
+  if (Clock::now() >= signal_deadline_)
+    outcome_.interrupted_by = last_signal_;
+}
+
+// The guest ends as it usually does, so that what the command wrote reaches the host.
+void Session::on_deadline() {
+  outcome_.timed_out = true;
+  context_.deadline = Clock::time_point::max();
+  end_deadline_ = Clock::now();
+  if (outcome_.started) {
+    link_->send(Link::Message::kTimeIsUp);
+    end_deadline_ += GuestSpec::kTimeToEnd + kPatience;
+  }
+}
 
 void Session::on_message(Link::Message message, const std::string& text) {
-  if (message == Link::Message::kStarted) {
-    started_ = true;
-    link_->add_source(Link::Stream::kInput, duplicate(STDIN_FILENO));
-  } else if (message == Link::Message::kFailure) {
-    failures_.push_back(text);
-  } else if (message == Link::Message::kFinished) {
-    status_ = std::stoi(text);
+  switch (message) {
+    case Link::Message::kStarted:
+      outcome_.started = true;
+      return context_.caller.connect(*link_);
+    case Link::Message::kSignalled:
+      signal_deadline_ = Clock::time_point::max();
+      return;
+    case Link::Message::kStopped:
+      stopped_by_ = std::stoi(text);
+      return;
+    case Link::Message::kWantTerminal:
+      return terminal_->give();
+    case Link::Message::kOffset:
+      return offset_reports_.push_back(text);
+    case Link::Message::kFailure:
+      return outcome_.failures.push_back(text);
+    case Link::Message::kFinished:
+      outcome_.status = std::stoi(text);
+      return;
+    default:
+      fail("the connection to the guest carried garbage");
   }
 }
 
 void Session::on_signal() {
-  const int number = read_signal(signals_.get());
-  if (started_)
-    link_->send(Link::Message::kSignal, std::to_string(number));
-  if (started_ && !ends_the_run(number))
+  const SignalCatcher::Signal signal = context_.signals.take();
+  const bool command_runs = outcome_.started && !outcome_.status;
+  if (signal.number == SIGWINCH) {
+    if (terminal_ && command_runs)
+      terminal_->send_size();
+  } else if (command_runs) {
+    signal_command(signal);
+  } else if (signal.number == SIGTSTP) {
+    SignalCatcher::stop(SIGTSTP, false);
+  } else {
+    outcome_.interrupted_by = signal.number;
+  }
+}
+
+void Session::signal_command(SignalCatcher::Signal signal) {
+  link_->send(Link::Message::kSignal,
+              fmt::format("{} {}", signal.number, static_cast<int>(signal.target)));
+  passed_on_stop_ |= signal.number == SIGTSTP;
+  if (asks_to_end(signal.number)) {
+    last_signal_ = signal.number;
+    signal_deadline_ = std::min(signal_deadline_, Clock::now() + kPatience);
+  }
+}
+
+// The caller's shell watches this process, so it stops when the command does, and both go on
+// together. A SIGSTOP that nobody here asked for is a matter between the guest's processes, which
+// need this one for their files.
+void Session::stop_with_command(int number) {
+  const bool had_terminal = terminal_ && terminal_->given();
+  const bool asked = std::exchange(passed_on_stop_, false);
+  if (number == SIGSTOP && !asked && !had_terminal)
     return;
-  const Clock::time_point end = Clock::now() + (started_ && !interrupted_by_ ? kGrace : 0s);
-  // timeout(1) sends its signal twice, to us and to our process group, so only Ctrl-C counts
-  // double.
-  if (!interrupted_by_ || number == SIGINT)
-    deadline_ = std::min(deadline_.value_or(end), end);
-  interrupted_by_ = number;
+  if (terminal_)
+    terminal_->take_back();
+  // A raw terminal has not sent Ctrl-Z to the rest of the job.
+  SignalCatcher::stop(number, had_terminal && !asked);
+
+  if (signal_deadline_ != Clock::time_point::max())
+    signal_deadline_ = Clock::now() + kPatience;
+  if (terminal_)
+    terminal_->send_size();
+  signal_command({SIGCONT, Link::SignalTarget::kProcessGroup});
 }
 
 void Session::read_console() {
@@ -111,44 +188,9 @@ void Session::read_console() {
     console_ = {};
     return;
   }
-  std::string text(buffer.data(), size);
-  std::erase(text, '\r');
-  log_.append(text);
-  if (log_file_)
-    write_all(log_file_.get(), text);
-}
-
-int Session::verdict() {
-  if (link_->write_error())
-    failures_.push_back(
-        fmt::format("cannot write the command's output: {}", std::strerror(link_->write_error())));
-  for (const std::string& failure : failures_)
-    complain(failure);
-  if (log_.ran_out_of_memory())
-    complain("the guest ran out of memory and killed a process; raise --memory");
-
-  if (!log_.report().empty()) {
-    complain("the guest's kernel reported a bug:");
-    show(log_.report());
-    return W_EXITCODE(kExitFailure, 0);
-  }
-  if (!done()) {
-    if (interrupted_by_)
-      return W_EXITCODE(0, interrupted_by_);
-    complain(fmt::format("timed out after {} s", timeout_.count()));
-    return W_EXITCODE(kExitTimedOut, 0);
-  }
-  if (status_ && failures_.empty())
-    return *status_;
-
-  if (!status_) {
-    complain(started_ ? "the guest stopped before the command ended" : "the guest did not start");
-    lseek(qemu_messages_.get(), 0, SEEK_SET);
-    show(read_all(qemu_messages_.get()));
-  }
-  if (!status_ || !started_)
-    show(log_.last_lines());
-  return W_EXITCODE(kExitFailure, 0);
+  const std::string lines = outcome_.log.append({buffer.data(), static_cast<size_t>(size)});
+  if (context_.log_file >= 0)
+    write_all(context_.log_file, lines);
 }
 
 }  // namespace kfdctl

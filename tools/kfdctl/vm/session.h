@@ -5,47 +5,75 @@
 #include <optional>
 #include <string>
 
-#include "tools/kfdctl/link.h"
-#include "tools/kfdctl/process.h"
-#include "tools/kfdctl/vm/kernel_log.h"
-#include "tools/kfdctl/vm/qemu.h"
+#include "tools/kfdctl/vm/caller.h"
+#include "tools/kfdctl/vm/launcher.h"
+#include "tools/kfdctl/vm/network.h"
+#include "tools/kfdctl/vm/signals.h"
 
 namespace kfdctl {
 
-// The host's side of one guest, from the start of QEMU to the verdict.
+// How the life of a guest went.
+struct Outcome {
+  bool started = false;       // the command did
+  std::optional<int> status;  // its wait status, if the guest lived to report that
+  bool timed_out = false;
+  int interrupted_by = 0;  // a signal that there was no command, or no guest, to take
+  Strings failures;
+  KernelLog log;
+  int launcher_status = 0;  // a wait status; 0 if kfdctl ended the guest
+  std::string launcher_messages;
+
+  // Whether the guest died before its first process could say anything.
+  bool did_not_boot() const {
+    return !started && failures.empty() && !timed_out && !interrupted_by;
+  }
+};
+
+// The host's side of one guest, from its start to its end.
 class Session {
  public:
-  // A timeout of zero is none. The console is copied to `log_file`, if that is open.
-  Session(const fs::path& qemu, Machine machine, std::chrono::seconds timeout, UniqueFd log_file);
-
-  void run();
-  // Whether the emulator lost the guest before the command started, so that it can be tried again.
-  bool boot_misfired() const { return !started_ && log_.hit_stale_breakpoint(); }
-  // Reports what went wrong, and returns a wait status for this process to end with.
-  int verdict();
-
- private:
   using Clock = std::chrono::steady_clock;
 
+  // What outlasts a boot that fails.
+  struct Context {
+    Caller& caller;
+    SignalCatcher& signals;
+    Exports& exports;
+    bool network;
+    Clock::time_point deadline;
+    int log_file;  // for a copy of the console, or -1
+  };
+
+  Session(const Launcher& launcher, Boot boot, const Context& context);
+  Outcome run() &&;
+
+ private:
+  void pump();
   void on_message(Link::Message message, const std::string& text);
   void on_signal();
+  void on_deadline();
+  void signal_command(SignalCatcher::Signal signal);
+  void stop_with_command(int number);
   void read_console();
-  bool done() const;
+  bool guest_is_done() const;
 
-  std::chrono::seconds timeout_;
-  UniqueFd log_file_;
-  UniqueFd signals_;
+  Context context_;
+  Terminal* terminal_;
   UniqueFd console_;
-  UniqueFd qemu_messages_;
+  UniqueFd launcher_messages_;
   std::optional<Link> link_;
-  std::optional<Child> qemu_;
-  KernelLog log_;
+  std::optional<FileServer> file_server_;
+  std::optional<NetworkStack> network_;
+  std::unique_ptr<Child> guest_;
 
-  std::optional<Clock::time_point> deadline_;
-  bool started_ = false;
-  int interrupted_by_ = 0;
-  Strings failures_;
-  std::optional<int> status_;
+  Outcome outcome_;
+  Strings offset_reports_;
+  std::optional<int> stopped_by_;
+  bool passed_on_stop_ = false;
+  int last_signal_ = 0;
+  // When to give up on a guest that does not answer a signal, or does not end after its time.
+  Clock::time_point signal_deadline_ = Clock::time_point::max();
+  Clock::time_point end_deadline_ = Clock::time_point::max();
 };
 
 }  // namespace kfdctl

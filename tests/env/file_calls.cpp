@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+// System calls on files in the current folder. This passes on a host's own file system, and must
+// do the same in a guest.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+
+#include <csignal>
+#include <cstring>
+#include <random>
+#include <set>
+
+#include "common/mapping.h"
+#include "tools/kfdctl/process.h"
+
+namespace kfdctl {
+namespace {
+
+class FileCalls : public testing::Test {
+ protected:
+  FileCalls() {
+    std::string name = "file-calls.XXXXXX";
+    folder_ = fs::absolute(mkdtemp(name.data()));
+    fs::current_path(folder_);
+  }
+  ~FileCalls() override {
+    fs::current_path(folder_.parent_path());
+    fs::remove_all(folder_);
+  }
+
+  static UniqueFd create(const char* name, mode_t mode = 0644) {
+    return open_file(name, O_RDWR | O_CREAT, mode);
+  }
+
+  static std::string read_at(const UniqueFd& file, off_t offset, size_t size) {
+    std::string data(size, '\0');
+    data.resize(kfdkit::checked(pread(file.get(), data.data(), size, offset), "pread"));
+    return data;
+  }
+
+  // Returns an errno.
+  static int lock(const UniqueFd& file, int command, short type, off_t start, off_t size) {
+    struct flock range {};
+    range.l_type = type;
+    range.l_start = start;
+    range.l_len = size;
+    return fcntl(file.get(), command, &range) < 0 ? errno : 0;
+  }
+
+  static int wait_for(pid_t child) {
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+  }
+
+  // What another process gets when it asks for a byte of the file.
+  static int lock_elsewhere(const char* name, off_t byte) {
+    return wait_for(fork_and_run([&] { _exit(lock(create(name), F_SETLK, F_WRLCK, byte, 1)); }));
+  }
+
+  fs::path folder_;
+};
+
+TEST_F(FileCalls, AnUnlinkedFileStaysUsable) {
+  const UniqueFd file = create("gone");
+  fs::remove("gone");
+  write_all(file.get(), "abc");
+  ASSERT_EQ(ftruncate(file.get(), 8192), 0);
+  ASSERT_EQ(fchmod(file.get(), 0600), 0);
+  EXPECT_EQ(lseek(file.get(), 0, SEEK_END), 8192);
+  EXPECT_EQ(status_of(file.get()).st_nlink, 0);
+  EXPECT_EQ(read_file("/proc/self/fd/" + std::to_string(file.get())).substr(0, 3), "abc");
+  EXPECT_TRUE(fs::is_empty("."));
+}
+
+TEST_F(FileCalls, ANewReadOnlyFileTakesWritesAndLocks) {
+  const UniqueFd file = create("read-only", 0444);
+  write_all(file.get(), "abc");
+  EXPECT_EQ(ftruncate(file.get(), 2), 0);
+  EXPECT_EQ(fsync(file.get()), 0);
+  EXPECT_EQ(lock(file, F_SETLK, F_WRLCK, 0, 0), 0);
+  EXPECT_EQ(read_file("read-only"), "ab");
+}
+
+TEST_F(FileCalls, AFileFollowsTheRenamingOfItsFolder) {
+  fs::create_directories("old/inner");
+  write_file("old/inner/file", "text");
+  const UniqueFd inner = open_file("old/inner", O_PATH);
+  fs::rename("old", "new");
+  // More folders than kfdctl keeps open.
+  for (int i = 0; i < 200; ++i)
+    fs::create_directories(std::to_string(i) + "/inner");
+  EXPECT_EQ(read_at(UniqueFd(openat(inner.get(), "file", O_RDONLY)), 0, 9), "text");
+}
+
+TEST_F(FileCalls, SocketsAndFifosConnect) {
+  const sockaddr_un address{AF_UNIX, "socket"};
+  const auto* name = reinterpret_cast<const sockaddr*>(&address);
+  const UniqueFd server(socket(AF_UNIX, SOCK_STREAM, 0));
+  const UniqueFd client(socket(AF_UNIX, SOCK_STREAM, 0));
+  ASSERT_EQ(bind(server.get(), name, sizeof(address)), 0);
+  ASSERT_EQ(listen(server.get(), 1), 0);
+  EXPECT_EQ(connect(client.get(), name, sizeof(address)), 0);
+
+  ASSERT_EQ(mkfifo("fifo", 0600), 0);
+  const pid_t writer = fork_and_run([] { write_file("fifo", "through"); });
+  const UniqueFd fifo = open_file("fifo", O_RDONLY);
+  fs::remove("fifo");
+  EXPECT_TRUE(S_ISFIFO(status_of(fifo.get()).st_mode));
+  EXPECT_EQ(read_all(fifo.get()), "through");
+  EXPECT_EQ(wait_for(writer), 0);
+}
+
+TEST_F(FileCalls, LinksNameTheSameFile) {
+  write_file("file", "one");
+  fs::create_hard_link("file", "hard");
+  write_file("hard", "other");
+  EXPECT_TRUE(fs::equivalent("file", "hard"));
+  EXPECT_EQ(fs::hard_link_count("file"), 2);
+  // A file system may give the second link the first one's inode number.
+  for (const char* target : {"file", "hard"}) {
+    fs::remove("soft");
+    fs::create_symlink(target, "soft");
+    EXPECT_EQ(fs::read_symlink("soft"), target);
+    EXPECT_EQ(read_file("soft"), "other");
+  }
+}
+
+TEST_F(FileCalls, ModesAndTimesAreKept) {
+  const mode_t before = umask(002);
+  const UniqueFd file = create("file", 0666);
+  umask(before);
+  const std::array<timespec, 2> times{{{1000, 1}, {2000, 123456789}}};
+  ASSERT_EQ(futimens(file.get(), times.data()), 0);
+  const struct stat status = status_of(file.get());
+  EXPECT_EQ(status.st_mode, S_IFREG | 0664);
+  EXPECT_EQ(status.st_uid, geteuid());
+  EXPECT_EQ(status.st_mtim.tv_sec, 2000);
+  EXPECT_EQ(status.st_mtim.tv_nsec, 123456789);
+}
+
+TEST_F(FileCalls, ExtendedAttributesAreKept) {
+  write_file("file", "");
+  if (setxattr("file", "user.key", "value", 5, 0) < 0 && errno == ENOTSUP)
+    GTEST_SKIP() << "the host's file system has no extended attributes";
+  std::string value(9, '\0');
+  EXPECT_EQ(getxattr("file", "user.key", nullptr, 0), 5);
+  value.resize(getxattr("file", "user.key", value.data(), value.size()));
+  EXPECT_EQ(value, "value");
+  EXPECT_EQ(removexattr("file", "user.key"), 0);
+  EXPECT_LT(getxattr("file", "user.key", nullptr, 0), 0);
+}
+
+TEST_F(FileCalls, ALargeFolderIsListedWholeWhileItEmpties) {
+  constexpr size_t kFiles = 500;
+  for (size_t i = 0; i < kFiles; ++i)
+    create((std::string(50, 'x') + std::to_string(i)).c_str());
+  std::set<fs::path> seen;
+  for (const fs::path& file : fs::directory_iterator(".")) {
+    seen.insert(file);
+    fs::remove(file);
+  }
+  EXPECT_EQ(seen.size(), kFiles);
+}
+
+TEST_F(FileCalls, AppendsOfSeveralProcessesStayWhole) {
+  constexpr size_t kRecord = 1000;  // so that many cross a page
+  constexpr size_t kRecords = 50;
+  std::vector<pid_t> children;
+  for (const char letter : {'a', 'b', 'c'}) {
+    children.push_back(fork_and_run([letter] {
+      const UniqueFd log = open_file("log", O_WRONLY | O_CREAT | O_APPEND);
+      for (size_t i = 0; i < kRecords; ++i)
+        write_all(log.get(), std::string(kRecord, letter));
+    }));
+  }
+  for (const pid_t child : children)
+    EXPECT_EQ(wait_for(child), 0);
+  const std::string log = read_file("log");
+  ASSERT_EQ(log.size(), children.size() * kRecords * kRecord);
+  for (size_t at = 0; at < log.size(); at += kRecord)
+    EXPECT_EQ(log.substr(at, kRecord), std::string(kRecord, log[at])) << at;
+}
+
+TEST_F(FileCalls, ARecordLockBelongsToItsProcessUntilAnyClose) {
+  const UniqueFd file = create("file");
+  ASSERT_EQ(lock(file, F_SETLK, F_WRLCK, 10, 10), 0);
+  EXPECT_EQ(lock_elsewhere("file", 15), EAGAIN);
+  EXPECT_EQ(lock_elsewhere("file", 20), 0);
+  EXPECT_EQ(lock(create("file"), F_SETLK, F_WRLCK, 15, 1), 0);
+  EXPECT_EQ(lock_elsewhere("file", 15), 0);
+}
+
+TEST_F(FileCalls, OtherLocksBelongToAnOpenFile) {
+  UniqueFd first = create("file");
+  const UniqueFd second = create("file");
+  ASSERT_EQ(flock(first.get(), LOCK_EX), 0);
+  ASSERT_EQ(lock(first, F_OFD_SETLK, F_WRLCK, 0, 1), 0);
+  EXPECT_LT(flock(second.get(), LOCK_SH | LOCK_NB), 0);
+  EXPECT_EQ(lock(second, F_OFD_SETLK, F_RDLCK, 0, 1), EAGAIN);
+  first = {};
+  EXPECT_EQ(flock(second.get(), LOCK_SH | LOCK_NB), 0);
+  EXPECT_EQ(lock(second, F_OFD_SETLK, F_RDLCK, 0, 1), 0);
+}
+
+TEST_F(FileCalls, AWaitForALockEndsWithTheLockOrASignal) {
+  const UniqueFd file = create("file");
+  ASSERT_EQ(lock(file, F_SETLK, F_WRLCK, 0, 1), 0);
+  const auto wait_for_lock = [](unsigned seconds) {
+    return fork_and_run([seconds] {
+      alarm(seconds);
+      _exit(lock(create("file"), F_SETLKW, F_WRLCK, 0, 1));
+    });
+  };
+  const pid_t patient = wait_for_lock(0);
+  EXPECT_EQ(wait_for(wait_for_lock(1)), -SIGALRM);
+  ASSERT_EQ(lock(file, F_SETLK, F_UNLCK, 0, 1), 0);
+  EXPECT_EQ(wait_for(patient), 0);
+}
+
+// A string in memory is the model of the file.
+TEST_F(FileCalls, MappingsWritesAndLocksAgreeInAnyOrder) {
+  constexpr size_t kLargest = (1 << 20) + 5 * 4096;  // both sides of the limit of PageCopies
+  std::mt19937 random(1);
+  const UniqueFd file = create("file");
+  const UniqueFd appender = open_file("file", O_WRONLY | O_APPEND);
+  const kfdkit::Mapping mapping(2 * kLargest, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  std::string model;
+  for (int step = 0; step < 1500; ++step) {
+    const size_t offset = (random() % 2 ? 0 : kLargest - 10 * 4096) + random() % (8 * 4096);
+    const std::string data(random() % 6000 + 1, "\0ab"[random() % 3]);
+    const size_t inside = offset < model.size() ? std::min(data.size(), model.size() - offset) : 0;
+    switch (random() % 8) {
+      case 0:
+        ASSERT_EQ(pwrite(file.get(), data.data(), data.size(), offset), data.size());
+        model.resize(std::max(model.size(), offset + data.size()));
+        model.replace(offset, data.size(), data);
+        break;
+      case 1:
+        ASSERT_EQ(ftruncate(file.get(), offset), 0);
+        model.resize(offset);
+        break;
+      case 2:
+        write_all(appender.get(), data);
+        model += data;
+        break;
+      case 3:
+        ASSERT_EQ(flock(file.get(), random() % 2 ? LOCK_EX : LOCK_UN), 0);
+        break;
+      case 4:
+        ASSERT_TRUE(read_at(file, offset, data.size()) ==
+                    model.substr(std::min(offset, model.size()), inside))
+            << step;
+        break;
+      case 5:
+        ASSERT_TRUE(!inside || std::memcmp(mapping.data() + offset, &model[offset], inside) == 0)
+            << step;
+        break;
+      default:
+        std::memcpy(mapping.data() + offset, data.data(), inside);
+        model.replace(std::min(offset, model.size()), inside, data, 0, inside);
+    }
+  }
+  EXPECT_TRUE(read_file("file") == model);
+}
+
+}  // namespace
+}  // namespace kfdctl

@@ -1,0 +1,140 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What the command inherits from its caller, and what reaches it later.
+# shellcheck disable=SC2016 # the guest's shell expands what is in single quotes
+
+# shellcheck source=tests/env/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_arguments_variables_streams_and_the_status_pass() {
+  local arguments=('' 'two words' -- --help '$HOME' $'new\nline' $'\xff"\\')
+  mkdir 'a folder, odd'
+  cd 'a folder, odd'
+  head -c 3000000 /dev/urandom >input
+  { INHERITED=1 "${run[@]}" --env 'GIVEN=a b' -- sh -c 'cat; echo to-stderr >&2
+      printf "%s\0" "$PWD" "$INHERITED" "$GIVEN" "$@" >seen
+      exit 42' sh "${arguments[@]}" < <(cat input) || echo $? >status; } 2>err | cat >out
+  cmp input out
+  expect_equal "$(<status)" 42
+  expect_errors to-stderr
+  printf '%s\0' "$PWD" 1 'a b' "${arguments[@]}" | cmp - seen
+}
+
+test_limits_the_umask_and_ignored_signals_pass() {
+  local report='cat /proc/self/limits; umask; grep SigIgn /proc/self/status; echo $#'
+  exec 300> >(cat) # above the limit
+  ulimit -s "$(ulimit -Hs)" -n 200
+  umask 027
+  trap '' HUP PIPE
+  # More arguments than the usual limit of the stack allows.
+  mapfile -t arguments < <(seq 250000)
+  env sh -c "$report" sh "${arguments[@]}" >want
+  expect_status 0 "${run[@]}" -- sh -c "$report" sh "${arguments[@]}"
+  diff want out
+}
+
+test_it_has_the_callers_identity_or_roots() {
+  become_nobody
+  "${as_nobody[@]}" git init -q
+  tar -cf passwd.tar -C /etc passwd
+  local work='git status -s >/dev/null && tar -xf passwd.tar && cp -p /etc/passwd copy'
+  expect_status 0 "${as_nobody[@]}" "${run[@]}" -- \
+    sh -c "id; $work"' && echo piped | cat /dev/stdin && ! touch /etc/new'
+  expect_equal "$(<out)" "$("${as_nobody[@]}" id)"$'\npiped'
+  expect_match err 'Permission denied'
+  expect_no_match err --share
+  expect_status 0 "${as_nobody[@]}" "${run[@]}" --as-root -- \
+    sh -c 'id -u; git status -s >/dev/null && touch made && stat -c %u made'
+  expect_equal "$(xargs <out) $(stat -c %U made)" '0 0 nobody'
+}
+
+test_it_takes_only_the_input_that_it_reads() {
+  seq 4 >file
+  seq 4 | {
+    "${run[@]}" -- bash -c 'read -r piped; read -r filed <&3; echo $piped $filed'
+    cat - /dev/fd/4
+    cat <&3
+  } 3<file 4< <(echo end) >out
+  expect_equal "$(xargs <out)" '1 1 2 3 4 end 2 3 4'
+}
+
+test_other_descriptors_pass() {
+  mkdir folder
+  echo inside >folder/file
+  echo unlinked >gone
+  exec 4<gone 5<folder 6>/dev/full
+  rm gone
+  expect_status 0 env-helper socket 20 "${run[@]}" -- bash -c '
+    cmp -s "$0" <(echo substituted) && test -p "$0" || exit
+    { cat <&4; cat /dev/fd/5/file; /bin/echo >&6 || echo full; } >&8
+    read -r one <&20; read -r two <&20; echo "$two $one" >&20
+    ' <(echo substituted) 8> >(cat >piped)
+  expect_equal "$(<out)" 'second first'
+  wait $!
+  expect_equal "$(xargs <piped)" 'unlinked inside full'
+}
+
+test_a_reader_that_leaves_sends_sigpipe() {
+  set +o pipefail
+  "${run[@]}" -- yes | head -n 1 >out
+  expect_equal "${PIPESTATUS[0]} $(<out)" '141 y'
+}
+
+test_a_signal_reaches_the_command_or_its_group_and_it_takes_its_time() {
+  start_job "${run[@]}" -- bash -c '
+    (trap "echo child" USR1 USR2; touch armed; while :; do sleep 0.1; done) 2>/dev/null &
+    trap "echo usr1" USR1; trap "echo usr2" USR2; trap "echo int" INT
+    trap "sleep 6; echo saved >file; exit 3" TERM
+    until [ -e armed ]; do sleep 0.1; done
+    echo ready; while :; do wait; done'
+  kill -USR1 "$job"
+  eventually grep -q usr1 out
+  kill -INT "$job"
+  eventually grep -q int out
+  kill -USR2 -- "-$job"
+  eventually grep -q child out
+  kill -TERM "$job"
+  expect_job_status 3
+  expect_equal "$(sort out | xargs) $(<file)" 'child int ready usr1 usr2 saved'
+}
+
+is_stopped() {
+  grep -q '^State:.T' "/proc/$1/status"
+}
+
+test_it_stops_and_goes_on_with_its_job() {
+  start_job "${run[@]}" -- sh -c 'echo ready; until [ -e go ]; do echo tick; sleep 0.05; done'
+  kill -TSTP -- "-$job"
+  eventually is_stopped "$job"
+  cp out stopped
+  touch go
+  sleep 1
+  cmp out stopped
+  kill -CONT -- "-$job"
+  expect_job_status 0
+}
+
+test_its_own_crash_is_no_fault_of_the_kernel() {
+  echo 'int main() { return *(volatile int *)0; }' | cc -x c - -o 'BUG: 1234'
+  ulimit -c 0
+  expect_status 139 "${run[@]}" --as-root --kernel-log log -- \
+    sh -c 'echo "<0>BUG: says a program" >/dev/kmsg; exec "./BUG: 1234"'
+  expect_match log 'BUG: 1234.*segfault'
+}
+
+test_the_network_is_the_hosts_only_on_request() {
+  env-helper serve 2 >port &
+  eventually test -s port
+  head -c 3000000 /dev/urandom >input
+  expect_status 1 "${run[@]}" -- env-helper ask 127.0.0.1 "$(<port)"
+  expect_match err 'Connection refused'
+  expect_status 0 "${run[@]}" --network -- sh -c 'head -n 1 /etc/resolv.conf
+    env-helper ask 127.0.0.1 $0 <input >by-loopback && env-helper ask 10.0.2.2 $0 <input >by-router
+    ' "$(<port)"
+  expect_equal "$(<out)" 'nameserver 10.0.2.3'
+  cmp input by-loopback
+  cmp input by-router
+  wait $!
+}
+
+tap_main

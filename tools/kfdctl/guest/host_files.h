@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "tools/kfdctl/guest/spec.h"
+
+namespace kfdctl {
+
+// Where the guest has all that kfdctl's file server exports. Only root can look there.
+constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
+
+// Mounts the exports, and passes FUSE's messages between the guest's kernel and the channel.
+void mount_host_files(UniqueFd channel);
+
+// Returns once all that was written, through mappings too, has reached the host.
+void flush_host_files();
+
+}  // namespace kfdctl

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/guest/pty.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <tuple>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/guest/pollers.h"
+
+namespace kfdctl {
+namespace {
+
+using kfdkit::checked;
+
+// A program turns echo off and then prompts, so the host must learn of the mode before the prompt.
+class PtyOutput final : public Source {
+ public:
+  PtyOutput(UniqueFd master, Pty& pty) : Source(std::move(master)), pty_(pty) {}
+
+ private:
+  ssize_t fetch(std::span<char> buffer) override {
+    pty_.watch_for_demand();
+    return Source::fetch(buffer);
+  }
+
+  Pty& pty_;
+};
+
+}  // namespace
+
+Pty::Pty(const ProcessSpec& process, Link& link)
+    : link_(link), master_(open_file("/dev/ptmx", O_RDWR | O_NONBLOCK)) {
+  checked(unlockpt(master_.get()), "unlockpt");
+  path_ = ptsname(master_.get());
+  slave_ = open_file(path_, O_RDWR | O_NONBLOCK);
+  checked(fchown(slave_.get(), process.user, process.group), path_);
+  const auto mode = from_bytes<termios>(process.terminal_mode);
+  tcsetattr(slave_.get(), TCSANOW, &mode);  // takes all but a serial line's settings
+  checked(tcgetattr(slave_.get(), &first_mode_), "tcgetattr");
+  handle(Link::Message::kResize, process.terminal_size);
+}
+
+void Pty::connect() {
+  link_.add_source(Link::kTerminalOutput,
+                   std::make_unique<PtyOutput>(duplicate(master_.get()), *this));
+  link_.add_sink(Link::kTerminalInput, std::make_unique<Sink>(duplicate(master_.get())));
+}
+
+void Pty::handle(Link::Message message, const std::string& text) {
+  if (message == Link::Message::kResize) {
+    const auto size = from_bytes<winsize>(text);
+    checked(ioctl(master_.get(), TIOCSWINSZ, &size), "TIOCSWINSZ");
+  } else if (message == Link::Message::kInputWaiting) {
+    if (!asked_ && somebody_polls_for_input({path_, "/dev/tty"}))
+      ask_for_terminal();
+  } else if (message == Link::Message::kTerminalGiven) {
+    std::ignore = write(master_.get(), text.data(), text.size());
+  } else if (message == Link::Message::kTerminalTakenBack) {
+    asked_ = false;
+  }
+}
+
+bool Pty::mode_has_changed() const {
+  termios mode{};
+  return tcgetattr(slave_.get(), &mode) == 0 &&
+         (mode.c_lflag != first_mode_.c_lflag || mode.c_iflag != first_mode_.c_iflag ||
+          mode.c_oflag != first_mode_.c_oflag || !std::ranges::equal(mode.c_cc, first_mode_.c_cc));
+}
+
+// A terminal has one reader at a time. So a read of nothing is refused just if another is waiting.
+bool Pty::has_reader() const {
+  char nothing = 0;
+  return read(slave_.get(), &nothing, 0) < 0 && errno == EAGAIN;
+}
+
+void Pty::ask_for_terminal() {
+  asked_ = true;
+  link_.send(Link::Message::kWantTerminal);
+}
+
+bool Pty::watch_for_demand() {
+  if (!asked_ && (has_reader() || mode_has_changed()))
+    ask_for_terminal();
+  return !asked_;
+}
+
+}  // namespace kfdctl

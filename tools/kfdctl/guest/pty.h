@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <termios.h>
+
+#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/link.h"
+
+namespace kfdctl {
+
+// The command's terminal, which stands for the caller's. The host hands over what is typed only
+// once the command wants it: see vm/terminal.h.
+class Pty {
+ public:
+  Pty(const ProcessSpec& process, Link& link);
+
+  const std::string& path() const { return path_; }
+  pid_t foreground() const { return tcgetpgrp(master_.get()); }
+
+  // Adds the terminal's streams to the link.
+  void connect();
+  void handle(Link::Message message, const std::string& text);
+  // Asks the host for the terminal if the command has begun to use it. Nothing announces that, so
+  // call this every few milliseconds for as long as it returns true.
+  bool watch_for_demand();
+
+ private:
+  bool mode_has_changed() const;
+  bool has_reader() const;
+  void ask_for_terminal();
+
+  Link& link_;
+  UniqueFd master_;
+  std::string path_;
+  UniqueFd slave_;
+  termios first_mode_{};
+  bool asked_ = false;
+};
+
+}  // namespace kfdctl

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "tools/kfdctl/share/open_files.h"
+
+namespace kfdctl {
+
+// FUSE's operations on what describes a file. The methods are named and called as libfuse has it.
+class Attributes {
+ public:
+  Attributes(Nodes& nodes, Rights& rights, OpenFiles& files)
+      : nodes_(nodes), rights_(rights), files_(files) {}
+
+  void getattr(fuse_req_t request, fuse_ino_t id, fuse_file_info*);
+  void setattr(fuse_req_t request, fuse_ino_t id, struct stat* wanted, int fields,
+               fuse_file_info* file);
+  void access(fuse_req_t request, fuse_ino_t id, int mask);
+  void statfs(fuse_req_t request, fuse_ino_t id);
+
+  void getxattr(fuse_req_t request, fuse_ino_t id, const char* name, size_t size);
+  void listxattr(fuse_req_t request, fuse_ino_t id, size_t size);
+  void setxattr(fuse_req_t request, fuse_ino_t id, const char* name, const char* value, size_t size,
+                int flags);
+  void removexattr(fuse_req_t request, fuse_ino_t id, const char* name);
+
+ private:
+  // Calls `action` with a path of the node, and with the requester's rights.
+  void with_path(fuse_req_t request, Node& node, const std::function<void(const char*)>& action);
+
+  Nodes& nodes_;
+  Rights& rights_;
+  OpenFiles& files_;
+};
+
+}  // namespace kfdctl

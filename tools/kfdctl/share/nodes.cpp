@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/share/nodes.h"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include "common/system_error.h"
+
+namespace kfdctl {
+namespace {
+
+using kfdkit::checked;
+
+constexpr size_t kOpenFolders = 128;
+constexpr unsigned kStatxFields = STATX_BASIC_STATS | STATX_MNT_ID;
+
+[[noreturn]] void throw_stale() { throw std::system_error(ESTALE, std::generic_category()); }
+
+struct statx attributes_of(int fd) {
+  struct statx attributes {};
+  checked(statx(fd, "", AT_EMPTY_PATH, kStatxFields, &attributes), "statx");
+  return attributes;
+}
+
+uint64_t device_of(const Place& place) {
+  return makedev(place.attributes.stx_dev_major, place.attributes.stx_dev_minor);
+}
+
+// Two places are one node if they have the same identity. A file keeps its node under every name,
+// so that the guest caches and locks it once. Linux lets a folder have only one name, so one that
+// is seen in two places is two nodes. A link's target is cached, and file systems reuse inode
+// numbers at once, so the time tells a new link from the old.
+Node::Identity identity_of(const Place& place) {
+  const struct statx& file = place.attributes;
+  if (place.synthetic)
+    return {0, reinterpret_cast<uintptr_t>(place.view)};
+  Node::Identity identity{file.stx_mode & uint64_t{S_IFMT}, device_of(place), file.stx_ino,
+                          place.writable()};
+  if (place.is_folder()) {
+    identity[4] = reinterpret_cast<uintptr_t>(place.view ? place.view : place.source);
+    identity[5] = file.stx_mnt_id;
+  } else if (S_ISLNK(file.stx_mode)) {
+    identity[4] = file.stx_ctime.tv_sec;
+    identity[5] = file.stx_ctime.tv_nsec;
+  }
+  return identity;
+}
+
+Place synthetic_folder(const View& view, const View& source) {
+  Place place{.view = &view, .source = &source, .synthetic = true};
+  place.attributes.stx_mode = S_IFDIR | 0755;
+  place.attributes.stx_nlink = 1;
+  place.attributes.stx_ino = reinterpret_cast<uintptr_t>(&view);
+  return place;
+}
+
+}  // namespace
+
+std::string path_of_descriptor(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
+
+fs::path Node::guest_path() const {
+  // The folders at the top of the view are the guest's root folders.
+  return parent && parent->parent ? parent->guest_path() / name : "/";
+}
+
+Nodes::Nodes(const View& top) {
+  const auto root = std::make_shared<Node>(Node{synthetic_folder(top, top)});
+  root->id = next_id_++;
+  root->lookups = UINT64_MAX;
+  by_id_[root->id] = root;
+}
+
+Node& Nodes::at(uint64_t id) const {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end())
+    throw_stale();
+  return *found->second;
+}
+
+std::optional<Place> Nodes::locate(Node& folder, const std::string& name) {
+  Place place{.view = folder.view ? folder.view->child(name) : nullptr, .source = folder.source};
+  if (place.view && !place.view->source.empty()) {
+    place.source = place.view;
+    checked(statx(AT_FDCWD, place.view->source.c_str(), 0, kStatxFields, &place.attributes), name);
+    return place;
+  }
+  bool exists = false;
+  if (!folder.synthetic) {
+    const SharedFd fd = open(folder);
+    exists = statx(fd->get(), name.c_str(), AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, kStatxFields,
+                   &place.attributes) == 0;
+    if (!exists && errno != ENOENT)
+      kfdkit::throw_errno(name);
+  }
+  if (place.view && !(exists && place.is_folder()))
+    return synthetic_folder(*place.view, *place.source);
+  return exists ? std::optional(place) : std::nullopt;
+}
+
+void Nodes::set_name(Node& node, const Node& folder, const std::string& name) const {
+  // After renames on the host, an outdated name could make a folder its own ancestor.
+  for (const Node* ancestor = &folder; ancestor; ancestor = ancestor->parent.get()) {
+    if (ancestor == &node)
+      return;
+  }
+  node.parent = by_id_.at(folder.id);
+  node.name = name;
+}
+
+Node& Nodes::remember(Node& folder, const std::string& name, const Place& place) {
+  const Node::Identity identity = identity_of(place);
+  Node*& node = by_identity_[identity];
+  if (!node) {
+    const uint64_t id = next_id_++;
+    node = (by_id_[id] = std::make_shared<Node>(Node{place, id, identity})).get();
+  }
+  static_cast<Place&>(*node) = place;
+  set_name(*node, folder, name);
+  ++node->lookups;
+  return *node;
+}
+
+Node* Nodes::look_up(Node& folder, const std::string& name) {
+  const std::optional<Place> place = locate(folder, name);
+  return place ? &remember(folder, name, *place) : nullptr;
+}
+
+Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) {
+  return remember(folder, name,
+                  {.source = folder.source, .attributes = attributes_of(file->get())});
+}
+
+void Nodes::moved_to(Node& folder, const std::string& name) {
+  if (const std::optional<Place> place = locate(folder, name)) {
+    if (const auto found = by_identity_.find(identity_of(*place)); found != by_identity_.end())
+      set_name(*found->second, folder, name);
+  }
+}
+
+void Nodes::forget(uint64_t id, uint64_t lookups) {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end() || (found->second->lookups -= lookups) > 0)
+    return;
+  by_identity_.erase(found->second->identity);
+  by_id_.erase(found);
+}
+
+SharedFd Nodes::open(Node& node) {
+  std::erase_if(node.descriptors, [](const auto& fd) { return fd.expired(); });
+  if (!node.descriptors.empty())
+    return node.descriptors.front().lock();
+  if (node.synthetic)
+    throw std::system_error(ENOTSUP, std::generic_category());
+
+  const View* view = node.parent->view ? node.parent->view->child(node.name) : nullptr;
+  const SharedFd fd = std::make_shared<UniqueFd>(
+      view && !view->source.empty()
+          ? ::open(view->source.c_str(), O_PATH | O_CLOEXEC)
+          : openat(open(*node.parent)->get(), node.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  if (!*fd && errno != ENOENT)
+    kfdkit::throw_errno(node.name);
+  if (!*fd)
+    throw_stale();
+  const struct statx found = attributes_of(fd->get());
+  if (found.stx_ino != node.attributes.stx_ino ||
+      ((found.stx_mode ^ node.attributes.stx_mode) & S_IFMT) != 0)
+    throw_stale();
+
+  if (node.is_folder()) {
+    node.descriptors.push_back(fd);
+    recent_folders_.push_back(fd);
+    if (recent_folders_.size() > kOpenFolders)
+      recent_folders_.pop_front();
+  }
+  return fd;
+}
+
+void Nodes::update(Node& node) {
+  if (node.synthetic) {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    node.attributes.stx_mtime = {now.tv_sec, static_cast<uint32_t>(now.tv_nsec), 0};
+    return;
+  }
+  try {
+    node.attributes = attributes_of(open(node)->get());
+  } catch (const std::system_error& error) {
+    if (error.code().value() != ESTALE)
+      throw;
+  }
+}
+
+uint64_t Nodes::inode_number(const Place& place, uint64_t host_number) {
+  constexpr int kDeviceShift = 48;
+  const auto device = device_indices_.try_emplace(device_of(place), device_indices_.size()).first;
+  return host_number ^ device->second << kDeviceShift;
+}
+
+}  // namespace kfdctl

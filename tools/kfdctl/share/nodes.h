@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+//
+// The files of the host that a guest knows by number. FUSE calls them nodes.
+//
+// A guest may know millions, far more than a process can have open. So a node remembers the folder
+// and the name under which it was last seen, and is opened again from there when needed. If the
+// name has come to mean another file, the error is ESTALE, upon which Linux looks the path up anew.
+// A file that the guest has open is reached through that descriptor, so it may be renamed or
+// unlinked.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "tools/kfdctl/share/view.h"
+
+namespace kfdctl {
+
+using SharedFd = std::shared_ptr<const UniqueFd>;
+
+// The path that reaches an open file, for the calls that take no descriptor or no O_PATH one.
+std::string path_of_descriptor(int fd);
+
+// Where the guest's name for a file leads.
+struct Place {
+  const View* view = nullptr;    // the plan for this very place, if there is one
+  const View* source = nullptr;  // the nearest plan at or above it that has a source
+  bool synthetic = false;        // an empty folder that the host does not have
+  struct statx attributes {};
+
+  bool writable() const { return !synthetic && source->writable; }
+  bool is_folder() const { return S_ISDIR(attributes.stx_mode); }
+};
+
+struct Node : Place {
+  using Identity = std::array<uint64_t, 6>;
+
+  uint64_t id = 0;
+  Identity identity{};
+  uint64_t lookups = 0;  // how many references the guest holds
+  std::shared_ptr<Node> parent{};
+  std::string name{};
+  std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
+  std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
+
+  fs::path guest_path() const;
+};
+
+class Nodes {
+ public:
+  explicit Nodes(const View& top);
+
+  Node& at(uint64_t id) const;
+  // Gives the guest one more reference to an entry of a folder. Null if there is no such entry.
+  Node* look_up(Node& folder, const std::string& name);
+  // Does that for an entry that was just opened, and may have been replaced since.
+  Node& adopt(Node& folder, const std::string& name, const SharedFd& file);
+  // Notes the new name of an entry that was renamed.
+  void moved_to(Node& folder, const std::string& name);
+  void forget(uint64_t id, uint64_t lookups);
+
+  // Any descriptor of the node, perhaps one with O_PATH.
+  SharedFd open(Node& node);
+  // Reads the node's attributes again. One that has no name any more keeps its last.
+  void update(Node& node);
+
+  // The guest sees one device, so the inode numbers of the host's devices are kept apart.
+  uint64_t inode_number(const Place& place, uint64_t host_number);
+
+ private:
+  std::optional<Place> locate(Node& folder, const std::string& name);
+  Node& remember(Node& folder, const std::string& name, const Place& place);
+  void set_name(Node& node, const Node& folder, const std::string& name) const;
+
+  std::unordered_map<uint64_t, std::shared_ptr<Node>> by_id_;
+  std::map<Node::Identity, Node*> by_identity_;
+  std::deque<SharedFd> recent_folders_;
+  std::map<uint64_t, uint64_t> device_indices_;
+  uint64_t next_id_ = 1;
+};
+
+}  // namespace kfdctl

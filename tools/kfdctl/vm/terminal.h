@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+//
+// The caller's terminal, for which the guest has a pseudo-terminal.
+//
+// At first it only shows the guest's output. What is typed stays in it for whoever reads next, and
+// Ctrl-C and Ctrl-Z are signals for kfdctl to pass on. Once the command reads from its terminal or
+// changes its mode, it is given this one: raw, so that the guest does the echo, the editing and the
+// signals. That lasts until the command stops or ends.
+#pragma once
+
+#include <termios.h>
+
+#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/link.h"
+
+namespace kfdctl {
+
+class Terminal {
+ public:
+  // The controlling terminal, or else that of a standard stream. Null if there is neither.
+  static std::unique_ptr<Terminal> find();
+
+  explicit Terminal(UniqueFd fd) : fd_(std::move(fd)) {}
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal() { restore(); }
+
+  bool is_behind(int fd) const;
+  void describe(ProcessSpec& process) const;
+  bool given() const { return saved_mode_.has_value(); }
+
+  // The link must outlive all of these calls.
+  void connect(Link& link);
+  void give();
+  void take_back();
+  void send_size();
+  // A watch that tells the guest when input is waiting. Ask for a new one at least this often.
+  static constexpr std::chrono::milliseconds kWatchPeriod{100};
+  Link::Watch watch_for_input();
+
+  // Puts the mode back as it was.
+  void restore();
+
+ private:
+  std::string read_typeahead(const termios& mode) const;
+  std::string size() const;
+
+  UniqueFd fd_;
+  Link* link_ = nullptr;
+  std::optional<termios> saved_mode_;
+  std::chrono::steady_clock::time_point next_notice_;
+};
+
+}  // namespace kfdctl

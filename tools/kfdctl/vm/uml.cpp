@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/vm/uml.h"
+
+#include <fmt/format.h>
+
+namespace kfdctl {
+
+std::optional<Kernel> UmlLauncher::find_kernel(const Layout& layout) {
+  const fs::path folder = layout.fast_guest_folder();
+  if (access((folder / "linux").c_str(), X_OK) != 0)
+    return std::nullopt;
+  return Kernel{read_line(folder / "release"), folder / "linux", folder};
+}
+
+std::unique_ptr<Child> UmlLauncher::start(const Boot& boot) const {
+  Strings arguments{
+      kernel_.image,
+      fmt::format("mem={}M", boot.memory_mib),
+      fmt::format("initrd=/proc/self/fd/{}", boot.initramfs),
+      fmt::format("hostfd.fds={}", fmt::join(boot.channels, ",")),
+      "seccomp=auto",
+      "noreboot",
+      "console=tty0",
+      "con=null",
+      fmt::format("con0=null,fd:{}", boot.console),
+  };
+  arguments.insert(arguments.end(), boot.kernel_arguments.begin(), boot.kernel_arguments.end());
+  Child::Options options{
+      .output = boot.messages, .error = boot.messages, .inherited = boot.channels};
+  options.inherited.insert(options.inherited.end(), {boot.initramfs, boot.console});
+  // It finds the top of its address space by its first variable, and heeds some others.
+  options.environment = {"UML=1"};
+  return std::make_unique<Child>(arguments, options);
+}
+
+}  // namespace kfdctl

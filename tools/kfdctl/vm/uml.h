@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "tools/kfdctl/vm/launcher.h"
+
+namespace kfdctl {
+
+// The fast guest: User-Mode Linux, a kernel that is an ordinary program. It has one CPU.
+class UmlLauncher final : public Launcher {
+ public:
+  // Nothing if the fast guest was not built or installed.
+  static std::optional<Kernel> find_kernel(const Layout& layout);
+
+  explicit UmlLauncher(Kernel kernel) : kernel_(std::move(kernel)) {}
+
+  std::string name() const override { return "the fast guest"; }
+  const Kernel& kernel() const override { return kernel_; }
+  GuestSpec::Ports ports() const override { return GuestSpec::Ports::kHostFd; }
+  Strings needed_modules(Strings) const override { return {}; }  // all are built in
+  std::unique_ptr<Child> start(const Boot& boot) const override;
+
+ private:
+  Kernel kernel_;
+};
+
+}  // namespace kfdctl
