@@ -24,17 +24,18 @@ set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
 #                   [FULL | LABEL TARGET] [ONE_CPU])
-# adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel (default: 6.12) and each thunk
-# (default: ours). OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case in the output is counted.
-# `make test` runs it, unless it is for `make test-full` or `make test-TARGET`. What `make test` runs
-# on 6.12 with our thunk and driver, `make test-debug` runs on the kernel `debug`. Emulated CPUs
-# that wait for a busy host spin for each other, so a guest has two CPUs and takes two of CTest's
-# jobs, or with ONE_CPU one.
+# adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel and each thunk (default: ours).
+# The default kernel, `fast`, is User-Mode Linux; the others run in QEMU. The command is the guest's
+# root, with private temporary folders, and OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case
+# in the output is counted. `make test` runs it, unless it is for `make test-full` or
+# `make test-TARGET`. What `make test` runs on `fast` or 6.12 with our thunk and driver,
+# `make test-debug` runs on the kernel `debug`. Emulated CPUs that wait for a busy host spin for each
+# other, so a guest in QEMU has two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;TIMEOUT"
     "COMMAND;KERNELS;THUNKS;OPTIONS")
   if(NOT ARG_KERNELS)
-    set(ARG_KERNELS 6.12)
+    set(ARG_KERNELS fast)
   endif()
   if(NOT ARG_THUNKS)
     set(ARG_THUNKS ours)
@@ -42,14 +43,19 @@ function(kfdkit_guest_test name)
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 600)
   endif()
-  if(6.12 IN_LIST ARG_KERNELS AND NOT (ARG_FULL OR ARG_LABEL OR --driver IN_LIST ARG_OPTIONS))
+  if((fast IN_LIST ARG_KERNELS OR 6.12 IN_LIST ARG_KERNELS) AND NOT TEST ${name}/debug/ours
+     AND NOT (ARG_FULL OR ARG_LABEL OR --driver IN_LIST ARG_OPTIONS))
     list(APPEND ARG_KERNELS debug)
   endif()
-  set(cpus 2)
-  if(ARG_ONE_CPU)
-    set(cpus 1)
-  endif()
   foreach(kernel IN LISTS ARG_KERNELS)
+    set(cpus 2)
+    if(ARG_ONE_CPU OR kernel STREQUAL fast)
+      set(cpus 1)
+    endif()
+    set(guest --kernel ${kernel})
+    if(kernel STREQUAL fast)
+      set(guest --accel uml)
+    endif()
     set(timeout ${ARG_TIMEOUT})
     if(kernel STREQUAL debug)
       math(EXPR timeout "6 * ${timeout}")  # KASAN and lockdep take their time.
@@ -68,8 +74,8 @@ function(kfdkit_guest_test name)
         continue()
       endif()
       add_test(NAME ${name}/${kernel}/${thunk}
-        COMMAND ${KFDKIT_KFDCTL} run --kernel ${kernel} --thunk ${thunk} --timeout ${timeout}
-                --cpus ${cpus} ${ARG_OPTIONS} -- ${ARG_COMMAND})
+        COMMAND ${KFDKIT_KFDCTL} run ${guest} --cpus ${cpus} --memory 2048 --as-root --private
+                --thunk ${thunk} --timeout ${timeout} ${ARG_OPTIONS} -- ${ARG_COMMAND})
       set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
         LABELS ${label} PROCESSORS ${cpus} COST ${timeout})  # The longest start first.
     endforeach()
@@ -84,11 +90,13 @@ function(kfdkit_bench_program name)
 endfunction()
 
 # kfdkit_bench(NAME COMMAND ... [GUEST [OPTIONS ...]]) adds a command to `make bench`, which runs
-# one at a time and shows what it prints. With GUEST it runs under `kfdctl run OPTIONS`.
+# one at a time and shows what it prints. With GUEST it runs under `kfdctl run OPTIONS`, on Debian's
+# Linux 6.12, where system calls and threads cost what they do on users' kernels.
 function(kfdkit_bench name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "GUEST" "" "COMMAND;OPTIONS")
   if(ARG_GUEST)
-    list(PREPEND ARG_COMMAND ${KFDKIT_KFDCTL} run --vm --timeout 1200 ${ARG_OPTIONS} --)
+    list(PREPEND ARG_COMMAND ${KFDKIT_KFDCTL} run --kernel 6.12 --memory 2048 --as-root --timeout 1200
+      ${ARG_OPTIONS} --)
   endif()
   add_test(NAME bench/${name} COMMAND ${ARG_COMMAND})
   set_tests_properties(bench/${name} PROPERTIES LABELS bench RUN_SERIAL TRUE)

@@ -16,7 +16,7 @@ kfdkit_guest_test(gpus/hotplug KERNELS 6.12 ${hotplug})
 kfdkit_guest_test(gpus/hotplug FULL KERNELS 6.1 ${hotplug})
 
 set(paths ONE_CPU COMMAND ${here}/paths.sh ${build})
-kfdkit_guest_test(gpus/paths ${paths})
+kfdkit_guest_test(gpus/paths KERNELS 6.12 ${paths})
 kfdkit_guest_test(gpus/paths FULL KERNELS 6.1 OPTIONS --env BESIDE_AMDGPU=1 ${paths})
 set_tests_properties(gpus/paths/6.12/ours gpus/paths/6.1/ours gpus/paths/debug/ours PROPERTIES
   ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${here}/with-radeon)

@@ -22,6 +22,9 @@ set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hiv
 set(command $<TARGET_FILE:kfdtest>)
 set(numa OPTIONS ${gpus} --numa 2 COMMAND ${command})
 kfdkit_guest_test(kfdtest KERNELS 6.12 THUNKS ours ${numa})
+kfdkit_guest_test(kfdtest KERNELS fast THUNKS ours system OPTIONS ${gpus} COMMAND ${command})
+# Only this kernel has DEVICE_PRIVATE, without which shared memory never moves to VRAM.
+kfdkit_guest_test(kfdtest KERNELS migration OPTIONS ${gpus} COMMAND ${command} --gtest_filter=Svm*)
 kfdkit_guest_test(kfdtest ONE_CPU KERNELS 6.1 THUNKS system OPTIONS ${gpus} COMMAND ${command})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours ${numa})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system ${numa})
@@ -33,4 +36,5 @@ kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
   COMMAND ${command} --gtest_filter=Topology.*:Peers.*:WaveState.*)
 
 # With one CPU, QEMU runs an atomic operation as a read and then a write, and each can fault.
-kfdkit_guest_test(kfdtest-one-cpu ONE_CPU COMMAND ${command} --gtest_filter=SvmMirror.AWrite*)
+kfdkit_guest_test(kfdtest-one-cpu ONE_CPU KERNELS 6.12
+  COMMAND ${command} --gtest_filter=SvmMirror.AWrite*)

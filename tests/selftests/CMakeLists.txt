@@ -20,17 +20,18 @@ endforeach()
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 set(most OPTIONS ${gpus} COMMAND ${run} core memory svm isolation charges random)
-kfdkit_guest_test(selftests KERNELS 6.12 ${most})
+kfdkit_guest_test(selftests KERNELS fast 6.12 ${most})
 kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${most})
 kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${most})
 
 # These are millions of calls from one thread, so they leave the other CPU to another guest.
 set(limits ONE_CPU TIMEOUT 1200 OPTIONS ${gpus} COMMAND ${folder}/limits)
-kfdkit_guest_test(selftests-limits KERNELS 6.12 ${limits})
-kfdkit_guest_test(selftests-limits FULL KERNELS 6.1 ${limits})
+kfdkit_guest_test(selftests-limits ${limits})
+kfdkit_guest_test(selftests-limits FULL KERNELS 6.1 6.12 ${limits})
 kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
 
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
-kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU OPTIONS --driver amdgpu COMMAND ${run} core)
+kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu
+  COMMAND ${run} core)
 kfdkit_guest_test(selftests-million-calls LABEL stress KERNELS debug TIMEOUT 1800
   OPTIONS ${gpus} --env KFD_RANDOM_CALLS=1000000 COMMAND ${folder}/random)

@@ -9,7 +9,7 @@ set(guest --memory 1024 --gpu mi210:cus=8 --gpu mi210:cus=8 --env KFDCTL=${KFDKI
 set(command $<TARGET_FILE:stress>)
 kfdkit_guest_test(stress KERNELS 6.12 OPTIONS ${guest} COMMAND ${command})
 kfdkit_guest_test(stress FULL KERNELS 6.1 OPTIONS ${guest} COMMAND ${command})
-kfdkit_guest_test(stress/kills LABEL stress TIMEOUT 3600 OPTIONS ${guest} --env KFD_KILLS=1000
-  COMMAND ${command} --gtest_filter=Load.ClientsAreKilled*)
-kfdkit_guest_test(stress/soak LABEL stress TIMEOUT 1800 OPTIONS ${guest} --env KFD_SOAK_SECONDS=900
-  COMMAND ${command} --gtest_filter=Load.Soak)
+kfdkit_guest_test(stress/kills LABEL stress KERNELS 6.12 TIMEOUT 3600
+  OPTIONS ${guest} --env KFD_KILLS=1000 COMMAND ${command} --gtest_filter=Load.ClientsAreKilled*)
+kfdkit_guest_test(stress/soak LABEL stress KERNELS 6.12 TIMEOUT 1800
+  OPTIONS ${guest} --env KFD_SOAK_SECONDS=900 COMMAND ${command} --gtest_filter=Load.Soak)

@@ -56,19 +56,20 @@ function(workload_test name)
   endforeach()
 endfunction()
 
-# HIP takes long to start in an emulated guest, so `make test` runs vector_add in all four
-# combinations and the rest in one. The other three are FULL.
+# HIP takes long to start under emulation. So `make test` runs every workload in the fast guest, and
+# on Debian's kernels only vector_add and those that race the CPU against the GPU.
 function(workload_group name)
-  workload_test(${name} KERNELS 6.12 THUNKS ours CASES ${${name}} ${ARGN})
-  workload_test(${name} FULL KERNELS 6.12 THUNKS system CASES ${${name}} ${ARGN})
-  workload_test(${name} FULL KERNELS 6.1 THUNKS ours system CASES ${${name}} ${ARGN})
+  workload_test(${name} KERNELS fast THUNKS ours system CASES ${${name}} ${ARGN})
+  workload_test(${name} FULL KERNELS 6.1 6.12 THUNKS ours system CASES ${${name}} ${ARGN})
 endfunction()
 
-# That start uses one CPU. Only those that race the CPU against the GPU need a second.
-workload_test(vector_add ONE_CPU KERNELS 6.1 6.12 THUNKS ours system CASES vector_add
+workload_test(vector_add ONE_CPU KERNELS fast 6.1 6.12 THUNKS ours system CASES vector_add
   OPTIONS --gpu mi210)
+workload_test(races KERNELS fast 6.12 THUNKS ours CASES ${races})
+workload_test(races KERNELS fast THUNKS system CASES ${races})
+workload_test(races FULL KERNELS 6.12 THUNKS system CASES ${races})
+workload_test(races FULL KERNELS 6.1 THUNKS ours system CASES ${races})
 workload_group(shaders ONE_CPU)
-workload_group(races)
 workload_group(sharing ONE_CPU OPTIONS --gpu mi210 --gpu mi210)
 workload_group(svm ONE_CPU)
 
