@@ -16,8 +16,8 @@ _kfdctl() {
     --kernel) words='6.1 6.12' ;;
     --thunk) words='ours system' ;;
     --driver) words='ours amdgpu none' ;;
-    --accel) words='auto kvm tcg' ;;
-    --engine | --kernel-log | --lspci | --module | --share | --sysroot) return 0 ;;
+    --accel) words='auto kvm uml tcg' ;;
+    --engine | --kernel-log | --lspci | --module | --root | --share | --sysroot) return 0 ;;
     *) words=$("${command[@]}" --help 2>/dev/null | sed -En 's/^  (-.,)?([-a-z]+).*/\2/p') ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
