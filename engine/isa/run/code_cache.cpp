@@ -65,7 +65,7 @@ std::vector<u32> CodeCache::fetch(u64 address) {
       words.push_back(memory_.read<u32>(address + 4 * words.size()));
     while (words.size() < instruction_words(target_, words));
   } catch (const MemoryFault& fault) {
-    const MemoryFault cause(fault.address, MemoryFault::Access::kExecute);
+    const MemoryFault cause(fault.address, MemoryFault::Access::kExecute, fault.out_of_memory);
     ShaderError error(ShaderError::Kind::kMemoryFault, address,
                       fmt::format("instruction at {:#x}: {}", address, cause.what()));
     error.fault = cause;
