@@ -1,0 +1,98 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The fast guest as the host sees it.
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/../system/lib.sh"
+
+run=(kfdctl run --vm --accel uml --timeout 600)
+
+descendants() {
+  local child
+  for child in $(pgrep -P "$1"); do
+    echo "$child"
+    descendants "$child"
+  done
+}
+
+# start_guest OPTION... starts a shell in a guest for in_guest, and sets $kernel to the process
+# that has the guest's RAM, and $ram to that file.
+start_guest() {
+  local pid
+  coproc guest { exec "${run[@]}" "$@" -- bash; }
+  # shellcheck disable=SC2064,SC2154 # coproc sets this, and unsets it when the guest ends
+  trap "kill $guest_PID; wait" EXIT
+  in_guest true
+  for pid in $(descendants "$guest_PID"); do
+    ram=$(find "/proc/$pid/fd" -lname '/memfd:uml-ram*' -print -quit)
+    kernel=$pid
+    [ -z "$ram" ] || return 0
+  done
+  fail 'no process has the RAM of the guest'
+}
+
+in_guest() {
+  local status
+  echo "{ $*; } >&2; echo \$?" >&"${guest[1]}"
+  read -r status <&"${guest[0]}"
+  return "$status"
+}
+
+host_mib() {
+  echo $(($(stat -Lc %b "$ram") / 2048))
+}
+
+host_mib_is_below() {
+  [ "$(host_mib)" -lt "$1" ]
+}
+
+# The memory map of 64 GiB alone would take 1024 MiB.
+test_untouched_ram_costs_nothing_and_freed_ram_goes_back() {
+  start_guest --as-root --memory 65536
+  in_guest "awk '/^Mem(Total|Available)/ && \$2 > 62 * 1024 * 1024 { n++ } END { exit n != 2 }' \
+    /proc/meminfo"
+  host_mib_is_below 128
+
+  in_guest 'head -c 768M /dev/zero >/dev/filler'
+  [ "$(host_mib)" -ge 768 ]
+  in_guest 'rm /dev/filler'
+  eventually host_mib_is_below 256
+}
+
+# Most of this RAM has no memory map at first.
+test_nearly_all_ram_can_be_used() {
+  expect_status 0 "${run[@]}" --memory 1027 -- \
+    python3 -c 'b = bytearray(b"x") * (850 << 20); print(b.count(b"x") >> 20)'
+  expect_equal "$(<out)" 850
+}
+
+# Prints the pid that traces each process of the guest, 0 for none.
+tracers() {
+  local pid
+  for pid in $(pgrep -P "$kernel" uml-userspace); do
+    awk '/^TracerPid:/ { print $2 }' "/proc/$pid/status" 2>/dev/null || true
+  done | sort -u
+}
+
+test_seccomp_mode_does_not_use_ptrace() {
+  start_guest --kernel-arg seccomp=on
+  expect_equal "$(tracers)" 0
+}
+
+test_ptrace_mode_does() {
+  start_guest --kernel-arg seccomp=off
+  expect_equal "$(tracers)" "$kernel"
+}
+
+# An emulated guest is the host here, so that the limit is ours to set. Its Linux 6.1 is also older
+# than the flags that UML gives to memfd_create().
+test_an_old_host_with_a_low_limit_on_mappings() {
+  # shellcheck disable=SC2016 # the guest's shell expands this
+  expect_status 0 kfdctl run --kernel 6.1 --cpus 1 --driver none --as-root --timeout 600 -- \
+    sh -c 'echo 500 >/proc/sys/vm/max_map_count && "$@"' - \
+    "${run[@]}" --driver none --memory 512 -- \
+    "$build/tests/fast-guest-test" --gtest_filter='*TwoThousand*'
+  expect_match out 'PASSED +\] 1 test'
+}
+
+tap_main

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+//
+// User-Mode Linux mirrors a process's page tables in the mappings of a process on the host. These
+// cases make the two disagree if they can. What they expect is what the manual pages promise.
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <csignal>
+#include <optional>
+#include <thread>
+
+#include "common/mapping.h"
+#include "common/unique_fd.h"
+
+namespace kfdkit {
+namespace {
+
+constexpr size_t kPage = 4096;
+// More than the 65,530 mappings that a host allows a process by default.
+constexpr size_t kManyPages = 70'000;
+
+volatile uint64_t& word(const Mapping& memory, size_t page) {
+  return *reinterpret_cast<volatile uint64_t*>(memory.data() + page * kPage);
+}
+
+// Of the pages 0, stride, 2 * stride and so on, each of which should hold its number plus `bias`.
+size_t count_wrong(const Mapping& memory, size_t stride = 1, uint64_t bias = 1) {
+  size_t wrong = 0;
+  for (size_t page = 0; page < memory.size() / kPage; page += stride)
+    wrong += word(memory, page) != page + bias;
+  return wrong;
+}
+
+void fill(const Mapping& memory, size_t stride = 1) {
+  for (size_t page = 0; page < memory.size() / kPage; page += stride)
+    word(memory, page) = page + 1;
+}
+
+struct Fault {
+  int signal;
+  void* address;
+};
+
+// Stores to `address`, and returns the fault that this causes.
+std::optional<Fault> store_to(std::byte* address) {
+  static sigjmp_buf resume;
+  static Fault fault;
+  struct sigaction action = {};
+  action.sa_flags = SA_SIGINFO | SA_RESETHAND;
+  action.sa_sigaction = [](int signal, siginfo_t* info, void*) {
+    fault = {signal, info->si_addr};
+    siglongjmp(resume, 1);
+  };
+  sigaction(SIGSEGV, &action, nullptr);
+  sigaction(SIGBUS, &action, nullptr);
+  if (sigsetjmp(resume, 1) != 0)
+    return fault;
+  *static_cast<volatile std::byte*>(address) = std::byte{1};
+  return std::nullopt;
+}
+
+TEST(ManyMappings, TouchingDownwards) {
+  const Mapping memory = Mapping::anonymous(kManyPages * kPage);
+  for (size_t page = kManyPages; page-- > 0;)
+    word(memory, page) = page + 1;
+  EXPECT_EQ(count_wrong(memory), 0U);
+}
+
+TEST(ManyMappings, FillingTwoArraysInOneLoop) {
+  const Mapping first = Mapping::anonymous(kManyPages / 2 * kPage);
+  const Mapping second = Mapping::anonymous(first.size());
+  for (size_t page = 0; page < kManyPages / 2; ++page) {
+    word(first, page) = page + 1;
+    word(second, page) = page + 2;
+  }
+  EXPECT_EQ(count_wrong(first), 0U);
+  EXPECT_EQ(count_wrong(second, 1, 2), 0U);
+}
+
+// No two of these pages can share a mapping, however they are allocated. A child gets all at once.
+TEST(ManyMappings, TouchingEveryOtherPageAndForking) {
+  const Mapping memory = Mapping::anonymous(2 * kManyPages * kPage);
+  fill(memory, 2);
+  EXPECT_EQ(count_wrong(memory, 2), 0U);
+
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0)
+    _exit(count_wrong(memory, 2) == 0 ? 0 : 1);
+  int status = -1;
+  checked(waitpid(child, &status, 0), "waitpid");
+  EXPECT_EQ(status, 0);
+}
+
+// Enough for a host with a low limit, and quick enough for an emulated one. See host.sh.
+TEST(ManyMappings, TwoThousandScatteredPages) {
+  const Mapping memory = Mapping::anonymous(4000 * kPage);
+  fill(memory, 2);
+  EXPECT_EQ(count_wrong(memory, 2), 0U);
+}
+
+TEST(ManyMappings, PunchingHoles) {
+  const Mapping memory = Mapping::anonymous(2 * kManyPages * kPage);
+  fill(memory);
+  for (size_t page = 1; page < 2 * kManyPages; page += 2)
+    checked(madvise(memory.data() + page * kPage, kPage, MADV_DONTNEED), "madvise");
+  EXPECT_EQ(count_wrong(memory, 2), 0U);
+  EXPECT_EQ(word(memory, 1), 0U);
+  EXPECT_EQ(word(memory, 2 * kManyPages - 1), 0U);
+}
+
+TEST(StaleMappings, AnUnmappedPageIsGone) {
+  const Mapping memory = Mapping::anonymous(3 * kPage);
+  fill(memory);
+  checked(munmap(memory.data() + kPage, kPage), "munmap");
+  const std::optional<Fault> fault = store_to(memory.data() + kPage + 8);
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->signal, SIGSEGV);
+  EXPECT_EQ(fault->address, memory.data() + kPage + 8);
+}
+
+// One system call frees the target's page tables and makes new ones.
+TEST(StaleMappings, MovingOntoAMappingReplacesAllOfIt) {
+  constexpr size_t kPages = 2048;
+  const Mapping target = Mapping::anonymous(kPages * kPage);
+  const Mapping source = Mapping::anonymous(target.size());
+  fill(target);
+  for (size_t page = 0; page < kPages; page += 256)
+    word(source, page) = 7;
+  ASSERT_EQ(mremap(source.data(), source.size(), source.size(), MREMAP_MAYMOVE | MREMAP_FIXED,
+                   target.data()),
+            target.data());
+
+  size_t wrong = 0;
+  for (size_t page = 0; page < kPages; ++page)
+    wrong += word(target, page) != (page % 256 == 0 ? 7 : 0);
+  EXPECT_EQ(wrong, 0U);
+}
+
+// This is how the driver takes pages away from the engine: from outside, while it runs.
+TEST(StaleMappings, AnotherProcessLosesATruncatedPageAtOnce) {
+  const UniqueFd file(checked(memfd_create("pages", 0), "memfd_create"));
+  checked(ftruncate(file.get(), kPage), "ftruncate");
+  const Mapping page(kPage, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  const Mapping flags(kPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
+
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) {
+    signal(SIGBUS, [](int) { _exit(0); });
+    for (bool truncated = false; !truncated;) {
+      truncated = word(flags, 0) != 0;
+      word(page, 0) = 1;
+    }
+    _exit(1);
+  }
+  while (word(page, 0) == 0)
+    std::this_thread::yield();
+  checked(ftruncate(file.get(), 0), "ftruncate");
+  word(flags, 0) = 1;
+  int status = -1;
+  checked(waitpid(child, &status, 0), "waitpid");
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Faults, SigbusHasTheAddress) {
+  const UniqueFd file(checked(memfd_create("pages", 0), "memfd_create"));
+  checked(ftruncate(file.get(), kPage), "ftruncate");
+  const Mapping memory(2 * kPage, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  EXPECT_FALSE(store_to(memory.data()));
+  const std::optional<Fault> fault = store_to(memory.data() + kPage + 123);
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->signal, SIGBUS);
+  EXPECT_EQ(fault->address, memory.data() + kPage + 123);
+}
+
+TEST(Faults, ASystemCallCannotReadAProtectedPage) {
+  const UniqueFd file(checked(memfd_create("copy", 0), "memfd_create"));
+  const Mapping memory = Mapping::anonymous(kPage);
+  fill(memory);
+  checked(mprotect(memory.data(), kPage, PROT_NONE), "mprotect");
+  EXPECT_EQ(write(file.get(), memory.data(), 8), -1);
+  EXPECT_EQ(errno, EFAULT);
+}
+
+TEST(Faults, ScatteredTouchesBringNoOtherPages) {
+  constexpr size_t kPages = 1024;
+  const Mapping memory = Mapping::anonymous(kPages * kPage);
+  fill(memory, 16);
+  std::vector<unsigned char> resident(kPages);
+  checked(mincore(memory.data(), memory.size(), resident.data()), "mincore");
+  EXPECT_EQ(std::ranges::count_if(resident, [](auto page) { return page & 1; }), kPages / 16);
+}
+
+// A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
+TEST(Addresses, MappingsLieAboveFourGibibytes) {
+  EXPECT_GT(reinterpret_cast<uintptr_t>(Mapping::anonymous(kPage).data()), UINT32_MAX);
+}
+
+}  // namespace
+}  // namespace kfdkit
