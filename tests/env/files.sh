@@ -169,6 +169,14 @@ test_it_sees_what_the_host_changes_meanwhile() {
   expect_equal "$(xargs <out)" 'old old ready new new new'
 }
 
+test_the_shared_memory_of_rocm_itself_is_each_guests_own() {
+  name=/dev/shm/rocm_smi_test$$
+  trap 'rm -f "$name"' EXIT
+  echo host >$name
+  expect_status 0 "${run[@]}" -- sh -c '! test -e $0 && echo guest >new && mv new $0 && cat $0' $name
+  expect_equal "$(cat out $name* | xargs)" 'guest host'
+}
+
 test_another_root_has_its_own_files_and_the_current_folder() {
   local file
   for file in /bin/sh /bin/cat $(ldd /bin/sh /bin/cat | grep -o '/[^ ]* '); do
@@ -183,6 +191,8 @@ test_another_root_has_its_own_files_and_the_current_folder() {
   expect_equal "$(head -n 3 result | xargs)" 'other here cat'
   expect_match err "^kfdctl: /etc/new is read-only .* --share $(realpath ../root/etc)\$"
   test ! -e ../root/proc -a ! -e ../root/tmp
+  "${run[@]}" --root ../root --share ../root/etc -- /bin/sh -c 'echo kept >/etc/new'
+  expect_equal "$(<../root/etc/new)" kept
 }
 
 tap_main

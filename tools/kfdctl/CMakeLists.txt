@@ -46,6 +46,7 @@ add_library(kfdctl_host STATIC
   beside_amdgpu.cpp
   gpu_advice.cpp
   gpus_file.cpp
+  group_witness.cpp
   layout.cpp
   offload_bundle.cpp
   run.cpp

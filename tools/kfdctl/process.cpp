@@ -168,6 +168,17 @@ bool wait_readable(int fd, std::chrono::milliseconds limit) {
   return checked(TEMP_FAILURE_RETRY(poll(&entry, 1, static_cast<int>(limit.count()))), "poll") > 0;
 }
 
+void stop_by_signal(int signal, bool whole_group) {
+  sigset_t stopping;
+  sigset_t before;
+  sigemptyset(&stopping);
+  sigaddset(&stopping, signal);
+  std::signal(signal, SIG_DFL);
+  kill(whole_group ? 0 : getpid(), signal);
+  pthread_sigmask(SIG_UNBLOCK, &stopping, &before);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 UniqueFd catch_signals(const std::vector<int>& signals) {
   sigset_t set;
   sigemptyset(&set);

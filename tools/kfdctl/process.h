@@ -66,6 +66,10 @@ std::optional<fs::path> find_program(const std::string& name);
 UniqueFd open_pidfd(pid_t pid);
 bool wait_readable(int fd, std::chrono::milliseconds limit);
 
+// Stops this process, or its whole group, by a signal that it may have blocked. Returns once it is
+// continued.
+void stop_by_signal(int signal, bool whole_group = false);
+
 // Blocks the signals and returns a descriptor from which read_signal() takes them.
 UniqueFd catch_signals(const std::vector<int>& signals);
 int read_signal(int fd);

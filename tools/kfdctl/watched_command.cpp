@@ -16,6 +16,7 @@
 
 #include "common/system_error.h"
 #include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/group_witness.h"
 
 namespace kfdctl {
 namespace {
@@ -95,37 +96,15 @@ bool is_terminal_stop(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-// Whether the signal went to our whole process group, as far as its origin tells.
-bool command_has_it_too(const siginfo_t& info, pid_t command) {
-  if (info.si_code != SI_KERNEL)
-    return info.si_code == SI_USER && info.si_pid == command;
-  // When a terminal hangs up, only the leader of its session is told.
-  if (info.si_signo == SIGHUP || info.si_signo == SIGCONT)
-    return getsid(0) != getpid();
-  return info.si_signo == SIGINT || info.si_signo == SIGQUIT || info.si_signo == SIGWINCH ||
-         is_terminal_stop(info.si_signo);
-}
-
-// Returns once this process is continued.
-void stop_like(int signal) {
-  sigset_t one;
-  sigemptyset(&one);
-  sigaddset(&one, signal);
-  std::signal(signal, SIG_DFL);
-  raise(signal);
-  sigprocmask(SIG_UNBLOCK, &one, nullptr);
-  sigprocmask(SIG_BLOCK, &one, nullptr);
-}
-
 // Returns nothing once the deadline's timer has fired.
-std::optional<int> stand_in_for(pid_t command, const sigset_t& signals) {
+std::optional<int> stand_in_for(pid_t command, const sigset_t& signals, GroupWitness& witness) {
   bool asked_to_stop = false;
   while (true) {
     siginfo_t info = {};
     const int signal = kfdkit::checked(TEMP_FAILURE_RETRY(sigwaitinfo(&signals, &info)), "sigwait");
     if (info.si_code == SI_TIMER)
       return std::nullopt;
-    if (signal != SIGCHLD && !command_has_it_too(info, command))
+    if (signal != SIGCHLD && !witness.group_got(signal))
       kill(command, signal);
     if (signal == SIGCONT || is_terminal_stop(signal))
       asked_to_stop = signal != SIGCONT;
@@ -139,7 +118,7 @@ std::optional<int> stand_in_for(pid_t command, const sigset_t& signals) {
       // Whoever sends SIGSTOP to the command alone will continue it alone, and would leave us
       // stuck.
       if (asked_to_stop || is_terminal_stop(WSTOPSIG(status)))
-        stop_like(WSTOPSIG(status));
+        stop_by_signal(WSTOPSIG(status));
     }
   }
 }
@@ -148,6 +127,7 @@ std::optional<int> stand_in_for(pid_t command, const sigset_t& signals) {
 
 std::optional<int> watch_command(const Strings& command, const Strings& environment,
                                  std::optional<std::chrono::steady_clock::time_point> deadline) {
+  GroupWitness witness;
   // A shell may have left us children, as with 2> >(tee log). They are not the command's.
   const Pids spared = deadline ? find_descendants({}) : Pids();
   kfdkit::checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
@@ -167,7 +147,7 @@ std::optional<int> watch_command(const Strings& command, const Strings& environm
   if (deadline)
     start_deadline_timer(*deadline);
 
-  const std::optional<int> status = stand_in_for(child, signals);
+  const std::optional<int> status = stand_in_for(child, signals, witness);
   if (!status && !end_descendants(SIGTERM, spared) && !end_descendants(SIGKILL, spared))
     complain("some of the command's processes cannot be ended");
   return status;

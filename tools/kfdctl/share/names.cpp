@@ -40,7 +40,7 @@ fuse_entry_param describe_entry(const Node& node, const Rights& rights) {
 void Names::lookup(fuse_req_t request, fuse_ino_t folder, const char* name) {
   Node& parent = nodes_.at(folder);
   fuse_entry_param entry{};  // without a node, it says that the name does not exist
-  if (const Node* node = nodes_.look_up(parent, name))
+  if (const Node* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name)))
     entry = describe_entry(*node, rights_);
   else if (!parent.writable())
     entry.entry_timeout = kReadOnlySeconds;
@@ -59,19 +59,17 @@ void Names::readlink(fuse_req_t request, fuse_ino_t id) {
   fuse_reply_readlink(request, target.data());
 }
 
-void Names::change(fuse_req_t request, Node& folder, const char* name,
-                   const std::function<int(int)>& change) {
+void Names::change(fuse_req_t request, Node& folder, const char* name, const Call& call) {
   const SharedFd fd = folder.synthetic ? nullptr : nodes_.open(folder);
   const ActAsRequester requester(request);
   rights_.require_writable(folder, name);
-  checked(change(fd->get()), name);
+  checked(call(fd->get(), nodes_.name_on_host(folder, name).c_str()), name);
 }
 
-void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name,
-                const std::function<int(int)>& make) {
+void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make) {
   Node& parent = nodes_.at(folder);
   change(request, parent, name, make);
-  const Node* node = nodes_.look_up(parent, name);
+  const Node* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name));
   if (!node)
     throw std::system_error(ESTALE, std::generic_category());
   const fuse_entry_param entry = describe_entry(*node, rights_);
@@ -80,15 +78,17 @@ void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name,
 
 void Names::mknod(fuse_req_t request, fuse_ino_t folder, const char* name, mode_t mode,
                   dev_t device) {
-  add(request, folder, name, [&](int fd) { return mknodat(fd, name, mode, device); });
+  add(request, folder, name,
+      [&](int fd, const char* entry) { return mknodat(fd, entry, mode, device); });
 }
 
 void Names::mkdir(fuse_req_t request, fuse_ino_t folder, const char* name, mode_t mode) {
-  add(request, folder, name, [&](int fd) { return mkdirat(fd, name, mode); });
+  add(request, folder, name, [&](int fd, const char* entry) { return mkdirat(fd, entry, mode); });
 }
 
 void Names::symlink(fuse_req_t request, const char* target, fuse_ino_t folder, const char* name) {
-  add(request, folder, name, [&](int fd) { return symlinkat(target, fd, name); });
+  add(request, folder, name,
+      [&](int fd, const char* entry) { return symlinkat(target, fd, entry); });
 }
 
 void Names::link(fuse_req_t request, fuse_ino_t id, fuse_ino_t folder, const char* name) {
@@ -97,19 +97,20 @@ void Names::link(fuse_req_t request, fuse_ino_t id, fuse_ino_t folder, const cha
   if (!node.writable())
     throw std::system_error(EXDEV, std::generic_category());
   const SharedFd file = nodes_.open(node);
-  add(request, folder, name, [&](int fd) {
-    return linkat(AT_FDCWD, path_of_descriptor(file->get()).c_str(), fd, name, AT_SYMLINK_FOLLOW);
+  add(request, folder, name, [&](int fd, const char* entry) {
+    return linkat(AT_FDCWD, path_of_descriptor(file->get()).c_str(), fd, entry, AT_SYMLINK_FOLLOW);
   });
 }
 
 void Names::unlink(fuse_req_t request, fuse_ino_t folder, const char* name) {
-  change(request, nodes_.at(folder), name, [&](int fd) { return unlinkat(fd, name, 0); });
+  change(request, nodes_.at(folder), name,
+         [&](int fd, const char* entry) { return unlinkat(fd, entry, 0); });
   fuse_reply_err(request, 0);
 }
 
 void Names::rmdir(fuse_req_t request, fuse_ino_t folder, const char* name) {
   change(request, nodes_.at(folder), name,
-         [&](int fd) { return unlinkat(fd, name, AT_REMOVEDIR); });
+         [&](int fd, const char* entry) { return unlinkat(fd, entry, AT_REMOVEDIR); });
   fuse_reply_err(request, 0);
 }
 
@@ -117,13 +118,14 @@ void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse
                    const char* new_name, unsigned flags) {
   Node& from = nodes_.at(folder);
   Node& to = nodes_.at(new_folder);
-  change(request, from, name, [&](int fd) {
+  const std::string new_entry = nodes_.name_on_host(to, new_name);
+  change(request, from, name, [&](int fd, const char* entry) {
     rights_.require_writable(to, new_name);
-    return renameat2(fd, name, nodes_.open(to)->get(), new_name, flags);
+    return renameat2(fd, entry, nodes_.open(to)->get(), new_entry.c_str(), flags);
   });
-  nodes_.moved_to(to, new_name);
+  nodes_.moved_to(to, new_entry);
   if (flags & RENAME_EXCHANGE)
-    nodes_.moved_to(from, name);
+    nodes_.moved_to(from, nodes_.name_on_host(from, name));
   fuse_reply_err(request, 0);
 }
 

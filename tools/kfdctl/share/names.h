@@ -47,11 +47,12 @@ class Names {
     std::vector<Entry> entries{};
   };
 
-  // Calls `change` with a descriptor of the folder, and with the requester's rights.
-  void change(fuse_req_t request, Node& folder, const char* name,
-              const std::function<int(int)>& change);
-  void add(fuse_req_t request, fuse_ino_t folder, const char* name,
-           const std::function<int(int)>& make);
+  // A system call on an entry, given a descriptor of its folder and the host's name for it.
+  using Call = std::function<int(int folder, const char* name)>;
+
+  // Makes the call with the requester's rights.
+  void change(fuse_req_t request, Node& folder, const char* name, const Call& call);
+  void add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make);
   void list(const Node& folder, Listing& listing);
 
   Nodes& nodes_;

@@ -4,6 +4,9 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
+#include <algorithm>
+#include <random>
+
 #include "common/system_error.h"
 
 namespace kfdctl {
@@ -63,11 +66,25 @@ fs::path Node::guest_path() const {
   return parent && parent->parent ? parent->guest_path() / name : "/";
 }
 
-Nodes::Nodes(const View& top) {
+Nodes::Nodes(const View& top) : own_suffix_(".kfdctl-" + std::to_string(std::random_device()())) {
   const auto root = std::make_shared<Node>(Node{synthetic_folder(top, top)});
   root->id = next_id_++;
   root->lookups = UINT64_MAX;
   by_id_[root->id] = root;
+}
+
+Nodes::~Nodes() {
+  for (const fs::path& file : own_files_)
+    unlink(file.c_str());
+}
+
+std::string Nodes::name_on_host(const Node& folder, const std::string& name) {
+  const auto begins_so = [&](const std::string& own) { return name.starts_with(own); };
+  if (!folder.view || std::ranges::none_of(folder.view->own_names, begins_so) ||
+      name.ends_with(own_suffix_))
+    return name;
+  own_files_.insert(folder.view->source / (name + own_suffix_));
+  return name + own_suffix_;
 }
 
 Node& Nodes::at(uint64_t id) const {

@@ -15,6 +15,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -55,6 +56,12 @@ struct Node : Place {
 class Nodes {
  public:
   explicit Nodes(const View& top);
+  Nodes(const Nodes&) = delete;
+  Nodes& operator=(const Nodes&) = delete;
+  ~Nodes();
+
+  // The host's name for an entry that the guest names. The other methods take the host's.
+  std::string name_on_host(const Node& folder, const std::string& name);
 
   Node& at(uint64_t id) const;
   // Gives the guest one more reference to an entry of a folder. Null if there is no such entry.
@@ -83,6 +90,8 @@ class Nodes {
   std::deque<SharedFd> recent_folders_;
   std::map<uint64_t, uint64_t> device_indices_;
   uint64_t next_id_ = 1;
+  std::string own_suffix_;        // see View::own_names
+  std::set<fs::path> own_files_;  // to be removed at the end
 };
 
 }  // namespace kfdctl

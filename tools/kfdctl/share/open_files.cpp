@@ -95,6 +95,7 @@ void OpenFiles::open(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
 void OpenFiles::create(fuse_req_t request, fuse_ino_t folder, const char* name, mode_t mode,
                        fuse_file_info* file) {
   Node& parent = nodes_.at(folder);
+  const std::string host_name = nodes_.name_on_host(parent, name);
   SharedFd fd;
   {
     const ActAsRequester requester(request);
@@ -102,9 +103,9 @@ void OpenFiles::create(fuse_req_t request, fuse_ino_t folder, const char* name, 
     // If the host has put a link there meanwhile, or a FIFO, neither must be opened.
     const int flags = flags_on_host(file->flags) | O_CREAT | O_NOFOLLOW | O_NONBLOCK;
     fd = std::make_shared<UniqueFd>(
-        checked(openat(nodes_.open(parent)->get(), name, flags, mode), "create"));
+        checked(openat(nodes_.open(parent)->get(), host_name.c_str(), flags, mode), "create"));
   }
-  Node& node = nodes_.adopt(parent, name, fd);
+  Node& node = nodes_.adopt(parent, host_name, fd);
   add_handle({.node = &node, .fd = fd, .flags = file->flags}, file);
   const fuse_entry_param entry = describe_entry(node, rights_);
   fuse_reply_create(request, &entry, file);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "tools/kfdctl/files.h"
 
@@ -17,13 +18,22 @@ struct View {
   bool writable = false;
   std::map<std::string, View> children{};
 
-  // Puts `from` at the normal path `place` below this view.
-  void put(const fs::path& place, const fs::path& from, bool may_write) {
+  // Entries of this folder whose names begin like one of these describe the guest's machine, and
+  // mean nothing to the host or to another guest. The host has them under other names for a while.
+  std::vector<std::string> own_names{};
+
+  // The view at the normal path `place` below this one, which is added if it is missing.
+  View& at(const fs::path& place) {
     View* view = this;
     for (const fs::path& name : place.relative_path())
       view = &view->children[name];
-    view->source = from;
-    view->writable = may_write;
+    return *view;
+  }
+
+  void put(const fs::path& place, const fs::path& from, bool may_write) {
+    View& view = at(place);
+    view.source = from;
+    view.writable = may_write;
   }
 
   const View* child(const std::string& name) const {

@@ -31,6 +31,9 @@ View GuestFolders::view(const fs::path& root) const {
     view.put(folder, folder == "/run" ? "" : folder, false);
   for (const std::string& folder : shares)
     view.put(folder, folder == "/" ? root : fs::path(folder), true);
+  // AMD's thunk and ROCm SMI keep locks for the machine's GPUs there, which live in mapped memory.
+  if (is_shared("/dev/shm"))
+    view.at("/dev/shm").own_names = {"hsakmt_", "sem.hsakmt_", "rocm_smi_"};
   return view;
 }
 

@@ -92,15 +92,23 @@ class GuestRun {
     spec_.private_folders = folders.private_folders;
     spec_.shares_on_top = folders.shares_on_top;
     View* commands = &(exports_.view.children[GuestSpec::kHostRoot] = folders.view("/"));
-    if (spec_.other_root) {
-      commands = &(exports_.view.children[GuestSpec::kOtherRoot] =
-                       folders.view(fs::canonical(options_.root)));
-      if (const std::optional<fs::path> thunk = options_.find_thunk_folder(layout_);
-          thunk && !folders.is_shared(*thunk))
-        commands->put(*thunk, *thunk, false);
-    }
+    if (spec_.other_root)
+      commands = &(exports_.view.children[GuestSpec::kOtherRoot] = view_other_root(folders));
     if (resolver_)
       commands->put("/etc/resolv.conf", path_of_descriptor(resolver_.get()), false);
+  }
+
+  View view_other_root(const GuestFolders& folders) const {
+    const fs::path root = fs::canonical(options_.root);
+    View view = folders.view(root);
+    for (const std::string& share : options_.shares) {
+      if (const fs::path folder = fs::canonical(share); is_within(folder, root))
+        view.put(folder == root ? "" : folder.lexically_relative(root), folder, true);
+    }
+    const std::optional<fs::path> thunk = options_.find_thunk_folder(layout_);
+    if (thunk && !folders.is_shared(*thunk))
+      view.put(*thunk, *thunk, false);
+    return view;
   }
 
   std::vector<fs::path> choose_modules(const Launcher& launcher) {

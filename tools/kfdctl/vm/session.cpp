@@ -145,7 +145,7 @@ void Session::on_signal() {
   } else if (command_runs) {
     signal_command(signal);
   } else if (signal.number == SIGTSTP) {
-    SignalCatcher::stop(SIGTSTP, false);
+    stop_by_signal(SIGTSTP);
   } else {
     outcome_.interrupted_by = signal.number;
   }
@@ -172,7 +172,7 @@ void Session::stop_with_command(int number) {
   if (terminal_)
     terminal_->take_back();
   // A raw terminal has not sent Ctrl-Z to the rest of the job.
-  SignalCatcher::stop(number, had_terminal && !asked);
+  stop_by_signal(number, had_terminal && !asked);
 
   if (signal_deadline_ != Clock::time_point::max())
     signal_deadline_ = Clock::now() + kPatience;
