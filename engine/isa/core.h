@@ -100,9 +100,10 @@ class Workgroup {
  public:
   enum class Progress {
     kFinished,
-    kRunning,  // The time slice ended.
-    kPolling,  // Some waves seem to spin until memory changes, and the others wait.
-    kWaiting,  // Every wave sleeps, or waits for another workgroup.
+    kRunning,   // The time slice ended.
+    kWatching,  // It ended early, because waves that seem to work also keep rereading a flag.
+    kPolling,   // Some waves seem to spin until memory changes, and the others wait.
+    kWaiting,   // Every wave sleeps, or waits for another workgroup.
   };
 
   virtual ~Workgroup() = default;

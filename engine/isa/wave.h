@@ -15,6 +15,7 @@
 
 #include "engine/isa/core.h"
 #include "engine/isa/decode/instruction.h"
+#include "engine/isa/poll_watch.h"
 
 namespace kfdkit::isa {
 
@@ -106,6 +107,7 @@ struct ComputeUnit {
   u32 lds_bytes = 0;
   unsigned lanes = kLanes;  // Of a wave. In a wave of 32 the upper half of EXEC stays zero.
   u64 scratch_base = 0;
+  PollWatch polls = {};
 };
 
 // Thrown by a step, or by lowering. The catcher adds the instruction and its address.
@@ -122,32 +124,11 @@ struct PendingAccess {
   u64 block = 0;  // The address of lane 0 if the others follow it. Else they are in row::kAddress.
 };
 
-// Notices a wave that keeps reading one value from one address, past the caches. That is a guess
-// at a spin loop, and decides only when the wave runs, never what it computes.
-struct PollWatch {
-  static constexpr unsigned kRepeats = 32;
-  static constexpr unsigned kOtherReads = 8;  // That a loop may make between two of the same.
-
-  // Returns whether this read has now been seen kRepeats times.
-  bool repeated(u64 read_address, u32 read_value) {
-    if (read_address == address && read_value == value) {
-      others = 0;
-      return ++repeats >= kRepeats;
-    }
-    if (repeats == 0 || ++others > kOtherReads)
-      *this = {read_address, read_value, 1, 0};
-    return false;
-  }
-
-  u64 address;
-  u32 value;
-  unsigned repeats;
-  unsigned others;
-};
-
 // All zeroes is a valid Wave, so that untouched registers cost no memory.
 struct Wave {
   enum class State : uint8_t { kEnded, kReady, kPolling, kSleeping, kAtBarrier };
+
+  static constexpr unsigned kRepeatsOfPolling = 32;
 
   template <class T>
   T read(unsigned index) const {
@@ -174,7 +155,7 @@ struct Wave {
 
   // A load that bypasses the caches, or an atomic, has returned `value`.
   void saw(u64 address, u32 value) {
-    if (poll.repeated(address, value))
+    if (unit->polls.is_repeat(address, value) && ++repeats >= kRepeatsOfPolling)
       state = State::kPolling;
   }
 
@@ -188,7 +169,7 @@ struct Wave {
   ComputeUnit* unit;
   const Step* step;
   PendingAccess pending;
-  PollWatch poll;
+  unsigned repeats;    // Reads of this turn that found their memory unchanged.
   u64 last_blocks[4];  // Where some block accesses went last time, to guess where they go next.
   Row rows[row::kCount];
 };

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <thread>
 
 namespace kfdkit::engine {
@@ -70,22 +71,41 @@ class Backoff {
 };
 
 // Shares a single CPU between waves that seem to spin and the client that they may be waiting for.
-// The waves keep about half of it, because the shader core can only guess that they do no work.
+// The waves keep a part of it, because the shader core can only guess that they do no work.
+//
+// The client runs only while all of the engine's threads sleep, those of other queues and workers
+// too. So each wakes at a multiple of the period on the system's clock, which keeps them in step.
 class SpinSharing {
  public:
-  void pause() {
-    if (!has_one_cpu() || Clock::now() < next_sleep_)
+  struct Rhythm {
+    std::chrono::microseconds period;
+    std::chrono::microseconds turn;  // the waves' part of it
+  };
+  static constexpr Rhythm kWhilePolling{std::chrono::microseconds(400),
+                                        std::chrono::microseconds(180)};
+  static constexpr Rhythm kWhileWorking{2 * kWhilePolling.period, std::chrono::microseconds(550)};
+
+  void restart() { turn_start_.reset(); }
+
+  // Sleeps if the waves have had their turn.
+  void pause(Rhythm rhythm) {
+    if (!has_one_cpu())
       return;
-    std::this_thread::sleep_for(kShortestSleep);
-    next_sleep_ = Clock::now() + kTurn;
+    const Clock::time_point now = Clock::now();
+    turn_start_ = turn_start_.value_or(now);
+    if (now - *turn_start_ < rhythm.turn)
+      return;
+    const auto periods = (now.time_since_epoch() + kShortestRest) / rhythm.period + 1;
+    turn_start_ = Clock::time_point(periods * rhythm.period);
+    std::this_thread::sleep_until(*turn_start_);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  static constexpr std::chrono::microseconds kTurn{60};
+  static constexpr std::chrono::microseconds kShortestRest{40};
 
-  Clock::time_point next_sleep_;
+  std::optional<Clock::time_point> turn_start_;
 };
 
 }  // namespace kfdkit::engine

@@ -48,12 +48,17 @@ template <class BetweenSlices>
 void Scheduler::work(Worker& worker, Launch& launch, BetweenSlices between_slices) noexcept {
   try {
     Backoff blocked = Backoff::for_waves();
-    SpinSharing polling;
+    SpinSharing sharing;
     do {
       between_slices();
       switch (worker.step(launch)) {
         case Worker::Step::kWorked:
           blocked.restart();
+          sharing.restart();
+          break;
+        case Worker::Step::kWatched:
+          blocked.restart();
+          sharing.pause(SpinSharing::kWhileWorking);
           break;
         case Worker::Step::kWaited:
           break;
@@ -62,7 +67,7 @@ void Scheduler::work(Worker& worker, Launch& launch, BetweenSlices between_slice
           break;
         case Worker::Step::kPolling:
           blocked.restart();
-          polling.pause();
+          sharing.pause(SpinSharing::kWhilePolling);
           break;
         case Worker::Step::kDone:
           return;

@@ -30,6 +30,7 @@ Worker::Step Worker::step(Launch& launch) {
       stall_ = waiting_ = 0;
       break;
     case isa::Workgroup::Progress::kRunning:
+    case isa::Workgroup::Progress::kWatching:
       ++stall_;
       waiting_ = 0;
       break;
@@ -43,7 +44,7 @@ Worker::Step Worker::step(Launch& launch) {
       waiting_ = 0;
       return polled_ ? Step::kPolling : Step::kBlocked;
   }
-  return Step::kWorked;
+  return progress == isa::Workgroup::Progress::kWatching ? Step::kWatched : Step::kWorked;
 }
 
 void Worker::reset() {

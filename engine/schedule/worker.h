@@ -20,6 +20,7 @@ class alignas(64) Worker {
  public:
   enum class Step {
     kWorked,
+    kWatched,  // The workgroup whose turn it was worked, but may be waiting for memory to change.
     kWaited,   // The workgroup whose turn it was is waiting.
     kBlocked,  // Every resident waits, and no other workgroup can join them.
     kPolling,  // The same, but some resident waits by spinning on memory.

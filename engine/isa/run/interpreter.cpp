@@ -114,11 +114,14 @@ class InterpretedWorkgroup final : public Workgroup {
   Progress run_slice() {
     std::optional<Clock::time_point> deadline;
     u64 next_look = executed_ + kQuantum;
+    unit_.polls.take_repeat();
     // Turns in a row in which a wave did nothing, polled, or went to sleep.
     for (unsigned idle = 0; idle < count_;) {
       if (live_ == 0)
         return Progress::kFinished;
       if (executed_ >= next_look) {
+        if (unit_.polls.take_repeat())
+          return Progress::kWatching;
         const Clock::time_point now = Clock::now();
         if (deadline && now >= *deadline)
           return Progress::kRunning;
@@ -140,9 +143,9 @@ class InterpretedWorkgroup final : public Workgroup {
     if (wave.state == State::kEnded || wave.state == State::kAtBarrier)
       return false;
     wave.state = State::kReady;
-    wave.poll.repeats = 0;
+    wave.repeats = 0;
     const unsigned executed = run_quantum(wave);
-    if (wave.state == State::kPolling && executed > PollWatch::kRepeats * kLongestSpinLoop)
+    if (wave.state == State::kPolling && executed > Wave::kRepeatsOfPolling * kLongestSpinLoop)
       wave.state = State::kReady;
     live_ -= wave.state == State::kEnded;
     at_barrier_ += wave.state == State::kAtBarrier;

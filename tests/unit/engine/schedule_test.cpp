@@ -98,7 +98,8 @@ TEST(Schedule, EmptyGridCompletes) {
 }
 
 TEST(Schedule, WorkgroupsThatNeedEachOtherBecomeResident) {
-  for (const Progress meanwhile : {Progress::kRunning, Progress::kPolling, Progress::kWaiting}) {
+  for (const Progress meanwhile :
+       {Progress::kRunning, Progress::kWatching, Progress::kPolling, Progress::kWaiting}) {
     for (const size_t threads : {1, 3}) {
       Meeting meeting(160, meanwhile);  // All that four compute units hold.
       Rig rig(VGPU_QUEUE_AQL, meeting.slice(), threads);

@@ -176,15 +176,14 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
                      [](auto& task) { return task.get_future().get(); });
 }
 
-bool Gpu::polls(const engine::Grid& grid) {
+engine::Worker::Step Gpu::settle(const engine::Grid& grid) {
   engine::Launch launch(grid, kComputeUnits);
   core_->begin_dispatch();
   engine::Worker worker(*core_);
-  for (int slice = 0; slice < 10; ++slice) {
-    if (worker.step(launch) == engine::Worker::Step::kPolling)
-      return true;
-  }
-  return false;
+  engine::Worker::Step step = {};
+  for (int slice = 0; slice < 10 || step == engine::Worker::Step::kWaited; ++slice)
+    step = worker.step(launch);
+  return step;
 }
 
 uint64_t Gpu::instructions() {

@@ -78,8 +78,8 @@ class Gpu {
 
   // Throws what the core throws. Returns false if the grid needs more than `slices` time slices.
   bool run(const engine::Grid& grid, unsigned threads = 1, uint64_t slices = 100'000);
-  // Runs the start of a grid, and returns whether the core then takes all its waves to be polling.
-  bool polls(const engine::Grid& grid);
+  // Runs the start of a grid, and returns what the scheduler then takes its waves to be doing.
+  engine::Worker::Step settle(const engine::Grid& grid);
 
   const Target& target() const { return target_; }
   uint64_t instructions();

@@ -187,21 +187,24 @@ TEST_F(Waves, AWaveMaySpinOnALaterOne) {
   EXPECT_EQ(data[0], 8U);
 }
 
-TEST_F(Waves, RereadingAFlagIsPollingAndOtherLoopsAreNot) {
-  const auto polls = [&](const std::string& body) {
-    return gpu.polls(
+TEST_F(Waves, RereadingAFlagIsNoticedInAnyLoop) {
+  using Step = engine::Worker::Step;
+  const auto loop = [&](const std::string& body) {
+    return gpu.settle(
         prepare("v_mov_b32 v1, 0\nv_mov_b32 v2, 1\nagain:\n" + body + "\ns_branch again"));
   };
   const std::string read_flag = "global_load_dword v3, v1, s[0:1] glc\n";
-  EXPECT_TRUE(polls(read_flag));
-  EXPECT_TRUE(polls(read_flag + "global_load_dword v3, v1, s[0:1] offset:64 glc"));
-  EXPECT_TRUE(polls("s_load_dword s4, s[0:1], 0 glc\ns_add_u32 s5, s5, 1"));
-  EXPECT_TRUE(polls("global_atomic_or v3, v1, v1, s[0:1] glc"));
+  const std::string next_flag = "v_add_u32 v1, 4, v1\nv_and_b32 v1, 0xfc, v1\n";
+  EXPECT_EQ(loop(read_flag), Step::kPolling);
+  EXPECT_EQ(loop(read_flag + next_flag), Step::kPolling);
+  EXPECT_EQ(loop("s_load_dword s4, s[0:1], 0 glc\ns_add_u32 s5, s5, 1"), Step::kPolling);
+  EXPECT_EQ(loop("global_atomic_or v3, v1, v1, s[0:1] glc"), Step::kPolling);
 
-  EXPECT_FALSE(polls("global_load_dword v3, v1, s[0:1]"));
-  EXPECT_FALSE(polls("global_atomic_add v3, v1, v2, s[0:1] glc"));
-  EXPECT_FALSE(polls(read_flag + "v_add_u32 v1, 4, v1\nv_and_b32 v1, 0xffc, v1"));
-  EXPECT_FALSE(polls(read_flag + ".rept 64\nv_add_u32 v4, v4, v2\n.endr"));
+  EXPECT_EQ(loop(read_flag + "s_barrier"), Step::kWatched);
+  EXPECT_EQ(loop(read_flag + ".rept 64\nv_add_u32 v4, v4, v2\n.endr"), Step::kWatched);
+
+  EXPECT_EQ(loop("global_load_dword v3, v1, s[0:1]"), Step::kWorked);
+  EXPECT_EQ(loop("global_atomic_add v3, v1, v2, s[0:1] glc"), Step::kWorked);
 }
 
 TEST_F(Waves, ABarrierDoesNotWaitForWavesThatHaveEnded) {
