@@ -40,8 +40,7 @@ programs: configure
 
 # A fast guest that is in the cache is used, but only `make fast-guest` builds one.
 fast-guest-module:
-	@guest=$$(scripts/build-fast-guest --where); mkdir -p $(dir $(FAST_GUEST)); \
-	[ ! -f "$$guest/release" ] || ln -sfn "$$guest" $(FAST_GUEST)
+	@scripts/adopt-fast-guest $(FAST_GUEST)
 	@[ ! -d $(FAST_GUEST) ] || scripts/build-module kernel $(FAST_GUEST)/build $(BUILD) -j$(JOBS)
 
 fast-guest: ## Build the User-Mode Linux guest, once, and the module for it

@@ -21,7 +21,7 @@ test_a_cached_guest_serves_any_checkout_without_the_network() {
   copy_checkout
   take_the_network_away
   expect_status 0 scripts/build-fast-guest
-  expect_equal "$(realpath "$(<out)")" "$(realpath "$build/lib/kfdkit/fast-guest")"
+  expect_equal "$(<out)/build" "$(readlink "$build/lib/kfdkit/fast-guest/build")"
   expect_equal "$(<err)" ''
 }
 
@@ -35,6 +35,17 @@ test_each_change_to_its_sources_gives_another_guest() {
     scripts/build-fast-guest --where >>folders
   done
   expect_equal "$(sort -u folders | wc -l)" 5
+}
+
+test_a_build_keeps_its_guest_under_sudo_and_drops_an_outdated_one() {
+  copy_checkout
+  scripts/adopt-fast-guest adopted
+  KERNEL_CACHE=$PWD/roots-cache scripts/adopt-fast-guest adopted
+  test -x adopted/linux -a ! -L adopted/linux
+  echo >>guest/config/fast.config
+  scripts/adopt-fast-guest adopted &>out
+  expect_match out "out of date.*'make fast-guest'"
+  test ! -e adopted
 }
 
 test_without_the_source_it_fails_and_leaves_no_guest() {

@@ -184,13 +184,27 @@ TEST(Faults, ASystemCallCannotReadAProtectedPage) {
   EXPECT_EQ(errno, EFAULT);
 }
 
-TEST(Faults, ScatteredTouchesBringNoOtherPages) {
-  constexpr size_t kPages = 1024;
-  const Mapping memory = Mapping::anonymous(kPages * kPage);
-  fill(memory, 16);
-  std::vector<unsigned char> resident(kPages);
+size_t count_resident(const Mapping& memory) {
+  std::vector<unsigned char> resident(memory.size() / kPage);
   checked(mincore(memory.data(), memory.size(), resident.data()), "mincore");
-  EXPECT_EQ(std::ranges::count_if(resident, [](auto page) { return page & 1; }), kPages / 16);
+  return std::ranges::count_if(resident, [](auto page) { return page & 1; });
+}
+
+TEST(Faults, ScatteredTouchesBringNoOtherPages) {
+  const Mapping memory = Mapping::anonymous(1024 * kPage);
+  fill(memory, 16);
+  EXPECT_EQ(count_resident(memory), 1024U / 16);
+}
+
+TEST(Faults, StridesAfterARunBringFewOtherPages) {
+  constexpr size_t kPages = 32'768;
+  constexpr size_t kRun = 255;  // ends where a window of pages that are filled ahead does
+  for (const size_t stride : {3, 43, 128, 129}) {
+    const Mapping memory = Mapping::anonymous(kPages * kPage);
+    for (size_t page = 0; page < kPages; page += page < kRun ? 1 : stride)
+      word(memory, page) = 1;
+    EXPECT_LT(count_resident(memory), kPages / stride + 2048) << stride;
+  }
 }
 
 // A program that truncates a pointer to 32 bits must fail here as it does on x86-64.

@@ -80,7 +80,7 @@ test_an_upgrade_keeps_the_service_and_the_settings() {
 }
 
 test_purging_leaves_nothing() {
-  dpkg --purge kfdkit kfdkit-dkms libhsakmt-kfdkit1 libhsakmt-kfdkit-dev
+  dpkg --purge kfdkit kfdkit-dkms kfdkit-fast-guest libhsakmt-kfdkit1 libhsakmt-kfdkit-dev
   list_files | diff /tmp/before -
   test ! -e /sys/module/kfdkit_amdgpu -a ! -e /dev/kfd
   expect_equal "$(dkms status)$(grep -lx kfd-engined /proc/*/comm || true)" ''

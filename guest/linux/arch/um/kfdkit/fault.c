@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A page fault costs several context switches on the host, so each serves its neighbours too. */
+#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/userfaultfd_k.h>
 
@@ -53,12 +54,15 @@ static long count_run(struct vm_area_struct *vma, unsigned long address, long st
 
 /*
  * If @address extends a run of present pages, upwards or downwards, fills as many more beyond it.
- * So a process never gets more than twice the pages that it has touched.
+ *
+ * A process that goes on in strides could hit the first page after each window, and get all the
+ * pages between. So the limit varies by one with the address, and no stride keeps in step.
  */
 static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool write)
 {
-	long below = count_run(vma, address, -PAGE_SIZE, MAX_AHEAD_PAGES, is_present);
-	long above = count_run(vma, address, PAGE_SIZE, MAX_AHEAD_PAGES, is_present);
+	long limit = MAX_AHEAD_PAGES - hash_long(address >> PAGE_SHIFT, 1);
+	long below = count_run(vma, address, -PAGE_SIZE, limit, is_present);
+	long above = count_run(vma, address, PAGE_SIZE, limit, is_present);
 	bool upwards = below >= above;
 	long count = count_run(vma, address, upwards ? PAGE_SIZE : -PAGE_SIZE, max(below, above),
 			       is_untouched);
