@@ -37,7 +37,9 @@ test_private_folders_show_the_hosts_files_and_keep_no_change() {
   make_folders
   local folders=("${usual[@]}" "$TMPDIR")
   echo host | tee "${folders[@]/%//file}" >/dev/null
+  mkdir "${folders[0]}/old"
   expect_status 0 "${run[@]}" --private -- sh -c '
+    perl -e "rename q($1/old), q($1/new) or die" || exit
     for folder; do echo guest >>"$folder/file" && cat "$folder/file" || exit; done
     echo kept >here
     ! touch ~/file' sh "${folders[@]}"
@@ -102,6 +104,35 @@ test_appends_and_shared_offsets_hold_against_the_host() {
   echo last >&3
   expect_equal "$(sort appended | uniq -c | xargs)" '100 guest 100 host'
   expect_equal "$(sort shared | uniq -c | xargs)" '100 guest 100 host 1 last'
+}
+
+test_a_log_of_both_streams_stays_whole_when_make_appends_to_it() {
+  printf 'all:\n\t@echo warning >&2; echo first line; echo second line\n' >Makefile
+  {
+    env -u MAKEFLAGS -u MAKELEVEL "${run[@]}" -- sh -c 'make; echo after make >&2'
+    echo end
+  } >err 2>&1
+  expect_errors $'warning\nfirst line\nsecond line\nafter make\nend'
+}
+
+test_a_file_that_the_host_keeps_replacing_always_opens() {
+  echo 0 >settings
+  while [ ! -e stop ] && echo 1 >new; do mv new settings; done &
+  trap 'touch stop; wait' EXIT
+  expect_status 0 "${run[@]}" -- \
+    bash -c 'for i in {1..1000}; do read -r _ <settings || exit; done'
+}
+
+test_two_unlinked_fifos_stay_two() {
+  expect_status 0 "${run[@]}" -- bash -c 'mkfifo a; exec 3<>a; rm a; mkfifo b; exec 4<>b; rm b
+    echo for-a >&3; echo for-b >&4; read -r line <&4; echo $line'
+  expect_equal "$(<out)" for-b
+}
+
+test_two_runs_name_their_temporary_files_apart() {
+  "${run[@]}" -- sh -c 'touch file.$$'
+  "${run[@]}" -- sh -c 'touch file.$$'
+  expect_equal "$(find . -name 'file.*' | wc -l)" 2
 }
 
 test_locks_hold_both_ways() {

@@ -93,6 +93,22 @@ test_memory_follows_the_host_and_running_out_names_the_option() {
   expect_match err '^kfdctl: the guest ran out of its 256 MiB of RAM; raise --memory$'
 }
 
+test_low_hard_limits_work_or_are_named() {
+  (
+    ulimit -n 64
+    expect_status 0 "${run[@]}" -- sh -c 'find /usr/share/doc -type d && rocminfo'
+  )
+  ulimit -f 1000
+  expect_error_line "hard limit on file size.*'ulimit -S -f'" "${run[@]}" -- true
+}
+
+test_a_guest_that_dies_after_its_boot_does_not_give_way() {
+  require_namespaces
+  printf '#include <sys/reboot.h>\nint main() { return reboot(RB_POWER_OFF); }' | cc -x c - -o power-off
+  expect_status 125 "${no_kvm[@]}" kfdctl "${auto[@]}" --engine power-off -- true
+  expect_no_match err emulation
+}
+
 test_a_guest_that_the_host_kills_names_the_option_too() {
   start_job "${run[@]}" -- sh -c 'echo data >file; echo ready; sleep 1000'
   pkill -KILL -P "$job" -x linux

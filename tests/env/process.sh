@@ -21,7 +21,8 @@ test_arguments_variables_streams_and_the_status_pass() {
 }
 
 test_limits_the_umask_and_ignored_signals_pass() {
-  local report='cat /proc/self/limits; umask; grep SigIgn /proc/self/status; echo $#'
+  # Signals 32 and 33 are the C library's own, so only those before them are compared.
+  local report='cat /proc/self/limits; umask; grep SigIgn /proc/self/status | tail -c 8; echo $#'
   exec 300> >(cat) # above the limit
   ulimit -s "$(ulimit -Hs)" -n 200
   umask 027
@@ -58,20 +59,32 @@ test_it_takes_only_the_input_that_it_reads() {
   expect_equal "$(xargs <out)" '1 1 2 3 4 end 2 3 4'
 }
 
+test_input_that_another_reader_took_first_costs_no_later_line() {
+  seq 4 | {
+    start_job "${run[@]}" -- bash -c 'until read -t 0; do sleep 0.05; done; echo ready
+      until [ -e go ]; do sleep 0.05; done; read -r _'
+    read -r _
+    touch go
+    expect_job_status 0
+    expect_equal "$(xargs)" '2 3 4'
+  }
+}
+
 test_other_descriptors_pass() {
-  mkdir folder
+  mkdir folder removed
   echo inside >folder/file
   echo unlinked >gone
-  exec 4<gone 5<folder 6>/dev/full
-  rm gone
+  exec 4<gone 5<folder 6>/dev/full 7</proc/sys/kernel/ostype 9<removed
+  rm -r gone removed
   expect_status 0 env-helper socket 20 "${run[@]}" -- bash -c '
     cmp -s "$0" <(echo substituted) && test -p "$0" || exit
-    { cat <&4; cat /dev/fd/5/file; /bin/echo >&6 || echo full; } >&8
+    { cat <&4; cat <&7; cat /dev/fd/5/file; /bin/echo >&6 || echo full; } >&8
     read -r one <&20; read -r two <&20; echo "$two $one" >&20
     ' <(echo substituted) 8> >(cat >piped)
   expect_equal "$(<out)" 'second first'
   wait $!
-  expect_equal "$(xargs <piped)" 'unlinked inside full'
+  expect_equal "$(xargs <piped)" 'unlinked Linux inside full'
+  expect_match err '^kfdctl: descriptor 9 .* is closed'
 }
 
 test_a_reader_that_leaves_sends_sigpipe() {
@@ -96,6 +109,44 @@ test_a_signal_reaches_the_command_or_its_group_and_it_takes_its_time() {
   kill -TERM "$job"
   expect_job_status 3
   expect_equal "$(sort out | xargs) $(<file)" 'child int ready usr1 usr2 saved'
+}
+
+test_signals_that_are_rare_or_ignored_reach_a_handler() {
+  local signal
+  trap '' HUP
+  start_job "${run[@]}" -- perl -e '$| = 1; $SIG{$_} = sub { print "$_[0]\n" } for qw(HUP ABRT XCPU);
+    print "ready\n"; sleep 1 until -e "go"; print "stopping\n"; kill STOP => $$'
+  for signal in HUP ABRT XCPU; do
+    kill -$signal "$job"
+    eventually grep -q $signal out
+  done
+  touch go
+  eventually grep -q stopping out
+  while kill -CONT "$job" 2>/dev/null; do sleep 0.1; done
+  expect_job_status 0
+}
+
+test_what_the_command_leaves_behind_finishes_its_work_or_is_ended_by_name() {
+  expect_status 0 "${run[@]}" -- bash -c 'sleep 1000 &
+    exec > >(gzip | gunzip | tee log); seq 100000'
+  seq 100000 | cmp - log
+  cmp log out
+  expect_errors 'kfdctl: ended what the command left running: sleep'
+}
+
+test_children_get_time_to_clean_up_after_a_signal_or_the_time_limit() {
+  local limit
+  echo 'trap "sleep 1; echo $1 >saved; exit" TERM; echo ready; sleep 1000 & wait' >child
+  start_job "${run[@]}" -- sh -c 'sh child signal; :'
+  kill -TERM -- "-$job"
+  expect_job_status 143
+  expect_equal "$(<saved)" signal
+  # The command must have started by then, so the limit grows until it has.
+  for limit in 2 15 45 120; do
+    expect_status 124 "${run[@]}" --timeout $limit -- sh -c 'setsid sh child limit; :'
+    [ ! -s out ] || break
+  done
+  expect_equal "$(<saved)" limit
 }
 
 is_stopped() {

@@ -154,6 +154,31 @@ TEST_F(AtATerminal, AJobInTheBackgroundRunsUntilItReads) {
   await("<typed>\r\n");
 }
 
+TEST_F(AtATerminal, AJobThatStartedBesideALineEditorGetsTheModeOfTheForeground) {
+  enter("set -o emacs -b");
+  type(R"((sleep 1; exec $RUN sh -c 'read line; echo "<$line>"') &)"
+       "\n");
+  await("Stopped");
+  type("fg\n");
+  await("\"' )\r\n");
+  type("typed\r");
+  await("<typed>\r\n");
+}
+
+TEST_F(AtATerminal, CtrlCEndsTheCallingScriptToo) {
+  enter(R"(bash -c '$RUN sh -c "echo ready; exec cat"; echo went on')");
+  await("ready\r\n");
+  type("again\n");
+  await("again\r\nagain\r\n");
+  type("\x03");
+  EXPECT_EQ(await("host> ").find("went on"), std::string::npos);
+}
+
+TEST_F(AtATerminal, TheEndOfTheCommandDoesNotHangUpOnWhatItLeftBehind) {
+  enter(R"($RUN bash -c 'exec > >(sort -n | tail -n 1); seq 20000'; sleep 1)");
+  EXPECT_EQ(await("host> "), "20000\r\n");
+}
+
 TEST_F(AtATerminal, TheShellControlsJobsOfItsOwn) {
   enter("SHELL=/bin/sh PS1='inner> ' $OPEN_SHELL");
   await("inner> ");

@@ -14,6 +14,7 @@ add_compile_definitions(KFDKIT_VERSION="${PROJECT_VERSION}")
 
 # What the host's side and the guest's side share.
 add_library(kfdctl_base STATIC
+  descendants.cpp
   driver.cpp
   environment.cpp
   files.cpp

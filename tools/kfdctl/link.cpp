@@ -56,6 +56,11 @@ void Link::send(Message message, std::string_view text) {
   queue(Frame::kMessage, static_cast<uint16_t>(message), text.substr(0, kMaxPayload));
 }
 
+bool Link::sources_held_up() const {
+  return std::any_of(sources_.begin(), sources_.end(),
+                     [](const auto& entry) { return !entry.second->may_read(); });
+}
+
 bool Link::sinks_flushed() const {
   return std::all_of(sinks_.begin(), sinks_.end(),
                      [](const auto& entry) { return entry.second.sink->flushed(); });

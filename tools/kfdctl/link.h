@@ -28,19 +28,21 @@ class Link {
 
   enum class Message : uint16_t {
     // From the guest. The host sends nothing before kStarted.
+    kBooted,        // its first process runs
     kStarted,       // the command runs
     kSignalled,     // a kSignal was passed on
     kStopped,       // the command was stopped, by the signal of this number
     kWantTerminal,  // the command reads from its terminal, or has changed its mode
     kOffset,        // the index of an inherited file, and where the command left its offset
+    kNotice,        // a line for the user
     kFailure,       // why the run fails, whatever the command's status
     kFinished,      // the command's wait status. Nothing follows
     // From the host.
-    kSignal,            // a signal number and a SignalTarget
-    kTimeIsUp,          // end the command, and finish as usual
-    kResize,            // the terminal's new struct winsize
-    kInputWaiting,      // somebody has typed, and the command does not have the terminal yet
-    kTerminalGiven,     // the command has the terminal. This is what had been typed
+    kSignal,         // a signal number and a SignalTarget
+    kTimeIsUp,       // end the command, and finish as usual
+    kResize,         // the terminal's new struct winsize
+    kInputWaiting,   // somebody has typed, and the command does not have the terminal yet
+    kTerminalGiven,  // the command has the terminal. This is its struct termios, and what was typed
     kTerminalTakenBack  // until the next kWantTerminal
   };
   enum class SignalTarget : int { kCommand, kProcessGroup, kForeground };
@@ -66,6 +68,8 @@ class Link {
 
   bool connected() const { return static_cast<bool>(transport_); }
   bool sources_ended() const { return sources_.empty(); }
+  // Whether some source has to wait until the other end has taken more of its data.
+  bool sources_held_up() const;
   bool sinks_flushed() const;
   // The errno of the first write to a sink that failed, other than because its reader left.
   int write_error() const { return write_error_; }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -140,6 +141,12 @@ void exit_like(int wait_status) {
   sigprocmask(SIG_SETMASK, &others, nullptr);
   raise(number);
   _exit(128 + number);
+}
+
+uint64_t hard_limit(int resource) {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(resource, &limit);
+  return limit.rlim_max;
 }
 
 std::string describe_wait_status(int wait_status) {

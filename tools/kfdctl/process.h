@@ -61,6 +61,9 @@ pid_t fork_and_run(const std::function<void()>& body);
 // Ends this process with the exit code or the signal that a wait status holds.
 [[noreturn]] void exit_like(int wait_status);
 
+// Of a resource of getrlimit(2).
+uint64_t hard_limit(int resource);
+
 std::string describe_wait_status(int wait_status);
 std::optional<fs::path> find_program(const std::string& name);
 UniqueFd open_pidfd(pid_t pid);

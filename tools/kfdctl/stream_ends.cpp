@@ -31,19 +31,31 @@ PeekingSource::PeekingSource(UniqueFd fd) : Source(std::move(fd)) {
     copy_ = make_pipe();
 }
 
-ssize_t PeekingSource::fetch(std::span<char> buffer) {
+ssize_t PeekingSource::peek(std::span<char> buffer) {
   if (!copy_.read)
     return recv(fd(), buffer.data(), buffer.size(), MSG_PEEK | MSG_DONTWAIT);
   const ssize_t size = tee(fd(), copy_.write.get(), buffer.size(), SPLICE_F_NONBLOCK);
   return size <= 0 ? size : ::read(copy_.read.get(), buffer.data(), size);
 }
 
-// Another reader on the host may have been quicker, and then this must not wait for more.
+ssize_t PeekingSource::fetch(std::span<char> buffer) {
+  const ssize_t size = peek(buffer);
+  sent_.assign(buffer.data(), std::max<ssize_t>(size, 0));
+  return size;
+}
+
+// Another reader on the host may have been quicker. Then only the end of what the command has read
+// is still there, or nothing, and what follows it must stay.
 void PeekingSource::acknowledge(size_t size) {
   Source::acknowledge(size);
-  std::string taken(std::min(size, unread_bytes(fd())), '\0');
-  if (!taken.empty())
-    Source::fetch(taken);
+  std::string waiting(sent_.size(), '\0');
+  waiting.resize(std::max<ssize_t>(peek(waiting), 0));
+  size_t gone = 0;
+  while (gone < size && !waiting.starts_with(std::string_view(sent_).substr(gone)))
+    ++gone;
+  if (gone < size)
+    Source::fetch(std::span(waiting).first(size - gone));
+  sent_.erase(0, size);
 }
 
 Sink::Sink(UniqueFd fd) : fd_(std::move(fd)) {

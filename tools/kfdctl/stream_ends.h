@@ -45,9 +45,11 @@ class PeekingSource final : public Source {
   void acknowledge(size_t size) override;
 
  private:
+  ssize_t peek(std::span<char> buffer);
   ssize_t fetch(std::span<char> buffer) override;
 
-  Pipe copy_;  // for a pipe, which can be copied to another but not peeked at
+  std::string sent_;  // and not yet acknowledged
+  Pipe copy_;         // for a pipe, which can be copied to another but not peeked at
 };
 
 // Acknowledges data once it is written. The descriptor may be a blocking one too.

@@ -9,44 +9,15 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <fstream>
-#include <set>
-#include <sstream>
 #include <thread>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/descendants.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/group_witness.h"
 
 namespace kfdctl {
 namespace {
-
-using Pids = std::set<pid_t>;
-
-// The descendants of this process, without the `spared` ones and theirs.
-Pids find_descendants(const Pids& spared) {
-  std::multimap<pid_t, pid_t> children;
-  for (const auto& [pid, folder] : numbered_entries("/proc")) {
-    // "PID (NAME) STATE PARENT ...", where the name may hold any character.
-    std::string stat;
-    std::getline(std::ifstream(folder / "stat"), stat, '\0');
-    char state = 0;
-    pid_t parent = 0;
-    if (std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent)
-      children.emplace(parent, pid);
-  }
-
-  Pids found;
-  for (std::vector<pid_t> parents{getpid()}; !parents.empty();) {
-    const auto [first, end] = children.equal_range(parents.back());
-    parents.pop_back();
-    for (auto child = first; child != end; ++child) {
-      if (!spared.contains(child->second) && found.insert(child->second).second)
-        parents.push_back(child->second);
-    }
-  }
-  return found;
-}
 
 // Signals the descendants, and waits for them. False if any outlives the grace period.
 bool end_descendants(int signal, const Pids& spared) {
@@ -61,10 +32,8 @@ bool end_descendants(int signal, const Pids& spared) {
     if (left.empty())
       return true;
     // What a handler of SIGTERM starts in order to clean up is left alone.
-    for (const pid_t pid : first || signal == SIGKILL ? left : Pids()) {
-      kill(pid, signal);
-      kill(pid, SIGCONT);
-    }
+    if (first || signal == SIGKILL)
+      signal_and_continue(left, signal);
     std::this_thread::sleep_for(kInterval);
   }
   return false;

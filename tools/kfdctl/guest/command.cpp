@@ -31,6 +31,15 @@ void set_limit(int resource, rlim_t soft, rlim_t hard) {
   checked(setrlimit(resource, &limit), "cannot set the command's limits");
 }
 
+// Programs name temporary files after their pid, and all guests share the host's folders.
+void number_processes_after(int pid) {
+  constexpr const char* kLastPid = "/proc/sys/kernel/ns_last_pid";
+  if (!fs::exists(kLastPid))  // a kernel without CHECKPOINT_RESTORE
+    return;
+  write_file("/proc/sys/kernel/pid_max", std::to_string(GuestSpec::kPids));
+  write_file(kLastPid, std::to_string(pid));
+}
+
 void take_foreground(int terminal) {
   catch_signals({SIGTTOU});
   checked(tcsetpgrp(terminal, getpid()), "tcsetpgrp");
@@ -77,6 +86,7 @@ void lead_session(const GuestSpec& spec, const CommandDescriptors& descriptors,
     terminal = open_file(terminal_path, O_RDWR);
     checked(ioctl(terminal.get(), TIOCSCTTY, 0), "TIOCSCTTY");
   }
+  number_processes_after(spec.last_pid);
   const pid_t command = fork_and_run([&] {
     write_all(report.get(), fmt::format("{}\n", getpid()));
     try {
@@ -92,9 +102,15 @@ void lead_session(const GuestSpec& spec, const CommandDescriptors& descriptors,
       write_all(report.get(), error.what());
     }
   });
+  catch_signals({SIGTERM});  // which all of the command's processes get when its time is up
   checked(dup2(stops, STDIN_FILENO), "dup2");
+  if (terminal)
+    checked(dup2(terminal.get(), STDOUT_FILENO), "dup2");
   checked(close_range(STDERR_FILENO + 1, ~0U, 0), "close_range");
   report_stops(command, STDIN_FILENO);
+  // The end of a session hangs up on the foreground, where the command may have left processes.
+  if (terminal)
+    take_foreground(STDOUT_FILENO);
   _exit(0);
 }
 

@@ -117,15 +117,16 @@ void mount_host_files(UniqueFd channel) {
   mount_at("/sys/fs/fuse/connections", "fusectl", "fusectl");
 }
 
+bool host_files_are_busy() {
+  struct stat top {};
+  return stat(kExportsFolder, &top) == 0 &&
+         read_line(fmt::format("/sys/fs/fuse/connections/{}/waiting", minor(top.st_dev))) != "0";
+}
+
 // For FUSE, sync() only starts the writing.
 void flush_host_files() {
   sync();
-  struct stat top {};
-  if (stat(kExportsFolder, &top) < 0)
-    return;
-  const std::string requests =
-      fmt::format("/sys/fs/fuse/connections/{}/waiting", minor(top.st_dev));
-  while (read_line(requests) != "0")
+  while (host_files_are_busy())
     std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 

@@ -11,6 +11,9 @@ constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
 // Mounts the exports, and passes FUSE's messages between the guest's kernel and the channel.
 void mount_host_files(UniqueFd channel);
 
+// Whether the host has yet to answer a call on a file.
+bool host_files_are_busy();
+
 // Returns once all that was written, through mappings too, has reached the host.
 void flush_host_files();
 

@@ -2,13 +2,16 @@
 // Process 1 of the guest. It sets the machine up, runs the command with its streams carried over
 // the link, and reports how it ended. The host then kills the machine, so nothing here powers off.
 // An error before the link is up goes to the console, which the host shows.
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <fstream>
 #include <sstream>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/descendants.h"
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/guest/channels.h"
@@ -19,6 +22,7 @@
 #include "tools/kfdctl/guest/mounts.h"
 #include "tools/kfdctl/guest/network.h"
 #include "tools/kfdctl/guest/pty.h"
+#include "tools/kfdctl/output.h"
 
 namespace kfdctl {
 namespace {
@@ -26,6 +30,14 @@ namespace {
 using namespace std::chrono_literals;
 using kfdkit::checked;
 using Clock = std::chrono::steady_clock;
+
+// The fourth field of /proc/loadavg counts the threads that can run, at one instant.
+bool other_threads_can_run() {
+  std::string load;
+  unsigned running = 0;
+  std::istringstream(read_line("/proc/loadavg")) >> load >> load >> load >> running;
+  return running > 1;
+}
 
 class Init {
  public:
@@ -36,11 +48,14 @@ class Init {
               std::bind_front(&Init::on_message, this)) {}
 
   [[noreturn]] void run() {
+    link_.send(Link::Message::kBooted);
+    link_.pump({}, 0ms);
     attempt([this] {
       set_up();
       start();
       while (!status_ && Clock::now() < last_moment_)
         pump(needs_polling() ? std::optional(20ms) : std::nullopt);
+      let_the_rest_finish();
     });
     attempt([this] { end_processes(); });
     if (descriptors_)
@@ -99,8 +114,7 @@ class Init {
   }
 
   bool needs_polling() {
-    return (pty_ && pty_->watch_for_demand()) || descriptors_->has_sockets() ||
-           last_moment_ != Clock::time_point::max();
+    return (pty_ && pty_->watch_for_demand()) || descriptors_->has_sockets() || asked_to_end();
   }
 
   void pump(std::optional<std::chrono::milliseconds> limit) {
@@ -129,21 +143,79 @@ class Init {
       signal_command(number, static_cast<Link::SignalTarget>(target));
       link_.send(Link::Message::kSignalled);
     } else if (message == Link::Message::kTimeIsUp) {
-      signal_command(SIGTERM, Link::SignalTarget::kProcessGroup);
-      signal_command(SIGCONT, Link::SignalTarget::kProcessGroup);
-      last_moment_ = Clock::now() + GuestSpec::kTimeToEnd;
+      ask_processes_to_end();
     } else if (pty_) {
       pty_->handle(message, text);
     }
   }
 
   void signal_command(int number, Link::SignalTarget target) {
-    if (status_ || command_.pid < 0)
+    if (command_.pid < 0)
       return;
-    if (target == Link::SignalTarget::kForeground && pty_ && pty_->foreground() > 0)
+    group_signalled_ |= target != Link::SignalTarget::kCommand && number != SIGCONT;
+    if (status_) {
+      for (const pid_t pid : commands_processes())
+        kill(pid, number);
+    } else if (target == Link::SignalTarget::kForeground && pty_ && pty_->foreground() > 0) {
       kill(-pty_->foreground(), number);
-    else if (target == Link::SignalTarget::kCommand || kill(-command_.pid, number) < 0)
+    } else if (target == Link::SignalTarget::kCommand || kill(-command_.pid, number) < 0) {
       kill(command_.pid, number);
+    }
+  }
+
+  Pids commands_processes() const {
+    const std::optional<pid_t> engine = control_->engine_pid();
+    return find_descendants(engine ? Pids{*engine} : Pids());
+  }
+
+  void ask_processes_to_end() {
+    if (asked_to_end())
+      return;
+    signal_and_continue(commands_processes(), SIGTERM);
+    last_moment_ = Clock::now() + GuestSpec::kTimeToEnd;
+  }
+
+  bool asked_to_end() const { return last_moment_ != Clock::time_point::max(); }
+
+  // Returns whether any of the command's processes is left once `done` says so.
+  bool wait_for_processes(const std::function<bool()>& done) {
+    for (; reap() && !commands_processes().empty(); pump(10ms)) {
+      if (done())
+        return true;
+    }
+    return false;
+  }
+
+  // Under env(1), what the command leaves behind goes on. That may be a `tee` with output still to
+  // write, or a server that would never end. So processes are waited for while any of them works.
+  // After a signal they also get time to clean up, in which they may sleep.
+  void let_the_rest_finish() {
+    constexpr auto kLongestWork = 10s;
+    constexpr auto kQuietTime = 30ms;
+
+    const Clock::time_point start = Clock::now();
+    const bool signalled = group_signalled_ || WIFSIGNALED(status_.value_or(0));
+    Clock::time_point end = signalled ? start + GuestSpec::kTimeToEnd : start + kQuietTime;
+    const bool some_are_left = wait_for_processes([&] {
+      if (other_threads_can_run() || host_files_are_busy() || link_.sources_held_up())
+        end = std::max(end, Clock::now() + kQuietTime);
+      return asked_to_end() || Clock::now() >= std::min(end, start + kLongestWork);
+    });
+    if (!some_are_left)
+      return;
+    if (!asked_to_end())
+      link_.send(Link::Message::kNotice, "ended what the command left running:" + name_processes());
+    ask_processes_to_end();
+    wait_for_processes([this] { return Clock::now() >= last_moment_; });
+  }
+
+  std::string name_processes() const {
+    std::set<std::string> names;
+    for (const pid_t pid : commands_processes()) {
+      if (std::string name; std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name))
+        names.insert(" " + printable(name));
+    }
+    return fmt::format("{}", fmt::join(names, ","));
   }
 
   // Returns whether any child is left.
@@ -204,6 +276,7 @@ class Init {
   Command command_;
   std::optional<int> status_;
   Clock::time_point last_moment_ = Clock::time_point::max();  // for the command to end by itself
+  bool group_signalled_ = false;
   bool ending_ = false;
 };
 

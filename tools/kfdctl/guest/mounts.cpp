@@ -25,7 +25,8 @@ void mount_private(const fs::path& folder, const fs::path& from, const fs::path&
   checked(chown(upper.c_str(), original.st_uid, original.st_gid), "chown");
   checked(chmod(upper.c_str(), original.st_mode), "chmod");
   mount_at(folder, "overlay", "overlay", 0,
-           fmt::format("lowerdir={0}/lower,upperdir={0}/upper,workdir={0}/work,xino=off",
+           fmt::format("lowerdir={0}/lower,upperdir={0}/upper,workdir={0}/work,xino=off,"
+                       "redirect_dir=on",
                        workspace.native()));
 }
 

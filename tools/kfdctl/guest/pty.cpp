@@ -36,10 +36,13 @@ Pty::Pty(const ProcessSpec& process, Link& link)
   path_ = ptsname(master_.get());
   slave_ = open_file(path_, O_RDWR | O_NONBLOCK);
   checked(fchown(slave_.get(), process.user, process.group), path_);
-  const auto mode = from_bytes<termios>(process.terminal_mode);
+  adopt_mode(from_bytes<termios>(process.terminal_mode));
+  handle(Link::Message::kResize, process.terminal_size);
+}
+
+void Pty::adopt_mode(const termios& mode) {
   tcsetattr(slave_.get(), TCSANOW, &mode);  // takes all but a serial line's settings
   checked(tcgetattr(slave_.get(), &first_mode_), "tcgetattr");
-  handle(Link::Message::kResize, process.terminal_size);
 }
 
 void Pty::connect() {
@@ -56,7 +59,11 @@ void Pty::handle(Link::Message message, const std::string& text) {
     if (!asked_ && somebody_polls_for_input({path_, "/dev/tty"}))
       ask_for_terminal();
   } else if (message == Link::Message::kTerminalGiven) {
-    std::ignore = write(master_.get(), text.data(), text.size());
+    // A job that started in the background has the mode of the shell's line editor until now.
+    if (!mode_has_changed())
+      adopt_mode(from_bytes<termios>(text));
+    const std::string typed = text.substr(sizeof(termios));
+    std::ignore = write(master_.get(), typed.data(), typed.size());
   } else if (message == Link::Message::kTerminalTakenBack) {
     asked_ = false;
   }

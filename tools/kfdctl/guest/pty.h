@@ -25,6 +25,7 @@ class Pty {
   bool watch_for_demand();
 
  private:
+  void adopt_mode(const termios& mode);
   bool mode_has_changed() const;
   bool has_reader() const;
   void ask_for_terminal();

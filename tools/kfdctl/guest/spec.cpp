@@ -9,9 +9,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescriptorSpec, number, kind, flags, path, of
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessSpec, command, environment, folder, umask, user, group,
                                    groups, limits, ignored_signals, descriptors, terminal_mode,
                                    terminal_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GuestSpec, process, hostname, ports, other_root, private_folders,
-                                   shares_on_top, network, host_ports, boot_modules, kernel_root,
-                                   module, gpus, engine)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GuestSpec, process, last_pid, hostname, ports, other_root,
+                                   private_folders, shares_on_top, network, host_ports,
+                                   boot_modules, kernel_root, module, gpus, engine)
 
 // MessagePack, because arguments and file names need not be UTF-8.
 std::string GuestSpec::serialize() const {

@@ -18,7 +18,7 @@ struct DescriptorSpec {
     kOutput,    // a pipe
     kSocket,    // both ways
     kTerminal,  // the guest's terminal
-    kSame,      // the same pipe or socket as the earlier descriptor `same_as`
+    kSame,      // the same open file, pipe or socket as the earlier descriptor `same_as`
   };
 
   int number = 0;
@@ -63,7 +63,10 @@ struct GuestSpec {
   // How long the command has between SIGTERM and SIGKILL, once its time is up.
   static constexpr std::chrono::seconds kTimeToEnd{5};
 
+  static constexpr int kPids = 4 << 20;  // the most that Linux allows
+
   ProcessSpec process;
+  int last_pid = 0;  // the command gets the next
   std::string hostname;
   Ports ports = Ports::kVirtio;
 

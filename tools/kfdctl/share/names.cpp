@@ -60,6 +60,7 @@ void Names::readlink(fuse_req_t request, fuse_ino_t id) {
 }
 
 void Names::change(fuse_req_t request, Node& folder, const char* name, const Call& call) {
+  nodes_.release_recent_files();
   const SharedFd fd = folder.synthetic ? nullptr : nodes_.open(folder);
   const ActAsRequester requester(request);
   rights_.require_writable(folder, name);

@@ -2,19 +2,22 @@
 #include "tools/kfdctl/share/nodes.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <random>
 
 #include "common/system_error.h"
+#include "tools/kfdctl/process.h"
 
 namespace kfdctl {
 namespace {
 
 using kfdkit::checked;
 
-constexpr size_t kOpenFolders = 128;
+constexpr uint64_t kOpenFolders = 128;
+constexpr size_t kRecentFiles = 8;
 constexpr unsigned kStatxFields = STATX_BASIC_STATS | STATX_MNT_ID;
 
 [[noreturn]] void throw_stale() { throw std::system_error(ESTALE, std::generic_category()); }
@@ -66,7 +69,9 @@ fs::path Node::guest_path() const {
   return parent && parent->parent ? parent->guest_path() / name : "/";
 }
 
-Nodes::Nodes(const View& top) : own_suffix_(".kfdctl-" + std::to_string(std::random_device()())) {
+Nodes::Nodes(const View& top)
+    : most_open_folders_(std::min(kOpenFolders, hard_limit(RLIMIT_NOFILE) / 16)),
+      own_suffix_(".kfdctl-" + std::to_string(std::random_device()())) {
   const auto root = std::make_shared<Node>(Node{synthetic_folder(top, top)});
   root->id = next_id_++;
   root->lookups = UINT64_MAX;
@@ -137,9 +142,38 @@ Node& Nodes::remember(Node& folder, const std::string& name, const Place& place)
   return *node;
 }
 
+// An open() is two requests here, and must work even if the host replaces the file between them.
+void Nodes::hold(Node& node) {
+  const SharedFd fd = open(node);
+  if (node.descriptors.empty())
+    node.descriptors.push_back(fd);
+  else if (!(fcntl(fd->get(), F_GETFL) & O_PATH))
+    return;  // the guest has it open, and that descriptor must close when the guest's does
+  if (S_ISFIFO(node.attributes.stx_mode) || S_ISSOCK(node.attributes.stx_mode))
+    node.pin = fd;
+  recent_files_.push_back(fd);
+  if (recent_files_.size() > kRecentFiles)
+    recent_files_.pop_front();
+}
+
 Node* Nodes::look_up(Node& folder, const std::string& name) {
-  const std::optional<Place> place = locate(folder, name);
-  return place ? &remember(folder, name, *place) : nullptr;
+  constexpr int kTries = 100;
+
+  for (int tries = 1;; ++tries) {
+    const std::optional<Place> place = locate(folder, name);
+    if (!place)
+      return nullptr;
+    Node& node = remember(folder, name, *place);
+    try {
+      if (!node.is_folder())
+        hold(node);
+      return &node;
+    } catch (const std::system_error& error) {
+      forget(node.id, 1);
+      if (error.code().value() != ESTALE || tries == kTries)
+        throw;
+    }
+  }
 }
 
 Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) {
@@ -186,7 +220,7 @@ SharedFd Nodes::open(Node& node) {
   if (node.is_folder()) {
     node.descriptors.push_back(fd);
     recent_folders_.push_back(fd);
-    if (recent_folders_.size() > kOpenFolders)
+    if (recent_folders_.size() > most_open_folders_)
       recent_folders_.pop_front();
   }
   return fd;

@@ -48,6 +48,9 @@ struct Node : Place {
   std::shared_ptr<Node> parent{};
   std::string name{};
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
+  // The guest opens FIFOs and sockets by itself. This keeps the host from giving the inode number
+  // of an unlinked one to another, which the guest would take for the same.
+  SharedFd pin{};
   std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
 
   fs::path guest_path() const;
@@ -71,6 +74,8 @@ class Nodes {
   // Notes the new name of an entry that was renamed.
   void moved_to(Node& folder, const std::string& name);
   void forget(uint64_t id, uint64_t lookups);
+  // Call before a file may lose its name, so that its space on the disk is freed at once.
+  void release_recent_files() { recent_files_.clear(); }
 
   // Any descriptor of the node, perhaps one with O_PATH.
   SharedFd open(Node& node);
@@ -83,11 +88,14 @@ class Nodes {
  private:
   std::optional<Place> locate(Node& folder, const std::string& name);
   Node& remember(Node& folder, const std::string& name, const Place& place);
+  void hold(Node& node);
   void set_name(Node& node, const Node& folder, const std::string& name) const;
 
   std::unordered_map<uint64_t, std::shared_ptr<Node>> by_id_;
   std::map<Node::Identity, Node*> by_identity_;
+  const size_t most_open_folders_;
   std::deque<SharedFd> recent_folders_;
+  std::deque<SharedFd> recent_files_;
   std::map<uint64_t, uint64_t> device_indices_;
   uint64_t next_id_ = 1;
   std::string own_suffix_;        // see View::own_names

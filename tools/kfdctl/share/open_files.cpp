@@ -2,6 +2,8 @@
 #include "tools/kfdctl/share/open_files.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 
 #include "common/system_error.h"
@@ -20,6 +22,13 @@ int flags_on_host(int flags) {
   return (flags & (O_ACCMODE | O_TRUNC | O_EXCL | O_SYNC | O_DSYNC)) | O_CLOEXEC | O_NOCTTY;
 }
 
+// The page cache would end a read at the size that the file claims to have.
+bool size_is_made_up(int fd) {
+  struct statfs system {};
+  return fstatfs(fd, &system) == 0 &&
+         (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
+}
+
 bool may_map_for_writing(const Handle& handle) {
   return handle.cached && (handle.flags & O_ACCMODE) == O_RDWR;
 }
@@ -34,6 +43,8 @@ void OpenFiles::add_handle(Handle handle, fuse_file_info* file) {
   Node& node = *handle.node;
   // The page cache would split an append at page boundaries, and keep it at the wrong offset.
   if ((handle.flags & O_APPEND) || (handle.inherited && handle.inherited->shares_offset))
+    handle.cached = false;
+  if (handle.inherited && size_is_made_up(handle.fd->get()))
     handle.cached = false;
   node.descriptors.push_back(handle.fd);
   if (PageCopies* copies = cache_.prepare_access(node); copies && (handle.flags & O_TRUNC))
@@ -138,16 +149,15 @@ ssize_t OpenFiles::write_through(Handle& to, std::string_view data, off_t offset
   const int fd = to.fd->get();
   const iovec bytes{const_cast<char*>(data.data()), data.size()};
   InheritedFile* shared = to.inherited && to.inherited->shares_offset ? to.inherited : nullptr;
-  if (flags & O_APPEND)
-    return checked(pwritev2(fd, &bytes, 1, shared ? -1 : offset, RWF_APPEND), "append");
+  const int append = flags & O_APPEND ? RWF_APPEND : 0;
   if (!shared)
-    return checked(pwritev(fd, &bytes, 1, offset), "write");
+    return checked(pwritev2(fd, &bytes, 1, offset, append), "write");
 
   // The guest does not see others move the offset. So only a seek of its own counts.
-  if (offset != shared->offset)
+  if (offset != shared->offset && !append)
     checked(lseek(fd, offset, SEEK_SET), "lseek");
   shared->offset = offset;
-  const ssize_t size = checked(writev(fd, &bytes, 1), "write");
+  const ssize_t size = checked(pwritev2(fd, &bytes, 1, -1, append), "write");
   shared->offset += size;
   return size;
 }

@@ -69,6 +69,17 @@ std::optional<Kind> kind_of_stream(int fd, const struct stat& status, int access
   return access == O_RDONLY ? Kind::kInput : Kind::kOutput;
 }
 
+// Whether two descriptors are copies of one, as after 2>&1, and so share their offset and flags.
+// Containers forbid kcmp(2), so this tries a flag that means nothing for a regular file.
+bool are_one_open_file(int first, int second) {
+  const int flags = fcntl(first, F_GETFL);
+  if (fcntl(second, F_GETFL) != flags || fcntl(first, F_SETFL, flags ^ O_NONBLOCK) < 0)
+    return false;
+  const bool followed = fcntl(second, F_GETFL) != flags;
+  fcntl(first, F_SETFL, flags);
+  return followed;
+}
+
 // Takes a descriptor that this process has no further use for. Standard error stays, for messages.
 UniqueFd take_descriptor(int fd) {
   if (fd > STDERR_FILENO)
@@ -111,13 +122,14 @@ void Caller::describe_identity(bool as_root) {
   process_.group = as_root ? 0 : getegid();
 }
 
-// One pipe for both standard output and error keeps their order.
+// One pipe for both standard output and error keeps their order, and one open file their offset.
 std::optional<size_t> Caller::find_twin(int fd, Kind kind) const {
   const struct stat status = status_of(fd);
   for (size_t i = 0; i < process_.descriptors.size(); ++i) {
     const struct stat other = status_of(process_.descriptors[i].number);
     if (process_.descriptors[i].kind == kind && other.st_dev == status.st_dev &&
-        other.st_ino == status.st_ino)
+        other.st_ino == status.st_ino &&
+        (kind != Kind::kFile || are_one_open_file(process_.descriptors[i].number, fd)))
       return i;
   }
   return std::nullopt;
@@ -129,21 +141,25 @@ void Caller::describe_descriptor(int fd) {
   const fs::path path = fs::read_symlink(path_of_descriptor(fd));
   if (terminal_ && terminal_->is_behind(fd)) {
     spec.kind = Kind::kTerminal;
-  } else if (S_ISDIR(status.st_mode) || (spec.flags & O_PATH)) {
+  } else if ((S_ISDIR(status.st_mode) || (spec.flags & O_PATH)) && status.st_nlink != 0) {
     spec.path = path;
   } else if (S_ISCHR(status.st_mode) && major(status.st_rdev) == MEM_MAJOR) {
     spec.path = "/dev" / path.filename();
-  } else if (S_ISREG(status.st_mode)) {
+  } else if (S_ISREG(status.st_mode) && !(spec.flags & O_PATH)) {
     spec.kind = Kind::kFile;
     spec.offset = std::max<off_t>(lseek(fd, 0, SEEK_CUR), 0);
   } else if (const std::optional<Kind> kind = kind_of_stream(fd, status, spec.flags & O_ACCMODE)) {
-    const std::optional<size_t> twin = find_twin(fd, *kind);
-    spec.kind = twin ? Kind::kSame : *kind;
-    spec.same_as = twin.value_or(0);
+    spec.kind = *kind;
   } else {
     complain(fmt::format("descriptor {} ({}) cannot be passed to a guest, and is closed there", fd,
                          path.native()));
     return;
+  }
+  const bool is_opened_again = spec.kind == Kind::kPath || spec.kind == Kind::kTerminal;
+  if (const std::optional<size_t> twin =
+          is_opened_again ? std::nullopt : find_twin(fd, spec.kind)) {
+    spec.kind = Kind::kSame;
+    spec.same_as = *twin;
   }
   process_.descriptors.push_back(spec);
 }
@@ -185,8 +201,9 @@ void Caller::move_offset(const std::string& report) const {
   off_t offset = 0;
   std::istringstream(report) >> index >> offset;
   const InheritedFile& file = *files_.at(index);
-  const bool appends = file.shares_offset && (fcntl(file.fd, F_GETFL) & O_APPEND);
-  if (offset != file.offset && !appends)
+  // A seek of the command's must not take a log back before what others have written since.
+  const bool others_wrote = file.shares_offset && lseek(file.fd, 0, SEEK_CUR) != file.offset;
+  if (offset != file.offset && !others_wrote)
     lseek(file.fd, offset, SEEK_SET);
 }
 

@@ -5,6 +5,8 @@
 
 #include <fstream>
 
+#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/process.h"
 #include "tools/kfdctl/text.h"
 
 namespace kfdctl {
@@ -46,12 +48,6 @@ uint64_t cgroup_bytes(const fs::path& root) {
   return lowest;
 }
 
-uint64_t hard_limit(int resource) {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(resource, &limit);
-  return limit.rlim_max;
-}
-
 }  // namespace
 
 unsigned default_memory_mib(const fs::path& root) {
@@ -61,6 +57,14 @@ unsigned default_memory_mib(const fs::path& root) {
   const uint64_t bytes = std::min({host_bytes(root), cgroup_bytes(root), hard_limit(RLIMIT_FSIZE),
                                    hard_limit(RLIMIT_AS) / 2, hard_limit(RLIMIT_DATA) / 2});
   return static_cast<unsigned>(std::max((bytes >> 20) / 4 * 3, kLeastMib));
+}
+
+void require_room_for_memory(unsigned mib) {
+  if (hard_limit(RLIMIT_FSIZE) >> 20 < mib)
+    fail(
+        "a guest's {} MiB of RAM count as a file, which the hard limit on file size forbids; set "
+        "only the soft one, with 'ulimit -S -f'",
+        mib);
 }
 
 }  // namespace kfdctl

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <csignal>
+#include <random>
 
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
@@ -39,6 +40,13 @@ GuestFolders choose_folders(const RunOptions& options, const Environment& enviro
   return plan_folders(shares, private_folders);
 }
 
+// Far from the pids of other runs, most likely, and from those of a host that has few.
+int choose_last_pid() {
+  constexpr int kMargin = 100'000;
+  std::random_device random;
+  return std::uniform_int_distribution(kMargin, GuestSpec::kPids - kMargin)(random);
+}
+
 // One run of a command. It may take several boots.
 class GuestRun {
  public:
@@ -46,6 +54,8 @@ class GuestRun {
       : options_(options),
         layout_(layout),
         memory_mib_(options.memory_mib ? options.memory_mib : default_memory_mib()) {
+    require_room_for_memory(memory_mib_);
+    spec_.last_pid = choose_last_pid();
     spec_.hostname = read_line("/proc/sys/kernel/hostname");
     spec_.gpus = gpus_parameter(options.gpus);
     spec_.engine = options.find_engine(layout).value_or("");

@@ -2,6 +2,7 @@
 #include "tools/kfdctl/vm/session.h"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -62,7 +63,7 @@ Outcome Session::run() && {
   for (const std::string& report : offset_reports_)
     context_.caller.move_offset(report);
   if (terminal_)
-    terminal_->restore();
+    return_terminal();
 
   while (console_ && wait_readable(console_.get(), 0ms))
     read_console();
@@ -72,6 +73,14 @@ Outcome Session::run() && {
     outcome_.failures.push_back(
         fmt::format("cannot write the command's output: {}", std::strerror(error)));
   return std::move(outcome_);
+}
+
+// A raw terminal has not sent Ctrl-C to the rest of the job, such as a script that is to end too.
+void Session::return_terminal() {
+  terminal_->restore();
+  const int status = outcome_.status.value_or(0);
+  if (WIFSIGNALED(status) && WTERMSIG(status) == terminal_->typed_signal())
+    kill(0, WTERMSIG(status));
 }
 
 bool Session::guest_is_done() const {
@@ -113,6 +122,9 @@ void Session::on_deadline() {
 
 void Session::on_message(Link::Message message, const std::string& text) {
   switch (message) {
+    case Link::Message::kBooted:
+      outcome_.booted = true;
+      return;
     case Link::Message::kStarted:
       outcome_.started = true;
       return context_.caller.connect(*link_);
@@ -126,6 +138,8 @@ void Session::on_message(Link::Message message, const std::string& text) {
       return terminal_->give();
     case Link::Message::kOffset:
       return offset_reports_.push_back(text);
+    case Link::Message::kNotice:
+      return outcome_.notices.push_back(text);
     case Link::Message::kFailure:
       return outcome_.failures.push_back(text);
     case Link::Message::kFinished:
@@ -144,6 +158,8 @@ void Session::on_signal() {
       terminal_->send_size();
   } else if (command_runs) {
     signal_command(signal);
+  } else if (signal.ignored) {
+    return;
   } else if (signal.number == SIGTSTP) {
     stop_by_signal(SIGTSTP);
   } else {
@@ -155,7 +171,7 @@ void Session::signal_command(SignalCatcher::Signal signal) {
   link_->send(Link::Message::kSignal,
               fmt::format("{} {}", signal.number, static_cast<int>(signal.target)));
   passed_on_stop_ |= signal.number == SIGTSTP;
-  if (asks_to_end(signal.number)) {
+  if (asks_to_end(signal.number) && !signal.ignored) {
     last_signal_ = signal.number;
     signal_deadline_ = std::min(signal_deadline_, Clock::now() + kPatience);
   }

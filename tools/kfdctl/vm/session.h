@@ -14,19 +14,19 @@ namespace kfdctl {
 
 // How the life of a guest went.
 struct Outcome {
+  bool booted = false;        // the guest's first process ran
   bool started = false;       // the command did
   std::optional<int> status;  // its wait status, if the guest lived to report that
   bool timed_out = false;
   int interrupted_by = 0;  // a signal that there was no command, or no guest, to take
+  Strings notices;
   Strings failures;
   KernelLog log;
   int launcher_status = 0;  // a wait status; 0 if kfdctl ended the guest
   std::string launcher_messages;
 
   // Whether the guest died before its first process could say anything.
-  bool did_not_boot() const {
-    return !started && failures.empty() && !timed_out && !interrupted_by;
-  }
+  bool did_not_boot() const { return !booted && !timed_out && !interrupted_by; }
 };
 
 // The host's side of one guest, from its start to its end.
@@ -54,6 +54,7 @@ class Session {
   void on_deadline();
   void signal_command(SignalCatcher::Signal signal);
   void stop_with_command(int number);
+  void return_terminal();
   void read_console();
   bool guest_is_done() const;
 

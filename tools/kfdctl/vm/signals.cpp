@@ -3,32 +3,34 @@
 
 #include <sys/signalfd.h>
 
-#include <csignal>
-
 #include "common/system_error.h"
 #include "tools/kfdctl/process.h"
 
 namespace kfdctl {
 
 SignalCatcher::SignalCatcher(const std::vector<int>& ignored) {
-  std::vector<int> numbers{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                           SIGUSR2, SIGALRM, SIGTSTP, SIGWINCH};
-  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number)
-    numbers.push_back(number);
-  for (const int number : ignored)
-    std::erase(numbers, number);
+  // These are about kfdctl's own children, writes and use of the terminal.
+  const std::set own{SIGCHLD, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+  std::vector<int> numbers;
+  for (int number = 1; number <= SIGRTMAX; ++number) {
+    if (!own.contains(number) && (number <= SIGSYS || number >= SIGRTMIN))
+      numbers.push_back(number);
+  }
   signals_ = catch_signals(numbers);
+  ignored_.insert(ignored.begin(), ignored.end());
 }
 
 SignalCatcher::Signal SignalCatcher::take() {
   signalfd_siginfo info{};
   kfdkit::checked(read(signals_.get(), &info, sizeof(info)), "signalfd");
   const int number = static_cast<int>(info.ssi_signo);
-  if (!witness_.group_got(number))
-    return {number, Link::SignalTarget::kCommand};
-  const bool from_terminal = info.ssi_code == SI_KERNEL;
-  return {number,
-          from_terminal ? Link::SignalTarget::kForeground : Link::SignalTarget::kProcessGroup};
+  Signal signal{number, Link::SignalTarget::kCommand, ignored_.contains(number)};
+  if (witness_.group_got(number)) {
+    const bool from_terminal = info.ssi_code == SI_KERNEL;
+    signal.target =
+        from_terminal ? Link::SignalTarget::kForeground : Link::SignalTarget::kProcessGroup;
+  }
+  return signal;
 }
 
 }  // namespace kfdctl

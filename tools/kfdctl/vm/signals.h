@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <csignal>
+#include <set>
+
 #include "tools/kfdctl/group_witness.h"
 #include "tools/kfdctl/link.h"
 
@@ -12,9 +15,10 @@ class SignalCatcher {
   struct Signal {
     int number;
     Link::SignalTarget target;
+    bool ignored = false;  // by a command that has no handler of its own
   };
 
-  // Call it before any thread starts. It leaves out the signals that are ignored, as under nohup.
+  // Call it before any thread starts. `ignored` are the signals that the caller ignores.
   explicit SignalCatcher(const std::vector<int>& ignored);
 
   // Polls readable when there is a signal to take.
@@ -22,6 +26,7 @@ class SignalCatcher {
   Signal take();
 
  private:
+  std::set<int> ignored_{SIGCONT, SIGURG, SIGWINCH};
   UniqueFd signals_;
   GroupWitness witness_;
 };

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include <csignal>
+
 #include "common/system_error.h"
 
 namespace kfdctl {
@@ -21,12 +23,18 @@ std::optional<unsigned> terminal_number(int fd) {
 
 class Keyboard final : public Source {
  public:
-  Keyboard(UniqueFd fd, const Terminal& terminal) : Source(std::move(fd)), terminal_(terminal) {}
+  Keyboard(UniqueFd fd, Terminal& terminal) : Source(std::move(fd)), terminal_(terminal) {}
 
   bool may_read() const override { return terminal_.given() && Source::may_read(); }
 
  private:
-  const Terminal& terminal_;
+  ssize_t fetch(std::span<char> buffer) override {
+    const ssize_t size = Source::fetch(buffer);
+    terminal_.note_keys({buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))});
+    return size;
+  }
+
+  Terminal& terminal_;
 };
 
 // The guest has put a carriage return before each newline, which this terminal may do again.
@@ -110,7 +118,7 @@ void Terminal::give() {
   if (tcgetattr(fd_.get(), &mode) < 0)
     return;  // it has hung up, and SIGHUP tells the command
   saved_mode_ = mode;
-  link_->send(Link::Message::kTerminalGiven, read_typeahead(mode));
+  link_->send(Link::Message::kTerminalGiven, to_bytes(mode) + read_typeahead(mode));
 
   termios raw = mode;
   cfmakeraw(&raw);
@@ -118,6 +126,15 @@ void Terminal::give() {
   if (!is_behind(STDOUT_FILENO))
     raw.c_oflag = mode.c_oflag;  // for the rest of the pipeline
   tcsetattr(fd_.get(), TCSADRAIN, &raw);
+}
+
+void Terminal::note_keys(std::string_view keys) {
+  for (const cc_t key : keys) {
+    if (saved_mode_ && key == saved_mode_->c_cc[VINTR])
+      typed_signal_ = SIGINT;
+    else if (saved_mode_ && key == saved_mode_->c_cc[VQUIT])
+      typed_signal_ = SIGQUIT;
+  }
 }
 
 void Terminal::restore() {

@@ -38,6 +38,11 @@ class Terminal {
   static constexpr std::chrono::milliseconds kWatchPeriod{100};
   Link::Watch watch_for_input();
 
+  // Takes note of keys that go to the guest. The last of them that means SIGINT or SIGQUIT is the
+  // typed signal, which is 0 if there was none.
+  void note_keys(std::string_view keys);
+  int typed_signal() const { return typed_signal_; }
+
   // Puts the mode back as it was.
   void restore();
 
@@ -48,6 +53,7 @@ class Terminal {
   UniqueFd fd_;
   Link* link_ = nullptr;
   std::optional<termios> saved_mode_;
+  int typed_signal_ = 0;
   std::chrono::steady_clock::time_point next_notice_;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/vm/verdict.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "tools/kfdctl/failure.h"
@@ -33,7 +34,11 @@ void give_advice(const Outcome& outcome, const FileRecord& files, unsigned memor
 void explain_lost_guest(const Outcome& outcome, unsigned memory_mib) {
   complain(outcome.started ? "the guest stopped before the command ended"
                            : "the guest did not start");
-  if (outcome.launcher_status == SIGKILL)
+  if (outcome.launcher_status == SIGKILL && hard_limit(RLIMIT_CPU) != RLIM_INFINITY)
+    complain(
+        "it was killed, perhaps by the hard limit on CPU time, which counts the guest's kernel "
+        "too; set only the soft one, with 'ulimit -S -t'");
+  else if (outcome.launcher_status == SIGKILL)
     complain(
         fmt::format("it was killed, as when the host or its cgroup runs out of RAM; it could "
                     "use {} MiB, which --memory sets",
@@ -48,6 +53,8 @@ int pronounce_verdict(const Outcome& outcome, const FileRecord& files, const Run
                       const Environment& environment, unsigned memory_mib) {
   constexpr int kFailed = W_EXITCODE(kExitFailure, 0);
 
+  for (const std::string& notice : outcome.notices)
+    complain(notice);
   Strings failures = outcome.failures;
   if (!files.first_loss.empty())
     failures.push_back("cannot write what the command stored in " + printable(files.first_loss));
