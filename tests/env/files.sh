@@ -151,6 +151,12 @@ test_locks_hold_both_ways() {
   flock -n guests env-helper lockf guests-record true
 }
 
+test_readers_of_a_read_only_file_lock_it_apart() {
+  expect_status 0 "${run[@]}" -- sh -c 'exec 3<$0 4<$0; flock 3 && ! flock -n 4
+    echo $?; exec 3<&-; flock -w 10 4' "$(realpath /etc/os-release)"
+  expect_equal "$(<out)" 0
+}
+
 test_sqlite_keeps_all_rows_of_the_host_and_two_guests() {
   local mode first
   for mode in delete wal; do

@@ -95,8 +95,10 @@ test_memory_follows_the_host_and_running_out_names_the_option() {
 
 test_low_hard_limits_work_or_are_named() {
   (
-    ulimit -n 64
-    expect_status 0 "${run[@]}" -- sh -c 'find /usr/share/doc -type d && rocminfo'
+    ulimit -n 128
+    expect_status 0 "${run[@]}" -- sh -c 'find /usr/share/doc -type d
+      for i in $(seq 100); do sleep 2 & done; rocminfo && wait'
+    expect_equal "$(<err)" ''
   )
   ulimit -f 1000
   expect_error_line "hard limit on file size.*'ulimit -S -f'" "${run[@]}" -- true

@@ -47,7 +47,9 @@ void Locks::setlk(fuse_req_t request, fuse_ino_t id, fuse_file_info* file, struc
 void Locks::flock(fuse_req_t request, fuse_ino_t, fuse_file_info* file, int operation) {
   const Handle& handle = files_.handle(file);
   submit({request, handle.node, (operation & LOCK_UN) != 0, !(operation & LOCK_NB),
-          [fd = handle.fd, operation] { return ::flock(fd->get(), operation | LOCK_NB); }});
+          [fd = files_.own_descriptor(file), operation] {
+            return ::flock(fd->get(), operation | LOCK_NB);
+          }});
 }
 
 // Any request may give up a lock, if only by weakening it. So the guest's stores go first.

@@ -190,7 +190,10 @@ void Nodes::moved_to(Node& folder, const std::string& name) {
 
 void Nodes::forget(uint64_t id, uint64_t lookups) {
   const auto found = by_id_.find(id);
-  if (found == by_id_.end() || (found->second->lookups -= lookups) > 0)
+  if (found == by_id_.end())
+    return;
+  found->second->lookups -= lookups;
+  if (found->second->lookups > 0)
     return;
   by_identity_.erase(found->second->identity);
   by_id_.erase(found);

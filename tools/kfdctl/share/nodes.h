@@ -48,6 +48,7 @@ struct Node : Place {
   std::shared_ptr<Node> parent{};
   std::string name{};
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
+  std::weak_ptr<const UniqueFd> for_readers{};  // see Handle::borrows_fd
   // The guest opens FIFOs and sockets by itself. This keeps the host from giving the inode number
   // of an unlinked one to another, which the guest would take for the same.
   SharedFd pin{};

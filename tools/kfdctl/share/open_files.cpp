@@ -97,6 +97,11 @@ void OpenFiles::open(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
       rights_.require_writable(node);
     handle.fd = std::make_shared<UniqueFd>(checked(
         ::open(path_of_descriptor(path->get()).c_str(), flags_on_host(file->flags)), "open"));
+    handle.borrows_fd = !node.writable();
+    if (handle.borrows_fd && node.for_readers.expired())
+      node.for_readers = handle.fd;
+    else if (handle.borrows_fd)
+      handle.fd = node.for_readers.lock();  // the open was only to check the requester's rights
   }
   note_code(handle);
   add_handle(std::move(handle), file);
@@ -120,6 +125,16 @@ void OpenFiles::create(fuse_req_t request, fuse_ino_t folder, const char* name, 
   add_handle({.node = &node, .fd = fd, .flags = file->flags}, file);
   const fuse_entry_param entry = describe_entry(node, rights_);
   fuse_reply_create(request, &entry, file);
+}
+
+const SharedFd& OpenFiles::own_descriptor(const fuse_file_info* file) {
+  Handle& owner = handle(file);
+  if (owner.borrows_fd) {
+    owner.fd = std::make_shared<UniqueFd>(open_file(path_of_descriptor(owner.fd->get()), O_RDONLY));
+    owner.node->descriptors.push_back(owner.fd);
+    owner.borrows_fd = false;
+  }
+  return owner.fd;
 }
 
 void OpenFiles::close(const fuse_file_info* file) {

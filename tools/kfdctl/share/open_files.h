@@ -13,6 +13,9 @@ struct Handle {
   SharedFd fd;
   int flags;
   bool cached = true;  // whether reads and writes pass through the guest's page cache
+  // Each process has its libraries open, and all count against this one's limit on open files. So
+  // the readers of a read-only file use one descriptor, until one of them wants to lock it.
+  bool borrows_fd = false;
   InheritedFile* inherited = nullptr;
 };
 
@@ -34,6 +37,8 @@ class OpenFiles {
                  fuse_file_info* file);
 
   Handle& handle(const fuse_file_info* file) { return handles_.at(file->fh); }
+  // A descriptor that is the handle's alone, as a lock needs.
+  const SharedFd& own_descriptor(const fuse_file_info* file);
   void close(const fuse_file_info* file);
   // Takes a handle if the guest has one, since that may write where the file's mode does not allow.
   void truncate(Node& node, off_t size, const fuse_file_info* file);
