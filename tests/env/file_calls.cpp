@@ -23,12 +23,13 @@ namespace {
 
 class FileCalls : public testing::Test {
  protected:
-  FileCalls() {
+  void SetUp() override {
     std::string name = "file-calls.XXXXXX";
     folder_ = fs::absolute(mkdtemp(name.data()));
     fs::current_path(folder_);
   }
-  ~FileCalls() override {
+
+  void TearDown() override {
     fs::current_path(folder_.parent_path());
     fs::remove_all(folder_);
   }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the scripts use the variables
 # The scripts here take the build folder as their argument. GUEST has the options of `kfdctl run`
 # that choose the kind of guest. Each case boots one at least.
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 class AtATerminal : public testing::Test {
  protected:
-  AtATerminal() {
+  void SetUp() override {
     const char* guest = getenv("GUEST");
     const std::string options = guest ? fmt::format("{} --timeout 300", guest) : "";
     setenv("RUN", guest ? fmt::format("{} run {} --", getenv("KFDCTL"), options).c_str() : "env",
@@ -42,7 +42,7 @@ class AtATerminal : public testing::Test {
     await("host> ");
   }
 
-  ~AtATerminal() override {
+  void TearDown() override {
     master_ = {};  // hangs up, which ends the shell and its jobs
     waitpid(shell_, nullptr, 0);
   }

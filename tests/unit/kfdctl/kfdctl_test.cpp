@@ -89,7 +89,7 @@ TEST(Folders, SharedRootDoesNotCoverSharedMemory) {
 class DefaultMemory : public testing::Test {
  protected:
   DefaultMemory() { put("proc/meminfo", "MemTotal:       16777216 kB\nMemFree: 1 kB\n"); }
-  ~DefaultMemory() override { fs::remove_all(root_); }
+  void TearDown() override { fs::remove_all(root_); }
 
   void put(const fs::path& file, std::string_view text) {
     fs::create_directories((root_ / file).parent_path());
