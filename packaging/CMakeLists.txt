@@ -36,7 +36,7 @@ install(FILES man/kfdctl.1 man/kfdtest.1 DESTINATION share/man/man1)
 install(FILES man/kfdkit-gpus.conf.5 DESTINATION share/man/man5)
 install(FILES man/kfd-engined.8 DESTINATION share/man/man8)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/kfdkit)
-install(FILES ../README.md DESTINATION share/doc/kfdkit)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/kfdkit)
 
 # A file that the user has edited is neither replaced nor, by `make uninstall`, removed.
 cmake_path(ABSOLUTE_PATH settings BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
