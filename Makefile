@@ -139,7 +139,7 @@ test-install: setup fast-guest all ## The packages and DKMS, in a guest with sys
 fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-lint: setup fast-guest configure ## Run the linters. CHECKS='format shell checkpatch sparse tidy' picks some
+lint: setup fast-guest configure ## Run the linters. CHECKS='format headers shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
 bench: setup fast-guest all ## Run the benchmarks, one at a time

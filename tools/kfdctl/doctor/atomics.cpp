@@ -244,9 +244,10 @@ std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology,
   for (const PciDevice& device : tree.devices()) {
     if (!device.is_amd_gpu())
       continue;
-    const auto node = std::find_if(topology.begin(), topology.end(), [&](const Node& candidate) {
-      return candidate.gpu_id && candidate.address() == device.address;
-    });
+    const auto node =
+        std::find_if(topology.begin(), topology.end(), [&](const TopologyNode& candidate) {
+          return candidate.gpu_id && candidate.address() == device.address;
+        });
     judge.judge(gpus.emplace_back(
         Gpu{&device, find_chip(device.device_id()), node == topology.end() ? nullptr : &*node}));
   }

@@ -29,9 +29,9 @@ struct Atomics {
 
 struct Gpu {
   const PciDevice* device;
-  const Chip* chip;         // null if its id is unknown
-  const Node* node;         // null if KFD does not list it
-  std::vector<Hop> path{};  // from the root port, or the topmost bridge in sight, to the GPU
+  const Chip* chip;          // null if its id is unknown
+  const TopologyNode* node;  // null if KFD does not list it
+  std::vector<Hop> path{};   // from the root port, or the topmost bridge in sight, to the GPU
   Atomics atomics{};
 
   std::optional<Gfx> gfx() const;

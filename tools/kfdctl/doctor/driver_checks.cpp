@@ -75,8 +75,8 @@ bool check_module(const fs::path& root, Checks& checks) {
 }
 
 void check_kfd_nodes(const std::vector<Gpu>& gpus, const Topology& topology, Checks& checks) {
-  const bool some_hidden =
-      std::any_of(topology.begin(), topology.end(), [](const Node& node) { return node.hidden; });
+  const bool some_hidden = std::any_of(topology.begin(), topology.end(),
+                                       [](const TopologyNode& node) { return node.hidden; });
   for (const Gpu& gpu : gpus) {
     const std::string address = gpu.device->address.text();
     if (gpu.node) {
@@ -96,7 +96,7 @@ void check_kfd_nodes(const std::vector<Gpu>& gpus, const Topology& topology, Che
 Topology check_render_nodes(const fs::path& root, const Topology& topology, Checks& checks) {
   Topology visible;
   Checks absent;
-  for (const Node& node : topology) {
+  for (const TopologyNode& node : topology) {
     if (node.hidden) {
       absent.push_back({"render node", kNote,
                         fmt::format("a device cgroup hides KFD node {} (EPERM)", node.id),
@@ -116,8 +116,8 @@ Topology check_render_nodes(const fs::path& root, const Topology& topology, Chec
         checks.push_back({"render node", kOk, file.native() + " opens"});
     }
   }
-  const bool has_gpu =
-      std::any_of(visible.begin(), visible.end(), [](const Node& node) { return node.gpu_id; });
+  const bool has_gpu = std::any_of(visible.begin(), visible.end(),
+                                   [](const TopologyNode& node) { return node.gpu_id; });
   for (Check& check : absent) {
     check.status = has_gpu ? kNote : kProblem;
     check.finding += ". ROCm leaves this GPU out";
@@ -126,7 +126,7 @@ Topology check_render_nodes(const fs::path& root, const Topology& topology, Chec
   return visible;
 }
 
-Check check_svm(const Node& node) {
+Check check_svm(const TopologyNode& node) {
   if (!(node.property("capability") & HSA_CAP_SVMAPI_SUPPORTED)) {
     return {
         "svm", kNote,
@@ -169,7 +169,7 @@ Topology check_driver(const fs::path& root, const std::vector<Gpu>& gpus, const 
                          : Check{"/dev/kfd", kOk, "it opens"});
   Topology visible = check_render_nodes(root, topology, checks);
   check_kfd_nodes(gpus, topology, checks);
-  for (const Node& node : visible) {
+  for (const TopologyNode& node : visible) {
     if (node.gpu_id)
       checks.push_back(check_svm(node));
   }

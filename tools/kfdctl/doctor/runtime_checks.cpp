@@ -145,7 +145,7 @@ Check explain_failed_start(Facts& facts, const Topology& visible) {
   Check check{"runtime", kProblem,
               fmt::format("{} does not start: {}", facts["runtime"], facts["error"]),
               "mend the other problems first; ROCr reports most of them as a lack of resources"};
-  for (const Node& node : visible) {
+  for (const TopologyNode& node : visible) {
     const uint64_t doorbells =
         (node.property("capability") & HSA_CAP_DOORBELL_TYPE_TOTALBITS_MASK) >>
         HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT;
@@ -159,7 +159,7 @@ Check explain_failed_start(Facts& facts, const Topology& visible) {
   return check;
 }
 
-Check check_agent(const Facts& facts, const Node& node) {
+Check check_agent(const Facts& facts, const TopologyNode& node) {
   const std::string address = node.address().text();
   if (const auto agent = facts.find(address); agent != facts.end())
     return {"runtime", kOk, fmt::format("it accepts {} as {}", address, agent->second)};
@@ -189,7 +189,7 @@ void check_runtime(const Topology& visible, Checks& checks) {
   } else {
     checks.push_back(
         {"runtime", kOk, facts["runtime"] + (facts.contains("started") ? " starts" : " loads")});
-    for (const Node& node : visible) {
+    for (const TopologyNode& node : visible) {
       if (node.gpu_id)
         checks.push_back(check_agent(facts, node));
     }

@@ -21,7 +21,7 @@ struct Die {
   uint64_t card = 0;
   std::string spec;
   std::string address;
-  std::optional<Node> node;
+  std::optional<TopologyNode> node;
 
   // One of the module's files on this GPU's PCIe path.
   std::string atomics(const char* file) const {
@@ -48,7 +48,7 @@ std::vector<Die> read_dies() {
     std::istringstream addresses(read_file(bay / "addresses"));
     for (std::string address; addresses >> address;) {
       Die& die = dies.emplace_back(Die{card, read_line(bay / "gpu"), address, {}});
-      for (const Node& node : topology) {
+      for (const TopologyNode& node : topology) {
         if (node.gpu_id && node.address().text() == address)
           die.node = node;
       }

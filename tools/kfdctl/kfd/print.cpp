@@ -53,11 +53,11 @@ Strings gpu_use_cells(uint64_t gpu_id, const GpuUse& use) {
           svm(&SvmCounts::pages_out)};
 }
 
-std::string_view node_kind(const Node& node) {
+std::string_view node_kind(const TopologyNode& node) {
   return node.hidden ? "hidden" : node.gpu_id ? "gpu" : "cpu";
 }
 
-std::string describe_node(const Node& node) {
+std::string describe_node(const TopologyNode& node) {
   if (node.hidden)
     return fmt::format("node {}: hidden by a device cgroup", node.id);
   if (!node.gpu_id)
@@ -68,7 +68,7 @@ std::string describe_node(const Node& node) {
                      node.gpu_id, node.render_node());
 }
 
-const NodeLink* find_link(const Node& from, uint64_t to) {
+const NodeLink* find_link(const TopologyNode& from, uint64_t to) {
   const auto found = std::find_if(from.links.begin(), from.links.end(),
                                   [to](const NodeLink& link) { return link.to == to; });
   return found == from.links.end() ? nullptr : &*found;
@@ -84,8 +84,8 @@ std::string describe_link(const NodeLink& link) {
 }
 
 // The CPU node that a GPU is wired to.
-const Node* find_parent(const Topology& topology, const Node& gpu) {
-  for (const Node& node : topology) {
+const TopologyNode* find_parent(const Topology& topology, const TopologyNode& gpu) {
+  for (const TopologyNode& node : topology) {
     const NodeLink* link = find_link(gpu, node.id);
     if (gpu.gpu_id && node_kind(node) == "cpu" && link && link->direct)
       return &node;
@@ -94,22 +94,22 @@ const Node* find_parent(const Topology& topology, const Node& gpu) {
 }
 
 void print_tree(const Topology& topology) {
-  std::map<const Node*, std::vector<const Node*>> children;
-  for (const Node& node : topology)
+  std::map<const TopologyNode*, std::vector<const TopologyNode*>> children;
+  for (const TopologyNode& node : topology)
     children[find_parent(topology, node)].push_back(&node);
-  for (const Node* top : children[nullptr]) {
+  for (const TopologyNode* top : children[nullptr]) {
     fmt::print("{}\n", describe_node(*top));
-    for (const Node* gpu : children[top])
+    for (const TopologyNode* gpu : children[top])
       fmt::print("{}- {}\n", gpu == children[top].back() ? '`' : '|', describe_node(*gpu));
   }
 }
 
 void print_link_matrix(const Topology& topology) {
   std::vector<Strings> rows{{"FROM/TO"}};
-  for (const Node& from : topology) {
+  for (const TopologyNode& from : topology) {
     rows.front().push_back(to_string(from.id));
     Strings& row = rows.emplace_back(Strings{to_string(from.id)});
-    for (const Node& to : topology) {
+    for (const TopologyNode& to : topology) {
       const NodeLink* link = find_link(from, to.id);
       row.push_back(link ? describe_link(*link) : "-");
     }
@@ -117,7 +117,7 @@ void print_link_matrix(const Topology& topology) {
   print_table(rows);
 }
 
-Json node_json(const Node& node) {
+Json node_json(const TopologyNode& node) {
   Json json = {{"id", node.id}, {"kind", node_kind(node)}};
   if (node.hidden)
     return json;
@@ -188,14 +188,14 @@ void print_topology(const Topology& topology) {
 
 void print_topology_json(const Topology& topology) {
   Json nodes = Json::array();
-  for (const Node& node : topology)
+  for (const TopologyNode& node : topology)
     nodes.push_back(node_json(node));
   print_json({{"nodes", nodes}});
 }
 
 void print_topology_dot(const Topology& topology) {
   fmt::print("digraph kfd {{\n");
-  for (const Node& node : topology) {
+  for (const TopologyNode& node : topology) {
     fmt::print("  n{} [shape={}, label=\"{}\"];\n", node.id, node.gpu_id ? "box" : "ellipse",
                describe_node(node));
     for (const NodeLink& link : node.links) {

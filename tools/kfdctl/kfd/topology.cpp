@@ -38,7 +38,7 @@ std::string link_type_name(uint64_t type) {
 }
 
 // Linux refuses to show a link whose other end a device cgroup hides.
-void read_links(const fs::path& folder, bool direct, Node& node) {
+void read_links(const fs::path& folder, bool direct, TopologyNode& node) {
   constexpr uint64_t kNoAtomics =
       HSA_IOLINK_FLAGS_NO_ATOMICS_32_BIT | HSA_IOLINK_FLAGS_NO_ATOMICS_64_BIT;
   for (const auto& [index, link] : numbered_entries(folder)) {
@@ -54,7 +54,7 @@ void read_links(const fs::path& folder, bool direct, Node& node) {
   }
 }
 
-void read_node(const fs::path& folder, Node& node) {
+void read_node(const fs::path& folder, TopologyNode& node) {
   node.gpu_id = read_number(folder / "gpu_id");
   node.name = read_line(folder / "name");
   node.properties = read_properties(folder);
@@ -66,20 +66,20 @@ void read_node(const fs::path& folder, Node& node) {
 
 }  // namespace
 
-uint64_t Node::property(const std::string& key) const {
+uint64_t TopologyNode::property(const std::string& key) const {
   const auto found = properties.find(key);
   return found == properties.end() ? 0 : found->second;
 }
 
-PciAddress Node::address() const {
+PciAddress TopologyNode::address() const {
   return PciAddress::unpack(property("domain"), property("location_id"));
 }
 
-uint64_t Node::compute_units() const {
+uint64_t TopologyNode::compute_units() const {
   return property("simd_count") / std::max<uint64_t>(property("simd_per_cu"), 1);
 }
 
-std::string Node::render_node() const {
+std::string TopologyNode::render_node() const {
   return fmt::format("/dev/dri/renderD{}", property("drm_render_minor"));
 }
 
@@ -93,7 +93,7 @@ void require_kfd(const fs::path& root) {
 Topology read_topology(const fs::path& root) {
   Topology topology;
   for (const auto& [id, folder] : numbered_entries(root / kKfdSysfs / "topology/nodes")) {
-    Node& node = topology.emplace_back();
+    TopologyNode& node = topology.emplace_back();
     node.id = id;
     try {
       read_node(folder, node);

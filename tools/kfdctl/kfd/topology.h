@@ -25,7 +25,7 @@ struct NodeLink {
 };
 
 // A CPU or a GPU in KFD's topology.
-struct Node {
+struct TopologyNode {
   uint64_t id = 0;
   bool hidden = false;  // by a device cgroup; nothing else is known then
   uint64_t gpu_id = 0;  // 0 for a CPU
@@ -42,7 +42,7 @@ struct Node {
   std::string render_node() const;
 };
 
-using Topology = std::vector<Node>;
+using Topology = std::vector<TopologyNode>;
 
 bool has_kfd(const fs::path& root);
 void require_kfd(const fs::path& root);
