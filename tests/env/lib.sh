@@ -16,7 +16,12 @@ start_job() {
   "$@" >out 2>err &
   job=$!
   set +m
-  eventually grep -q ready out
+  eventually is_ready_or_gone
+  expect_match out ready
+}
+
+is_ready_or_gone() {
+  grep -q ready out || is_gone "$job"
 }
 
 expect_job_status() {
