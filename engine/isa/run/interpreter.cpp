@@ -5,10 +5,9 @@
 #include "engine/isa/interpreter.h"
 
 #include <fmt/core.h>
-#include <xmmintrin.h>
+#include <x86intrin.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "engine/isa/run/code_cache.h"
 #include "engine/isa/run/launcher.h"
@@ -17,13 +16,14 @@
 namespace kfdkit::isa {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using State = Wave::State;
 
 constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
 // A loop of more instructions than this does work of its own, even if it watches a flag.
 constexpr unsigned kLongestSpinLoop = 32;
-constexpr auto kTimeSlice = std::chrono::milliseconds(1);
+// About a millisecond, in ticks of the CPU's time stamp counter. The system's clock would cost a
+// system call under User-Mode Linux, which takes about as long as a quantum.
+constexpr u64 kTimeSlice = 2'500'000;
 
 // A kernel touches a few pages for each wave. Huge pages would make it pay for all of them.
 Mapping sparse_memory(size_t size) {
@@ -112,7 +112,7 @@ class InterpretedWorkgroup final : public Workgroup {
 
  private:
   Progress run_slice() {
-    std::optional<Clock::time_point> deadline;
+    std::optional<u64> start;
     u64 next_look = executed_ + kQuantum;
     unit_.polls.take_repeat();
     // Turns in a row in which a wave did nothing, polled, or went to sleep.
@@ -122,10 +122,10 @@ class InterpretedWorkgroup final : public Workgroup {
       if (executed_ >= next_look) {
         if (unit_.polls.take_repeat())
           return Progress::kWatching;
-        const Clock::time_point now = Clock::now();
-        if (deadline && now >= *deadline)
+        const u64 now = __rdtsc();
+        start = start.value_or(now);
+        if (now - *start >= kTimeSlice)
           return Progress::kRunning;
-        deadline = deadline.value_or(now + kTimeSlice);
         next_look = executed_ + kQuantum;
       }
       idle = take_turn(waves_[turn_]) ? 0 : idle + 1;
