@@ -111,6 +111,9 @@ void mount_host_files(UniqueFd channel) {
   checked(stat(kExportsFolder, &top), kExportsFolder);
   checked(clock_settime(CLOCK_REALTIME, &top.st_mtim), "clock_settime");
 
+  // Each request is a round trip to the host, and HIP reads much of LLVM's libraries at each start.
+  write_file(fmt::format("/sys/class/bdi/0:{}/read_ahead_kb", minor(top.st_dev)), "512");
+
   // Stores to mapped files reach the host after a second, instead of half a minute.
   write_file("/proc/sys/vm/dirty_expire_centisecs", "50");
   write_file("/proc/sys/vm/dirty_writeback_centisecs", "50");
