@@ -207,6 +207,25 @@ TEST(Faults, StridesAfterARunBringFewOtherPages) {
   }
 }
 
+TEST(Faults, PagesCopiedAheadHoldTheFilesBytesAndEndWithIt) {
+  constexpr size_t kPages = 100;
+  constexpr size_t kWritten = 90;  // far enough for the window to cross the file's end
+  const UniqueFd file(checked(memfd_create("pages", 0), "memfd_create"));
+  checked(ftruncate(file.get(), kPages * kPage), "ftruncate");
+  const Mapping shared(kPages * kPage, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  fill(shared);
+
+  const Mapping copy(2 * kPages * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.get());
+  for (size_t page = 0; page < kWritten; ++page)
+    word(copy, page) = 0;
+  for (size_t page = 0; page < kPages; ++page)
+    EXPECT_EQ(word(copy, page), page < kWritten ? 0 : page + 1) << page;
+  EXPECT_EQ(count_wrong(shared), 0U);
+  const std::optional<Fault> fault = store_to(copy.data() + kPages * kPage);
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->signal, SIGBUS);
+}
+
 // A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
 TEST(Addresses, MappingsLieAboveFourGibibytes) {
   EXPECT_GT(reinterpret_cast<uintptr_t>(Mapping::anonymous(kPage).data()), UINT32_MAX);

@@ -24,6 +24,8 @@ static void restore_host_mappings(struct mm_struct *mm, unsigned long address)
 	um_tlb_mark_sync(mm, start, start + RESTORE_BYTES);
 }
 
+typedef bool page_test(struct mm_struct *mm, unsigned long address);
+
 static bool is_present(struct mm_struct *mm, unsigned long address)
 {
 	pte_t *pte = virt_to_pte(mm, address);
@@ -38,9 +40,20 @@ static bool is_untouched(struct mm_struct *mm, unsigned long address)
 	return !pte || pte_none(*pte);
 }
 
+/* In a private mapping of a file, only the process's own copies are writable. */
+static bool is_copied(struct mm_struct *mm, unsigned long address)
+{
+	return is_present(mm, address) && pte_write(*virt_to_pte(mm, address));
+}
+
+static bool is_uncopied(struct mm_struct *mm, unsigned long address)
+{
+	return is_untouched(mm, address) || (is_present(mm, address) && !is_copied(mm, address));
+}
+
 /* Counts the pages in a row next to @address that pass @test. @step gives the direction. */
 static long count_run(struct vm_area_struct *vma, unsigned long address, long step, long limit,
-		      bool (*test)(struct mm_struct *mm, unsigned long address))
+		      page_test *test)
 {
 	long count;
 
@@ -53,19 +66,21 @@ static long count_run(struct vm_area_struct *vma, unsigned long address, long st
 }
 
 /*
- * If @address extends a run of present pages, upwards or downwards, fills as many more beyond it.
+ * If @address extends a run of pages that are @done, upwards or downwards, takes the same fault on
+ * as many more beyond it, as far as they are @to_do.
  *
  * A process that goes on in strides could hit the first page after each window, and get all the
  * pages between. So the limit varies by one with the address, and no stride keeps in step.
  */
-static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool write)
+static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool write,
+			page_test *done, page_test *to_do)
 {
 	long limit = MAX_AHEAD_PAGES - hash_long(address >> PAGE_SHIFT, 1);
-	long below = count_run(vma, address, -PAGE_SIZE, limit, is_present);
-	long above = count_run(vma, address, PAGE_SIZE, limit, is_present);
+	long below = count_run(vma, address, -PAGE_SIZE, limit, done);
+	long above = count_run(vma, address, PAGE_SIZE, limit, done);
 	bool upwards = below >= above;
 	long count = count_run(vma, address, upwards ? PAGE_SIZE : -PAGE_SIZE, max(below, above),
-			       is_untouched);
+			       to_do);
 
 	/* Pages are allocated at rising addresses, and in that order can share a host mapping. */
 	address = upwards ? address + PAGE_SIZE : address - count * PAGE_SIZE;
@@ -76,14 +91,28 @@ static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool 
 	}
 }
 
+/* The dynamic linker writes to thousands of such pages in a row when it relocates LLVM. */
+static bool maps_file_privately(struct vm_area_struct *vma)
+{
+	return !(vma->vm_flags & (VM_MAYSHARE | VM_SPECIAL));
+}
+
 /* Called after a fault has left the page at @address present. */
 void um_fault_around(struct vm_area_struct *vma, unsigned long address, bool write)
 {
 	mmap_assert_locked(vma->vm_mm);
 
 	/* If the fault did not change the entry, only the host's mapping was missing. */
-	if (!pte_needsync(*virt_to_pte(vma->vm_mm, address)))
+	if (!pte_needsync(*virt_to_pte(vma->vm_mm, address))) {
 		restore_host_mappings(vma->vm_mm, address);
-	else if (vma_is_anonymous(vma) && !userfaultfd_armed(vma))
-		fault_ahead(vma, address & PAGE_MASK, write);
+		return;
+	}
+	if (userfaultfd_armed(vma))
+		return;
+
+	address &= PAGE_MASK;
+	if (vma_is_anonymous(vma))
+		fault_ahead(vma, address, write, is_present, is_untouched);
+	else if (write && maps_file_privately(vma))
+		fault_ahead(vma, address, write, is_copied, is_uncopied);
 }
