@@ -103,6 +103,7 @@ add_executable(guest-init
   guest/channels.cpp
   guest/command.cpp
   guest/descriptors.cpp
+  guest/fuse_relay.cpp
   guest/health.cpp
   guest/host_files.cpp
   guest/init.cpp

@@ -9,7 +9,7 @@ namespace kfdctl {
 constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
 
 // Mounts the exports, and passes FUSE's messages between the guest's kernel and the channel.
-void mount_host_files(UniqueFd channel);
+void mount_host_files(GuestSpec::Ports ports);
 
 // Whether the host has yet to answer a call on a file.
 bool host_files_are_busy();

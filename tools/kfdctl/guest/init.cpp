@@ -85,7 +85,7 @@ class Init {
     checked(setrlimit(RLIMIT_NOFILE, &kDescriptors), "setrlimit");
 
     mount_kernel_interfaces();
-    mount_host_files(open_channel(spec_.ports, GuestSpec::kFiles));
+    mount_host_files(spec_.ports);
     enter_root(spec_, GuestSpec::kHostRoot);
     checked(sethostname(spec_.hostname.data(), spec_.hostname.size()), "sethostname");
     raise_loopback();

@@ -19,6 +19,7 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
+#include <asm/kfdkit.h>
 #include <irq_kern.h>
 #include <kfdkit-host.h>
 #include <os.h>
@@ -184,6 +185,7 @@ static const struct file_operations hostfd_fops = {
 	.splice_read	= copy_splice_read,
 	.splice_write	= iter_file_splice_write,
 	.poll		= hostfd_poll,
+	.unlocked_ioctl	= fuse_relay_ioctl,
 };
 
 static irqreturn_t hostfd_interrupt(int irq, void *data)

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the patches make Linux's own files call. The code is in arch/um/kfdkit. */
+/* What the files in arch/um/kfdkit offer to each other, and through the patches to Linux's own. */
 #ifndef __UM_KFDKIT_H
 #define __UM_KFDKIT_H
 
 #include <linux/types.h>
 
+struct file;
 struct mmu_gather;
 struct seq_file;
 struct vm_area_struct;
@@ -18,6 +19,9 @@ void um_fault_around(struct vm_area_struct *vma, unsigned long address, bool wri
 
 /* flush.c */
 void um_tlb_flush(struct mmu_gather *tlb);
+
+/* fuse_relay.c */
+long fuse_relay_ioctl(struct file *stream, unsigned int command, unsigned long argument);
 
 /* lazy_ram.c */
 bool lazy_ram_holds(unsigned long pfn);
