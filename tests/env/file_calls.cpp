@@ -117,6 +117,16 @@ TEST_F(FileCalls, SocketsAndFifosConnect) {
   EXPECT_EQ(wait_for(writer), 0);
 }
 
+// A file system may give the second the first one's inode number, unless that is held open.
+TEST_F(FileCalls, AFifoIsNotTheOneThatHadItsName) {
+  ASSERT_EQ(mkfifo("fifo", 0600), 0);
+  const UniqueFd first = open_file("fifo", O_RDWR);
+  write_all(first.get(), "old");
+  fs::remove("fifo");
+  ASSERT_EQ(mkfifo("fifo", 0600), 0);
+  EXPECT_FALSE(wait_readable(open_file("fifo", O_RDWR).get(), {}));
+}
+
 TEST_F(FileCalls, LinksNameTheSameFile) {
   write_file("file", "one");
   fs::create_hard_link("file", "hard");

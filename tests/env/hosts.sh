@@ -77,6 +77,15 @@ test_hip_runs_as_nobody_in_a_container_with_a_small_noexec_dev_shm() {
   expect_match out "^$((300 << 20))\$"
 }
 
+test_rocm_of_another_root_finds_the_gpu() {
+  local file
+  for file in /usr/bin/rocminfo $(ldd /usr/bin/rocminfo | grep -o '/[^ ]* '); do
+    install -D "$file" "../rocm-root$file"
+  done
+  expect_status 0 "${run[@]}" --root ../rocm-root --gpu mi50 -- /usr/bin/rocminfo
+  expect_match out 'Name: +gfx906'
+}
+
 test_the_variables_of_the_command_do_not_reach_the_engine() {
   expect_status 0 "${run[@]}" --as-root --env MARK=1 -- \
     sh -c 'echo $MARK; wc -c <"/proc/$(cat /dev/kfdctl/engine.pid)/environ"'
@@ -95,23 +104,29 @@ test_memory_follows_the_host_and_running_out_names_the_option() {
 
 test_low_hard_limits_work_or_are_named() {
   (
+    mkfifo fifo{1..200}
     ulimit -n 128
-    expect_status 0 "${run[@]}" -- sh -c 'find /usr/share/doc -type d
+    expect_status 0 "${run[@]}" -- sh -c 'find /usr/share/doc -type d; ls -l
       for i in $(seq 100); do sleep 2 & done; rocminfo && wait'
     expect_equal "$(<err)" ''
   )
+  ulimit -f $((256 << 10))
+  expect_status 0 kfdctl run --accel tcg --driver none --memory 512 --timeout 300 -- true
   ulimit -f 1000
   expect_error_line "hard limit on file size.*'ulimit -S -f'" "${run[@]}" -- true
 }
 
 test_a_guest_that_dies_after_its_boot_does_not_give_way() {
   require_namespaces
-  printf '#include <sys/reboot.h>\nint main() { return reboot(RB_POWER_OFF); }' | cc -x c - -o power-off
+  # Only a guest has /dev/kfdctl, so this cannot harm the host even if it runs there by mistake.
+  cc -x c - -o power-off -include sys/reboot.h -include unistd.h \
+    <<<'int main() { return access("/dev/kfdctl", F_OK) || reboot(RB_POWER_OFF); }'
   expect_status 125 "${no_kvm[@]}" kfdctl "${auto[@]}" --engine power-off -- true
   expect_no_match err emulation
 }
 
 test_a_guest_that_the_host_kills_names_the_option_too() {
+  ulimit -t 86400 # as batch systems do
   start_job "${run[@]}" -- sh -c 'echo data >file; echo ready; sleep 1000'
   pkill -KILL -P "$job" -x linux
   expect_job_status 125

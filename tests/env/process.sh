@@ -134,6 +134,25 @@ test_what_the_command_leaves_behind_finishes_its_work_or_is_ended_by_name() {
   expect_errors 'kfdctl: ended what the command left running: sleep'
 }
 
+test_a_slow_reader_costs_what_was_left_behind_none_of_its_output() {
+  "${run[@]}" -- sh -c 'echo ready; seq 300000 &' 2>err | { read -r _ && sleep 12 && cat; } >out
+  seq 300000 | cmp - out
+  expect_errors ''
+}
+
+test_the_time_limit_spares_the_status_of_a_command_that_has_ended() {
+  local limit status
+  # Its reader holds `yes` up until after the limit, which grows until the command has ended by then.
+  for limit in 3 20 60 120; do
+    status=0
+    "${run[@]}" --timeout $limit -- sh -c 'yes & exit 3' 2>err |
+      { sleep $((limit + 2)) && cat >/dev/null; } || status=$?
+    [ "$status" -eq 124 ] || break
+  done
+  expect_equal "$status" 3
+  expect_errors 'kfdctl: ended what the command left running: yes'
+}
+
 test_children_get_time_to_clean_up_after_a_signal_or_the_time_limit() {
   local limit
   echo 'trap "sleep 1; echo $1 >saved; exit" TERM; echo ready; sleep 1000 & wait' >child
@@ -154,7 +173,8 @@ is_stopped() {
 }
 
 test_it_stops_and_goes_on_with_its_job() {
-  start_job "${run[@]}" -- sh -c 'echo ready; until [ -e go ]; do echo tick; sleep 0.05; done'
+  start_job "${run[@]}" -- perl -e '$| = 1; $SIG{CONT} = sub { print "continued\n" };
+    print "ready\n"; until (-e "go") { print "tick\n"; select undef, undef, undef, 0.05 } sleep 1'
   kill -TSTP -- "-$job"
   eventually is_stopped "$job"
   cp out stopped
@@ -163,6 +183,7 @@ test_it_stops_and_goes_on_with_its_job() {
   cmp out stopped
   kill -CONT -- "-$job"
   expect_job_status 0
+  expect_equal "$(grep -c continued out)" 1
 }
 
 test_its_own_crash_is_no_fault_of_the_kernel() {

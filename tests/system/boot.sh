@@ -54,6 +54,23 @@ test_a_crash_of_the_engine_fails_the_run() {
     sh -c 'kill -ABRT "$(cat /dev/kfdctl/engine.pid)"; sleep 1000'
 }
 
+test_a_crash_of_a_worker_fails_the_run_though_the_command_succeeds() {
+  expect_status 125 "${run[@]}" -- sh -c 'mkfifo input; "$0" none <>input >said &
+    until grep -qs ready said; do sleep 0.1; done
+    worker=$(pgrep -n -x kfd-engined); kill -ABRT $worker
+    while [ -e /proc/$worker ]; do sleep 0.1; done' "$build/tests/erring_client"
+  expect_match err 'its worker crashed with signal 6'
+}
+
+test_a_program_without_code_for_the_gpu_is_told_which_fits_even_under_a_script() {
+  local program=$build/tests/offload/two_units
+  [ -x "$program" ] || skip 'there is no hipcc'
+  expect_status 3 "${run[@]}" --vm -- sh -c '"$0" fail; exit' "$program"
+  expect_match err "^kfdctl: $program has code for .*use --gpu mi50 or --gpu w6800$"
+  expect_status 3 "${run[@]}" --vm --gpu mi50 -- "$program" fail
+  expect_no_match err --gpu
+}
+
 test_the_time_limit_gives_status_124() {
   expect_status 124 kfdctl run --vm --timeout 1 -- sleep 1000
   expect_equal "$(cat out err)" 'kfdctl: timed out after 1 s'

@@ -18,13 +18,8 @@ void bear_witness(int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   kfdkit::checked(dup2(socket, STDIN_FILENO), "dup2");
   close_range(STDIN_FILENO + 1, ~0U, 0);
-  for (char number = 0; read_exactly(STDIN_FILENO, &number, 1);) {
-    sigset_t asked;
-    sigemptyset(&asked);
-    sigaddset(&asked, number);
-    const timespec no_wait{};
-    write_all(STDIN_FILENO, sigtimedwait(&asked, nullptr, &no_wait) > 0 ? "y" : "n");
-  }
+  for (char number = 0; read_exactly(STDIN_FILENO, &number, 1);)
+    write_all(STDIN_FILENO, take_pending_signal(number) ? "y" : "n");
 }
 
 }  // namespace

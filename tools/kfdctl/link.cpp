@@ -61,6 +61,11 @@ bool Link::sources_held_up() const {
                      [](const auto& entry) { return !entry.second->may_read(); });
 }
 
+bool Link::sources_have_data() const {
+  return std::any_of(sources_.begin(), sources_.end(),
+                     [](const auto& entry) { return wait_readable(entry.second->fd(), {}); });
+}
+
 bool Link::sinks_flushed() const {
   return std::all_of(sinks_.begin(), sinks_.end(),
                      [](const auto& entry) { return entry.second.sink->flushed(); });

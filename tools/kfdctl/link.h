@@ -33,6 +33,7 @@ class Link {
     kSignalled,     // a kSignal was passed on
     kStopped,       // the command was stopped, by the signal of this number
     kWantTerminal,  // the command reads from its terminal, or has changed its mode
+    kEnded,         // the command has ended, but what it left behind may still run
     kOffset,        // the index of an inherited file, and where the command left its offset
     kNotice,        // a line for the user
     kFailure,       // why the run fails, whatever the command's status
@@ -70,6 +71,7 @@ class Link {
   bool sources_ended() const { return sources_.empty(); }
   // Whether some source has to wait until the other end has taken more of its data.
   bool sources_held_up() const;
+  bool sources_have_data() const;
   bool sinks_flushed() const;
   // The errno of the first write to a sink that failed, other than because its reader left.
   int write_error() const { return write_error_; }

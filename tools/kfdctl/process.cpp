@@ -195,6 +195,14 @@ UniqueFd catch_signals(const std::vector<int>& signals) {
   return UniqueFd(checked(signalfd(-1, &set, SFD_CLOEXEC), "signalfd"));
 }
 
+bool take_pending_signal(int signal) {
+  sigset_t asked;
+  sigemptyset(&asked);
+  sigaddset(&asked, signal);
+  const timespec no_wait{};
+  return sigtimedwait(&asked, nullptr, &no_wait) > 0;
+}
+
 int read_signal(int fd) {
   signalfd_siginfo info{};
   checked(read(fd, &info, sizeof(info)), "signalfd");

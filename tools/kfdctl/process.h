@@ -76,5 +76,7 @@ void stop_by_signal(int signal, bool whole_group = false);
 // Blocks the signals and returns a descriptor from which read_signal() takes them.
 UniqueFd catch_signals(const std::vector<int>& signals);
 int read_signal(int fd);
+// Takes a blocked signal without waiting. Returns whether it was pending.
+bool take_pending_signal(int signal);
 
 }  // namespace kfdctl

@@ -39,6 +39,15 @@ bool other_threads_can_run() {
   return running > 1;
 }
 
+std::string names_of(const Pids& pids) {
+  std::set<std::string> names;
+  for (const pid_t pid : pids) {
+    if (std::string name; std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name))
+      names.insert(" " + printable(name));
+  }
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
 class Init {
  public:
   explicit Init(GuestSpec spec)
@@ -55,6 +64,8 @@ class Init {
       start();
       while (!status_ && Clock::now() < last_moment_)
         pump(needs_polling() ? std::optional(20ms) : std::nullopt);
+      if (status_)
+        link_.send(Link::Message::kEnded);
       let_the_rest_finish();
     });
     attempt([this] { end_processes(); });
@@ -171,7 +182,10 @@ class Init {
   void ask_processes_to_end() {
     if (asked_to_end())
       return;
-    signal_and_continue(commands_processes(), SIGTERM);
+    const Pids pids = commands_processes();
+    if (status_ && !pids.empty())
+      link_.send(Link::Message::kNotice, "ended what the command left running:" + names_of(pids));
+    signal_and_continue(pids, SIGTERM);
     last_moment_ = Clock::now() + GuestSpec::kTimeToEnd;
   }
 
@@ -186,36 +200,35 @@ class Init {
     return false;
   }
 
+  // Whether a process computes, waits for a file, or waits for us to take its output. This is a
+  // sample, which can miss a process that changes from one of these to another.
+  bool work_is_seen() const {
+    return other_threads_can_run() || host_files_are_busy() || link_.sources_have_data();
+  }
+
   // Under env(1), what the command leaves behind goes on. That may be a `tee` with output still to
   // write, or a server that would never end. So processes are waited for while any of them works.
   // After a signal they also get time to clean up, in which they may sleep.
   void let_the_rest_finish() {
-    constexpr auto kLongestWork = 10s;
-    constexpr auto kQuietTime = 30ms;
+    constexpr int kQuietSamples = 4;
 
-    const Clock::time_point start = Clock::now();
+    Clock::time_point sampled = Clock::now();
     const bool signalled = group_signalled_ || WIFSIGNALED(status_.value_or(0));
-    Clock::time_point end = signalled ? start + GuestSpec::kTimeToEnd : start + kQuietTime;
+    const Clock::time_point earliest = signalled ? sampled + GuestSpec::kTimeToEnd : sampled;
+    Clock::time_point latest = sampled + 10s;
+    int quiet_samples = 0;
     const bool some_are_left = wait_for_processes([&] {
-      if (other_threads_can_run() || host_files_are_busy() || link_.sources_held_up())
-        end = std::max(end, Clock::now() + kQuietTime);
-      return asked_to_end() || Clock::now() >= std::min(end, start + kLongestWork);
+      const Clock::time_point before = std::exchange(sampled, Clock::now());
+      if (link_.sources_held_up())
+        latest += sampled - before;  // a slow reader on the host, such as a pager, is to blame
+      quiet_samples = work_is_seen() ? 0 : quiet_samples + 1;
+      return asked_to_end() || sampled >= latest ||
+             (sampled >= earliest && quiet_samples >= kQuietSamples);
     });
     if (!some_are_left)
       return;
-    if (!asked_to_end())
-      link_.send(Link::Message::kNotice, "ended what the command left running:" + name_processes());
     ask_processes_to_end();
     wait_for_processes([this] { return Clock::now() >= last_moment_; });
-  }
-
-  std::string name_processes() const {
-    std::set<std::string> names;
-    for (const pid_t pid : commands_processes()) {
-      if (std::string name; std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name))
-        names.insert(" " + printable(name));
-    }
-    return fmt::format("{}", fmt::join(names, ","));
   }
 
   // Returns whether any child is left.

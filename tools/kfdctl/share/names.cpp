@@ -104,8 +104,9 @@ void Names::link(fuse_req_t request, fuse_ino_t id, fuse_ino_t folder, const cha
 }
 
 void Names::unlink(fuse_req_t request, fuse_ino_t folder, const char* name) {
-  change(request, nodes_.at(folder), name,
-         [&](int fd, const char* entry) { return unlinkat(fd, entry, 0); });
+  Node& parent = nodes_.at(folder);
+  nodes_.prepare_removal(parent, nodes_.name_on_host(parent, name));
+  change(request, parent, name, [&](int fd, const char* entry) { return unlinkat(fd, entry, 0); });
   fuse_reply_err(request, 0);
 }
 
@@ -120,6 +121,7 @@ void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse
   Node& from = nodes_.at(folder);
   Node& to = nodes_.at(new_folder);
   const std::string new_entry = nodes_.name_on_host(to, new_name);
+  nodes_.prepare_removal(to, new_entry);
   change(request, from, name, [&](int fd, const char* entry) {
     rights_.require_writable(to, new_name);
     return renameat2(fd, entry, nodes_.open(to)->get(), new_entry.c_str(), flags);

@@ -149,8 +149,6 @@ void Nodes::hold(Node& node) {
     node.descriptors.push_back(fd);
   else if (!(fcntl(fd->get(), F_GETFL) & O_PATH))
     return;  // the guest has it open, and that descriptor must close when the guest's does
-  if (S_ISFIFO(node.attributes.stx_mode) || S_ISSOCK(node.attributes.stx_mode))
-    node.pin = fd;
   recent_files_.push_back(fd);
   if (recent_files_.size() > kRecentFiles)
     recent_files_.pop_front();
@@ -181,11 +179,21 @@ Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) 
                   {.source = folder.source, .attributes = attributes_of(file->get())});
 }
 
+Node* Nodes::find_known(Node& folder, const std::string& name) {
+  const std::optional<Place> place = locate(folder, name);
+  const auto found = place ? by_identity_.find(identity_of(*place)) : by_identity_.end();
+  return found == by_identity_.end() ? nullptr : found->second;
+}
+
 void Nodes::moved_to(Node& folder, const std::string& name) {
-  if (const std::optional<Place> place = locate(folder, name)) {
-    if (const auto found = by_identity_.find(identity_of(*place)); found != by_identity_.end())
-      set_name(*found->second, folder, name);
-  }
+  if (Node* node = find_known(folder, name))
+    set_name(*node, folder, name);
+}
+
+void Nodes::prepare_removal(Node& folder, const std::string& name) {
+  Node* node = find_known(folder, name);
+  if (node && (S_ISFIFO(node->attributes.stx_mode) || S_ISSOCK(node->attributes.stx_mode)))
+    node->pin = open(*node);
 }
 
 void Nodes::forget(uint64_t id, uint64_t lookups) {

@@ -74,6 +74,8 @@ class Nodes {
   Node& adopt(Node& folder, const std::string& name, const SharedFd& file);
   // Notes the new name of an entry that was renamed.
   void moved_to(Node& folder, const std::string& name);
+  // Call before an entry is unlinked or replaced. See Node::pin.
+  void prepare_removal(Node& folder, const std::string& name);
   void forget(uint64_t id, uint64_t lookups);
   // Call before a file may lose its name, so that its space on the disk is freed at once.
   void release_recent_files() { recent_files_.clear(); }
@@ -88,6 +90,7 @@ class Nodes {
 
  private:
   std::optional<Place> locate(Node& folder, const std::string& name);
+  Node* find_known(Node& folder, const std::string& name);
   Node& remember(Node& folder, const std::string& name, const Place& place);
   void hold(Node& node);
   void set_name(Node& node, const Node& folder, const std::string& name) const;

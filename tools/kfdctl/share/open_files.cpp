@@ -6,6 +6,8 @@
 #include <sys/statfs.h>
 #include <sys/uio.h>
 
+#include <algorithm>
+
 #include "common/system_error.h"
 #include "tools/kfdctl/share/names.h"
 
@@ -46,7 +48,9 @@ void OpenFiles::add_handle(Handle handle, fuse_file_info* file) {
     handle.cached = false;
   if (handle.inherited && size_is_made_up(handle.fd->get()))
     handle.cached = false;
-  node.descriptors.push_back(handle.fd);
+  if (std::ranges::none_of(node.descriptors,
+                           [&](const auto& fd) { return fd.lock() == handle.fd; }))
+    node.descriptors.push_back(handle.fd);
   if (PageCopies* copies = cache_.prepare_access(node); copies && (handle.flags & O_TRUNC))
     copies->drop();
 

@@ -31,6 +31,8 @@ class Launcher {
   // the `features`, which are named like their modules.
   virtual GuestSpec::Ports ports() const = 0;
   virtual Strings needed_modules(Strings features) const = 0;
+  // Fails if the resource limits rule out a guest of this size.
+  virtual void require_room_for_memory(unsigned /*mib*/) const {}
   // Killing the child ends the whole guest.
   virtual std::unique_ptr<Child> start(const Boot& boot) const = 0;
   // Whether a boot that failed with this log is known to fail only now and then.

@@ -5,7 +5,6 @@
 
 #include <fstream>
 
-#include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/process.h"
 #include "tools/kfdctl/text.h"
 
@@ -57,14 +56,6 @@ unsigned default_memory_mib(const fs::path& root) {
   const uint64_t bytes = std::min({host_bytes(root), cgroup_bytes(root), hard_limit(RLIMIT_FSIZE),
                                    hard_limit(RLIMIT_AS) / 2, hard_limit(RLIMIT_DATA) / 2});
   return static_cast<unsigned>(std::max((bytes >> 20) / 4 * 3, kLeastMib));
-}
-
-void require_room_for_memory(unsigned mib) {
-  if (hard_limit(RLIMIT_FSIZE) >> 20 < mib)
-    fail(
-        "a guest's {} MiB of RAM count as a file, which the hard limit on file size forbids; set "
-        "only the soft one, with 'ulimit -S -f'",
-        mib);
 }
 
 }  // namespace kfdctl

@@ -9,7 +9,4 @@ namespace kfdctl {
 // resource limits say so. `root` is where /proc and /sys are.
 unsigned default_memory_mib(const fs::path& root = "/");
 
-// Fails if the resource limits rule out a guest of this size.
-void require_room_for_memory(unsigned mib);
-
 }  // namespace kfdctl

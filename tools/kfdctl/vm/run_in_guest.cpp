@@ -54,7 +54,7 @@ class GuestRun {
       : options_(options),
         layout_(layout),
         memory_mib_(options.memory_mib ? options.memory_mib : default_memory_mib()) {
-    require_room_for_memory(memory_mib_);
+    signal(SIGXFSZ, SIG_IGN);
     spec_.last_pid = choose_last_pid();
     spec_.hostname = read_line("/proc/sys/kernel/hostname");
     spec_.gpus = gpus_parameter(options.gpus);
@@ -82,6 +82,7 @@ class GuestRun {
     Accelerators accelerators(options_, layout_);
     Outcome outcome;
     while (const std::unique_ptr<Launcher> launcher = accelerators.next()) {
+      launcher->require_room_for_memory(memory_mib_);
       const UniqueFd initramfs = build_initramfs(*launcher);
       if (const std::optional<std::string> notice = accelerators.emulation_notice())
         complain(*notice);
@@ -162,7 +163,6 @@ class GuestRun {
     if (!signals_) {
       signals_.emplace(spec_.process.ignored_signals);
       signal(SIGPIPE, SIG_IGN);
-      signal(SIGXFSZ, SIG_IGN);
       if (options_.timeout_seconds)
         deadline_ = Session::Clock::now() + std::chrono::seconds(options_.timeout_seconds);
     }

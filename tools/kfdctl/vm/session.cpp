@@ -56,6 +56,7 @@ Session::Session(const Launcher& launcher, Boot boot, const Context& context)
 Outcome Session::run() && {
   while (!guest_is_done())
     pump();
+  outcome_.timed_out |= Clock::now() >= end_deadline_;
   if (!outcome_.status && !link_->connected() && wait_readable(guest_->pidfd(), 1s))
     outcome_.launcher_status = guest_->wait();
   guest_->kill();
@@ -109,9 +110,10 @@ void Session::pump() {
     outcome_.interrupted_by = last_signal_;
 }
 
-// The guest ends as it usually does, so that what the command wrote reaches the host.
+// The guest ends as it usually does, so that what the command wrote reaches the host. A command
+// that has ended in time keeps its status, and only what it left behind is ended.
 void Session::on_deadline() {
-  outcome_.timed_out = true;
+  outcome_.timed_out = !command_ended_;
   context_.deadline = Clock::time_point::max();
   end_deadline_ = Clock::now();
   if (outcome_.started) {
@@ -136,6 +138,9 @@ void Session::on_message(Link::Message message, const std::string& text) {
       return;
     case Link::Message::kWantTerminal:
       return terminal_->give();
+    case Link::Message::kEnded:
+      command_ended_ = true;
+      return;
     case Link::Message::kOffset:
       return offset_reports_.push_back(text);
     case Link::Message::kNotice:
@@ -189,6 +194,7 @@ void Session::stop_with_command(int number) {
     terminal_->take_back();
   // A raw terminal has not sent Ctrl-Z to the rest of the job.
   stop_by_signal(number, had_terminal && !asked);
+  context_.signals.discard(SIGCONT);  // there is none if Linux refused to stop an orphaned group
 
   if (signal_deadline_ != Clock::time_point::max())
     signal_deadline_ = Clock::now() + kPatience;

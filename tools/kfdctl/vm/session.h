@@ -70,6 +70,7 @@ class Session {
   Outcome outcome_;
   Strings offset_reports_;
   std::optional<int> stopped_by_;
+  bool command_ended_ = false;
   bool passed_on_stop_ = false;
   int last_signal_ = 0;
   // When to give up on a guest that does not answer a signal, or does not end after its time.

@@ -33,4 +33,9 @@ SignalCatcher::Signal SignalCatcher::take() {
   return signal;
 }
 
+void SignalCatcher::discard(int number) {
+  if (take_pending_signal(number))
+    witness_.group_got(number);
+}
+
 }  // namespace kfdctl

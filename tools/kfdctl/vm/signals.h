@@ -24,6 +24,8 @@ class SignalCatcher {
   // Polls readable when there is a signal to take.
   int fd() const { return signals_.get(); }
   Signal take();
+  // Drops the signal of this number, if one is pending.
+  void discard(int number);
 
  private:
   std::set<int> ignored_{SIGCONT, SIGURG, SIGWINCH};

@@ -2,6 +2,9 @@
 #include "tools/kfdctl/vm/uml.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "tools/kfdctl/failure.h"
 
 namespace kfdctl {
 
@@ -10,6 +13,14 @@ std::optional<Kernel> UmlLauncher::find_kernel(const Layout& layout) {
   if (access((folder / "linux").c_str(), X_OK) != 0)
     return std::nullopt;
   return Kernel{read_line(folder / "release"), folder / "linux", folder};
+}
+
+void UmlLauncher::require_room_for_memory(unsigned mib) const {
+  if (hard_limit(RLIMIT_FSIZE) >> 20 < mib)
+    fail(
+        "the fast guest's {} MiB of RAM are a file, which the hard limit on file size forbids; "
+        "lower --memory, or set only the soft limit, with 'ulimit -S -f'",
+        mib);
 }
 
 std::unique_ptr<Child> UmlLauncher::start(const Boot& boot) const {

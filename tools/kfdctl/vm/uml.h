@@ -17,6 +17,7 @@ class UmlLauncher final : public Launcher {
   const Kernel& kernel() const override { return kernel_; }
   GuestSpec::Ports ports() const override { return GuestSpec::Ports::kHostFd; }
   Strings needed_modules(Strings) const override { return {}; }  // all are built in
+  void require_room_for_memory(unsigned mib) const override;
   std::unique_ptr<Child> start(const Boot& boot) const override;
 
  private:

@@ -34,17 +34,16 @@ void give_advice(const Outcome& outcome, const FileRecord& files, unsigned memor
 void explain_lost_guest(const Outcome& outcome, unsigned memory_mib) {
   complain(outcome.started ? "the guest stopped before the command ended"
                            : "the guest did not start");
-  if (outcome.launcher_status == SIGKILL && hard_limit(RLIMIT_CPU) != RLIM_INFINITY)
+  if (outcome.launcher_status != SIGKILL)
+    return show(outcome.launcher_messages + outcome.log.last_lines());
+  complain(
+      fmt::format("it was killed, as when the host or its cgroup runs out of RAM; it could "
+                  "use {} MiB, which --memory sets",
+                  memory_mib));
+  if (hard_limit(RLIMIT_CPU) != RLIM_INFINITY)
     complain(
-        "it was killed, perhaps by the hard limit on CPU time, which counts the guest's kernel "
-        "too; set only the soft one, with 'ulimit -S -t'");
-  else if (outcome.launcher_status == SIGKILL)
-    complain(
-        fmt::format("it was killed, as when the host or its cgroup runs out of RAM; it could "
-                    "use {} MiB, which --memory sets",
-                    memory_mib));
-  else
-    show(outcome.launcher_messages + outcome.log.last_lines());
+        "the hard limit on CPU time kills too, and counts the guest's kernel; set only the soft "
+        "one, with 'ulimit -S -t'");
 }
 
 }  // namespace
