@@ -14,6 +14,7 @@ set(run ${KFDKIT_KFDCTL} run --vm --accel uml --timeout 600)
 fast_guest_test(seccomp ${run} --kernel-arg seccomp=on -- $<TARGET_FILE:fast-guest-test>)
 fast_guest_test(ptrace ${run} --kernel-arg seccomp=off -- $<TARGET_FILE:fast-guest-test>)
 fast_guest_test(host ${CMAKE_CURRENT_SOURCE_DIR}/host.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(fast-guest/host PROPERTIES RUN_SERIAL ON)  # a case needs an idle CPU
 fast_guest_test(cache ${CMAKE_CURRENT_SOURCE_DIR}/cache.sh ${PROJECT_BINARY_DIR})
 
 if(HIPCC)

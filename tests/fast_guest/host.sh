@@ -84,6 +84,29 @@ test_ptrace_mode_does() {
   expect_equal "$(tracers)" "$kernel"
 }
 
+# Prints the distinct affinities of the guest's kernel and processes.
+affinities() {
+  local pid
+  for pid in "$kernel" $(pgrep -P "$kernel"); do
+    awk '/^Cpus_allowed_list:/ { print $2 }' "/proc/$pid/status" 2>/dev/null || true
+  done | sort -u
+}
+
+# is_on_one_cpu [OTHER_THAN] sets $cpu.
+is_on_one_cpu() {
+  cpu=$(affinities)
+  [[ $cpu =~ ^[0-9]+$ && $cpu != "${1:-}" ]]
+}
+
+test_it_stays_together_on_one_cpu_and_leaves_a_busy_one() {
+  [ "$(nproc)" -gt 1 ] || skip 'there is only one CPU'
+  start_guest
+  eventually is_on_one_cpu
+  timeout 200 taskset -c "$cpu" sh -c 'while :; do :; done' &
+  eventually is_on_one_cpu "$cpu"
+  kill $!
+}
+
 # An emulated guest is the host here, so that the limit is ours to set. Its Linux 6.1 is also older
 # than the flags that UML gives to memfd_create().
 test_an_old_host_with_a_low_limit_on_mappings() {

@@ -55,6 +55,7 @@ add_library(kfdctl_host STATIC
   shared_engine.cpp
   vm/accelerators.cpp
   vm/caller.cpp
+  vm/cpu_keeper.cpp
   vm/folders.cpp
   vm/initramfs.cpp
   vm/kernel.cpp

@@ -40,6 +40,7 @@ class FileServer {
   FileServer& operator=(const FileServer&) = delete;
   ~FileServer() { stop(); }
 
+  pthread_t thread() { return thread_.native_handle(); }
   // Closes the guest's files, and so releases its locks.
   void stop();
 

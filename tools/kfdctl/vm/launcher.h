@@ -33,6 +33,8 @@ class Launcher {
   virtual Strings needed_modules(Strings features) const = 0;
   // Fails if the resource limits rule out a guest of this size.
   virtual void require_room_for_memory(unsigned /*mib*/) const {}
+  // Whether the guest is made of processes that only ever run in turns.
+  virtual bool runs_in_turns() const { return false; }
   // Killing the child ends the whole guest.
   virtual std::unique_ptr<Child> start(const Boot& boot) const = 0;
   // Whether a boot that failed with this log is known to fail only now and then.

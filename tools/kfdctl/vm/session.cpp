@@ -51,11 +51,14 @@ Session::Session(const Launcher& launcher, Boot boot, const Context& context)
   file_server_.emplace(std::move(files), context.exports);
   if (frames)
     network_.emplace(std::move(frames));
+  if (launcher.runs_in_turns())
+    cpu_keeper_.emplace(guest_->pid(), file_server_->thread());
 }
 
 Outcome Session::run() && {
   while (!guest_is_done())
     pump();
+  cpu_keeper_.reset();
   outcome_.timed_out |= Clock::now() >= end_deadline_;
   if (!outcome_.status && !link_->connected() && wait_readable(guest_->pidfd(), 1s))
     outcome_.launcher_status = guest_->wait();

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tools/kfdctl/vm/caller.h"
+#include "tools/kfdctl/vm/cpu_keeper.h"
 #include "tools/kfdctl/vm/launcher.h"
 #include "tools/kfdctl/vm/network.h"
 #include "tools/kfdctl/vm/signals.h"
@@ -66,6 +67,7 @@ class Session {
   std::optional<FileServer> file_server_;
   std::optional<NetworkStack> network_;
   std::unique_ptr<Child> guest_;
+  std::optional<CpuKeeper> cpu_keeper_;
 
   Outcome outcome_;
   Strings offset_reports_;

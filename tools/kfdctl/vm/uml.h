@@ -18,6 +18,7 @@ class UmlLauncher final : public Launcher {
   GuestSpec::Ports ports() const override { return GuestSpec::Ports::kHostFd; }
   Strings needed_modules(Strings) const override { return {}; }  // all are built in
   void require_room_for_memory(unsigned mib) const override;
+  bool runs_in_turns() const override { return true; }
   std::unique_ptr<Child> start(const Boot& boot) const override;
 
  private:
