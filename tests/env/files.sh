@@ -215,10 +215,7 @@ test_the_shared_memory_of_rocm_itself_is_each_guests_own() {
 }
 
 test_another_root_has_its_own_files_and_the_current_folder() {
-  local file
-  for file in /bin/sh /bin/cat $(ldd /bin/sh /bin/cat | grep -o '/[^ ]* '); do
-    install -D "$file" "../root$file"
-  done
+  make_root ../root /bin/sh /bin/cat
   mkdir ../root/etc
   echo other >../root/etc/os-release
   echo here >file

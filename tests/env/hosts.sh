@@ -78,10 +78,8 @@ test_hip_runs_as_nobody_in_a_container_with_a_small_noexec_dev_shm() {
 }
 
 test_rocm_of_another_root_finds_the_gpu() {
-  local file
-  for file in /usr/bin/rocminfo $(ldd /usr/bin/rocminfo | grep -o '/[^ ]* '); do
-    install -D "$file" "../rocm-root$file"
-  done
+  # rocminfo runs `lsmod | grep amdgpu`.
+  make_root ../rocm-root /usr/bin/{rocminfo,lsmod,grep} /bin/sh
   expect_status 0 "${run[@]}" --root ../rocm-root --gpu mi50 -- /usr/bin/rocminfo
   expect_match out 'Name: +gfx906'
 }

@@ -35,6 +35,14 @@ expect_errors() {
   expect_equal "$(sed '/^kfdctl: using slow software emulation/d' err)" "$1"
 }
 
+# make_root FOLDER PROGRAM... makes a root file system of the programs and their libraries.
+make_root() {
+  local file
+  for file in "${@:2}" $(ldd "${@:2}" | grep -o '/[^ ]* '); do
+    install -D "$file" "$1$file"
+  done
+}
+
 require_root() {
   [ "$(id -u)" -eq 0 ] || skip 'this needs root'
 }
