@@ -175,7 +175,8 @@ TEST_F(AtATerminal, CtrlCEndsTheCallingScriptToo) {
 }
 
 TEST_F(AtATerminal, TheEndOfTheCommandDoesNotHangUpOnWhatItLeftBehind) {
-  enter(R"($RUN bash -c 'exec > >(sort -n | tail -n 1); seq 20000'; sleep 1)");
+  enter(R"($RUN bash -c 'echo ready; exec > >(sort -n | tail -n 1); seq 20000'; sleep 1)");
+  await("ready\r\n");
   EXPECT_EQ(await("host> "), "20000\r\n");
 }
 
