@@ -30,10 +30,11 @@ without_source() {
 run_a_guest_from_the_packages() {
   local guest
   without_source sh -c 'dpkg -i /opt/old/kfdkit_* /opt/old/kfdkit-fast-guest_* /opt/old/lib*'
-  for guest in --accel=uml --kernel=6.1 --kernel=6.12; do
-    [ $guest != --kernel=6.1 ] || without_source sh -c 'dpkg -i /opt/old/kfdkit-dkms_*'
+  for guest in uml 'tcg --kernel 6.1' 'tcg --kernel 6.12'; do
+    [[ $guest != *6.1 ]] || without_source sh -c 'dpkg -i /opt/old/kfdkit-dkms_*'
+    # shellcheck disable=SC2086 # it has several words
     expect_status 0 without_source setpriv --reuid nobody --regid nogroup --clear-groups \
-      kfdctl run --vm $guest --cpus 1 --timeout 600 -- rocminfo
+      kfdctl run --accel $guest --cpus 1 --timeout 600 -- rocminfo
     expect_match out gfx90a
     expect_equal "$(<err)" ''
   done
