@@ -214,6 +214,14 @@ test_the_shared_memory_of_rocm_itself_is_each_guests_own() {
   expect_equal "$(cat out $name* | xargs)" 'guest host'
 }
 
+test_a_new_fifo_is_not_the_one_that_the_host_removed() {
+  start_job "${run[@]}" -- bash -c 'mkfifo old; exec 3<>old; echo stale >&3; touch other; rm other
+    sleep 0.1; echo ready; while ls | grep -q old; do sleep 0.1; done
+    mkfifo new; exec 4<>new; ! read -t 0 <&4'
+  rm old
+  expect_job_status 0
+}
+
 test_another_root_has_its_own_files_and_the_current_folder() {
   make_root ../root /bin/sh /bin/cat
   mkdir ../root/etc

@@ -191,9 +191,15 @@ class Init {
 
   bool asked_to_end() const { return last_moment_ != Clock::time_point::max(); }
 
-  // Returns whether any of the command's processes is left once `done` says so.
+  void pump_for(Clock::duration time) {
+    for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;)
+      pump(std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()));
+  }
+
+  // Returns whether any of the command's processes is left once `done` says so. Looking for them
+  // after each event of the link would slow their output down.
   bool wait_for_processes(const std::function<bool()>& done) {
-    for (; reap() && !commands_processes().empty(); pump(10ms)) {
+    for (; reap() && !commands_processes().empty(); pump_for(10ms)) {
       if (done())
         return true;
     }

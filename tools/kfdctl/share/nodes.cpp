@@ -18,7 +18,7 @@ using kfdkit::checked;
 
 constexpr uint64_t kOpenFolders = 128;
 constexpr size_t kRecentFiles = 8;
-constexpr unsigned kStatxFields = STATX_BASIC_STATS | STATX_MNT_ID;
+constexpr unsigned kStatxFields = STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID;
 
 [[noreturn]] void throw_stale() { throw std::system_error(ESTALE, std::generic_category()); }
 
@@ -35,7 +35,8 @@ uint64_t device_of(const Place& place) {
 // Two places are one node if they have the same identity. A file keeps its node under every name,
 // so that the guest caches and locks it once. Linux lets a folder have only one name, so one that
 // is seen in two places is two nodes. A link's target is cached, and file systems reuse inode
-// numbers at once, so the time tells a new link from the old.
+// numbers at once, so the time tells a new link from the old. The same goes for a FIFO or socket
+// that the host has removed while the guest still uses it.
 Node::Identity identity_of(const Place& place) {
   const struct statx& file = place.attributes;
   if (place.synthetic)
@@ -48,6 +49,9 @@ Node::Identity identity_of(const Place& place) {
   } else if (S_ISLNK(file.stx_mode)) {
     identity[4] = file.stx_ctime.tv_sec;
     identity[5] = file.stx_ctime.tv_nsec;
+  } else if (S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode)) {
+    identity[4] = file.stx_btime.tv_sec;
+    identity[5] = file.stx_btime.tv_nsec;
   }
   return identity;
 }

@@ -50,7 +50,7 @@ struct Node : Place {
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
   std::weak_ptr<const UniqueFd> for_readers{};  // see Handle::borrows_fd
   // The guest opens FIFOs and sockets by itself. This keeps the host from giving the inode number
-  // of an unlinked one to another, which the guest would take for the same.
+  // of an unlinked one to another, which may be too close in age to be told from it.
   SharedFd pin{};
   std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
 
