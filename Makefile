@@ -93,7 +93,7 @@ demo: demo-packages configure ## Set up, build, and run rocminfo and a HIP progr
 		scripts/install-packages scripts/packages-qemu.txt && \
 		scripts/fetch-kernel 6.12 $(CACHE)/kernels && \
 		scripts/build-module kernel $(CACHE)/kernels/6.12 $(BUILD) -j$(JOBS) && \
-		$(MAKE) --no-print-directory demo-run GUEST='--kernel 6.12'; \
+		$(MAKE) --no-print-directory demo-run GUEST='--accel tcg'; \
 	fi
 
 demo-run:
