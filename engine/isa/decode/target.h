@@ -20,6 +20,12 @@ enum Feature : uint32_t {
   kGfx9 = 1 << 5,
 };
 
+// Ways in which an instruction behaves differently from one target to another.
+enum Trait : uint32_t {
+  // With error correction a register is always written whole, so a d16 load clears its other half.
+  kSramEcc = 1 << 0,
+};
+
 // A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.
 // Braces multiply a name, as in a shell. A final '+' is Opcode::has_literal, a '*' has_carry.
 struct OpcodeList {
@@ -38,10 +44,12 @@ struct Target {
   std::string_view name;
   uint32_t version;  // gfx_target_version
   uint32_t features;
+  uint32_t traits;
   std::array<std::vector<Opcode>, kEncodings> opcodes = {};
 
   unsigned generation() const { return version / 10000; }
   bool has(uint32_t wanted) const { return (features & wanted) == wanted; }
+  bool has(Trait trait) const { return (traits & trait) != 0; }
   const Opcode* find(Encoding encoding, unsigned number) const;
 };
 

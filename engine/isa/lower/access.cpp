@@ -90,8 +90,10 @@ void emit_load_to_lds(Builder& b, const Step& access, const DataFormat& format,
 void emit_load(Builder& b, const Step& access, const DataFormat& format, unsigned result_code) {
   const unsigned result = b.vector_registers(result_code, (format.bytes + 3) / 4);
   const unsigned value = load_to_temporary(b, access, format);
-  if (format.place != kWhole)
-    b.compute({.run = b.alu().insert, .src = {value, result}, .parameter = half_of(format)});
+  if (format.place != kWhole) {
+    const unsigned rest = b.target().has(kSramEcc) ? row::kZero : result;
+    b.compute({.run = b.alu().insert, .src = {value, rest}, .parameter = half_of(format)});
+  }
   b.redirect(result);
 }
 

@@ -65,6 +65,15 @@ std::vector<HostPath> supported_paths() {
   return paths;
 }
 
+uint32_t raw_dwords(const Target& target) {
+  return target.generation() >= 10 ? 0x31014000 : 0x00020000;
+}
+
+uint32_t dwords_by_lane(const Target& target) {
+  constexpr uint32_t kAddsLane = 1 << 23;
+  return kAddsLane | (target.generation() >= 10 ? 0x21014000 : 0);
+}
+
 Gpu::Gpu(std::string_view target, HostPath path)
     : target_(target_named(target)),
       file_(make_memory_file()),

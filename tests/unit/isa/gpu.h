@@ -20,6 +20,10 @@ namespace kfdkit::isa::test {
 const Target& target_named(std::string_view name);
 std::vector<HostPath> supported_paths();
 
+// The last word of a buffer descriptor: for dwords at byte offsets, and for a record for each lane.
+uint32_t raw_dwords(const Target& target);
+uint32_t dwords_by_lane(const Target& target);
+
 template <class T>
 struct Array : std::span<T> {
   uint64_t address;

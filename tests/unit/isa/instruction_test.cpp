@@ -29,7 +29,8 @@ struct Case {
 u32 bits(float value) { return std::bit_cast<u32>(value); }
 
 // s[4:5] points to the dwords 0, 1, 2... 255, and s[6:7] to scratch. The workgroup has 1 KiB of
-// LDS. `set` puts values into consecutive VGPRs from v2.
+// LDS. `set` puts values into consecutive VGPRs from v2, and `buffer` puts a descriptor of the
+// dwords into s[8:11].
 void check(Flavour flavour, const std::vector<Case>& cases) {
   constexpr size_t kSlotWords = 128;
   std::string source = R"(
@@ -39,6 +40,14 @@ void check(Flavour flavour, const std::vector<Case>& cases) {
         v_mov_b32 v4, \c
         v_mov_b32 v5, \d
       .endm)";
+  source += fmt::format(R"(
+      .macro buffer records, stride=0, word3={}
+        s_mov_b32 s8, s4
+        s_or_b32 s9, s5, \stride << 16
+        s_mov_b32 s10, \records
+        s_mov_b32 s11, \word3
+      .endm)",
+                        raw_dwords(target_named(flavour.target)));
   for (const Case& each : cases) {
     source += fmt::format(
         "\n.p2align 9;v_mov_b32 v1, v0;v_mov_b32 v0, 0x5a5a5a5a;{};s_mov_b32 exec_lo, -1;"
@@ -60,7 +69,7 @@ void check(Flavour flavour, const std::vector<Case>& cases) {
       const Array<u32> out = gpu.allocate<u32>(lanes);
       const Array<u32> data = gpu.allocate<u32>(256);
       std::iota(data.begin(), data.end(), 0);
-      const uint64_t one_dword_per_lane = uint64_t{1 << 23 | 2 << 28} << 32 | lanes;
+      const uint64_t one_dword_per_lane = uint64_t{dwords_by_lane(gpu.target())} << 32 | lanes;
       const uint64_t sgprs[] = {out.address | uint64_t{4} << 48, one_dword_per_lane, data.address,
                                 grid.dispatch.scratch_base};
       std::memcpy(grid.dispatch.user_sgprs.data(), sgprs, sizeof sgprs);
@@ -227,7 +236,6 @@ TEST(Instructions, Memory) {
       {scalar.c_str(), 0x90},
       {"s_mov_b32 s8, 77;s_store_dword s8, s[4:5], 8 glc;s_dcache_wb;set;global_load_dword v0, v2, s[4:5] offset:8", 77},
       {"s_mov_b32 s8, 50;s_mov_b32 s9, 3;s_atomic_cmpswap s[8:9], s[4:5], 12 glc;s_load_dword s9, s[4:5], 12;s_add_u32 s8, s8, s9;v_mov_b32 v0, s8", 53},
-      {"set 1024;global_load_sbyte_d16_hi v0, v2, s[4:5] offset:-4", 0xffff5a5a},
       {"set 0, 3;global_atomic_inc v0, v2, v3, s[4:5] glc", BY_LANE(lane % 4)},
       {"set 0, 3;global_atomic_dec v0, v2, v3, s[4:5] glc", BY_LANE(-lane % 4)},
       {"set 0, 0.5;global_atomic_add_f32 v2, v3, s[4:5];global_load_dword v0, v2, s[4:5]", bits(32)},
@@ -245,6 +253,23 @@ TEST(Instructions, Memory) {
       {"s_mov_b64 flat_scratch, s[6:7];set 8;scratch_store_dword v2, v1, off;s_load_dword s8, s[6:7], 0x214;v_mov_b32 v0, s8", 5},
       {"s_mov_b64 flat_scratch, s[6:7];set 6, 0x20000, 0x11223344;flat_store_dword v[2:3], v4;s_mov_b32 s8, 8;scratch_load_ushort v0, off, s8", 0x1122},
   });
+}
+
+// From LLVM's d16PreservesUnusedBits, and Tensile's HasEccHalf, which ORs two such loads together.
+TEST(Instructions, HalfLoadsClearTheOtherHalfOnlyWithSramEcc) {
+  for (const Flavour flavour : {Flavour{"gfx900"}, {"gfx906"}, {"gfx90a"}, {"gfx1030", true}}) {
+    const std::string_view target = flavour.target;
+    const u32 rest = target == "gfx906" || target == "gfx90a" ? 0 : kOld;
+    const u32 low = rest & 0xffff, high = rest & 0xffff0000;
+    check(flavour, {
+        {"set 0, 0x40003c00;ds_write_b32 v2, v3;ds_read_u16_d16_hi v0, v2 offset:2", 0x40000000 | low},
+        {"set 0, 0x80;ds_write_b32 v2, v3;ds_read_i8_d16 v0, v2", high | 0xff80},
+        {"set 1024;global_load_sbyte_d16_hi v0, v2, s[4:5] offset:-4", 0xffff0000 | low},
+        {"set s4, s5;flat_load_ubyte_d16 v0, v[2:3] offset:12", high | 3},
+        {"buffer 40;buffer_load_short_d16_hi v0, off, s[8:11], 0 offset:8", 0x20000 | low},
+        {"buffer 40;buffer_load_short_d16 v0, off, s[8:11], 0 offset:40", high},
+    });
+  }
 }
 
 TEST(Instructions, BufferFormats) {
