@@ -16,6 +16,7 @@ add_library(engine STATIC
   queue/save_area.cpp
   schedule/crew.cpp
   schedule/launch.cpp
+  schedule/occupancy.cpp
   schedule/scheduler.cpp
   schedule/worker.cpp
   serve.cpp

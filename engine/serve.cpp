@@ -69,7 +69,7 @@ class Server {
       case VGPU_QUEUE_PM4:
         Pm4Processor(queue_, scheduler_).run_ring();
       case VGPU_QUEUE_SDMA:
-        run_sdma_queue(queue_, max_threads_);
+        run_sdma_packets(queue_, Ring(queue_), max_threads_);
       default:
         throw QueueError(cause::kPacket, "the queue has the unknown format {}", info.format);
     }

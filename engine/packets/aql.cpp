@@ -34,15 +34,35 @@ class UserSgprs {
   void offer(unsigned property, const T& value) {
     if (!bit(wanted_, property))
       return;
-    const size_t size = std::min(sizeof value, rest_.size());
-    std::memcpy(rest_.data(), &value, size);
-    rest_ = rest_.subspan(size);
+    const std::span room = take(sizeof value);
+    std::memcpy(room.data(), &value, room.size());
+  }
+
+  std::span<std::byte> take(size_t bytes) {
+    const std::span room = rest_.first(std::min(bytes, rest_.size()));
+    rest_ = rest_.subspan(room.size());
+    return room;
   }
 
  private:
   std::span<std::byte> rest_;
   uint32_t wanted_;
 };
+
+bool preloads_kernargs(uint32_t gfx_target_version) { return gfx_target_version == 90010; }
+
+// Loads the first arguments into the user SGPRs that are left. Such a kernel starts with a block of
+// code for older firmware, which loads them itself or traps, and that block is skipped.
+void preload_kernargs(AddressSpace& memory, uint64_t kernargs, uint32_t preload, UserSgprs& sgprs,
+                      isa::Dispatch& dispatch) {
+  constexpr uint64_t kSkippedBytes = 256;
+
+  if (bits(preload, 6, 0) == 0)
+    return;
+  const std::span room = sgprs.take(bits(preload, 6, 0) * sizeof(uint32_t));
+  memory.read(kernargs + bits(preload, 15, 7) * sizeof(uint32_t), room.data(), room.size());
+  dispatch.entry += kSkippedBytes;
+}
 
 }  // namespace
 
@@ -225,6 +245,8 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
     sgprs.offer(Descriptor::kWorkgroupCountX + axis,
                 static_cast<uint32_t>((grid.size[axis] + whole - 1) / whole));
   }
+  if (preloads_kernargs(queue_.info().gfx_target_version))
+    preload_kernargs(memory_, packet.kernarg_address, descriptor.kernarg_preload, sgprs, dispatch);
 
   scheduler_.run(grid);
   unfinished_kernel_ = 0;

@@ -128,7 +128,8 @@ struct KernelDescriptor {
   uint32_t rsrc1;
   uint32_t rsrc2;
   uint16_t properties;
-  std::array<uint16_t, 3> reserved2;
+  uint16_t kernarg_preload;  // In dwords: how many in bits 6:0, and from where in the rest.
+  uint32_t reserved2;
 };
 
 static_assert(sizeof(Packet) == 64 && sizeof(KernelDescriptor) == 64);

@@ -2,7 +2,6 @@
 #include "engine/packets/pm4.h"
 
 #include "engine/packets/compute_registers.h"
-#include "engine/packets/ring.h"
 #include "engine/queue/queue_error.h"
 
 namespace kfdkit::engine {
@@ -96,14 +95,8 @@ bool Pm4Processor::is_indirect_buffer(uint32_t header) {
 }
 
 void Pm4Processor::run_ring() {
-  for (Ring ring(queue_, sizeof(uint32_t));;) {
+  for (Ring& ring = ring_.emplace(queue_);; ring.finish_packet())
     run_inline(ring.fetch(packet_dwords(ring.fetch(1)[0])));
-
-    // The read pointer wraps, even where the doorbell does not.
-    const vgpu_queue_info& info = queue_.info();
-    queue_.memory().store_release<uint32_t>(
-        info.read_pointer_address, ring.finish_packet() % info.ring_bytes / sizeof(uint32_t));
-  }
 }
 
 void Pm4Processor::run_inline(Dwords packets) {
@@ -196,12 +189,17 @@ void Pm4Processor::release_memory(Dwords packet) {
     throw QueueError(cause::kPacket, "RELEASE_MEM has the unsupported selectors {:#010x}",
                      packet[2]);
 
+  // Another queue's interrupt can reveal an event's data, so the ring is released before that too.
+  const bool interrupts = interrupt != kNever && interrupt != kWriteAlone;
+  if (interrupts && ring_)
+    ring_->release_packet();
+
   const uint64_t address = qword(packet, 3);
   if (data == kDword)
     queue_.memory().store_release(address, packet[5]);
   else if (data != kNoData)
     queue_.memory().store_release(address, data == kQword ? qword(packet, 5) : queue_.clock());
-  if (interrupt != kNever && interrupt != kWriteAlone)
+  if (interrupts)
     queue_.interrupt(packet.size() > 7 ? packet[7] : packet[5]);
 }
 

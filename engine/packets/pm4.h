@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "engine/packets/fields.h"
+#include <optional>
+
+#include "engine/packets/ring.h"
 #include "engine/schedule/scheduler.h"
 
 namespace kfdkit::engine {
@@ -31,6 +33,7 @@ class Pm4Processor {
 
   Queue& queue_;
   Scheduler& scheduler_;
+  std::optional<Ring> ring_;                   // Only a PM4 queue has one.
   std::array<uint32_t, 0x80> registers_ = {};  // COMPUTE_*, from COMPUTE_DISPATCH_INITIATOR on.
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "engine/packets/ring.h"
 
+#include <utility>
+
 #include "engine/queue/queue_error.h"
 
 namespace kfdkit::engine {
@@ -31,6 +33,11 @@ bool holds(uint32_t value, uint32_t function, uint32_t reference) {
 
 }  // namespace
 
+Ring::Ring(Queue& queue)
+    : queue_(queue),
+      pm4_(queue.info().format == VGPU_QUEUE_PM4),
+      doorbell_unit_(pm4_ ? sizeof(uint32_t) : 1) {}
+
 Dwords Ring::fetch(size_t count) {
   if (count <= packet_.size())
     return packet_;
@@ -48,10 +55,24 @@ Dwords Ring::fetch(size_t count) {
   return packet_;
 }
 
-uint64_t Ring::finish_packet() {
-  position_ += packet_.size() * sizeof(uint32_t);
+void Ring::release_packet() {
+  const uint64_t end = position_ + packet_.size() * sizeof(uint32_t);
+  if (std::exchange(released_, end) == end)
+    return;
+
+  // PM4's read pointer wraps, even where the doorbell does not.
+  const vgpu_queue_info& info = queue_.info();
+  if (pm4_ || queue_.is_gfx8())
+    queue_.memory().store_release<uint32_t>(info.read_pointer_address,
+                                            end % info.ring_bytes / doorbell_unit_);
+  else
+    queue_.memory().store_release(info.read_pointer_address, end);
+}
+
+void Ring::finish_packet() {
+  release_packet();
+  position_ = released_;
   packet_.clear();
-  return position_;
 }
 
 void Ring::wait_for(uint64_t bytes) {

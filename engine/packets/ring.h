@@ -3,31 +3,29 @@
 
 #include <vector>
 
-#include "engine/packets/fields.h"
+#include "engine/packets/packet_source.h"
 #include "engine/queue/queue.h"
 
 namespace kfdkit::engine {
 
-// Reads packets of varying length from a PM4 or SDMA ring. The doorbell holds the write position,
-// which wraps only on gfx8.
-class Ring {
+// The ring of a PM4 or SDMA queue. The doorbell holds the write position, which wraps only on gfx8.
+// The doorbell and the read pointer count dwords for PM4, and bytes for SDMA.
+class Ring final : public PacketSource {
  public:
-  // `doorbell_unit` is the number of bytes that the doorbell counts as one.
-  Ring(Queue& queue, uint32_t doorbell_unit) : queue_(queue), doorbell_unit_(doorbell_unit) {}
+  explicit Ring(Queue& queue);
 
-  // Waits until the current packet's first `count` dwords are submitted, and returns a copy that
-  // lasts until the next call. No dword is read twice, so the client cannot change a packet's
-  // header after its length is known.
-  Dwords fetch(size_t count);
-  // Steps over what was fetched, and returns the new position in bytes.
-  uint64_t finish_packet();
+  Dwords fetch(size_t count) override;
+  void release_packet() override;
+  void finish_packet() override;
 
  private:
   void wait_for(uint64_t bytes);
 
   Queue& queue_;
-  const uint32_t doorbell_unit_;
-  uint64_t position_ = 0;
+  const bool pm4_;
+  const uint32_t doorbell_unit_;  // In bytes, as are the positions.
+  uint64_t position_ = 0;         // Of the current packet.
+  uint64_t released_ = 0;         // What the read pointer says.
   std::vector<uint32_t> packet_;
 };
 

@@ -29,13 +29,42 @@ enum Operation : uint32_t {
   kCacheControl = operation(17, 1),
 };
 
+// The fields whose width or meaning depends on the version of the SDMA engine.
+struct SdmaFormat {
+  uint32_t count_bias;  // What a count exceeds its field by.
+  unsigned byte_count_bits;
+  unsigned dword_count_bits;
+  unsigned depth_bits;
+  unsigned first_pitch_bit;
+  unsigned last_pitch_bit;
+};
+
+SdmaFormat sdma_format(uint32_t gfx_target_version) {
+  switch (gfx_target_version) {
+    case 80003:
+      return {0, 22, 22, 11, 16, 29};
+    case 90000:
+    case 90006:
+    case 90012:
+      return {1, 22, 20, 11, 13, 31};
+    case 90010:
+      return {1, 30, 20, 11, 13, 31};
+    case 100300:
+      return {1, 30, 20, 13, 13, 31};
+    default:
+      throw QueueError(cause::kPacket, "the SDMA packets of the target {} are unknown",
+                       gfx_target_version);
+  }
+}
+
 // One side of a rectangle copy, in bytes.
 struct Surface {
-  Surface(Dwords words, unsigned element_shift)
-      : pitch((uint64_t{bits(words[3], 31, 13)} + 1) << element_shift),
+  Surface(Dwords words, unsigned element_shift, const SdmaFormat& format)
+      : pitch((uint64_t{bits(words[3], format.last_pitch_bit, format.first_pitch_bit)} + 1)
+              << element_shift),
         slice((uint64_t{bits(words[4], 27, 0)} + 1) << element_shift),
         origin(qword(words, 0) + (bits(words[2], 13, 0) << element_shift) +
-               bits(words[2], 29, 16) * pitch + bits(words[3], 10, 0) * slice) {}
+               bits(words[2], 29, 16) * pitch + bits(words[3], format.depth_bits - 1, 0) * slice) {}
 
   uint64_t row(uint32_t y, uint32_t z) const { return origin + y * pitch + z * slice; }
 
@@ -46,48 +75,46 @@ struct Surface {
 
 class SdmaProcessor {
  public:
-  SdmaProcessor(Queue& queue, size_t max_threads)
-      : queue_(queue), memory_(queue.memory()), ring_(queue, 1), copier_(queue, max_threads > 1) {}
+  SdmaProcessor(Queue& queue, PacketSource& source, size_t max_threads)
+      : queue_(queue), memory_(queue.memory()), source_(source), copier_(queue, max_threads > 1) {}
 
   void run_packet() {
-    execute(ring_.fetch(1)[0]);
-    const vgpu_queue_info& info = queue_.info();
-    const uint64_t position = ring_.finish_packet();
-    if (queue_.is_gfx8())
-      memory_.store_release<uint32_t>(info.read_pointer_address, position % info.ring_bytes);
-    else
-      memory_.store_release(info.read_pointer_address, position);
+    execute(source_.fetch(1)[0]);
+    source_.finish_packet();
   }
 
  private:
-  // From gfx9 on, a count field holds one less than the count.
-  uint32_t count(uint32_t field) const { return queue_.is_gfx8() ? field : field + 1; }
+  SdmaFormat format() const { return sdma_format(queue_.info().gfx_target_version); }
+  uint32_t count(uint32_t word, unsigned width) const {
+    return bits(word, width - 1, 0) + format().count_bias;
+  }
+  uint32_t byte_count(uint32_t word) const { return count(word, format().byte_count_bits); }
 
   void execute(uint32_t header) {
     switch (bits(header, 15, 0)) {
       case kNop:
-        ring_.fetch(1 + bits(header, 29, 16));
+        source_.fetch(1 + bits(header, 29, 16));
         return;
       case kCopyLinear:
-        return copy_linear(ring_.fetch(bit(header, 27) ? 9 : 7));  // A broadcast has two targets.
+        return copy_linear(source_.fetch(bit(header, 27) ? 9 : 7));  // A broadcast has two targets.
       case kCopyRectangle:
-        return copy_rectangle(ring_.fetch(13));
+        return copy_rectangle(source_.fetch(13));
       case kWriteLinear:
-        return write(ring_.fetch(4 + count(bits(ring_.fetch(4)[3], 19, 0))), 4);
+        return write(source_.fetch(4 + count(source_.fetch(4)[3], format().dword_count_bits)), 4);
       case kFence:
-        return write(ring_.fetch(4), 3);
+        return write(source_.fetch(4), 3);
       case kTrap:
-        return queue_.interrupt(bits(ring_.fetch(2)[1], 27, 0));
+        return trap(source_.fetch(2));
       case kPoll:
-        return poll(ring_.fetch(6));
+        return poll(source_.fetch(6));
       case kAtomic:
-        return atomic(ring_.fetch(8));
+        return atomic(source_.fetch(8));
       case kFill:
-        return fill(ring_.fetch(5));
+        return fill(source_.fetch(5));
       case kGlobalTimestamp:
-        return timestamp(ring_.fetch(3));
+        return timestamp(source_.fetch(3));
       case kCacheControl:
-        ring_.fetch(5);  // The host's caches are coherent.
+        source_.fetch(5);  // The host's caches are coherent.
         return;
       default:
         throw QueueError(cause::kPacket, "unsupported SDMA packet: opcode {}, sub-opcode {}",
@@ -124,7 +151,7 @@ class SdmaProcessor {
   void copy_linear(Dwords packet) {
     refuse_byte_swaps(packet[2]);
     for (size_t target = 5; target < packet.size(); target += 2)
-      copy(qword(packet, target), qword(packet, 3), count(bits(packet[1], 29, 0)));
+      copy(qword(packet, target), qword(packet, 3), byte_count(packet[1]));
   }
 
   void copy_rectangle(Dwords packet) {
@@ -135,10 +162,10 @@ class SdmaProcessor {
       throw QueueError(cause::kPacket, "an SDMA rectangle has elements of {} bytes", 1U << shift);
     refuse_byte_swaps(packet[12]);
 
-    const Surface source(packet.subspan(1), shift);
-    const Surface target(packet.subspan(6), shift);
+    const Surface source(packet.subspan(1), shift, format());
+    const Surface target(packet.subspan(6), shift, format());
     const uint32_t width = (bits(packet[11], 13, 0) + 1) << shift;
-    for (uint32_t z = 0; z <= bits(packet[12], 10, 0); ++z) {
+    for (uint32_t z = 0; z <= bits(packet[12], format().depth_bits - 1, 0); ++z) {
       for (uint32_t y = 0; y <= bits(packet[11], 29, 16); ++y)
         copy(target.row(y, z), source.row(y, z), width);
     }
@@ -146,6 +173,11 @@ class SdmaProcessor {
 
   void write(Dwords packet, size_t first_data) {
     write_dwords(memory_, qword(packet, 1), packet.subspan(first_data));
+  }
+
+  void trap(Dwords packet) {
+    source_.release_packet();
+    queue_.interrupt(bits(packet[1], 27, 0));
   }
 
   void poll(Dwords packet) {
@@ -172,7 +204,7 @@ class SdmaProcessor {
     constexpr uint32_t kDwords = 2;
 
     const uint64_t target = qword(packet, 1);
-    const uint32_t size = count(bits(packet[4], 29, 0));
+    const uint32_t size = byte_count(packet[4]);
     const uint32_t unit = bits(packet[0], 31, 30);
     if (unit == kBytes) {
       in_guarded_parts(size, [&](uint64_t offset, size_t part) {
@@ -194,14 +226,14 @@ class SdmaProcessor {
 
   Queue& queue_;
   AddressSpace& memory_;
-  Ring ring_;
+  PacketSource& source_;
   Copier copier_;
 };
 
 }  // namespace
 
-void run_sdma_queue(Queue& queue, size_t max_threads) {
-  for (SdmaProcessor processor(queue, max_threads);;)
+void run_sdma_packets(Queue& queue, PacketSource&& source, size_t max_threads) {
+  for (SdmaProcessor processor(queue, source, max_threads);;)
     processor.run_packet();
 }
 

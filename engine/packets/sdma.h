@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "engine/packets/packet_source.h"
 #include "engine/queue/queue.h"
 
 namespace kfdkit::engine {
 
-// Executes the packets of an SDMA queue, in the formats of gfx9 and gfx10. Ends by throwing.
-[[noreturn]] void run_sdma_queue(Queue& queue, size_t max_threads);
+// Executes the packets of an SDMA queue, in the formats of its target. Ends by throwing.
+[[noreturn]] void run_sdma_packets(Queue& queue, PacketSource&& source, size_t max_threads);
 
 }  // namespace kfdkit::engine

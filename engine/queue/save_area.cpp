@@ -109,7 +109,7 @@ class Layout {
 vgpu_queue_saved save_waves(const Residents& residents, const vgpu_queue_info& queue,
                             AddressSpace& memory) {
   if (residents.workgroups.empty())
-    return {queue.generation, 0, 0, 0};
+    return {queue.generation, 0, 0};
 
   const Layout layout(queue.gfx_target_version, residents.dispatch);
   std::vector<uint32_t> stack = {0, 0};
@@ -123,7 +123,7 @@ vgpu_queue_saved save_waves(const Residents& residents, const vgpu_queue_info& q
   const size_t stack_bytes = stack.size() * sizeof(uint32_t);
   if (kHeaderBytes + stack_bytes > queue.control_stack_bytes ||
       queue.control_stack_bytes + wave_bytes > queue.save_area_bytes)
-    return {queue.generation, VGPU_SAVED_OVERFLOW, 0, 0};
+    throw std::logic_error("more waves are resident than the GPU has registers for");
 
   const uint64_t middle = queue.save_area_address + queue.control_stack_bytes;
   memory.write(middle - stack_bytes, stack.data(), stack_bytes);
@@ -141,8 +141,7 @@ vgpu_queue_saved save_waves(const Residents& residents, const vgpu_queue_info& q
       push(std::as_bytes(std::span(registers)));
     }
   }
-  return {queue.generation, 0, static_cast<uint32_t>(stack_bytes),
-          static_cast<uint32_t>(wave_bytes)};
+  return {queue.generation, static_cast<uint32_t>(stack_bytes), static_cast<uint32_t>(wave_bytes)};
 }
 
 }  // namespace kfdkit::engine

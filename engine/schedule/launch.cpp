@@ -8,9 +8,6 @@
 namespace kfdkit::engine {
 namespace {
 
-constexpr uint32_t kMaxWorkgroupSize = 1024;
-constexpr uint32_t kLdsBytesPerUnit = 64 << 10;
-constexpr uint32_t kWavesPerUnit = 40;  // The most that any target holds.
 // Nobody lives to see this many finish, and it leaves the counter room to overshoot.
 constexpr uint64_t kMaxWorkgroups = uint64_t{1} << 62;
 
@@ -18,12 +15,8 @@ constexpr uint64_t divide_up(uint64_t value, uint64_t divisor) {
   return (value + divisor - 1) / divisor;
 }
 
-uint32_t count_slots(const Grid& grid, uint32_t waves_per_workgroup, uint32_t compute_units) {
-  uint32_t per_unit = kWavesPerUnit / waves_per_workgroup;
-  if (grid.dispatch.lds_bytes != 0)
-    per_unit = std::min(per_unit, kLdsBytesPerUnit / grid.dispatch.lds_bytes);
-  const uint32_t slots = per_unit * std::max(compute_units, 1U);
-
+uint32_t count_slots(const Grid& grid, uint32_t waves_per_workgroup, const vgpu_queue_info& queue) {
+  const uint32_t slots = count_resident_workgroups(grid.dispatch, queue);
   if (grid.dispatch.scratch_bytes_per_wave == 0)
     return slots;
   if (grid.scratch_waves < waves_per_workgroup)
@@ -34,22 +27,10 @@ uint32_t count_slots(const Grid& grid, uint32_t waves_per_workgroup, uint32_t co
 
 }  // namespace
 
-uint32_t check_workgroup(const isa::Dispatch& dispatch) {
-  const auto [x, y, z] = dispatch.workgroup_size;
-  const uint32_t items = std::max({x, y, z}) <= kMaxWorkgroupSize ? x * y * z : 0;
-  if (items == 0 || items > kMaxWorkgroupSize)
-    throw QueueError(cause::kWorkgroupSize, "a workgroup of {}x{}x{} is not 1 to {} work-items", x,
-                     y, z, kMaxWorkgroupSize);
-  if (dispatch.lds_bytes > kLdsBytesPerUnit)
-    throw QueueError(cause::kLdsSize, "a workgroup asks for {} bytes of LDS, and there are {}",
-                     dispatch.lds_bytes, kLdsBytesPerUnit);
-  return divide_up(items, dispatch.wave32 ? 32 : 64);
-}
-
-Launch::Launch(const Grid& grid, uint32_t compute_units)
+Launch::Launch(const Grid& grid, const vgpu_queue_info& queue)
     : grid_(grid),
       waves_per_workgroup_(check_workgroup(grid.dispatch)),
-      slots_(count_slots(grid, waves_per_workgroup_, compute_units)) {
+      slots_(count_slots(grid, waves_per_workgroup_, queue)) {
   for (size_t axis = 0; axis < extent_.size(); ++axis) {
     const uint64_t end = divide_up(grid.size[axis], grid.dispatch.workgroup_size[axis]);
     extent_[axis] = end - std::min<uint64_t>(end, grid.first_workgroup[axis]);

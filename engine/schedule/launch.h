@@ -4,7 +4,7 @@
 #include <atomic>
 #include <optional>
 
-#include "engine/isa/core.h"
+#include "engine/schedule/occupancy.h"
 
 namespace kfdkit::engine {
 
@@ -16,9 +16,6 @@ struct Grid {
   uint32_t scratch_waves = 0;  // How many waves the scratch memory has room for.
 };
 
-// Throws QueueError unless a compute unit can hold such a workgroup. Returns its number of waves.
-uint32_t check_workgroup(const isa::Dispatch& dispatch);
-
 // A grid while it runs: hands out its workgroups in order, and the slots in which they can be
 // resident. There are as many slots as the GPU would have. Thread-safe.
 class Launch {
@@ -29,7 +26,7 @@ class Launch {
   };
 
   // Throws QueueError. `grid` must outlive the launch.
-  Launch(const Grid& grid, uint32_t compute_units);
+  Launch(const Grid& grid, const vgpu_queue_info& queue);
 
   const isa::Dispatch& dispatch() const { return grid_.dispatch; }
   uint64_t unclaimed() const;

@@ -14,7 +14,7 @@ constexpr std::chrono::microseconds kSoloTime{100};
 }  // namespace
 
 void Scheduler::run(const Grid& grid) {
-  Launch launch(grid, queue_.info().enabled_cus);
+  Launch launch(grid, queue_.info());
   if (!core_) {
     try {
       core_ = shaders_.make_core(queue_.info().gfx_target_version, queue_.memory(), queue_);

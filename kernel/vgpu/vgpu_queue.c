@@ -108,7 +108,7 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 
 	saved->control_stack = queue->saved.control_stack_used;
 	saved->wave_state = queue->saved.wave_state_used;
-	return queue->saved.flags & VGPU_SAVED_OVERFLOW ? -ENOSPC : 0;
+	return 0;
 }
 
 static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
@@ -116,6 +116,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 	struct kfd_queue *base = &queue->base;
 	struct kfd_vm *vm = base->vm;
 	struct kfd_save_area_sizes sizes = kfd_device_save_area(vm->dev);
+	const struct kfdkit_gpu_profile *gpu = &vm->dev->info;
 
 	guard(mutex)(&vm->process->vm_lock);
 
@@ -143,7 +144,10 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.doorbell_offset = offset_in_page(vgpu_doorbell_offset(queue)),
 		.priority = base->priority,
 		.enabled_cus = base->enabled_cus,
-		.gfx_target_version = vm->dev->info.gfx_target_version,
+		.simds_per_cu = gpu->simds_per_cu,
+		.waves_per_simd = gpu->waves_per_simd,
+		.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * SZ_1K / gpu->simds_per_cu,
+		.gfx_target_version = gpu->gfx_target_version,
 		.gpu_id = vm->dev->gpu_id,
 		.pid = vm->process->pid,
 		.queue_id = base->id,
@@ -213,8 +217,7 @@ static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if ((args.flags & ~VGPU_SAVED_OVERFLOW) ||
-	    args.control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
+	if (args.control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
 	    args.wave_state_used > sizes.context - sizes.control_stack)
 		return -EINVAL;
 

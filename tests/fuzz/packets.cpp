@@ -28,6 +28,9 @@ class OneShotLink final : public engine::Link {
     info_.scratch_aperture = uint64_t{2} << 48;
     info_.priority = 7;
     info_.enabled_cus = 2;
+    info_.simds_per_cu = 4;
+    info_.waves_per_simd = 8;
+    info_.vgpr_bytes_per_simd = 64 << 10;
   }
 
   uint64_t doorbell() const override {

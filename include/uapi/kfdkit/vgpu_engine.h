@@ -113,6 +113,9 @@ struct vgpu_queue_status {
  * @doorbell_offset: Byte offset of the doorbell in VGPU_MMAP_DOORBELL.
  * @priority: 0 (lowest) to 15.
  * @enabled_cus: How many compute units the queue's CU mask leaves it.
+ * @simds_per_cu: How many SIMDs a compute unit has.
+ * @waves_per_simd: The most waves that one of them holds.
+ * @vgpr_bytes_per_simd: The size of its vector registers, which its waves share.
  * @gfx_target_version: The instruction set, as the topology spells it.
  * @gpu_id: The GPU, as the topology spells it.
  * @pid: The client, for messages.
@@ -138,6 +141,9 @@ struct vgpu_queue_info {
 	__u32 doorbell_offset;
 	__u32 priority;
 	__u32 enabled_cus;
+	__u32 simds_per_cu;
+	__u32 waves_per_simd;
+	__u32 vgpr_bytes_per_simd;
 	__u32 gfx_target_version;
 	__u32 gpu_id;
 	__u32 pid;
@@ -179,19 +185,14 @@ struct vgpu_queue_fault {
 	__u32 pad;
 };
 
-/* The waves do not fit into the save area, and none was written. */
-#define VGPU_SAVED_OVERFLOW	(1U << 0)
-
 /**
  * struct vgpu_queue_saved - The paused waves are in the save area.
  * @generation: That of the struct vgpu_queue_info which asked for them.
- * @flags: VGPU_SAVED_*.
  * @control_stack_used: Bytes, which end where the control stack does.
  * @wave_state_used: Bytes, which begin there.
  */
 struct vgpu_queue_saved {
 	__u32 generation;
-	__u32 flags;
 	__u32 control_stack_used;
 	__u32 wave_state_used;
 };

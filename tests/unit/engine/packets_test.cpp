@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -41,17 +42,10 @@ TEST(Sdma, PacketMayWrapAndArriveInParts) {
   EXPECT_EQ(rig.at(kFree), 77);
 }
 
-void become_gfx8(Rig& rig) {
-  rig.change(VGPU_QUEUE_ACTIVE, [](vgpu_queue_info& info) {
-    info.flags |= VGPU_QUEUE_INFO_GFX8;
-    info.gfx_target_version = 80003;
-  });
-}
-
 TEST(Gfx8, SdmaPointersWrapAndCountsAreExact) {
   constexpr uint32_t kLastDwords = Rig::kRingBytes - 8;
   Rig rig(VGPU_QUEUE_SDMA);
-  become_gfx8(rig);
+  rig.become("rx580");
   rig.at(Rig::kTail + 4) = 0xdead;
   place(rig, Rig::kRing, std::vector<uint32_t>(Rig::kRingBytes / 4));
   rig.ring(kLastDwords);
@@ -70,7 +64,7 @@ TEST(Gfx8, SdmaPointersWrapAndCountsAreExact) {
 
 TEST(Gfx8, AqlSlotMayHoldRawPm4AndTheDoorbellIsOneAhead) {
   Rig rig(VGPU_QUEUE_AQL);
-  become_gfx8(rig);
+  rig.become("rx580");
   // The last two dwords are where an AQL packet has its completion signal.
   place(rig, Rig::kRing, {pm4(0x10, 10), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0});
   place(rig, Rig::kRing + 44, {kWriteData, kToMemory, kFree, 0, 77});
@@ -118,6 +112,69 @@ TEST(Sdma, ByteFillUsesTheLowByte) {
   rig.submit({11, kFree + 1, 0, 0x1234, 1});
   ASSERT_TRUE(rig.drains());
   EXPECT_EQ(rig.at(kFree), 0x343400);
+}
+
+// The widths are those of Linux's tonga_ and vega10_sdma_pkt_open.h, and of ROCr's largest copies.
+TEST(Sdma, ByteCountsHave22BitsBeforeGfx90a) {
+  constexpr uint32_t kCount = 1 << 22 | 3;
+  for (const auto& [profile, moved] : std::map<std::string, uint32_t>{{"rx580", 0x333333},
+                                                                      {"mi25", 0x33333333},
+                                                                      {"mi50", 0x33333333},
+                                                                      {"barcelo", 0x33333333}}) {
+    Rig rig(VGPU_QUEUE_SDMA);
+    rig.become(profile);
+    place(rig, kFree, {0x33333333, 0x33333333});
+    rig.submit({1, kCount, 0, kFree, 0, kFree + 8, 0, 11, kFree + 16, 0, 0x33, kCount});
+    ASSERT_TRUE(rig.drains()) << profile;
+    EXPECT_THAT((rig.at<std::array<uint32_t, 4>>(kFree + 8)), ElementsAre(moved, 0, moved, 0));
+  }
+  for (const char* profile : {"mi210", "w6800"}) {
+    Rig rig(VGPU_QUEUE_SDMA);
+    rig.become(profile);
+    rig.submit({11, kFree, 0, 0x33, kCount});
+    EXPECT_THAT(rig.error(), HasSubstr("cannot write")) << "the fill is larger than the memory";
+  }
+}
+
+// tonga_sdma_pkt_open.h has the pitch in bits 29:16.
+TEST(Gfx8, SdmaRectangleHasItsPitchInTheUpperHalf) {
+  Rig rig(VGPU_QUEUE_SDMA);
+  rig.become("rx580");
+  rig.at(kFree + 64) = 7;
+  rig.submit({0x401, kFree, 0, 0, 63 << 16, 0, kFree + 0x1000, 0, 0, 3 << 16, 0, 1 << 16, 0});
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(rig.at(kFree + 0x1004), 7);
+}
+
+// navi10_sdma_pkt_open.h has 13 bits for z and the depth, and vega10_sdma_pkt_open.h has 11.
+TEST(Sdma, RectangleHas8192SlicesFromGfx10On) {
+  constexpr uint32_t kTarget = kFree + 0x2000;
+  for (const auto& [profile, slices] :
+       std::map<std::string, size_t>{{"mi210", 1}, {"w6800", 2049}}) {
+    Rig rig(VGPU_QUEUE_SDMA);
+    rig.become(profile);
+    place(rig, kFree, std::vector<uint32_t>(0x800, 0x01010101));
+    rig.submit({0x401, kFree, 0, 0, 0, 0, kTarget, 0, 0, 2048, 0, 0, 2048});
+    ASSERT_TRUE(rig.drains());
+    const char* first = &rig.at<char>(kTarget + (slices == 1 ? 0 : 2048));
+    EXPECT_EQ(std::string_view(first).size(), slices) << profile;
+  }
+}
+
+TEST(Rings, TheReadPointerMovesBeforeAnInterrupt) {
+  const std::vector<uint32_t> release = {pm4(0x49, 7), 0, 1 << 29 | 2 << 24, kFree, 0, 1, 0, 9};
+
+  Rig sdma(VGPU_QUEUE_SDMA);
+  sdma.submit({0, 6, 9});
+  ASSERT_TRUE(eventually([&] { return !sdma.reports().interrupts.empty(); }));
+  EXPECT_THAT(sdma.reports().read_pointers, ElementsAre(12));
+
+  Rig compute(VGPU_QUEUE_PM4);
+  place(compute, kFree + 0x100, release);
+  compute.submit(release);
+  compute.submit({kIndirectBuffer, kFree + 0x100, 0, 8});
+  ASSERT_TRUE(eventually([&] { return compute.reports().interrupts.size() == 2; }));
+  EXPECT_THAT(compute.reports().read_pointers, ElementsAre(8, 12));
 }
 
 TEST(Sdma, HdpFlushEndsAtOnce) {
@@ -240,6 +297,29 @@ TEST(Aql, UserSgprsFollowTheDescriptor) {
   EXPECT_EQ(seen.entry, Rig::kDescriptor - 256);
   EXPECT_THAT(std::vector(&seen.user_sgprs[0], &seen.user_sgprs[8]),
               ElementsAre(Rig::kRing, 0, Rig::kTail - 128, 0, 8, 7, 3, 0));
+}
+
+// As in "Preloaded Kernel Arguments" of LLVM's AMDGPU guide.
+TEST(Aql, OnlyGfx90aPreloadsArgumentsAndSkipsTheKernelsFirstBlock) {
+  for (const bool preloads : {true, false}) {
+    isa::Dispatch seen;
+    Rig rig(VGPU_QUEUE_AQL, [&](const isa::Dispatch& dispatch, const isa::Placement&) {
+      seen = dispatch;
+      return Progress::kFinished;
+    });
+    rig.become(preloads ? "mi210" : "mi50");
+    auto& descriptor = rig.at<aql::KernelDescriptor>(Rig::kDescriptor);
+    descriptor.properties = 1 << aql::KernelDescriptor::kKernargPointer;
+    descriptor.kernarg_preload = 3 | 1 << 7;
+    place(rig, kFree, {10, 11, 12, 13, 14});
+    aql::DispatchPacket packet = Rig::dispatch(1);
+    packet.kernarg_address = kFree;
+    rig.launch(packet);
+    ASSERT_TRUE(rig.drains());
+    EXPECT_EQ(seen.entry, Rig::kDescriptor + (preloads ? 256 : 0));
+    const std::vector<uint32_t> with = {kFree, 0, 11, 12, 13, 0}, without = {kFree, 0, 0, 0, 0, 0};
+    EXPECT_EQ(std::vector(&seen.user_sgprs[0], &seen.user_sgprs[6]), preloads ? with : without);
+  }
 }
 
 TEST(Aql, SingleUseScratchIsAskedForAndGivenBack) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/engine/rig.h"
 
+#include <kfdkit/gpu_profiles.h>
+
 namespace kfdkit::engine {
 namespace {
 
@@ -52,6 +54,17 @@ bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
+void describe_gpu(vgpu_queue_info& info, std::string_view profile) {
+  const auto* gpu = std::ranges::find(kfdkit_gpu_profiles, profile, &kfdkit_gpu_profile::name);
+  if (gpu == std::end(kfdkit_gpu_profiles))
+    throw std::invalid_argument("there is no such profile");
+  info.gfx_target_version = gpu->gfx_target_version;
+  info.flags = gpu->gfx_target_version < 90000 ? VGPU_QUEUE_INFO_GFX8 : 0;
+  info.simds_per_cu = gpu->simds_per_cu;
+  info.waves_per_simd = gpu->waves_per_simd;
+  info.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * 1024 / gpu->simds_per_cu;
+}
+
 Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
     : format_(format),
       file_(make_file(kSize)),
@@ -63,7 +76,7 @@ Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
   info_.format = format;
   info_.priority = 7;
   info_.enabled_cus = 4;
-  info_.gfx_target_version = 90010;
+  describe_gpu(info_, "mi210");
   tail().inactive_signal = kInactiveSignal;
   for (uint32_t slot = 0; slot < kRingBytes; slot += sizeof(aql::Packet))
     at(kRing + slot) = aql::kInvalid;
@@ -123,6 +136,10 @@ void Rig::change(vgpu_queue_state state, const std::function<void(vgpu_queue_inf
   changed_.notify_all();
 }
 
+void Rig::become(std::string_view profile) {
+  change(VGPU_QUEUE_ACTIVE, [&](vgpu_queue_info& info) { describe_gpu(info, profile); });
+}
+
 bool Rig::drains() const {
   uint64_t end = submitted_;
   if (format_ == VGPU_QUEUE_PM4)
@@ -177,6 +194,7 @@ void Rig::wait(uint64_t doorbell, uint32_t generation) {
 void Rig::interrupt(uint32_t event_id) {
   const std::lock_guard lock(mutex_);
   reports_.interrupts.push_back(event_id);
+  reports_.read_pointers.push_back(tail().read_index);
 }
 
 void Rig::report_fault(const MemoryFault& fault) {

@@ -19,6 +19,9 @@ using Slice = std::function<Progress(const isa::Dispatch&, const isa::Placement&
 
 bool eventually(const std::function<bool()>& condition);
 
+// Sets what the driver says of the GPU with this profile.
+void describe_gpu(vgpu_queue_info& info, std::string_view profile);
+
 class Rig final : public Link {
  public:
   // The client's memory. It lies across the border of two windows, and nothing else is mapped.
@@ -34,6 +37,7 @@ class Rig final : public Link {
 
   struct Reports {
     std::vector<uint32_t> interrupts;
+    std::vector<uint64_t> read_pointers;  // At each interrupt.
     std::vector<MemoryFault> faults;
     std::vector<uint32_t> exceptions;
     std::string log;
@@ -62,6 +66,7 @@ class Rig final : public Link {
   void submit(const std::vector<uint32_t>& dwords);  // For PM4 and SDMA.
   void ring(uint64_t doorbell);
   void change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit = {});
+  void become(std::string_view profile);  // It starts as an mi210, of which it has four units.
 
   // These wait, and are false after a timeout.
   bool drains() const;

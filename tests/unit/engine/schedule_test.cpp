@@ -101,9 +101,9 @@ TEST(Schedule, WorkgroupsThatNeedEachOtherBecomeResident) {
   for (const Progress meanwhile :
        {Progress::kRunning, Progress::kWatching, Progress::kPolling, Progress::kWaiting}) {
     for (const size_t threads : {1, 3}) {
-      Meeting meeting(160, meanwhile);  // All that four compute units hold.
+      Meeting meeting(128, meanwhile);  // All that four compute units hold.
       Rig rig(VGPU_QUEUE_AQL, meeting.slice(), threads);
-      rig.launch(Rig::dispatch(160));
+      rig.launch(Rig::dispatch(128));
       EXPECT_TRUE(rig.drains());
     }
   }
