@@ -65,6 +65,7 @@ struct kfdkit_gpu_profile {
 	__u32 queues_per_sdma_engine;
 	__u32 mec_firmware;
 	__u32 sdma_firmware;
+	__u32 exceptions;		/* Linux takes @mec_firmware to report exceptions */
 
 	__u32 xgmi;			/* it can join a hive */
 	__u32 xgmi_link_mbps;		/* zero where Linux reports none */
@@ -99,6 +100,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 3,
 		.queues_per_sdma_engine = 8, .mec_firmware = 92, .sdma_firmware = 9,
+		.exceptions = 1,
 		.xgmi = 1, .xgmi_link_mbps = 50000, .xgmi_wiring = NULL,
 	},
 	{
@@ -114,6 +116,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 3,
 		.queues_per_sdma_engine = 8, .mec_firmware = 78, .sdma_firmware = 8,
+		.exceptions = 1,
 		.xgmi = 1, .xgmi_link_mbps = 50000, .xgmi_wiring = kfdkit_mi250x_wiring,
 	},
 	{
@@ -129,6 +132,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,
 		.queues_per_sdma_engine = 8, .mec_firmware = 469, .sdma_firmware = 145,
+		.exceptions = 1,
 		.xgmi = 1, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 	{
@@ -144,6 +148,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 4096, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,
 		.queues_per_sdma_engine = 2, .mec_firmware = 392, .sdma_firmware = 421,
+		.exceptions = 0,
 		.xgmi = 0, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 	{
@@ -159,6 +164,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 1024, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 1, .xgmi_sdma_engines = 0,
 		.queues_per_sdma_engine = 2, .mec_firmware = 471, .sdma_firmware = 40,
+		.exceptions = 1,
 		.xgmi = 0, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 	{
@@ -174,6 +180,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 4096, .l3_kib = 131072,
 		.compute_queues = 24, .sdma_engines = 4, .xgmi_sdma_engines = 0,
 		.queues_per_sdma_engine = 8, .mec_firmware = 116, .sdma_firmware = 80,
+		.exceptions = 1,
 		.xgmi = 0, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 	{
@@ -189,6 +196,7 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.l2_kib = 2048, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,
 		.queues_per_sdma_engine = 2, .mec_firmware = 730, .sdma_firmware = 58,
+		.exceptions = 0,
 		.xgmi = 0, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 };

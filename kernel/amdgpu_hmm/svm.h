@@ -34,20 +34,16 @@ struct svm_recent_block {
  * struct kfd_svm - Shared virtual memory of one process.
  * @process: The process. Its vm_lock guards all from @ranges on.
  * @notifier: Covers the whole address space.
- * @restore: Lets the queues run again after an invalidation has stopped them.
  * @ranges: The attributes.
- * @restore_delay: How long @restore last waited, in jiffies.
- * @disturbed: Another invalidation came while it waited.
+ * @resident: How many registered pages are charged as resident RAM: all, without XNACK.
  * @recent: A cache, hashed by first page, that tells when migration is futile.
  */
 struct kfd_svm {
 	struct kfd_process *process;
 	struct mmu_interval_notifier notifier;
-	struct delayed_work restore;
 
 	struct svm_ranges ranges;
-	unsigned long restore_delay;
-	bool disturbed;
+	unsigned long resident;
 	struct svm_recent_block recent[SVM_RECENT_BLOCKS];
 };
 
@@ -104,6 +100,7 @@ static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last
 /* svm_process.c */
 struct svm_attrs svm_default_attrs(const struct kfd_process *process);
 struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
+int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack);
 
 /* svm_ioctl.c */
 int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
@@ -120,7 +117,5 @@ void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 
 			  unsigned long moved);
 void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
 		      enum mmu_notifier_event event);
-void svm_report_eviction(struct kfd_process *process);
-void svm_report_restore(struct kfd_process *process, bool postponed);
 
 #endif /* SVM_H */

@@ -115,7 +115,7 @@ static int svm_check_span(struct kfd_process *process, const struct kfd_ioctl_sv
 	if (end > KFD_VM_END)
 		return -EFAULT;
 
-	err = kfd_mirror_check(process->mm, args->start_addr, end);
+	err = kfd_mirror_check(process->mm, args->start_addr, end, false);
 	if (err)
 		return err;
 
@@ -134,6 +134,10 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 
 	if (svm->ranges.count + ARRAY_SIZE(spares->boundaries) > SVM_MAX_BOUNDARIES)
 		return -ENOMEM;
+	if (!svm->process->xnack &&
+	    svm_charge(svm, svm->ranges.registered + svm_ranges_count_new(&svm->ranges, first, last),
+		       false))
+		return -ENOMEM;
 
 	change->defaults = svm_default_attrs(svm->process);
 	svm_ranges_update(&svm->ranges, first, last, spares, svm_change_apply, change);
@@ -143,6 +147,18 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 	return 0;
 }
 
+static bool svm_has_acquired_vm(const struct kfd_process *process)
+{
+	const struct kfd_vm *vm;
+
+	lockdep_assert_held(&process->lock);
+
+	kfd_for_each_vm(vm, process)
+		if (vm->drm_file)
+			return true;
+	return false;
+}
+
 static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args *args,
 		   unsigned long first, unsigned long last)
 {
@@ -150,6 +166,9 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 	struct svm_spares spares = {};
 	unsigned int i;
 	int err;
+
+	if (!svm_has_acquired_vm(process))
+		return -EINVAL;
 
 	for (i = 0; i < args->nattr; i++) {
 		err = svm_change_add(&change, process, &args->attrs[i]);

@@ -1,21 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Follows a process's address space, and answers the core's questions about it.
- *
- * Silicon that may not fault has to be stopped when a page is taken away, and
- * programs can observe that. So it is here too: the queues pause until the
- * address space has been quiet for a moment. The pages themselves come back
- * when a GPU next touches them, which is why a restore cannot fail.
- */
+/* Follows a process's address space, and answers the core's questions about it. */
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_queue.h"
-#include "compat/compat.h"
+#include "amdkfd/kfd_quota.h"
 #include "svm_migrate.h"
-
-#define SVM_FIRST_RESTORE_MS	1
-#define SVM_LAST_RESTORE_MS	32
 
 static int svm_show_migration(char *buffer, const struct kernel_param *param)
 {
@@ -66,39 +56,20 @@ struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page)
 	return range;
 }
 
-static void svm_restore_after(struct kfd_svm *svm, unsigned long delay)
+/*
+ * Without XNACK, Linux keeps every registered page in RAM, and limits them. Makes the
+ * charge fit that many pages in that mode. Only a rise can fail, with -ENOMEM.
+ */
+int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack)
 {
-	svm->restore_delay = delay;
-	svm->disturbed = false;
-	queue_delayed_work(system_dfl_wq, &svm->restore, delay);
-}
+	unsigned long resident = xnack ? 0 : registered;
 
-static void svm_evict_queues(struct kfd_svm *svm)
-{
-	if (svm->process->evicted) {
-		svm->disturbed = true;
-		return;
-	}
-
-	kfd_queue_set_evicted(svm->process, true);
-	svm_report_eviction(svm->process);
-	svm_restore_after(svm, msecs_to_jiffies(SVM_FIRST_RESTORE_MS));
-}
-
-/* Backs off while invalidations keep coming, but not so far that the queues starve. */
-static void svm_restore_queues(struct work_struct *work)
-{
-	struct kfd_svm *svm = container_of(work, struct kfd_svm, restore.work);
-	bool postpone;
-
-	guard(mutex)(&svm->process->vm_lock);
-
-	postpone = svm->disturbed && svm->restore_delay < msecs_to_jiffies(SVM_LAST_RESTORE_MS);
-	svm_report_restore(svm->process, postpone);
-	if (postpone)
-		svm_restore_after(svm, 2 * svm->restore_delay);
-	else
-		kfd_queue_set_evicted(svm->process, false);
+	if (resident < svm->resident)
+		kfd_quota_return_resident(svm->process, PFN_PHYS(svm->resident - resident));
+	else if (!kfd_quota_take_resident(svm->process, PFN_PHYS(resident - svm->resident)))
+		return -ENOMEM;
+	svm->resident = resident;
+	return 0;
 }
 
 static bool svm_invalidate(struct mmu_interval_notifier *notifier,
@@ -122,13 +93,14 @@ static bool svm_invalidate(struct mmu_interval_notifier *notifier,
 		unsigned long lost = kfd_vm_invalidate_tagged(vm, first, last, KFD_PTE_SVM);
 
 		if ((lost & KFD_PTE_NO_RETRY) && !gone)
-			svm_evict_queues(svm);
+			kfd_evict(process, KFD_QUEUE_EVICTION_TRIGGER_SVM);
 		else if (lost && range->event != MMU_NOTIFY_RELEASE)
 			svm_report_unmap(vm, first, last, range->event);
 	}
 
 	if (range->event == MMU_NOTIFY_UNMAP && svm_ranges_any(&svm->ranges, first, last)) {
 		svm_ranges_forget(&svm->ranges, first, last);
+		svm_charge(svm, svm->ranges.registered, process->xnack);
 		kfd_queue_lose_save_areas(process, first, last);
 	}
 	return true;
@@ -147,7 +119,6 @@ static int svm_add_process(struct kfd_process *process)
 		return -ENOMEM;
 
 	svm->process = process;
-	INIT_DELAYED_WORK(&svm->restore, svm_restore_queues);
 	err = mmu_interval_notifier_insert_locked(&svm->notifier, process->mm, 0, KFD_VM_END,
 						  &svm_notifier_ops);
 	if (err)
@@ -166,9 +137,26 @@ static void svm_remove_process(struct kfd_process *process)
 
 	process->svm = NULL;
 	mmu_interval_notifier_remove(&svm->notifier);
-	cancel_delayed_work_sync(&svm->restore);
+	svm_charge(svm, 0, false);
 	svm_ranges_destroy(&svm->ranges);
 	kfree(svm);
+}
+
+static int svm_set_xnack(struct kfd_process *process, bool xnack)
+{
+	struct kfd_vm *vm;
+	int err;
+
+	guard(mutex)(&process->vm_lock);
+
+	err = svm_charge(process->svm, process->svm->ranges.registered, xnack);
+	if (err)
+		return err;
+
+	process->xnack = xnack;
+	kfd_for_each_vm(vm, process)
+		kfd_vm_invalidate_tagged(vm, 0, ULONG_MAX, KFD_PTE_SVM);
+	return 0;
 }
 
 static bool svm_is_registered(struct kfd_process *process, unsigned long first, unsigned long last)
@@ -199,6 +187,7 @@ const struct kfd_svm_ops svm_ops = {
 	.remove_process = svm_remove_process,
 	.ioctl = svm_ioctl,
 	.fault = svm_fault,
+	.set_xnack = svm_set_xnack,
 	.is_registered = svm_is_registered,
 	.is_always_mapped = svm_is_always_mapped,
 };

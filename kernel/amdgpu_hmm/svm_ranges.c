@@ -62,6 +62,26 @@ bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsign
 	return range.attrs.registered || range.last < last;
 }
 
+/* How many of the pages are not registered. */
+unsigned long svm_ranges_count_new(const struct svm_ranges *ranges, unsigned long first,
+				   unsigned long last)
+{
+	struct svm_boundary *next, *at = svm_boundary_below(ranges, first, &next);
+	unsigned long count = 0;
+
+	for (;;) {
+		unsigned long end = next ? min(next->page, last + 1) : last + 1;
+
+		if (!at || !at->attrs.registered)
+			count += end - first;
+		if (end > last)
+			return count;
+		first = end;
+		at = next;
+		next = to_boundary(rb_next(&at->node));
+	}
+}
+
 /* Even after a failure, svm_spares_free() has to follow. */
 int svm_spares_fill(struct svm_spares *spares, gfp_t gfp)
 {
@@ -123,8 +143,11 @@ void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned 
 
 	while (at != end) {
 		struct svm_boundary *next = to_boundary(rb_next(&at->node));
+		unsigned long pages = next->page - at->page;
 
+		ranges->registered -= at->attrs.registered * pages;
 		update(&at->attrs, data);
+		ranges->registered += at->attrs.registered * pages;
 		svm_ranges_merge(ranges, at);
 		at = next;
 	}

@@ -43,7 +43,8 @@ struct svm_spares {
 /* Attributes of all pages. Its owner does the locking. */
 struct svm_ranges {
 	struct rb_root boundaries;
-	unsigned long count;
+	unsigned long count;		/* of the boundaries */
+	unsigned long registered;	/* pages */
 	struct svm_spares reserve;	/* for svm_ranges_forget() */
 };
 
@@ -51,6 +52,8 @@ typedef void svm_update_fn(struct svm_attrs *attrs, const void *data);
 
 struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page);
 bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last);
+unsigned long svm_ranges_count_new(const struct svm_ranges *ranges, unsigned long first,
+				   unsigned long last);
 int svm_spares_fill(struct svm_spares *spares, gfp_t gfp);
 void svm_spares_free(struct svm_spares *spares);
 void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,

@@ -3,18 +3,11 @@
  * Tells what shared virtual memory does: to tracepoints, and to the event stream
  * of each GPU, whose lines are part of KFD's ABI.
  */
-#include <linux/ktime.h>
-
 #include "amdkfd/kfd_smi.h"
 #include "svm.h"
 
 #define CREATE_TRACE_POINTS
 #include "svm_trace.h"
-
-/* Each of these lines starts with the time and the process. */
-#define svm_smi(dev, pid, event, fmt, ...)					\
-	kfd_smi_report(dev, pid, KFD_SMI_EVENT_##event, "%llu -%d " fmt,	\
-		       ktime_get_boottime_ns(), pid, __VA_ARGS__)
 
 /* A location as user space spells it. */
 u32 svm_location_id(const struct kfd_process *process, u8 location)
@@ -31,8 +24,8 @@ void svm_report_fault(const struct kfd_fault *fault)
 	struct kfd_device *dev = fault->vm->dev;
 
 	atomic64_inc(&fault->vm->fault_count);
-	svm_smi(dev, fault->vm->process->pid, PAGE_FAULT_START, "@%lx(%x) %c", fault->page,
-		dev->gpu_id, fault->write ? 'W' : 'R');
+	kfd_smi_timed(dev, fault->vm->process->pid, PAGE_FAULT_START, "@%lx(%x) %c", fault->page,
+		      dev->gpu_id, fault->write ? 'W' : 'R');
 }
 
 void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result)
@@ -41,8 +34,8 @@ void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int res
 	pid_t pid = fault->vm->process->pid;
 
 	trace_svm_fault(pid, dev->gpu_id, PFN_PHYS(fault->page), fault->write, migrated, result);
-	svm_smi(dev, pid, PAGE_FAULT_END, "@%lx(%x) %c", fault->page, dev->gpu_id,
-		migrated ? 'M' : 'U');
+	kfd_smi_timed(dev, pid, PAGE_FAULT_END, "@%lx(%x) %c", fault->page, dev->gpu_id,
+		      migrated ? 'M' : 'U');
 }
 
 /* A migration shows on the GPU that the pages go to, or else on the one that they leave. */
@@ -62,10 +55,10 @@ void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, u32 from)
 
 	scoped_guard(mutex, &process->vm_lock)
 		attrs = svm_find_range(svm, move->first).attrs;
-	svm_smi(vm->dev, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d", move->first,
-		move->last - move->first + 1, from, svm_move_target(move),
-		svm_location_id(process, attrs.prefetch), svm_location_id(process, attrs.preferred),
-		move->trigger);
+	kfd_smi_timed(vm->dev, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d",
+		      move->first, move->last - move->first + 1, from, svm_move_target(move),
+		      svm_location_id(process, attrs.prefetch),
+		      svm_location_id(process, attrs.preferred), move->trigger);
 }
 
 void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 from,
@@ -77,8 +70,8 @@ void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 
 
 	trace_svm_migrate(pid, PFN_PHYS(move->first), moved, from, to, move->trigger);
 	if (vm)
-		svm_smi(vm->dev, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
-			move->last - move->first + 1, from, to, move->trigger);
+		kfd_smi_timed(vm->dev, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
+			      move->last - move->first + 1, from, to, move->trigger);
 }
 
 void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
@@ -92,27 +85,6 @@ void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last
 		trigger = KFD_SVM_UNMAP_TRIGGER_UNMAP_FROM_CPU;
 
 	trace_svm_unmap(vm->process->pid, vm->dev->gpu_id, PFN_PHYS(first), last - first + 1);
-	svm_smi(vm->dev, vm->process->pid, UNMAP_FROM_GPU, "@%lx(%lx) %x %d", first,
-		last - first + 1, vm->dev->gpu_id, trigger);
-}
-
-void svm_report_eviction(struct kfd_process *process)
-{
-	struct kfd_vm *vm;
-
-	trace_svm_queues(process->pid, false);
-	kfd_for_each_vm(vm, process)
-		svm_smi(vm->dev, process->pid, QUEUE_EVICTION, "%x %d", vm->dev->gpu_id,
-			KFD_QUEUE_EVICTION_TRIGGER_SVM);
-}
-
-void svm_report_restore(struct kfd_process *process, bool postponed)
-{
-	struct kfd_vm *vm;
-
-	if (!postponed)
-		trace_svm_queues(process->pid, true);
-	kfd_for_each_vm(vm, process)
-		svm_smi(vm->dev, process->pid, QUEUE_RESTORE, "%x %c", vm->dev->gpu_id,
-			postponed ? 'R' : '0');
+	kfd_smi_timed(vm->dev, vm->process->pid, UNMAP_FROM_GPU, "@%lx(%lx) %x %d", first,
+		      last - first + 1, vm->dev->gpu_id, trigger);
 }

@@ -61,15 +61,6 @@ TRACE_EVENT(svm_unmap,
 	    TP_printk("pid=%d gpu=%u address=%#llx pages=%llu", __entry->pid, __entry->gpu_id,
 		      __entry->address, __entry->pages));
 
-TRACE_EVENT(svm_queues,
-	    TP_PROTO(pid_t pid, bool running),
-	    TP_ARGS(pid, running),
-	    TP_STRUCT__entry(__field(pid_t, pid)
-			     __field(bool, running)),
-	    TP_fast_assign(__entry->pid = pid;
-			   __entry->running = running;),
-	    TP_printk("pid=%d %s", __entry->pid, __entry->running ? "restored" : "evicted"));
-
 #endif /* SVM_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH

@@ -210,10 +210,10 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin
 	return kfd_bo_init(bo, dev, origin->domain, origin->gem.size, origin);
 }
 
-/* Maps a small buffer into the kernel, or returns NULL. Undo with vunmap(). */
-void *kfd_bo_vmap(struct kfd_bo *bo)
+/* Maps the first few pages of a buffer into the kernel, or returns NULL. Undo with vunmap(). */
+void *kfd_bo_vmap(struct kfd_bo *bo, size_t size)
 {
-	unsigned long i, count = kfd_bo_page_count(bo);
+	unsigned long i, count = PFN_UP(size);
 	struct page **pages __free(kfree) = kcalloc(count, sizeof(*pages), GFP_KERNEL);
 
 	if (!pages)

@@ -85,7 +85,7 @@ static inline void kfd_bo_put(struct kfd_bo *bo)
 struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size);
 struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
-void *kfd_bo_vmap(struct kfd_bo *bo);
+void *kfd_bo_vmap(struct kfd_bo *bo, size_t size);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
 void kfd_bo_zap_cpu(struct kfd_bo *bo, pgoff_t index);
 

@@ -54,6 +54,9 @@ enum kfd_engine {
 	KFD_ENGINE_COUNT,
 };
 
+/* Of one kind. No chip has more than 16 engines of 8 queues. */
+#define KFD_MAX_SDMA_SLOTS	128
+
 /**
  * struct kfd_device - A GPU. Its driver sets the members before @link.
  * @drm: Its DRM device, whose reference count covers this whole structure.
@@ -66,6 +69,7 @@ enum kfd_engine {
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
  * @rejected: It cannot do without them, and so is no part of the topology.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
+ * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
  * @svm: What shared virtual memory keeps about it.
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
  * @smi_clients: Readers of its event stream.
@@ -83,6 +87,7 @@ struct kfd_device {
 	bool has_atomics;
 	bool rejected;
 	atomic64_t vram_used;
+	DECLARE_BITMAP(sdma_slots[KFD_ENGINE_COUNT], KFD_MAX_SDMA_SLOTS);
 	struct svm_vram *svm;
 	spinlock_t smi_lock;
 	struct list_head smi_clients;

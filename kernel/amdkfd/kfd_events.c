@@ -156,11 +156,12 @@ static int kfd_events_use_buffer(struct kfd_process *process, u64 handle)
 	int err;
 
 	if (events->slots || !memory || !memory->bo || memory->bo->domain != KFD_DOMAIN_GTT ||
-	    memory->bo->gem.size != KFD_SIGNAL_PAGE_BYTES)
+	    memory->bo->gem.size < KFD_SIGNAL_PAGE_BYTES)
 		return -EINVAL;
 
 	events->page_bo = memory->bo;
-	err = kfd_events_use_page(events, kfd_bo_vmap(memory->bo), KFD_SIGNAL_EVENT_LIMIT);
+	err = kfd_events_use_page(events, kfd_bo_vmap(memory->bo, KFD_SIGNAL_PAGE_BYTES),
+				  KFD_SIGNAL_EVENT_LIMIT);
 	if (err) {
 		events->page_bo = NULL;
 		return err;

@@ -11,24 +11,32 @@
 #include <linux/hmm.h>
 #include <linux/memremap.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "kfd_mirror.h"
 #include "kfd_process.h"
+#include "kfd_quota.h"
 
 #define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
+/* How long a store to a user pointer that has become read-only waits before it tries again. */
+#define KFD_READ_ONLY_RETRY_MS	10
 
 /* A USERPTR allocation: the same CPU pages at one address on each GPU. */
 struct kfd_userptr {
 	struct kref ref;
 	struct mmu_interval_notifier notifier;
 	struct kfd_process *process;
+	struct kfd_write_watch watch;
 	long page_offset;
 	unsigned long repeat;	/* if not zero, they show again this many GPU pages later */
 };
 
-/* Returns -EFAULT unless every byte lies in a mapping that HMM can mirror. */
-int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end)
+/*
+ * Returns -EFAULT unless every byte lies in a mapping that HMM can mirror. With @write,
+ * also what a write fault of HMM's would: -EFAULT for PROT_NONE, or -EPERM for read-only.
+ */
+int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end, bool write)
 {
 	struct vm_area_struct *vma;
 
@@ -38,6 +46,10 @@ int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long en
 		vma = vma_lookup(mm, start);
 		if (!vma || (vma->vm_flags & KFD_VM_DEVICE_MEMORY))
 			return -EFAULT;
+		if (write && !(vma->vm_flags & VM_READ))
+			return -EFAULT;
+		if (write && !(vma->vm_flags & VM_WRITE))
+			return -EPERM;
 	}
 	return 0;
 }
@@ -172,16 +184,29 @@ static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
 	struct kfd_userptr *userptr = container_of(notifier, struct kfd_userptr, notifier);
 	unsigned long first = PFN_DOWN(max(range->start, notifier->interval_tree.start));
 	unsigned long last = PFN_DOWN(min(range->end - 1, notifier->interval_tree.last));
+	struct kfd_process *process = userptr->process;
+	unsigned long lost = 0;
 	struct kfd_vm *vm;
 
 	if (!mmu_notifier_range_blockable(range))
 		return false;
 
-	guard(mutex)(&userptr->process->vm_lock);
+	guard(mutex)(&process->vm_lock);
 	mmu_interval_set_seq(notifier, sequence);
-	kfd_for_each_vm(vm, userptr->process)
-		kfd_vm_invalidate(vm, first - userptr->page_offset,
-				  last - userptr->page_offset + userptr->repeat);
+	kfd_for_each_vm(vm, process)
+		lost |= kfd_vm_invalidate_tagged(vm, first - userptr->page_offset,
+						 last - userptr->page_offset + userptr->repeat, 0);
+
+	/*
+	 * Linux evicts for any invalidation, but it has faulted all pages in. Here a first
+	 * store may cause one too, so those count only if a GPU had the page, or if they
+	 * come from mprotect() or fork().
+	 */
+	if (range->event == MMU_NOTIFY_PROTECTION_VMA)
+		kfd_evict_until_writable(process, &userptr->watch);
+	else if (range->event == MMU_NOTIFY_PROTECTION_PAGE ||
+		 (lost && range->event != MMU_NOTIFY_RELEASE))
+		kfd_evict(process, KFD_QUEUE_EVICTION_TRIGGER_USERPTR);
 	return true;
 }
 
@@ -189,7 +214,26 @@ static const struct mmu_interval_notifier_ops kfd_userptr_notifier_ops = {
 	.invalidate = kfd_userptr_invalidate,
 };
 
-/* Touches no page: each is faulted in when a GPU first needs it. */
+static int kfd_userptr_register(struct kfd_userptr *userptr)
+{
+	const struct kfd_write_watch *span = &userptr->watch;
+	struct mm_struct *mm = userptr->process->mm;
+	int err;
+
+	if (mmap_read_lock_killable(mm))
+		return -EINTR;
+	err = kfd_mirror_check(mm, span->start, span->end, true);
+	mmap_read_unlock(mm);
+
+	return err ?: mmu_interval_notifier_insert(&userptr->notifier, mm, span->start,
+						   span->end - span->start,
+						   &kfd_userptr_notifier_ops);
+}
+
+/*
+ * Linux takes a write fault on every page here, even if GPUs may only read. This has
+ * the same limit and errors, but leaves each page alone until a GPU first needs it.
+ */
 struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
 				       u64 gpu_address, u64 size, bool doubled)
 {
@@ -201,24 +245,22 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 	    check_add_overflow(cpu_address, size, &end))
 		return ERR_PTR(-EINVAL);
 
-	if (mmap_read_lock_killable(process->mm))
-		return ERR_PTR(-EINTR);
-	err = kfd_mirror_check(process->mm, cpu_address, end);
-	mmap_read_unlock(process->mm);
-	if (err)
-		return ERR_PTR(err);
-
 	userptr = kzalloc(sizeof(*userptr), GFP_KERNEL_ACCOUNT);
-	if (!userptr)
+	if (!userptr || !kfd_quota_take_resident(process, size)) {
+		kfree(userptr);
 		return ERR_PTR(-ENOMEM);
+	}
 
 	kref_init(&userptr->ref);
 	userptr->process = process;
+	INIT_LIST_HEAD(&userptr->watch.link);
+	userptr->watch.start = cpu_address;
+	userptr->watch.end = end;
 	userptr->page_offset = PFN_DOWN(cpu_address) - PFN_DOWN(gpu_address);
 	userptr->repeat = doubled ? PFN_DOWN(size) : 0;
-	err = mmu_interval_notifier_insert(&userptr->notifier, process->mm, cpu_address, size,
-					   &kfd_userptr_notifier_ops);
+	err = kfd_userptr_register(userptr);
 	if (err) {
+		kfd_quota_return_resident(process, size);
 		kfree(userptr);
 		return ERR_PTR(err);
 	}
@@ -230,6 +272,9 @@ static void kfd_userptr_free(struct kref *ref)
 	struct kfd_userptr *userptr = container_of(ref, struct kfd_userptr, ref);
 
 	mmu_interval_notifier_remove(&userptr->notifier);
+	scoped_guard(mutex, &userptr->process->vm_lock)
+		list_del(&userptr->watch.link);
+	kfd_quota_return_resident(userptr->process, userptr->watch.end - userptr->watch.start);
 	kfree(userptr);
 }
 
@@ -246,6 +291,18 @@ void kfd_userptr_put(struct kfd_userptr *userptr)
 
 	lockdep_assert_not_held(&userptr->process->vm_lock);
 	kref_put(&userptr->ref, kfd_userptr_free);
+}
+
+/*
+ * Silicon would have been stopped before this store. Here the queues take a moment to
+ * pause, and mprotect() tells no notifier of pages that nobody has touched yet.
+ */
+static int kfd_userptr_await_write(struct kfd_userptr *userptr)
+{
+	scoped_guard(mutex, &userptr->process->vm_lock)
+		kfd_evict_until_writable(userptr->process, &userptr->watch);
+	schedule_timeout_killable(msecs_to_jiffies(KFD_READ_ONLY_RETRY_MS));
+	return -EAGAIN;
 }
 
 int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable)
@@ -274,5 +331,5 @@ int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool
 		return -ESRCH;
 	err = kfd_mirror_fault(fault, &request);
 	mmput_async(mm);
-	return err;
+	return err == -EPERM ? kfd_userptr_await_write(userptr) : err;
 }

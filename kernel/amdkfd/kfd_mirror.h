@@ -26,7 +26,7 @@ struct kfd_mirror_request {
 };
 
 int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request);
-int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end);
+int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end, bool write);
 
 struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
 				       u64 gpu_address, u64 size, bool doubled);

@@ -28,6 +28,7 @@ static void kfd_process_free(struct work_struct *work)
 	struct kfd_process *process = container_of(work, struct kfd_process, free_work);
 	struct kfd_vm *vm;
 
+	kfd_eviction_fini(&process->eviction);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_fini(vm);
 	if (process->pasid > 0)
@@ -140,6 +141,7 @@ static struct kfd_process *kfd_process_alloc(bool excluded)
 	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	mutex_init(&process->vm_lock);
+	kfd_eviction_init(&process->eviction);
 	kfd_events_init(&process->events);
 
 	mutex_lock(&kfd_devices_lock);

@@ -28,6 +28,7 @@
 #include <linux/workqueue.h>
 
 #include "kfd_events.h"
+#include "kfd_evict.h"
 #include "kfd_vm.h"
 
 /**
@@ -42,6 +43,7 @@
  * @pasid: A small number that is unique among live processes.
  * @excluded: This address space serves a GPU, and may not be a client.
  * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
+ * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
  * @buffer_pages: The pages of RAM that the buffers which it has created have so far.
  * @vm_count: How many GPUs it saw when it was created.
  * @vms: Its state on each of them.
@@ -54,7 +56,7 @@
  * @dir: /sys/class/kfd/kfd/proc/PID, or NULL.
  * @queues_dir: The "queues" directory in it.
  * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
- * @evicted: Its queues are paused, because memory was taken from them. Under @vm_lock.
+ * @eviction: Pauses its queues when memory is taken from them. Under @vm_lock.
  * @events: Its events.
  */
 struct kfd_process {
@@ -68,6 +70,7 @@ struct kfd_process {
 	int pasid;
 	bool excluded;
 	atomic64_t gtt_promised;
+	atomic64_t resident_promised;
 	atomic_long_t buffer_pages;
 	unsigned int vm_count;
 	struct kfd_vm vms[KFDKIT_MAX_GPUS];
@@ -82,7 +85,7 @@ struct kfd_process {
 	struct kfd_dir *queues_dir;
 
 	struct mutex vm_lock;
-	bool evicted;
+	struct kfd_eviction eviction;
 	struct kfd_events events;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * User-mode queues. Their buffers are checked as strictly as Linux 6.12 checks
- * them, so that a thunk which passes here passes there.
+ * User-mode queues. Their buffers are checked as strictly as Linux 6.12 and 7.3
+ * check them, so that a thunk which passes here passes there.
  */
 #include <linux/log2.h>
 #include <linux/uaccess.h>
@@ -14,6 +14,8 @@
 
 #define KFD_MIN_EOP_BYTES	SZ_4K
 #define KFD_MAX_CU_MASK_BITS	1024
+/* Of all kinds, for one process on one GPU. That is what silicon's scheduler takes. */
+#define KFD_MAX_QUEUES		127
 
 static void kfd_queue_free(struct kref *ref)
 {
@@ -38,7 +40,7 @@ enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue)
 	if (queue->stopped)
 		return KFD_QUEUE_GONE;
 	if (!queue->percentage || !queue->ring || queue->save_area_lost ||
-	    queue->vm->process->evicted)
+	    queue->vm->process->eviction.active)
 		return KFD_QUEUE_SUSPENDED;
 	return KFD_QUEUE_ACTIVE;
 }
@@ -52,16 +54,6 @@ void kfd_queue_update_all(struct kfd_vm *vm)
 
 	list_for_each_entry(queue, &vm->queues, link)
 		vm->dev->ops->update_queue(queue);
-}
-
-/* Pauses all queues of a process, or lets them go on. */
-void kfd_queue_set_evicted(struct kfd_process *process, bool evicted)
-{
-	struct kfd_vm *vm;
-
-	process->evicted = evicted;
-	kfd_for_each_vm(vm, process)
-		kfd_queue_update_all(vm);
 }
 
 /* The process has unmapped these pages. Nothing can refuse that, as it can for a buffer. */
@@ -87,16 +79,16 @@ void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 }
 
 /*
- * A buffer starts in the first page of a mapping and, unless it is smaller than
- * a page, has as many pages as the mapping. Each half of a doubled one counts alone.
+ * A buffer starts in the first page of a mapping, and has as many pages as the
+ * mapping. Each half of a doubled one counts alone.
  */
 static struct kfd_mapping *kfd_buffer_hold(struct kfd_vm *vm, u64 address, u64 size)
 {
-	unsigned long first = PFN_DOWN(address), pages = PFN_DOWN(size);
+	unsigned long first = PFN_DOWN(address), pages = PFN_UP(size);
 	struct kfd_mapping *mapping = kfd_vm_find(vm, first, first);
 
 	if (!mapping || mapping->node.start != first ||
-	    (pages && mapping->node.last != first + (pages << mapping->doubled) - 1))
+	    mapping->node.last != first + (pages << mapping->doubled) - 1)
 		return NULL;
 
 	mapping->queue_uses++;
@@ -205,13 +197,31 @@ static int kfd_pick_engine(const struct kfdkit_gpu_profile *info,
 	}
 }
 
-/* For one process. Queues are not slots of silicon here, so another has as many. */
-static unsigned int kfd_engine_capacity(const struct kfdkit_gpu_profile *info, enum kfd_engine engine)
+/*
+ * All processes share a GPU's SDMA queues. Slot N of a kind belongs to the engine N
+ * modulo the number of such engines, so that queues spread over them.
+ */
+static int kfd_queue_take_sdma_slot(struct kfd_queue *queue,
+				    const struct kfdx_create_queue_args *args)
 {
-	if (engine == KFD_ENGINE_COMPUTE)
-		return KFD_DOORBELL_COUNT;
-	return info->queues_per_sdma_engine *
-	       (engine == KFD_ENGINE_SDMA ? info->sdma_engines : info->xgmi_sdma_engines);
+	struct kfd_device *dev = queue->vm->dev;
+	bool xgmi = queue->engine == KFD_ENGINE_XGMI_SDMA;
+	unsigned int engines = xgmi ? dev->info.xgmi_sdma_engines : dev->info.sdma_engines;
+	unsigned int slot = 0, step = 1;
+
+	if (args->queue_type == KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID) {
+		slot = args->sdma_engine_id - (xgmi ? dev->info.sdma_engines : 0);
+		step = engines;
+	}
+
+	for (; slot < engines * dev->info.queues_per_sdma_engine; slot += step) {
+		if (!test_and_set_bit(slot, dev->sdma_slots[queue->engine])) {
+			queue->sdma_slot = slot;
+			return 0;
+		}
+	}
+	dev_dbg(dev->drm.dev, "no SDMA queue is free\n");
+	return -ENOMEM;
 }
 
 /* Undoes kfd_queue_set_up(), however far that came. */
@@ -226,7 +236,9 @@ static void kfd_queue_tear_down(struct kfd_queue *queue)
 		kfd_buffer_release(queue->buffers[i]);
 	if (queue->doorbell >= 0)
 		ida_free(&vm->doorbell_ids, queue->doorbell);
-	vm->queue_count[queue->engine]--;
+	if (queue->sdma_slot >= 0)
+		clear_bit(queue->sdma_slot, vm->dev->sdma_slots[queue->engine]);
+	vm->queue_count--;
 	kfd_queue_put(queue);
 }
 
@@ -237,7 +249,10 @@ static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_qu
 	int err;
 
 	queue->doorbell = -1;
+	queue->sdma_slot = -1;
 	err = kfd_queue_hold_buffers(queue, args);
+	if (!err && queue->engine != KFD_ENGINE_COMPUTE)
+		err = kfd_queue_take_sdma_slot(queue, args);
 	if (err)
 		return err;
 
@@ -281,13 +296,13 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	if (IS_ERR(doorbells))
 		return PTR_ERR(doorbells);
 
-	if (vm->queue_count[engine] == kfd_engine_capacity(&dev->info, engine))
-		return -ENOMEM;
+	if (vm->queue_count == KFD_MAX_QUEUES)
+		return -ENOSPC;
 	queue = dev->ops->alloc_queue(vm);
 	if (!queue)
 		return -ENOMEM;
 
-	vm->queue_count[engine]++;
+	vm->queue_count++;
 	kref_init(&queue->ref);
 	kfd_process_get(process);
 	queue->vm = vm;
@@ -389,6 +404,17 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 	return 0;
 }
 
+/* From gfx10 on, an even compute unit and the next form a workgroup processor. */
+static bool kfd_cu_mask_splits_a_pair(const unsigned long *mask, unsigned int bits)
+{
+	unsigned int cu;
+
+	for (cu = 0; cu < bits; cu += 2)
+		if (test_bit(cu, mask) != test_bit(cu + 1, mask))
+			return true;
+	return false;
+}
+
 int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_cu_mask_args *args = data;
@@ -401,6 +427,9 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE) ||
 	    !queue)
 		return -EFAULT;
+	if (queue->vm->dev->info.gfx_target_version >= KFD_GFX10 &&
+	    kfd_cu_mask_splits_a_pair(mask, bits))
+		return -EINVAL;
 
 	guard(mutex)(&process->vm_lock);
 	queue->enabled_cus = bitmap_weight(mask, queue->vm->dev->info.compute_units);

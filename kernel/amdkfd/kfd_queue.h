@@ -40,6 +40,7 @@ enum kfd_queue_buffer {
  * @engine: What runs it.
  * @aql: A compute queue takes AQL packets, not PM4.
  * @doorbell: Its index in @doorbells.
+ * @sdma_slot: Its bit in the GPU's sdma_slots, or -1 for a compute queue.
  * @doorbells: The VM's doorbells, with a reference.
  * @read_pointer: GPU address of its read pointer.
  * @write_pointer: GPU address of its write pointer.
@@ -63,6 +64,7 @@ struct kfd_queue {
 	enum kfd_engine engine;
 	bool aql;
 	int doorbell;
+	int sdma_slot;
 	struct kfd_bo *doorbells;
 	u64 read_pointer;
 	u64 write_pointer;
@@ -90,7 +92,6 @@ static inline void kfd_queue_get(struct kfd_queue *queue)
 void kfd_queue_put(struct kfd_queue *queue);
 enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue);
 void kfd_queue_update_all(struct kfd_vm *vm);
-void kfd_queue_set_evicted(struct kfd_process *process, bool evicted);
 void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 			       unsigned long last);
 void kfd_queue_destroy_all(struct kfd_process *process);

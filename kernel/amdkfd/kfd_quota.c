@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How much VRAM and GTT is promised to buffers, and to whose. The last part of
- * each is kept for processes that have little, so that a greedy one cannot keep
- * the others from starting. A buffer counts for its creator as long as it lives.
+ * How much memory is promised to processes, and to which. There are three kinds
+ * of pool, with Linux's limits:
+ *
+ *  - the VRAM of each GPU;
+ *  - GTT: buffers in RAM, which include an APU's VRAM;
+ *  - resident RAM: all that silicon could not take a fault on, so that Linux keeps
+ *    it in RAM. That is GTT, user pointers, and shared memory without XNACK.
+ *
+ * The last part of each pool is kept for processes that have little, so that a
+ * greedy one cannot keep the others from starting. A buffer counts for its creator
+ * as long as it lives.
  */
 #include <linux/mm.h>
 #include <linux/swap.h>
@@ -16,6 +24,9 @@
 #define KFD_MAX_RESERVE		SZ_1G
 /* The reserve is enough for this many processes. */
 #define KFD_RESERVE_SHARES	4
+/* The RAM that Linux keeps from GPUs, on top of a 64th. */
+#define KFD_SYSTEM_RAM		(SZ_1G + SZ_512M)
+#define KFD_MAX_POOLS		3
 
 struct kfd_pool {
 	u64 size;
@@ -24,10 +35,11 @@ struct kfd_pool {
 };
 
 static atomic64_t kfd_gtt_promised;
+static atomic64_t kfd_resident_promised;
 
 u64 kfd_gtt_size(void)
 {
-	return PFN_PHYS(totalram_pages());
+	return PFN_PHYS(totalram_pages() / 2);
 }
 
 u64 kfd_gtt_used(void)
@@ -35,13 +47,36 @@ u64 kfd_gtt_used(void)
 	return atomic64_read(&kfd_gtt_promised);
 }
 
-static struct kfd_pool kfd_pool_of(struct kfd_vm *vm, enum kfd_domain domain)
+/*
+ * Linux's fixed part would take half of a small guest, in which the save areas of a
+ * few queues already promise hundreds of MiB that they never touch. So it shrinks.
+ */
+static struct kfd_pool kfd_resident_pool(struct kfd_process *process)
 {
+	u64 ram = PFN_PHYS(totalram_pages());
+
+	return (struct kfd_pool) {
+		ram - ram / 64 - min_t(u64, KFD_SYSTEM_RAM, ram / KFD_RAM_RESERVE_DIVISOR),
+		&kfd_resident_promised, &process->resident_promised,
+	};
+}
+
+/* Gives the pools that a buffer counts in, and returns how many they are. */
+static unsigned int kfd_pools_of(struct kfd_vm *vm, enum kfd_domain domain, struct kfd_pool *pools)
+{
+	unsigned int count = 0;
+
 	if (domain == KFD_DOMAIN_VRAM)
-		return (struct kfd_pool) {
+		pools[count++] = (struct kfd_pool) {
 			kfd_device_vram_size(vm->dev), &vm->dev->vram_used, &vm->vram_promised,
 		};
-	return (struct kfd_pool) { kfd_gtt_size(), &kfd_gtt_promised, &vm->process->gtt_promised };
+	if (domain != KFD_DOMAIN_VRAM || vm->dev->info.apu) {
+		pools[count++] = (struct kfd_pool) {
+			kfd_gtt_size(), &kfd_gtt_promised, &vm->process->gtt_promised,
+		};
+		pools[count++] = kfd_resident_pool(vm->process);
+	}
+	return count;
 }
 
 static u64 kfd_pool_left(const struct kfd_pool *pool, s64 used)
@@ -53,27 +88,53 @@ static u64 kfd_pool_left(const struct kfd_pool *pool, s64 used)
 	return max3(unused - reserve, min(share, unused), 0LL);
 }
 
+static bool kfd_pool_take(const struct kfd_pool *pool, u64 bytes)
+{
+	s64 used = atomic64_read(pool->used);
+
+	do {
+		if (bytes > kfd_pool_left(pool, used))
+			return false;
+	} while (!atomic64_try_cmpxchg(pool->used, &used, used + bytes));
+
+	atomic64_add(bytes, pool->own);
+	return true;
+}
+
+static void kfd_pools_return(const struct kfd_pool *pools, unsigned int count, u64 bytes)
+{
+	while (count--) {
+		atomic64_sub(bytes, pools[count].own);
+		atomic64_sub(bytes, pools[count].used);
+	}
+}
+
 /* The largest buffer that the process could create now. */
 u64 kfd_quota_left(struct kfd_vm *vm, enum kfd_domain domain)
 {
-	struct kfd_pool pool = kfd_pool_of(vm, domain);
+	struct kfd_pool pools[KFD_MAX_POOLS];
+	unsigned int i, count = kfd_pools_of(vm, domain, pools);
+	u64 left = U64_MAX;
 
-	return kfd_pool_left(&pool, atomic64_read(pool.used));
+	for (i = 0; i < count; i++)
+		left = min(left, kfd_pool_left(&pools[i], atomic64_read(pools[i].used)));
+	return left;
 }
 
 bool kfd_quota_take(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 {
-	struct kfd_pool pool = kfd_pool_of(vm, domain);
-	s64 used = atomic64_read(pool.used);
+	struct kfd_pool pools[KFD_MAX_POOLS];
+	unsigned int i, count = kfd_pools_of(vm, domain, pools);
 
 	lockdep_assert_held(&vm->process->lock);
 
-	do {
-		if (bytes > kfd_pool_left(&pool, used))
+	for (i = 0; i < count; i++) {
+		if (!kfd_pool_take(&pools[i], bytes)) {
+			kfd_pools_return(pools, i, bytes);
 			return false;
-	} while (!atomic64_try_cmpxchg(pool.used, &used, used + bytes));
+		}
+	}
 
-	atomic64_add(bytes, pool.own);
 	if (domain == KFD_DOMAIN_VRAM)
 		kfd_svm_ops->trim_vram(vm->dev);
 	return true;
@@ -81,10 +142,29 @@ bool kfd_quota_take(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 
 void kfd_quota_return(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 {
-	struct kfd_pool pool = kfd_pool_of(vm, domain);
+	struct kfd_pool pools[KFD_MAX_POOLS];
 
-	atomic64_sub(bytes, pool.own);
-	atomic64_sub(bytes, pool.used);
+	kfd_pools_return(pools, kfd_pools_of(vm, domain, pools), bytes);
+}
+
+/* For the process's own pages. Neither function sleeps. */
+bool kfd_quota_take_resident(struct kfd_process *process, u64 bytes)
+{
+	struct kfd_pool pool = kfd_resident_pool(process);
+
+	if (kfd_pool_take(&pool, bytes))
+		return true;
+
+	pr_info_ratelimited(KBUILD_MODNAME ": process %d cannot register %llu MiB more: GPUs may keep %llu MiB of RAM resident\n",
+			    process->pid, DIV_ROUND_UP_ULL(bytes, SZ_1M), pool.size / SZ_1M);
+	return false;
+}
+
+void kfd_quota_return_resident(struct kfd_process *process, u64 bytes)
+{
+	struct kfd_pool pool = kfd_resident_pool(process);
+
+	kfd_pools_return(&pool, 1, bytes);
 }
 
 /*

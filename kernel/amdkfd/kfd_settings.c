@@ -6,6 +6,7 @@
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_svm_ops.h"
 #include "kfd_topology.h"
 
 #define KFD_MINOR_VERSION	KFDX_MINOR_SDMA_ENGINE_ID
@@ -118,12 +119,12 @@ int kfd_ioctl_get_tile_config(struct kfd_process *process, void *data)
 int kfd_ioctl_set_memory_policy(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_memory_policy_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
 
 	if (args->default_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT ||
-	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT ||
-	    !kfd_process_vm(process, args->gpu_id))
+	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT || !vm)
 		return -EINVAL;
-	return 0;
+	return vm->drm_file ? 0 : -ESRCH;
 }
 
 int kfd_ioctl_set_scratch_backing(struct kfd_process *process, void *data)
@@ -133,6 +134,8 @@ int kfd_ioctl_set_scratch_backing(struct kfd_process *process, void *data)
 
 	if (!vm)
 		return -EINVAL;
+	if (!vm->drm_file)
+		return -ENODEV;
 
 	guard(mutex)(&process->vm_lock);
 	vm->scratch_base = args->va_addr << 16;	/* It comes in units of 64 KiB. */
@@ -147,6 +150,8 @@ int kfd_ioctl_set_trap_handler(struct kfd_process *process, void *data)
 
 	if (!vm)
 		return -EINVAL;
+	if (!vm->drm_file)
+		return -ESRCH;
 
 	guard(mutex)(&process->vm_lock);
 	vm->trap_handler = args->tba_addr;
@@ -160,7 +165,6 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_xnack_mode_args *args = data;
 	bool enable = args->xnack_enabled;
-	struct kfd_vm *vm;
 
 	if (args->xnack_enabled < 0) {
 		args->xnack_enabled = process->xnack;
@@ -172,12 +176,7 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 		return -EBUSY;
 	if (enable && kfd_process_xnack_support(process) == KFDKIT_XNACK_NEVER)
 		return -EPERM;
-
-	guard(mutex)(&process->vm_lock);
-	process->xnack = enable;
-	kfd_for_each_vm(vm, process)
-		kfd_vm_invalidate_tagged(vm, 0, ULONG_MAX, KFD_PTE_SVM);
-	return 0;
+	return kfd_svm_ops->set_xnack(process, enable);
 }
 
 /* There is no debugger to tell, so this only chooses the route that errors take. */

@@ -20,10 +20,11 @@ struct kfd_vm;
  * @remove_process: Free it. No thread uses the address space any more.
  * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
  * @fault: Resolve a fault that no mapping covers, as kfd_vm_fault() does.
+ * @set_xnack: Change the mode of a process that has no queue. May give -ENOMEM.
  * @is_registered: Whether any of the pages has attributes.
  * @is_always_mapped: Whether all the pages are marked as never faulting on a GPU.
  *
- * The last two run under the process's lock. Pages are @first to @last, inclusive.
+ * The last three run under the process's lock. Pages are @first to @last, inclusive.
  */
 struct kfd_svm_ops {
 	int (*add_device)(struct kfd_device *dev);
@@ -34,6 +35,7 @@ struct kfd_svm_ops {
 	void (*remove_process)(struct kfd_process *process);
 	int (*ioctl)(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
 	int (*fault)(struct kfd_fault *fault);
+	int (*set_xnack)(struct kfd_process *process, bool xnack);
 	bool (*is_registered)(struct kfd_process *process, unsigned long first, unsigned long last);
 	bool (*is_always_mapped)(struct kfd_vm *vm, unsigned long first, unsigned long last);
 };

@@ -12,6 +12,7 @@
 #include <linux/topology.h>
 
 #include <drm/drm_file.h>
+#include <kfdkit/kfd_ext.h>
 
 #include "compat/uml.h"
 #include "kfd_device.h"
@@ -166,6 +167,7 @@ static u32 kfd_capabilities(const struct kfdkit_gpu_profile *info)
 	return doorbell << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
 	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
 	       (gfx8 ? 0 : HSA_CAP_SVMAPI_SUPPORTED) |
+	       (info->exceptions ? KFDX_CAP_EXCEPTION_FIRMWARE : 0) |
 	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
 }
 

@@ -50,7 +50,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
  * @doorbells: Made on first use. Likewise.
  * @mmio: Likewise.
- * @queue_count: Its queues, by engine. Likewise.
+ * @queue_count: How many queues it has. Likewise.
  * @mapping_count: How many @mappings there are. Likewise.
  * @gpu_data: For the GPU's driver. Likewise.
  * @doorbell_ids: The doorbells that queues use.
@@ -76,7 +76,7 @@ struct kfd_vm {
 	struct file *drm_file;
 	struct kfd_bo *doorbells;
 	struct kfd_bo *mmio;
-	unsigned int queue_count[KFD_ENGINE_COUNT];
+	unsigned int queue_count;
 	unsigned int mapping_count;
 	void *gpu_data;
 	struct ida doorbell_ids;

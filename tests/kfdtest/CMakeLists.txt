@@ -17,7 +17,7 @@ set_target_properties(kfdtest kfdtest_support PROPERTIES
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 install(TARGETS kfdtest)
 
-set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1
+set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1:cus=2
          --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:kfdtest>)
 set(numa OPTIONS ${gpus} --numa 2 COMMAND ${command})

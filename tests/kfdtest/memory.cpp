@@ -52,8 +52,7 @@ TEST_F(Topology, VirtualGpusOfferNoDebuggerAndNoStreamingCounters) {
   if (!is_virtual())
     GTEST_SKIP() << "a real GPU may have them";
   const auto capability = gpu().properties.Capability.ui32;
-  EXPECT_FALSE(capability.DebugTrapSupported || capability.DebugSupportedFirmware ||
-               capability.WatchPointsSupported);
+  EXPECT_FALSE(capability.DebugTrapSupported || capability.WatchPointsSupported);
   EXPECT_NE(hsaKmtDbgRegister(gpu().node), HSAKMT_STATUS_SUCCESS);
   EXPECT_NE(hsaKmtSPMAcquire(gpu().node), HSAKMT_STATUS_SUCCESS);
 }

@@ -274,12 +274,20 @@ TEST_F(Preemption, KilledProcessLeavesTheGpuUsable) {
 
 // All 1024 queues exist at once, which is far more than a GPU has hardware queues or VMIDs for.
 TEST_F(Preemption, SixteenProcessesWithSixtyFourQueuesEachAllAdvance) {
-  const auto body = [](const Channel& parent) {
+  // Each queue's save area counts as resident RAM, with about 600 KiB for each compute unit.
+  const auto compute_units = [](const Gpu& gpu) {
+    return gpu.properties.NumFComputeCores / gpu.properties.NumSIMDPerCU;
+  };
+  const Gpu smallest = std::ranges::min(gpus(), {}, compute_units);
+  if (kMiB * compute_units(smallest) * 16 * 64 > sysconf(_SC_PHYS_PAGES) * kPage)
+    GTEST_SKIP() << "there is too little RAM for that many save areas";
+
+  const auto body = [&](const Channel& parent) {
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // Or each save area's header takes a huge page.
     const Buffer counters = Buffer::host(kPage);
     std::deque<AqlQueue> queues;
     while (queues.size() < 64)
-      queues.emplace_back(gpu());
+      queues.emplace_back(smallest);
     parent.send();
     parent.receive();
 

@@ -99,6 +99,7 @@ KFD_TEST(cgroup, queues)
 {
 	struct buffer save_area;
 	struct queue queue;
+	long long before;
 
 	IN_CHILD() {
 		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
@@ -106,7 +107,11 @@ KFD_TEST(cgroup, queues)
 		ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
 					   queue_make_compute(&self->gpu, &queue, NULL), VRAM));
 		queue_make_compute(&self->gpu, &queue, save_area.data);
-		EXPECT_CHARGES(call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &queue.args));
+		before = charged("kernel");
+		for (int i = 0; i < MAX_QUEUES; i++)
+			ASSERT_EQ(0, call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &queue.args));
+		/* Each has a status page. */
+		EXPECT_TRUE(eventually_charged("kernel", before + MAX_QUEUES * PAGE));
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Each limit refuses the call that passes it, and a process that has reached it
- * leaves another enough to work.
+ * Each limit refuses the call that passes it. A process that has reached one leaves
+ * another enough to work, except that it can take all SDMA queues, as on Linux.
  */
 #include <drm/amdgpu_drm.h>
 
@@ -39,24 +39,44 @@ static int start_all_queues(const struct gpu *gpu, struct queue *queue, int *err
 	return count;
 }
 
-KFD_TEST(gpu, queues)
+KFD_TEST(gpu, queues_of_all_kinds_count_together)
 {
-	const int sdma = node_property(self->gpu.node, "num_sdma_engines") *
-			 node_property(self->gpu.node, "num_sdma_queues_per_engine");
 	struct buffer save_area;
 	struct queue queue;
 	int err;
 
-	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
-	EXPECT_EQ(sdma, start_all_queues(&self->gpu, &queue, &err));
-	EXPECT_EQ(-ENOMEM, err);
-
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
 	ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
 				   queue_make_compute(&self->gpu, &queue, NULL), VRAM));
 	queue_make_compute(&self->gpu, &queue, save_area.data);
-	EXPECT_EQ(1024 - sdma, start_all_queues(&self->gpu, &queue, &err));
-	EXPECT_EQ(-ENOMEM, err);
+	EXPECT_EQ(MAX_QUEUES - 1, start_all_queues(&self->gpu, &queue, &err));
+	EXPECT_EQ(-ENOSPC, err);
 	expect_room_for_another(_metadata);
+}
+
+KFD_TEST(gpu, processes_share_the_sdma_queues)
+{
+	const int engines = node_property(self->gpu.node, "num_sdma_engines");
+	const int each = node_property(self->gpu.node, "num_sdma_queues_per_engine");
+	struct queue queue;
+	struct gpu own;
+	int err;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	queue.args.queue_type = KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID;
+	queue.args.sdma_engine_id = engines - 1;
+	EXPECT_EQ(each, start_all_queues(&self->gpu, &queue, &err));
+	EXPECT_EQ(-ENOMEM, err);
+
+	/* The second child finds what the first one's exit gave back. */
+	for (int round = 0; round < 2; round++) {
+		IN_CHILD() {
+			ASSERT_EQ(0, gpu_open(&own, 0));
+			ASSERT_EQ(0, queue_prepare(&own, &queue));
+			EXPECT_EQ((engines - 1) * each, start_all_queues(&own, &queue, &err));
+			EXPECT_EQ(-ENOMEM, err);
+		}
+	}
 }
 
 KFD_TEST(gpu, events)
@@ -100,6 +120,51 @@ KFD_TEST(gpu, vram_and_gtt)
 {
 	take_all(_metadata, &self->gpu, VRAM);
 	take_all(_metadata, &self->gpu, GTT);
+	expect_room_for_another(_metadata);
+}
+
+KFD_TEST(gpu, gtt_is_half_of_ram)
+{
+	struct buffer buffer = { .size = ram_bytes() / 2 + PAGE };
+
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &buffer, GTT));
+	buffer.size = ram_bytes() / 16 * 7;
+	EXPECT_EQ(0, memory_alloc(&self->gpu, &buffer, GTT));
+}
+
+KFD_TEST(gpu, user_pointers_gtt_and_shared_pages_fit_into_ram_together)
+{
+	const size_t part = ram_bytes() / 5 * 2 & ~(PAGE - 1);
+	struct buffer userptr = { .data = map_anonymous(part), .size = part };
+	struct buffer gtt = { .size = part };
+	void *shared = map_anonymous(part);
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &gtt, GTT));
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, shared, part, KFD_IOCTL_SVM_ATTR_GRANULARITY, 1));
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &userptr, USERPTR));
+
+	ASSERT_EQ(0, memory_free(&self->gpu, gtt.handle));
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &userptr, USERPTR));
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &gtt, GTT));
+
+	ASSERT_EQ(0, memory_free(&self->gpu, userptr.handle));
+	EXPECT_EQ(0, memory_alloc(&self->gpu, &gtt, GTT));
+}
+
+KFD_TEST(gpu, user_pointers)
+{
+	struct buffer buffer = { .data = map_anonymous(ram_bytes()), .size = ram_bytes() };
+	size_t total = 0;
+
+	/* The same pages count again for each handle. */
+	while (buffer.size >= PAGE) {
+		if (memory_alloc(&self->gpu, &buffer, USERPTR))
+			buffer.size = buffer.size / 2 & ~(PAGE - 1);
+		else
+			total += buffer.size;
+	}
+	EXPECT_GT(ram_bytes() / 64 * 63, total);
+	EXPECT_LT(ram_bytes() / 8 * 7, total);
 	expect_room_for_another(_metadata);
 }
 

@@ -23,6 +23,24 @@ KFD_TEST(gpu, acquire_vm_refuses_other_files)
 	}
 }
 
+KFD_TEST(gpu, settings_wait_for_acquire_vm)
+{
+	const uint32_t id = self->gpu.id;
+
+	IN_CHILD() {
+		int kfd = kfd_open();
+
+		EXPECT_EQ(-ESRCH, CALL(kfd, AMDKFD_IOC_SET_MEMORY_POLICY,
+				       kfd_ioctl_set_memory_policy_args, .gpu_id = id));
+		EXPECT_EQ(-ESRCH, CALL(kfd, AMDKFD_IOC_SET_TRAP_HANDLER,
+				       kfd_ioctl_set_trap_handler_args, .gpu_id = id));
+		EXPECT_EQ(-ENODEV, CALL(kfd, AMDKFD_IOC_SET_SCRATCH_BACKING_VA,
+					kfd_ioctl_set_scratch_backing_va_args, .gpu_id = id));
+		EXPECT_EQ(-EINVAL,
+			  svm_set(kfd, map_anonymous(PAGE), PAGE, KFD_IOCTL_SVM_ATTR_ACCESS, id));
+	}
+}
+
 KFD_TEST(gpu, gpu_and_cpu_see_the_same_in_each_kind)
 {
 	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
@@ -58,6 +76,21 @@ KFD_TEST(gpu, bad_allocations)
 	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &buffer, GTT));
 	buffer.size = -1UL;
 	EXPECT_EQ(-EINVAL, memory_alloc(&self->gpu, &buffer, GTT));
+}
+
+KFD_TEST(gpu, event_page_may_be_larger_than_its_slots)
+{
+	struct kfd_ioctl_create_event_args args = { .event_type = KFD_IOC_EVENT_SIGNAL };
+	struct buffer small, large;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &small, 7 * PAGE, GTT));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &large, 9 * PAGE, GTT));
+	args.event_page_offset = small.handle;
+	EXPECT_EQ(-EINVAL, call(self->gpu.kfd, AMDKFD_IOC_CREATE_EVENT, &args));
+	args.event_page_offset = large.handle;
+	ASSERT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_CREATE_EVENT, &args));
+	EXPECT_EQ(0xff, ((uint8_t *)large.data)[8 * PAGE - 1]);
+	EXPECT_EQ(0, ((uint8_t *)large.data)[8 * PAGE]);
 }
 
 KFD_TEST(gpu, vram_is_accounted)
@@ -166,6 +199,20 @@ KFD_TEST(gpu, queue_buffers_are_whole_mappings)
 	EXPECT_EQ(0, buffer_destroy(&self->gpu, &eop));
 }
 
+KFD_TEST(gpu, ring_under_a_page_needs_a_mapping_of_one_page)
+{
+	struct buffer page;
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	EXPECT_REFUSED(-EINVAL, ring_size, PAGE / 2);
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &page, PAGE, GTT));
+	queue.args.ring_base_address = (uintptr_t)page.data;
+	queue.args.ring_size = PAGE / 2;
+	EXPECT_EQ(0, queue_start(&self->gpu, &queue));
+}
+
 KFD_TEST(gpu, queue_takes_the_argument_of_older_versions)
 {
 	struct queue queue;
@@ -188,7 +235,7 @@ KFD_TEST(gpu, sdma_engine_can_be_chosen)
 
 KFD_TEST(gpu, debugger_and_checkpoints_are_refused)
 {
-	const long long debug_capabilities = 0x8000 | 0x4000 | 1 << 29;
+	const long long debug_capabilities = 0x8000 | 0x4000;
 	uint64_t args[16] = {};
 
 	EXPECT_EQ(-EOPNOTSUPP, call(self->gpu.kfd, KFDX_IOC_DBG_TRAP, args));

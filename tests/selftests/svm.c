@@ -115,12 +115,35 @@ KFD_TEST(gpu, registering_touches_no_page)
 	struct queue queue;
 
 	ASSERT_NE(NULL, pages);
+	ASSERT_EQ(0, xnack_set(self->gpu.kfd, 1));
 	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages, size, ATTR(ACCESS), self->gpu.id));
 	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
 	queue_store(&queue, word, 7);
 	EXPECT_TRUE(eventually_holds(word, 7));
 	ASSERT_EQ(0, mincore(pages, PAGE, &resident));
 	EXPECT_EQ(0, resident);
+}
+
+KFD_TEST(gpu, without_xnack_registered_pages_have_to_fit_into_ram)
+{
+	const size_t part = ram_bytes() / 5 * 2 & ~(PAGE - 1);
+	char *pages = map_anonymous(3 * part);
+	const int kfd = self->gpu.kfd;
+
+	EXPECT_EQ(-ENOMEM, svm_set(kfd, pages, 3 * part, ATTR(GRANULARITY), 1));
+	EXPECT_EQ(9, granularity(kfd, pages, 3 * part));
+
+	/* A page counts once, however often it is named, and until it is unmapped. */
+	ASSERT_EQ(0, svm_set(kfd, pages + part / 2 / PAGE * PAGE, part, ATTR(GRANULARITY), 1));
+	ASSERT_EQ(0, svm_set(kfd, pages, 2 * part, ATTR(ACCESS), self->gpu.id));
+	ASSERT_EQ(0, svm_set(kfd, pages, 2 * part, ATTR(GRANULARITY), 2));
+	EXPECT_EQ(-ENOMEM, svm_set(kfd, pages + 2 * part, part, ATTR(GRANULARITY), 1));
+
+	ASSERT_EQ(0, xnack_set(kfd, 1));
+	ASSERT_EQ(0, svm_set(kfd, pages + 2 * part, part, ATTR(GRANULARITY), 1));
+	EXPECT_EQ(-ENOMEM, xnack_set(kfd, 0));
+	munmap(pages, part);
+	EXPECT_EQ(0, xnack_set(kfd, 0));
 }
 
 KFD_TEST(gpu, xnack_mode_is_fixed_while_a_queue_exists)
@@ -175,6 +198,7 @@ KFD_TEST(gpu, ranges_are_limited_and_merge)
 	char *pages = map_anonymous(size);
 	size_t page = 0;
 
+	ASSERT_EQ(0, xnack_set(self->gpu.kfd, 1));
 	while (!svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1))
 		page += 2;
 	EXPECT_EQ(MAX_BOUNDARIES, page);

@@ -82,6 +82,11 @@ bool eventually_holds(const uint32_t *word, uint32_t value)
 	return false;
 }
 
+size_t ram_bytes(void)
+{
+	return sysconf(_SC_PHYS_PAGES) * PAGE;
+}
+
 /* Returns NULL on failure. */
 void *map_anonymous(size_t size)
 {

@@ -21,6 +21,7 @@
 #define PAGE		4096UL
 #define MIB		(1UL << 20)
 #define MAX_GPUS	8
+#define MAX_QUEUES	127		/* Of a process on a GPU, in Linux. */
 #define BAD_GPU		0x10000		/* An id has 16 bits. */
 #define PATIENCE_MS	60000
 #define TEST_SECONDS	600
@@ -64,6 +65,7 @@ int write_number(const char *path, const char *fmt, long long number);
 long long read_property(const char *path, const char *key);
 long long node_property(unsigned int node, const char *key);
 bool eventually_holds(const uint32_t *word, uint32_t value);
+size_t ram_bytes(void);
 void *map_anonymous(size_t size);
 
 int kfd_open(void);

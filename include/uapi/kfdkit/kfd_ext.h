@@ -125,6 +125,9 @@ enum kfdx_exception_code {
 #define KFDX_RUNTIME_MODE_TTMP_SAVE	2U
 #define KFDX_RUNTIME_CAPS_CORE_DUMP	0x80000000U
 
+/* In a node's "capability": its firmware reports exceptions. Thunks need it for RUNTIME_ENABLE. */
+#define KFDX_CAP_EXCEPTION_FIRMWARE	0x20000000U
+
 struct kfdx_runtime_enable_args {
 	__u64 r_debug;			/* the runtime's list of code objects */
 	__u32 mode_mask;

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_EVICT_H
+#define KFD_EVICT_H
+
+#include <linux/kfd_ioctl.h>
+#include <linux/workqueue.h>
+
+struct kfd_process;
+
+/**
+ * struct kfd_eviction - The pausing of one process's queues. Under its vm_lock.
+ * @restore: Lets the queues run again.
+ * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
+ * @delay: How long @restore last waited, in jiffies.
+ * @active: The queues are paused.
+ * @disturbed: More memory was taken while @restore waited.
+ */
+struct kfd_eviction {
+	struct delayed_work restore;
+	struct list_head watches;
+	unsigned long delay;
+	bool active;
+	bool disturbed;
+};
+
+/**
+ * struct kfd_write_watch - CPU addresses that have to be writable for queues to run.
+ * @link: In the eviction's list while they may not be. Otherwise empty.
+ * @start: The first address.
+ * @end: The address after the last.
+ */
+struct kfd_write_watch {
+	struct list_head link;
+	unsigned long start;
+	unsigned long end;
+};
+
+void kfd_eviction_init(struct kfd_eviction *eviction);
+void kfd_eviction_fini(struct kfd_eviction *eviction);
+void kfd_evict(struct kfd_process *process, enum KFD_QUEUE_EVICTION_TRIGGERS trigger);
+void kfd_evict_until_writable(struct kfd_process *process, struct kfd_write_watch *watch);
+
+#endif /* KFD_EVICT_H */
