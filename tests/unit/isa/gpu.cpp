@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/isa/gpu.h"
 
+#include <kfdkit/gpu_profiles.h>
+
 #include <algorithm>
 #include <future>
 
@@ -27,6 +29,21 @@ UniqueFd make_memory_file() {
   UniqueFd file(checked(memfd_create("gpu", MFD_CLOEXEC), "memfd_create"));
   checked(ftruncate(file.get(), Gpu::kSize), "ftruncate");
   return file;
+}
+
+// What the driver would say of a queue on a GPU of this target.
+vgpu_queue_info queue_on(const Target& target) {
+  const auto* gpu = std::ranges::find(kfdkit_gpu_profiles, target.version,
+                                      &kfdkit_gpu_profile::gfx_target_version);
+  if (gpu == std::end(kfdkit_gpu_profiles))
+    throw std::invalid_argument("no profile has the target " + std::string(target.name));
+  vgpu_queue_info queue = {};
+  queue.gfx_target_version = target.version;
+  queue.enabled_cus = kComputeUnits;
+  queue.simds_per_cu = gpu->simds_per_cu;
+  queue.waves_per_simd = gpu->waves_per_simd;
+  queue.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * 1024 / gpu->simds_per_cu;
+  return queue;
 }
 
 engine::Grid line_of(uint32_t items, uint32_t workgroup_size) {
@@ -163,7 +180,7 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
 }
 
 bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
-  engine::Launch launch(grid, kComputeUnits);
+  engine::Launch launch(grid, queue_on(target_));
   core_->begin_dispatch();
   while (workers_.size() < threads)
     workers_.emplace_back(*core_);
@@ -186,7 +203,7 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
 }
 
 engine::Worker::Step Gpu::settle(const engine::Grid& grid) {
-  engine::Launch launch(grid, kComputeUnits);
+  engine::Launch launch(grid, queue_on(target_));
   core_->begin_dispatch();
   engine::Worker worker(*core_);
   engine::Worker::Step step = {};
