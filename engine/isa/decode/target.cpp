@@ -100,12 +100,14 @@ const Opcode* Target::find(Encoding encoding, unsigned number) const {
 
 std::span<const Target> targets() {
   static const std::array all = {
-      with_opcodes({"gfx803", 80003, kGfx8 | kGraphics, 0}),
+      with_opcodes({"gfx803", 80003, kGfx8 | kGraphics, kMinMaxKeepDenormals | kBufferSizeInBytes}),
       with_opcodes({"gfx900", 90000, kGfx9 | kGraphics | kMadMix, 0}),
       with_opcodes({"gfx906", 90006, kGfx9 | kGraphics | kDeepLearning, kSramEcc}),
-      with_opcodes({"gfx90a", 90010, kGfx9 | kDeepLearning | kCdna2, kSramEcc}),
+      with_opcodes({"gfx90a", 90010, kGfx9 | kDeepLearning | kCdna2,
+                    kSramEcc | kDotFlushesHalves | kUnifiedVgprs}),
       with_opcodes({"gfx90c", 90012, kGfx9 | kGraphics | kMadMix, 0}),
-      with_opcodes({"gfx1030", 100300, kEveryTarget, 0}),
+      with_opcodes(
+          {"gfx1030", 100300, kEveryTarget, kBufferOobSelect | kAllSgprs | kDoubleVgprBlocks}),
   };
   return all;
 }

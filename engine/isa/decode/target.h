@@ -24,6 +24,13 @@ enum Feature : uint32_t {
 enum Trait : uint32_t {
   // With error correction a register is always written whole, so a d16 load clears its other half.
   kSramEcc = 1 << 0,
+  kDotFlushesHalves = 1 << 1,     // Dot products take f16 denormals as zero, whatever the mode.
+  kMinMaxKeepDenormals = 1 << 2,  // Minimum, maximum and median never flush, whatever the mode.
+  kBufferSizeInBytes = 1 << 3,    // NUM_RECORDS counts bytes even with an index, unless swizzled.
+  kBufferOobSelect = 1 << 4,      // A buffer descriptor has OOB_SELECT, and one FORMAT field.
+  kAllSgprs = 1 << 5,             // Every wave has all the SGPRs, whatever its kernel declares.
+  kUnifiedVgprs = 1 << 6,         // The AGPRs are the upper part of a wave's VGPRs.
+  kDoubleVgprBlocks = 1 << 7,     // VGPRs are allocated in twice the unit of the descriptor.
 };
 
 // A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.

@@ -16,6 +16,8 @@ class ElementFormat {
   ElementFormat(const Wave& wave, const Step& step) : word_(wave.sgprs[step.scalar[0].index + 3]) {
     const bool gfx10 = (step.parameter & kBufferNamesCheck) != 0;
     const u32 joint = word_ >> 12 & 0x7f;
+    if ((gfx10 ? joint : joint >> 3) == 0)  // An unbound buffer has no channels.
+      return;
     for (const Shape& shape : kShapes) {
       const u32 place = joint - shape.first_on_gfx10;
       const u32 lowest = shape.bits == 32 ? kUnsigned : kUnsignedNormal;
@@ -36,7 +38,7 @@ class ElementFormat {
   u32 bytes() const { return channels_ * bits_ / 8; }
 
   u32 component(const Row* element, unsigned lane, unsigned index) const {
-    if (selector(index) == kOne)
+    if (selector(index) == kOne && channels_ != 0)
       return kind_ == kUnsigned || kind_ == kSigned ? 1 : std::bit_cast<u32>(1.0F);
     const u32 channel = selector(index) - kFirstChannel;
     if (channel >= channels_)

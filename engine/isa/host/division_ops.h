@@ -13,9 +13,11 @@ template <class T>
 struct Division {
   static constexpr bool kSingle = sizeof(T) == 4;
   static constexpr i32 kScale = kSingle ? 64 : 128;
-  static constexpr i32 kHugeQuotient = kSingle ? 96 : 768;
-  static constexpr i32 kTinyNumerator = kSingle ? 23 : 53;
-  static constexpr u32 kHarmless = kHugeQuotient / 2 - 1;
+  static constexpr i32 kFarApart = kSingle ? 96 : 768;  // A difference of exponents.
+  // Biased exponents.
+  static constexpr i32 kTinyNumerator = kSingle ? 24 : 53;
+  static constexpr i32 kHugeDenominator = 2 * Format<T>::kBias - 1;
+  static constexpr u32 kHarmless = kFarApart / 2 - 1;
 
   static u32 needs_care(T denominator, T numerator) {
     const auto distance = [](T x) -> u32 {
@@ -25,21 +27,28 @@ struct Division {
   }
 
   static Flagged<T> scale(T x, T denominator, T numerator) {
-    constexpr T kSmallest = std::numeric_limits<T>::min();
     const T up = x * power_of_two<T>(kScale);
     const T down = x * power_of_two<T>(-kScale);
+    const T same = quiet(x);
+    const bool is_denominator = bits_of(x) == bits_of(denominator);
+    const i32 quotient_exponent = biased_exponent(numerator) - biased_exponent(denominator);
+    const bool huge_denominator = biased_exponent(denominator) >= kHugeDenominator;
+    // When the exponents are far apart, one operand moves towards the other.
+    const bool far_apart = std::abs(quotient_exponent) >= kFarApart;
     if (denominator == 0 || numerator == 0)
-      return {std::numeric_limits<T>::quiet_NaN(), 0};
-    if (biased_exponent(numerator) - biased_exponent(denominator) >= kHugeQuotient)
-      return {x == denominator ? up : x, 1};
-    if (std::abs(denominator) < kSmallest)
-      return {up, 0};
-    const bool tiny_quotient = std::abs(numerator / denominator) < kSmallest;
-    if (std::abs(denominator) > 1 / kSmallest)
-      return {!tiny_quotient || x == denominator ? down : x, tiny_quotient};
-    if (tiny_quotient)
-      return {x == numerator ? up : x, 1};
-    return {biased_exponent(numerator) <= kTinyNumerator ? up : x, 0};
+      return {-std::numeric_limits<T>::quiet_NaN(), far_apart};
+    if (far_apart && quotient_exponent > 0)
+      return {is_denominator ? up : same, 1};
+    if (far_apart && huge_denominator)
+      return {is_denominator ? down : same, 1};
+    if (far_apart)
+      return {is_denominator ? same : up, 1};
+    // Otherwise both move, or neither, and the quotient stays.
+    if (huge_denominator)
+      return {down, 0};
+    const bool tiny =
+        biased_exponent(denominator) == 0 || biased_exponent(numerator) <= kTinyNumerator;
+    return {tiny ? up : same, 0};
   }
   static Flagged<T> scale_shortcut(T x, T denominator, T numerator) {
     return {x, needs_care(denominator, numerator)};
@@ -48,11 +57,14 @@ struct Division {
   static T finish(T a, T b, T quotient, LaneBit scaled) {
     if (scaled.value == 0 || !std::isfinite(a) || !std::isfinite(b) || !std::isfinite(quotient))
       return fused(a, b, quotient);
-    const T factor = power_of_two<T>(std::abs(quotient) >= 1 ? kScale : -kScale);
-    const T result = fused(a, b, quotient) * factor;
-    if (std::abs(result) > std::numeric_limits<T>::min())
+    const T factor = power_of_two<T>(std::abs(quotient) >= 2 ? kScale : -kScale);
+    const T sum = fused(a, b, quotient);
+    const T result = sum * factor;
+    if (std::abs(result) > std::numeric_limits<T>::min() &&
+        std::abs(sum) < std::numeric_limits<T>::max())
       return result;
-    // A denormal has fewer digits, so it must come from a sum that has not been rounded to T.
+    // A denormal has fewer digits, and a sum may overflow only until it is scaled. So these must
+    // come from a sum that has not been rounded to T.
     using Wide = std::conditional_t<kSingle, double, __float128>;
     return static_cast<T>((Wide{a} * b + quotient) * factor);
   }

@@ -34,7 +34,9 @@ struct VectorOperation {
     kReadsVcc = 1 << 11,      // Its 'c' source is VCC in every encoding.
     kInverted = 1 << 12,      // A comparison with the opposite result.
     kWritesExec = 1 << 13,
-    kPairs = 1 << 14,  // op_sel arranges the halves of the first two sources.
+    kPairs = 1 << 14,            // op_sel arranges the halves of the first two sources.
+    kHalfDot = 1 << 15,          // Its parameter says whether the target flushes the f16 sources.
+    kRoundsToInteger = 1 << 16,  // Its integer result is rounded as the mode rounds f32.
   };
 
   const char* names;  // With spaces between them.
@@ -121,8 +123,9 @@ struct Transfer {
 inline constexpr u32 kBufferOffsetMask = 0xfff;
 inline constexpr u32 kBufferHasOffset = 1 << 12;
 inline constexpr u32 kBufferHasIndex = 1 << 13;
-inline constexpr u32 kBufferNamesCheck = 1 << 14;    // The descriptor has OOB_SELECT.
-inline constexpr u32 kBufferChecksScalar = 1 << 15;  // The scalar offset counts against the size.
+inline constexpr u32 kBufferNamesCheck = 1 << 14;   // The target has kBufferOobSelect.
+inline constexpr u32 kBufferCountsBytes = 1 << 15;  // The target has kBufferSizeInBytes.
+inline constexpr u32 kBufferConverts = 1 << 16;     // The instruction uses the descriptor's format.
 
 // Each of these steps finds addresses from src[0], and hands them to Step::transfer.
 struct VectorMemory {

@@ -61,6 +61,17 @@ float legacy_fused(float a, float b, float c) {
   return a == 0 || b == 0 ? add(0.0F, c) : fused(a, b, c);
 }
 
+// For the specular term of lighting, where the product is an exponent: -max gives no light.
+float lighting_multiply(float a, float b, float guard) {
+  constexpr float kLowest = std::numeric_limits<float>::lowest();
+  return b > kLowest && guard > 0 ? legacy_multiply(a, b) : kLowest;
+}
+
+// Unlike in other conversions, a NaN saturates, in the direction of its sign.
+i32 floor_to_integer(double x) {
+  return to_integer<i32>(std::isnan(x) ? std::copysign(HUGE_VAL, x) : std::floor(x));
+}
+
 float unfused_half(float a, float b, float c) {
   return add(widen_half(flush_half(narrow_to_half(multiply(a, b)))), c);
 }
@@ -87,7 +98,7 @@ u32 pack_saturated(From a, From b) {
 
 u32 insert_as_byte(float x, u32 byte, u32 old) {
   const u32 shift = byte % 4 * 8;
-  return (old & ~(0xffU << shift)) | u32{to_integer<uint8_t>(round_to_even(x))} << shift;
+  return (old & ~(0xffU << shift)) | u32{to_integer<uint8_t>(std::nearbyint(x))} << shift;
 }
 
 u32 average_bytes(u32 a, u32 b, u32 round) {
@@ -173,6 +184,7 @@ constexpr VectorOperation kOperations[] = {
     {"v_frexp_mant_f32", "f:f", lanewise<mantissa<float>>()},
     {"v_frexp_exp_i32_f32", "b:f", lanewise<exponent_of<float>>()},
     {"v_mul_legacy_f32", "f:ff", lanewise<legacy_multiply>()},
+    {"v_mullit_f32", "f:fff", lanewise<lighting_multiply>()},
     {"v_mad_legacy_f32", "f:fff",
      lanewise([](float a, float b, float c) { return add(flush(legacy_multiply(a, b)), c); }),
      kFlushes},
@@ -201,9 +213,8 @@ constexpr VectorOperation kOperations[] = {
     {"v_madmk_f16", "h:hhh", lanewise<unfused_half>(), kFlushes | kKeepsHighHalf | kLiteralFactor},
     {"v_madak_f16", "h:hhh", lanewise<unfused_half>(), kFlushes | kKeepsHighHalf | kLiteralAddend},
 
-    {"v_cvt_flr_i32_f32", "b:f", lanewise([](float x) { return to_integer<i32>(std::floor(x)); })},
-    {"v_cvt_rpi_i32_f32", "b:f",
-     lanewise([](float x) { return to_integer<i32>(std::floor(x + 0.5)); })},
+    {"v_cvt_flr_i32_f32", "b:f", lanewise([](float x) { return floor_to_integer(x); })},
+    {"v_cvt_rpi_i32_f32", "b:f", lanewise([](float x) { return floor_to_integer(x + 0.5); })},
     {"v_cvt_off_f32_i4", "f:b", lanewise([](i32 x) { return bit_field(x, 0, 4) / 16.0F; })},
     {"v_cvt_u16_f16", "u:h", lanewise([](float x) -> u32 { return to_integer<uint16_t>(x); })},
     {"v_cvt_i16_f16", "i:h", lanewise([](float x) -> i32 { return to_integer<int16_t>(x); })},
@@ -218,8 +229,8 @@ constexpr VectorOperation kOperations[] = {
     {"v_cvt_pkrtz_f16_f32", "p:ff", lanewise([](float a, float b) {
        return pack_halves(half_towards_zero(a), half_towards_zero(b));
      })},
-    {"v_cvt_pk_u8_f32", "b:fbb", lanewise<insert_as_byte>()},
-    {"v_cvt_pkaccum_u8_f32", "b:fbb", lanewise<insert_as_byte>(), kAccumulates},
+    {"v_cvt_pk_u8_f32", "b:fbb", lanewise<insert_as_byte>(), kRoundsToInteger},
+    {"v_cvt_pkaccum_u8_f32", "b:fbb", lanewise<insert_as_byte>(), kRoundsToInteger | kAccumulates},
     {"v_sat_pk_u8_i16", "u:b", lanewise([](i32 x) -> u32 {
        return saturate<uint8_t>(bit_field(x, 0, 16)) | saturate<uint8_t>(x >> 16) << 8;
      })},

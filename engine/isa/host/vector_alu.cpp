@@ -105,9 +105,12 @@ Flagged<u64> mad_i64(i32 a, i32 b, u64 c) {
   return {sum, static_cast<u32>(((product & c) | ((product | c) & sum)) >> 63)};
 }
 
-float dot_halves(u32 a, u32 b, float c) {
+float dot_halves(u32 a, u32 b, float c, Parameter flushes) {
+  const auto factor = [&](u32 half) {
+    return widen_half(flushes.value != 0 ? flush_half(half) : half);
+  };
   const auto product = [&](unsigned shift) {
-    return multiply(widen_half(flush_half(a >> shift)), widen_half(flush_half(b >> shift)));
+    return multiply(factor(a >> shift), factor(b >> shift));
   };
   return flush(add(add(product(0), product(16)), flush(c)));
 }
@@ -131,6 +134,12 @@ constexpr auto kOr = combine<std::bit_or<>>;
 constexpr auto kXor = combine<std::bit_xor<>>;
 
 Flagged<u32> add_carrying(u32 a, u32 b) { return add_with_carry(a, b, {0}); }
+
+// For the clamp bit: a result that carried or borrowed becomes `limit`, and keeps its flag.
+template <class T>
+Flagged<T> stop_at(T limit, Flagged<T> result) {
+  return {result.flag != 0 ? limit : result.value, result.flag};
+}
 
 template <class T>
 bool less(T a, T b) {
@@ -178,12 +187,14 @@ constexpr Handler kMad = wide([](u32 a, u32 b, u32 c) { return a * b + c; });
 constexpr Handler kAddCarry = wide<add_carrying>();
 constexpr Handler kSubtractBorrow =
     wide([](u32 a, u32 b) { return subtract_with_borrow(a, b, {0}); });
-constexpr Handler kAddCarrySaturating = lanewise([](u32 a, u32 b) {
-  return Flagged<u32>{a + smaller(b, ~a), b > ~a};
-});
-constexpr Handler kSubtractBorrowSaturating = lanewise([](u32 a, u32 b) {
-  return Flagged<u32>{a - smaller(a, b), b > a};
-});
+constexpr Handler kAddCarrySaturating =
+    lanewise([](u32 a, u32 b) { return stop_at(~0U, add_carrying(a, b)); });
+constexpr Handler kSubtractBorrowSaturating =
+    lanewise([](u32 a, u32 b) { return stop_at(0U, subtract_with_borrow(a, b, {0})); });
+constexpr Handler kAddCarryInSaturating =
+    lanewise([](u32 a, u32 b, LaneBit c) { return stop_at(~0U, add_with_carry(a, b, c)); });
+constexpr Handler kSubtractBorrowInSaturating =
+    lanewise([](u32 a, u32 b, LaneBit c) { return stop_at(0U, subtract_with_borrow(a, b, c)); });
 template <class T>
 constexpr Handler kMad24Saturating = lanewise([](T a, T b, T c) {
   return saturate<T>(Doubled<T>{low24(a)} * low24(b) + c);
@@ -240,9 +251,10 @@ constexpr VectorOperation kOperations[] = {
     {"v_add_co_u32", "bc:bb", kAddCarry, 0, kAddCarrySaturating},
     {"v_sub_co_u32", "bc:bb", kSubtractBorrow, 0, kSubtractBorrowSaturating},
     {"v_subrev_co_u32", "bc:bb", kSubtractBorrow, kSwapped, kSubtractBorrowSaturating},
-    {"v_addc_co_u32", "bc:bbc", wide<add_with_carry>()},
-    {"v_subb_co_u32", "bc:bbc", wide<subtract_with_borrow>()},
-    {"v_subbrev_co_u32", "bc:bbc", wide<subtract_with_borrow>(), kSwapped},
+    {"v_addc_co_u32", "bc:bbc", wide<add_with_carry>(), 0, kAddCarryInSaturating},
+    {"v_subb_co_u32", "bc:bbc", wide<subtract_with_borrow>(), 0, kSubtractBorrowInSaturating},
+    {"v_subbrev_co_u32", "bc:bbc", wide<subtract_with_borrow>(), kSwapped,
+     kSubtractBorrowInSaturating},
     {"v_add3_u32", "b:bbb", wide([](u32 a, u32 b, u32 c) { return a + b + c; })},
     {"v_xad_u32", "b:bbb", wide([](u32 a, u32 b, u32 c) { return (a ^ b) + c; })},
     {"v_mul_lo_u32", "b:bb", kMultiply},
@@ -304,8 +316,8 @@ constexpr VectorOperation kOperations[] = {
     dot<i32, 16>("v_dot2c_i32_i16", kAccumulates),
     dot<i32, 8>("v_dot4c_i32_i8", kAccumulates),
     dot<i32, 4>("v_dot8c_i32_i4", kAccumulates),
-    {"v_dot2_f32_f16", "f:ppf", wide<dot_halves>(), kPairs},
-    {"v_dot2c_f32_f16", "f:ppf", wide<dot_halves>(), kAccumulates},
+    {"v_dot2_f32_f16", "f:ppf", wide<dot_halves>(), kHalfDot | kPairs},
+    {"v_dot2c_f32_f16", "f:ppf", wide<dot_halves>(), kHalfDot | kAccumulates},
 
     // f32
     {"v_add_f32 v_pk_add_f32", "f:ff", wide<add<float>>()},

@@ -301,16 +301,59 @@ void scratch(Wave& wave, const Step& step) {
   access_private(wave, step, offsets, wave.exec());
 }
 
-void buffer(Wave& wave, const Step& step) {
-  const u32* descriptor = &wave.sgprs[step.scalar[0].index];
-  const u64 base = u64{descriptor[1] & 0xffff} << 32 | descriptor[0];
-  const u32 records = descriptor[2];
-  const bool adds_lane = (descriptor[3] >> 23 & 1) != 0;
-  const Layout layout = {.base = base + wave.read(step.scalar[1]),
-                         .stride = descriptor[1] >> 16 & 0x3fff,
-                         .swizzled = descriptor[1] >> 31 != 0,
-                         .group_bits = 3 + (descriptor[3] >> 21 & 3)};
+// A buffer descriptor, as one instruction reads it.
+struct Buffer {
+  // What must be in range. The first four are the values of OOB_SELECT.
+  enum Check { kIndexAndOffset, kIndex, kNotEmpty, kOffset, kLinearOffset, kAlways, kNever };
 
+  Layout layout;
+  u32 records;
+  bool adds_lane;
+  Check check;
+};
+
+[[gnu::always_inline]] inline Buffer read_descriptor(const Wave& wave, const Step& step) {
+  const auto has = [&](u32 flag) { return (step.parameter & flag) != 0; };
+  const u32* words = &wave.sgprs[step.scalar[0].index];
+  const u32 scalar_offset = wave.read(step.scalar[1]);
+  Buffer buffer = {.layout = {.base = (u64{words[1] & 0xffff} << 32 | words[0]) + scalar_offset,
+                              .stride = words[1] >> 16 & 0x3fff,
+                              .swizzled = words[1] >> 31 != 0,
+                              .group_bits = 3 + (words[3] >> 21 & 3)},
+                   .records = words[2],
+                   .adds_lane = (words[3] >> 23 & 1) != 0,
+                   .check = Buffer::kOffset};
+  Layout& layout = buffer.layout;
+
+  bool bound = false;  // Format 0 means that there is no buffer, even to an untyped instruction.
+  if (has(kBufferNamesCheck)) {
+    bound = (words[3] >> 12 & 0x7f) != 0;
+    buffer.check = static_cast<Buffer::Check>(words[3] >> 28 & 3);
+  } else {
+    if (buffer.adds_lane && !has(kBufferHasIndex))  // Private memory.
+      buffer.check = Buffer::kAlways;
+    else if (has(kBufferHasIndex) && layout.stride != 0)
+      buffer.check =
+          has(kBufferCountsBytes) && !layout.swizzled ? Buffer::kLinearOffset : Buffer::kIndex;
+    // With ADD_TID, DATA_FORMAT holds the upper bits of the stride instead.
+    const u32 data_format = words[3] >> 15 & 0xf;
+    const bool extends_stride = buffer.adds_lane && !has(kBufferConverts);
+    layout.stride |= extends_stride ? data_format << 14 : 0;
+    bound = extends_stride || data_format != 0;
+  }
+
+  if (buffer.check == Buffer::kOffset || buffer.check == Buffer::kLinearOffset)
+    buffer.records -= scalar_offset < buffer.records ? scalar_offset : buffer.records;
+  if (buffer.check == Buffer::kOffset && has(kBufferNamesCheck) && layout.swizzled &&
+      layout.stride != 0)
+    buffer.check = Buffer::kIndexAndOffset;
+  if (!bound)
+    buffer.check = Buffer::kNever;
+  return buffer;
+}
+
+void buffer(Wave& wave, const Step& step) {
+  const Buffer buffer = read_descriptor(wave, step);
   const bool has_index = (step.parameter & kBufferHasIndex) != 0;
   const bool has_offset = (step.parameter & kBufferHasOffset) != 0;
   const Row* address = &wave.rows[step.src[0]];
@@ -318,41 +361,40 @@ void buffer(Wave& wave, const Step& step) {
   Row offsets;
   for_each_chunk([&](unsigned at) {
     store(indices.lane + at, (has_index ? load(address[0].lane + at) : Chunk{}) +
-                                 (adds_lane ? lane_numbers() + at : Chunk{}));
+                                 (buffer.adds_lane ? lane_numbers() + at : Chunk{}));
     store(offsets.lane + at, (has_offset ? load(address[has_index].lane + at) : Chunk{}) +
                                  (step.parameter & kBufferOffsetMask));
   });
 
-  enum Check { kIndexAndOffset, kIndex, kNotEmpty, kOffset, kNone };
-  Check check = has_index && layout.stride != 0 ? kIndex : kOffset;
-  if ((step.parameter & kBufferNamesCheck) != 0)
-    check = static_cast<Check>(descriptor[3] >> 28 & 3);
-  else if (adds_lane && !has_index)  // Private memory.
-    check = kNone;
-
-  const u32 skipped = (step.parameter & kBufferChecksScalar) != 0 ? wave.read(step.scalar[1]) : 0;
-  const auto below = [](const Row& row, u32 limit, u32 size) {
+  const auto below = [](auto values, u32 limit, u32 size) {
     const u32 end = limit >= size ? limit - size + 1 : 0;
-    return lanes_where([&](unsigned at) { return load(row.lane + at) < end; });
+    return lanes_where([&](unsigned at) { return values(at) < end; });
   };
-  access_records(wave, step, layout, indices, offsets, wave.exec(), [&](u32 bytes) -> u64 {
-    switch (check) {
-      case kIndexAndOffset:
-        return below(indices, records, 1) & below(offsets, layout.stride, bytes);
-      case kIndex:
-        return below(indices, records, 1);
-      case kNotEmpty:
+  const auto index = [&](unsigned at) { return load(indices.lane + at); };
+  const auto offset = [&](unsigned at) { return load(offsets.lane + at); };
+  const u32 records = buffer.records;
+  const u32 stride = buffer.layout.stride;
+  access_records(wave, step, buffer.layout, indices, offsets, wave.exec(), [&](u32 bytes) -> u64 {
+    switch (buffer.check) {
+      case Buffer::kIndexAndOffset:
+        return below(index, records, 1) & below(offset, stride, bytes);
+      case Buffer::kIndex:
+        return below(index, records, 1);
+      case Buffer::kNotEmpty:
         return records != 0 ? kAllLanes : 0;
-      case kOffset:
-        return below(offsets, skipped < records ? records - skipped : 0, bytes);
+      case Buffer::kOffset:
+        return below(offset, records, bytes);
+      case Buffer::kLinearOffset:
+        return below([&](unsigned at) { return index(at) * stride + offset(at); }, records, bytes);
       default:
-        return kAllLanes;
+        return buffer.check == Buffer::kAlways ? kAllLanes : 0;
     }
   });
 }
 
 void element(Wave& wave, const Step& step) {
-  const u32 bytes = element_bytes(wave, step);
+  const u32 size = element_bytes(wave, step);
+  const u32 bytes = size != 0 ? size : 1;  // No access reaches an unbound buffer, so any will do.
   Step sized = step;
   sized.transfer =
       &piece_of(*step.transfer, bytes < 4 ? bytes - 1 : kDwordTransfer - 1 + bytes / 4);

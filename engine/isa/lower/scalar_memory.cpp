@@ -20,11 +20,12 @@ struct Extent {
 template <bool kBuffer>
 [[gnu::always_inline]] inline Extent locate(const Wave& wave, const Step& step, unsigned dwords) {
   u64 base = wave.read<u64>(step.scalar[0].index);
-  const u64 offset = step.scalar[0].constant + wave.read(step.scalar[1]);
+  // The base and each offset lose their low two bits before they are added.
+  const u64 offset = step.scalar[0].constant + (wave.read(step.scalar[1]) & ~3U);
   if constexpr (kBuffer) {
     const u64 stride = base >> 48 & 0x3fff;
     const u64 size = std::max<u64>(stride, 1) * wave.sgprs[step.scalar[0].index + 2];
-    dwords = std::min<u64>(dwords, (size - std::min(size, offset & ~u64{3})) / 4);
+    dwords = std::min<u64>(dwords, (size - std::min(size, offset)) / 4);
     if (dwords == 0)
       return {nullptr, 0};
     base &= ~u64{0} >> 16;
@@ -72,7 +73,7 @@ void watch_for_scalar_polling(Wave& wave, const Step& step) {
 
 Step addressed(Handler run, bool buffer, Builder& b, const Instruction& in) {
   const Scalar base = {b.scalar_registers(in.base, buffer ? 4 : 2),
-                       static_cast<u64>(i64{in.immediate})};
+                       static_cast<u64>(i64{in.immediate}) & ~u64{3}};
   const Scalar offset = in.soffset == code::kNone ? Scalar{} : b.scalar(in.soffset, 'b');
   return {.run = run, .scalar = {base, offset}};
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Surrounds a VectorOperation with the steps for whatever the instruction and the mode add_vector
-// to it.
+// Surrounds a VectorOperation with the steps for whatever the instruction and the mode add to it.
 //
 // A source passes through: register indexing, DPP, SDWA or op_sel, flushing, widening, abs and neg.
 // A result passes through: omod, clamp, narrowing, flushing, and insertion into its register.
@@ -115,11 +114,12 @@ class VectorLowering {
   }
 
   unsigned flush(unsigned value, char type) {
-    const Handler run = type == 'h' ? alu_.flush16 : type == 'f' ? alu_.flush32 : alu_.flush64;
+    const Handler run = is_16_bit(type) ? alu_.flush16 : type == 'f' ? alu_.flush32 : alu_.flush64;
     return apply(run, value, 0, dwords_of(type));
   }
   // Mixed-precision operations leave f16 to the mode.
   bool always_flushes(char type) const { return has(kFlushes) && !(has(kMixed) && type == 'h'); }
+  bool never_flushes() const { return has(kOrders) && b_.target().has(kMinMaxKeepDenormals); }
 
   unsigned fetch(const Operand& operand, char type, unsigned slot) {
     unsigned value = b_.vector(operand.code, type, in_.literal);
@@ -157,7 +157,7 @@ class VectorLowering {
       value = extract(value, operand.field, operand.sext);
     if (is_one_of(type, "ui") || (is_16_bit(type) && operand.high))
       value = extract(value, operand.high ? kUpperHalf : kLowHalf, type == 'i');
-    if (is_float(type) && !has(kRawSources) &&
+    if ((is_float(type) || type == 'r') && !has(kRawSources) && !never_flushes() &&
         (always_flushes(type) || mode_.flushes_inputs(type == 'f')))
       value = flush(value, type);
     if (type == 'h')
@@ -178,6 +178,12 @@ class VectorLowering {
     return operation_.kernel;
   }
 
+  unsigned rounding() const {
+    if (has(kRoundsToInteger))
+      return mode_.rounding(true);
+    return is_float(result_type_) ? mode_.rounding(result_type_ == 'f') : 0;
+  }
+
   unsigned flags_result() {
     if (!has(kWritesExec))
       return b_.lane_mask_result(in_.carry);
@@ -192,7 +198,8 @@ class VectorLowering {
 
   // Returns the temporary that the last step wrote.
   unsigned evaluate(const Operands& operands) {
-    Step step = {.run = kernel(), .parameter = has(kInverted)};
+    Step step = {.run = kernel(),
+                 .parameter = has(kHalfDot) ? b_.target().has(kDotFlushesHalves) : has(kInverted)};
     for (unsigned slot = 0; slot < source_types_.size(); ++slot) {
       if (source_types_[slot] != 'c')
         step.src[slot] = read(operands[slot], source_types_[slot], slot);
@@ -207,9 +214,8 @@ class VectorLowering {
     if (has_flags_)
       step.sdst = flags_result();
 
-    const unsigned rounding = is_float(result_type_) ? mode_.rounding(result_type_ == 'f') : 0;
-    if (rounding != 0) {
-      b_.emit({.run = set_rounding, .parameter = rounding});
+    if (rounding() != 0) {
+      b_.emit({.run = set_rounding, .parameter = rounding()});
       b_.defer({set_rounding});
     }
     return finish(b_.compute(step, dwords_of(result_type_)));
@@ -224,13 +230,16 @@ class VectorLowering {
 
     const unsigned rows = dwords_of(type);
     const bool flushes = mode_.flushes_outputs(type == 'f');
-    if (in_.omod != 0 && flushes && !mode_.has(Mode::kIeee))
+    const bool scales = in_.omod != 0 && flushes && !mode_.has(Mode::kIeee);
+    if (scales)
       value = apply(type == 'd' ? alu_.scale64 : alu_.scale32, value, in_.omod, rows);
     if (in_.clamp)
       value = apply(type == 'd' ? alu_.clamp64 : alu_.clamp32, value, mode_.has(Mode::kDx10Clamp),
                     rows);
     if (type == 'h')
       value = apply(alu_.narrow, value, mode_.has(Mode::kHalfSaturates));
+    if (never_flushes() && !scales)
+      return value;
     return flushes || always_flushes(type) ? flush(value, type) : value;
   }
 
@@ -392,7 +401,7 @@ void add_vector_alu(Repertoire& repertoire) {
   add_comparisons(repertoire, "_f16", "c:hh", alu.float32);
   add_comparisons(repertoire, "_f32", "c:ff", alu.float32);
   add_comparisons(repertoire, "_f64", "c:dd", alu.float64);
-  add_comparison(repertoire, "class_f16", "c:rb", alu.class16, 0);
+  add_comparison(repertoire, "class_f16", "c:rb", alu.class16, kRawSources);
   add_comparison(repertoire, "class_f32", "c:fb", alu.class32, kRawSources);
   add_comparison(repertoire, "class_f64", "c:db", alu.class64, kRawSources);
 }

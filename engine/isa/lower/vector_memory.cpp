@@ -27,8 +27,8 @@ Step buffer_access(Builder& b, const Instruction& in) {
           .src = {rows != 0 ? b.vector_registers(in.src[0].code, rows) : row::kZero},
           .parameter = (in.immediate & kBufferOffsetMask) | (in.offen ? kBufferHasOffset : 0) |
                        (in.idxen ? kBufferHasIndex : 0) |
-                       (b.target().generation() >= 10 ? kBufferNamesCheck : 0) |
-                       (b.target().generation() == 8 ? kBufferChecksScalar : 0),
+                       (b.target().has(kBufferOobSelect) ? kBufferNamesCheck : 0) |
+                       (b.target().has(kBufferSizeInBytes) ? kBufferCountsBytes : 0),
           .scalar = {Scalar{b.scalar_registers(in.base, 4)}, b.scalar(in.soffset, 'b')}};
 }
 
@@ -88,6 +88,7 @@ Step element_access(Builder& b, const Instruction& in, std::span<const Transfer>
     refuse("it cannot have the lds modifier");
   Step step = memory_access(b, in);
   step.run = b.host().memory.element;
+  step.parameter |= kBufferConverts;
   step.transfer = transfers.data();
   return step;
 }

@@ -161,7 +161,7 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
   queue[17] = kScratchAperture >> 32;
 
   const uint64_t scratch = dispatch.scratch_base;
-  const uint64_t interleaving = (dispatch.wave32 ? 2 : 3) << 21 | 1 << 23 | 2 << 28;
+  const uint64_t interleaving = (dispatch.wave32 ? 2 : 3) << 21 | dwords_by_lane(target_);
   const std::vector<uint64_t> offers[] = {
       {scratch | uint64_t{1} << 63, interleaving << 32 | UINT32_MAX},
       {upload(packet).address},

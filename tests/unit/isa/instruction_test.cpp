@@ -189,7 +189,7 @@ TEST(Instructions, Vector) {
       {"set 0.75;v_sin_f32 v0, v2", bits(-1)},
       {"set 0xb0000000;v_fract_f32 v0, v2", 0x3f7fffff},
       // The exact sum lies 2^-70 below a tie.
-      {"set 0x33800001, 0x3f7ffffe, 0x3f800001;s_mov_b64 vcc, -1;v_div_fmas_f32 v0, v2, v3, v4", 0x5f800001},
+      {"set 0x33800001, 0x3f7ffffe, 0x3f800001;s_mov_b64 vcc, -1;v_div_fmas_f32 v0, v2, v3, v4", 0x1f800001},
       {"set 0x7f800000;v_mul_legacy_f32 v0, 0, v2", 0U},
       {"set 5.0, -1.0, 2.0;v_med3_f32 v0, v2, v3, v4", bits(2)},
       {"set 1.0, -149;v_ldexp_f32 v0, v2, v3", 1},
@@ -226,7 +226,7 @@ TEST(Instructions, CrossLane) {
 }
 
 TEST(Instructions, Memory) {
-  const std::string buffer = "s_mov_b64 s[8:9], s[4:5];s_mov_b32 s10, 40;s_mov_b32 s11, 0;";
+  const std::string buffer = "buffer 40;";
   const std::string raw = buffer + "v_lshlrev_b32 v2, 3, v1;buffer_load_dwordx3 v[2:4], v2, s[8:11], 0 offen;v_add3_u32 v0, v2, v3, v4";
   const std::string indexed = buffer + "s_or_b32 s9, s9, 0xc0000;buffer_load_dword v0, v1, s[8:11], 4 idxen offset:4";
   const std::string scalar = buffer + "s_buffer_load_dwordx2 s[12:13], s[8:11], 36;s_lshl4_add_u32 s8, s12, s13;v_mov_b32 v0, s8";
@@ -272,6 +272,142 @@ TEST(Instructions, HalfLoadsClearTheOtherHalfOnlyWithSramEcc) {
   }
 }
 
+// From addr_calc_buffer.h of rocjitsu, AMD's emulator, and Mesa's README-ISA.md.
+TEST(Instructions, TheScalarOffsetCountsInARawBuffersRange) {
+  for (const Flavour flavour : kFlavours) {
+    check(flavour, {
+        {"buffer 40;v_lshlrev_b32 v2, 2, v1;buffer_load_dword v0, v2, s[8:11], 32 offen", BY_LANE(lane < 2 ? lane + 8 : 0)},
+        {"buffer 40;buffer_load_dwordx2 v[2:3], off, s[8:11], 36;v_or_b32 v0, v2, v3", 9},
+        {"buffer 40;buffer_store_dword v0, off, s[8:11], 48;buffer 64;buffer_load_dword v0, off, s[8:11], 48", 12},
+        {"buffer 40;buffer_atomic_add v0, off, s[8:11], 48 glc", 0U},
+        // The vector and instruction offsets wrap at 32 bits, but the scalar one does not.
+        {"buffer 40;set -4;buffer_load_dword v0, v2, s[8:11], 4 offen offset:8", 2},
+        {"buffer 40;set 8;buffer_load_dword v0, v2, s[8:11], -4 offen", 0U},
+    });
+  }
+}
+
+// From Mesa's si_make_buffer_descriptor and ROCr's image_manager_kv.cpp.
+TEST(Instructions, Gfx8CountsTheBytesOfAnIndexedBuffer) {
+  const char* const load = "buffer 40, 4;buffer_load_dword v0, v1, s[8:11], 0 idxen";
+  check({"gfx803"}, {
+      {load, BY_LANE(lane < 10 ? lane : 0)},
+      {"buffer 40, 8;buffer_load_dword v0, v1, s[8:11], 8 idxen offset:4", BY_LANE(lane < 4 ? 2 * lane + 3 : 0)},
+      {"buffer 5, 4;s_bitset1_b32 s9, 31;buffer_load_dword v0, v1, s[8:11], 0 idxen", BY_LANE(lane < 5 ? lane : 0)},
+  });
+  check({"gfx900"}, {{load, BY_LANE(lane < 40 ? lane : 0)}});
+}
+
+// From rocjitsu's addr_calc_buffer.h.
+TEST(Instructions, ABufferWithFormatZeroIsUnbound) {
+  for (const Flavour flavour : kFlavours) {
+    check(flavour, {
+        {"buffer 40, 0, 0x31000000;buffer_load_dword v0, off, s[8:11], 4", 0U},
+        {"buffer 40, 0, 0x31000000;buffer_atomic_add v0, off, s[8:11], 4 glc", 0U},
+        {"buffer 40, 0, 0x31000000;buffer_store_dword v0, off, s[8:11], 4;buffer 40;buffer_load_dword v0, off, s[8:11], 4", 1},
+        {"buffer 40, 0, 0x31000004;buffer_load_format_x v0, off, s[8:11], 4", 0U},
+        {"buffer 40, 0, 0x31000004;buffer_store_format_x v0, off, s[8:11], 4;buffer 40;buffer_load_dword v0, off, s[8:11], 4", 1},
+        {"buffer 40, 0, 0x31000000;s_buffer_load_dword s8, s[8:11], 4;v_mov_b32 v0, s8", 1},
+    });
+  }
+  const char* const by_lane = "buffer 64, 4, 0x21800000;buffer_load_dword v0, off, s[8:11], 0";
+  check({"gfx1030"}, {{by_lane, 0U}});
+  check({"gfx90a"}, {
+      {by_lane, BY_LANE(lane)},
+      // DATA_FORMAT 1 adds 2^14 to the stride, which this base takes back for lane 1.
+      {"buffer 64, 12, 0x808000;s_sub_u32 s8, s8, 0x4000;s_subb_u32 s9, s9, 0;s_mov_b64 exec, 2;buffer_load_dword v0, off, s[8:11], 0",
+       BY_LANE(lane == 1 ? 3 : kOld)},
+  });
+}
+
+// From rocjitsu's addr_calc_scalar.h.
+TEST(Instructions, EachPartOfAScalarAddressIsAligned) {
+  for (const Flavour flavour : kFlavours) {
+    check(flavour, {
+        {"s_add_u32 s4, s4, 2;s_mov_b32 s8, 6;s_load_dword s8, s[4:5], s8;v_mov_b32 v0, s8", 1},
+        {"s_add_u32 s4, s4, 2;s_load_dword s8, s[4:5], 6;v_mov_b32 v0, s8", 1},
+        {"buffer 40;s_add_u32 s8, s8, 3;s_buffer_load_dword s8, s[8:11], 7;v_mov_b32 v0, s8", 1},
+    });
+  }
+}
+
+// From PyTorch's notes on numerical accuracy, and the measurements in LLVM's pull request 205101.
+TEST(Instructions, OnlyGfx90aFlushesTheHalvesOfADotProduct) {
+  const char* const dot = "set 0x200, 0x6400;v_dot2_f32_f16 v0, v2, v3, 0";
+  const char* const accumulate = "set 0x2000000, 0x64000000;v_mov_b32 v0, 0;v_dot2c_f32_f16 v0, v2, v3";
+  check({"gfx906"}, {{dot, 0x3d000000}});
+  check({"gfx1030", true}, {{dot, 0x3d000000}, {accumulate, 0x3d000000}});
+  check({"gfx90a"}, {{dot, 0U}, {accumulate, 0U}});
+}
+
+// From rocjitsu's division.h and tinygrad's test/amd/hw/test_vop3.py.
+TEST(Instructions, DivisionHelpers) {
+  check({"gfx90a"}, {
+      {"s_mov_b64 vcc, -1;v_div_fmas_f32 v0, 1.0, 1.0, 1.0", bits(0x1p-63)},
+      {"s_mov_b64 vcc, -1;v_div_fmas_f32 v0, 1.0, 2.0, 2.0", bits(0x1p66)},
+      {"set 0x67800000;s_mov_b64 vcc, -1;v_div_fmas_f32 v0, v2, v2, 0", bits(0x1p96)},
+      {"s_mov_b64 vcc, -1;v_div_fmas_f64 v[2:3], 1.0, 1.0, 1.0;v_mov_b32 v0, v3", (1023 - 127) << 20},
+      {"set 0x0d800000;v_div_scale_f32 v0, vcc, v2, 1.0, v2", bits(0x1p-36)},
+      {"set 0x0d800000;v_div_scale_f32 v0, vcc, 1.0, 1.0, v2", bits(1)},
+      {"set 0x0d800000;v_div_scale_f32 v0, vcc, v2, 1.0, v2;v_mov_b32 v0, vcc_lo", ~0U},
+      {"set 0x10000000;v_div_scale_f32 v0, vcc, v2, 1.0, v2;v_mov_b32 v0, vcc_lo", 0U},
+      {"set 0x7e800000;v_div_scale_f32 v0, vcc, v2, v2, 1.0", bits(0x1p62)},
+      {"set 0x0c000000, 0x0d800000;v_div_scale_f32 v0, vcc, v2, v3, v2", bits(0x1p-39)},
+      {"v_div_scale_f32 v0, vcc, 1.0, 0, 1.0", 0xffc00000},
+      {"v_div_scale_f32 v0, vcc, 1.0, 0, 1.0;v_mov_b32 v0, vcc_lo", ~0U},
+      {"set 0, 0x0ff00000;v_div_scale_f64 v[2:3], vcc, v[2:3], 1.0, v[2:3];v_mov_b32 v0, v3", 0x17f00000},
+  });
+}
+
+// From rocjitsu's conversion.h.
+TEST(Instructions, ConversionsOfNaNsAndUnderModes) {
+  check({"gfx1030", true}, {
+      {"set 0x7fc00000;v_cvt_flr_i32_f32 v0, v2", 0x7fffffff},
+      {"set 0xffc00000;v_cvt_flr_i32_f32 v0, v2", 0x80000000},
+      {"set 0x7fc00000;v_cvt_rpi_i32_f32 v0, v2", 0x7fffffff},
+      {"set 0xffc00000;v_cvt_rpi_i32_f32 v0, v2", 0x80000000},
+      {"set 0x7fc00000;v_cvt_i32_f32 v0, v2", 0U},
+      {"set 2.5;v_cvt_pk_u8_f32 v0, v2, 0, 0", 2},
+      {"set 1.875;v_cvt_pk_u8_f32 v0, v2, 0, 0", 2},
+      {"set 1.875;s_round_mode 3;v_cvt_pk_u8_f32 v0, v2, 0, 0", 1},
+      {"set 1.125;s_round_mode 1;v_cvt_pk_u8_f32 v0, v2, 0, 0", 2},
+      {"set 1;v_pack_b32_f16 v0, v2, v2", 0x10001},
+      {"set 1;s_denorm_mode 3;v_pack_b32_f16 v0, v2, v2", 0U},
+      {"set 0x3c008001;s_denorm_mode 3;v_pack_b32_f16 v0, v2, v2 op_sel:[0,1]", 0x3c008000},
+  });
+}
+
+// From LLVM's supportsMinMaxDenormModes.
+TEST(Instructions, OnlyGfx8KeepsDenormalsInMinAndMax) {
+  for (const Flavour flavour : {Flavour{"gfx803"}, {"gfx900"}}) {
+    const u32 smallest = std::string_view(flavour.target) == "gfx803" ? 1 : 0;
+    const auto flushing = [](const std::string& code) {
+      return "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4), 0;set 1, 0, 1.0;" + code;
+    };
+    check(flavour, {
+        {flushing("v_max_f32 v0, 0, v2").c_str(), smallest},
+        {flushing("v_min3_f32 v0, v2, v4, v4").c_str(), smallest},
+        {flushing("v_med3_f32 v0, v2, v3, v4").c_str(), smallest},
+        {flushing("v_max_f16 v0, 0, v2").c_str(), smallest},
+        {flushing("v_max_f64 v[2:3], 0, v[2:3];v_mov_b32 v0, v2").c_str(), smallest},
+    });
+  }
+}
+
+// From tinygrad's test/amd/hw/test_vop3.py, and the pseudocode of AMD's RDNA 3 manual.
+TEST(Instructions, ClampedCarriesAndLighting) {
+  check({"gfx1030", true}, {
+      {"set -2;s_mov_b32 vcc_lo, 1;v_add_co_ci_u32 v0, vcc_lo, v2, 1, vcc_lo clamp", ~0U},
+      {"set 5;s_mov_b32 vcc_lo, 1;v_add_co_ci_u32 v0, vcc_lo, v2, 1, vcc_lo clamp", BY_LANE(lane == 0 ? 7 : 6)},
+      {"s_mov_b32 vcc_lo, -1;v_sub_co_ci_u32 v0, vcc_lo, v1, 1, vcc_lo clamp", BY_LANE(lane < 2 ? 0 : lane - 2)},
+      {"s_mov_b32 vcc_lo, 0;v_subrev_co_ci_u32 v0, vcc_lo, v1, 3, vcc_lo clamp", BY_LANE(lane < 3 ? 3 - lane : 0)},
+      {"set 3.0;v_mullit_f32 v0, 2.0, v2, 1.0", bits(6)},
+      {"set 3.0;v_mullit_f32 v0, 2.0, v2, 0", 0xff7fffff},
+      {"set 0x7fc00000;v_mullit_f32 v0, 2.0, v2, 1.0", 0xff7fffff},
+      {"set 0xff800000;v_mullit_f32 v0, -2.0, v2, 1.0", 0xff7fffff},
+  });
+}
+
 TEST(Instructions, BufferFormats) {
   // Four elements of 16 bytes. The first of them begins with `memory`.
   const auto with = [](u32 format, u32 selectors, u32 memory, const char* code) {
@@ -311,7 +447,6 @@ TEST(Instructions, BufferFormats) {
 TEST(Instructions, Gfx8) {
   check({"gfx803"}, {
       {"set -1;v_add_u32 v2, vcc, 1, v2;v_addc_u32 v0, vcc, 2, v2, vcc", 3},
-      {"s_mov_b64 s[8:9], s[4:5];s_mov_b32 s10, 40;s_mov_b32 s11, 0;v_lshlrev_b32 v2, 2, v1;buffer_load_dword v0, v2, s[8:11], 8 offen", BY_LANE(lane < 8 ? lane + 2 : 0)},
       {"set 2;v_mad_u16 v0, v2, v2, v2", 6},
       {"set 10, 11, 12;s_mov_b32 m0, 2;v_movrels_b32 v0, v2", 12},
       {"set 8, 5;s_mov_b32 m0, -1;ds_write_b32 v2, v3;s_mov_b32 m0, 8;ds_read_b32 v0, v2", 0U},

@@ -300,9 +300,10 @@ class Sandbox {
           s_mov_b32 s96, {}
           s_mov_b32 s97, {}
           s_mov_b32 s98, -1
-          s_mov_b32 s99, 0x20800000
+          s_mov_b32 s99, {}
           s_mov_b32 s100, 0x10000)",
-                    static_cast<u32>(Gpu::kBase), Gpu::kBase >> 32 | 4 << 16);
+                    static_cast<u32>(Gpu::kBase), Gpu::kBase >> 32 | 4 << 16,
+                    dwords_by_lane(target_named(flavour.target)));
     return assemble(flavour, fmt::format(R"(
           {0}
           buffer_load_dword v0, off, s[96:99], s100
