@@ -24,7 +24,7 @@ struct Machine {
   // GPUs have their own page tables. If not, they use the CPU's through an IOMMU, or there are
   // none.
   bool discrete = false;
-  bool svm = false;  // the program's own memory is registered as shared virtual memory
+  bool svm = false;  // every GPU has shared virtual memory
 
   const Node& node(uint32_t id) const {
     if (id >= topology.nodes.size()) {

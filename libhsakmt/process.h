@@ -14,6 +14,17 @@
 
 namespace hsakmt {
 
+// What we know of the runtime above us.
+struct Runtime {
+  Shared<bool> announced;         // from hsaKmtRuntimeEnable() to hsaKmtRuntimeDisable()
+  Shared<uint32_t> capabilities;  // the driver's answer to that
+  Shared<bool> asked_for_capabilities;
+
+  // Every ROCr announces itself as it starts. From 6.1 on it then asks for the capabilities, a
+  // call that ROCm 5.2 does not have. No call passes a version.
+  bool is_rocm5() const { return announced && !asked_for_capabilities; }
+};
+
 class Process {
  public:
   // Returns false if the driver was open already.
@@ -56,7 +67,7 @@ class Process {
   Events events{driver};
   Queues queues{driver};
   Traces traces;
-  Shared<uint32_t> runtime_capabilities;
+  Runtime runtime;
 
  private:
   // What stays of a GPU from one snapshot to the next.

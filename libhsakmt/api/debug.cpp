@@ -49,6 +49,7 @@ bool has_old_debugger(const Driver& driver) {
 // A runtime takes NOT_SUPPORTED as its cue to collect queue errors in the older way.
 HSAKMT_STATUS announce_runtime(bool enable, const void* r_debug, bool setup_ttmp) {
   Process& process = Process::opened(HSAKMT_STATUS_NOT_SUPPORTED);
+  process.runtime.announced = enable;
   const Translation busy{EBUSY, HSAKMT_STATUS_UNAVAILABLE};
   if (has_debugger(process)) {
     kfdx_runtime_enable_args args{.r_debug = address_of(r_debug),
@@ -56,7 +57,7 @@ HSAKMT_STATUS announce_runtime(bool enable, const void* r_debug, bool setup_ttmp
                                                (setup_ttmp ? KFDX_RUNTIME_MODE_TTMP_SAVE : 0)};
     process.driver.call(KFDX_IOC_RUNTIME_ENABLE, &args, {busy});
     if (enable)
-      process.runtime_capabilities = args.capabilities_mask;
+      process.runtime.capabilities = args.capabilities_mask;
     return HSAKMT_STATUS_SUCCESS;
   }
   if (!has_old_debugger(process.driver))
@@ -122,7 +123,11 @@ HSAKMT_STATUS hsaKmtRuntimeDisable() {
 }
 
 HSAKMT_STATUS hsaKmtGetRuntimeCapabilities(HSAuint32* mask) {
-  return guarded([&] { required(mask, "mask") = Process::opened().runtime_capabilities; });
+  return guarded([&] {
+    Runtime& runtime = Process::opened().runtime;
+    required(mask, "mask") = runtime.capabilities;
+    runtime.asked_for_capabilities = true;
+  });
 }
 
 HSAKMT_STATUS hsaKmtCheckRuntimeDebugSupport() {

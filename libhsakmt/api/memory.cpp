@@ -66,6 +66,16 @@ void unmap(uint64_t address) {
     process.memory().unmap(process.machine(), address);
 }
 
+// HIP 5.2 files registered memory under its CPU address and under its GPU address, and aborts in
+// hipHostUnregister() if the two are equal, as they are for shared virtual memory. Later releases
+// let kernels use the CPU address. One process cannot have some of each, because Linux refuses a
+// user pointer to pages that have been shared virtual memory.
+void register_range(Process& process, const Machine& machine, Range range, HsaMemFlags flags,
+                    const GpuSet* gpus) {
+  const bool as_svm = machine.svm && !process.runtime.is_rocm5();
+  process.memory().register_range(machine, range, flags, gpus, as_svm);
+}
+
 constexpr HsaMemFlags kCoarse{.ui32 = {.CoarseGrain = 1}};
 
 }  // namespace
@@ -117,10 +127,8 @@ HSAKMT_STATUS hsaKmtSetMemoryPolicy(HSAuint32 node, HSAuint32 default_policy,
 HSAKMT_STATUS hsaKmtRegisterMemory(void* address, HSAuint64 size) {
   return guarded([&] {
     Process& process = Process::opened();
-    if (const Machine& machine = process.machine(); machine.discrete) {
-      process.memory().register_range(machine, {address_of(address), size}, kCoarse,
-                                      process.sets.none());
-    }
+    if (const Machine& machine = process.machine(); machine.discrete)
+      register_range(process, machine, {address_of(address), size}, kCoarse, process.sets.none());
   });
 }
 
@@ -131,8 +139,8 @@ HSAKMT_STATUS hsaKmtRegisterMemoryWithFlags(void* address, HSAuint64 size, HsaMe
             "ExtendedCoherent excludes CoarseGrain");
     if (!flags.ui32.HostAccess || flags.ui32.NonPaged)
       fail(HSAKMT_STATUS_NOT_SUPPORTED, "registered memory is paged and has HostAccess");
-    process.memory().register_range(discrete_machine(process), {address_of(address), size}, flags,
-                                    process.sets.none());
+    register_range(process, discrete_machine(process), {address_of(address), size}, flags,
+                   process.sets.none());
   });
 }
 
@@ -141,8 +149,8 @@ HSAKMT_STATUS hsaKmtRegisterMemoryToNodes(void* address, HSAuint64 size, HSAuint
   return guarded([&] {
     Process& process = Process::opened();
     const Machine& machine = discrete_machine(process);
-    process.memory().register_range(machine, {address_of(address), size}, kCoarse,
-                                    process.gpus_at(nodes, node_count));
+    register_range(process, machine, {address_of(address), size}, kCoarse,
+                   process.gpus_at(nodes, node_count));
   });
 }
 

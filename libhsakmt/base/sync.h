@@ -9,13 +9,14 @@ namespace hsakmt {
 
 // The lock order. A thread may take only a lock that is listed below all those it holds.
 enum class Rank {
-  kLifecycle,   // opening, closing and snapshots
-  kCounters,    // counter tables and traces
-  kEventPage,   // handing the event page to the driver
-  kDoorbells,   // mapping doorbell pages
-  kQueue,       // one queue's CU mask
-  kScratch,     // the scratch ranges
-  kAllocation,  // one allocation
+  kLifecycle,     // opening, closing and snapshots
+  kCounters,      // counter tables and traces
+  kEventPage,     // handing the event page to the driver
+  kDoorbells,     // mapping doorbell pages
+  kQueue,         // one queue's CU mask
+  kScratch,       // the scratch ranges
+  kSharedStarts,  // deregistrations of user pointers that start together
+  kAllocation,    // one allocation
   // These are held across no call to the driver, and no other lock is taken under them.
   kQueueTable,
   kIndex,

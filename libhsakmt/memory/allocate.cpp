@@ -182,9 +182,6 @@ uint64_t Memory::map_registers(const Gpu& gpu, uint32_t kind, uint64_t size, uin
 
 uint64_t Memory::publish(const Index::Description& description, Backing backing) {
   const uint64_t start = backing.addresses.start();
-  // A program may munmap() shared virtual memory without deregistering it.
-  while (Locked stale = index_.svm_overlapping(backing.addresses.range()))
-    release(std::move(stale));
   index_.insert(description, backing);
   return start;
 }

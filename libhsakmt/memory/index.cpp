@@ -70,7 +70,7 @@ bool Index::insert(const Description& description, Backing& backing) {
   record->node = description.node;
   record->flags = description.flags.Value;
   record->cpu_address = description.type == HSA_POINTER_ALLOCATED ? own.start : user.start;
-  record->gpu_address = own.size ? own.start + user.start % kPageSize : user.start;
+  record->gpu_address = own.start + user.start % kPageSize;
   record->size = user.size ? user.size : own.size;
   record->registered = description.registered ? description.registered : none_;
   record->mapped = none_;
@@ -153,30 +153,24 @@ Locked Index::user_range(Range range) const {
 Locked Index::only_user_range_at(uint64_t address) const {
   std::unique_lock lock(mutex_);
   const RangeTree::Entry* entry = user_ranges_.first_from({address, 0});
-  if (!entry || entry->range.start != address)
+  if (!entry || entry->range.start != address ||
+      entry != user_ranges_.last_up_to({address, UINT64_MAX}))
     return {};
-  const Range shortest = entry->range;
-  const bool alone = entry == user_ranges_.last_up_to({address, UINT64_MAX});
+  const Range range = entry->range;
   lock.unlock();
-  Locked allocation = user_range(shortest);
-  if (allocation && (alone || !allocation->backing.buffer))
-    return allocation;
-  return {};
+  return user_range(range);
 }
 
-Locked Index::svm_overlapping(Range range) const {
+std::vector<Range> Index::user_ranges_at(uint64_t address) const {
+  std::vector<Range> ranges;
   if (!user_count_)
-    return {};
-  std::unique_lock lock(mutex_);
-  const RangeTree::Entry* entry = user_ranges_.last_up_to({range.end(), 0}, range.start + 1);
-  if (!entry)
-    return {};
-  const Range user = entry->range;
-  lock.unlock();
-  Locked allocation = user_range(user);
-  if (allocation && !allocation->backing.buffer)
-    return allocation;
-  return {};
+    return ranges;
+  const std::lock_guard lock(mutex_);
+  for (const RangeTree::Entry* entry = user_ranges_.first_from({address, 0});
+       entry && entry->range.start == address;
+       entry = user_ranges_.first_from({address, entry->range.size + 1}))
+    ranges.push_back(entry->range);
+  return ranges;
 }
 
 Locked Index::named(uint64_t address, uint64_t size) const {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Finds the allocation that an address belongs to.
 //
-// Every allocation but a range of shared virtual memory has "own" addresses, which overlap no
-// others. A registered one also has a "user" range: the program's bytes, which may overlap
-// anything. Where both match an address, the user range wins.
+// Every allocation has "own" addresses, which overlap no others. A user pointer also has a "user"
+// range: the program's bytes, which may overlap anything. Where both match an address, the user
+// range wins. Shared virtual memory is not in the index.
 //
 // A lookup takes no lock and writes nothing. Each range adds a mark to its pages, made of its
 // record's address and a count of 1, so a page whose count is 1 names its record. Only where user
@@ -97,13 +97,13 @@ class Index {
   // The allocation whose own addresses include this one.
   Locked around(uint64_t address) const;
   // The allocation that begins at this CPU or GPU address. `size` tells apart user ranges that
-  // begin together; without it, all but those of shared virtual memory are ambiguous and not found.
+  // begin together; without it, they are ambiguous and not found.
   Locked named(uint64_t address, uint64_t size = 0) const;
-  // One range of shared virtual memory that overlaps this one.
-  Locked svm_overlapping(Range range) const;
+  Locked user_range(Range range) const;
+  // All user ranges that begin at this CPU address.
+  std::vector<Range> user_ranges_at(uint64_t address) const;
 
  private:
-  Locked user_range(Range range) const;
   Allocation* find_user(uint64_t address) const;
   Locked only_user_range_at(uint64_t address) const;
 

@@ -17,11 +17,6 @@ void Memory::map_on(Allocation& allocation, const GpuSet* gpus) {
 void Memory::unmap_from(Allocation& allocation, const GpuSet* gpus) {
   if (gpus->empty())
     return;
-  // Shared virtual memory stays accessible, because other registrations may share its pages.
-  if (!allocation.backing.buffer) {
-    allocation.mapped = sets_.none();
-    return;
-  }
   const Buffer::Progress progress = allocation.backing.buffer.unmap(*gpus);
   allocation.mapped = sets_.without(allocation.mapped, sets_.first(gpus, progress.done));
   progress.check();
@@ -37,15 +32,8 @@ void Memory::map_as_svm(Range range, const GpuSet& gpus) {
 
 // Several callers may share one user pointer, so it is mapped wherever any of them could want it,
 // and until the last of them unmaps it.
-uint64_t Memory::map_user(const Machine& machine, Allocation& allocation, const GpuSet* gpus) {
-  const GpuSet* usual = allocation.registered->empty() ? machine.all : allocation.registered;
-  if (allocation.backing.buffer) {
-    map_on(allocation, usual);
-  } else {
-    gpus = gpus ? gpus : usual;
-    map_as_svm(allocation.user_range(), *gpus);
-    allocation.mapped = sets_.joined(allocation.mapped, gpus);
-  }
+uint64_t Memory::map_user(const Machine& machine, Allocation& allocation) {
+  map_on(allocation, allocation.registered->empty() ? machine.all : allocation.registered);
   ++allocation.mappings;
   return allocation.gpu_address;
 }
@@ -66,7 +54,7 @@ uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
   }
 
   if (allocation->is_user())
-    return map_user(machine, *allocation, gpus);
+    return map_user(machine, *allocation);
   const Backing& backing = allocation->backing;
   require(allocation->type != HSA_POINTER_RESERVED_ADDR && !backing.addresses.is_handle(),
           "memory with OnlyAddress or NoAddress is mapped through libdrm");
@@ -100,8 +88,12 @@ void Memory::unmap(const Machine& machine, uint64_t address) {
       --allocation->mappings;
     return;
   }
-  if (!scratch_.unmap(address) && machine.discrete && !machine.svm)
-    fail(HSAKMT_STATUS_ERROR, "no single allocation or registration starts at %#lx", address);
+  // Shared virtual memory stays accessible, because other registrations may share its pages.
+  if (scratch_.unmap(address) || !machine.discrete || machine.svm)
+    return;
+  // User pointers that share a start stay mapped until they are released: see register.cpp.
+  if (index_.user_ranges_at(address).empty())
+    fail(HSAKMT_STATUS_ERROR, "no allocation or registration starts at %#lx", address);
 }
 
 }  // namespace hsakmt

@@ -4,6 +4,8 @@
 // The class is implemented by subject: allocate.cpp, register.cpp, map.cpp and share.cpp.
 #pragma once
 
+#include <map>
+
 #include "libhsakmt/machine.h"
 #include "libhsakmt/memory/index.h"
 #include "libhsakmt/memory/scratch.h"
@@ -39,8 +41,9 @@ class Memory {
   void free(uint64_t address);
   void replace_cpu_page(uint64_t page, bool with_buffer);
 
-  // `gpus` may be empty.
-  void register_range(const Machine& machine, Range range, HsaMemFlags flags, const GpuSet* gpus);
+  // `gpus` may be empty. With `as_svm`, a user pointer is only the fallback.
+  void register_range(const Machine& machine, Range range, HsaMemFlags flags, const GpuSet* gpus,
+                      bool as_svm);
   void deregister(const Machine& machine, uint64_t address);
 
   // Without `gpus`, this adds the usual ones. With them, it leaves exactly those. The result is the
@@ -65,9 +68,12 @@ class Memory {
 
   bool register_as_svm(Range range, HsaMemFlags flags);
   Backing user_pointer_buffer(const Gpu& gpu, Range range, HsaMemFlags flags);
+  void drop_registrations(Locked allocation, uint64_t count);
+  bool deregister_one_of_several(uint64_t start);
+  void release_if_all_deregistered(uint64_t start);
 
   void map_as_svm(Range range, const GpuSet& gpus);
-  uint64_t map_user(const Machine& machine, Allocation& allocation, const GpuSet* gpus);
+  uint64_t map_user(const Machine& machine, Allocation& allocation);
   void map_on(Allocation& allocation, const GpuSet* gpus);
   void unmap_from(Allocation& allocation, const GpuSet* gpus);
 
@@ -77,6 +83,12 @@ class Memory {
   AddressSpace space_;
   Index index_;
   Scratch scratch_;
+
+  // For each CPU address at which several user pointers start, how many of their registrations have
+  // been undone by that address alone.
+  Mutex<Rank::kSharedStarts> shared_starts_mutex_;
+  std::map<uint64_t, uint64_t> undone_at_start_;
+  Shared<bool> any_undone_at_start_;  // lets other deregistrations skip the lock
 };
 
 // Owns a mapped allocation that the library needs for itself.

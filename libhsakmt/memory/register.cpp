@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 // The program's own memory reaches GPUs in one of two ways. As a user pointer it becomes a buffer,
 // at a GPU address of ours. As shared virtual memory it keeps its address and the driver does all
-// the bookkeeping; our record then serves only to answer pointer queries.
+// the bookkeeping. We keep no record of that kind, because it would go stale: ROCclr never
+// deregisters memory that kept its address, and we do not hear of munmap().
+//
+// User pointers of different sizes may start at one CPU address, which is all that ROCr gives to
+// deregister one. Releasing the wrong one would take memory from under a running kernel, so they
+// all stay mapped until there have been as many deregistrations as registrations.
 #include "libhsakmt/memory/memory.h"
 #include "libhsakmt/memory/svm.h"
 
@@ -49,16 +54,13 @@ Backing Memory::user_pointer_buffer(const Gpu& gpu, Range range, HsaMemFlags fla
 }
 
 void Memory::register_range(const Machine& machine, Range range, HsaMemFlags flags,
-                            const GpuSet* gpus) {
+                            const GpuSet* gpus, bool as_svm) {
   for (;;) {
     if (const Locked known = index_.named(range.start, range.size)) {
       if (!known->registered->empty() && known->registered != gpus) {
         fail(HSAKMT_STATUS_MEMORY_ALREADY_REGISTERED, "%#lx is registered to other nodes",
              range.start);
       }
-      // The driver forgets shared virtual memory at munmap(), and we do not hear of that.
-      if (known->is_user() && !known->backing.buffer && !register_as_svm(range, flags))
-        fail(HSAKMT_STATUS_ERROR, "the registered range at %#lx is gone", range.start);
       if (known->is_user())
         ++known->registrations;
       known->registered = gpus;
@@ -68,12 +70,11 @@ void Memory::register_range(const Machine& machine, Range range, HsaMemFlags fla
     if (!range.start || !range.size || !Range{0, kUserAddressEnd}.contains(range))
       fail(HSAKMT_STATUS_ERROR, "%lu bytes at %#lx are no range of memory", range.size,
            range.start);
+    if (as_svm && register_as_svm(range, flags))
+      return;
     const Gpu& gpu = machine.gpus.front();
-    Backing backing;
-    if (!machine.svm || !register_as_svm(range, flags)) {
-      backing =
-          failing_as(HSAKMT_STATUS_ERROR, [&] { return user_pointer_buffer(gpu, range, flags); });
-    }
+    Backing backing =
+        failing_as(HSAKMT_STATUS_ERROR, [&] { return user_pointer_buffer(gpu, range, flags); });
     const HsaMemFlags kept{.ui32 = {.CoarseGrain = flags.ui32.CoarseGrain,
                                     .ExtendedCoherent = flags.ui32.ExtendedCoherent}};
     // If another thread was quicker with the same range, share its registration.
@@ -82,13 +83,53 @@ void Memory::register_range(const Machine& machine, Range range, HsaMemFlags fla
   }
 }
 
+void Memory::drop_registrations(Locked allocation, uint64_t count) {
+  if (allocation->registrations > count) {
+    allocation->registrations -= count;
+    return;
+  }
+  unmap_from(*allocation, allocation->mapped);
+  release(std::move(allocation));
+}
+
+// The caller holds shared_starts_mutex_.
+void Memory::release_if_all_deregistered(uint64_t start) {
+  const auto undone = undone_at_start_.find(start);
+  if (undone == undone_at_start_.end())
+    return;
+  // Another thread may register one of these again meanwhile, so drop only what is counted here.
+  std::map<Range, uint64_t> counts;
+  uint64_t total = 0;
+  for (const Range range : index_.user_ranges_at(start)) {
+    if (const Locked allocation = index_.user_range(range))
+      total += counts[range] = allocation->registrations;
+  }
+  if (undone->second < total)
+    return;
+  undone_at_start_.erase(undone);
+  any_undone_at_start_ = !undone_at_start_.empty();
+  for (const auto& [range, count] : counts) {
+    if (Locked allocation = index_.user_range(range))
+      drop_registrations(std::move(allocation), count);
+  }
+}
+
+// False if no user pointer starts there.
+bool Memory::deregister_one_of_several(uint64_t start) {
+  if (index_.user_ranges_at(start).empty())
+    return false;
+  const std::lock_guard lock(shared_starts_mutex_);
+  ++undone_at_start_[start];
+  any_undone_at_start_ = true;
+  release_if_all_deregistered(start);
+  return true;
+}
+
 void Memory::deregister(const Machine& machine, uint64_t address) {
   Locked allocation = index_.named(address);
   if (!allocation) {
-    if (machine.discrete && !machine.svm) {
-      fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED,
-           "no single registration starts at %#lx; if several do, give its GPU address", address);
-    }
+    if (!deregister_one_of_several(address) && machine.discrete && !machine.svm)
+      fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED, "no registration starts at %#lx", address);
     return;
   }
   const HSA_POINTER_TYPE type = allocation->type;
@@ -96,11 +137,13 @@ void Memory::deregister(const Machine& machine, uint64_t address) {
     if (machine.discrete && allocation->registered->empty())
       fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED, "%#lx was allocated, not registered", address);
     allocation->registered = sets_.none();
-  } else if (allocation->registrations > 1) {
-    --allocation->registrations;
-  } else {
-    unmap_from(*allocation, allocation->mapped);
-    release(std::move(allocation));
+    return;
+  }
+  const uint64_t start = allocation->cpu_address;
+  drop_registrations(std::move(allocation), 1);
+  if (any_undone_at_start_) {
+    const std::lock_guard lock(shared_starts_mutex_);
+    release_if_all_deregistered(start);
   }
 }
 

@@ -9,7 +9,7 @@ endif()
 
 set(shaders matmul_lds reduce_shuffle scratch_calls device_printf cooperative)
 set(races streams_events atomics_host)
-set(sharing peer_copy ipc fault)
+set(sharing peer_copy ipc fault host_register)
 set(svm managed managed+xnack system_malloc+xnack)
 set(all vector_add ${shaders} ${races} ${sharing} managed system_malloc)
 

@@ -30,6 +30,14 @@ class Memory : public Thunk {
     return kfd.buffer_at(address(pointer));
   }
 
+  // Does what hsa_amd_memory_lock() does, and returns the GPU address.
+  static uint64_t lock(void* start, uint64_t size) {
+    HSAuint64 gpu_address = 0;
+    EXPECT_OK(hsaKmtRegisterMemoryWithFlags(start, size, kHost));
+    EXPECT_OK(hsaKmtMapMemoryToGPU(start, size, &gpu_address));
+    return gpu_address;
+  }
+
   static void limit(int resource, rlim_t value) {
     const rlimit limits{value, value};
     ASSERT_EQ(setrlimit(resource, &limits), 0);
@@ -361,29 +369,58 @@ TEST_F(Memory, RegistrationsAndTheirMappingsAreCounted) {
   EXPECT_EQ(hsaKmtDeregisterMemory(own + 8), HSAKMT_STATUS_MEMORY_NOT_REGISTERED);
 }
 
-TEST_F(Memory, SvmRegistrationKeepsTheAddressAndAnswersQueries) {
-  start_with({{.capability = kSvmCapable}});
-  HSAuint64 gpu_address = 0;
-  ASSERT_OK(hsaKmtRegisterMemory(own + 8, kPage));
-  ASSERT_OK(hsaKmtMapMemoryToGPU(own + 8, kPage, &gpu_address));
-  EXPECT_EQ(gpu_address, address(own + 8));
-  EXPECT_EQ(query(own + 9).Type, HSA_POINTER_REGISTERED_USER);
-  EXPECT_EQ(kfd.sent<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM).at(1).size, 2 * kPage);
-  EXPECT_OK(hsaKmtDeregisterMemory(own + 8));
-  EXPECT_EQ(query(own + 9).Type, HSA_POINTER_UNKNOWN);
-
-  kfd.refuse(AMDKFD_IOC_SVM, EADDRINUSE);
-  ASSERT_OK(hsaKmtRegisterMemory(own, kPage));
-  EXPECT_NE(query(own).GPUAddress, address(own)) << "it falls back on a user pointer";
+TEST_F(Memory, RegistrationsThatShareAStartStayUntilTheLastIsUndone) {
+  start_with();
+  const size_t buffers = kfd.buffers.size();
+  for (const bool last_by_gpu_address : {false, true}) {
+    std::vector<HSAuint64> places;
+    for (const uint64_t size : {kPage, 3 * kPage, 2 * kPage, 2 * kPage}) {
+      ASSERT_OK(hsaKmtRegisterMemory(own, size));
+      ASSERT_OK(hsaKmtMapMemoryToGPU(own, size, &places.emplace_back()));
+    }
+    for (int i = 0; i < 3; ++i) {
+      ASSERT_OK(hsaKmtUnmapMemoryToGPU(own));
+      ASSERT_OK(hsaKmtDeregisterMemory(own));
+      for (const uint64_t place : places)
+        EXPECT_EQ(kfd.buffer_at(place).mapped.size(), 1) << "this may be the one that is in use";
+    }
+    ASSERT_OK(
+        hsaKmtDeregisterMemory(last_by_gpu_address ? reinterpret_cast<void*>(places[0]) : own));
+    EXPECT_EQ(kfd.buffers.size(), buffers);
+    EXPECT_EQ(hsaKmtUnmapMemoryToGPU(own), HSAKMT_STATUS_ERROR);
+    EXPECT_EQ(hsaKmtDeregisterMemory(own), HSAKMT_STATUS_MEMORY_NOT_REGISTERED);
+  }
 }
 
-TEST_F(Memory, AllocationDisplacesAForgottenSvmRegistration) {
+TEST_F(Memory, SvmRegistrationKeepsTheAddressAndLeavesNoRecord) {
   start_with({{.capability = kSvmCapable}});
-  void* place = mmap(nullptr, kPage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  ASSERT_OK(hsaKmtRegisterMemory(place, kPage));
-  munmap(place, kPage);
-  ASSERT_OK(hsaKmtAllocMemory(0, kPage, {.ui32 = {.FixedAddress = 1}}, &place));
-  EXPECT_EQ(query(place).Type, HSA_POINTER_ALLOCATED);
+  EXPECT_EQ(lock(own + 8, kPage), address(own + 8));
+  EXPECT_EQ(kfd.sent<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM).at(1).size, 2 * kPage);
+  // ROCr copies without registering if it hears of a registration, which munmap() may have ended.
+  EXPECT_EQ(query(own + 9).Type, HSA_POINTER_UNKNOWN);
+  EXPECT_OK(hsaKmtUnmapMemoryToGPU(own + 8));
+  EXPECT_OK(hsaKmtDeregisterMemory(own + 8));
+
+  kfd.refuse(AMDKFD_IOC_SVM, EADDRINUSE);
+  EXPECT_NE(lock(own, kPage), address(own)) << "it falls back on a user pointer";
+}
+
+// Each starts as that release's ROCr does, in core/runtime/amd_topology.cpp.
+TEST_F(Memory, Rocm5GetsUserPointersAlthoughThereIsSvm) {
+  start_with({{.capability = kSvmCapable}});
+  hsaKmtRuntimeEnable(own, false);
+  EXPECT_NE(lock(own, kPage), address(own));
+  EXPECT_EQ(query(own).Type, HSA_POINTER_REGISTERED_USER);
+  EXPECT_TRUE(kfd.sent_bytes(AMDKFD_IOC_SVM).empty());
+  EXPECT_TRUE(properties(1).Capability.ui32.SVMAPISupported) << "managed memory needs it";
+}
+
+TEST_F(Memory, Rocm6GetsSvm) {
+  start_with({{.capability = kSvmCapable}});
+  HSAuint32 capabilities = 0;
+  hsaKmtRuntimeEnable(own, false);
+  ASSERT_OK(hsaKmtGetRuntimeCapabilities(&capabilities));
+  EXPECT_EQ(lock(own, kPage), address(own));
 }
 
 TEST_F(Memory, SvmCanBeTurnedOff) {

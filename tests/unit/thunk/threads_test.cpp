@@ -67,6 +67,27 @@ TEST_F(Threads, EveryKindOfCallAtOnce) {
   EXPECT_EQ(kfd.buffers.size(), buffers + 2) << "the doorbells and the event page";
 }
 
+TEST_F(Threads, RegistrationsThatShareAStartComeAndGo) {
+  start_with();
+  const size_t buffers = kfd.buffers.size();
+  static char bytes[3 * kPage];
+  const auto registration = [](uint64_t size) {
+    return [=] {
+      HSAuint64 place = 0;
+      EXPECT_OK(hsaKmtRegisterMemory(bytes, size));
+      EXPECT_OK(hsaKmtMapMemoryToGPU(bytes, size, &place));
+      std::this_thread::yield();
+      const HsaPointerInfo info = query(reinterpret_cast<void*>(place));
+      EXPECT_EQ(+info.SizeInBytes, size);
+      EXPECT_EQ(+info.NMappedNodes, 1);
+      EXPECT_OK(hsaKmtUnmapMemoryToGPU(bytes));
+      EXPECT_OK(hsaKmtDeregisterMemory(bytes));
+    };
+  };
+  race(300, {registration(8), registration(kPage), registration(kPage), registration(3 * kPage)});
+  EXPECT_EQ(kfd.buffers.size(), buffers);
+}
+
 TEST_F(Threads, QueryNeverMixesTwoAllocations) {
   start_with();
   // These take turns at one address and in one record.
