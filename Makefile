@@ -19,8 +19,8 @@ KFDCTL := $(BUILD)/bin/kfdctl
 .NOTPARALLEL:
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages demo-run \
-	demo test test-full test-debug test-stress test-libraries test-consumers test-install \
-	fuzz lint bench installable install uninstall deb clean
+	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
+	test-install fuzz lint bench installable install uninstall deb clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -131,6 +131,11 @@ test-consumers: setup fast-guest all ## ROCm and OpenCL of Debian 13 and conda-f
 	@scripts/install-packages tests/install/packages.txt
 	@tests/consumers/prepare $(BUILD) $(CACHE)
 	$(RUN_TESTS) -L '^consumers$$'
+
+test-suites: setup fast-guest all ## Debian 13's test programs of rocRAND, rocPRIM and rocSPARSE. Takes hours, and resumes. As root
+	@scripts/install-packages tests/install/packages.txt
+	@scripts/make-root $(CACHE)/debian13 trixie tests/consumers/debian13.txt
+	@tests/consumers/suites.sh $(BUILD) $(CACHE)/debian13 tests/consumers/suites.txt $(BUILD)/suites
 
 test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt

@@ -6,4 +6,8 @@ set(long LABEL consumers ONE_CPU TIMEOUT 4000)
 kfdkit_guest_test(consumers/debian13 ${long} THUNKS ours system COMMAND ${here}/debian13.sh ${folders})
 kfdkit_guest_test(consumers/conda ${long} COMMAND ${here}/conda.sh ${folders})
 kfdkit_guest_test(consumers/profiles ${long} COMMAND ${here}/profiles.sh ${folders})
-kfdkit_guest_test(consumers/suites ${long} OPTIONS --memory 8192 COMMAND ${here}/suites.sh ${folders})
+
+# `make test-suites` calls suites.sh itself, because a run takes many hours. This tests the script.
+kfdkit_gtest(suite-stand-in SOURCES stand_in.cpp)
+add_test(NAME consumers/suites-script COMMAND ${here}/suites_test.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(consumers/suites-script PROPERTIES LABELS guest TIMEOUT 900)
