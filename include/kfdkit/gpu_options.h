@@ -21,6 +21,10 @@ enum kfdkit_option {
 	KFDKIT_OPTION_ROOT,
 	KFDKIT_OPTION_SWITCH,
 	KFDKIT_OPTION_EGRESS,
+	KFDKIT_OPTION_BAR,
+	KFDKIT_OPTION_P2P,
+	KFDKIT_OPTION_SVM,
+	KFDKIT_OPTION_IPC,
 	KFDKIT_OPTION_COUNT,
 };
 
@@ -36,6 +40,12 @@ enum kfdkit_switch {
 };
 
 enum kfdkit_egress { KFDKIT_EGRESS_OPEN, KFDKIT_EGRESS_BLOCKED, KFDKIT_EGRESS_BLOCKED_DOWN };
+
+enum kfdkit_bar { KFDKIT_BAR_LARGE, KFDKIT_BAR_SMALL };
+
+enum kfdkit_feature { KFDKIT_FEATURE_ON, KFDKIT_FEATURE_OFF };
+
+#define KFDKIT_SMALL_BAR_MIB	256
 
 #define KFDKIT_MAX_OPTION_WORDS	5
 
@@ -55,6 +65,10 @@ static const struct kfdkit_option_syntax kfdkit_options[] KFDKIT_TABLE = {
 	  { "none", "routing", "no-routing", "no-routing-up", "no-routing-down" } },
 	{ "egress", "Which port of a switch blocks atomics",
 	  { "open", "blocked", "blocked-down" } },
+	{ "bar", "Whether the CPU sees all of VRAM, or 256 MiB", { "large", "small" } },
+	{ "p2p", "Peer access over PCIe", { "on", "off" } },
+	{ "svm", "Shared virtual memory and XNACK", { "on", "off" } },
+	{ "ipc", "The IPC ioctls, which Linux's own driver lacks", { "on", "off" } },
 };
 
 struct kfdkit_range {

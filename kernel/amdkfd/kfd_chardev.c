@@ -34,7 +34,7 @@ static int kfd_ioctl_unsupported(struct kfd_process *process, void *data)
 
 static int kfd_ioctl_svm(struct kfd_process *process, void *data)
 {
-	return kfd_svm_ops->ioctl(process, data);
+	return kfd_process_lacks_svm(process) ? -EPERM : kfd_svm_ops->ioctl(process, data);
 }
 
 /* One argument ends in an array, which the size in the command has to cover. */

@@ -12,6 +12,7 @@
 #include <drm/drm_file.h>
 #include <drm/drm_ioctl.h>
 #include <drm/drm_vma_manager.h>
+#include <kfdkit/gpu_options.h>
 
 #include "kfd_atomics.h"
 #include "kfd_device.h"
@@ -76,6 +77,7 @@ static void kfd_device_widen_mmap_offsets(struct kfd_device *dev)
 /* Call before the DRM device is registered. There is nothing to undo until it is. */
 int kfd_device_init(struct kfd_device *dev)
 {
+	kfd_load_init(&dev->load);
 	spin_lock_init(&dev->smi_lock);
 	INIT_LIST_HEAD(&dev->smi_clients);
 	kfd_device_widen_mmap_offsets(dev);
@@ -136,6 +138,19 @@ u64 kfd_device_unique_id(const struct kfd_device *dev)
 u64 kfd_device_vram_used(struct kfd_device *dev)
 {
 	return atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev);
+}
+
+u64 kfd_device_visible_vram_size(const struct kfd_device *dev)
+{
+	return dev->lacks.large_bar ? KFDKIT_SMALL_BAR_MIB * SZ_1M : kfd_device_vram_size(dev);
+}
+
+/* Linux fills the part that the CPU cannot see first. */
+u64 kfd_device_visible_vram_used(struct kfd_device *dev)
+{
+	u64 hidden = kfd_device_vram_size(dev) - kfd_device_visible_vram_size(dev);
+
+	return max(kfd_device_vram_used(dev), hidden) - hidden;
 }
 
 /* Thunks work these sizes out for themselves, so the formula is part of the ABI. */

@@ -7,6 +7,8 @@
 #include <drm/drm_device.h>
 #include <kfdkit/gpu_profiles.h>
 
+#include "kfd_load.h"
+
 struct kfd_bo;
 struct kfd_device;
 struct kfd_queue;
@@ -58,10 +60,25 @@ enum kfd_engine {
 #define KFD_MAX_SDMA_SLOTS	128
 
 /**
+ * struct kfd_lacks - What many machines with real GPUs lack.
+ * @large_bar: The CPU and PCIe peers see only a window of VRAM.
+ * @p2p: PCIe peers cannot reach each other, as in Linux without CONFIG_HSA_AMD_P2P.
+ * @svm: As in Linux without CONFIG_HSA_AMD_SVM.
+ * @ipc: As in Linux's own driver. Only AMD's out-of-tree one has the IPC ioctls.
+ */
+struct kfd_lacks {
+	bool large_bar;
+	bool p2p;
+	bool svm;
+	bool ipc;
+};
+
+/**
  * struct kfd_device - A GPU. Its driver sets the members before @link.
  * @drm: Its DRM device, whose reference count covers this whole structure.
  * @ops: Its operations.
  * @info: Its fixed properties.
+ * @lacks: What it is to do without.
  * @hive_id: The same in all GPUs that XGMI links join. Zero if it has none.
  * @hive_position: Its place among them, below KFDKIT_MAX_GPUS.
  * @link: In kfd_devices, while registered, unless it is @rejected.
@@ -70,6 +87,7 @@ enum kfd_engine {
  * @rejected: It cannot do without them, and so is no part of the topology.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
  * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
+ * @load: How busy it is. Its driver tells when a queue wakes and sleeps.
  * @svm: What shared virtual memory keeps about it.
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
  * @smi_clients: Readers of its event stream.
@@ -79,6 +97,7 @@ struct kfd_device {
 	struct drm_device drm;
 	const struct kfd_device_ops *ops;
 	struct kfdkit_gpu_profile info;
+	struct kfd_lacks lacks;
 	u64 hive_id;
 	unsigned int hive_position;
 
@@ -88,6 +107,7 @@ struct kfd_device {
 	bool rejected;
 	atomic64_t vram_used;
 	DECLARE_BITMAP(sdma_slots[KFD_ENGINE_COUNT], KFD_MAX_SDMA_SLOTS);
+	struct kfd_load load;
 	struct svm_vram *svm;
 	spinlock_t smi_lock;
 	struct list_head smi_clients;
@@ -135,7 +155,7 @@ static inline bool kfd_device_is_gfx8(const struct kfd_device *dev)
 
 static inline bool kfd_device_has_svm(const struct kfd_device *dev)
 {
-	return !kfd_device_is_gfx8(dev);
+	return !kfd_device_is_gfx8(dev) && !dev->lacks.svm;
 }
 
 static inline size_t kfd_device_doorbell_size(const struct kfd_device *dev)
@@ -148,12 +168,21 @@ static inline bool kfd_devices_share_hive(const struct kfd_device *a, const stru
 	return a->hive_id && a->hive_id == b->hive_id;
 }
 
+/* Whether @dev reaches the VRAM and the registers of @owner through its BARs. */
+static inline bool kfd_device_reaches_over_pcie(const struct kfd_device *dev,
+						const struct kfd_device *owner)
+{
+	return !dev->lacks.p2p && !owner->lacks.p2p && !owner->lacks.large_bar;
+}
+
 int kfd_device_init(struct kfd_device *dev);
 int kfd_device_register(struct kfd_device *dev);
 void kfd_device_unregister(struct kfd_device *dev);
 bool kfd_device_is_visible(struct kfd_device *dev);
 u64 kfd_device_unique_id(const struct kfd_device *dev);
 u64 kfd_device_vram_used(struct kfd_device *dev);
+u64 kfd_device_visible_vram_size(const struct kfd_device *dev);
+u64 kfd_device_visible_vram_used(struct kfd_device *dev);
 struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);
 
 #endif /* KFD_DEVICE_H */

@@ -91,6 +91,19 @@ static struct kfd_link kfd_pcie_link(const struct kfd_node *from, const struct k
 	return link;
 }
 
+/* A link means that one node reaches the other's memory. So it may go only one way. */
+bool kfd_link_exists(const struct kfd_node *from, const struct kfd_node *to)
+{
+	if (from == to)
+		return false;
+	if (!to->gpu)
+		return true;
+	if (!from->gpu)
+		return !to->gpu->lacks.large_bar;
+	return kfd_devices_share_hive(from->gpu, to->gpu) ||
+	       kfd_device_reaches_over_pcie(from->gpu, to->gpu);
+}
+
 struct kfd_link kfd_link_between(const struct kfd_node *from, const struct kfd_node *to)
 {
 	unsigned int hops = 0;

@@ -23,6 +23,7 @@ struct kfd_link {
 	u32 flags;
 };
 
+bool kfd_link_exists(const struct kfd_node *from, const struct kfd_node *to);
 struct kfd_link kfd_link_between(const struct kfd_node *from, const struct kfd_node *to);
 
 #endif /* KFD_LINKS_H */

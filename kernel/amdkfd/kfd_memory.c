@@ -190,6 +190,11 @@ int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 
 	if (!vm || !memory.size)
 		return -EINVAL;
+	if ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) &&
+	    (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar) {
+		dev_dbg(vm->dev->drm.dev, "public VRAM needs a large BAR\n");
+		return -EINVAL;
+	}
 	if (!vm->drm_file)
 		return -ENODEV;
 
@@ -238,6 +243,19 @@ int kfd_ioctl_free_memory(struct kfd_process *process, void *data)
 	return 0;
 }
 
+/* Every GPU reaches RAM. XGMI carries accesses to VRAM, but not to registers. */
+static bool kfd_buffer_is_reachable(const struct kfd_bo *bo, const struct kfd_device *from)
+{
+	const struct kfd_device *owner = kfd_bo_device(bo->origin);
+
+	if (owner == from || from->info.apu || bo->domain == KFD_DOMAIN_GTT)
+		return true;
+	if (bo->domain == KFD_DOMAIN_VRAM &&
+	    (owner->info.apu || kfd_devices_share_hive(owner, from)))
+		return true;
+	return kfd_device_reaches_over_pcie(from, owner);
+}
+
 static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct kfd_mapping **slot)
 {
 	const struct kfd_mapping what = {
@@ -253,6 +271,10 @@ static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct k
 		return 0;
 	if (!vm->drm_file)
 		return -ENODEV;
+	if (memory->bo && !kfd_buffer_is_reachable(memory->bo, vm->dev)) {
+		dev_dbg(vm->dev->drm.dev, "no peer access to the buffer at %#llx\n", memory->address);
+		return -EINVAL;
+	}
 
 	mapping = kfd_vm_map(vm, memory->address, memory->size, &what);
 	if (IS_ERR(mapping))

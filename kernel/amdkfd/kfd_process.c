@@ -74,16 +74,44 @@ struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id)
 	return NULL;
 }
 
-/* The mode is the process's, so its least able GPU decides. One without SVM has no say. */
+/* The mode is the process's, so its least able GPU decides. A gfx8 has no say. */
 enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
 {
 	enum kfdkit_xnack support = KFDKIT_XNACK_BY_DEFAULT;
 	const struct kfd_vm *vm;
 
-	kfd_for_each_vm(vm, process)
+	kfd_for_each_vm(vm, process) {
+		if (vm->dev->lacks.svm)
+			return KFDKIT_XNACK_NEVER;
 		if (kfd_device_has_svm(vm->dev))
 			support = min(support, vm->dev->info.xnack);
+	}
 	return support;
+}
+
+/* Whether the driver is to refuse the SVM ioctls: a GPU does without them, and none has them. */
+bool kfd_process_lacks_svm(const struct kfd_process *process)
+{
+	const struct kfd_vm *vm;
+	bool lacks = false;
+
+	kfd_for_each_vm(vm, process) {
+		if (kfd_device_has_svm(vm->dev))
+			return false;
+		lacks |= vm->dev->lacks.svm;
+	}
+	return lacks;
+}
+
+/* No node says whether the IPC ioctls exist, so a process has them on all GPUs or on none. */
+bool kfd_process_lacks_ipc(const struct kfd_process *process)
+{
+	const struct kfd_vm *vm;
+
+	kfd_for_each_vm(vm, process)
+		if (vm->dev->lacks.ipc)
+			return true;
+	return false;
 }
 
 /* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */

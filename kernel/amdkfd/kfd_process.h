@@ -101,6 +101,8 @@ struct kfd_process *kfd_process_find(struct mm_struct *mm);
 void kfd_process_put(struct kfd_process *process);
 struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id);
 enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process);
+bool kfd_process_lacks_svm(const struct kfd_process *process);
+bool kfd_process_lacks_ipc(const struct kfd_process *process);
 
 static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
 {

@@ -166,6 +166,8 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 	struct kfd_ioctl_set_xnack_mode_args *args = data;
 	bool enable = args->xnack_enabled;
 
+	if (kfd_process_lacks_svm(process))
+		return -EPERM;
 	if (args->xnack_enabled < 0) {
 		args->xnack_enabled = process->xnack;
 		return 0;

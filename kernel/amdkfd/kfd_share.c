@@ -173,6 +173,8 @@ int kfd_ioctl_ipc_export(struct kfd_process *process, void *data)
 	struct kfd_bo *bo = kfd_shareable_buffer(process, args->handle);
 	struct kfd_ipc_name *name __free(kfree) = NULL;
 
+	if (kfd_process_lacks_ipc(process))
+		return -ENOTTY;
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 	if (!kfd_process_vm(process, args->gpu_id))
@@ -225,8 +227,11 @@ int kfd_ioctl_ipc_import(struct kfd_process *process, void *data)
 {
 	struct kfdx_ipc_import_args *args = data;
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
-	struct kfd_bo *bo = vm ? kfd_ipc_find(args->share_handle) : NULL;
+	struct kfd_bo *bo;
 
+	if (kfd_process_lacks_ipc(process))
+		return -ENOTTY;
+	bo = vm ? kfd_ipc_find(args->share_handle) : NULL;
 	if (!bo)
 		return -EINVAL;
 

@@ -77,7 +77,7 @@ static unsigned int kfd_add_links(struct kfd_dir *node_dir, const struct kfd_nod
 		const struct kfd_node *to = &nodes->node[i];
 		struct kfd_link link = kfd_link_between(from, to);
 
-		if (to != from && link.direct == direct)
+		if (kfd_link_exists(from, to) && link.direct == direct)
 			kfd_add_link(kfd_dir_add(dir, to->gpu, "%u", count++), from, to, &link);
 	}
 	return count;
@@ -93,12 +93,20 @@ static u64 kfd_numa_node_bytes(int numa_node)
 	return pages << PAGE_SHIFT;
 }
 
+/* With a small BAR, even the part of VRAM that the CPU sees counts as private. */
+static u32 kfd_heap_type(const struct kfd_device *gpu)
+{
+	if (!gpu)
+		return HSA_MEM_HEAP_TYPE_SYSTEM;
+	return gpu->lacks.large_bar ? HSA_MEM_HEAP_TYPE_FB_PRIVATE : HSA_MEM_HEAP_TYPE_FB_PUBLIC;
+}
+
 static void kfd_add_memory(struct kfd_dir *node_dir, const struct kfd_node *node)
 {
 	struct kfd_dir *banks = kfd_dir_add(node_dir, NULL, "mem_banks");
 	struct kfd_device *gpu = node->gpu;
 	const struct kfd_property properties[] = {
-		{ "heap_type", gpu ? HSA_MEM_HEAP_TYPE_FB_PUBLIC : HSA_MEM_HEAP_TYPE_SYSTEM },
+		{ "heap_type", kfd_heap_type(gpu) },
 		{ "size_in_bytes",
 		  gpu ? kfd_device_vram_size(gpu) : kfd_numa_node_bytes(node->numa_node) },
 		{ "flags", 0 },
@@ -159,14 +167,15 @@ static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_no
 }
 
 /* No bit for what is not implemented: watch points, the debugger, error reporting. */
-static u32 kfd_capabilities(const struct kfdkit_gpu_profile *info)
+static u32 kfd_capabilities(const struct kfd_device *gpu)
 {
-	bool gfx8 = info->gfx_target_version < KFD_GFX9;
-	u32 doorbell = gfx8 ? HSA_CAP_DOORBELL_TYPE_1_0 : HSA_CAP_DOORBELL_TYPE_2_0;
+	const struct kfdkit_gpu_profile *info = &gpu->info;
+	u32 doorbell = kfd_device_is_gfx8(gpu) ? HSA_CAP_DOORBELL_TYPE_1_0 :
+						 HSA_CAP_DOORBELL_TYPE_2_0;
 
 	return doorbell << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
 	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
-	       (gfx8 ? 0 : HSA_CAP_SVMAPI_SUPPORTED) |
+	       (kfd_device_has_svm(gpu) ? HSA_CAP_SVMAPI_SUPPORTED : 0) |
 	       (info->exceptions ? KFDX_CAP_EXCEPTION_FIRMWARE : 0) |
 	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
 }
@@ -219,7 +228,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "max_engine_clk_fcompute", info->clock_mhz },
 		{ "local_mem_size", 0 },
 		{ "fw_version", info->mec_firmware },
-		{ "capability", kfd_capabilities(info) },
+		{ "capability", gpu ? kfd_capabilities(gpu) : 0 },
 		{ "debug_prop", 0 },
 		{ "sdma_fw_version", info->sdma_firmware },
 		{ "unique_id", gpu ? kfd_device_unique_id(gpu) : 0 },

@@ -10,6 +10,7 @@
 
 struct attribute_group;
 struct device;
+struct kfd_lacks;
 struct pci_dev;
 struct vgpu_slot;
 
@@ -40,6 +41,7 @@ struct vgpu_die {
 /* vgpu_spec.c */
 int vgpu_spec_parse(struct vgpu_spec *spec, const char *text);
 struct kfdkit_gpu_profile vgpu_spec_die_info(const struct vgpu_spec *spec);
+struct kfd_lacks vgpu_spec_lacks(const struct vgpu_spec *spec);
 u64 vgpu_spec_hive_id(const struct vgpu_spec *spec);
 
 /* vgpu_pci.c */

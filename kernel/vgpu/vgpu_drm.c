@@ -122,7 +122,9 @@ static size_t vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *
 	case AMDGPU_INFO_MEMORY:
 		out->memory.vram = vgpu_describe_heap(kfd_device_vram_size(dev),
 						      kfd_device_vram_used(dev));
-		out->memory.cpu_accessible_vram = out->memory.vram;
+		out->memory.cpu_accessible_vram =
+			vgpu_describe_heap(kfd_device_visible_vram_size(dev),
+					   kfd_device_visible_vram_used(dev));
 		out->memory.gtt = vgpu_describe_heap(kfd_gtt_size(), kfd_gtt_used());
 		return sizeof(out->memory);
 	default:

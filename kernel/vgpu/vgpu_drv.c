@@ -43,6 +43,7 @@ static int vgpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	dev->ops = &vgpu_ops;
 	dev->info = vgpu_spec_die_info(&die->spec);
+	dev->lacks = vgpu_spec_lacks(&die->spec);
 	dev->hive_id = vgpu_spec_hive_id(&die->spec);
 	dev->hive_position = die->hive_position;
 	pci_set_drvdata(pdev, dev);

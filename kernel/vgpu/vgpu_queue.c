@@ -161,18 +161,17 @@ static int vgpu_queue_ioctl_info(struct vgpu_queue *queue, void __user *user)
 	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
-/* An SDMA queue counts as busy from each wake-up until it sleeps again. */
+/* A queue counts as busy from each wake-up until it sleeps again. */
 static void vgpu_queue_set_awake(struct vgpu_queue *queue, bool awake)
 {
-	u64 now, since;
+	struct kfd_vm *vm = queue->base.vm;
+	u64 now = ktime_get_ns();
+	u64 since = atomic64_xchg(&queue->awake_since, awake ? now : 0);
 
-	if (queue->base.engine == KFD_ENGINE_COMPUTE)
-		return;
-
-	now = ktime_get_ns();
-	since = atomic64_xchg(&queue->awake_since, awake ? now : 0);
-	if (since && now > since)
-		atomic64_add((now - since) / NSEC_PER_USEC, &queue->base.vm->sdma_us);
+	if (awake != !!since)
+		kfd_load_change(&vm->dev->load, awake ? 1 : -1);
+	if (since && now > since && queue->base.engine != KFD_ENGINE_COMPUTE)
+		atomic64_add((now - since) / NSEC_PER_USEC, &vm->sdma_us);
 }
 
 static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
@@ -309,8 +308,13 @@ static const struct file_operations vgpu_queue_fops = {
 /* Gives the queue to the calling worker. Returns a descriptor, which takes over a reference. */
 int vgpu_queue_open(struct vgpu_queue *queue)
 {
+	int fd;
+
 	mmgrab(current->mm);
 	WRITE_ONCE(queue->engine_mm, current->mm);
 	vgpu_queue_set_awake(queue, true);
-	return anon_inode_getfd("kfd-queue", &vgpu_queue_fops, queue, O_RDWR | O_CLOEXEC);
+	fd = anon_inode_getfd("kfd-queue", &vgpu_queue_fops, queue, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		vgpu_queue_set_awake(queue, false);
+	return fd;
 }

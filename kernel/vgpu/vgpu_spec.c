@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "amdkfd/kfd_device.h"
 #include "vgpu_card.h"
 
 static int vgpu_spec_set_profile(struct vgpu_spec *spec, const char *name)
@@ -89,6 +90,20 @@ struct kfdkit_gpu_profile vgpu_spec_die_info(const struct vgpu_spec *spec)
 	info.shader_engines = clamp(info.compute_units / info.arrays_per_engine, 1U,
 				    info.shader_engines);
 	return info;
+}
+
+struct kfd_lacks vgpu_spec_lacks(const struct vgpu_spec *spec)
+{
+	const u32 *options = spec->options;
+
+	return (struct kfd_lacks) {
+		/* An APU's VRAM is the CPU's own memory, and needs no BAR. */
+		.large_bar = options[KFDKIT_OPTION_BAR] == KFDKIT_BAR_SMALL && !spec->profile->apu &&
+			     options[KFDKIT_OPTION_VRAM_MIB] > KFDKIT_SMALL_BAR_MIB,
+		.p2p = options[KFDKIT_OPTION_P2P] == KFDKIT_FEATURE_OFF,
+		.svm = options[KFDKIT_OPTION_SVM] == KFDKIT_FEATURE_OFF,
+		.ipc = options[KFDKIT_OPTION_IPC] == KFDKIT_FEATURE_OFF,
+	};
 }
 
 /* Zero for no hive. Different models never share one. */

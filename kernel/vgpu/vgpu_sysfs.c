@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files of amdgpu's PCI device that rocm-smi reads, as far as there is a true
- * value for them. There are no sensors, so no file holds a reading.
+ * The files of amdgpu's PCI device that rocm-smi reads. Memory and load are true,
+ * and clocks are the profile's. There are no sensors: those without which rocm-smi
+ * fails read zero, and the others are left out.
  */
 #include <linux/device.h>
 #include <linux/hwmon.h>
@@ -24,12 +25,16 @@ VGPU_ATTR(vbios_version, "%s", "kfdkit-none");
 VGPU_ATTR(unique_id, "%016llx", kfd_device_unique_id(dev));
 VGPU_ATTR(mem_info_vram_total, "%llu", kfd_device_vram_size(dev));
 VGPU_ATTR(mem_info_vram_used, "%llu", kfd_device_vram_used(dev));
-/* The CPU can map all of it. */
-VGPU_ATTR(mem_info_vis_vram_total, "%llu", kfd_device_vram_size(dev));
-VGPU_ATTR(mem_info_vis_vram_used, "%llu", kfd_device_vram_used(dev));
+VGPU_ATTR(mem_info_vis_vram_total, "%llu", kfd_device_visible_vram_size(dev));
+VGPU_ATTR(mem_info_vis_vram_used, "%llu", kfd_device_visible_vram_used(dev));
 /* One pool serves all GPUs. */
 VGPU_ATTR(mem_info_gtt_total, "%llu", kfd_gtt_size());
 VGPU_ATTR(mem_info_gtt_used, "%llu", kfd_gtt_used());
+VGPU_ATTR(gpu_busy_percent, "%u", kfd_load_percent(&dev->load));
+/* There is one level of each clock, and the star marks it as the current one. */
+VGPU_ATTR(pp_dpm_sclk, "0: %uMhz *", dev->info.clock_mhz);
+VGPU_ATTR(pp_dpm_mclk, "0: %uMhz *", dev->info.vram_clock_mhz);
+VGPU_ATTR(power_dpm_force_performance_level, "%s", "auto");
 
 static struct attribute *vgpu_device_attrs[] = {
 	&dev_attr_product_name.attr,
@@ -41,6 +46,10 @@ static struct attribute *vgpu_device_attrs[] = {
 	&dev_attr_mem_info_vis_vram_used.attr,
 	&dev_attr_mem_info_gtt_total.attr,
 	&dev_attr_mem_info_gtt_used.attr,
+	&dev_attr_gpu_busy_percent.attr,
+	&dev_attr_pp_dpm_sclk.attr,
+	&dev_attr_pp_dpm_mclk.attr,
+	&dev_attr_power_dpm_force_performance_level.attr,
 	NULL,
 };
 
@@ -51,9 +60,21 @@ static const struct attribute_group vgpu_device_group = {
 const struct attribute_group *vgpu_device_groups[] = { &vgpu_device_group, NULL };
 
 VGPU_ATTR(in0_label, "%s", "vddgfx");
+VGPU_ATTR(temp1_label, "%s", "edge");
+VGPU_ATTR(temp1_input, "%d", 0);
+VGPU_ATTR(power1_average, "%d", 0);
+VGPU_ATTR(power1_cap, "%d", 0);
+VGPU_ATTR(pwm1, "%d", 0);
+VGPU_ATTR(pwm1_max, "%d", U8_MAX);
 
 static struct attribute *vgpu_hwmon_attrs[] = {
 	&dev_attr_in0_label.attr,
+	&dev_attr_temp1_label.attr,
+	&dev_attr_temp1_input.attr,
+	&dev_attr_power1_average.attr,
+	&dev_attr_power1_cap.attr,
+	&dev_attr_pwm1.attr,
+	&dev_attr_pwm1_max.attr,
 	NULL,
 };
 ATTRIBUTE_GROUPS(vgpu_hwmon);

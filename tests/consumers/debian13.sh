@@ -12,6 +12,8 @@ test_rocminfo_loads_the_thunk_that_was_chosen() {
 }
 
 test_rocm_smi_shows_the_card() {
+  expect_status 0 debian13 rocm-smi
+  expect_match out '^0 .* 1700Mhz +1600Mhz '
   expect_status 0 debian13 rocm-smi --showid --showmeminfo vram
   expect_match out 0x740f
   expect_match out "Total Memory.* $((65520 << 20))"

@@ -11,6 +11,12 @@ set(profiles ONE_CPU COMMAND ${here}/profiles.sh ${build})
 kfdkit_guest_test(gpus/profiles ${profiles})
 kfdkit_guest_test(gpus/profiles FULL KERNELS 6.1 THUNKS system ${profiles})
 
+if(KFDKIT_KSELFTEST_DIR)
+  set(options ONE_CPU COMMAND ${here}/options.sh ${build})
+  kfdkit_guest_test(gpus/options THUNKS ours system ${options})
+  kfdkit_guest_test(gpus/options FULL KERNELS 6.1 ${options})
+endif()
+
 set(hotplug OPTIONS --gpu mi210:cus=2 COMMAND ${here}/hotplug.sh ${build})
 kfdkit_guest_test(gpus/hotplug KERNELS 6.12 ${hotplug})
 kfdkit_guest_test(gpus/hotplug FULL KERNELS 6.1 ${hotplug})

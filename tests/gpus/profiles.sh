@@ -73,17 +73,18 @@ test_the_topology_has_each_generations_limits() {
   plug "${all[@]}"
   for node in 1 4 5 6 7 8; do
     read_properties $nodes/$node/properties
-    printf '%s doorbell %d svm %d gws %d save %#x stack %#x\n' "$(<$nodes/$node/name)" \
+    printf '%s doorbell %d svm %d exceptions %d gws %d save %#x stack %#x\n' "$(<$nodes/$node/name)" \
       $((property[capability] >> 12 & 3)) $((property[capability] >> 27 & 1)) \
-      "${property[num_gws]}" "${property[cwsr_size]}" "${property[ctl_stack_size]}"
+      $((property[capability] >> 29 & 1)) "${property[num_gws]}" \
+      "${property[cwsr_size]}" "${property[ctl_stack_size]}"
   done >out
   expect_lines out <<'END'
-aldebaran doorbell 2 svm 1 gws 64 save 0x3c91000 stack 0x9000
-vega20 doorbell 2 svm 1 gws 64 save 0x13f1000 stack 0x5000
-vega10 doorbell 2 svm 1 gws 64 save 0x1545000 stack 0x5000
-renoir doorbell 2 svm 1 gws 64 save 0x254000 stack 0x1000
-sienna_cichlid doorbell 2 svm 1 gws 64 save 0x13f2000 stack 0x6000
-polaris10 doorbell 1 svm 0 gws 0 save 0xbf7000 stack 0x3000
+aldebaran doorbell 2 svm 1 exceptions 1 gws 64 save 0x3c91000 stack 0x9000
+vega20 doorbell 2 svm 1 exceptions 1 gws 64 save 0x13f1000 stack 0x5000
+vega10 doorbell 2 svm 1 exceptions 0 gws 64 save 0x1545000 stack 0x5000
+renoir doorbell 2 svm 1 exceptions 1 gws 64 save 0x254000 stack 0x1000
+sienna_cichlid doorbell 2 svm 1 exceptions 1 gws 64 save 0x13f2000 stack 0x6000
+polaris10 doorbell 1 svm 0 exceptions 0 gws 0 save 0xbf7000 stack 0x3000
 END
 }
 
@@ -115,15 +116,16 @@ END
   finish_client
 }
 
-test_rocm_smi_is_given_no_sensor_readings() {
+test_bare_rocm_smi_succeeds_with_nominal_clocks_and_no_readings() {
   plug "${all[@]}"
-  expect_status 2 rocm-smi # its status for "not supported"
-  expect_equal "$(awk '/^[0-9]/ { print $2, $3, $4, $5, $NF }' out | uniq -c | tr -s ' ')" \
-    ' 8 N/A N/A None None Unsupported'
+  expect_status 0 rocm-smi
+  expect_equal "$(<err)" ''
+  expect_equal "$(awk '/^[0-9]/ { print $2, $3, $6, $7, $8, $9, $10 }' out | uniq -c | tr -s ' ')" \
+    ' 8 0.0c N/A 0% auto 0.0W 0% 0%'
+  expect_equal "$(awk '/^[07] / { print $4, $5 }' out)" $'1700Mhz 1600Mhz\n1340Mhz 2000Mhz'
   plug mi210:cus=1
-  expect_status 2 rocm-smi --showallinfo
+  expect_status 2 rocm-smi --showallinfo # its status for "not supported"
   expect_match out 'Card series:.*AMD Instinct MI210'
-  expect_equal "$(compgen -G '/sys/class/drm/card0/device/hwmon/*/*_input')" ''
 }
 
 # The rows of the matrix that follows a heading in rocm-smi's output.

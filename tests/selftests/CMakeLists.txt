@@ -10,7 +10,7 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name charges core fail_nth isolation limits memory random svm userptr)
+foreach(name charges core fail_nth isolation limits memory options random svm userptr)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES

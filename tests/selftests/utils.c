@@ -5,7 +5,6 @@
 
 #include "utils.h"
 
-#define NODES		"/sys/class/kfd/kfd/topology/nodes"
 #define DOORBELL_BYTES	(2 * PAGE)
 #define SDMA_COPY	1
 #define SDMA_FENCE	5
@@ -156,6 +155,11 @@ void gpu_close(struct gpu *gpu)
 {
 	close(gpu->kfd);
 	close(gpu->render);
+}
+
+bool gpu_is_gfx10(const struct gpu *gpu)
+{
+	return node_property(gpu->node, "gfx_target_version") >= 100000;
 }
 
 long long available_vram(const struct gpu *gpu)
@@ -316,13 +320,14 @@ int queue_destroy(const struct gpu *gpu, struct queue *queue)
 	       buffer_destroy(gpu, &queue->write_pointer);
 }
 
-static void queue_submit(struct queue *queue, const uint32_t *packet, size_t bytes)
+void queue_submit(struct queue *queue, const uint32_t *packet, size_t bytes)
 {
+	const size_t unit = queue->args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE ? 4 : 1;
 	char *doorbell = queue->doorbells + queue->args.doorbell_offset % DOORBELL_BYTES;
 	uint64_t *written = queue->write_pointer.data;
 
-	memcpy((char *)queue->ring.data + *written, packet, bytes);
-	__atomic_store_n(written, *written + bytes, __ATOMIC_RELEASE);
+	memcpy((char *)queue->ring.data + *written * unit, packet, bytes);
+	__atomic_store_n(written, *written + bytes / unit, __ATOMIC_RELEASE);
 	__atomic_store_n((uint64_t *)doorbell, *written, __ATOMIC_RELEASE);
 }
 
@@ -342,12 +347,14 @@ void queue_copy(struct queue *queue, const void *target, const void *source, uin
 	queue_submit(queue, packet, sizeof(packet));
 }
 
-/* Turns a prepared queue of a gfx9 into a PM4 queue. Returns the size of its save area. */
+/* Turns a prepared queue of a gfx9 or gfx10 into a PM4 queue. Returns the size of its save area. */
 size_t queue_make_compute(const struct gpu *gpu, struct queue *queue, void *save_area)
 {
-	const long long cus = node_property(gpu->node, "simd_count") / 4;
+	const long long cus = node_property(gpu->node, "simd_count") /
+			      node_property(gpu->node, "simd_per_cu");
 	const long long slots = node_property(gpu->node, "array_count") * 512;
-	const size_t debugger_bytes = 32 * (cus * 40 < slots ? cus * 40 : slots);
+	const long long gfx9_waves = cus * 40 < slots ? cus * 40 : slots;
+	const size_t debugger_bytes = 32 * (gpu_is_gfx10(gpu) ? cus * 32 : gfx9_waves);
 
 	queue->args.queue_type = KFD_IOC_QUEUE_TYPE_COMPUTE;
 	queue->args.ctx_save_restore_address = (uintptr_t)save_area;

@@ -18,6 +18,8 @@
 
 #include <kfdkit/kfd_ext.h>
 
+#define NODES		"/sys/class/kfd/kfd/topology/nodes"
+
 #define PAGE		4096UL
 #define MIB		(1UL << 20)
 #define MAX_GPUS	8
@@ -73,6 +75,7 @@ int gpu_find(struct gpu *gpu, unsigned int index);
 int gpu_open_render(const struct gpu *gpu);
 int gpu_open(struct gpu *gpu, unsigned int index);
 void gpu_close(struct gpu *gpu);
+bool gpu_is_gfx10(const struct gpu *gpu);
 
 long long available_vram(const struct gpu *gpu);
 int memory_alloc(const struct gpu *gpu, struct buffer *buffer, uint32_t flags);
@@ -90,6 +93,7 @@ int queue_prepare(const struct gpu *gpu, struct queue *queue);
 int queue_start(const struct gpu *gpu, struct queue *queue);
 int queue_create(const struct gpu *gpu, struct queue *queue);
 int queue_destroy(const struct gpu *gpu, struct queue *queue);
+void queue_submit(struct queue *queue, const uint32_t *packet, size_t bytes);
 void queue_store(struct queue *queue, const void *target, uint32_t value);
 void queue_copy(struct queue *queue, const void *target, const void *source, uint32_t bytes);
 size_t queue_make_compute(const struct gpu *gpu, struct queue *queue, void *save_area);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Two GPUs: hipMemcpyPeer in both directions, then a kernel that uses the other GPU's memory.
+// With --no-access, HIP has to say that the kernel could not.
 #include "check.h"
 
 __global__ void scramble(const unsigned* in, unsigned* out, unsigned n) {
@@ -15,7 +16,8 @@ static void sync_both() {
   }
 }
 
-int main() {
+int main(int argc, char** argv) {
+  const bool access = argc != 2 || strcmp(argv[1], "--no-access") != 0;
   start("peer_copy");
   need_devices(2);
   const unsigned n = 20011;
@@ -62,7 +64,11 @@ int main() {
   for (int dev : {0, 1}) {
     int can = 0;
     HIP(hipDeviceCanAccessPeer(&can, dev, 1 - dev));
-    CHECK(can, "GPU %d cannot access GPU %d", dev, 1 - dev);
+    CHECK(can == access, "GPU %d %s access GPU %d", dev, can ? "can" : "cannot", 1 - dev);
+  }
+  if (!access)
+    return pass("copies both ways, without direct access");
+  for (int dev : {0, 1}) {
     HIP(hipSetDevice(dev));
     HIP(hipDeviceEnablePeerAccess(1 - dev, 0));
   }

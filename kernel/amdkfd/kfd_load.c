@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * For how much of the time a GPU has a queue that is awake. Time is cut into
+ * periods, and the answer is that of the last whole one. No timer runs: each call
+ * catches up with the time since the one before.
+ */
+#include <linux/cleanup.h>
+#include <linux/ktime.h>
+
+#include "kfd_load.h"
+
+/* About an eighth of a second. */
+#define KFD_LOAD_PERIOD_NS	BIT_ULL(27)
+
+void kfd_load_init(struct kfd_load *load)
+{
+	spin_lock_init(&load->lock);
+}
+
+static void kfd_load_count_until(struct kfd_load *load, u64 time)
+{
+	if (load->awake)
+		load->busy += time - load->updated;
+	load->updated = time;
+}
+
+static void kfd_load_catch_up(struct kfd_load *load)
+{
+	u64 now = ktime_get_ns(), start = round_down(now, KFD_LOAD_PERIOD_NS);
+
+	lockdep_assert_held(&load->lock);
+
+	if (load->updated + KFD_LOAD_PERIOD_NS < start) {
+		load->updated = start - KFD_LOAD_PERIOD_NS;
+		load->busy = 0;
+	}
+	if (load->updated < start) {
+		kfd_load_count_until(load, start);
+		load->last_busy = load->busy;
+		load->busy = 0;
+	}
+	kfd_load_count_until(load, now);
+}
+
+/* @awake is 1 for a queue that wakes, and -1 for one that goes to sleep. */
+void kfd_load_change(struct kfd_load *load, int awake)
+{
+	guard(spinlock)(&load->lock);
+	kfd_load_catch_up(load);
+	load->awake += awake;
+}
+
+unsigned int kfd_load_percent(struct kfd_load *load)
+{
+	guard(spinlock)(&load->lock);
+	kfd_load_catch_up(load);
+	return DIV_ROUND_CLOSEST_ULL(100 * load->last_busy, KFD_LOAD_PERIOD_NS);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_LOAD_H
+#define KFD_LOAD_H
+
+#include <linux/spinlock.h>
+
+/**
+ * struct kfd_load - How busy a GPU is.
+ * @lock: Guards the rest. Innermost.
+ * @awake: How many of its queues are awake.
+ * @updated: The time up to which @busy counts, in nanoseconds.
+ * @busy: For how long any queue was awake in the period that has that time.
+ * @last_busy: The same for the whole period before.
+ */
+struct kfd_load {
+	spinlock_t lock;
+	unsigned int awake;
+	u64 updated;
+	u64 busy;
+	u64 last_busy;
+};
+
+void kfd_load_init(struct kfd_load *load);
+void kfd_load_change(struct kfd_load *load, int awake);
+unsigned int kfd_load_percent(struct kfd_load *load);
+
+#endif /* KFD_LOAD_H */
