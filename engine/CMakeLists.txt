@@ -9,6 +9,7 @@ add_library(engine STATIC
   packets/aql.cpp
   packets/aql_signal.cpp
   packets/copier.cpp
+  packets/job_buffers.cpp
   packets/pm4.cpp
   packets/ring.cpp
   packets/sdma.cpp

@@ -3,6 +3,7 @@
 
 #include "engine/kernel_name.h"
 #include "engine/packets/aql.h"
+#include "engine/packets/job_buffers.h"
 #include "engine/packets/sdma.h"
 
 namespace kfdkit::engine {
@@ -70,6 +71,8 @@ class Server {
         Pm4Processor(queue_, scheduler_).run_ring();
       case VGPU_QUEUE_SDMA:
         run_sdma_packets(queue_, Ring(queue_), max_threads_);
+      case VGPU_QUEUE_SDMA_JOBS:
+        run_sdma_packets(queue_, JobBuffers(queue_), max_threads_);
       default:
         throw QueueError(cause::kPacket, "the queue has the unknown format {}", info.format);
     }
@@ -84,8 +87,11 @@ class Server {
     }
     if (scheduler_.unfinished_entry() != 0)
       where += fmt::format(" at {:#x}", scheduler_.unfinished_entry());
-    return fmt::format("pid {}, queue {}: {}{}", queue_.info().pid, queue_.info().queue_id,
-                       reason_of(error), where.empty() ? "" : ", in the kernel" + where);
+    const std::string queue = queue_.info().format == VGPU_QUEUE_SDMA_JOBS
+                                  ? "a job of the render node"
+                                  : fmt::format("queue {}", queue_.info().queue_id);
+    return fmt::format("pid {}, {}: {}{}", queue_.info().pid, queue, reason_of(error),
+                       where.empty() ? "" : ", in the kernel" + where);
   }
 
   // Destroying a queue makes its accesses fail too, and only the driver can tell the difference.

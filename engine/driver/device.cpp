@@ -83,6 +83,10 @@ class DeviceLink final : public Link {
     call(fd_, VGPU_QUEUE_IOC_SAVED, &saved, "cannot report the saved waves");
   }
 
+  void finish_buffer() override {
+    call(fd_, VGPU_QUEUE_IOC_NEXT, 0, "cannot finish a job's buffer");
+  }
+
  private:
   Mapping map(uint64_t offset, size_t size, int protection) {
     try {

@@ -34,6 +34,7 @@ class Link {
   virtual void report_fault(const MemoryFault& fault) = 0;
   virtual void report_exception(uint32_t code) = 0;
   virtual void report_saved(const vgpu_queue_saved& saved) = 0;
+  virtual void finish_buffer() = 0;
 };
 
 }  // namespace kfdkit::engine

@@ -41,6 +41,8 @@ class Queue final : public isa::Chip {
   // Returns when the doorbell may no longer hold `seen`. Uses no CPU after a brief spin.
   void wait_for_doorbell(uint64_t seen);
   [[noreturn]] void wait_until_gone();
+  // For a queue of jobs. info() has the next buffer, if there is one, after the next checkpoint.
+  void finish_buffer() { link_.finish_buffer(); }
 
   // For conditions on memory, whose changes nobody announces.
   template <class Condition>

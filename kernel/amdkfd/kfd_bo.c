@@ -12,6 +12,7 @@
 #include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
+#include <drm/amdgpu_drm.h>
 #include <drm/drm_drv.h>
 
 #include "compat/compat.h"
@@ -21,6 +22,9 @@
 #include "kfd_process.h"
 #include "kfd_quota.h"
 #include "kfd_share.h"
+
+/* Guards the metadata of every buffer. Takes no other lock. */
+static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
 
 /* Returns a page of the buffer, or NULL if there is no memory for it. */
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
@@ -141,6 +145,7 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	}
 	xa_destroy(&bo->pages);
 	mem_cgroup_put(bo->memcg);
+	kfree(bo->metadata);
 
 	if (bo->origin == bo) {
 		kfd_quota_return(bo->creator, bo->domain, gem->size);
@@ -246,6 +251,39 @@ int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_ar
 	vma->vm_pgoff = drm_vma_node_start(&bo->gem.vma_node);
 	vma_set_file(vma, drm_file);
 	return 0;
+}
+
+/* The driver only keeps this for those who share the buffer. */
+int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata *metadata)
+{
+	struct drm_amdgpu_gem_metadata *copy;
+
+	if (metadata->data.data_size_bytes > sizeof(metadata->data.data))
+		return -EINVAL;
+	copy = kzalloc(sizeof(*copy), GFP_KERNEL_ACCOUNT);
+	if (!copy)
+		return -ENOMEM;
+
+	copy->data.flags = metadata->data.flags;
+	copy->data.tiling_info = metadata->data.tiling_info;
+	copy->data.data_size_bytes = metadata->data.data_size_bytes;
+	memcpy(copy->data.data, metadata->data.data, metadata->data.data_size_bytes);
+
+	spin_lock(&kfd_bo_metadata_lock);
+	swap(bo->origin->metadata, copy);
+	spin_unlock(&kfd_bo_metadata_lock);
+	kfree(copy);
+	return 0;
+}
+
+/* Fills in the member called data. */
+void kfd_bo_get_metadata(struct kfd_bo *bo, struct drm_amdgpu_gem_metadata *metadata)
+{
+	memset(&metadata->data, 0, sizeof(metadata->data));
+	spin_lock(&kfd_bo_metadata_lock);
+	if (bo->origin->metadata)
+		metadata->data = bo->origin->metadata->data;
+	spin_unlock(&kfd_bo_metadata_lock);
 }
 
 /* Makes the next CPU access to one page fault. */

@@ -6,6 +6,8 @@
 
 #include "kfd_device.h"
 
+struct drm_amdgpu_gem_metadata;
+
 /* A fault allocates an aligned run of this many pages. */
 #define KFD_BO_FAULT_PAGES	16
 
@@ -32,6 +34,8 @@ struct kfd_bo_trap {
  * @gem: Gives it a reference count, and an offset for mmap() on a render node.
  * @domain: What it is accounted as.
  * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
+ * @gem_flags: The AMDGPU_GEM_CREATE_* flags, if it was made on a render node.
+ * @metadata: What its users have said of its contents, or NULL. Not for an alias.
  * @pages: The pages that were touched so far. They stay until it is freed.
  * @memcg: Whom they are charged to, whoever touches them first.
  * @creator: Whose quota it counts for, with a reference to the process. Not for an alias.
@@ -45,6 +49,8 @@ struct kfd_bo {
 	struct drm_gem_object gem;
 	enum kfd_domain domain;
 	u32 flags;
+	u64 gem_flags;
+	struct drm_amdgpu_gem_metadata *metadata;
 	struct xarray pages;
 	struct mem_cgroup *memcg;
 	struct kfd_vm *creator;
@@ -87,6 +93,8 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
 void *kfd_bo_vmap(struct kfd_bo *bo, size_t size);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
+int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata *metadata);
+void kfd_bo_get_metadata(struct kfd_bo *bo, struct drm_amdgpu_gem_metadata *metadata);
 void kfd_bo_zap_cpu(struct kfd_bo *bo, pgoff_t index);
 
 #endif /* KFD_BO_H */

@@ -76,7 +76,7 @@ static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_UNLOCKED(AMDKFD_IOC_WAIT_EVENTS, wait_events),
 	KFD_UNLOCKED(AMDKFD_IOC_SMI_EVENTS, smi_events),
 
-	KFD_LOCKED(AMDKFD_IOC_ACQUIRE_VM, acquire_vm),
+	KFD_UNLOCKED(AMDKFD_IOC_ACQUIRE_VM, acquire_vm),
 	KFD_LOCKED(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU, alloc_memory),
 	KFD_LOCKED(AMDKFD_IOC_FREE_MEMORY_OF_GPU, free_memory),
 	KFD_LOCKED(AMDKFD_IOC_MAP_MEMORY_TO_GPU, map_memory),

@@ -37,6 +37,7 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 
 	if (queue->stopped)
 		return false;
+	kfd_ring_reset(vm);
 	list_for_each_entry(queue, &vm->queues, link)
 		queue->stopped = true;
 	kfd_queue_update_all(vm);

@@ -1,94 +1,149 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The render node that a process has given to ACQUIRE_VM. From then on it serves
- * that process alone, even where the descriptor is inherited or passed on. It has
- * amdgpu's GEM calls for placing an imported buffer in the KFD address space, on
- * which ROCr builds its virtual-memory API.
+ * amdgpu's GEM calls: making and describing buffers on a render node, and placing
+ * them in its GPU address space. ROCr builds its virtual-memory API on them.
  */
-#include <linux/sched/mm.h>
+#include <linux/uaccess.h>
 
 #include <drm/amdgpu_drm.h>
-#include <drm/drm_file.h>
-#include <drm/drm_ioctl.h>
 
 #include "kfd_bo.h"
 #include "kfd_gem.h"
+#include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_render.h"
 
 /* Caching and batching hints change nothing here. */
 #define KFD_GEM_VA_FLAGS	(AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | \
 				 AMDGPU_VM_PAGE_EXECUTABLE | AMDGPU_VM_DELAY_UPDATE | \
 				 AMDGPU_VM_MTYPE_MASK)
 
-/* Returns false if another process has the file. */
-bool kfd_gem_claim(struct drm_file *file)
+/* Those that only choose caching, clearing or placement change nothing either. */
+#define KFD_GEM_CREATE_FLAGS	(AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED | \
+				 AMDGPU_GEM_CREATE_NO_CPU_ACCESS | AMDGPU_GEM_CREATE_CPU_GTT_USWC | \
+				 AMDGPU_GEM_CREATE_VRAM_CLEARED | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | \
+				 AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_DISCARDABLE)
+#define KFD_GEM_DOMAINS		(AMDGPU_GEM_DOMAIN_VRAM | AMDGPU_GEM_DOMAIN_GTT)
+
+/* As in Linux, a buffer that VRAM has no room for goes to GTT. */
+static struct kfd_bo *kfd_gem_place(struct kfd_vm *vm, const struct drm_amdgpu_gem_create_in *in)
 {
-	if (cmpxchg(&file->driver_priv, NULL, current->mm))
-		return false;
-	mmgrab(current->mm);
-	return true;
+	u64 size = PAGE_ALIGN(in->bo_size);
+	struct kfd_bo *bo = ERR_PTR(-ENOMEM);
+
+	if (in->domains & AMDGPU_GEM_DOMAIN_VRAM)
+		bo = kfd_bo_create(vm, KFD_DOMAIN_VRAM, size);
+	if (IS_ERR(bo))
+		bo = kfd_bo_create(vm, KFD_DOMAIN_GTT, size);
+	if (IS_ERR(bo))
+		return bo;
+
+	bo->gem_flags = in->domain_flags;
+	bo->flags = KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE | KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE |
+		    (bo->domain == KFD_DOMAIN_VRAM ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM :
+						     KFD_IOC_ALLOC_MEM_FLAGS_GTT);
+	if (in->domain_flags & AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED)
+		bo->flags |= KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC;
+	return bo;
 }
 
-void kfd_gem_postclose(struct drm_device *drm, struct drm_file *file)
+/* The buffer counts for the calling process, whichever file it comes through. */
+static struct kfd_bo *kfd_gem_create(struct kfd_device *dev,
+				     const struct drm_amdgpu_gem_create_in *in)
 {
-	if (file->driver_priv)
-		mmdrop(file->driver_priv);
-}
+	struct kfd_vm *vm = kfd_process_current_vm(dev);
+	struct kfd_bo *bo = ERR_PTR(-EINTR);
 
-static bool kfd_gem_is_foreign(struct file *filp)
-{
-	struct drm_file *file = filp->private_data;
-	struct mm_struct *owner = READ_ONCE(file->driver_priv);
+	if (IS_ERR(vm))
+		return ERR_CAST(vm);
 
-	return owner && owner != current->mm;
-}
-
-long kfd_gem_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
-{
-	return kfd_gem_is_foreign(filp) ? -EACCES : drm_ioctl(filp, cmd, arg);
-}
-
-int kfd_gem_mmap(struct file *filp, struct vm_area_struct *vma)
-{
-	return kfd_gem_is_foreign(filp) ? -EACCES : drm_gem_mmap(filp, vma);
-}
-
-/* Returns the caller's VM behind @file, with its process locked, or NULL. */
-static struct kfd_vm *kfd_gem_lock_vm(struct drm_file *file)
-{
-	struct kfd_process *process = kfd_process_find(current->mm);
-	struct kfd_vm *vm;
-
-	if (!process)
-		return NULL;
-
-	if (!mutex_lock_killable(&process->lock)) {
-		kfd_for_each_vm(vm, process)
-			if (vm->drm_file == file->filp)
-				return vm;
-		mutex_unlock(&process->lock);
+	if (!mutex_lock_killable(&vm->process->lock)) {
+		bo = kfd_gem_place(vm, in);
+		mutex_unlock(&vm->process->lock);
 	}
-	kfd_process_put(process);
-	return NULL;
+	kfd_process_put(vm->process);
+	return bo;
 }
 
-static void kfd_gem_unlock_vm(struct kfd_vm *vm)
+int kfd_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
-	mutex_unlock(&vm->process->lock);
-	kfd_process_put(vm->process);
+	union drm_amdgpu_gem_create *args = data;
+	struct kfd_bo *bo;
+	u32 handle;
+	int err;
+
+	if (!PAGE_ALIGN(args->in.bo_size) || (args->in.domain_flags & ~KFD_GEM_CREATE_FLAGS) ||
+	    !args->in.domains || (args->in.domains & ~KFD_GEM_DOMAINS))
+		return -EINVAL;
+
+	bo = kfd_gem_create(to_kfd_device(drm), &args->in);
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+	err = drm_gem_handle_create(file, &bo->gem, &handle);
+	kfd_bo_put(bo);
+	if (err)
+		return err;
+
+	memset(args, 0, sizeof(*args));
+	args->out.handle = handle;
+	return 0;
+}
+
+int kfd_gem_op_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_amdgpu_gem_op *args = data;
+	struct drm_amdgpu_gem_create_in info = { .alignment = PAGE_SIZE };
+	struct drm_gem_object *gem;
+	struct kfd_bo *bo;
+
+	if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
+		return -EINVAL;
+	gem = drm_gem_object_lookup(file, args->handle);
+	if (!gem)
+		return -ENOENT;
+
+	bo = to_kfd_bo(gem)->origin;
+	info.bo_size = gem->size;
+	info.domains = bo->domain == KFD_DOMAIN_VRAM ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT;
+	info.domain_flags = bo->gem_flags;
+	drm_gem_object_put(gem);
+	return copy_to_user(u64_to_user_ptr(args->value), &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+int kfd_gem_metadata_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_amdgpu_gem_metadata *args = data;
+	struct drm_gem_object *gem = drm_gem_object_lookup(file, args->handle);
+	int err = 0;
+
+	if (!gem)
+		return -ENOENT;
+
+	if (args->op == AMDGPU_GEM_METADATA_OP_GET_METADATA)
+		kfd_bo_get_metadata(to_kfd_bo(gem), args);
+	else if (args->op == AMDGPU_GEM_METADATA_OP_SET_METADATA)
+		err = kfd_bo_set_metadata(to_kfd_bo(gem), args);
+	else
+		err = -EINVAL;
+	drm_gem_object_put(gem);
+	return err;
 }
 
 int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	union drm_amdgpu_gem_mmap *args = data;
 	struct drm_gem_object *gem = drm_gem_object_lookup(file, args->in.handle);
+	int err = 0;
 
 	if (!gem)
 		return -ENOENT;
 
-	args->out.addr_ptr = drm_vma_node_offset_addr(&gem->vma_node);
+	if (to_kfd_bo(gem)->origin->gem_flags & AMDGPU_GEM_CREATE_NO_CPU_ACCESS)
+		err = -EPERM;
+	else
+		args->out.addr_ptr = drm_vma_node_offset_addr(&gem->vma_node);
 	drm_gem_object_put(gem);
-	return 0;
+	return err;
 }
 
 static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_amdgpu_gem_va *args)
@@ -125,26 +180,48 @@ static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long pag
 	return 0;
 }
 
+/*
+ * Jobs that were submitted may still need what is about to be unmapped. False if the file has no
+ * address space.
+ */
+static bool kfd_gem_wait_for_jobs(struct kfd_render_file *render)
+{
+	struct kfd_vm *vm = kfd_render_get_vm(render);
+
+	if (IS_ERR_OR_NULL(vm))
+		return false;
+
+	kfd_ring_drain(vm);
+	kfd_process_put(vm->process);
+	return true;
+}
+
 int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
+	struct kfd_render_file *render = to_kfd_render_file(file);
 	struct drm_amdgpu_gem_va *args = data;
 	struct drm_gem_object *gem;
 	struct kfd_vm *vm;
-	int err = -EINVAL;
+	int err;
 
-	if (args->flags & ~KFD_GEM_VA_FLAGS)
+	if ((args->flags & ~KFD_GEM_VA_FLAGS) ||
+	    (args->operation != AMDGPU_VA_OP_MAP && args->operation != AMDGPU_VA_OP_UNMAP))
 		return -EINVAL;
 	gem = drm_gem_object_lookup(file, args->handle);
 	if (!gem)
 		return -ENOENT;
 
-	vm = kfd_gem_lock_vm(file);
-	if (vm) {
+	if (args->operation == AMDGPU_VA_OP_UNMAP)
+		kfd_gem_wait_for_jobs(render);
+
+	vm = kfd_render_lock_vm(render);
+	err = PTR_ERR_OR_ZERO(vm);
+	if (!err) {
 		if (args->operation == AMDGPU_VA_OP_MAP)
 			err = kfd_gem_map(vm, to_kfd_bo(gem), args);
-		else if (args->operation == AMDGPU_VA_OP_UNMAP)
+		else
 			err = kfd_gem_unmap(vm, to_kfd_bo(gem), PFN_DOWN(args->va_address));
-		kfd_gem_unlock_vm(vm);
+		kfd_render_unlock_vm(render);
 	}
 	drm_gem_object_put(gem);
 	return err;
@@ -153,18 +230,21 @@ int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 /* Closing a handle unmaps its buffer, except where a queue still needs it. */
 void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file)
 {
+	struct kfd_render_file *render = to_kfd_render_file(file);
 	struct kfd_bo *bo = to_kfd_bo(gem);
 	struct kfd_mapping *mapping;
 	unsigned long page = 0;
 	struct kfd_vm *vm;
 
-	vm = atomic_read(&bo->gem_mappings) ? kfd_gem_lock_vm(file) : NULL;
-	if (!vm)
+	if (!atomic_read(&bo->gem_mappings) || !kfd_gem_wait_for_jobs(render))
+		return;
+	vm = kfd_render_lock_vm(render);
+	if (IS_ERR(vm))
 		return;
 
 	while ((mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
 		page = mapping->node.last + 1;
 		kfd_gem_unmap(vm, bo, mapping->node.start);
 	}
-	kfd_gem_unlock_vm(vm);
+	kfd_render_unlock_vm(render);
 }

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory handles: allocating them, and mapping them on GPUs. */
-#include <linux/file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include <drm/drm_drv.h>
 #include <drm/drm_file.h>
 
 #include "kfd_bo.h"
-#include "kfd_gem.h"
 #include "kfd_ioctls.h"
 #include "kfd_memory.h"
 #include "kfd_mirror.h"
@@ -121,28 +118,6 @@ int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *ha
 		return -ENODEV;
 	}
 	return kfd_memory_add(&memory, handle);
-}
-
-int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data)
-{
-	struct kfd_ioctl_acquire_vm_args *args = data;
-	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
-	struct file *file = fget(args->drm_fd);
-	int err = -EINVAL;
-
-	if (!file)
-		return -EINVAL;
-
-	if (vm && vm->drm_file) {
-		err = vm->drm_file == file ? 0 : -EBUSY;
-	} else if (vm && file->f_op == vm->dev->drm.driver->fops &&
-		   ((struct drm_file *)file->private_data)->minor->dev == &vm->dev->drm &&
-		   kfd_gem_claim(file->private_data)) {
-		vm->drm_file = get_file(file);
-		err = 0;
-	}
-	fput(file);
-	return err;
 }
 
 static struct kfd_bo *kfd_share_registers(struct kfd_bo *bo, u64 size)

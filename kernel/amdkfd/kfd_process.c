@@ -16,6 +16,8 @@
 #include "kfd_svm_ops.h"
 
 #define KFD_FIRST_PASID	0x8000
+/* Each can make the GPU start a worker. */
+#define KFD_MAX_PRIVATE_PROCESSES	16
 
 static DEFINE_SPINLOCK(kfd_process_table_lock);
 static DEFINE_HASHTABLE(kfd_process_table, 8);
@@ -33,6 +35,8 @@ static void kfd_process_free(struct work_struct *work)
 		kfd_vm_fini(vm);
 	if (process->pasid > 0)
 		ida_free(&kfd_pasids, process->pasid);
+	if (process->parent)
+		kfd_process_put(process->parent);
 	mmdrop(process->mm);
 	kfree(process);
 }
@@ -149,10 +153,9 @@ static const struct mmu_notifier_ops kfd_process_notifier_ops = {
 	.free_notifier = kfd_process_notifier_free,
 };
 
-static struct kfd_process *kfd_process_alloc(bool excluded)
+static struct kfd_process *kfd_process_alloc(void)
 {
 	struct kfd_process *process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
-	struct kfd_device *dev;
 
 	if (!process)
 		return NULL;
@@ -164,21 +167,25 @@ static struct kfd_process *kfd_process_alloc(bool excluded)
 	INIT_WORK(&process->free_work, kfd_process_free);
 	process->pid = task_tgid_nr(current);
 	get_task_comm(process->name, current->group_leader);
-	process->excluded = excluded;
 	mutex_init(&process->lock);
 	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	mutex_init(&process->vm_lock);
 	kfd_eviction_init(&process->eviction);
 	kfd_events_init(&process->events);
+	return process;
+}
+
+static void kfd_process_add_gpus(struct kfd_process *process)
+{
+	struct kfd_device *dev;
 
 	mutex_lock(&kfd_devices_lock);
 	list_for_each_entry(dev, &kfd_devices, link)
-		if (!excluded && kfd_device_is_visible(dev))
+		if (kfd_device_is_visible(dev))
 			kfd_vm_init(&process->vms[process->vm_count++], process, dev);
 	mutex_unlock(&kfd_devices_lock);
 	process->xnack = kfd_process_xnack_support(process) == KFDKIT_XNACK_BY_DEFAULT;
-	return process;
 }
 
 /* Under mmap_lock, which makes one of several threads the first. The others get -EEXIST. */
@@ -214,11 +221,15 @@ static int kfd_process_enter(struct kfd_process *process)
 
 static int kfd_process_create(bool excluded)
 {
-	struct kfd_process *process = kfd_process_alloc(excluded);
+	struct kfd_process *process = kfd_process_alloc();
 	int err;
 
 	if (!process)
 		return -ENOMEM;
+
+	process->excluded = excluded;
+	if (!excluded)
+		kfd_process_add_gpus(process);
 
 	err = mmap_write_lock_killable(process->mm);
 	if (!err) {
@@ -301,6 +312,58 @@ struct kfd_process *kfd_process_open(void)
 		return ERR_PTR(err);
 	}
 	return process;
+}
+
+/*
+ * Returns the caller's state on a GPU, with a reference to its process. That is
+ * created if need be, but appears in sysfs only once it has opened /dev/kfd.
+ */
+struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev)
+{
+	struct kfd_process *process = kfd_process_get_current(false);
+	struct kfd_vm *vm;
+
+	if (IS_ERR(process))
+		return ERR_CAST(process);
+
+	kfd_for_each_vm(vm, process)
+		if (vm->dev == dev)
+			return vm;
+	kfd_process_put(process);
+	return ERR_PTR(-ENODEV);
+}
+
+/* Returns a process whose only VM is an empty one on @dev. See @parent in struct kfd_process. */
+struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
+{
+	struct kfd_vm *vm = kfd_process_current_vm(dev);
+	struct kfd_process *process;
+
+	if (IS_ERR(vm))
+		return ERR_CAST(vm);
+
+	process = kfd_process_alloc();
+	if (!process) {
+		kfd_process_put(vm->process);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	process->parent = vm->process;
+	kfd_vm_init(&process->vms[process->vm_count++], process, dev);
+	if (atomic_inc_return(&process->parent->private_count) > KFD_MAX_PRIVATE_PROCESSES) {
+		kfd_process_end_private(process);
+		return ERR_PTR(-ENOSPC);
+	}
+	return process;
+}
+
+/* Also drops the reference that kfd_process_create_private() gave. */
+void kfd_process_end_private(struct kfd_process *process)
+{
+	scoped_guard(mutex, &process->lock)
+		kfd_vm_release(&process->vms[0]);
+	atomic_dec(&process->parent->private_count);
+	kfd_process_put(process);
 }
 
 /**

@@ -8,7 +8,9 @@
  * From the outermost in:
  *
  *   kfd_devices_lock
- *   kfd_process.lock            handles, queues and settings; held by ioctls
+ *   kfd_render_file.lock
+ *   kfd_process.lock            handles, queues and settings; held by ioctls;
+ *                               a private process's nests inside another's
  *     the client's mmap_lock
  *       a GPU's doorbell lock
  *         memory reclaim, MMU notifiers
@@ -42,6 +44,10 @@
  * @name: Its command name at that time.
  * @pasid: A small number that is unique among live processes.
  * @excluded: This address space serves a GPU, and may not be a client.
+ * @parent: For a private process, the one that made it, with a reference. Such a
+ *	process is only the GPU address space of a render node's file. It has no
+ *	shared virtual memory, is not in the table, and ends when the file is closed.
+ * @private_count: How many private processes it has made that have not ended.
  * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
  * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
  * @buffer_pages: The pages of RAM that the buffers which it has created have so far.
@@ -69,6 +75,8 @@ struct kfd_process {
 	char name[TASK_COMM_LEN];
 	int pasid;
 	bool excluded;
+	struct kfd_process *parent;
+	atomic_t private_count;
 	atomic64_t gtt_promised;
 	atomic64_t resident_promised;
 	atomic_long_t buffer_pages;
@@ -96,6 +104,9 @@ int kfd_processes_init(struct kobject *parent);
 void kfd_processes_exit(void);
 
 struct kfd_process *kfd_process_open(void);
+struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev);
+struct kfd_process *kfd_process_create_private(struct kfd_device *dev);
+void kfd_process_end_private(struct kfd_process *process);
 int kfd_process_exclude_current(void);
 struct kfd_process *kfd_process_find(struct mm_struct *mm);
 void kfd_process_put(struct kfd_process *process);

@@ -224,6 +224,49 @@ static int kfd_queue_take_sdma_slot(struct kfd_queue *queue,
 	return -ENOMEM;
 }
 
+/* Returns a queue that has no ring and no doorbell, and does not run yet. */
+struct kfd_queue *kfd_queue_alloc(struct kfd_vm *vm, enum kfd_engine engine)
+{
+	struct kfd_bo *doorbells = kfd_vm_doorbells(vm);
+	struct kfd_queue *queue;
+
+	if (IS_ERR(doorbells))
+		return ERR_CAST(doorbells);
+	queue = vm->dev->ops->alloc_queue(vm);
+	if (!queue)
+		return ERR_PTR(-ENOMEM);
+
+	kref_init(&queue->ref);
+	kfd_process_get(vm->process);
+	queue->vm = vm;
+	queue->engine = engine;
+	queue->doorbells = kfd_bo_get(doorbells);
+	queue->enabled_cus = vm->dev->info.compute_units;
+	return queue;
+}
+
+void kfd_queue_start(struct kfd_queue *queue)
+{
+	lockdep_assert_held(&queue->vm->process->vm_lock);
+
+	list_add_tail(&queue->link, &queue->vm->queues);
+	queue->vm->dev->ops->start_queue(queue);
+}
+
+/* Undoes kfd_queue_start(). The queue touches no memory afterwards. */
+void kfd_queue_stop(struct kfd_queue *queue)
+{
+	struct kfd_vm *vm = queue->vm;
+
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	queue->stopped = true;
+	if (vm->gws_queue == queue)
+		vm->gws_queue = NULL;
+	vm->dev->ops->update_queue(queue);
+	list_del(&queue->link);
+}
+
 /* Undoes kfd_queue_set_up(), however far that came. */
 static void kfd_queue_tear_down(struct kfd_queue *queue)
 {
@@ -274,7 +317,6 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 {
 	struct kfdx_create_queue_args *args = data;
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
-	struct kfd_bo *doorbells;
 	struct kfd_queue *queue;
 	struct kfd_device *dev;
 	int engine, err;
@@ -292,30 +334,20 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	engine = kfd_pick_engine(&dev->info, args);
 	if (engine < 0)
 		return engine;
-	doorbells = kfd_vm_doorbells(vm);
-	if (IS_ERR(doorbells))
-		return PTR_ERR(doorbells);
-
 	if (vm->queue_count == KFD_MAX_QUEUES)
 		return -ENOSPC;
-	queue = dev->ops->alloc_queue(vm);
-	if (!queue)
-		return -ENOMEM;
+	queue = kfd_queue_alloc(vm, engine);
+	if (IS_ERR(queue))
+		return PTR_ERR(queue);
 
 	vm->queue_count++;
-	kref_init(&queue->ref);
-	kfd_process_get(process);
-	queue->vm = vm;
-	queue->engine = engine;
 	queue->aql = args->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
-	queue->doorbells = kfd_bo_get(doorbells);
 	queue->read_pointer = args->read_pointer_address;
 	queue->write_pointer = args->write_pointer_address;
 	queue->ring = args->ring_base_address;
 	atomic64_set(&queue->ring_bytes, args->ring_size);
 	queue->percentage = (u8)args->queue_percentage;
 	queue->priority = args->queue_priority;
-	queue->enabled_cus = dev->info.compute_units;
 
 	err = kfd_queue_set_up(queue, args);
 	if (err) {
@@ -329,23 +361,14 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 		args->doorbell_offset += queue->doorbell * kfd_device_doorbell_size(dev);
 
 	guard(mutex)(&process->vm_lock);
-	list_add_tail(&queue->link, &vm->queues);
-	dev->ops->start_queue(queue);
+	kfd_queue_start(queue);
 	return 0;
 }
 
 static void kfd_queue_destroy(struct kfd_queue *queue)
 {
-	struct kfd_vm *vm = queue->vm;
-
-	mutex_lock(&vm->process->vm_lock);
-	queue->stopped = true;
-	if (vm->gws_queue == queue)
-		vm->gws_queue = NULL;
-	vm->dev->ops->update_queue(queue);
-	list_del(&queue->link);
-	mutex_unlock(&vm->process->vm_lock);
-
+	scoped_guard(mutex, &queue->vm->process->vm_lock)
+		kfd_queue_stop(queue);
 	kfd_queue_tear_down(queue);
 }
 

@@ -39,6 +39,7 @@ enum kfd_queue_buffer {
  * @id: The process's number for it.
  * @engine: What runs it.
  * @aql: A compute queue takes AQL packets, not PM4.
+ * @runs_jobs: It is the driver's own, for the jobs of a render node. See kfd_ring.c.
  * @doorbell: Its index in @doorbells.
  * @sdma_slot: Its bit in the GPU's sdma_slots, or -1 for a compute queue.
  * @doorbells: The VM's doorbells, with a reference.
@@ -63,6 +64,7 @@ struct kfd_queue {
 	u32 id;
 	enum kfd_engine engine;
 	bool aql;
+	bool runs_jobs;
 	int doorbell;
 	int sdma_slot;
 	struct kfd_bo *doorbells;
@@ -89,6 +91,9 @@ static inline void kfd_queue_get(struct kfd_queue *queue)
 	kref_get(&queue->ref);
 }
 
+struct kfd_queue *kfd_queue_alloc(struct kfd_vm *vm, enum kfd_engine engine);
+void kfd_queue_start(struct kfd_queue *queue);
+void kfd_queue_stop(struct kfd_queue *queue);
 void kfd_queue_put(struct kfd_queue *queue);
 enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue);
 void kfd_queue_update_all(struct kfd_vm *vm);

@@ -11,7 +11,9 @@
 #include <linux/hashtable.h>
 #include <linux/random.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
+#include <drm/amdgpu_drm.h>
 #include <drm/drm_prime.h>
 
 #include "kfd_bo.h"
@@ -128,6 +130,8 @@ int kfd_ioctl_export_dmabuf(struct kfd_process *process, void *data)
 int kfd_ioctl_get_dmabuf_info(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_get_dmabuf_info_args *args = data;
+	struct drm_amdgpu_gem_metadata metadata;
+	u32 room = args->metadata_size;
 	struct kfd_bo *bo;
 
 	if (!process->vm_count)
@@ -137,12 +141,19 @@ int kfd_ioctl_get_dmabuf_info(struct kfd_process *process, void *data)
 		return PTR_ERR(bo);
 
 	args->size = bo->gem.size;
-	args->metadata_size = 0;
+	kfd_bo_get_metadata(bo, &metadata);
+	args->metadata_size = metadata.data.data_size_bytes;
 	args->gpu_id = kfd_bo_device(bo)->gpu_id;
 	args->flags = bo->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT |
 				   KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC);
 	kfd_bo_put(bo);
-	return 0;
+
+	if (!args->metadata_ptr)
+		return 0;
+	if (args->metadata_size > room)
+		return -EINVAL;
+	return copy_to_user(u64_to_user_ptr(args->metadata_ptr), metadata.data.data,
+			    args->metadata_size) ? -EFAULT : 0;
 }
 
 int kfd_ioctl_import_dmabuf(struct kfd_process *process, void *data)

@@ -36,18 +36,15 @@ void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_devi
 	xa_init_flags(&vm->ptes, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&vm->faults);
 	INIT_LIST_HEAD(&vm->queues);
+	kfd_ring_init(vm);
 }
 
 /* The process has exited, and its queues and handles are gone. */
 void kfd_vm_release(struct kfd_vm *vm)
 {
-	struct kfd_mapping *mapping;
-
+	kfd_ring_release(vm);
 	vm->dev->ops->release_vm(vm);
-	while ((mapping = kfd_vm_find(vm, 0, ULONG_MAX))) {
-		kfd_vm_unmap(vm, mapping);
-		cond_resched();
-	}
+	kfd_vm_unmap_all(vm);
 	kfd_bo_put(vm->doorbells);
 	kfd_bo_put(vm->mmio);
 	if (vm->drm_file)
@@ -183,6 +180,16 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	vm->mapping_count--;
 	kfd_mapping_put_backing(mapping);
 	kfree(mapping);
+}
+
+void kfd_vm_unmap_all(struct kfd_vm *vm)
+{
+	struct kfd_mapping *mapping;
+
+	while ((mapping = kfd_vm_find(vm, 0, ULONG_MAX))) {
+		kfd_vm_unmap(vm, mapping);
+		cond_resched();
+	}
 }
 
 /* Gives the pages' entries, which are good until vm_lock is dropped or the GPU is told. */
@@ -355,7 +362,7 @@ int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
 		err = kfd_fault_mapping(&fault, &mapping);
 		kfd_mapping_put_backing(&mapping);
 	} else {
-		err = kfd_svm_ops->fault(&fault);
+		err = vm->process->parent ? -EFAULT : kfd_svm_ops->fault(&fault);
 	}
 
 	mutex_lock(&vm->process->vm_lock);

@@ -7,6 +7,7 @@
 #include <linux/sizes.h>
 
 #include "kfd_device.h"
+#include "kfd_ring.h"
 
 #define KFD_VM_BASE		SZ_64K
 #define KFD_VM_END		BIT_ULL(47)
@@ -59,6 +60,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @faults: Each struct kfd_fault that is being resolved.
  * @queues: Each struct kfd_queue that is not destroyed.
  * @gws_queue: The one among them that has global wave sync, or NULL.
+ * @ring: The jobs that were submitted through its render node.
  * @scratch_base: From SET_SCRATCH_BACKING_VA.
  * @trap_handler: From SET_TRAP_HANDLER.
  * @trap_memory: Likewise.
@@ -86,6 +88,7 @@ struct kfd_vm {
 	struct list_head faults;
 	struct list_head queues;
 	struct kfd_queue *gws_queue;
+	struct kfd_ring ring;
 	u64 scratch_base;
 	u64 trap_handler;
 	u64 trap_memory;
@@ -163,6 +166,7 @@ struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm);
 struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 			       const struct kfd_mapping *what);
 void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping);
+void kfd_vm_unmap_all(struct kfd_vm *vm);
 struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last);
 bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
 			  unsigned long *last);

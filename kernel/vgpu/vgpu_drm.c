@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The GPU's DRM nodes. They speak as much of amdgpu's interface as libdrm_amdgpu
- * and ROCr use, and are where buffers are mapped. Nothing can be submitted here.
+ * and ROCr use, are where buffers are mapped, and take SDMA jobs.
  */
 #include <linux/module.h>
 #include <linux/uaccess.h>
@@ -12,8 +12,10 @@
 #include <drm/drm_ioctl.h>
 #include <drm/drm_prime.h>
 
+#include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_gem.h"
 #include "amdkfd/kfd_quota.h"
+#include "amdkfd/kfd_render.h"
 #include "amdkfd/kfd_share.h"
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
@@ -39,6 +41,7 @@ union vgpu_info {
 	u64 number;
 	u32 registers[KFD_TILE_MODES];
 	struct drm_amdgpu_info_device device;
+	struct drm_amdgpu_info_hw_ip engine;
 	struct drm_amdgpu_memory_info memory;
 };
 
@@ -92,6 +95,19 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out, const struc
 	}
 }
 
+/* Only SDMA takes jobs. Its major version is 3 in gfx8, and rises with the GPU's. */
+static void vgpu_describe_engine(struct drm_amdgpu_info_hw_ip *out, const struct kfd_device *dev,
+				 u32 type)
+{
+	if (type != AMDGPU_HW_IP_DMA)
+		return;
+
+	out->hw_ip_version_major = dev->info.gfx_target_version / 10000 - 5;
+	out->ib_start_alignment = 256;
+	out->ib_size_alignment = sizeof(u32);
+	out->available_rings = BIT(KFD_CS_SDMA_RINGS) - 1;
+}
+
 static struct drm_amdgpu_heap_info vgpu_describe_heap(u64 size, u64 used)
 {
 	return (struct drm_amdgpu_heap_info) {
@@ -119,6 +135,9 @@ static size_t vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *
 	case AMDGPU_INFO_DEV_INFO:
 		vgpu_describe_device(&out->device, dev);
 		return sizeof(out->device);
+	case AMDGPU_INFO_HW_IP_INFO:
+		vgpu_describe_engine(&out->engine, dev, args->query_hw_ip.type);
+		return sizeof(out->engine);
 	case AMDGPU_INFO_MEMORY:
 		out->memory.vram = vgpu_describe_heap(kfd_device_vram_size(dev),
 						      kfd_device_vram_used(dev));
@@ -147,16 +166,23 @@ static int vgpu_info_ioctl(struct drm_device *drm, void *data, struct drm_file *
 
 static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, vgpu_info_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_CREATE, kfd_gem_create_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_OP, kfd_gem_op_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_METADATA, kfd_gem_metadata_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
 	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_MMAP, kfd_gem_mmap_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
 	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_VA, kfd_gem_va_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_CTX, kfd_cs_ctx_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_BO_LIST, kfd_cs_bo_list_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_CS, kfd_cs_submit_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	DRM_IOCTL_DEF_DRV(AMDGPU_WAIT_CS, kfd_cs_wait_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
 };
 
 static const struct file_operations vgpu_drm_fops = {
 	.owner = THIS_MODULE,
 	.open = drm_open,
-	.release = drm_release,
-	.unlocked_ioctl = kfd_gem_ioctl,
-	.mmap = kfd_gem_mmap,
+	.release = kfd_render_release,
+	.unlocked_ioctl = kfd_render_ioctl,
+	.mmap = kfd_render_mmap,
 	.poll = drm_poll,
 	.read = drm_read,
 	.llseek = noop_llseek,
@@ -169,7 +195,8 @@ static const struct file_operations vgpu_drm_fops = {
 const struct drm_driver vgpu_drm_driver = {
 	.driver_features = DRIVER_GEM | DRIVER_RENDER,
 	.fops = &vgpu_drm_fops,
-	.postclose = kfd_gem_postclose,
+	.open = kfd_render_open,
+	.postclose = kfd_render_postclose,
 	.ioctls = vgpu_drm_ioctls,
 	.num_ioctls = ARRAY_SIZE(vgpu_drm_ioctls),
 	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,

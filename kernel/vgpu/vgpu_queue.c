@@ -111,6 +111,13 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 	return 0;
 }
 
+static enum vgpu_queue_format vgpu_queue_format(const struct kfd_queue *base)
+{
+	if (base->engine == KFD_ENGINE_COMPUTE)
+		return base->aql ? VGPU_QUEUE_AQL : VGPU_QUEUE_PM4;
+	return base->runs_jobs ? VGPU_QUEUE_SDMA_JOBS : VGPU_QUEUE_SDMA;
+}
+
 static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 {
 	struct kfd_queue *base = &queue->base;
@@ -133,8 +140,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.ring_bytes = atomic64_read(&base->ring_bytes),
 		.save_area_bytes = sizes.context,
 		.control_stack_bytes = sizes.control_stack,
-		.format = base->engine != KFD_ENGINE_COMPUTE ? VGPU_QUEUE_SDMA :
-			  base->aql ? VGPU_QUEUE_AQL : VGPU_QUEUE_PM4,
+		.format = vgpu_queue_format(base),
 		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
 			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
@@ -254,6 +260,8 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return kfd_queue_report_exception(&queue->base, arg);
 	case VGPU_QUEUE_IOC_SAVED:
 		return vgpu_queue_ioctl_saved(queue, user);
+	case VGPU_QUEUE_IOC_NEXT:
+		return kfd_ring_finish_buffer(&queue->base);
 	default:
 		return -ENOTTY;
 	}

@@ -50,6 +50,7 @@ class OneShotLink final : public engine::Link {
   void report_fault(const MemoryFault&) override {}
   void report_exception(uint32_t) override {}
   void report_saved(const vgpu_queue_saved&) override {}
+  void finish_buffer() override {}
 
  private:
   static constexpr uint32_t kRingBytes = 1024;

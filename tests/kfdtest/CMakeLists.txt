@@ -7,7 +7,7 @@ target_link_libraries(kfdtest_fixture PUBLIC kfdtest_support GTest::gtest)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/fixture.cpp)
-pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm_amdgpu)
+pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm libdrm_amdgpu)
 kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_fixture PkgConfig::DRM_AMDGPU)
 # Which libhsakmt is tested is left to the loader.
 set_target_properties(kfdtest PROPERTIES SKIP_BUILD_RPATH ON)

@@ -5,8 +5,10 @@
  * This needs a kernel with fault injection.
  */
 #include "fixture.h"
+#include "render_calls.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
+#define GEM_ADDRESS (1ULL << 32)
 
 struct client {
 	struct gpu gpu;
@@ -16,12 +18,48 @@ struct client {
 	struct kfdx_export_dmabuf_args dmabuf;
 	struct kfdx_ipc_export_args ipc;
 	char *shared;
+	uint32_t gem, context;
+	uint64_t gem_address;
 };
 
 static int open_kfd(struct client *client)
 {
 	client->gpu.kfd = kfd_open();
 	return client->gpu.kfd < 0 ? client->gpu.kfd : 0;
+}
+
+static int create_gem(struct client *client)
+{
+	return gem_create(client->gpu.render, PAGE, AMDGPU_GEM_DOMAIN_GTT, 0, &client->gem);
+}
+
+static int describe_gem(struct client *client)
+{
+	return CALL(client->gpu.render, DRM_IOCTL_AMDGPU_GEM_METADATA, drm_amdgpu_gem_metadata,
+		    .handle = client->gem, .op = AMDGPU_GEM_METADATA_OP_SET_METADATA);
+}
+
+/* Each attempt takes a new address, because a call can fail after it has had its effect. */
+static int map_gem(struct client *client)
+{
+	static uint64_t address = GEM_ADDRESS;
+	int err = gem_map_gpu(client->gpu.render, client->gem, address);
+
+	client->gem_address = address;
+	address += PAGE;
+	return err;
+}
+
+static int create_context(struct client *client)
+{
+	return context_create(client->gpu.render, &client->context);
+}
+
+/* A zero is SDMA's NOP. */
+static int run_job(struct client *client)
+{
+	return job_submit(client->gpu.render, client->context, client->gem_address, 4) ?:
+	       job_wait(client->gpu.render, client->context, PATIENCE_MS);
 }
 
 static int acquire_vm(struct client *client)
@@ -119,7 +157,8 @@ static int create_queue(struct client *client)
 }
 
 static int (*const steps[])(struct client *client) = {
-	open_kfd, acquire_vm, alloc_vram, alloc_userptr, map_both, create_event, set_and_wait,
+	open_kfd, create_gem, describe_gem, map_gem, create_context, run_job,
+	acquire_vm, alloc_vram, alloc_userptr, map_both, create_event, set_and_wait,
 	export_dmabuf, import_dmabuf, export_ipc, import_ipc, open_event_stream, register_shared,
 	prefetch_to_vram, touch_shared, unmap_shared, create_queue,
 };

@@ -43,6 +43,14 @@ union arguments {
 	struct kfdx_export_dmabuf_args export;
 	struct drm_prime_handle prime;
 	struct drm_amdgpu_gem_va gem;
+	struct drm_amdgpu_gem_create_in gem_create;
+	struct drm_amdgpu_ctx_in context;
+	struct {
+		union drm_amdgpu_cs args;
+		uint64_t pointer;
+		struct drm_amdgpu_cs_chunk chunk;
+		struct drm_amdgpu_cs_chunk_ib ib;
+	} job;
 	struct kfd_ioctl_svm_args svm;
 };
 
@@ -103,6 +111,34 @@ static unsigned long plan_svm(struct caller *caller, struct kfd_ioctl_svm_args *
 	return AMDKFD_IOC_SVM + (args->nattr * sizeof(args->attrs[0]) << _IOC_SIZESHIFT);
 }
 
+static unsigned long plan_render_call(struct caller *caller, union arguments *args)
+{
+	switch (below(caller, 4)) {
+	case 0:
+		args->gem_create.bo_size = PAGE;
+		args->gem_create.domains = AMDGPU_GEM_DOMAIN_GTT;
+		return DRM_IOCTL_AMDGPU_GEM_CREATE;
+	case 1:
+		args->context.op = 1 + below(caller, 2);
+		args->context.ctx_id = below(caller, 4);
+		return DRM_IOCTL_AMDGPU_CTX;
+	default:
+		args->job.args.in = (struct drm_amdgpu_cs_in) {
+			.ctx_id = below(caller, 4), .num_chunks = 1,
+			.chunks = (uintptr_t)&args->job.pointer,
+		};
+		args->job.pointer = (uintptr_t)&args->job.chunk;
+		args->job.chunk = (struct drm_amdgpu_cs_chunk) {
+			AMDGPU_CHUNK_ID_IB, sizeof(args->job.ib) / 4, (uintptr_t)&args->job.ib,
+		};
+		/* One dword is too short for a packet that waits, and so blocks no later call. */
+		args->job.ib = (struct drm_amdgpu_cs_chunk_ib) {
+			.va_start = any_address(caller), .ib_bytes = 4, .ip_type = AMDGPU_HW_IP_DMA,
+		};
+		return DRM_IOCTL_AMDGPU_CS;
+	}
+}
+
 /* Returns a command, and fills in arguments that may well work. */
 static unsigned long plan_call(struct caller *caller, union arguments *args)
 {
@@ -110,7 +146,7 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 	const uint64_t address = any_address(caller);
 	unsigned int i;
 
-	switch (below(caller, 17)) {
+	switch (below(caller, 18)) {
 	case 0:
 		args->alloc = (struct kfd_ioctl_alloc_memory_of_gpu_args) {
 			.va_addr = address, .size = any_size(caller), .mmap_offset = address,
@@ -158,6 +194,8 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 	case 13:
 		args->words[0] = below(caller, 8);
 		return below(caller, 2) ? AMDKFD_IOC_DESTROY_QUEUE : AMDKFD_IOC_DESTROY_EVENT;
+	case 14:
+		return plan_render_call(caller, args);
 	default:
 		for (i = 0; i < 12; i++)
 			args->words[i] = any_word(caller);
@@ -180,8 +218,8 @@ static void change_mappings(struct caller *caller)
 static bool is_expected(int err)
 {
 	static const int errors[] = {
-		0, EADDRINUSE, EBADF, EBUSY, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV, ENOENT,
-		ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
+		0, EADDRINUSE, EBADF, EBUSY, ECANCELED, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV,
+		ENOENT, ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
 	};
 	unsigned int i;
 

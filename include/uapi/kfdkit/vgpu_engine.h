@@ -60,6 +60,12 @@ enum vgpu_queue_format {
 	VGPU_QUEUE_AQL,
 	VGPU_QUEUE_PM4,
 	VGPU_QUEUE_SDMA,
+	/*
+	 * The jobs of a render node. The "ring" is a buffer of SDMA packets of any
+	 * size, or has the address 0. Run it once from its start, and then call
+	 * VGPU_QUEUE_IOC_NEXT. There is no read pointer, and nobody rings the doorbell.
+	 */
+	VGPU_QUEUE_SDMA_JOBS,
 };
 
 enum vgpu_queue_state {
@@ -232,5 +238,7 @@ struct vgpu_queue_saved {
 /* The argument is a value: one of KFD's queue exception codes, 1 to 31. */
 #define VGPU_QUEUE_IOC_EXCEPTION	_IO(VGPU_IOC_MAGIC, 0x14)
 #define VGPU_QUEUE_IOC_SAVED		_IOW(VGPU_IOC_MAGIC, 0x15, struct vgpu_queue_saved)
+/* For VGPU_QUEUE_SDMA_JOBS: the buffer has run. The next is in place when the call returns. */
+#define VGPU_QUEUE_IOC_NEXT		_IO(VGPU_IOC_MAGIC, 0x16)
 
 #endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */

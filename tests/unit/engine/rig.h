@@ -84,6 +84,7 @@ class Rig final : public Link {
   void report_fault(const MemoryFault& fault) override;
   void report_exception(uint32_t code) override;
   void report_saved(const vgpu_queue_saved&) override {}
+  void finish_buffer() override {}
 
  private:
   const vgpu_queue_format format_;

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * amdgpu's command submission on a render node, for SDMA alone.
+ *
+ * All contexts of a file share one ring, so a context only remembers which jobs
+ * are its own and which resets it has seen. Buffers never move, so a buffer list
+ * is checked and then only its id is kept.
+ */
+#include <linux/capability.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include <drm/amdgpu_drm.h>
+#include <drm/drm_gem.h>
+
+#include "kfd_cs.h"
+#include "kfd_process.h"
+#include "kfd_render.h"
+
+#define KFD_MAX_CONTEXTS	4096
+#define KFD_MAX_BO_LISTS	65536
+#define KFD_MAX_LISTED_BOS	(128 * 1024)
+/* A submission waits until fewer jobs than this are unfinished. */
+#define KFD_MAX_PENDING_JOBS	32
+/* The packet that calls a buffer on silicon counts its dwords in 20 bits. */
+#define KFD_MAX_BUFFER_BYTES	(SZ_4M - sizeof(u32))
+
+/**
+ * struct kfd_cs_context - What AMDGPU_CTX makes.
+ * @resets: The count of the ring's resets at that time. After another, it is lost.
+ * @last_job: The number of its latest job, or zero.
+ */
+struct kfd_cs_context {
+	u32 resets;
+	u64 last_job;
+};
+
+static int kfd_cs_context_create(struct kfd_render_file *render, s32 priority, u32 *id)
+{
+	struct kfd_cs_context *context;
+
+	if ((priority == AMDGPU_CTX_PRIORITY_HIGH || priority == AMDGPU_CTX_PRIORITY_VERY_HIGH) &&
+	    !capable(CAP_SYS_NICE))
+		return -EACCES;
+
+	context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
+	if (!context || xa_alloc(&render->contexts, id, context, XA_LIMIT(1, KFD_MAX_CONTEXTS),
+				 GFP_KERNEL)) {
+		kfree(context);
+		return -ENOMEM;
+	}
+	context->resets = kfd_ring_progress(render->vm).resets;
+	return 0;
+}
+
+static int kfd_cs_context_call(struct kfd_render_file *render, const struct drm_amdgpu_ctx_in *in,
+			       union drm_amdgpu_ctx_out *out)
+{
+	struct kfd_cs_context *context = xa_load(&render->contexts, in->ctx_id);
+
+	if (in->op == AMDGPU_CTX_OP_ALLOC_CTX)
+		return kfd_cs_context_create(render, in->priority, &out->alloc.ctx_id);
+	if (!context)
+		return -EINVAL;
+
+	switch (in->op) {
+	case AMDGPU_CTX_OP_FREE_CTX:
+		kfree(xa_erase(&render->contexts, in->ctx_id));
+		return 0;
+	case AMDGPU_CTX_OP_QUERY_STATE2:
+		if (context->resets != kfd_ring_progress(render->vm).resets)
+			out->state.flags = AMDGPU_CTX_QUERY2_FLAGS_RESET;
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+int kfd_cs_ctx_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	union drm_amdgpu_ctx *args = data;
+	union drm_amdgpu_ctx_out out;
+	int err;
+
+	err = args->in.flags ? -EINVAL : PTR_ERR_OR_ZERO(kfd_render_lock_vm(render));
+	if (err)
+		return err;
+
+	memset(&out, 0, sizeof(out));
+	err = kfd_cs_context_call(render, &args->in, &out);
+	kfd_render_unlock_vm(render);
+	if (!err)
+		args->out = out;
+	return err;
+}
+
+static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_bo_list_in *list)
+{
+	u32 i, handle;
+
+	if (list->bo_number > KFD_MAX_LISTED_BOS ||
+	    (list->bo_number && list->bo_info_size < sizeof(handle)))
+		return -EINVAL;
+
+	for (i = 0; i < list->bo_number; i++) {
+		u64 entry = list->bo_info_ptr + (u64)i * list->bo_info_size;
+		struct drm_gem_object *gem;
+
+		if (get_user(handle, (u32 __user *)u64_to_user_ptr(entry)))
+			return -EFAULT;
+		gem = drm_gem_object_lookup(file, handle);
+		if (!gem)
+			return -ENOENT;
+		drm_gem_object_put(gem);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Returns the list's id, or an error. */
+static int kfd_cs_bo_list_call(struct kfd_render_file *render,
+			       const struct drm_amdgpu_bo_list_in *in)
+{
+	bool exists = xa_load(&render->bo_lists, in->list_handle);
+	u32 id;
+
+	switch (in->operation) {
+	case AMDGPU_BO_LIST_OP_CREATE:
+		if (xa_alloc(&render->bo_lists, &id, xa_mk_value(0), XA_LIMIT(1, KFD_MAX_BO_LISTS),
+			     GFP_KERNEL))
+			return -ENOMEM;
+		return id;
+	case AMDGPU_BO_LIST_OP_UPDATE:
+		return exists ? in->list_handle : -ENOENT;
+	case AMDGPU_BO_LIST_OP_DESTROY:
+		xa_erase(&render->bo_lists, in->list_handle);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+int kfd_cs_bo_list_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	union drm_amdgpu_bo_list *args = data;
+	int result;
+
+	result = kfd_cs_check_handles(file, &args->in) ?:
+		 kfd_cs_bo_list_call(to_kfd_render_file(file), &args->in);
+	if (result < 0)
+		return result;
+
+	memset(args, 0, sizeof(*args));
+	args->out.list_handle = result;
+	return 0;
+}
+
+static bool kfd_cs_is_sdma_ring(u32 ip_type, u32 ip_instance, u32 ring)
+{
+	return ip_type == AMDGPU_HW_IP_DMA && !ip_instance && ring < KFD_CS_SDMA_RINGS;
+}
+
+static int kfd_cs_read_chunk_data(const struct drm_amdgpu_cs_chunk *chunk, void *data, size_t size)
+{
+	if (chunk->length_dw < size / sizeof(u32))
+		return -EINVAL;
+	return copy_from_user(data, u64_to_user_ptr(chunk->chunk_data), size) ? -EFAULT : 0;
+}
+
+static int kfd_cs_add_buffer(struct kfd_job *job, const struct drm_amdgpu_cs_chunk_ib *ib)
+{
+	if (!kfd_cs_is_sdma_ring(ib->ip_type, ib->ip_instance, ib->ring) ||
+	    (ib->flags & AMDGPU_IB_FLAGS_SECURE) || !ib->va_start || !ib->ib_bytes ||
+	    !IS_ALIGNED(ib->va_start | ib->ib_bytes, sizeof(u32)) ||
+	    ib->ib_bytes > KFD_MAX_BUFFER_BYTES)
+		return -EINVAL;
+
+	job->buffers[job->count].address = ib->va_start;
+	job->buffers[job->count].bytes = ib->ib_bytes;
+	job->count++;
+	return 0;
+}
+
+static int kfd_cs_read_chunk(struct drm_file *file, u64 address, struct kfd_job *job)
+{
+	struct drm_amdgpu_bo_list_in list;
+	struct drm_amdgpu_cs_chunk_ib ib;
+	struct drm_amdgpu_cs_chunk chunk;
+
+	if (copy_from_user(&chunk, u64_to_user_ptr(address), sizeof(chunk)))
+		return -EFAULT;
+
+	switch (chunk.chunk_id) {
+	case AMDGPU_CHUNK_ID_IB:
+		return kfd_cs_read_chunk_data(&chunk, &ib, sizeof(ib)) ?: kfd_cs_add_buffer(job, &ib);
+	case AMDGPU_CHUNK_ID_BO_HANDLES:
+		return kfd_cs_read_chunk_data(&chunk, &list, sizeof(list)) ?:
+		       kfd_cs_check_handles(file, &list);
+	default:
+		dev_dbg(file->minor->dev->dev, "a job has the unsupported chunk %u\n", chunk.chunk_id);
+		return -EOPNOTSUPP;
+	}
+}
+
+static struct kfd_job *kfd_cs_read_job(struct drm_file *file, const struct drm_amdgpu_cs_in *in)
+{
+	const u64 __user *chunks = u64_to_user_ptr(in->chunks);
+	struct kfd_job *job __free(kfree) = NULL;
+	u64 address;
+	int err;
+	u32 i;
+
+	if (in->num_chunks > KFD_JOB_MAX_BUFFERS)
+		return ERR_PTR(-EINVAL);
+	if (in->bo_list_handle && !xa_load(&to_kfd_render_file(file)->bo_lists, in->bo_list_handle))
+		return ERR_PTR(-ENOENT);
+
+	job = kzalloc(struct_size(job, buffers, in->num_chunks), GFP_KERNEL_ACCOUNT);
+	if (!job)
+		return ERR_PTR(-ENOMEM);
+
+	for (i = 0; i < in->num_chunks; i++) {
+		err = get_user(address, chunks + i) ?: kfd_cs_read_chunk(file, address, job);
+		if (err)
+			return ERR_PTR(err);
+	}
+	return job->count ? no_free_ptr(job) : ERR_PTR(-EINVAL);
+}
+
+static int kfd_cs_wait_for_room(struct kfd_render_file *render)
+{
+	struct kfd_vm *vm = kfd_render_get_vm(render);
+	u64 next;
+	int err;
+
+	if (IS_ERR_OR_NULL(vm))
+		return PTR_ERR_OR_ZERO(vm);
+
+	next = kfd_ring_progress(vm).submitted + 1;
+	err = kfd_ring_wait(vm, next - min_t(u64, next, KFD_MAX_PENDING_JOBS), MAX_SCHEDULE_TIMEOUT);
+	kfd_process_put(vm->process);
+	return err == -ECANCELED ? 0 : err;
+}
+
+/* Returns the job's number, or an error. */
+static s64 kfd_cs_submit(struct kfd_render_file *render, u32 context_id, struct kfd_job *job)
+{
+	struct kfd_vm *vm = kfd_render_lock_vm(render);
+	struct kfd_cs_context *context;
+	s64 number;
+
+	if (IS_ERR(vm))
+		return PTR_ERR(vm);
+
+	context = xa_load(&render->contexts, context_id);
+	number = context ? kfd_ring_submit(vm, job, context->resets) : -EINVAL;
+	if (number > 0)
+		context->last_job = number;
+	kfd_render_unlock_vm(render);
+	return number;
+}
+
+int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	union drm_amdgpu_cs *args = data;
+	struct kfd_job *job = kfd_cs_read_job(file, &args->in);
+	s64 number;
+
+	if (IS_ERR(job))
+		return PTR_ERR(job);
+
+	number = kfd_cs_wait_for_room(render) ?: kfd_cs_submit(render, args->in.ctx_id, job);
+	if (number < 0) {
+		kfree(job);
+		return number;
+	}
+	args->out.handle = number;
+	return 0;
+}
+
+/* Returns the number of the job that a wait means, or an error. All ones means the latest. */
+static s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_wait_cs_in *in)
+{
+	struct kfd_cs_context *context;
+	s64 number = -EINVAL;
+
+	if (mutex_lock_killable(&render->lock))
+		return -EINTR;
+
+	context = xa_load(&render->contexts, in->ctx_id);
+	if (context && (in->handle <= context->last_job || in->handle == U64_MAX))
+		number = min(in->handle, context->last_job);
+	mutex_unlock(&render->lock);
+	return number;
+}
+
+/* A deadline is in nanoseconds of CLOCK_MONOTONIC. A negative one never comes. */
+static long kfd_cs_jiffies_until(s64 deadline)
+{
+	s64 now = ktime_get_ns();
+
+	if (deadline < 0)
+		return MAX_SCHEDULE_TIMEOUT;
+	return deadline > now ? nsecs_to_jiffies(deadline - now) + 1 : 0;
+}
+
+int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	union drm_amdgpu_wait_cs *args = data;
+	struct kfd_vm *vm;
+	s64 number;
+	int err;
+
+	if (!kfd_cs_is_sdma_ring(args->in.ip_type, args->in.ip_instance, args->in.ring))
+		return -EINVAL;
+	number = kfd_cs_find_job(render, &args->in);
+	if (number < 0)
+		return number;
+
+	/* A file with a context has an address space. */
+	vm = kfd_render_get_vm(render);
+	if (IS_ERR(vm))
+		return PTR_ERR(vm);
+	err = kfd_ring_wait(vm, number, kfd_cs_jiffies_until(args->in.timeout));
+	kfd_process_put(vm->process);
+	if (err && err != -ETIME)
+		return err;
+
+	args->out.status = err == -ETIME;
+	return 0;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_CS_H
+#define KFD_CS_H
+
+#include <drm/drm_file.h>
+
+/* Both names lead to the same ring. */
+#define KFD_CS_SDMA_RINGS	2
+
+int kfd_cs_ctx_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int kfd_cs_bo_list_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+
+#endif /* KFD_CS_H */

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The open files of a GPU's DRM nodes, and the GPU address space behind each.
+ *
+ * As in Linux, every file has an address space of its own. It is made on first
+ * use, inside a private struct kfd_process that has nothing else. ACQUIRE_VM
+ * replaces it with the KFD address space of the caller, and moves the mappings
+ * over. From then on the file serves that process alone, even where the
+ * descriptor is inherited or passed on.
+ */
+#include <linux/file.h>
+#include <linux/slab.h>
+
+#include <drm/drm_drv.h>
+#include <drm/drm_gem.h>
+#include <drm/drm_ioctl.h>
+
+#include "kfd_ioctls.h"
+#include "kfd_process.h"
+#include "kfd_render.h"
+
+int kfd_render_open(struct drm_device *drm, struct drm_file *file)
+{
+	struct kfd_render_file *render = kzalloc(sizeof(*render), GFP_KERNEL_ACCOUNT);
+
+	if (!render)
+		return -ENOMEM;
+
+	render->dev = to_kfd_device(drm);
+	mutex_init(&render->lock);
+	xa_init_flags(&render->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&render->bo_lists, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	file->driver_priv = render;
+	return 0;
+}
+
+static void kfd_render_drop_vm(struct kfd_vm *vm)
+{
+	if (vm && vm->process->parent)
+		kfd_process_end_private(vm->process);
+	else if (vm)
+		kfd_process_put(vm->process);
+}
+
+/* The address space goes first, so that closing the file's handles waits for no job. */
+int kfd_render_release(struct inode *inode, struct file *filp)
+{
+	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);
+
+	kfd_render_drop_vm(render->vm);
+	render->vm = NULL;
+	return drm_release(inode, filp);
+}
+
+void kfd_render_postclose(struct drm_device *drm, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	unsigned long id;
+	void *context;
+
+	xa_for_each(&render->contexts, id, context)
+		kfree(context);
+	xa_destroy(&render->contexts);
+	xa_destroy(&render->bo_lists);
+	kfree(render);
+}
+
+static bool kfd_render_is_foreign(struct file *filp)
+{
+	struct mm_struct *owner = READ_ONCE(to_kfd_render_file(filp->private_data)->owner);
+
+	return owner && owner != current->mm;
+}
+
+long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
+{
+	return kfd_render_is_foreign(filp) ? -EACCES : drm_ioctl(filp, cmd, arg);
+}
+
+int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	return kfd_render_is_foreign(filp) ? -EACCES : drm_gem_mmap(filp, vma);
+}
+
+static int kfd_render_prepare_vm(struct kfd_render_file *render)
+{
+	struct kfd_process *process;
+
+	lockdep_assert_held(&render->lock);
+
+	/* Another process may have acquired the file since the call began. */
+	if (render->owner && render->owner != current->mm)
+		return -EACCES;
+	if (render->vm)
+		return 0;
+
+	process = kfd_process_create_private(render->dev);
+	if (IS_ERR(process))
+		return PTR_ERR(process);
+	render->vm = &process->vms[0];
+	return 0;
+}
+
+/* Returns the file's address space, with the file and the space's process locked. */
+struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
+{
+	int err;
+
+	if (mutex_lock_killable(&render->lock))
+		return ERR_PTR(-EINTR);
+
+	err = kfd_render_prepare_vm(render) ?: mutex_lock_killable(&render->vm->process->lock);
+	if (err) {
+		mutex_unlock(&render->lock);
+		return ERR_PTR(err);
+	}
+	return render->vm;
+}
+
+void kfd_render_unlock_vm(struct kfd_render_file *render)
+{
+	mutex_unlock(&render->vm->process->lock);
+	mutex_unlock(&render->lock);
+}
+
+/* Returns the file's address space with a reference to its process, or NULL if it has none. */
+struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render)
+{
+	struct kfd_vm *vm;
+
+	if (mutex_lock_killable(&render->lock))
+		return ERR_PTR(-EINTR);
+	vm = render->vm;
+	if (vm)
+		kfd_process_get(vm->process);
+	mutex_unlock(&render->lock);
+	return vm;
+}
+
+/* @to has no mapping and no job yet, and stays so if this fails. */
+static int kfd_render_copy_vm(struct kfd_vm *to, struct kfd_vm *from)
+{
+	struct kfd_mapping *mapping;
+	unsigned long page = 0;
+	int err = 0;
+
+	mutex_lock_nested(&from->process->lock, SINGLE_DEPTH_NESTING);
+	while (!err && (mapping = kfd_vm_find(from, page, ULONG_MAX))) {
+		page = mapping->node.last + 1;
+		err = PTR_ERR_OR_ZERO(kfd_vm_map(to, PFN_PHYS(mapping->node.start),
+						 PFN_PHYS(page - mapping->node.start), mapping));
+		cond_resched();
+	}
+	err = err ?: kfd_ring_continue(to, from);
+	mutex_unlock(&from->process->lock);
+
+	if (err)
+		kfd_vm_unmap_all(to);
+	return err;
+}
+
+static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
+{
+	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);
+	int err;
+
+	lockdep_assert_held(&render->lock);
+	lockdep_assert_held(&vm->process->lock);
+
+	if (vm->drm_file)
+		return vm->drm_file == filp ? 0 : -EBUSY;
+	if (render->dev != vm->dev || render->owner)
+		return -EINVAL;
+
+	err = render->vm ? kfd_render_copy_vm(vm, render->vm) : 0;
+	if (err)
+		return err;
+
+	/* The two hold each other until the process exits. */
+	WRITE_ONCE(vm->drm_file, get_file(filp));
+	kfd_process_get(vm->process);
+	render->vm = vm;
+	WRITE_ONCE(render->owner, current->mm);
+	return 0;
+}
+
+static int kfd_render_lock_and_acquire(struct kfd_vm *vm, struct file *filp)
+{
+	struct kfd_render_file *render;
+	struct kfd_vm *replaced;
+	int err;
+
+	if (filp->f_op != vm->dev->drm.driver->fops)
+		return READ_ONCE(vm->drm_file) ? -EBUSY : -EINVAL;
+
+	render = to_kfd_render_file(filp->private_data);
+	if (mutex_lock_killable(&render->lock))
+		return -EINTR;
+
+	replaced = render->vm;
+	err = mutex_lock_killable(&vm->process->lock);
+	if (!err) {
+		err = kfd_render_acquire(vm, filp);
+		mutex_unlock(&vm->process->lock);
+	}
+	if (replaced != render->vm)
+		kfd_render_drop_vm(replaced);
+	mutex_unlock(&render->lock);
+	return err;
+}
+
+int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_acquire_vm_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct file *filp = vm ? fget(args->drm_fd) : NULL;
+	int err;
+
+	if (!filp)
+		return -EINVAL;
+
+	err = kfd_render_lock_and_acquire(vm, filp);
+	fput(filp);
+	return err;
+}

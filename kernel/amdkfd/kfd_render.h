@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_RENDER_H
+#define KFD_RENDER_H
+
+#include <linux/xarray.h>
+
+#include <drm/drm_file.h>
+
+#include "kfd_vm.h"
+
+/**
+ * struct kfd_render_file - An open file of a GPU's DRM node.
+ * @dev: The GPU.
+ * @owner: The address space that gave the file to ACQUIRE_VM, or NULL. Set once.
+ * @lock: Guards @vm and @contexts. Nests outside kfd_process.lock.
+ * @vm: Where the file maps buffers and runs jobs, with a reference to its process.
+ *	NULL until the file needs one.
+ * @contexts: Each struct kfd_cs_context, by id.
+ * @bo_lists: A value at the id of each buffer list.
+ */
+struct kfd_render_file {
+	struct kfd_device *dev;
+	struct mm_struct *owner;
+
+	struct mutex lock;
+	struct kfd_vm *vm;
+	struct xarray contexts;
+	struct xarray bo_lists;
+};
+
+static inline struct kfd_render_file *to_kfd_render_file(struct drm_file *file)
+{
+	return file->driver_priv;
+}
+
+int kfd_render_open(struct drm_device *drm, struct drm_file *file);
+void kfd_render_postclose(struct drm_device *drm, struct drm_file *file);
+int kfd_render_release(struct inode *inode, struct file *filp);
+long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);
+int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma);
+
+struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render);
+void kfd_render_unlock_vm(struct kfd_render_file *render);
+struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render);
+
+#endif /* KFD_RENDER_H */

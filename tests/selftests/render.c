@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+/* The address spaces of render nodes, and what they refuse. kfdtest has their ordinary use. */
+#include "fixture.h"
+#include "render_calls.h"
+
+/* Where each file maps its buffer. It holds two packets, a gate and a result. */
+#define ADDRESS		(1ULL << 32)
+#define FENCE_BYTES	16
+#define POLL		(ADDRESS + FENCE_BYTES)
+#define POLL_BYTES	24
+#define GATE		32
+#define RESULT		33
+
+struct client {
+	int render;
+	uint32_t handle;
+	uint32_t context;
+	uint32_t *words;
+};
+
+static void client_open(struct __test_metadata *_metadata, struct client *client,
+			const struct gpu *gpu, uint32_t result)
+{
+	const uint32_t packets[] = {
+		5, 4 * RESULT, ADDRESS >> 32, result,
+		8 | 3 << 28 | 1U << 31, 4 * GATE, ADDRESS >> 32, 1, ~0U, 0,
+	};
+
+	client->render = gpu_open_render(gpu);
+	ASSERT_EQ(0, gem_create(client->render, PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &client->handle));
+	ASSERT_EQ(0, gem_map_gpu(client->render, client->handle, ADDRESS));
+	ASSERT_EQ(0, context_create(client->render, &client->context));
+	client->words = gem_map_cpu(client->render, client->handle);
+	ASSERT_NE(NULL, client->words);
+	memcpy(client->words, packets, sizeof(packets));
+}
+
+static int client_run(const struct client *client, uint64_t address, uint32_t bytes)
+{
+	return job_submit(client->render, client->context, address, bytes) ?:
+	       job_wait(client->render, client->context, PATIENCE_MS);
+}
+
+/* Nothing here has opened /dev/kfd. */
+FIXTURE(render) {
+	struct gpu gpu;
+	struct client client;
+};
+
+FIXTURE_SETUP(render)
+{
+	if (gpu_find(&self->gpu, 0))
+		SKIP(return, "there is no GPU");
+	client_open(_metadata, &self->client, &self->gpu, 7);
+}
+
+FIXTURE_TEARDOWN(render)
+{
+}
+
+KFD_TEST(render, each_file_has_its_own_address_space)
+{
+	struct client other;
+	struct buffer kfds;
+
+	client_open(_metadata, &other, &self->gpu, 8);
+	ASSERT_EQ(0, client_run(&self->client, ADDRESS, FENCE_BYTES));
+	ASSERT_EQ(0, client_run(&other, ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(7, self->client.words[RESULT]);
+	EXPECT_EQ(8, other.words[RESULT]);
+
+	ASSERT_EQ(0, gpu_open(&self->gpu, 0));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &kfds, PAGE, GTT));
+	EXPECT_EQ(-ECANCELED, client_run(&other, (uintptr_t)kfds.data, 4));
+	EXPECT_EQ(0, client_run(&self->client, ADDRESS, FENCE_BYTES));
+}
+
+KFD_TEST(render, acquiring_a_file_keeps_its_mappings_and_contexts)
+{
+	struct kfd_ioctl_acquire_vm_args acquire = { self->client.render, self->gpu.id };
+	struct client *client = &self->client;
+	struct queue queue;
+
+	self->gpu.kfd = kfd_open();
+	self->gpu.render = client->render;
+	ASSERT_EQ(0, job_submit(client->render, client->context, POLL, POLL_BYTES));
+	EXPECT_EQ(-EBUSY, call(self->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, &acquire));
+	client->words[GATE] = 1;
+	ASSERT_EQ(0, job_wait(client->render, client->context, PATIENCE_MS));
+	ASSERT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, &acquire));
+
+	EXPECT_EQ(0, job_wait(client->render, client->context, 0));
+	ASSERT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(7, client->words[RESULT]);
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	queue_store(&queue, (uint32_t *)ADDRESS + RESULT, 9);
+	EXPECT_TRUE(eventually_holds(&client->words[RESULT], 9));
+}
+
+KFD_TEST(render, closing_a_file_ends_its_jobs_and_frees_its_buffers)
+{
+	long long before;
+	struct client other;
+	uint32_t large;
+	int ms;
+
+	ASSERT_EQ(0, gpu_open(&self->gpu, 0));
+	before = available_vram(&self->gpu);
+	client_open(_metadata, &other, &self->gpu, 8);
+	ASSERT_EQ(0, gem_create(other.render, 8 * MIB, AMDGPU_GEM_DOMAIN_VRAM, 0, &large));
+	ASSERT_EQ(0, gem_map_gpu(other.render, large, ADDRESS + PAGE));
+	ASSERT_EQ(0, job_submit(other.render, other.context, POLL, POLL_BYTES));
+	EXPECT_EQ(-ETIME, job_wait(other.render, other.context, 20));
+	EXPECT_GT(before, available_vram(&self->gpu));
+
+	munmap(other.words, PAGE);
+	close(other.render);
+	for (ms = 0; ms < PATIENCE_MS && available_vram(&self->gpu) != before; ms++)
+		usleep(1000);
+	EXPECT_EQ(before, available_vram(&self->gpu));
+}
+
+KFD_TEST(render, a_process_has_16_such_address_spaces)
+{
+	uint32_t context;
+	int count, last = -1;
+
+	for (count = 1; count < 16; count++) {
+		last = gpu_open_render(&self->gpu);
+		ASSERT_EQ(0, context_create(last, &context));
+	}
+	EXPECT_EQ(-ENOSPC, context_create(gpu_open_render(&self->gpu), &context));
+	close(last);
+	EXPECT_EQ(0, context_create(gpu_open_render(&self->gpu), &context));
+}
+
+KFD_TEST(render, bad_buffers_are_refused)
+{
+	const int render = self->client.render;
+	uint32_t handle;
+
+	EXPECT_EQ(-EINVAL, gem_create(render, 0, AMDGPU_GEM_DOMAIN_GTT, 0, &handle));
+	EXPECT_EQ(-EINVAL, gem_create(render, -1ULL, AMDGPU_GEM_DOMAIN_GTT, 0, &handle));
+	EXPECT_EQ(-EINVAL, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_GDS, 0, &handle));
+	EXPECT_EQ(-EINVAL, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_GTT,
+				      AMDGPU_GEM_CREATE_ENCRYPTED, &handle));
+	EXPECT_EQ(-ENOMEM, gem_create(render, -PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &handle));
+
+	ASSERT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_VRAM,
+				AMDGPU_GEM_CREATE_NO_CPU_ACCESS, &handle));
+	EXPECT_EQ(NULL, gem_map_cpu(render, handle));
+	EXPECT_EQ(-EINVAL, CALL(render, DRM_IOCTL_AMDGPU_GEM_METADATA, drm_amdgpu_gem_metadata,
+				handle, AMDGPU_GEM_METADATA_OP_SET_METADATA,
+				.data.data_size_bytes = 257));
+}
+
+KFD_TEST(render, bad_jobs_are_refused)
+{
+	const struct client *client = &self->client;
+	struct drm_amdgpu_bo_list_entry entry = { .bo_handle = client->handle + 1 };
+	union drm_amdgpu_bo_list list = {
+		.in = { AMDGPU_BO_LIST_OP_CREATE, 0, 1, sizeof(entry), (uintptr_t)&entry },
+	};
+	union drm_amdgpu_wait_cs wait = {
+		.in = { .handle = 1, .ip_type = AMDGPU_HW_IP_DMA, .ctx_id = client->context },
+	};
+
+	EXPECT_EQ(-EINVAL, job_submit(client->render, client->context + 1, ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(-EINVAL, job_submit(client->render, client->context, 0, FENCE_BYTES));
+	EXPECT_EQ(-EINVAL, job_submit(client->render, client->context, ADDRESS, 0));
+	EXPECT_EQ(-EINVAL, job_submit(client->render, client->context, ADDRESS, 4 * MIB));
+	EXPECT_EQ(-ENOENT, call(client->render, DRM_IOCTL_AMDGPU_BO_LIST, &list));
+	EXPECT_EQ(-EINVAL, call(client->render, DRM_IOCTL_AMDGPU_WAIT_CS, &wait));
+	EXPECT_EQ(0, client->words[RESULT]);
+}
+
+KFD_TEST(render, more_jobs_than_the_ring_holds_all_run)
+{
+	const struct client *client = &self->client;
+	int i;
+
+	client->words[GATE] = 1;
+	for (i = 0; i < 200; i++)
+		ASSERT_EQ(0, job_submit(client->render, client->context, POLL, POLL_BYTES));
+	ASSERT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(7, client->words[RESULT]);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include <time.h>
+
+#include "render_calls.h"
+
+int gem_create(int render, uint64_t size, uint32_t domains, uint64_t flags, uint32_t *handle)
+{
+	union drm_amdgpu_gem_create args = { .in = { size, PAGE, domains, flags } };
+	int err = call(render, DRM_IOCTL_AMDGPU_GEM_CREATE, &args);
+
+	*handle = args.out.handle;
+	return err;
+}
+
+int gem_map_gpu(int render, uint32_t handle, uint64_t address)
+{
+	return CALL(render, DRM_IOCTL_AMDGPU_GEM_VA, drm_amdgpu_gem_va, .handle = handle,
+		    .operation = AMDGPU_VA_OP_MAP, .va_address = address, .map_size = PAGE,
+		    .flags = AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE);
+}
+
+uint32_t *gem_map_cpu(int render, uint32_t handle)
+{
+	union drm_amdgpu_gem_mmap args = { .in.handle = handle };
+	void *data;
+
+	if (call(render, DRM_IOCTL_AMDGPU_GEM_MMAP, &args))
+		return NULL;
+	data = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, render, args.out.addr_ptr);
+	return data == MAP_FAILED ? NULL : data;
+}
+
+int context_create(int render, uint32_t *id)
+{
+	union drm_amdgpu_ctx args = { .in.op = AMDGPU_CTX_OP_ALLOC_CTX };
+	int err = call(render, DRM_IOCTL_AMDGPU_CTX, &args);
+
+	*id = args.out.alloc.ctx_id;
+	return err;
+}
+
+int job_submit(int render, uint32_t context, uint64_t address, uint32_t bytes)
+{
+	struct drm_amdgpu_cs_chunk_ib ib = {
+		.va_start = address, .ib_bytes = bytes, .ip_type = AMDGPU_HW_IP_DMA,
+	};
+	struct drm_amdgpu_cs_chunk chunk = { AMDGPU_CHUNK_ID_IB, sizeof(ib) / 4, (uintptr_t)&ib };
+	uint64_t pointer = (uintptr_t)&chunk;
+	union drm_amdgpu_cs args = {
+		.in = { .ctx_id = context, .num_chunks = 1, .chunks = (uintptr_t)&pointer },
+	};
+
+	return call(render, DRM_IOCTL_AMDGPU_CS, &args);
+}
+
+int job_wait(int render, uint32_t context, uint32_t ms)
+{
+	union drm_amdgpu_wait_cs args = {
+		.in = { .handle = UINT64_MAX, .ip_type = AMDGPU_HW_IP_DMA, .ctx_id = context },
+	};
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	args.in.timeout = now.tv_sec * 1000000000ULL + now.tv_nsec + ms * 1000000ULL;
+	return call(render, DRM_IOCTL_AMDGPU_WAIT_CS, &args) ?: args.out.status ? -ETIME : 0;
+}
