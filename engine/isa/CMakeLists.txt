@@ -10,7 +10,7 @@ set(lower
   lower/matrix.cpp lower/repertoire.cpp lower/scalar_alu.cpp lower/scalar_memory.cpp
   lower/vector_alu.cpp lower/vector_memory.cpp)
 set(host host/atomics.cpp host/buffer_format.cpp host/host.cpp host/lanewise_alu.cpp)
-set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/wave_sync.cpp)
+set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/registers.cpp run/wave_sync.cpp)
 
 add_library(engine_isa STATIC ${decode} ${lower} ${host} ${run})
 # Headers are most of the time that compiling and linting take, so each folder reads them once.

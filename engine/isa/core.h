@@ -31,6 +31,9 @@ struct Dispatch {
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes_per_wave = 0;
   bool wave32 = false;
+  // A kernel that uses a register which its descriptor does not declare is stopped. Code that PM4
+  // packets launch has none, and goes on as on a GPU: AMD's kfdtest relies on that.
+  bool has_kernel_descriptor = true;
   uint64_t lds_aperture = 0;
   uint64_t scratch_aperture = 0;
   uint64_t scratch_base = 0;  // What flat-scratch addresses are relative to on gfx8.
@@ -48,7 +51,7 @@ struct Placement {
 class ShaderError : public std::runtime_error {
  public:
   enum class Kind {
-    kBadDispatch,         // More work-items, registers or LDS than the target has.
+    kBadDispatch,         // More work-items or LDS than the target has, or undeclared registers.
     kIllegalInstruction,  // Not an instruction, or one that this core lacks.
     kMemoryFault,         // See `fault`.
     kApertureViolation,
@@ -71,7 +74,8 @@ class Chip {
 
   virtual void interrupt(uint32_t data) = 0;  // s_sendmsg MSG_INTERRUPT, with M0.
   virtual uint32_t doorbell_index() const = 0;
-  virtual uint64_t clock() const = 0;
+  virtual uint64_t clock() const = 0;         // The real-time counter, which timestamps use too.
+  virtual uint64_t shader_clock() const = 0;  // Cycles of the advertised engine clock.
   // Whether the queue may use global wave sync, whose state the core keeps.
   virtual bool has_gws() const = 0;
 };

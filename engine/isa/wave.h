@@ -16,6 +16,7 @@
 #include "engine/isa/core.h"
 #include "engine/isa/decode/instruction.h"
 #include "engine/isa/poll_watch.h"
+#include "engine/isa/registers.h"
 
 namespace kfdkit::isa {
 
@@ -108,6 +109,7 @@ struct ComputeUnit {
   unsigned lanes = kLanes;  // Of a wave. In a wave of 32 the upper half of EXEC stays zero.
   u64 scratch_base = 0;
   PollWatch polls = {};
+  RegisterAllocation registers = {};
 };
 
 // Thrown by a step, or by lowering. The catcher adds the instruction and its address.

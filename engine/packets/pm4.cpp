@@ -226,6 +226,7 @@ void Pm4Processor::dispatch(Dwords packet) {
   isa::Dispatch& dispatch = grid.dispatch;
   dispatch.entry = (uint64_t{bits(registers_[kProgramHigh], 7, 0)} << 32 | registers_[kProgramLow])
                    << 8;
+  dispatch.has_kernel_descriptor = false;
   dispatch.rsrc1 = registers_[kRsrc1];
   dispatch.rsrc2 = registers_[kRsrc2];
   dispatch.rsrc3 = registers_[gfx10 ? kRsrc3Gfx10 : kRsrc3Gfx9];

@@ -7,6 +7,15 @@
 #include <ctime>
 
 namespace kfdkit::engine {
+namespace {
+
+uint64_t ticks_since_boot(uint64_t mhz) {
+  timespec now = {};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return now.tv_sec * mhz * 1'000'000 + now.tv_nsec * mhz / 1000;
+}
+
+}  // namespace
 
 Queue::Queue(Link& link)
     : link_(link),
@@ -28,11 +37,9 @@ void Queue::apply_priority() const {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) - boost);
 }
 
-uint64_t Queue::clock() const {
-  timespec now = {};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return (static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec) / VGPU_CLOCK_PERIOD_NS;
-}
+uint64_t Queue::clock() const { return ticks_since_boot(1000 / VGPU_CLOCK_PERIOD_NS); }
+
+uint64_t Queue::shader_clock() const { return ticks_since_boot(info_.shader_clock_mhz); }
 
 void Queue::checkpoint(const std::function<Residents()>& residents) {
   for (;;) {

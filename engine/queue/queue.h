@@ -30,6 +30,7 @@ class Queue final : public isa::Chip {
   void interrupt(uint32_t event_id) override { link_.interrupt(event_id); }
   uint32_t doorbell_index() const override { return info_.doorbell_index; }
   uint64_t clock() const override;
+  uint64_t shader_clock() const override;
   bool has_gws() const override { return (info_.flags & VGPU_QUEUE_INFO_GWS) != 0; }
 
   // The rest is for the queue's own thread.

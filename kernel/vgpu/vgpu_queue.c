@@ -153,6 +153,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.simds_per_cu = gpu->simds_per_cu,
 		.waves_per_simd = gpu->waves_per_simd,
 		.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * SZ_1K / gpu->simds_per_cu,
+		.shader_clock_mhz = vm->dev->info.clock_mhz,
 		.gfx_target_version = gpu->gfx_target_version,
 		.gpu_id = vm->dev->gpu_id,
 		.pid = vm->process->pid,

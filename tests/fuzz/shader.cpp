@@ -10,7 +10,7 @@ namespace kfdkit::fuzz {
 namespace {
 
 struct Header {
-  uint8_t target : 3, path : 2, wave32 : 1;
+  uint8_t target : 3, path : 2, wave32 : 1, few_registers : 1, from_pm4 : 1;
   uint8_t work_items;
   uint8_t mode;
   uint8_t lds_kib;
@@ -20,6 +20,7 @@ struct QuietChip final : isa::Chip {
   void interrupt(uint32_t) override {}
   uint32_t doorbell_index() const override { return 0; }
   uint64_t clock() const override { return 0; }
+  uint64_t shader_clock() const override { return 0; }
   bool has_gws() const override { return true; }
 };
 
@@ -31,6 +32,11 @@ void run(const Header& header, AddressSpace& memory) {
 
   isa::Dispatch dispatch;
   dispatch.rsrc1 = header.mode << 12 | (header.mode & 1) << 23;
+  if (!header.few_registers) {
+    dispatch.rsrc1 |= 0x3ff;
+    dispatch.rsrc3 = 0x3f;
+  }
+  dispatch.has_kernel_descriptor = !header.from_pm4;
   dispatch.lds_bytes = header.lds_kib << 10;
   dispatch.wave32 = header.wave32;
   dispatch.lds_aperture = uint64_t{1} << 48;

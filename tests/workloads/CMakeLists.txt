@@ -7,7 +7,7 @@ if(NOT HIPCC)
   return()
 endif()
 
-set(shaders matmul_lds reduce_shuffle scratch_calls device_printf cooperative)
+set(shaders matmul_lds reduce_shuffle scratch_calls device_printf clocks cooperative)
 set(races streams_events atomics_host)
 set(sharing peer_copy ipc fault host_register)
 set(svm managed managed+xnack system_malloc+xnack)
@@ -76,7 +76,7 @@ workload_group(svm ONE_CPU)
 # The other profiles, each with the features that it has, and version 3 of code objects.
 # Debian 12's HIP cannot load version 5.
 set(programs "")
-set(common vector_add matmul_lds reduce_shuffle scratch_calls device_printf ${races} ${sharing})
+set(common vector_add matmul_lds reduce_shuffle scratch_calls device_printf clocks ${races} ${sharing})
 workload_test(mi250x FULL ONE_CPU THUNKS ours OPTIONS --gpu mi250x
   CASES ${common} cooperative ${svm})
 

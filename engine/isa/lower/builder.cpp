@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "engine/isa/lower/builder.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace kfdkit::isa {
 namespace {
-
-constexpr unsigned kRegistersPerFile = 256;
 
 u64 inline_float(unsigned index, char type) {
   // The last is 1/(2 pi), which the hardware cuts short instead of rounding.
@@ -76,9 +75,25 @@ void Builder::join_additions() {
   }
 }
 
-unsigned Builder::scalar_registers(unsigned code, unsigned dwords) const {
+void Builder::name_registers(unsigned code, unsigned count) {
+  for (unsigned i = 0; i < count; ++i)
+    named_.push_back(code + i);
+}
+
+// Every instruction that names the register begins by overwriting it, so no write survives.
+void Builder::treat_as_missing(unsigned code) {
+  if (code >= code::kFirstVgpr)
+    emit({.run = alu().copy, .dst = code - code::kFirstVgpr, .src = {0}, .forced = kAllLanes});
+  else
+    emit({.run = move_scalar<u32>, .sdst = code, .scalar = {Scalar{0}}});
+  const std::span<Step> own = std::span(steps_).subspan(first_step_);
+  std::ranges::rotate(own, own.end() - 1);
+}
+
+unsigned Builder::scalar_registers(unsigned code, unsigned dwords) {
   if (code + dwords > sgpr::kArchitected || (code <= code::kNull && code + dwords > code::kNull))
     refuse("an operand is not a scalar register");
+  name_registers(code, dwords);
   return code;
 }
 
@@ -142,10 +157,11 @@ unsigned Builder::lane_mask_result(unsigned code) {
   return whole;
 }
 
-unsigned Builder::vector_registers(unsigned code, unsigned rows) const {
+unsigned Builder::vector_registers(unsigned code, unsigned rows) {
   const unsigned first = code - code::kFirstVgpr;
   if (first >= row::kFirstTemporary || first % kRegistersPerFile + rows > kRegistersPerFile)
     refuse("an operand is not a vector register");
+  name_registers(code, rows);
   return first;
 }
 

@@ -43,7 +43,12 @@ class Builder {
   // Returns whether the block ends.
   bool finish();
 
-  unsigned scalar_registers(unsigned code, unsigned dwords) const;
+  // The operand codes of all the registers that the instruction has used so far.
+  std::span<const uint16_t> named_registers() const { return named_; }
+  // The instruction finds v0 or s0 in that register, and whatever it writes there is never seen.
+  void treat_as_missing(unsigned code);
+
+  unsigned scalar_registers(unsigned code, unsigned dwords);
   // `type` says what a constant means.
   Scalar scalar(unsigned code, char type, u32 literal = 0);
   unsigned scalar_result(unsigned code, unsigned dwords);
@@ -52,7 +57,7 @@ class Builder {
   Scalar lane_mask(unsigned code, u32 literal = 0);
   unsigned lane_mask_result(unsigned code);
 
-  unsigned vector_registers(unsigned code, unsigned rows = 1) const;
+  unsigned vector_registers(unsigned code, unsigned rows = 1);
   unsigned temporary(unsigned rows = 1);
   // Rows that hold the operand in every lane. They must not be written.
   unsigned vector(unsigned code, char type, u32 literal = 0);
@@ -70,10 +75,12 @@ class Builder {
   u64 absent_lanes() const { return variant_.wave32 ? kAllLanes << 32 : 0; }
   Scalar condition(Handler test, unsigned index);
   void join_additions();
+  void name_registers(unsigned code, unsigned count);
 
   const Variant& variant_;
   std::vector<Step>& steps_;
   std::vector<Step> deferred_;
+  std::vector<uint16_t> named_;
   const u64 address_;
   const unsigned word_;
   const size_t first_step_ = steps_.size();  // Of this instruction.

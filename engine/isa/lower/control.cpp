@@ -147,7 +147,7 @@ u32 read_hardware_register(const Wave& wave, u32 id) {
     case kFlatScratchHigh:
       return wave.sgprs[sgpr::kPrivateBase + id - kFlatScratchLow];
     case kShaderCycles:
-      return wave.unit->chip.clock() & 0xfffff;
+      return wave.unit->chip.shader_clock() & 0xfffff;
     default:
       refuse("that hardware register cannot be read");
   }

@@ -9,7 +9,6 @@
 namespace kfdkit::isa {
 namespace {
 
-constexpr unsigned kVgprs = 256;
 constexpr int kNoLane = -1;
 
 bool has_lane(u64 lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
@@ -174,26 +173,31 @@ void lower_permute_rows(Builder& b, const Instruction& in) {
                      b.scalar(in.src[2].code, 'b', in.literal)}});
 }
 
-// Where the register `first` + M0 is. The parameter is the operand's slot.
-u64 indexed_row(const Wave& wave, const Step& step, unsigned first) {
+// Where the register `first` + M0 is, if the wave has it. The parameter is the operand's slot.
+std::optional<unsigned> indexed_row(const Wave& wave, const Step& step, unsigned first) {
+  u64 row = first;
   if (step.parameter == kAlwaysIndexed)
-    return u64{first} + wave.m0();
-  return first + ((wave.m0() >> (12 + step.parameter) & 1) != 0 ? wave.m0() & 0xff : 0);
+    row += wave.m0();
+  else if ((wave.m0() >> (12 + step.parameter) & 1) != 0)
+    row += wave.m0() & 0xff;
+  if (row / kRegistersPerFile != first / kRegistersPerFile ||
+      !wave.unit->registers.has(code::kFirstVgpr + row))
+    return std::nullopt;
+  return row;
 }
 
-// Past the last register, a read gives v0 and a write is dropped.
+// Past the wave's last register, a read gives v0 and a write is dropped. That is no error, because
+// a compiler may index an array before it has tested the index.
 void indexed_read(Wave& wave, const Step& step) {
-  const u64 row = indexed_row(wave, step, step.src[0]);
-  wave.rows[step.dst] = wave.rows[row / kVgprs == step.src[0] / kVgprs ? row : 0];
+  wave.rows[step.dst] = wave.rows[indexed_row(wave, step, step.src[0]).value_or(0)];
 }
 
 void indexed_write(Wave& wave, const Step& step) {
-  const u64 row = indexed_row(wave, step, step.dst);
-  if (row / kVgprs != step.dst / kVgprs)
-    return;
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    wave.rows[row].lane[lane] = wave.rows[step.src[0]].lane[lane];
-  });
+  if (const std::optional<unsigned> row = indexed_row(wave, step, step.dst)) {
+    Row& result = wave.rows[*row];
+    for_each_lane(wave.exec(),
+                  [&](unsigned lane) { result.lane[lane] = wave.rows[step.src[0]].lane[lane]; });
+  }
 }
 
 void refuse_modifiers(const Instruction& in) {

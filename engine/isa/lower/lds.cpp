@@ -115,8 +115,11 @@ void lower_sync(Builder& b, const Instruction& in) {
       wave.state = Wave::State::kSleeping;
     }
   };
+  using enum WaveSync::Request;
+  const bool has_value =
+      kRequest == kInitialize || kRequest == kBarrier || kRequest == kReleaseMany;
   b.emit({.run = run,
-          .src = {b.vector_registers(in.src[0].code)},
+          .src = {has_value ? b.vector_registers(in.src[0].code) : row::kZero},
           .parameter = static_cast<u32>(in.immediate),
           .scalar = {Scalar{.constant = b.address()}}});
   b.end_block();

@@ -293,11 +293,13 @@ Lowering update_exec(Handler logic, bool saves_old) {
   };
 }
 
-// Relative moves reach the general registers only.
+// Relative moves reach the general registers only. Past the wave's last one, a read gives s0 and a
+// write is dropped, as with VGPRs.
 template <class T>
-unsigned relative_register(const Wave& wave, unsigned first) {
-  if (u64{first} + wave.m0() + kDwords < T >> code::kVcc)
-    refuse("M0 points past the scalar registers");
+std::optional<unsigned> relative_register(const Wave& wave, unsigned first) {
+  const u64 end = u64{first} + wave.m0() + kDwords<T>;
+  if (end > code::kVcc || !wave.unit->registers.has(end - 1))
+    return std::nullopt;
   return first + wave.m0();
 }
 
@@ -306,7 +308,8 @@ void add_relative_moves(Repertoire& repertoire, const std::string& suffix) {
   repertoire.add("s_movrels" + suffix, [](Builder& b, const Instruction& in) {
     b.emit({.run =
                 [](Wave& wave, const Step& step) {
-                  wave.write(step.sdst, wave.read<T>(relative_register<T>(wave, step.parameter)));
+                  wave.write(step.sdst,
+                             wave.read<T>(relative_register<T>(wave, step.parameter).value_or(0)));
                 },
             .sdst = b.scalar_result(in.dst.code, kDwords<T>),
             .parameter = in.src[0].code});
@@ -314,8 +317,8 @@ void add_relative_moves(Repertoire& repertoire, const std::string& suffix) {
   repertoire.add("s_movreld" + suffix, [](Builder& b, const Instruction& in) {
     b.emit({.run =
                 [](Wave& wave, const Step& step) {
-                  wave.write(relative_register<T>(wave, step.parameter),
-                             wave.read<T>(step.scalar[0]));
+                  if (const auto index = relative_register<T>(wave, step.parameter))
+                    wave.write(*index, wave.read<T>(step.scalar[0]));
                 },
             .parameter = in.dst.code,
             .scalar = {b.scalar(in.src[0].code, kTypeOf<T>, in.literal)}});

@@ -113,6 +113,14 @@ void lower_scalar_atomic(const Atomic& atomic, bool buffer, Builder& b, const In
   b.emit(step);
 }
 
+template <u64 (Chip::*kClock)() const>
+void lower_clock(Builder& b, const Instruction& in) {
+  const Handler run = [](Wave& wave, const Step& step) {
+    wave.write(step.sdst, (wave.unit->chip.*kClock)());
+  };
+  b.emit({.run = run, .sdst = b.scalar_result(in.dst.code, 2)});
+}
+
 template <bool kBuffer>
 void add_family(Repertoire& repertoire, const std::string& prefix) {
   add_size<kBuffer, 1>(repertoire, prefix);
@@ -133,11 +141,8 @@ void add_family(Repertoire& repertoire, const std::string& prefix) {
 void add_scalar_memory(Repertoire& repertoire) {
   add_family<false>(repertoire, "s_");
   add_family<true>(repertoire, "s_buffer_");
-  repertoire.add("s_mem{time,realtime}", [](Builder& b, const Instruction& in) {
-    b.emit({.run = [](Wave& wave,
-                      const Step& step) { wave.write(step.sdst, wave.unit->chip.clock()); },
-            .sdst = b.scalar_result(in.dst.code, 2)});
-  });
+  repertoire.add("s_memtime", lower_clock<&Chip::shader_clock>);
+  repertoire.add("s_memrealtime", lower_clock<&Chip::clock>);
 }
 
 }  // namespace kfdkit::isa

@@ -10,19 +10,27 @@ constexpr unsigned kMaxBlockInstructions = 256;
 constexpr size_t kMaxCacheBytes = 32 << 20;  // Then it starts again, empty.
 
 size_t footprint(const Block& block) {
-  constexpr size_t kBookkeeping = 256;
+  constexpr size_t kBookkeeping = 192 + sizeof(Block);
   return kBookkeeping + block.steps.size() * sizeof(Step) + block.words.size() * sizeof(u32);
 }
 
 }  // namespace
 
-std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, bool wave32) {
+void CodeCache::begin_dispatch() {
   const std::lock_guard lock(mutex_);
-  const Key key = {address, mode.bits, wave32};
+  used_.reset();
+  distrust();
+}
+
+std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, bool wave32,
+                                             const RegisterAllocation& allocation) {
+  const std::lock_guard lock(mutex_);
+  const Key key = {address, mode.bits, wave32, allocation};
   const u64 now = epoch();
   if (const auto found = entries_.find(key); found != entries_.end()) {
     Entry& entry = found->second;
     if (entry.epoch == now || matches_memory(*entry.block)) {
+      note_registers(*entry.block, allocation);
       entry.epoch = now;
       return entry.block;
     }
@@ -31,7 +39,8 @@ std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, bool wave32
   }
 
   auto block = std::make_shared<const Block>(
-      translate(address, {target_, repertoire_.host(), mode, wave32}));
+      translate(address, {target_, repertoire_.host(), mode, wave32}, allocation));
+  note_registers(*block, allocation);
   if (bytes_ > kMaxCacheBytes) {
     entries_.clear();
     bytes_ = 0;
@@ -46,6 +55,16 @@ std::string CodeCache::describe(u64 address, std::span<const u32> words) const {
   const std::optional<Instruction> in = decode(target_, words);
   return fmt::format("{} [{:08x}] at {:#x}", in ? in->opcode->name : "unknown instruction",
                      fmt::join(words, " "), address);
+}
+
+void CodeCache::note_registers(const Block& block, const RegisterAllocation& allocation) {
+  const RegisterSet used = used_ | block.registers;
+  if (used == used_)
+    return;
+  if (const std::optional<std::string> overlap = allocation.find_overlap(used))
+    throw ShaderError(ShaderError::Kind::kBadDispatch, block.address,
+                      fmt::format("{} code at {:#x}: {}", target_.name, block.address, *overlap));
+  used_ = used;
 }
 
 bool CodeCache::matches_memory(const Block& block) {
@@ -75,9 +94,14 @@ std::vector<u32> CodeCache::fetch(u64 address) {
 }
 
 // Returns whether the block ends with this instruction.
-bool CodeCache::append(Block& block, const Variant& variant) {
+bool CodeCache::append(Block& block, const Variant& variant, const RegisterAllocation& allocation) {
   const std::vector<u32> words = fetch(block.end);
   const size_t steps = block.steps.size();
+  const auto fail = [&](ShaderError::Kind kind, std::string_view reason) {
+    block.steps.resize(steps);
+    return ShaderError(kind, block.end,
+                       fmt::format("{} {}: {}", target_.name, describe(block.end, words), reason));
+  };
   try {
     const std::optional<Instruction> in = decode(target_, words);
     if (!in)
@@ -90,23 +114,29 @@ bool CodeCache::append(Block& block, const Variant& variant) {
 
     Builder builder(variant, block.steps, block.end, block.words.size());
     (*lowering)(builder, *in);
+    for (const unsigned code : builder.named_registers()) {
+      if (allocation.has(code))
+        block.registers.set(code);
+      else if (allocation.is_enforced())
+        throw fail(ShaderError::Kind::kBadDispatch, allocation.describe_missing(code));
+      else
+        builder.treat_as_missing(code);
+    }
     block.words.insert(block.words.end(), words.begin(), words.end());
     block.end += 4 * words.size();
     ++block.instructions;
     return builder.finish();
   } catch (const WaveError& error) {
-    block.steps.resize(steps);
-    throw ShaderError(
-        error.kind, block.end,
-        fmt::format("{} {}: {}", target_.name, describe(block.end, words), error.reason));
+    throw fail(error.kind, error.reason);
   }
 }
 
-Block CodeCache::translate(u64 address, const Variant& variant) {
+Block CodeCache::translate(u64 address, const Variant& variant,
+                           const RegisterAllocation& allocation) {
   Block block;
   block.address = block.end = address;
   try {
-    while (!append(block, variant) && block.instructions < kMaxBlockInstructions) {
+    while (!append(block, variant, allocation) && block.instructions < kMaxBlockInstructions) {
     }
   } catch (const ShaderError&) {
     if (block.instructions == 0)

@@ -50,14 +50,14 @@ class RecentBlocks {
     const u64 epoch = code.epoch();
     if (slot.address != wave.pc || slot.epoch != epoch || slot.mode != wave.mode.bits) [[unlikely]]
       slot = {wave.pc, epoch, wave.mode.bits,
-              code.find(wave.pc, wave.mode, wave.unit->lanes == 32)};
+              code.find(wave.pc, wave.mode, wave.unit->lanes == 32, wave.unit->registers)};
     return *slot.block;
   }
 
  private:
   struct Slot {
     u64 address = 0;
-    u64 epoch = 0;  // Every dispatch has a new one, so it covers the wave size too.
+    u64 epoch = 0;  // Every dispatch has a new one, so it covers wave size and registers too.
     u32 mode = 0;
     std::shared_ptr<const Block> block;
   };
@@ -226,7 +226,7 @@ class InterpretingCore final : public Interpreter {
   InterpretingCore(const Target& target, AddressSpace& memory, Chip& chip, HostPath path)
       : shared_{target, memory, chip, {target, Repertoire::of(path), memory}} {}
 
-  void begin_dispatch() override { shared_.code.distrust(); }
+  void begin_dispatch() override { shared_.code.begin_dispatch(); }
   std::unique_ptr<Workgroup> make_workgroup() override {
     return std::make_unique<InterpretedWorkgroup>(shared_);
   }

@@ -66,6 +66,7 @@ unsigned Launcher::launch(const Dispatch& dispatch, const Placement& placement, 
   unit.lds_bytes = (dispatch.lds_bytes + kLdsGranule - 1) / kLdsGranule * kLdsGranule;
   unit.lanes = dispatch.wave32 ? 32 : 64;
   unit.scratch_base = dispatch.scratch_base;
+  unit.registers = {target_, dispatch};
   const Shape shape = {placement.size, unit.lanes, Resources(dispatch.rsrc2).work_item_axes};
   if (shape != shape_)
     number_work_items(shape);

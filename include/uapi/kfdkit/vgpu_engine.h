@@ -122,6 +122,7 @@ struct vgpu_queue_status {
  * @simds_per_cu: How many SIMDs a compute unit has.
  * @waves_per_simd: The most waves that one of them holds.
  * @vgpr_bytes_per_simd: The size of its vector registers, which its waves share.
+ * @shader_clock_mhz: The engine clock that the topology advertises.
  * @gfx_target_version: The instruction set, as the topology spells it.
  * @gpu_id: The GPU, as the topology spells it.
  * @pid: The client, for messages.
@@ -150,6 +151,7 @@ struct vgpu_queue_info {
 	__u32 simds_per_cu;
 	__u32 waves_per_simd;
 	__u32 vgpr_bytes_per_simd;
+	__u32 shader_clock_mhz;
 	__u32 gfx_target_version;
 	__u32 gpu_id;
 	__u32 pid;

@@ -179,6 +179,47 @@ TEST_P(Compiled, DeviceMathsStaysWithinItsLimits) {
   }
 }
 
+// The helpers of a division act on the exponents, so this tries each pair of those of f32, and as
+// many of f64 around the ends of their range.
+template <class T, class Bits>
+void check_division(Gpu& gpu, const char* kernel) {
+  constexpr unsigned kItems = 256 * 256;
+  constexpr unsigned kFraction = std::numeric_limits<T>::digits - 1;
+  std::mt19937_64 random(seed());
+  const auto number = [&](Bits step) {
+    const Bits exponent = sizeof(T) == 4 ? step : 8 * step + random() % 8;
+    const Bits fraction = random() % 4 == 0 ? random() % 3 - 1 : random();
+    return std::bit_cast<T>(exponent << kFraction | (fraction & ((Bits{1} << kFraction) - 1)));
+  };
+  const Array<T> x = gpu.allocate<T>(kItems);
+  const Array<T> y = gpu.allocate<T>(kItems);
+  const Array<T> out = gpu.allocate<T>(kItems);
+  for (unsigned i = 0; i < kItems; ++i) {
+    x[i] = number(i / 256);
+    y[i] = number(i % 256);
+  }
+  ASSERT_TRUE(gpu.run(gpu.prepare(kernel, kItems, 256, x, y, out)));
+  for (unsigned i = 0; i < kItems; ++i) {
+    const T quotient = x[i] / y[i];
+    ASSERT_TRUE(out[i] == quotient || (std::isnan(out[i]) && std::isnan(quotient)))
+        << fmt::format("{:a} / {:a} gave {:a}", x[i], y[i], out[i]);
+  }
+}
+
+TEST(CompiledDivision, IsExactAtEveryExponent) {
+  Gpu gpu("gfx90a");
+  gpu.load(compile_hip({"gfx90a"}, R"(
+      #include "device.h"
+      template <class T>
+      DEVICE void divide(const T* x, const T* y, T* out) {
+        out[global_id()] = x[global_id()] / y[global_id()];
+      }
+      KERNEL divide_float(const float* x, const float* y, float* out) { divide(x, y, out); }
+      KERNEL divide_double(const double* x, const double* y, double* out) { divide(x, y, out); })"));
+  check_division<float, uint32_t>(gpu, "divide_float");
+  check_division<double, uint64_t>(gpu, "divide_double");
+}
+
 // Workgroups that cooperate, from each version of code object. -O0 keeps everything in scratch and
 // reaches all memory through flat addresses.
 TEST_P(Compiled, WorkItemsCooperate) {

@@ -131,10 +131,13 @@ void Gpu::give_scratch(engine::Grid& grid, uint32_t bytes_per_lane) {
 
 engine::Grid Gpu::prepare(const std::vector<uint32_t>& code, uint32_t workgroup_size) {
   constexpr uint32_t kDenormalsIeeeAndDx10Clamp = 0xf0 << 12 | 1 << 21 | 1 << 23;
+  constexpr uint32_t kAllRegisters = 13 << 6 | 63;
+  constexpr uint32_t kAgprsAfterAllVgprs = 63;
 
   engine::Grid grid = line_of(workgroup_size, workgroup_size);
   grid.dispatch.entry = upload(code).address;
-  grid.dispatch.rsrc1 = kDenormalsIeeeAndDx10Clamp;
+  grid.dispatch.rsrc1 = kDenormalsIeeeAndDx10Clamp | kAllRegisters;
+  grid.dispatch.rsrc3 = target_.has(kUnifiedVgprs) ? kAgprsAfterAllVgprs : 0;
   return grid;
 }
 

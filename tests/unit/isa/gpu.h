@@ -33,10 +33,12 @@ struct FakeChip : Chip {
   void interrupt(uint32_t data) override { interrupts.push_back(data); }
   uint32_t doorbell_index() const override { return 42; }
   uint64_t clock() const override { return ++ticks; }
+  uint64_t shader_clock() const override { return cycles; }
   bool has_gws() const override { return gws; }
 
   std::vector<uint32_t> interrupts;
   mutable uint64_t ticks = 0;
+  uint64_t cycles = 0x7654'3210'abcd;
   bool gws = true;
 };
 
@@ -76,7 +78,8 @@ class Gpu {
     (append(arguments, args), ...);
     return make_grid(kernel, items, workgroup_size, arguments);
   }
-  // One workgroup of raw code, with denormals and IEEE mode on as HIP has them.
+  // One workgroup of raw code, with denormals and IEEE mode on as HIP has them. It declares every
+  // register, which leaves room for 256 work-items.
   engine::Grid prepare(const std::vector<uint32_t>& code, uint32_t workgroup_size);
   void give_scratch(engine::Grid& grid, uint32_t bytes_per_lane);
 

@@ -444,6 +444,15 @@ TEST(Instructions, BufferFormats) {
   });
 }
 
+// FakeChip's shader clock stands at 0x76543210abcd, and its real-time counter near 0.
+TEST(Instructions, TheShaderClockIsNotTheRealTimeCounter) {
+  check({"gfx1030", true}, {
+      {"s_memtime s[8:9];v_mov_b32 v0, s9", 0x7654},
+      {"s_getreg_b32 s8, hwreg(HW_REG_SHADER_CYCLES);v_mov_b32 v0, s8", 0xabcd},
+      {"s_memrealtime s[8:9];v_mov_b32 v0, s9", 0U},
+  });
+}
+
 TEST(Instructions, Gfx8) {
   check({"gfx803"}, {
       {"set -1;v_add_u32 v2, vcc, 1, v2;v_addc_u32 v0, vcc, 2, v2, vcc", 3},

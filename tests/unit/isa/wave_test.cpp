@@ -101,8 +101,7 @@ TEST_F(Waves, JoinedAdditionsDoWhatTheirHalvesDo) {
 
 TEST_F(Waves, UnsupportedFeaturesAreRefused) {
   for (const char* source : {"ds_add_u32 v0, v0 gds", "s_sendmsg 2", "s_getreg_b32 s0, hwreg(60)",
-                             "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1",
-                             "s_mov_b32 m0, 200\ns_movreld_b32 s0, 1", "s_sethalt 1"})
+                             "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 12, 1), 1", "s_sethalt 1"})
     EXPECT_EQ(failure_of(prepare(source)).kind, Kind::kIllegalInstruction) << source;
   engine::Grid grid = prepare("");
   grid.dispatch.wave32 = true;
@@ -266,6 +265,124 @@ TEST_F(Waves, GlobalWaveSyncIsASemaphore) {
                               256, 8),
                       2, UINT64_MAX));
   EXPECT_EQ(data[0], 32U);
+}
+
+// The sizes of blocks are from LLVM's AMDGPUUsage, and its get{V,S}GPRAllocGranule. What a GPU does
+// with a register that is out of range is from the Vega manual, 3.6.1.
+class Registers : public testing::Test {
+ protected:
+  // The fields of RSRC1 and RSRC3: one less than a number of blocks.
+  struct Fields {
+    u32 vgprs = 0;
+    u32 sgprs = 0;
+    u32 accum_offset = 0;
+  };
+
+  // Returns the error, or what the code has left in s2.
+  static std::string run(Flavour flavour, Fields fields, std::string source,
+                         bool from_pm4 = false) {
+    source =
+        "s_mov_b32 s2, 0;" + source +
+        ";v_mov_b32 v0, s0;v_mov_b32 v1, s1;v_mov_b32 v2, s2;flat_store_dword v[0:1], v2;s_endpgm";
+    std::ranges::replace(source, ';', '\n');
+    Gpu gpu(flavour.target);
+    const Array<u32> out = gpu.allocate<u32>(1);
+    engine::Grid grid = gpu.prepare(assemble(flavour, source), 1);
+    Dispatch& dispatch = grid.dispatch;
+    dispatch.wave32 = flavour.wave32;
+    dispatch.has_kernel_descriptor = !from_pm4;
+    dispatch.rsrc1 = fields.sgprs << 6 | fields.vgprs;
+    dispatch.rsrc2 = 2 << 1;
+    dispatch.rsrc3 = fields.accum_offset;
+    std::memcpy(dispatch.user_sgprs.data(), &out.address, sizeof out.address);
+    try {
+      return gpu.run(grid) ? std::to_string(out[0]) : "no end";
+    } catch (const ShaderError& error) {
+      EXPECT_EQ(error.kind, Kind::kBadDispatch);
+      return error.what();
+    }
+  }
+};
+
+TEST_F(Registers, VgprsEndWithTheirLastBlock) {
+  const std::pair<Flavour, unsigned> counts[] = {{{"gfx803"}, 12},
+                                                 {{"gfx906"}, 12},
+                                                 {{"gfx90a"}, 24},
+                                                 {{"gfx1030"}, 16},
+                                                 {{"gfx1030", true}, 32}};
+  for (const auto& [flavour, count] : counts) {
+    EXPECT_EQ(run(flavour, {.vgprs = 2}, fmt::format("v_mov_b32 v{}, 1", count - 1)), "0");
+    EXPECT_THAT(run(flavour, {.vgprs = 2}, fmt::format("v_mov_b32 v{}, 1", count)),
+                AllOf(HasSubstr("v_mov_b32"), HasSubstr(fmt::format("uses v{},", count)),
+                      HasSubstr(fmt::format("only {} VGPRs", count))));
+  }
+  for (const char* source : {"v_add_f64 v[0:1], v[3:4], 1.0", "ds_read_b128 v[1:4], v0",
+                             "global_store_dword v[0:1], v4, off", "v_readlane_b32 s2, v4, 0"})
+    EXPECT_THAT(run({"gfx906"}, {}, source), HasSubstr("uses v4,")) << source;
+}
+
+TEST_F(Registers, AgprsAreTheLastVgprs) {
+  const Fields fields = {.vgprs = 1, .accum_offset = 2};
+  EXPECT_EQ(run({"gfx90a"}, fields, "v_accvgpr_write_b32 a3, v11"), "0");
+  EXPECT_THAT(run({"gfx90a"}, fields, "v_accvgpr_write_b32 a4, 0"),
+              AllOf(HasSubstr("uses a4,"), HasSubstr("only 4 AGPRs")));
+  EXPECT_THAT(run({"gfx90a"}, fields, "v_mov_b32 v13, 0;s_branch 0;v_accvgpr_write_b32 a1, 0"),
+              AllOf(HasSubstr("both v13 and a1"), HasSubstr("only 12 VGPRs")));
+}
+
+TEST_F(Registers, SgprsIncludeVccUntilGfx10) {
+  for (const Flavour flavour : {Flavour{"gfx803"}, {"gfx90a"}}) {
+    EXPECT_EQ(run(flavour, {.sgprs = 2}, "s_mov_b32 s31, 0"), "0");
+    EXPECT_EQ(run(flavour, {.sgprs = 2}, "s_mov_b32 s29, vcc_lo"), "0");
+    EXPECT_THAT(run(flavour, {.sgprs = 2}, "s_load_dwordx8 s[28:35], s[0:1], 0"),
+                AllOf(HasSubstr("uses s32,"), HasSubstr("only 32 SGPRs")));
+    EXPECT_THAT(run(flavour, {.sgprs = 2}, "v_cmp_eq_u32 vcc, s30, v0"),
+                HasSubstr("both s30 and vcc_lo"));
+    EXPECT_THAT(run(flavour, {.sgprs = 2}, "s_mov_b32 flat_scratch_hi, s27"),
+                HasSubstr("both s27 and flat_scratch_hi"));
+  }
+  EXPECT_EQ(run({"gfx1030"}, {}, "s_mov_b64 s[104:105], vcc;s_mov_b64 s[14:15], vcc"), "0");
+}
+
+TEST_F(Registers, OnlyWhatRunsAndIsUsedCounts) {
+  EXPECT_EQ(run({"gfx906"}, {}, "s_branch 1;v_mov_b32 v99, s99"), "0");
+  // A buffer store of v0 without an address, whose VADDR field is 99.
+  EXPECT_EQ(run({"gfx906"}, {}, "s_mov_b32 s7, 0;.long 0xe0700000, 0x80010063"), "0");
+}
+
+TEST_F(Registers, AnIndexPastTheLastOneReadsTheFirst) {
+  EXPECT_EQ(run({"gfx803"}, {},
+                "v_mov_b32 v0, 5;s_mov_b32 m0, 3;v_movreld_b32 v1, 7;v_movrels_b32 v2, v1;"
+                "v_readfirstlane_b32 s2, v2"),
+            "5");
+  for (const int index : {12, 200}) {
+    EXPECT_EQ(run({"gfx803"}, {},
+                  fmt::format("s_mov_b32 m0, {};s_movreld_b32 s4, 7;s_movrels_b32 s2, s4;"
+                              "s_sub_u32 s2, s2, s0",
+                              index)),
+              "0");
+  }
+}
+
+// AMD's kfdtest has a shader that uses 29 VGPRs, and launches it with 20.
+TEST_F(Registers, WithoutADescriptorAMissingOneReadsAsTheFirst) {
+  EXPECT_EQ(run({"gfx906"}, {}, "v_mov_b32 v0, 5;v_mov_b32 v9, 7;v_readfirstlane_b32 s2, v9", true),
+            "5");
+  EXPECT_EQ(run({"gfx906"}, {}, "s_mov_b32 s40, 7;s_sub_u32 s2, s40, s0", true), "0");
+}
+
+TEST_F(Waves, SharedCodeIsCheckedAgainstEachDispatch) {
+  engine::Grid grid = prepare("v_mov_b32 v8, 0");
+  ASSERT_TRUE(gpu.run(grid));
+  grid.dispatch.rsrc1 = grid.dispatch.rsrc3 = 0;
+  EXPECT_THAT(failure_of(grid).what(), HasSubstr("only 8 VGPRs"));
+
+  // What one dispatch calls v8, the next may call a0.
+  for (const char* source : {"v_mov_b32 v8, 0", "v_accvgpr_write_b32 a0, 0"}) {
+    grid = prepare(source);
+    grid.dispatch.rsrc1 = grid.dispatch.rsrc3 = 1;
+    EXPECT_TRUE(gpu.run(grid));
+  }
 }
 
 // One arbitrary instruction, between code that loads all registers and code that stores them.
