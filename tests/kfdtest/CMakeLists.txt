@@ -30,6 +30,9 @@ kfdkit_guest_test(kfdtest FULL KERNELS 6.1 THUNKS ours ${numa})
 kfdkit_guest_test(kfdtest FULL KERNELS 6.12 THUNKS system ${numa})
 kfdkit_guest_test(kfdtest LABEL consumers KERNELS newest ${numa})
 
+kfdkit_guest_test(kfdtest-verdict OPTIONS --env KFDCTL=${KFDKIT_KFDCTL}
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/verdict.sh ${command})
+
 string(REPEAT "--gpu;mi210;" 6 eight_gpus)
 list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Each has another layout of saved waves.
 kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
