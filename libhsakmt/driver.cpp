@@ -37,7 +37,9 @@ const char* ioctl_name(unsigned long request) {
       "PC_SAMPLE"};
   // clang-format on
   const unsigned number = _IOC_NR(request);
-  return number < 0x80 ? kLinux[number] : kOutOfTree[number - 0x80];
+  if (number < std::size(kLinux))
+    return kLinux[number];
+  return number - 0x80 < std::size(kOutOfTree) ? kOutOfTree[number - 0x80] : "?";
 }
 
 // What the driver means by an errno, where the usual text misleads.
@@ -79,7 +81,7 @@ bool is_listed(const group& entry) {
 
 std::string access_advice(const char* path) {
   struct stat status {};
-  if (!logging(Level::kError) || stat(path, &status) != 0)
+  if (stat(path, &status) != 0)
     return "";
   std::vector<char> buffer(65536);
   group storage{};

@@ -20,6 +20,13 @@ uint64_t inherited_opens = 0;  // A child may close these, until it opens the dr
 
 }  // namespace
 
+// Leaves the lifecycle lock held, for the parent and the child to release.
+void Process::prepare_for_fork() {
+  lifecycle.lock();
+  if (current && current->memory_ && owner == getpid())
+    current->memory_->prepare_for_fork();
+}
+
 void Process::abandon_in_child() {
   opened_ = nullptr;
   inherited_opens += std::exchange(opens, 0);
@@ -29,7 +36,7 @@ void Process::abandon_in_child() {
   }
 }
 
-// This waits for the child's own open. Until then it can read the parent's host memory, and a child
+// This waits for the child's own open. Until then it can read what it inherited, and a child
 // that only calls exec() should not risk libdrm's lock.
 void Process::release_inheritance() {
   devices_.clear();
@@ -40,11 +47,12 @@ void Process::release_inheritance() {
 bool Process::open() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
-    pthread_atfork([] { lifecycle.lock(); }, [] { lifecycle.unlock(); },
-                   [] {
-                     abandon_in_child();
-                     lifecycle.unlock();
-                   });
+    pthread_atfork(
+        prepare_for_fork, [] { lifecycle.unlock(); },
+        [] {
+          abandon_in_child();
+          lifecycle.unlock();
+        });
   });
 
   const std::lock_guard lock(lifecycle);

@@ -6,6 +6,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "libhsakmt/counters/traces.h"
 #include "libhsakmt/events.h"
@@ -79,12 +80,14 @@ class Process {
     std::optional<uint64_t> mmio;  // 0 if the GPU has no such page
   };
 
+  static void prepare_for_fork();
   static void abandon_in_child();
   void release_inheritance();
 
   const Machine& first_machine();
   const Machine& read_machine();
-  bool admit(Node& node);
+  WhyHidden admit(Node& node);
+  void report_hidden(const Topology& topology);
   void set_up_memory(const Machine& machine);
   void link_gpus(Machine& machine);
   void add_heaps(const Machine& machine, const Gpu& gpu, Node& node);
@@ -97,6 +100,7 @@ class Process {
   std::list<Machine> machines_;
   std::map<uint32_t, kfd_process_device_apertures> apertures_;  // by GPU id
   std::map<uint32_t, Device> devices_;
+  std::set<uint32_t> reported_hidden_;  // by number in sysfs
   std::optional<Memory> memory_;
 };
 

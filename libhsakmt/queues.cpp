@@ -35,22 +35,11 @@ class Builder {
     args_.eop_buffer_size = size;
   }
 
-  void add_save_area(Queue& queue, const HsaEvent* error_event, volatile HSAint64* error_reason) {
-    const SaveAreaLayout& layout = queue.layout = node_.save_area;
+  void add_save_area(Queue& queue, const SaveAreaLayout& layout, SaveArea::ErrorRoute errors) {
     if (!layout.total())
       return;
-    queue.save_area = allocate(layout.total(), {.ui32 = {.HostAccess = 1, .ExecuteAccess = 1}});
-    const uint64_t start = queue.save_area.address();
-    // Otherwise a fork would write-protect these pages, and stop the queues until they were copied.
-    madvise(pointer_to(start), layout.total(), MADV_DONTFORK);
-    for (uint32_t die = 0; die < layout.dies; ++die) {
-      *pointer_to<HsaUserContextSaveAreaHeader>(start + uint64_t{die} * layout.context) = {
-          .DebugOffset = (layout.dies - die) * layout.context,
-          .DebugSize = layout.dies * layout.debug,
-          .ErrorReason = error_reason,
-          .ErrorEventId = error_event ? error_event->EventId : 0};
-    }
-    args_.ctx_save_restore_address = start;
+    queue.save_area = SaveArea(machine_, memory_, gpu_, layout, errors);
+    args_.ctx_save_restore_address = queue.save_area.address();
     args_.ctx_save_restore_size = layout.context;
     args_.ctl_stack_size = layout.control_stack;
   }
@@ -126,13 +115,28 @@ void Queues::create(const Machine& machine, Memory& memory, const Gpu& gpu,
   } else {
     builder.add_pointers(*queue);
   }
-  if (aql || args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE) {
+  const Node& node = machine.node(gpu.node);
+  const SaveArea::ErrorRoute errors{error_event, resource.ErrorReason};
+  const bool compute = aql || args.queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE;
+  if (compute) {
     builder.add_end_of_pipe(*queue);
-    builder.add_save_area(*queue, error_event, resource.ErrorReason);
+    builder.add_save_area(*queue, node.save_area, errors);
     builder.add_cu_mask(*queue);
   }
 
-  driver_.call(AMDKFD_IOC_CREATE_QUEUE, args);
+  int result = driver_.attempt(AMDKFD_IOC_CREATE_QUEUE, &args);
+  if (result == -EINVAL && compute && node.undersized_save_area) {
+    builder.add_save_area(*queue, *node.undersized_save_area, errors);
+    result = driver_.attempt(AMDKFD_IOC_CREATE_QUEUE, &args);
+    if (result >= 0 && !warned_of_undersized_.test_and_set()) {
+      log(Level::kNotice,
+          "this driver allows %s too little room to save its waves, so kernels that use many "
+          "registers may fault when preempted: update Linux",
+          node.gfx.name().c_str());
+    }
+  }
+  if (result < 0)
+    Driver::refused(AMDKFD_IOC_CREATE_QUEUE, result, HSAKMT_STATUS_ERROR);
   queue->driver_id = args.queue_id;
   try {
     resource.QueueDoorBell = doorbell(machine, memory, gpu, args);

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "libhsakmt/memory/memory.h"
+#include "libhsakmt/save_area.h"
 
 namespace hsakmt {
 
@@ -11,8 +11,7 @@ struct Queue {
   uint32_t driver_id = 0;
   InternalMemory pointers;     // read and write, unless the caller has its own
   InternalMemory end_of_pipe;  // where the firmware keeps completions that are still due
-  InternalMemory save_area;
-  SaveAreaLayout layout;
+  SaveArea save_area;
 
   Mutex<Rank::kQueue> mutex;  // guards the mask
   std::vector<uint32_t> cu_mask;
@@ -34,6 +33,7 @@ class Queues {
                     const kfd_ioctl_create_queue_args& args);
 
   const Driver& driver_;
+  std::atomic_flag warned_of_undersized_;
 
   Mutex<Rank::kDoorbells> doorbell_mutex_;
   std::map<uint32_t, uint64_t> doorbell_pages_;  // by GPU id

@@ -31,35 +31,52 @@ bool shares_cpu_addresses(const kfd_process_device_apertures& apertures) {
 
 }  // namespace
 
-bool Process::admit(Node& node) {
+WhyHidden Process::admit(Node& node) {
   const uint32_t id = node.gpu_id();
   node.properties.Capability.ui32.SVMAPISupported &= settings.use_svm;
   if (apertures_.empty())
     apertures_ = read_apertures(driver);
   const auto found = apertures_.find(id);
-  if (found == apertures_.end()) {
-    log(Level::kWarning, "hiding GPU %#x: the driver has not given it to this process", id);
-    return false;
-  }
+  if (found == apertures_.end())
+    return "the driver has not given it to this process, which may have started before it appeared";
   const kfd_process_device_apertures& apertures = found->second;
   if (memory_ && shares_cpu_addresses(apertures) &&
-      !from_limits(apertures.gpuvm_base, apertures.gpuvm_limit)
-           .contains(memory_->space().range())) {
-    log(Level::kWarning, "hiding GPU %#x: it cannot reach the addresses that are in use", id);
-    return false;
-  }
+      !from_limits(apertures.gpuvm_base, apertures.gpuvm_limit).contains(memory_->space().range()))
+    return "it cannot reach the addresses that this process already uses";
   try {
     // Older drivers refuse an address space that a graphics library in the process is using.
     const bool shared = driver.has(KFDX_MINOR_GEM_VA);
     const Device& device =
         devices_.try_emplace(id, +node.properties.DrmRenderMinor, shared).first->second;
     device.render.describe(node.properties);
-    return true;
+    return std::nullopt;
   } catch (const Error& error) {
-    if (error.cause() != ENOENT && error.cause() != EPERM && error.cause() != EACCES)
-      throw;
-    log(Level::kError, "hiding GPU %#x: %s", id, error.what());
-    return false;
+    if (error.cause() == EPERM)
+      return kNotInContainer;
+    if (error.cause() == ENOENT)
+      return "no render node in /dev/dri, as in a container that was given other GPUs";
+    if (error.cause() == EACCES)
+      return error.what();
+    throw;
+  }
+}
+
+// Later GPUs take a hidden one's number, so a job could run on another card than was meant. Each is
+// reported once, and those with one reason share a line, because a container may hide many.
+void Process::report_hidden(const Topology& topology) {
+  std::map<std::string, std::vector<uint32_t>> by_reason;
+  for (const auto& [number, reason] : topology.hidden) {
+    if (reported_hidden_.insert(number).second)
+      by_reason[reason].push_back(number);
+  }
+  for (const auto& [reason, numbers] : by_reason) {
+    std::string list;
+    for (const uint32_t number : numbers)
+      list += (list.empty() ? "" : ", ") + std::to_string(number);
+    // The log cuts a long line short, and the reason must survive that.
+    log(Level::kNotice, "hiding the %s %.160s: %s",
+        numbers.size() == 1 ? "GPU of sysfs node" : "GPUs of sysfs nodes", list.c_str(),
+        reason.c_str());
   }
 }
 
@@ -157,6 +174,7 @@ void Process::add_heaps(const Machine& machine, const Gpu& gpu, Node& node) {
 const Machine& Process::read_machine() {
   Machine machine;
   machine.topology = read_topology(Detail::kEverything, [&](Node& node) { return admit(node); });
+  report_hidden(machine.topology);
   apply_gfx_overrides(machine.topology);
   link_gpus(machine);
   set_up_memory(machine);

@@ -35,6 +35,26 @@ void sample(kfdx_pc_sample_args& args, std::initializer_list<Translation> status
   Process::opened().driver.call(KFDX_IOC_PC_SAMPLE, &args, statuses);
 }
 
+// Linux's own 1.16 has no such ioctl, so the version proves nothing and we ask about no GPU. A
+// driver with the call refuses that with EINVAL. One without it gives ENOTTY, or in older kernels
+// EINVAL too, and then only a question about a real GPU tells the two apart.
+bool has_pc_sampling(Process& process) {
+  const Driver& driver = process.driver;
+  if (!driver.has(KFDX_MINOR_CONTIGUOUS))
+    return false;
+  const auto ask_about = [&](uint32_t gpu_id) {
+    kfdx_pc_sample_args args{.op = KFDX_PCS_QUERY_CAPABILITIES, .gpu_id = gpu_id};
+    return driver.attempt(KFDX_IOC_PC_SAMPLE, &args);
+  };
+  if (const int answer = ask_about(0); answer != -EINVAL)
+    return answer != -ENOTTY;
+  constexpr unsigned long kInNoDriver = _IO(AMDKFD_IOCTL_BASE, 0xff);
+  if (driver.attempt(kInNoDriver, nullptr) == -ENOTTY)
+    return true;
+  const std::vector<Gpu>& gpus = process.machine().gpus;
+  return !gpus.empty() && ask_about(gpus.front().id) != -EINVAL;
+}
+
 }  // namespace
 
 HSAKMT_STATUS hsaKmtPmcGetCounterProperties(HSAuint32 node, HsaCounterProperties** properties) {
@@ -112,15 +132,9 @@ HSAKMT_STATUS hsaKmtSPMSetDestBuffer(HSAuint32 node, HSAuint32 size, HSAuint32* 
   });
 }
 
-// Linux's own 1.16 has no such ioctl, so the version proves nothing. Asking about no GPU gets a
-// refusal from any driver, but ENOTTY only from one that does not know the call.
 HSAKMT_STATUS hsaKmtPcSamplingSupport() {
   return guarded([] {
-    const Driver& driver = Process::opened().driver;
-    kfdx_pc_sample_args args{.op = KFDX_PCS_QUERY_CAPABILITIES};
-    return driver.has(KFDX_MINOR_CONTIGUOUS) && driver.attempt(KFDX_IOC_PC_SAMPLE, &args) != -ENOTTY
-               ? HSAKMT_STATUS_SUCCESS
-               : HSAKMT_STATUS_NOT_SUPPORTED;
+    return has_pc_sampling(Process::opened()) ? HSAKMT_STATUS_SUCCESS : HSAKMT_STATUS_NOT_SUPPORTED;
   });
 }
 

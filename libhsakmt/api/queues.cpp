@@ -100,7 +100,7 @@ HSAKMT_STATUS hsaKmtGetQueueInfo(HSA_QUEUEID queue, HsaQueueInfo* info) {
                                              .queue_id = found->driver_id};
     process.driver.call(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, args);
     // The control stack grows down from where the waves' state begins.
-    const uint64_t waves = start + found->layout.control_stack;
+    const uint64_t waves = start + found->save_area.layout().control_stack;
     const std::lock_guard lock(found->mutex);
     out = {.NumCUAssigned = static_cast<uint32_t>(found->cu_mask.size() * 32),
            .CUMaskInfo = found->cu_mask.data(),

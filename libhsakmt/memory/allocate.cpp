@@ -62,6 +62,8 @@ uint64_t Memory::allocate(const Machine& machine, Request request) {
     fail(wants_vram ? HSAKMT_STATUS_NO_MEMORY : HSAKMT_STATUS_ERROR,
          "no address space holds %lu bytes", request.size);
   }
+  if (flags.OnlyAddress)
+    return reserve_addresses(request, wants_vram);
   if (wants_vram && !settings_.zero_frame_buffer)
     return allocate_vram(machine, *gpu, request);
   if (wants_vram)
@@ -85,6 +87,19 @@ uint32_t Memory::driver_flags(HsaMemFlags flags) const {
   if (flags.ui32.ExtendedCoherent)
     result |= KFDX_ALLOC_MEM_FLAGS_EXT_COHERENT;
   return result;
+}
+
+// ROCr reserves addresses on a CPU node, and later maps buffers there through libdrm.
+uint64_t Memory::reserve_addresses(const Request& request, bool for_vram) {
+  require(!request.flags.ui32.NoAddress, "OnlyAddress and NoAddress exclude each other");
+  Backing backing;
+  backing.addresses = failing_as(for_vram ? HSAKMT_STATUS_NO_MEMORY : HSAKMT_STATUS_ERROR, [&] {
+    return space_.take({.size = gpu_size(request),
+                        .alignment = request.alignment,
+                        .fixed = request.fixed,
+                        .coherent = !for_vram && !request.flags.ui32.CoarseGrain});
+  });
+  return publish({HSA_POINTER_RESERVED_ADDR, request.node, request.flags}, std::move(backing));
 }
 
 // Where GPUs use the CPU's page tables, the driver need not hear of host memory.
@@ -113,6 +128,7 @@ uint64_t Memory::allocate_host(const Machine& machine, const Request& request) {
   const uint64_t start = backing.addresses.start();
   if (paged)
     place_pages(machine, request, start);
+  backing.withhold_at_fork = paged && request.size < kHugePageSize;
   if (paged && flags.AQLQueueMemory)
     map_fresh_pages({start + request.size, request.size}, PROT_NONE);
   const uint32_t kind = paged ? KFD_IOC_ALLOC_MEM_FLAGS_USERPTR : KFD_IOC_ALLOC_MEM_FLAGS_GTT;
@@ -129,7 +145,6 @@ uint64_t Memory::allocate_host(const Machine& machine, const Request& request) {
 
 uint64_t Memory::allocate_vram(const Machine& machine, const Gpu& gpu, const Request& request) {
   const auto& flags = request.flags.ui32;
-  require(!flags.OnlyAddress || !flags.NoAddress, "OnlyAddress and NoAddress exclude each other");
   if (!machine.discrete && machine.node(gpu.node).gfx.major < 9)
     fail(HSAKMT_STATUS_NO_MEMORY, "behind an IOMMU, gfx7 and gfx8 can use only host memory");
 
@@ -138,12 +153,6 @@ uint64_t Memory::allocate_vram(const Machine& machine, const Gpu& gpu, const Req
                                                : space_.take({.size = size,
                                                               .alignment = request.alignment,
                                                               .fixed = request.fixed})};
-  Index::Description description{.node = gpu.node, .flags = request.flags};
-  if (flags.OnlyAddress) {
-    description.type = HSA_POINTER_RESERVED_ADDR;
-    return publish(description, std::move(backing));
-  }
-
   uint32_t kind = KFD_IOC_ALLOC_MEM_FLAGS_VRAM;
   if (flags.HostAccess)
     kind |= KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC;
@@ -156,7 +165,7 @@ uint64_t Memory::allocate_vram(const Machine& machine, const Gpu& gpu, const Req
   // A debugger reads hidden VRAM through a mapping that the program cannot use.
   if (!flags.NoAddress)
     map_for_cpu(backing, gpu, request.size, flags.HostAccess ? kReadWrite : PROT_NONE);
-  return publish(description, std::move(backing));
+  return publish({.node = gpu.node, .flags = request.flags}, std::move(backing));
 }
 
 uint64_t Memory::map_registers(const Gpu& gpu, uint32_t kind, uint64_t size, uint64_t offset) {
@@ -201,6 +210,17 @@ void Memory::free(uint64_t address) {
   }
   if (!scratch_.free(address))
     fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED, "no allocation starts at %#lx", address);
+}
+
+// A fork write-protects the pages that the child inherits. If GPUs use them, Linux stops all queues
+// of the process until it has copied them. Small allocations hold the rings and signals, so a child
+// gets none of those, as with AMD's library. Saying so only now spares each a system call.
+void Memory::prepare_for_fork() {
+  index_.for_each([](Allocation& allocation) {
+    Backing& backing = allocation.backing;
+    if (std::exchange(backing.withhold_at_fork, false))
+      madvise(pointer_to(backing.addresses.start()), backing.addresses.range().size, MADV_DONTFORK);
+  });
 }
 
 void Memory::replace_cpu_page(uint64_t page, bool with_buffer) {

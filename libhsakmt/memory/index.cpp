@@ -173,6 +173,18 @@ std::vector<Range> Index::user_ranges_at(uint64_t address) const {
   return ranges;
 }
 
+void Index::for_each(const std::function<void(Allocation&)>& visit) {
+  for (size_t number = 0;; ++number) {
+    std::unique_lock lock(mutex_);
+    if (number == records_.size())
+      return;
+    Allocation& record = records_[number];
+    lock.unlock();
+    if (const Locked allocation(record); is_live(record.generation))
+      visit(record);
+  }
+}
+
 Locked Index::named(uint64_t address, uint64_t size) const {
   if (user_count_ && users_.at(address)) {
     if (Locked user = size ? user_range({address, size}) : only_user_range_at(address))

@@ -15,6 +15,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 
 #include "libhsakmt/memory/address_space.h"
@@ -30,6 +31,7 @@ struct Backing {
   Buffer buffer;
   int device_fd = -1;  // the file through which the CPU maps the buffer, if it does
   int protection = PROT_NONE;
+  bool withhold_at_fork = false;    // the child of the next fork must not inherit the pages
   std::vector<std::byte> metadata;  // of an imported dma-buf
 };
 
@@ -102,6 +104,8 @@ class Index {
   Locked user_range(Range range) const;
   // All user ranges that begin at this CPU address.
   std::vector<Range> user_ranges_at(uint64_t address) const;
+  // Visits each allocation under its lock. One that is made meanwhile may be left out.
+  void for_each(const std::function<void(Allocation&)>& visit);
 
  private:
   Allocation* find_user(uint64_t address) const;

@@ -31,7 +31,8 @@ class Memory {
         index_(sets.none()),
         scratch_(driver, space_) {}
 
-  const AddressSpace& space() const { return space_; }
+  const Driver& driver() const { return driver_; }
+  AddressSpace& space() { return space_; }
   const Index& index() const { return index_; }
 
   uint64_t allocate(const Machine& machine, Request request);
@@ -39,6 +40,7 @@ class Memory {
   // driver's is used. The pages are mapped on the GPU and its peers, and stay for good.
   uint64_t map_registers(const Gpu& gpu, uint32_t kind, uint64_t size, uint64_t offset = 0);
   void free(uint64_t address);
+  void prepare_for_fork();
   void replace_cpu_page(uint64_t page, bool with_buffer);
 
   // `gpus` may be empty. With `as_svm`, a user pointer is only the fallback.
@@ -59,6 +61,7 @@ class Memory {
                       const GpuSet* gpus);
 
  private:
+  uint64_t reserve_addresses(const Request& request, bool for_vram);
   uint64_t allocate_plain(const Machine& machine, const Request& request);
   uint64_t allocate_host(const Machine& machine, const Request& request);
   uint64_t allocate_vram(const Machine& machine, const Gpu& gpu, const Request& request);

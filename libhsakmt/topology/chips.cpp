@@ -59,6 +59,30 @@ bool is_cdna(Gfx gfx) {
   return gfx.major == 9 && (gfx.minor >= 4 || gfx.stepping == 8 || gfx.stepping == 10);
 }
 
+bool is_gfx125x(Gfx gfx) { return gfx.major == 12 && gfx.minor == 5; }
+
+SaveAreaLayout computed_layout(Gfx gfx, const HsaNodeProperties& node, uint32_t vgpr_bytes) {
+  if (gfx.major < 8 || node.NumSIMDPerCU == 0)
+    return {};
+  const bool rdna = gfx.major >= 10;
+  const uint32_t cus = node.NumFComputeCores / node.NumSIMDPerCU / node.NumXcc;
+  const uint32_t waves =
+      rdna ? cus * (is_gfx125x(gfx) ? 64 : 32) : std::min(cus * 40, node.NumShaderBanks * 512);
+
+  uint32_t stack =
+      align_up(sizeof(HsaUserContextSaveAreaHeader) + 8 + waves * (rdna ? 12 : 8), kPageSize);
+  if (gfx.major == 10)
+    stack = std::min(stack, 0x7000U);  // all that the hardware can address
+
+  const uint32_t hardware_registers = is_gfx125x(gfx) ? 32 << 10 : 4 << 10;
+  const uint32_t lds = std::max(node.LDSSizeInKB, 64U) << 10;
+  const uint32_t per_cu = vgpr_bytes + sgpr_bytes_per_cu(gfx) + lds + hardware_registers;
+  return {.control_stack = stack,
+          .context = stack + static_cast<uint32_t>(align_up(cus * per_cu, kPageSize)),
+          .debug = static_cast<uint32_t>(align_up(waves * 32, 64)),
+          .dies = node.NumXcc};
+}
+
 }  // namespace
 
 std::string Gfx::name() const {
@@ -81,10 +105,12 @@ Chip identify_chip(uint16_t device_id, uint32_t target_version) {
 
 uint32_t vgpr_bytes_per_cu(Gfx gfx) {
   constexpr Gfx kLargeRdna[] = {{11, 0, 0}, {11, 0, 1}, {11, 5, 1}, {12, 0, 0}, {12, 0, 1}};
-  if (is_cdna(gfx))
+  if (is_cdna(gfx) || is_gfx125x(gfx))
     return 512 << 10;
   return std::ranges::count(kLargeRdna, gfx) ? 384 << 10 : 256 << 10;
 }
+
+uint32_t sgpr_bytes_per_cu(Gfx gfx) { return is_gfx125x(gfx) ? 32 << 10 : 16 << 10; }
 
 uint64_t address_alignment(Gfx gfx) {
   return gfx == kTonga || gfx == Gfx{8, 0, 1} ? 32 << 10 : kPageSize;
@@ -104,28 +130,21 @@ uint64_t SaveAreaLayout::total() const {
 
 SaveAreaLayout save_area_layout(Gfx gfx, const HsaNodeProperties& node, uint32_t reported_context,
                                 uint32_t reported_control_stack) {
-  if (gfx.major < 8 || node.NumSIMDPerCU == 0)
-    return {};
-  const bool rdna = gfx.major >= 10;
-  const uint32_t cus = node.NumFComputeCores / node.NumSIMDPerCU / node.NumXcc;
-  const uint32_t waves = rdna ? cus * 32 : std::min(cus * 40, node.NumShaderBanks * 512);
+  SaveAreaLayout layout = computed_layout(gfx, node, vgpr_bytes_per_cu(gfx));
+  if (reported_control_stack) {
+    layout.context += reported_control_stack - layout.control_stack;
+    layout.control_stack = reported_control_stack;
+  }
+  if (reported_context)
+    layout.context = reported_context;
+  return layout;
+}
 
-  uint32_t stack =
-      align_up(sizeof(HsaUserContextSaveAreaHeader) + 8 + waves * (rdna ? 12 : 8), kPageSize);
-  if (gfx.major == 10)
-    stack = std::min(stack, 0x7000U);  // all that the hardware can address
-
-  constexpr uint32_t kHardwareRegisterBytes = 4096;
-  const uint32_t lds = std::max(node.LDSSizeInKB, 64U) << 10;
-  const uint32_t per_cu = vgpr_bytes_per_cu(gfx) + kSgprBytesPerCu + lds + kHardwareRegisterBytes;
-  const auto wave_state = static_cast<uint32_t>(align_up(cus * per_cu, kPageSize));
-
-  if (reported_control_stack)
-    stack = reported_control_stack;
-  return {.control_stack = stack,
-          .context = reported_context ? reported_context : stack + wave_state,
-          .debug = static_cast<uint32_t>(align_up(waves * 32, 64)),
-          .dies = node.NumXcc};
+// Linux began to check the sizes in 6.12, and at first gave gfx1151 256 KiB of VGPRs in each CU.
+std::optional<SaveAreaLayout> undersized_save_area_layout(Gfx gfx, const HsaNodeProperties& node) {
+  if (gfx != Gfx{11, 5, 1})
+    return std::nullopt;
+  return computed_layout(gfx, node, 256 << 10);
 }
 
 }  // namespace hsakmt

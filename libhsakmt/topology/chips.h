@@ -5,6 +5,7 @@
 #include <hsakmt/hsakmttypes.h>
 
 #include <compare>
+#include <optional>
 #include <string>
 
 namespace hsakmt {
@@ -30,7 +31,7 @@ struct Chip {
 Chip identify_chip(uint16_t device_id, uint32_t target_version);
 
 uint32_t vgpr_bytes_per_cu(Gfx gfx);
-constexpr uint32_t kSgprBytesPerCu = 0x4000;
+uint32_t sgpr_bytes_per_cu(Gfx gfx);
 
 // Some gfx8 chips have a TLB fault that makes their pages 32 KiB in effect.
 uint64_t address_alignment(Gfx gfx);
@@ -52,5 +53,7 @@ struct SaveAreaLayout {
 // The driver refuses any other sizes, so those that it reports win over those that we compute.
 SaveAreaLayout save_area_layout(Gfx gfx, const HsaNodeProperties& node, uint32_t reported_context,
                                 uint32_t reported_control_stack);
+// The smaller layout on which some drivers that report no sizes insist, if there is one.
+std::optional<SaveAreaLayout> undersized_save_area_layout(Gfx gfx, const HsaNodeProperties& node);
 
 }  // namespace hsakmt

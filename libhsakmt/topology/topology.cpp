@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "libhsakmt/topology/topology.h"
 
+#include <array>
 #include <cstring>
 
 #include "libhsakmt/base/error.h"
@@ -84,13 +85,14 @@ HsaNodeProperties parse_node(const Properties& file) {
   return node;
 }
 
-bool identify_gpu(Node& node, const Properties& file) {
+WhyHidden identify_gpu(Node& node, const Properties& file) {
   HsaNodeProperties& properties = node.properties;
   const Chip chip = identify_chip(properties.DeviceId, file["gfx_target_version"]);
   if (chip.gfx.major == 0) {
-    log(Level::kError, "hiding GPU 1002:%04x: its gfx version is unknown; update Linux",
-        properties.DeviceId);
-    return false;
+    std::array<char, 80> reason;
+    snprintf(reason.data(), reason.size(), "the gfx version of 1002:%04x is unknown; update Linux",
+             properties.DeviceId);
+    return reason.data();
   }
   node.gfx = chip.gfx;
   properties.EngineId.ui32.Major = chip.gfx.major;
@@ -105,10 +107,12 @@ bool identify_gpu(Node& node, const Properties& file) {
   }
   properties.NumXcc = std::max(1U, uint32_t{properties.NumXcc});
   properties.VGPRSizePerCU = vgpr_bytes_per_cu(chip.gfx);
-  properties.SGPRSizePerCU = kSgprBytesPerCu;
+  properties.SGPRSizePerCU = sgpr_bytes_per_cu(chip.gfx);
   node.save_area =
       save_area_layout(chip.gfx, properties, file["cwsr_size"], file["ctl_stack_size"]);
-  return true;
+  if (!file["cwsr_size"])
+    node.undersized_save_area = undersized_save_area_layout(chip.gfx, properties);
+  return std::nullopt;
 }
 
 HsaMemoryProperties parse_bank(const Properties& file) {
@@ -192,15 +196,22 @@ class Reader {
     const auto gpu_id = nodes_.read_number(std::to_string(number) + "/gpu_id");
     const auto text = gpu_id ? nodes_.read(std::to_string(number) + "/properties") : std::nullopt;
     if (!text) {
-      log(Level::kInfo, "hiding sysfs node %u: its files are not readable", number);
+      topology_.hidden[number] = kNotInContainer;
       return;
     }
     const Properties file(*text);
     Node node;
     node.properties = parse_node(file);
     node.properties.KFDGpuID = *gpu_id;
-    if (node.gpu_id() && !(identify_gpu(node, file) && admit(node)))
-      return;
+    if (node.gpu_id()) {
+      WhyHidden reason = identify_gpu(node, file);
+      if (!reason)
+        reason = admit(node);
+      if (reason) {
+        topology_.hidden[number] = std::move(*reason);
+        return;
+      }
+    }
     Source& source = sources_.emplace_back();
     source.number = number;
     source.banks = count_in(file, "mem_banks_count");

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -18,15 +19,20 @@ struct Node {
   std::vector<HsaIoLinkProperties> links;
   Gfx gfx;  // the real version, whatever an override puts into `properties`
   SaveAreaLayout save_area;
+  std::optional<SaveAreaLayout> undersized_save_area;  // to try if the driver refuses that one
   int numa_node = -1;  // Linux's, for memory near this node; -1 where there is no choice
 
   uint32_t gpu_id() const { return properties.KFDGpuID; }
   bool operator==(const Node& other) const;
 };
 
+// The reason for a GPU that device rules or a missing render node keep from the process.
+inline constexpr char kNotInContainer[] = "not given to this container or cgroup";
+
 struct Topology {
   HsaSystemProperties system{};
   std::vector<Node> nodes;
+  std::map<uint32_t, std::string> hidden;  // why a node is left out, by its number in sysfs
 
   bool operator==(const Topology& other) const;
 };
@@ -36,8 +42,9 @@ enum class Detail {
   kEverything,
 };
 
-// Is asked about each GPU node, may complete it, and hides it by returning false.
-using AdmitGpu = std::function<bool(Node&)>;
+// Is asked about each GPU node, may complete it, and hides it by returning a reason.
+using WhyHidden = std::optional<std::string>;
+using AdmitGpu = std::function<WhyHidden(Node&)>;
 
 Topology read_topology(Detail detail, const AdmitGpu& admit);
 

@@ -34,22 +34,20 @@ Usage usage(const Gpu& gpu) {
   return now;
 }
 
-TEST(Reports, ChildReadsHostMemoryAndTheParentsQueueRunsOn) {
+TEST(Reports, ChildReadsLargeHostMemoryAndTheParentsQueueStillWorks) {
   SdmaQueue queue(open_gpus().at(0));
   const Buffer buffers[] = {Buffer::host(kPage), Buffer::host(4 * kMiB)};
   for (uint32_t round = 1; round <= 3; ++round) {
     for (const Buffer& buffer : buffers)
       queue.fill(buffer.data(), round, buffer.size());
     ASSERT_TRUE(queue.finish());
-    const auto filled = [&] {
-      return std::ranges::all_of(buffers, [&](const Buffer& buffer) {
-        return buffer.as().front() == round && buffer.as().back() == round;
-      });
+    const auto filled = [&](const Buffer& buffer) {
+      return buffer.as().front() == round && buffer.as().back() == round;
     };
-    EXPECT_TRUE(filled());
+    EXPECT_TRUE(std::ranges::all_of(buffers, filled));
     const pid_t child = checked(fork(), "fork");
     if (child == 0)
-      _exit(filled() && hsaKmtOpenKFD() == HSAKMT_STATUS_SUCCESS ? 0 : 1);
+      _exit(filled(buffers[1]) && hsaKmtOpenKFD() == HSAKMT_STATUS_SUCCESS ? 0 : 1);
     int status = -1;
     waitpid(child, &status, 0);
     EXPECT_EQ(status, 0);
@@ -59,7 +57,7 @@ TEST(Reports, ChildReadsHostMemoryAndTheParentsQueueRunsOn) {
 TEST(Reports, MemoryIsReleasedWhileItsAddressesStayReserved) {
   const Gpu& gpu = open_gpus().at(0);
   constexpr size_t kSize = 2 * kMiB;
-  const Buffer reserved(gpu.node, kSize, {.ui32 = {.NonPaged = 1, .OnlyAddress = 1}});
+  const Buffer reserved(0, size_t{64} << 30, {.ui32 = {.OnlyAddress = 1}});  // as ROCr does
   HsaAMDGPUDeviceHandle handle = nullptr;
   KFD_CHECK(hsaKmtGetAMDGPUDeviceHandle(gpu.node, &handle));
   usage(gpu);  // lets the C++ library map what it needs for this

@@ -29,7 +29,7 @@ struct ChipSizes {
 
 void PrintTo(const ChipSizes& chip, std::ostream* out) { *out << chip.gfx; }
 
-// The sizes are those that kfd_queue.c in Linux 6.12 insists on.
+// The sizes are those that kfd_queue.c in Linux 6.12 insists on, or for gfx1250 in later ones.
 class QueueSizes : public Calls, public testing::WithParamInterface<ChipSizes> {};
 constexpr ChipSizes kChips[] = {{80002, 32, 4, 1, 0x3000, 0xaa3000, 0xaad000, 0x8000},
                                 {80003, 36, 4, 1, 0x3000, 0xbf7000, 0xc03000, 0x1000},
@@ -44,7 +44,8 @@ constexpr ChipSizes kChips[] = {{80002, 32, 4, 1, 0x3000, 0xaa3000, 0xaad000, 0x
                                 {110000, 96, 6, 1, 0xa000, 0x2bea000, 0x2c02000, 0x1000},
                                 {110002, 32, 2, 1, 0x4000, 0xaa4000, 0xaac000, 0x1000},
                                 {110501, 40, 2, 1, 0x4000, 0x124c000, 0x1256000, 0x1000},
-                                {120001, 64, 4, 1, 0x7000, 0x1d47000, 0x1d57000, 0x1000}};
+                                {120001, 64, 4, 1, 0x7000, 0x1d47000, 0x1d57000, 0x1000},
+                                {120500, 32, 2, 1, 0x7000, 0x1407000, 0x1417000, 0x1000}};
 INSTANTIATE_TEST_SUITE_P(Gfx, QueueSizes, testing::ValuesIn(kChips));
 
 TEST_P(QueueSizes, AreLinuxs) {
@@ -75,6 +76,61 @@ TEST_F(Calls, ReportedSaveAreaSizesWin) {
   create_queue(HSA_QUEUE_COMPUTE_AQL, 2);
   EXPECT_EQ(last_queue().ctl_stack_size, 16384);
   EXPECT_EQ(kfd.buffer_at(last_queue().ctx_save_restore_address).args.size, 0x805000);
+}
+
+TEST_F(Calls, Gfx1151GetsTheSmallerSaveAreaOnWhichSomeKernelsInsist) {
+  constexpr uint32_t kWith256KiBOfVgprs = 0xd4c000;
+  start_with({{.gfx = 110501, .cus = 40, .engines = 2},
+              {.gfx = 110501, .cus = 40, .engines = 2, .more = "cwsr_size 19185664\n"}});
+  kfd.on<kfd_ioctl_create_queue_args>(AMDKFD_IOC_CREATE_QUEUE, [](auto& args) {
+    return args.ctx_save_restore_size == kWith256KiBOfVgprs ? FakeKfd::kGoOn : -EINVAL;
+  });
+  EXPECT_THAT(stderr_of([] { create_queue(HSA_QUEUE_COMPUTE_AQL); }),
+              testing::HasSubstr("update Linux"));
+  const size_t buffers = kfd.buffers.size();
+  EXPECT_EQ(stderr_of([] { create_queue(HSA_QUEUE_COMPUTE_AQL); }), "");
+  EXPECT_EQ(kfd.buffers.size(), buffers + 2) << "the refused area is released";
+  const uint64_t area = last_queue().ctx_save_restore_address;
+  EXPECT_EQ(kfd.buffer_at(area).args.size, 0xd56000);
+  EXPECT_EQ(reinterpret_cast<const HsaUserContextSaveAreaHeader*>(area)->DebugOffset,
+            kWith256KiBOfVgprs);
+  EXPECT_THROW(create_queue(HSA_QUEUE_COMPUTE_AQL, 2), std::runtime_error)
+      << "a size that the driver reports is not second-guessed";
+}
+
+// Linux's kfd_queue_buffer_svm_get() wants all of it accessible and always mapped.
+TEST_F(Calls, SaveAreaIsSharedVirtualMemoryThatStartsInVram) {
+  start_with({{.cus = 104, .engines = 8, .capability = kSvmCapable}});
+  std::map<uint32_t, uint32_t> attributes;
+  kfd.on<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM, [&](kfd_ioctl_svm_args& args) {
+    const auto* header = reinterpret_cast<const HsaUserContextSaveAreaHeader*>(args.start_addr);
+    EXPECT_EQ(header->DebugOffset, 0x3c91000) << "a later write would undo the prefetch";
+    for (const kfd_ioctl_svm_attribute& attribute : std::span(&args.attrs[0], args.nattr))
+      attributes[attribute.type] = attribute.value;
+    return 0;
+  });
+  const HSA_QUEUEID queue = create_queue(HSA_QUEUE_COMPUTE_AQL).QueueId;
+  const uint64_t area = last_queue().ctx_save_restore_address;
+  EXPECT_EQ(last<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM).start_addr, area);
+  EXPECT_EQ(last<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM).size, 0x3cb1000);
+  EXPECT_EQ(attributes[KFD_IOCTL_SVM_ATTR_ACCESS], FakeKfd::gpu_id(1));
+  EXPECT_EQ(attributes[KFD_IOCTL_SVM_ATTR_PREFETCH_LOC], FakeKfd::gpu_id(1));
+  EXPECT_TRUE(attributes[KFD_IOCTL_SVM_ATTR_SET_FLAGS] & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED);
+  EXPECT_THROW(kfd.buffer_at(area), std::runtime_error);
+  in_child([&] { EXPECT_FALSE(readable(reinterpret_cast<void*>(area))); });
+  ASSERT_OK(hsaKmtDestroyQueue(queue));
+  EXPECT_FALSE(readable(reinterpret_cast<void*>(area)));
+
+  kfd.refuse(AMDKFD_IOC_SVM, ENOMEM);
+  create_queue(HSA_QUEUE_COMPUTE_AQL);
+  EXPECT_EQ(kfd.buffer_at(last_queue().ctx_save_restore_address).args.size, 0x3cb1000);
+}
+
+TEST_F(Calls, SaveAreaIsAUserPointerWhereNothingCanBeAlwaysMapped) {
+  kfd.minor_version = 10;
+  start_with({{.capability = kSvmCapable}});
+  create_queue(HSA_QUEUE_COMPUTE_AQL);
+  EXPECT_TRUE(kfd.sent_bytes(AMDKFD_IOC_SVM).empty());
 }
 
 TEST_F(Calls, DoorbellsGoByOffsetFromGfx9AndByIdBefore) {
@@ -362,6 +418,18 @@ TEST_F(Calls, PcSamplingReportsTheDriversAnswer) {
   EXPECT_OK(hsaKmtPcSamplingSupport());
   kfd.refuse(KFDX_IOC_PC_SAMPLE, ENOTTY);
   EXPECT_EQ(hsaKmtPcSamplingSupport(), HSAKMT_STATUS_NOT_SUPPORTED);
+}
+
+TEST_F(Calls, PcSamplingIsDetectedWhicheverErrnoUnknownIoctlsGet) {
+  start_with();
+  for (const int unknown : {ENOTTY, EINVAL}) {
+    kfd.refuse(_IO(AMDKFD_IOCTL_BASE, 0xff), unknown);
+    kfd.refuse(KFDX_IOC_PC_SAMPLE, unknown);
+    EXPECT_EQ(hsaKmtPcSamplingSupport(), HSAKMT_STATUS_NOT_SUPPORTED) << unknown;
+    kfd.on<kfdx_pc_sample_args>(KFDX_IOC_PC_SAMPLE,
+                                [](auto& args) { return args.gpu_id ? -ENOSPC : -EINVAL; });
+    EXPECT_OK(hsaKmtPcSamplingSupport()) << unknown;
+  }
 }
 
 TEST_F(Calls, IommuCountersAreReadThroughPerf) {

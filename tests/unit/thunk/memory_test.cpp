@@ -144,6 +144,21 @@ TEST_P(EitherSpace, AddressesCanBeAlignedOrFixed) {
   EXPECT_EQ(again, memory);
 }
 
+// The flags and node 0 are those of ROCr's VMemoryAddressReserve().
+TEST_P(EitherSpace, AddressReservationHoldsNoMemoryOnAnyNode) {
+  start_with();
+  const size_t buffers = kfd.buffers.size();
+  constexpr uint64_t kSize = 65536 * kMiB;
+  for (const auto& [node, non_paged] : {std::pair(0, 0U), {1, 0}, {1, 1}}) {
+    char* start = allocate(kSize, node, {.ui32 = {.NonPaged = non_paged, .OnlyAddress = 1}});
+    EXPECT_EQ(query(start + kSize - 1).Type, HSA_POINTER_RESERVED_ADDR);
+    EXPECT_FALSE(readable(start));
+    EXPECT_EQ(kfd.buffers.size(), buffers);
+    EXPECT_EQ(hsaKmtMapMemoryToGPU(start, kSize, nullptr), HSAKMT_STATUS_INVALID_PARAMETER);
+    EXPECT_OK(hsaKmtFreeMemory(start, kSize));
+  }
+}
+
 TEST_P(EitherSpace, AbsurdSizesAreRefused) {
   start_with();
   void* memory = nullptr;
@@ -325,6 +340,37 @@ TEST_F(Memory, HalfDoneMappingCanBeUndone) {
   EXPECT_EQ(hsaKmtMapMemoryToGPU(memory, kPage, nullptr), HSAKMT_STATUS_ERROR);
   EXPECT_OK(hsaKmtUnmapMemoryToGPU(memory));
   EXPECT_OK(hsaKmtFreeMemory(memory, kPage));
+}
+
+TEST_F(Memory, HugeUserPointerIsSplitAndItsPiecesStayInStep) {
+  start_with({{}, {}});
+  const size_t buffers = kfd.buffers.size();
+  constexpr uint64_t kSize = kMiB << 20;
+  constexpr uint64_t kPiece = kSize / 2 - 2 * kMiB;  // that of AMD's library
+  void* start = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ASSERT_NE(start, MAP_FAILED);
+  kfd.fail_countdown = 3;
+  EXPECT_EQ(hsaKmtRegisterMemory(start, kSize), HSAKMT_STATUS_ERROR);
+  EXPECT_EQ(kfd.buffers.size(), buffers);
+
+  ASSERT_OK(hsaKmtRegisterMemory(start, kSize));
+  const uint64_t place = query(start).GPUAddress;
+  const auto expect_pieces_on = [&](size_t gpus) {
+    for (const uint64_t offset : {0UL, kPiece, 2 * kPiece}) {
+      const FakeKfd::Buffer& piece = kfd.buffer_at(place + offset);
+      EXPECT_EQ(piece.args.mmap_offset, address(start) + offset);
+      EXPECT_EQ(piece.args.size, std::min(kPiece, kSize - offset));
+      EXPECT_EQ(piece.mapped.size(), gpus);
+    }
+  };
+  kfd.fail_countdown = 3;
+  EXPECT_EQ(hsaKmtMapMemoryToGPU(start, kSize, nullptr), HSAKMT_STATUS_ERROR);
+  expect_pieces_on(0);
+  ASSERT_OK(hsaKmtMapMemoryToGPU(start, kSize, nullptr));
+  expect_pieces_on(2);
+  EXPECT_OK(hsaKmtDeregisterMemory(start));
+  EXPECT_EQ(kfd.buffers.size(), buffers);
+  munmap(start, kSize);
 }
 
 TEST_F(Memory, OverlappingRegistrationsAgreeWithAList) {

@@ -158,23 +158,27 @@ TEST_F(Threads, SnapshotsComeAndGoUnderReaders) {
   race(100, {renew, renew, look});
 }
 
-TEST_F(Threads, ChildReadsHostMemoryAndMustOpenAgain) {
+TEST_F(Threads, ChildReadsOnlyLargeHostMemoryAndMustOpenAgain) {
   start_with();
-  char* small = allocate(kPage);
-  char* large = allocate(4 * kMiB);
-  small[kPage - 1] = large[4 * kMiB - 1] = 42;
+  char* small = allocate(2 * kMiB - kPage);
+  char* large = allocate(2 * kMiB);
+  small[0] = large[2 * kMiB - 1] = 42;
   const int inherited = kfd.kfd_fd;
   in_child([&] {
     EXPECT_EQ(fcntl(inherited, F_GETFD), -1);
-    EXPECT_EQ(small[kPage - 1] + large[4 * kMiB - 1], 84);
+    EXPECT_FALSE(readable(small));
+    EXPECT_EQ(large[2 * kMiB - 1], 42);
     EXPECT_EQ(hsaKmtFreeMemory(small, kPage), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
     EXPECT_OK(hsaKmtCloseKFD());  // The open that it inherited.
     EXPECT_EQ(hsaKmtCloseKFD(), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
     ASSERT_OK(hsaKmtOpenKFD());
     EXPECT_EQ(query(small).Type, HSA_POINTER_UNKNOWN);
     cycle(kPage);
-    EXPECT_EQ(small[kPage - 1], 42);
+    EXPECT_EQ(large[2 * kMiB - 1], 42);
   });
+  EXPECT_EQ(small[0], 42);
+  char* later = allocate(kPage);
+  in_child([&] { EXPECT_FALSE(readable(small) || readable(later)); });
   EXPECT_OK(hsaKmtFreeMemory(small, kPage));
 }
 

@@ -52,8 +52,14 @@ class Topology : public Thunk {
     return id.Major * 10000 + id.Minor * 100 + id.Stepping;
   }
 
-  void expect_only_the_middle_gpu() {
-    start_with({{.gfx = 110000}, {.gfx = 110001}, {.gfx = 110002}});
+  void expect_only_the_middle_gpu(const std::string& notice) {
+    EXPECT_THAT(stderr_of([&] {
+                  start_with({{.gfx = 110000}, {.gfx = 110001}, {.gfx = 110002}});
+                }),
+                testing::MatchesRegex(notice));
+    ASSERT_OK(hsaKmtReleaseSystemProperties());
+    HsaSystemProperties system;
+    EXPECT_EQ(stderr_of([&] { EXPECT_OK(hsaKmtAcquireSystemProperties(&system)); }), "");
     HsaNodeProperties none;
     EXPECT_EQ(hsaKmtGetNodeProperties(2, &none), HSAKMT_STATUS_INVALID_NODE_UNIT);
     EXPECT_EQ(gfx(1), 110001);
@@ -228,25 +234,44 @@ TEST_F(Topology, OldCardLeavesTheNewOneUsable) {
 }
 
 TEST_F(Topology, DeviceIdNamesTheChipOnKernelsThatDoNot) {
-  start_with({{.gfx = 90000, .device_id = 0x66af, .more = "gfx_target_version 0\n"},
-              {.gfx = 90000, .device_id = 0x1234, .more = "gfx_target_version 0\n"}});
+  const std::string text = stderr_of([&] {
+    start_with({{.gfx = 90000, .device_id = 0x66af, .more = "gfx_target_version 0\n"},
+                {.gfx = 90000, .device_id = 0x1234, .more = "gfx_target_version 0\n"}});
+  });
+  EXPECT_THAT(text, HasSubstr("sysfs node 2: the gfx version of 1002:1234 is unknown"));
   EXPECT_EQ(gfx(1), 90006);
   EXPECT_EQ(links(0).size(), 1) << "the unknown chip is hidden";
 }
 
 TEST_F(Topology, ContainerWithOneRenderNode) {
   kfd.open_errors = {{"renderD128", ENOENT}, {"renderD130", ENOENT}};
-  expect_only_the_middle_gpu();
+  expect_only_the_middle_gpu("hsakmt: hiding the GPUs of sysfs nodes 1, 3: no render node[^\n]*\n");
 }
 
 TEST_F(Topology, ContainerWithDeviceRules) {
-  kfd.open_errors = {{"1/gpu_id", EPERM}, {"3/gpu_id", EPERM}};
-  expect_only_the_middle_gpu();
+  kfd.open_errors = {{"1/gpu_id", EPERM}, {"renderD130", EPERM}};
+  expect_only_the_middle_gpu(
+      "hsakmt: hiding the GPUs of sysfs nodes 1, 3: not given to this container or cgroup\n");
 }
 
 TEST_F(Topology, ContainerWithForbiddenRenderNodes) {
   kfd.open_errors = {{"renderD128", EACCES}, {"renderD130", EACCES}};
-  expect_only_the_middle_gpu();
+  kfd.write("/dev/dri/renderD128", "");
+  ASSERT_EQ(chmod(kfd.path_of("/dev/dri/renderD128").c_str(), 0660), 0);
+  expect_only_the_middle_gpu(
+      "hsakmt: hiding the GPU of sysfs node 1: cannot open /dev/dri/renderD128 .join its group.*\n"
+      "hsakmt: hiding the GPU of sysfs node 3: cannot open /dev/dri/renderD130.*EACCES.\n");
+}
+
+TEST_F(Topology, GpuThatAppearsAfterTheOpenIsReportedAsHidden) {
+  start_with();
+  kfd.add_gpu();
+  kfd.publish();
+  ASSERT_OK(hsaKmtReleaseSystemProperties());
+  HsaSystemProperties system{};
+  EXPECT_THAT(stderr_of([&] { EXPECT_OK(hsaKmtAcquireSystemProperties(&system)); }),
+              HasSubstr("sysfs node 2: the driver has not given it to this process"));
+  EXPECT_EQ(system.NumNodes, 2);
 }
 
 TEST_F(Topology, LackOfDescriptorsHidesNoGpu) {
