@@ -28,7 +28,8 @@ set(linux COMMAND ${compare} linux OPTIONS --driver amdgpu)
 kfdkit_guest_test(thunk/linux ONE_CPU KERNELS 6.12 ${linux})
 kfdkit_guest_test(thunk/linux ONE_CPU FULL KERNELS 6.1 ${linux})
 kfdkit_guest_test(thunk/linux-numa FULL KERNELS 6.12 ${linux} --numa 2)
-kfdkit_guest_test(thunk/module ONE_CPU COMMAND ${compare} module mi210 OPTIONS ${control})
+kfdkit_guest_test(thunk/module ONE_CPU OPTIONS ${control}
+  COMMAND ${compare} module mi210 mi210:svm=off:p2p=off:bar=small:ipc=off)
 kfdkit_guest_test(thunk/profiles ONE_CPU FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
   OPTIONS ${control})
 kfdkit_guest_test(thunk/hip ONE_CPU FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)

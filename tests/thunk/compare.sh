@@ -24,9 +24,11 @@ on_both() {
 }
 
 # expect_explained RULES: each line of the input matches one of the file's expressions. Those marked
-# "svm:" do not count once shared virtual memory is turned off.
+# "svm:" do not count where the library or the GPU has shared virtual memory turned off.
 expect_explained() {
-  sed -E "/^(#|$)/d; ${HSA_USE_SVM:+/^svm:/d;} s/^svm://" "$here/$1" >rules
+  local script='/^(#|$)/d; s/^svm://'
+  [[ ! ${HSA_USE_SVM-} && ${profile-} != *svm=off* ]] || script="/^svm:/d; $script"
+  sed -E "$script" "$here/$1" >rules
   grep -Evf rules >unexplained || true
   [ ! -s unexplained ] || fail "not explained in $1:"$'\n'"$(cat unexplained)"
 }
