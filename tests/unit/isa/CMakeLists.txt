@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
 find_program(GPU_CLANG clang-15 REQUIRED)
 find_program(LLVM_MC llvm-mc-15 REQUIRED)
 find_path(DEVICE_LIBS ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode REQUIRED)
@@ -15,20 +16,34 @@ add_library(isa_rig STATIC code_object.cpp gpu.cpp)
 target_compile_options(isa_rig PRIVATE -O0)
 target_link_libraries(isa_rig PUBLIC engine engine_isa fmt::fmt)
 
+add_library(isa_bundle STATIC bundle.cpp)
+target_compile_options(isa_bundle PRIVATE -O0)
+target_link_libraries(isa_bundle PUBLIC isa_rig PkgConfig::COMPRESSION)
+
 add_executable(isa-survey survey.cpp)
-target_compile_options(isa-survey PRIVATE -O0)
-target_link_libraries(isa-survey PRIVATE isa_rig)
+target_link_libraries(isa-survey PRIVATE isa_bundle)
 set_target_properties(isa-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-kfdkit_unit_test(isa-test
-  SOURCES compiled_test.cpp decoder_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp toolchain.cpp
-  LIBRARIES isa_rig ${CMAKE_DL_LIBS})
-set_target_properties(isa_rig isa-test PROPERTIES UNITY_BUILD ON
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
-target_compile_definitions(isa-test PRIVATE
+add_library(isa_toolchain STATIC toolchain.cpp)
+target_compile_options(isa_toolchain PRIVATE -O0)
+target_link_libraries(isa_toolchain PUBLIC isa_rig)
+target_compile_definitions(isa_toolchain PUBLIC
   CLANG="${GPU_CLANG}" LLVM_MC="${LLVM_MC}" HIP_FLAGS="${hip_flags}"
   CODE_OBJECT_V5="${v5_flags}"
   SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+kfdkit_unit_test(isa-test
+  SOURCES compiled_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp
+  LIBRARIES isa_toolchain ${CMAKE_DL_LIBS})
+
+kfdkit_unit_test(isa-decoder-test
+  SOURCES bundle_test.cpp decoder_test.cpp
+  LIBRARIES isa_bundle isa_toolchain)
+
+set_target_properties(isa_rig isa-test isa-decoder-test
+  PROPERTIES UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 
 add_test(NAME isa-manual-lists-the-instructions
   COMMAND sh -c "$<TARGET_FILE:isa-survey> --list | diff ${PROJECT_SOURCE_DIR}/docs/isa-instructions.md -")

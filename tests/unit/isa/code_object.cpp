@@ -5,11 +5,30 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <stdexcept>
 
 #include "common/unique_fd.h"
 
 namespace kfdkit::isa::test {
+namespace {
+
+bool is_function(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+}
+
+// Assemblers and linkers fill the room between functions with zeros, s_nop or s_code_end.
+std::span<const std::byte> without_padding(std::span<const std::byte> code) {
+  for (uint32_t last = 0; code.size() >= sizeof last;
+       code = code.first(code.size() - sizeof last)) {
+    std::memcpy(&last, code.last(sizeof last).data(), sizeof last);
+    if (last != 0 && last != 0xbf800000 && last != 0xbf9f0000)
+      break;
+  }
+  return code;
+}
+
+}  // namespace
 
 Mapping map_file(const std::filesystem::path& path) {
   const size_t size = std::filesystem::file_size(path);
@@ -70,13 +89,27 @@ std::vector<CodeObject::Symbol> CodeObject::symbols() const {
   const std::string_view names(
       reinterpret_cast<const char*>(slice(strings.sh_offset, strings.sh_size).data()),
       strings.sh_size);
+  const auto entries = table<Elf64_Sym>(found->sh_offset, found->sh_size / sizeof(Elf64_Sym));
+  std::set<uint64_t> starts;
+  for (const Elf64_Sym& entry : entries) {
+    if (is_function(entry))
+      starts.insert(entry.st_value);
+  }
+
   std::vector<Symbol> symbols;
-  for (const auto& entry : table<Elf64_Sym>(found->sh_offset, found->sh_size / sizeof(Elf64_Sym))) {
+  for (const Elf64_Sym& entry : entries) {
     const std::string_view rest = names.substr(entry.st_name);
     Symbol symbol = {rest.substr(0, rest.find('\0')), entry.st_value, {}};
-    if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF) {
+    if (is_function(entry)) {
       const Elf64_Shdr& text = all.at(entry.st_shndx);
-      symbol.code = slice(text.sh_offset + entry.st_value - text.sh_addr, entry.st_size);
+      const uint64_t offset = text.sh_offset + entry.st_value - text.sh_addr;
+      symbol.code = slice(offset, entry.st_size);
+      if (entry.st_size == 0) {  // Written in assembly, as Tensile's are: it ends at the next one.
+        uint64_t end = text.sh_addr + text.sh_size;
+        if (const auto next = starts.upper_bound(entry.st_value); next != starts.end())
+          end = std::min(end, *next);
+        symbol.code = without_padding(slice(offset, end - entry.st_value));
+      }
     }
     symbols.push_back(symbol);
   }

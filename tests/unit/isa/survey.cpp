@@ -1,27 +1,38 @@
 // SPDX-License-Identifier: MIT
 //
-// isa-survey FILE...  lowers every GPU function in programs or libraries, and names what it cannot.
-// isa-survey --list   prints the instruction list of the manual.
+// Tells, without running them, whether programs or libraries use anything that the core lacks.
 #include <fmt/format.h>
 
 #include <cstring>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "engine/isa/lower/repertoire.h"
-#include "tests/unit/isa/code_object.h"
+#include "tests/unit/isa/bundle.h"
 
 namespace kfdkit::isa::test {
 namespace {
+
+constexpr const char* kUsage = R"(Usage: isa-survey [--opcodes] PATH...
+       isa-survey --list
+
+Lowers every GPU function in programs, libraries and code objects, and names what the core refuses.
+A folder stands for all the files in it. The status is 1 if anything was refused.
+
+  --opcodes  also print each opcode that occurs, with its targets; the rest becomes comments
+  --list     print the manual's list of instructions
+)";
 
 const Repertoire& repertoire() { return Repertoire::of(HostPath::kPortable); }
 
 struct Tally {
   uint64_t functions = 0;
   uint64_t instructions = 0;
-  std::set<const Opcode*> opcodes;
+  std::unordered_set<const Opcode*> opcodes;
   std::map<std::string, uint64_t> failures;
 };
+using Tallies = std::map<uint32_t, Tally>;  // By gfx_target_version.
 
 void survey_function(const Target& target, std::span<const std::byte> code, Tally& tally) {
   constexpr Mode kAsInHip = {0xf0 | Mode::kIeee | Mode::kDx10Clamp};
@@ -52,27 +63,54 @@ void survey_function(const Target& target, std::span<const std::byte> code, Tall
   }
 }
 
-bool survey_file(const char* path) {
+void survey_file(const std::filesystem::path& path, Tallies& tallies) {
   const Mapping file = map_file(path);
-  std::map<uint32_t, Tally> tallies;
-  for (const CodeObject& object : CodeObject::find_all({file.data(), file.size()})) {
+  for_each_code_object({file.data(), file.size()}, [&](const CodeObject& object) {
     const uint32_t version = object.gfx_target_version();
+    if (version == 0)
+      return;
     for (const CodeObject::Symbol& symbol : object.symbols()) {
-      if (version != 0 && !symbol.code.empty())
+      if (!symbol.code.empty())
         survey_function(find_target(version), symbol.code, tallies[version]);
     }
+  });
+}
+
+Tallies survey_path(const std::filesystem::path& path) {
+  Tallies tallies;
+  if (std::filesystem::is_directory(path)) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (entry.is_regular_file() && !entry.is_symlink())
+        survey_file(entry.path(), tallies);
+    }
+  } else {
+    survey_file(path, tallies);
   }
   if (tallies.empty())
-    throw std::runtime_error(fmt::format("{} has no code for a supported target", path));
+    throw std::runtime_error(path.string() + " has no code for a supported target");
+  return tallies;
+}
 
+// Returns false if anything was refused.
+bool survey(std::span<char*> paths, bool print_opcodes) {
+  const char* const prefix = print_opcodes ? "# " : "";
+  std::map<std::string, std::set<std::string_view>> targets_by_opcode;
   bool complete = true;
-  for (const auto& [version, tally] : tallies) {
-    fmt::print("{}: {}: {} functions, {} instructions, {} opcodes\n", path,
-               find_target(version).name, tally.functions, tally.instructions,
-               tally.opcodes.size());
-    for (const auto& [failure, count] : tally.failures)
-      fmt::print("  {} ({} times)\n", failure, count);
-    complete &= tally.failures.empty();
+  for (const char* path : paths) {
+    for (const auto& [version, tally] : survey_path(path)) {
+      const std::string_view target = find_target(version).name;
+      fmt::print("{}{}: {}: {} functions, {} instructions, {} opcodes\n", prefix, path, target,
+                 tally.functions, tally.instructions, tally.opcodes.size());
+      for (const auto& [failure, count] : tally.failures)
+        fmt::print("{}  {} ({} times)\n", prefix, failure, count);
+      complete &= tally.failures.empty();
+      for (const Opcode* opcode : tally.opcodes)
+        targets_by_opcode[opcode->name].insert(target);
+    }
+  }
+  if (print_opcodes) {
+    for (const auto& [opcode, names] : targets_by_opcode)
+      fmt::print("{} {}\n", opcode, fmt::join(names, " "));
   }
   return complete;
 }
@@ -130,16 +168,24 @@ void print_list() {
 }  // namespace kfdkit::isa::test
 
 int main(int argc, char** argv) try {
-  if (argc < 2)
-    throw std::invalid_argument("usage: isa-survey --list | FILE...");
-  if (argc == 2 && argv[1] == std::string_view("--list")) {
-    kfdkit::isa::test::print_list();
+  using namespace kfdkit::isa::test;
+
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (argc == 2 && first == "--help") {
+    std::fputs(kUsage, stdout);
     return 0;
   }
-  bool complete = true;
-  for (const char* path : std::span(argv + 1, argc - 1))
-    complete &= kfdkit::isa::test::survey_file(path);
-  return complete ? 0 : 1;
+  if (argc == 2 && first == "--list") {
+    print_list();
+    return 0;
+  }
+  const bool print_opcodes = first == "--opcodes";
+  const std::span<char*> paths(argv + 1 + print_opcodes, argv + argc);
+  if (paths.empty() || paths[0][0] == '-') {
+    std::fputs(kUsage, stderr);
+    return 2;
+  }
+  return survey(paths, print_opcodes) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "isa-survey: %s\n", error.what());
   return 2;

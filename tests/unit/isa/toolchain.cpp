@@ -60,11 +60,15 @@ uint64_t seed() {
   return text ? std::stoull(text) : 1;
 }
 
-std::vector<uint32_t> assemble(Flavour flavour, const std::string& source) {
-  const Mapping file = map_file(run(
+fs::path assemble_object(Flavour flavour, const std::string& source) {
+  return run(
       fmt::format(LLVM_MC " -triple=amdgcn-amd-amdhsa -mcpu={} {} -filetype=obj input -o output",
                   flavour.target, flavour.wave32 ? "" : "-mattr=-wavefrontsize32,+wavefrontsize64"),
-      source + "\n"));
+      source + "\n");
+}
+
+std::vector<uint32_t> assemble(Flavour flavour, const std::string& source) {
+  const Mapping file = map_file(assemble_object(flavour, source));
   const std::vector<std::byte> image =
       CodeObject::find_all({file.data(), file.size()}).at(0).image();
   std::vector<uint32_t> words(image.size() / 4);

@@ -35,6 +35,7 @@ std::vector<std::string> disassemble(const char* target,
                                      const std::vector<std::vector<uint32_t>>& sequences);
 
 // The results last until the next call. HIP sources may include "device.h".
+std::filesystem::path assemble_object(Flavour flavour, const std::string& source);
 std::filesystem::path compile_hip(Flavour flavour, const std::string& source,
                                   const std::string& options = "");
 std::filesystem::path compile_host_library(const std::string& source);
