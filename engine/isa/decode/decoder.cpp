@@ -54,7 +54,10 @@ constexpr Format kGfx10Formats[] = {
     {0xfc000000, 0xe0000000, kMubuf, 18, 8, 2},  {0xfc000000, 0xe8000000, kMtbuf, 16, 3, 2},
 };
 
-constexpr unsigned kFirstMatrixOpcode = 64;
+constexpr unsigned kFirstMatrixOpcode = 64;  // These three are VOP3P opcodes.
+constexpr unsigned kReadAgpr = 88;
+constexpr unsigned kWriteAgpr = 89;
+constexpr unsigned kMoveAgpr = 82;  // A VOP1 opcode of CDNA 2.
 constexpr uint16_t kNoScalarAddress = 0x7f;
 
 bool is_gfx10(const Target& target) { return target.generation() >= 10; }
@@ -226,7 +229,14 @@ void unpack_long_vector(Instruction& in, Bits bits) {
   }
 }
 
-// Matrix instructions, and the moves between VGPRs and AGPRs.
+// In the moves to and from AGPRs, the opcode alone says which operands are AGPRs.
+void unpack_agpr_move(Instruction& in, uint16_t destination, uint16_t source, bool to_agpr,
+                      bool from_agpr) {
+  constexpr uint16_t kDistance = code::kFirstAgpr - code::kFirstVgpr;
+  in.dst.code = destination + (to_agpr ? kDistance : 0);
+  in.src[0].code = source + (from_agpr && source >= code::kFirstVgpr ? kDistance : 0);
+}
+
 void unpack_matrix(Instruction& in, Bits bits) {
   in.dst.code = bits.vgpr(0, bits[15]);
   for (unsigned i = 0; i < 3; ++i) {
@@ -293,13 +303,19 @@ bool unpack(Instruction& in, Bits bits, const Target& target) {
     case kVop2:
     case kVop1:
     case kVopc:
-      return unpack_short_vector(in, bits, target);
+      if (!unpack_short_vector(in, bits, target))
+        return false;
+      if (target.has(kCdna2) && in.opcode == target.find(kVop1, kMoveAgpr))
+        unpack_agpr_move(in, in.dst.code, in.src[0].code, true, true);
+      break;
     case kVop3:
     case kVop3p:
-      if (in.encoding == kVop3p && bits(22, 16) >= kFirstMatrixOpcode)
-        unpack_matrix(in, bits);
-      else
+      if (const unsigned number = bits(22, 16); in.encoding == kVop3 || number < kFirstMatrixOpcode)
         unpack_long_vector(in, bits);
+      else if (number == kReadAgpr || number == kWriteAgpr)
+        unpack_agpr_move(in, bits.vgpr(0), bits(40, 32), number == kWriteAgpr, number == kReadAgpr);
+      else
+        unpack_matrix(in, bits);
       return is_gfx10(target) || !names_literal(bits);
     case kDs:
       unpack_lds(in, bits, target);

@@ -37,7 +37,7 @@ kfdkit_unit_test(isa-test
   LIBRARIES isa_toolchain ${CMAKE_DL_LIBS})
 
 kfdkit_unit_test(isa-decoder-test
-  SOURCES bundle_test.cpp decoder_test.cpp
+  SOURCES bundle_test.cpp decoded_fields.cpp decoder_test.cpp llvm_syntax.cpp
   LIBRARIES isa_bundle isa_toolchain)
 
 set_target_properties(isa_rig isa-test isa-decoder-test
