@@ -40,7 +40,16 @@ kfdkit_unit_test(isa-decoder-test
   SOURCES bundle_test.cpp decoded_fields.cpp decoder_test.cpp llvm_syntax.cpp
   LIBRARIES isa_bundle isa_toolchain)
 
-set_target_properties(isa_rig isa-test isa-decoder-test
+kfdkit_unit_test(isa-values-test
+  SOURCES values/addressing.cpp values/atomics.cpp values/cases.cpp values/compare.cpp
+    values/control.cpp values/conversion.cpp values/cross_lane.cpp values/floating_point.cpp
+    values/integer.cpp values/matrix.cpp values/memory.cpp values/mixed_precision.cpp
+    values/moves.cpp values/numbers.cpp values/runner.cpp values/scalar.cpp
+    values/scalar_memory.cpp values/values_test.cpp values/vector_operation.cpp
+  LIBRARIES isa_toolchain)
+target_compile_options(isa-values-test PRIVATE -ffp-contract=off)
+
+set_target_properties(isa_rig isa-test isa-decoder-test isa-values-test
   PROPERTIES UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
