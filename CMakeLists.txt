@@ -60,6 +60,7 @@ if(NOT KFDKIT_PARTS)
     bench/guest
     examples
     tests/consumers
+    tests/rocblas
     tests/install
     packaging
   )

@@ -20,7 +20,7 @@ KFDCTL := $(BUILD)/bin/kfdctl
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages demo-run \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
-	test-install fuzz lint bench installable install uninstall deb clean
+	test-rocblas test-install fuzz lint bench installable install uninstall deb clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -106,7 +106,7 @@ RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
 BUILD_TARGET = @flock $(BUILD) cmake --build $(BUILD) -j $(JOBS) --target
 # These labels have targets of their own.
-LONG := debug|stress|libraries|consumers|install|bench
+LONG := debug|stress|libraries|consumers|rocblas|install|bench
 
 test: test-setup all ## Set up, build and test. TESTS=REGEX picks some
 	$(RUN_TESTS) -LE '^(full|$(LONG))$$'
@@ -136,6 +136,12 @@ test-suites: setup fast-guest all ## Debian 13's test programs of rocRAND, rocPR
 	@scripts/install-packages tests/install/packages.txt
 	@scripts/make-root $(CACHE)/debian13 trixie tests/consumers/debian13.txt
 	@tests/consumers/suites.sh $(BUILD) $(CACHE)/debian13 tests/consumers/suites.txt $(BUILD)/suites
+
+test-rocblas: setup fast-guest all ## gemm_ex of rocBLAS 7 in each data type, from Debian's experimental (1.8 GB). As root
+	@scripts/install-packages tests/install/packages.txt
+	@scripts/make-root $(CACHE)/debian-sid sid tests/rocblas/packages.txt
+	$(BUILD_TARGET) rocblas-tests
+	$(RUN_TESTS) -L '^rocblas$$'
 
 test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt
