@@ -55,6 +55,12 @@ class DeviceLink final : public Link {
     return map(base, size, PROT_READ | PROT_WRITE);
   }
 
+  CodeRanges::Range executable_range(uint64_t address) override {
+    vgpu_queue_code code = {address, 0, 0};
+    call(fd_, VGPU_QUEUE_IOC_CODE, &code, "cannot ask whether memory is executable");
+    return {code.start, code.end};
+  }
+
   void wait(uint64_t doorbell, uint32_t generation) override {
     vgpu_queue_wait seen = {doorbell, generation, 0};
     call(fd_, VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell");

@@ -19,13 +19,12 @@ class QueueGone : public std::exception {
 
 // All that the engine knows of the driver: one accepted queue. vgpu_engine.h describes each call.
 // Any of them may throw QueueGone. Only the queue's own thread calls wait().
-class Link {
+class Link : public CodeRanges::Source {
  public:
-  virtual ~Link() = default;
-
   // Both are loads with acquire ordering.
   virtual uint64_t doorbell() const = 0;
   virtual vgpu_queue_status status() const = 0;
+  uint32_t code_generation() const final { return status().generation; }
 
   virtual vgpu_queue_info info() = 0;
   virtual Mapping map_window(uint64_t base, size_t size) = 0;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
 
-add_library(engine_memory STATIC address_space.cpp)
+add_library(engine_memory STATIC address_space.cpp code_ranges.cpp)
 target_link_libraries(engine_memory PUBLIC fmt::fmt Threads::Threads)

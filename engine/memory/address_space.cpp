@@ -77,8 +77,10 @@ MemoryFault::MemoryFault(uint64_t address, Access access, bool out_of_memory)
       access(access),
       out_of_memory(out_of_memory) {}
 
-AddressSpace::AddressSpace(WindowMapper mapper)
+AddressSpace::AddressSpace(WindowMapper mapper, CodeRanges::Source* code)
     : mapper_(std::move(mapper)), table_(Mapping::anonymous(kWindows * sizeof(std::byte*))) {
+  if (code)
+    code_.emplace(*code);
   static std::once_flag installed;
   std::call_once(installed, install_fault_handler);
 }
@@ -97,6 +99,11 @@ void AddressSpace::write(uint64_t address, const void* data, size_t size) {
       std::memcpy(host(address + done), static_cast<const std::byte*>(data) + done,
                   std::min(size - done, kContiguous));
   });
+}
+
+void AddressSpace::require_executable(uint64_t address, uint64_t size) {
+  if (const auto denied = code_ ? code_->first_denied(address, size) : std::nullopt)
+    throw MemoryFault(*denied, MemoryFault::Access::kExecute);
 }
 
 std::byte* AddressSpace::map_window(uint64_t address) {

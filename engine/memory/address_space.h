@@ -12,11 +12,13 @@
 #include <cstring>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
 
 #include "common/mapping.h"
+#include "engine/memory/code_ranges.h"
 
 namespace kfdkit {
 
@@ -42,7 +44,8 @@ class AddressSpace {
   // Maps `size` bytes of GPU memory from address `base`. Called once for each window, on first use.
   using WindowMapper = std::function<Mapping(uint64_t base, size_t size)>;
 
-  explicit AddressSpace(WindowMapper mapper);
+  // Without a source of `code`, all that can be read is executable.
+  explicit AddressSpace(WindowMapper mapper, CodeRanges::Source* code = nullptr);
 
   // The host address of `address`, good for kContiguous bytes. Touch it only inside guarded().
   // Throws MemoryFault if the address has more than kAddressBits. Thread-safe.
@@ -64,6 +67,8 @@ class AddressSpace {
   // Accesses of any size that guard themselves.
   void read(uint64_t address, void* data, size_t size);
   void write(uint64_t address, const void* data, size_t size);
+  // Throws MemoryFault unless all of these bytes are executable. Touches none of them.
+  void require_executable(uint64_t address, uint64_t size);
 
   template <class T>
   requires std::is_trivially_copyable_v<T> T read(uint64_t address) {
@@ -109,6 +114,7 @@ class AddressSpace {
   uint64_t gpu_address(const std::byte* pointer);
 
   const WindowMapper mapper_;
+  std::optional<CodeRanges> code_;
   const Mapping table_;  // The start of each window, by the upper bits of its address.
   std::mutex mutex_;     // Guards windows_. Never held across an access.
   std::vector<Window> windows_;

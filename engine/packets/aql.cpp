@@ -100,7 +100,7 @@ bool AqlProcessor::report(Cause cause) {
 }
 
 uint64_t AqlProcessor::slot_address() const {
-  return queue_.info().ring_address + read_index_ * sizeof(aql::Packet) % queue_.info().ring_bytes;
+  return queue_.ring_address() + read_index_ * sizeof(aql::Packet) % queue_.info().ring_bytes;
 }
 
 aql::QueueTail AqlProcessor::read_queue_tail() {

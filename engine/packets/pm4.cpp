@@ -124,7 +124,11 @@ void Pm4Processor::run_indirect(Dwords packet) {
       continue;
     }
     queue_.checkpoint();
+    const uint64_t address = buffers.back().address;
     buffers.back().fetch(queue_.memory(), inner);
+    // Linux turns this check off in the queues of gfx9, and of no other generation.
+    if (queue_.is_gfx8() || queue_.info().gfx_target_version >= kFirstGfx10)
+      queue_.memory().require_executable(address, inner.size() * sizeof(uint32_t));
     if (!is_indirect_buffer(inner[0]))
       execute(inner);
     else if (bit(at_least(4, inner)[3], kChain))

@@ -49,7 +49,7 @@ Dwords Ring::fetch(size_t count) {
   while (done < count) {
     const uint64_t offset = (position_ + done * sizeof(uint32_t)) % info.ring_bytes;
     const size_t part = std::min(count - done, (info.ring_bytes - offset) / sizeof(uint32_t));
-    queue_.memory().read(info.ring_address + offset, &packet_[done], part * sizeof(uint32_t));
+    queue_.memory().read(queue_.ring_address() + offset, &packet_[done], part * sizeof(uint32_t));
     done += part;
   }
   return packet_;

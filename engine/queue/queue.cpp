@@ -20,7 +20,7 @@ uint64_t ticks_since_boot(uint64_t mhz) {
 Queue::Queue(Link& link)
     : link_(link),
       info_(link.info()),
-      memory_([&link](uint64_t base, size_t size) { return link.map_window(base, size); }) {
+      memory_([&link](uint64_t base, size_t size) { return link.map_window(base, size); }, &link) {
   apply_priority();
 }
 

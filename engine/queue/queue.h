@@ -21,6 +21,12 @@ class Queue final : public isa::Chip {
 
   // For any thread. info() changes only in checkpoint(), which is never called while helpers run.
   const vgpu_queue_info& info() const { return info_; }
+  // For fetching packets. Throws MemoryFault if the ring would have to be executable, and is not.
+  uint64_t ring_address() const {
+    if (info_.flags & VGPU_QUEUE_INFO_RING_DENIED) [[unlikely]]
+      throw MemoryFault(info_.ring_address, MemoryFault::Access::kExecute);
+    return info_.ring_address;
+  }
   bool is_gfx8() const { return (info_.flags & VGPU_QUEUE_INFO_GFX8) != 0; }
   AddressSpace& memory() { return memory_; }
   bool needs_checkpoint() const;

@@ -141,9 +141,12 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 
 	change->defaults = svm_default_attrs(svm->process);
 	svm_ranges_update(&svm->ranges, first, last, spares, svm_change_apply, change);
-	kfd_for_each_vm(vm, svm->process)
+	kfd_for_each_vm(vm, svm->process) {
 		if (svm_change_revokes(change, vm))
 			kfd_vm_invalidate_tagged(vm, first, last, KFD_PTE_SVM);
+		if (change->mask.flags & ~change->value.flags & KFD_IOCTL_SVM_FLAG_GPU_EXEC)
+			kfd_vm_forget_shared_code(vm);
+	}
 	return 0;
 }
 

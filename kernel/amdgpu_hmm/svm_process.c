@@ -102,6 +102,8 @@ static bool svm_invalidate(struct mmu_interval_notifier *notifier,
 		svm_ranges_forget(&svm->ranges, first, last);
 		svm_charge(svm, svm->ranges.registered, process->xnack);
 		kfd_queue_lose_save_areas(process, first, last);
+		kfd_for_each_vm(vm, process)
+			kfd_vm_forget_shared_code(vm);
 	}
 	return true;
 }
@@ -140,6 +142,16 @@ static void svm_remove_process(struct kfd_process *process)
 	svm_charge(svm, 0, false);
 	svm_ranges_destroy(&svm->ranges);
 	kfree(svm);
+}
+
+static bool svm_is_executable(struct kfd_process *process, unsigned long page, unsigned long *first,
+			      unsigned long *last)
+{
+	struct svm_range range = svm_find_range(process->svm, page);
+
+	*first = range.first;
+	*last = range.last;
+	return range.attrs.flags & KFD_IOCTL_SVM_FLAG_GPU_EXEC;
 }
 
 static int svm_set_xnack(struct kfd_process *process, bool xnack)
@@ -187,6 +199,7 @@ const struct kfd_svm_ops svm_ops = {
 	.remove_process = svm_remove_process,
 	.ioctl = svm_ioctl,
 	.fault = svm_fault,
+	.is_executable = svm_is_executable,
 	.set_xnack = svm_set_xnack,
 	.is_registered = svm_is_registered,
 	.is_always_mapped = svm_is_always_mapped,

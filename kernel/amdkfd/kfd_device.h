@@ -31,7 +31,8 @@ struct kfd_saved_waves {
  * @release_vm: The process has exited, and its queues are destroyed.
  * @start_queue: Hand over a queue that is set up. The GPU may take references.
  * @update_queue: Follow a change of the queue's settings or of its
- *	kfd_queue_state(). A queue that is gone touches no memory afterwards.
+ *	kfd_queue_state(), and forget all answers of kfd_vm_find_code(). A queue that
+ *	is gone touches no memory afterwards.
  * @invalidate: Forget all translations of GPU pages @first to @last.
  *
  * The last three run under the process's vm_lock, possibly inside an MMU

@@ -63,11 +63,17 @@ void kfd_warn_out_of_memory(pid_t pid)
  */
 int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_cause cause)
 {
+	static const char * const words[] = {
+		[KFD_FAULT_NOT_MAPPED] = "not mapped",
+		[KFD_FAULT_READ_ONLY] = "read-only",
+		[KFD_FAULT_NO_EXECUTE] = "not executable",
+	};
 	struct kfd_process *process = queue->vm->process;
 	struct kfd_device *dev = queue->vm->dev;
 	const struct kfd_hsa_memory_exception_data fault = {
 		.failure.NotPresent = cause == KFD_FAULT_NOT_MAPPED,
 		.failure.ReadOnly = cause == KFD_FAULT_READ_ONLY,
+		.failure.NoExecute = cause == KFD_FAULT_NO_EXECUTE,
 		.va = address & PAGE_MASK,
 		.gpu_id = dev->gpu_id,
 	};
@@ -79,8 +85,7 @@ int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_
 		kfd_warn_out_of_memory(process->pid);
 	else
 		dev_info_ratelimited(dev->drm.dev, "GPU memory fault in process %d: %#llx is %s\n",
-				     process->pid, address,
-				     cause == KFD_FAULT_READ_ONLY ? "read-only" : "not mapped");
+				     process->pid, address, words[cause]);
 	kfd_smi_report(dev, process->pid, KFD_SMI_EVENT_VMFAULT, "%x:%s", process->pid,
 		       process->name);
 	kfd_events_memory_fault(&process->events, &fault);

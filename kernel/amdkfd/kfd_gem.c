@@ -152,6 +152,7 @@ static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_am
 		.bo = bo,
 		.bo_page = PFN_DOWN(args->offset_in_bo),
 		.writable = args->flags & AMDGPU_VM_PAGE_WRITEABLE,
+		.executable = args->flags & AMDGPU_VM_PAGE_EXECUTABLE,
 	};
 	struct kfd_mapping *mapping;
 

@@ -108,7 +108,7 @@ int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *ha
 		.vm = vm,
 		.address = address,
 		.size = bo->gem.size,
-		.flags = bo->flags,
+		.flags = bo->flags | KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE,	/* as Linux has it */
 		.imported = true,
 		.bo = bo,
 	};
@@ -237,6 +237,7 @@ static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct k
 		.bo = memory->bo,
 		.userptr = memory->userptr,
 		.writable = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE,
+		.executable = memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE,
 		.doubled = kfd_memory_is_doubled(memory),
 		.has_handle = true,
 	};

@@ -131,6 +131,12 @@ static u32 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
 	return queue->aql && kfd_device_is_gfx8(queue->vm->dev) ? ring_bytes / 2 : ring_bytes;
 }
 
+/* The command processor fetches packets as a shader core fetches code. SDMA engines only read. */
+static bool kfd_ring_is_denied(const struct kfd_queue *queue)
+{
+	return queue->engine == KFD_ENGINE_COMPUTE && !queue->buffers[KFD_BUFFER_RING]->executable;
+}
+
 static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 				  const struct kfdx_create_queue_args *args)
 {
@@ -144,6 +150,7 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 	if (err || queue->engine != KFD_ENGINE_COMPUTE)
 		return err;
 
+	queue->ring_denied = kfd_ring_is_denied(queue);
 	if (args->eop_buffer_address) {
 		if (args->eop_buffer_size < KFD_MIN_EOP_BYTES || args->eop_buffer_size > U32_MAX)
 			return -EINVAL;
@@ -420,6 +427,7 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 
 	guard(mutex)(&process->vm_lock);
 	queue->ring = args->ring_base_address;
+	queue->ring_denied = kfd_ring_is_denied(queue);
 	atomic64_set(&queue->ring_bytes, args->ring_size);
 	queue->percentage = (u8)args->queue_percentage;
 	queue->priority = args->queue_priority;

@@ -20,6 +20,7 @@ enum kfd_queue_state {
 enum kfd_fault_cause {
 	KFD_FAULT_NOT_MAPPED,
 	KFD_FAULT_READ_ONLY,
+	KFD_FAULT_NO_EXECUTE,
 	KFD_FAULT_NO_MEMORY,
 };
 
@@ -52,6 +53,7 @@ enum kfd_queue_buffer {
  * @link: In the VM's list. This and the rest change under vm_lock.
  * @ring: GPU address of its ring, or zero if it has none for now.
  * @ring_bytes: Size of the ring.
+ * @ring_denied: A compute queue's ring is not executable, so fetching a packet faults.
  * @percentage: Zero suspends it.
  * @priority: 0 to 15.
  * @enabled_cus: How many compute units its mask leaves it.
@@ -79,6 +81,7 @@ struct kfd_queue {
 	struct list_head link;
 	u64 ring;
 	atomic64_t ring_bytes;
+	bool ring_denied;
 	u32 percentage;
 	u32 priority;
 	u32 enabled_cus;

@@ -20,6 +20,8 @@ struct kfd_vm;
  * @remove_process: Free it. No thread uses the address space any more.
  * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
  * @fault: Resolve a fault that no mapping covers, as kfd_vm_fault() does.
+ * @is_executable: Whether GPUs may execute a page, and which pages around it are alike.
+ *	Runs under vm_lock, while the address space is in use.
  * @set_xnack: Change the mode of a process that has no queue. May give -ENOMEM.
  * @is_registered: Whether any of the pages has attributes.
  * @is_always_mapped: Whether all the pages are marked as never faulting on a GPU.
@@ -35,6 +37,8 @@ struct kfd_svm_ops {
 	void (*remove_process)(struct kfd_process *process);
 	int (*ioctl)(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
 	int (*fault)(struct kfd_fault *fault);
+	bool (*is_executable)(struct kfd_process *process, unsigned long page, unsigned long *first,
+			      unsigned long *last);
 	int (*set_xnack)(struct kfd_process *process, bool xnack);
 	bool (*is_registered)(struct kfd_process *process, unsigned long first, unsigned long last);
 	bool (*is_always_mapped)(struct kfd_vm *vm, unsigned long first, unsigned long last);

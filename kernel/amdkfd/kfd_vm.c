@@ -11,10 +11,15 @@
  * between. Then it does nothing, and the GPU faults again. Where there is no
  * mapping, shared virtual memory gathers the pages.
  *
+ * Entries do not say whether a page is executable. A GPU asks for that, and may keep
+ * the answer until its queues are next updated. So only a change to memory that has
+ * held code costs it another question.
+ *
  * The tree of mappings changes under both the process's lock and vm_lock, so
  * either is enough to read it.
  */
 #include <linux/file.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include <drm/drm_drv.h>
@@ -22,6 +27,7 @@
 #include "kfd_bo.h"
 #include "kfd_mirror.h"
 #include "kfd_process.h"
+#include "kfd_queue.h"
 #include "kfd_svm_ops.h"
 
 #define KFD_MAX_MAPPINGS	(1 << 20)
@@ -164,6 +170,7 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 	interval_tree_insert(&mapping->node, &vm->mappings);
 	/* Shared virtual memory may have been showing here. */
 	kfd_vm_invalidate(vm, first, last);
+	kfd_vm_forget_shared_code(vm);
 	return mapping;
 }
 
@@ -175,6 +182,8 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	mutex_lock(&vm->process->vm_lock);
 	interval_tree_remove(&mapping->node, &vm->mappings);
 	kfd_vm_invalidate(vm, mapping->node.start, mapping->node.last);
+	if (mapping->has_code)
+		kfd_queue_update_all(vm);
 	mutex_unlock(&vm->process->vm_lock);
 
 	vm->mapping_count--;
@@ -190,6 +199,52 @@ void kfd_vm_unmap_all(struct kfd_vm *vm)
 		kfd_vm_unmap(vm, mapping);
 		cond_resched();
 	}
+}
+
+static bool kfd_vm_note_code(struct kfd_vm *vm, unsigned long page, unsigned long *first,
+			     unsigned long *last)
+{
+	struct kfd_mapping *mapping;
+
+	guard(mutex)(&vm->process->vm_lock);
+
+	mapping = kfd_vm_find(vm, page, page);
+	if (mapping) {
+		*first = mapping->node.start;
+		*last = mapping->node.last;
+		mapping->has_code = mapping->executable;
+		return mapping->executable;
+	}
+
+	if (vm->process->parent || !kfd_svm_ops->is_executable(vm->process, page, first, last))
+		return false;
+	vm->has_shared_code = true;
+	return kfd_vm_narrow_to_gap(vm, page, first, last);
+}
+
+/* Returns whether the GPU may execute @page, and if so gives the run of such pages around it. */
+bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *first,
+		      unsigned long *last)
+{
+	struct mm_struct *mm = vm->process->mm;
+	bool executable;
+
+	/* Shared virtual memory ends with the address space. */
+	if (!mmget_not_zero(mm))
+		return false;
+	executable = kfd_vm_note_code(vm, page, first, last);
+	mmput_async(mm);
+	return executable;
+}
+
+/* Some shared memory may have ceased to be executable. */
+void kfd_vm_forget_shared_code(struct kfd_vm *vm)
+{
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	if (vm->has_shared_code)
+		kfd_queue_update_all(vm);
+	vm->has_shared_code = false;
 }
 
 /* Gives the pages' entries, which are good until vm_lock is dropped or the GPU is told. */

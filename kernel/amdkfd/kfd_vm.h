@@ -61,6 +61,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @queues: Each struct kfd_queue that is not destroyed.
  * @gws_queue: The one among them that has global wave sync, or NULL.
  * @ring: The jobs that were submitted through its render node.
+ * @has_shared_code: The GPU has been told that some shared memory is executable.
  * @scratch_base: From SET_SCRATCH_BACKING_VA.
  * @trap_handler: From SET_TRAP_HANDLER.
  * @trap_memory: Likewise.
@@ -89,6 +90,7 @@ struct kfd_vm {
 	struct list_head queues;
 	struct kfd_queue *gws_queue;
 	struct kfd_ring ring;
+	bool has_shared_code;
 	u64 scratch_base;
 	u64 trap_handler;
 	u64 trap_memory;
@@ -101,6 +103,8 @@ struct kfd_vm {
  * @bo_page: The buffer's page that comes first. The buffer repeats at its end.
  * @userptr: The process's own memory, with a reference, unless there is @bo.
  * @writable: The GPU may write.
+ * @executable: The GPU may fetch code from it.
+ * @has_code: The GPU has been told so. Under vm_lock.
  * @doubled: Its second half shows the first again.
  * @has_handle: A struct kfd_memory owns it. Otherwise the VM does.
  * @queue_uses: How many queues need it to stay. Under the process's lock.
@@ -111,6 +115,8 @@ struct kfd_mapping {
 	pgoff_t bo_page;
 	struct kfd_userptr *userptr;
 	bool writable;
+	bool executable;
+	bool has_code;
 	bool doubled;
 	bool has_handle;
 	unsigned int queue_uses;
@@ -170,6 +176,10 @@ void kfd_vm_unmap_all(struct kfd_vm *vm);
 struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last);
 bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
 			  unsigned long *last);
+
+bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *first,
+		      unsigned long *last);
+void kfd_vm_forget_shared_code(struct kfd_vm *vm);
 
 void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
 		      unsigned long *ptes);

@@ -143,6 +143,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.format = vgpu_queue_format(base),
 		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
+			 (base->ring_denied ? VGPU_QUEUE_INFO_RING_DENIED : 0) |
 			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
 			 (kfd_device_is_gfx8(vm->dev) ? VGPU_QUEUE_INFO_GFX8 : 0),
 		.generation = queue->status->generation,
@@ -197,9 +198,40 @@ static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
 	return err;
 }
 
+static int vgpu_queue_ioctl_code(struct vgpu_queue *queue, void __user *user)
+{
+	struct vgpu_queue_code args;
+	unsigned long first, last;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+
+	args.start = 0;
+	args.end = 0;
+	if (kfd_vm_find_code(queue->base.vm, PFN_DOWN(args.address), &first, &last)) {
+		args.start = PFN_PHYS(first);
+		args.end = PFN_PHYS(last + 1);
+	}
+	return copy_to_user(user, &args, sizeof(args)) ? -EFAULT : 0;
+}
+
+static enum kfd_fault_cause vgpu_fault_cause(struct kfd_vm *vm, unsigned long page, u32 flags)
+{
+	unsigned long first, last;
+
+	if (flags & VGPU_FAULT_NO_MEMORY)
+		return KFD_FAULT_NO_MEMORY;
+	if ((flags & VGPU_FAULT_WRITE) && kfd_vm_fault(vm, page, true) == -EPERM)
+		return KFD_FAULT_READ_ONLY;
+	if ((flags & VGPU_FAULT_EXECUTE) && !kfd_vm_find_code(vm, page, &first, &last) &&
+	    !kfd_vm_fault(vm, page, false))
+		return KFD_FAULT_NO_EXECUTE;
+	return KFD_FAULT_NOT_MAPPED;
+}
+
 static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 {
-	enum kfd_fault_cause cause = KFD_FAULT_NOT_MAPPED;
+	enum kfd_fault_cause cause;
 	struct vgpu_queue_fault args;
 
 	if (copy_from_user(&args, user, sizeof(args)))
@@ -208,11 +240,7 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 	    (args.flags & ~(VGPU_FAULT_WRITE | VGPU_FAULT_EXECUTE | VGPU_FAULT_NO_MEMORY)))
 		return -EINVAL;
 
-	if (args.flags & VGPU_FAULT_NO_MEMORY)
-		cause = KFD_FAULT_NO_MEMORY;
-	else if ((args.flags & VGPU_FAULT_WRITE) &&
-		 kfd_vm_fault(queue->base.vm, PFN_DOWN(args.address), true) == -EPERM)
-		cause = KFD_FAULT_READ_ONLY;
+	cause = vgpu_fault_cause(queue->base.vm, PFN_DOWN(args.address), args.flags);
 	return kfd_queue_report_fault(&queue->base, args.address, cause);
 }
 
@@ -259,6 +287,8 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		if (!arg || arg > VGPU_LAST_QUEUE_EXCEPTION)
 			return -EINVAL;
 		return kfd_queue_report_exception(&queue->base, arg);
+	case VGPU_QUEUE_IOC_CODE:
+		return vgpu_queue_ioctl_code(queue, user);
 	case VGPU_QUEUE_IOC_SAVED:
 		return vgpu_queue_ioctl_saved(queue, user);
 	case VGPU_QUEUE_IOC_NEXT:

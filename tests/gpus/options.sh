@@ -67,6 +67,7 @@ test_without_all_four() {
 test_what_differs_between_profiles() {
   plug w6800:cus=4 barcelo:bar=small:vram_mib=1048576
   expect_selftests profiles
+  expect_status 0 "$build/tests/selftests/execute"
 }
 
 tap_main

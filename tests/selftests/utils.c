@@ -266,7 +266,7 @@ int queue_prepare(const struct gpu *gpu, struct queue *queue)
 	int err;
 
 	*queue = (struct queue){};
-	err = buffer_create(gpu, &queue->ring, 4 * PAGE, GTT) ?:
+	err = buffer_create(gpu, &queue->ring, 4 * PAGE, GTT | EXEC) ?:
 	      buffer_create(gpu, &queue->read_pointer, PAGE, GTT) ?:
 	      buffer_create(gpu, &queue->write_pointer, PAGE, GTT);
 

@@ -70,6 +70,7 @@ void CodeCache::note_registers(const Block& block, const RegisterAllocation& all
 bool CodeCache::matches_memory(const Block& block) {
   std::vector<u32> words(block.words.size());
   try {
+    memory_.require_executable(block.address, words.size() * sizeof(u32));
     memory_.read(block.address, words.data(), words.size() * sizeof(u32));
   } catch (const MemoryFault&) {
     return false;
@@ -83,6 +84,7 @@ std::vector<u32> CodeCache::fetch(u64 address) {
     do
       words.push_back(memory_.read<u32>(address + 4 * words.size()));
     while (words.size() < instruction_words(target_, words));
+    memory_.require_executable(address, words.size() * sizeof(u32));
   } catch (const MemoryFault& fault) {
     const MemoryFault cause(fault.address, MemoryFault::Access::kExecute, fault.out_of_memory);
     ShaderError error(ShaderError::Kind::kMemoryFault, address,

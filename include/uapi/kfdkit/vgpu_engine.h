@@ -79,7 +79,8 @@ enum vgpu_queue_state {
 /**
  * struct vgpu_queue_status - The page at VGPU_MMAP_STATUS.
  * @state: An enum vgpu_queue_state.
- * @generation: Rises after each change of @state or of struct vgpu_queue_info.
+ * @generation: Rises after each change of @state, of struct vgpu_queue_info, or
+ *	of a range that struct vgpu_queue_code has given.
  *
  * Both change before the client's ioctl returns. Read them after the doorbell,
  * with acquire ordering, and no packet runs under settings older than itself.
@@ -97,6 +98,8 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_GFX8		(1U << 2)
 /* The client waits for VGPU_QUEUE_IOC_SAVED. */
 #define VGPU_QUEUE_INFO_SAVE_WAVES	(1U << 3)
+/* The ring is not executable, so fetching a packet from it is a fault. */
+#define VGPU_QUEUE_INFO_RING_DENIED	(1U << 4)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.
@@ -173,6 +176,21 @@ struct vgpu_queue_wait {
 	__u32 flags;
 };
 
+/**
+ * struct vgpu_queue_code - Ask whether memory is executable, which windows do not tell.
+ * @address: The GPU address.
+ * @start: Set to the start of an executable range around it, or to zero.
+ * @end: Set to the address after that range, or to zero if there is none.
+ *
+ * A range stays executable for as long as the queue keeps the generation that it
+ * had before the call. Whether it can be read is another matter.
+ */
+struct vgpu_queue_code {
+	__aligned_u64 address;
+	__aligned_u64 start;
+	__aligned_u64 end;
+};
+
 #define VGPU_FAULT_WRITE	(1U << 0)
 #define VGPU_FAULT_EXECUTE	(1U << 1)
 /* The address is good, but there was no RAM for its page. */
@@ -242,5 +260,6 @@ struct vgpu_queue_saved {
 #define VGPU_QUEUE_IOC_SAVED		_IOW(VGPU_IOC_MAGIC, 0x15, struct vgpu_queue_saved)
 /* For VGPU_QUEUE_SDMA_JOBS: the buffer has run. The next is in place when the call returns. */
 #define VGPU_QUEUE_IOC_NEXT		_IO(VGPU_IOC_MAGIC, 0x16)
+#define VGPU_QUEUE_IOC_CODE		_IOWR(VGPU_IOC_MAGIC, 0x17, struct vgpu_queue_code)
 
 #endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */

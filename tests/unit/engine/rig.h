@@ -79,6 +79,7 @@ class Rig final : public Link {
   vgpu_queue_status status() const override { return status_; }
   vgpu_queue_info info() override;
   Mapping map_window(uint64_t base, size_t size) override;
+  CodeRanges::Range executable_range(uint64_t) override { return {0, VGPU_ADDRESS_LIMIT}; }
   void wait(uint64_t doorbell, uint32_t generation) override;
   void interrupt(uint32_t event_id) override;
   void report_fault(const MemoryFault& fault) override;
