@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Vector arithmetic on f16, f32 and f64, in IEEE mode, with denormals, rounding to nearest.
+// Vector arithmetic on f16, f32 and f64, in IEEE mode and rounding to nearest.
 #include <cmath>
 #include <numbers>
 
@@ -100,6 +100,38 @@ void add_basic_arithmetic(Cases& cases, const std::string& type) {
   add_vector(cases, "v_mac_" + type, unfused<T>, {.form = Form::kAccumulates});
   add_vector(cases, "v_madmk_" + type, unfused<T>, {.form = Form::kConstantFactor});
   add_vector(cases, "v_madak_" + type, unfused<T>, {.form = Form::kConstantAddend});
+}
+
+// `clamp` limits a result to [0, 1], and with DX10_CLAMP a NaN becomes 0.
+template <class T>
+void add_clamped_arithmetic(Cases& cases, const std::string& type) {
+  static constexpr auto kClamped = [](T a) {
+    return static_cast<T>(wide(a) > 0 ? std::min(wide(a), 1.0) : 0);
+  };
+  // The sources do not say whether -0 keeps its sign.
+  const Traits clamps = {.clamps = true, .absolute = std::numeric_limits<double>::denorm_min()};
+  add_vector(
+      cases, "v_mul_" + type, [](T a, T b) { return kClamped(static_cast<T>(wide(a) * wide(b))); },
+      clamps);
+  add_vector(
+      cases, "v_fma_" + type, [](T a, T b, T c) { return kClamped(fused(a, b, c)); }, clamps);
+  add_vector(
+      cases, "v_max_" + type, [](T a, T b) { return kClamped(extreme<T, true>(a, b)); }, clamps);
+}
+
+// When MODE allows no denormals, operands and results are flushed.
+template <class T>
+void add_flushed_arithmetic(Cases& cases, const std::string& type) {
+  static constexpr auto kIn = [](T a) { return wide(flushed(a)); };
+  const auto fma = [](T a, T b, T c) { return flushed(fused(flushed(a), flushed(b), flushed(c))); };
+  add_vector(cases, "v_add_" + type,
+             [](T a, T b) { return flushed(static_cast<T>(kIn(a) + kIn(b))); }, {.flushes = true});
+  add_vector(cases, "v_mul_" + type,
+             [](T a, T b) { return flushed(static_cast<T>(kIn(a) * kIn(b))); }, {.flushes = true});
+  add_vector(cases, "v_cmp_eq_" + type, [](T a, T b) { return kIn(a) == kIn(b); },
+             {.flushes = true});
+  add_vector(cases, "v_fma_" + type, fma, {.flushes = true});
+  add_vector(cases, "v_fmac_" + type, fma, {.form = Form::kAccumulates, .flushes = true});
 }
 
 // For f32, "legacy" means that zero times anything is +0. For f16, it means gfx8's destination.
@@ -256,6 +288,12 @@ void add_float_cases(Cases& cases) {
   add_basic_arithmetic<f16>(cases, "f16");
   add_basic_arithmetic<float>(cases, "f32");
   add_basic_arithmetic<double>(cases, "f64");
+  add_clamped_arithmetic<f16>(cases, "f16");
+  add_clamped_arithmetic<float>(cases, "f32");
+  add_clamped_arithmetic<double>(cases, "f64");
+  add_flushed_arithmetic<f16>(cases, "f16");
+  add_flushed_arithmetic<float>(cases, "f32");
+  add_flushed_arithmetic<double>(cases, "f64");
   add_legacy_arithmetic(cases);
   add_vector(cases, "v_pk_fmac_f16",
              [](u32 a, u32 b, u32 c) {

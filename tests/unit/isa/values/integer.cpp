@@ -23,6 +23,20 @@ void add_integer_ordering(Cases& cases, const std::string& type) {
              [](T a, T b, T c) { return std::clamp(c, std::min(a, b), std::max(a, b)); });
 }
 
+// With `clamp`, a result stops at the ends of its range. Compilers use that from gfx9 on.
+template <class T>
+void add_saturating_arithmetic(Cases& cases, const std::string& type) {
+  static constexpr auto kSaturated = [](i64 exact) -> T {
+    return std::clamp<i64>(exact, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  };
+  if (cases.generation() == 8)
+    return;
+  add_vector(cases, "v_add{,_nc}_" + type, [](T a, T b) { return kSaturated(i64{a} + b); },
+             {.clamps = true});
+  add_vector(cases, "v_sub{,_nc}_" + type, [](T a, T b) { return kSaturated(i64{a} - b); },
+             {.clamps = true});
+}
+
 void add_carry_arithmetic(Cases& cases) {
   const std::string type = cases.generation() == 8 ? "_u32" : "_co_u32";
   add_vector(cases, "v_add" + type, [](u32 a, u32 b) { return a + b; },
@@ -208,6 +222,10 @@ void add_integer_cases(Cases& cases) {
   add_integer_ordering<u16>(cases, "u16");
   add_integer_ordering<i32>(cases, "i32");
   add_integer_ordering<u32>(cases, "u32");
+  add_saturating_arithmetic<i16>(cases, "i16");
+  add_saturating_arithmetic<u16>(cases, "u16");
+  add_saturating_arithmetic<i32>(cases, "i32");
+  add_saturating_arithmetic<u32>(cases, "u32");
   add_carry_arithmetic(cases);
   add_32_bit_arithmetic(cases);
   add_16_bit_arithmetic(cases);

@@ -50,6 +50,10 @@ struct VectorCase {
     return type.is_float ? encode(type, -3.140625) : field(0x4a5bc6d7, 0, type.bits);
   }
 
+  Leeway leeway() const {
+    return {.type = operation.result, .ulps = traits.ulps, .absolute = traits.absolute};
+  }
+
   std::string operands(const Cases& cases) const {
     std::vector<std::string> all;
     if (operation.result.bits > 1)
@@ -85,6 +89,19 @@ struct VectorCase {
     });
     state.set_scalar(0, operation.sources[0].bits,
                      draw(operation.sources, traits.floats, random)[0]);
+    if (traits.flushes)
+      state.s[kMode] = with_field(state.s[kMode], 4, 4, 0);
+  }
+
+  // Exchanges the halves of each register that holds a 16-bit operand.
+  void swap_halves(State& state) const {
+    const auto swap = [&](unsigned reg, Type type) {
+      for (u32& whole : state.v[reg])
+        whole = std::rotl(whole, type.bits == 16 ? 16 : 0);
+    };
+    for (size_t i = 0; i < count(); ++i)
+      swap(place(i), operation.sources[i]);
+    swap(kResult, operation.result);
   }
 
   u64 source(const State& state, unsigned lane, size_t i) const {
@@ -127,12 +144,10 @@ struct VectorCase {
 };
 
 void add_encoding(Cases& cases, const std::string& mnemonic, const VectorCase& each) {
-  cases.add(
-      {mnemonic + " " + each.operands(cases),
-       [each](State& state, Random& random) { each.prepare(state, random); },
-       [each](State& state) { each.reference(state); },
-       {.type = each.operation.result, .ulps = each.traits.ulps, .absolute = each.traits.absolute},
-       each.first == First::kVgpr ? 8U : 4U});
+  cases.add({mnemonic + " " + each.operands(cases) + (each.traits.clamps ? " clamp" : ""),
+             [each](State& state, Random& random) { each.prepare(state, random); },
+             [each](State& state) { each.reference(state); }, each.leeway(),
+             each.first == First::kVgpr ? 8U : 4U});
 }
 
 // Cases whose first source is the same in all lanes.
@@ -146,6 +161,46 @@ void add_uniform_sources(Cases& cases, const std::string& name, VectorCase each,
     if (first != First::kLiteral || is_short || cases.generation() >= 10)
       add_encoding(cases, name, each);
   }
+}
+
+// The case whose 16-bit operands are in the high halves, through SDWA or op_sel.
+void add_high_halves(Cases& cases, const std::string& name, VectorCase each, bool is_short) {
+  const auto is_half = [](Type type) { return type.bits == 16; };
+  const Operation& operation = each.operation;
+  if (each.traits.form != Form::kPlain ||
+      !(is_half(operation.result) || is_half(operation.sources[0])))
+    return;
+
+  std::string code = name + (is_short ? "_sdwa " : " ") + each.operands(cases);
+  if (is_short) {
+    if (is_half(operation.result))
+      code += " dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE";
+    for (size_t i = 0; i < each.count(); ++i)
+      code += fmt::format(" src{}_sel:{}", i, is_half(operation.sources[i]) ? "WORD_1" : "DWORD");
+  } else {
+    // LLVM 15 offers op_sel only where gfx9 has it.
+    if (cases.generation() == 8 ||
+        (is_half(operation.result) && !keeps_high_half(9, name, operation)))
+      return;
+    code += " op_sel:[";
+    for (const Type type : operation.sources)
+      code += is_half(type) ? "1," : "0,";
+    code += is_half(operation.result) ? "1]" : "0]";
+  }
+
+  each.keeps_high_half = true;
+  const auto prepare = [each](State& state, Random& random) {
+    each.prepare(state, random);
+    each.swap_halves(state);
+  };
+  const auto reference = [each](State& state) {
+    each.swap_halves(state);
+    each.reference(state);
+    each.swap_halves(state);
+  };
+  Leeway leeway = each.leeway();
+  leeway.first_bit = is_half(operation.result) ? 16 : 0;
+  cases.add({code, prepare, reference, leeway, 4});
 }
 
 // Each has a bit for each source.
@@ -220,10 +275,14 @@ void add_vector(Cases& cases, std::string_view names, const Operation& operation
                                    : operation.result.bits == 1 || traits.flag.apply != nullptr};
     const bool is_short =
         cases.has(kVop1, name) || cases.has(kVop2, name) || cases.has(kVopc, name);
-    if (is_short)
+    if (is_short && !traits.clamps)
       add_encoding(cases, name, each);
-    if (!name.starts_with("v_cmp") || name.find("_lt_") != name.npos)
+    // One relation stands for all comparisons.
+    if (!traits.clamps && !traits.flushes &&
+        (!name.starts_with("v_cmp") || name.find("_lt_") != name.npos)) {
       add_uniform_sources(cases, name, each, is_short);
+      add_high_halves(cases, name, each, is_short);
+    }
     // LLVM 15 knows no long encoding of these.
     if (each.is_constant(1) || each.is_constant(2) || name.ends_with("pk_fmac_f16") ||
         (is_short && name.starts_with("v_dot")))

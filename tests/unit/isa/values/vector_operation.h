@@ -22,6 +22,8 @@ struct Traits {
   Operation if_vcc = {};  // See Form::kReadsVcc.
   Floats floats = Floats::kAny;
   bool (*admit)(Operands&) = nullptr;  // May adjust random operands, or ask for others.
+  bool clamps = false;                 // The instruction has the modifier `clamp`.
+  bool flushes = false;                // MODE allows no denormals.
   unsigned ulps = 0;
   double absolute = 0;
 };
@@ -29,6 +31,7 @@ struct Traits {
 // Adds a case for each encoding. A source or result of type bool is a lane mask. In the long
 // encoding, floating-point sources also get a second case with `neg` and `abs`. Most
 // instructions get three more, with an SGPR, an inline constant and a literal as the first source.
+// Those with 16-bit operands also get one with these in the high halves of their registers.
 void add_vector(Cases& cases, std::string_view names, const Operation& operation,
                 const Traits& traits = {});
 
