@@ -99,15 +99,21 @@ const Opcode* Target::find(Encoding encoding, unsigned number) const {
 }
 
 std::span<const Target> targets() {
+  constexpr uint32_t kGcn3 =
+      kMinMaxKeepDenormals | kM0LimitsLds | kBufferSizeInBytes | kFlatScratchOffset;
+  constexpr uint32_t kVega = kApertureOperands | kSomeKeepHighHalf | kFlatScratchPointer;
+  constexpr uint32_t kAldebaran = kVega | kSramEcc | kDotFlushesHalves | kUnifiedVgprs;
+  constexpr uint32_t kRdna2 = kWavesOf32 | kNullRegister | kApertureOperands | kAllSgprs |
+                              kDoubleVgprBlocks | kAllKeepHighHalf | kCmpxWritesOnlyExec |
+                              kPermutesWithin32 | kBufferOobSelect;
+
   static const std::array all = {
-      with_opcodes({"gfx803", 80003, kGfx8 | kGraphics, kMinMaxKeepDenormals | kBufferSizeInBytes}),
-      with_opcodes({"gfx900", 90000, kGfx9 | kGraphics | kMadMix, 0}),
-      with_opcodes({"gfx906", 90006, kGfx9 | kGraphics | kDeepLearning, kSramEcc}),
-      with_opcodes({"gfx90a", 90010, kGfx9 | kDeepLearning | kCdna2,
-                    kSramEcc | kDotFlushesHalves | kUnifiedVgprs}),
-      with_opcodes({"gfx90c", 90012, kGfx9 | kGraphics | kMadMix, 0}),
-      with_opcodes(
-          {"gfx1030", 100300, kEveryTarget, kBufferOobSelect | kAllSgprs | kDoubleVgprBlocks}),
+      with_opcodes({"gfx803", 80003, kGfx8 | kGraphics, kGcn3}),
+      with_opcodes({"gfx900", 90000, kGfx9 | kGraphics | kMadMix, kVega}),
+      with_opcodes({"gfx906", 90006, kGfx9 | kGraphics | kDeepLearning, kVega | kSramEcc}),
+      with_opcodes({"gfx90a", 90010, kGfx9 | kDeepLearning | kCdna2, kAldebaran}),
+      with_opcodes({"gfx90c", 90012, kGfx9 | kGraphics | kMadMix, kVega}),
+      with_opcodes({"gfx1030", 100300, kEveryTarget, kRdna2}),
   };
   return all;
 }

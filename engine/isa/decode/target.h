@@ -22,15 +22,29 @@ enum Feature : uint32_t {
 
 // Ways in which an instruction behaves differently from one target to another.
 enum Trait : uint32_t {
-  // With error correction a register is always written whole, so a d16 load clears its other half.
-  kSramEcc = 1 << 0,
-  kDotFlushesHalves = 1 << 1,     // Dot products take f16 denormals as zero, whatever the mode.
-  kMinMaxKeepDenormals = 1 << 2,  // Minimum, maximum and median never flush, whatever the mode.
-  kBufferSizeInBytes = 1 << 3,    // NUM_RECORDS counts bytes even with an index, unless swizzled.
-  kBufferOobSelect = 1 << 4,      // A buffer descriptor has OOB_SELECT, and one FORMAT field.
-  kAllSgprs = 1 << 5,             // Every wave has all the SGPRs, whatever its kernel declares.
-  kUnifiedVgprs = 1 << 6,         // The AGPRs are the upper part of a wave's VGPRs.
-  kDoubleVgprBlocks = 1 << 7,     // VGPRs are allocated in twice the unit of the descriptor.
+  // Registers
+  kWavesOf32 = 1 << 0,
+  kNullRegister = 1 << 1,
+  kApertureOperands = 1 << 2,
+  kAllSgprs = 1 << 3,          // Every wave has all the SGPRs, whatever its kernel declares.
+  kUnifiedVgprs = 1 << 4,      // The AGPRs are the upper part of a wave's VGPRs.
+  kDoubleVgprBlocks = 1 << 5,  // VGPRs are allocated in twice the unit of the descriptor.
+
+  // Arithmetic
+  kDotFlushesHalves = 1 << 6,     // Dot products take f16 denormals as zero, whatever the mode.
+  kMinMaxKeepDenormals = 1 << 7,  // Minimum, maximum and median never flush, whatever the mode.
+  kSomeKeepHighHalf = 1 << 8,     // Some 16-bit results leave the rest of their register alone.
+  kAllKeepHighHalf = 1 << 9,      // All 16-bit results do.
+  kCmpxWritesOnlyExec = 1 << 10,
+  kPermutesWithin32 = 1 << 11,  // ds_permute and ds_bpermute treat a wave of 64 as two of 32.
+
+  // Memory
+  kSramEcc = 1 << 12,             // Loads write whole registers, so d16 clears the other half.
+  kM0LimitsLds = 1 << 13,         // M0 is a bound on the addresses of DS instructions.
+  kBufferSizeInBytes = 1 << 14,   // NUM_RECORDS counts bytes even with an index, unless swizzled.
+  kBufferOobSelect = 1 << 15,     // A buffer descriptor has OOB_SELECT, and one FORMAT field.
+  kFlatScratchOffset = 1 << 16,   // FLAT_SCRATCH holds an offset into the queue's scratch memory.
+  kFlatScratchPointer = 1 << 17,  // It holds an address. With neither, it is a hardware register.
 };
 
 // A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.

@@ -62,8 +62,7 @@ std::span<const DataFormat> store_formats() { return kStoreFormats; }
 Step lds_access_at(Builder& b, const Instruction& in, unsigned address_row, u32 offset) {
   if (in.gds)
     refuse("the global data share is not supported");
-  // On gfx8, M0 limits the addresses of DS instructions.
-  const bool limited = b.target().generation() == 8 && in.encoding == Encoding::kDs;
+  const bool limited = b.target().has(kM0LimitsLds) && in.encoding == Encoding::kDs;
   const Scalar limit = limited ? Scalar{code::kM0} : Scalar{.constant = kMaxLdsBytes};
   return {.run = b.host().memory.lds, .src = {address_row}, .parameter = offset, .scalar = {limit}};
 }

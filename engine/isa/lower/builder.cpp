@@ -104,7 +104,7 @@ Scalar Builder::condition(Handler test, unsigned index) {
 }
 
 Scalar Builder::scalar(unsigned code, char type, u32 literal) {
-  if (code == code::kNull && target().generation() >= 10)
+  if (code == code::kNull && target().has(kNullRegister))
     return {};
   if (code < code::kZero)
     return {scalar_registers(code, dwords_of(type))};
@@ -112,7 +112,7 @@ Scalar Builder::scalar(unsigned code, char type, u32 literal) {
     return {.constant = code - code::kZero};
   if (code <= code::kMinusSixteen)
     return {.constant = u64{code::kSixtyFour} - code};
-  if (code >= code::kSharedBase && code <= code::kPrivateLimit && target().generation() >= 9)
+  if (code >= code::kSharedBase && code <= code::kPrivateLimit && target().has(kApertureOperands))
     return {sgpr::kApertures + 2 * (code - code::kSharedBase)};
   if (code >= code::kFirstFloat && code <= code::kLastFloat)
     return {.constant = inline_float(code - code::kFirstFloat, type)};
@@ -131,7 +131,7 @@ Scalar Builder::scalar(unsigned code, char type, u32 literal) {
 }
 
 unsigned Builder::scalar_result(unsigned code, unsigned dwords) {
-  if (code == code::kNull && target().generation() >= 10)
+  if (code == code::kNull && target().has(kNullRegister))
     return scalar_temporary(dwords);
   if (variant_.wave32 && code + dwords == sgpr::kArchitected)
     defer({.run = move_scalar<u32>, .sdst = code::kExec + 1});

@@ -114,7 +114,7 @@ Lowering permute(Handler run) {
             .dst = b.vector_registers(in.dst.code),
             .src = {b.vector_registers(in.src[1].code), b.vector_registers(in.src[0].code)},
             .parameter = static_cast<u32>(in.immediate),
-            .scalar = {Scalar{.constant = b.target().generation() >= 10 ? 31U : 63U}}});
+            .scalar = {Scalar{.constant = b.target().has(kPermutesWithin32) ? 31U : 63U}}});
   };
 }
 

@@ -50,15 +50,10 @@ void lower(const ElementType& type, MatrixShape shape, Builder& b, const Instruc
                   Scalar{.constant = in.abid & ((1U << in.cbsz) - 1)}}});
 }
 
-// The opcode, not the operand, says which register file is meant.
-Lowering move(unsigned result_file, unsigned source_file) {
-  return [=](Builder& b, const Instruction& in) {
-    if (in.dpp || in.sdwa || b.mode().has(Mode::kIndexing))
-      refuse("it cannot be indexed, and has no DPP or SDWA form");
-    const Operand& source = in.src[0];
-    const unsigned code = source.is_vector() ? source_file + source.code % 256 : source.code;
-    b.copy(b.vector_registers(result_file + in.dst.code % 256), b.vector(code, 'b', in.literal));
-  };
+void lower_agpr_move(Builder& b, const Instruction& in) {
+  if (in.dpp || in.sdwa || b.mode().has(Mode::kIndexing))
+    refuse("it cannot be indexed, and has no DPP or SDWA form");
+  b.copy(b.vector_registers(in.dst.code), b.vector(in.src[0].code, 'b', in.literal));
 }
 
 }  // namespace
@@ -76,9 +71,7 @@ void add_matrix(Repertoire& repertoire) {
           [&type, shape](Builder& b, const Instruction& in) { lower(type, shape, b, in); });
     }
   }
-  repertoire.add("v_accvgpr_read_b32", move(code::kFirstVgpr, code::kFirstAgpr));
-  repertoire.add("v_accvgpr_write_b32", move(code::kFirstAgpr, code::kFirstVgpr));
-  repertoire.add("v_accvgpr_mov_b32", move(code::kFirstAgpr, code::kFirstAgpr));
+  repertoire.add("v_accvgpr_{read,write,mov}_b32", lower_agpr_move);
 }
 
 }  // namespace kfdkit::isa

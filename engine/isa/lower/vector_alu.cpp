@@ -189,7 +189,7 @@ class VectorLowering {
       return b_.lane_mask_result(in_.carry);
     if (in_.dpp)
       refuse("it has no DPP form");
-    if (b_.target().generation() < 10)
+    if (!b_.target().has(kCmpxWritesOnlyExec))
       b_.defer({.run = move_scalar<u64>,
                 .sdst = b_.lane_mask_result(in_.carry),
                 .scalar = {Scalar{code::kExec}}});
@@ -244,8 +244,8 @@ class VectorLowering {
   }
 
   bool keeps_other_half() const {
-    const unsigned generation = b_.target().generation();
-    return generation >= 10 || (generation == 9 && has(kKeepsHighHalf));
+    const Target& target = b_.target();
+    return target.has(kAllKeepHighHalf) || (target.has(kSomeKeepHighHalf) && has(kKeepsHighHalf));
   }
 
   void write(unsigned value) {

@@ -16,9 +16,9 @@ void find_private_base(Wave& wave, const Step&) {
 }
 
 Scalar private_base(Builder& b) {
-  if (b.target().generation() == 8)
+  if (b.target().has(kFlatScratchOffset))
     b.emit({find_private_base});
-  return {b.target().generation() == 9 ? code::kFlatScratch : sgpr::kPrivateBase};
+  return {b.target().has(kFlatScratchPointer) ? code::kFlatScratch : sgpr::kPrivateBase};
 }
 
 Step buffer_access(Builder& b, const Instruction& in) {

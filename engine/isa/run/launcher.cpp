@@ -103,7 +103,7 @@ void Launcher::check(const Dispatch& dispatch, const Placement& placement) const
   require(resources.user_sgprs <= dispatch.user_sgprs.size(),
           "a kernel can have at most 16 user SGPRs");
   require(resources.arithmetic_traps == 0, "traps on arithmetic exceptions are not supported");
-  require(!dispatch.wave32 || target_.generation() >= 10, "this target has no waves of 32");
+  require(!dispatch.wave32 || target_.has(kWavesOf32), "this target has no waves of 32");
 }
 
 void Launcher::number_work_items(const Shape& shape) {

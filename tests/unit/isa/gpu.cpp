@@ -83,12 +83,12 @@ std::vector<HostPath> supported_paths() {
 }
 
 uint32_t raw_dwords(const Target& target) {
-  return target.generation() >= 10 ? 0x31014000 : 0x00020000;
+  return target.has(kBufferOobSelect) ? 0x31014000 : 0x00020000;
 }
 
 uint32_t dwords_by_lane(const Target& target) {
   constexpr uint32_t kAddsLane = 1 << 23;
-  return kAddsLane | (target.generation() >= 10 ? 0x21014000 : 0);
+  return kAddsLane | (target.has(kBufferOobSelect) ? 0x21014000 : 0);
 }
 
 Gpu::Gpu(std::string_view target, HostPath path)
