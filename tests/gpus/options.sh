@@ -7,9 +7,11 @@
 
 card=mi210:cus=4
 
-# expect_selftests FIXTURE runs that part of tests/selftests/options.c.
+# expect_selftests GROUP runs the tests of tests/selftests/options.c whose names start with that.
 expect_selftests() {
-  expect_status 0 "$build/tests/selftests/options" -f "$1"
+  local program=$build/tests/selftests/options filters
+  mapfile -t filters < <("$program" -l 2>&1 | awk -v group="^$1_" '$NF ~ group { print "-t" $NF }')
+  expect_status 0 "$program" "${filters[@]}"
   expect_match out '^# Totals: pass:[1-9][0-9]* fail:0 .* skip:0 '
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The ioctls and the topology under the options of a GPU, and what differs between
- * profiles. Each fixture needs the two cards that tests/gpus/options.sh plugs in for it.
+ * profiles. The start of a test's name tells which two cards tests/gpus/options.sh plugs
+ * in for it.
  */
 #include <stdio.h>
 
@@ -12,22 +13,22 @@
 
 #define PUBLIC	KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC
 
-/* Its tests have the two GPUs as self->first and self->second. */
-#define PAIR_FIXTURE(name)				\
-	FIXTURE(name) {					\
-		struct gpu first;			\
-		struct gpu second;			\
-	};						\
-	FIXTURE_SETUP(name)				\
-	{						\
-		ASSERT_EQ(0, gpu_open(&self->first, 0));	\
-		ASSERT_EQ(0, gpu_open(&self->second, 1));	\
-	}						\
-	FIXTURE_TEARDOWN(name)				\
-	{						\
-		gpu_close(&self->first);		\
-		gpu_close(&self->second);		\
-	}
+FIXTURE(pair) {
+	struct gpu first;
+	struct gpu second;
+};
+
+FIXTURE_SETUP(pair)
+{
+	ASSERT_EQ(0, gpu_open(&self->first, 0));
+	ASSERT_EQ(0, gpu_open(&self->second, 1));
+}
+
+FIXTURE_TEARDOWN(pair)
+{
+	gpu_close(&self->first);
+	gpu_close(&self->second);
+}
 
 static long long part_property(unsigned int node, const char *part, int index, const char *key)
 {
@@ -71,10 +72,9 @@ static struct drm_amdgpu_memory_info memory_info(const struct gpu *gpu)
 	return info;
 }
 
-/* Both have svm=off. */
-PAIR_FIXTURE(no_svm)
+/* no_svm: both have svm=off. */
 
-KFD_TEST(no_svm, ioctls_are_refused)
+KFD_TEST(pair, no_svm_ioctls_are_refused)
 {
 	const int kfd = self->first.kfd;
 	struct kfd_ioctl_svm_attribute attr = { KFD_IOCTL_SVM_ATTR_GRANULARITY, 0 };
@@ -87,10 +87,9 @@ KFD_TEST(no_svm, ioctls_are_refused)
 		EXPECT_EQ(-EPERM, xnack_set(kfd, mode));
 }
 
-/* Only the first has svm=off. */
-PAIR_FIXTURE(half_svm)
+/* half_svm: only the first has svm=off. */
 
-KFD_TEST(half_svm, other_gpu_keeps_it_without_xnack)
+KFD_TEST(pair, half_svm_other_gpu_keeps_it_without_xnack)
 {
 	const int kfd = self->first.kfd;
 	void *page = map_anonymous(PAGE);
@@ -101,10 +100,9 @@ KFD_TEST(half_svm, other_gpu_keeps_it_without_xnack)
 	EXPECT_EQ(-EPERM, xnack_set(kfd, 1));
 }
 
-/* The first has p2p=off. */
-PAIR_FIXTURE(no_p2p)
+/* no_p2p: the first has p2p=off. */
 
-KFD_TEST(no_p2p, peers_have_no_link)
+KFD_TEST(pair, no_p2p_peers_have_no_link)
 {
 	EXPECT_FALSE(has_link(self->first.node, self->second.node));
 	EXPECT_FALSE(has_link(self->second.node, self->first.node));
@@ -112,7 +110,7 @@ KFD_TEST(no_p2p, peers_have_no_link)
 	EXPECT_TRUE(has_link(0, self->first.node));
 }
 
-KFD_TEST(no_p2p, peers_share_only_ram)
+KFD_TEST(pair, no_p2p_peers_share_only_ram)
 {
 	EXPECT_EQ(-EINVAL, map_on_peer(&self->first, &self->second, VRAM));
 	EXPECT_EQ(-EINVAL, map_on_peer(&self->second, &self->first, VRAM | PUBLIC));
@@ -124,7 +122,7 @@ KFD_TEST(no_p2p, peers_share_only_ram)
 	EXPECT_EQ(0, map_on_peer(&self->first, &self->second, USERPTR));
 }
 
-KFD_TEST(no_p2p, import_is_no_way_round)
+KFD_TEST(pair, no_p2p_import_is_no_way_round)
 {
 	struct buffer buffer = { .data = map_anonymous(PAGE), .size = PAGE };
 	struct kfdx_export_dmabuf_args export = {};
@@ -141,10 +139,9 @@ KFD_TEST(no_p2p, import_is_no_way_round)
 	EXPECT_EQ(0, memory_map(&self->first, import.handle));
 }
 
-/* Both are in one hive, with p2p=off and bar=small. */
-PAIR_FIXTURE(hive)
+/* hive: both are in one hive, with p2p=off and bar=small. */
 
-KFD_TEST(hive, xgmi_carries_vram_but_no_registers)
+KFD_TEST(pair, hive_xgmi_carries_vram_but_no_registers)
 {
 	EXPECT_TRUE(has_link(self->first.node, self->second.node));
 	EXPECT_EQ(0, map_on_peer(&self->first, &self->second, VRAM));
@@ -152,10 +149,9 @@ KFD_TEST(hive, xgmi_carries_vram_but_no_registers)
 		  map_on_peer(&self->first, &self->second, KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL));
 }
 
-/* The first has bar=small. Both have 1 GiB of VRAM. */
-PAIR_FIXTURE(small_bar)
+/* small_bar: the first has bar=small. Both have 1 GiB of VRAM. */
 
-KFD_TEST(small_bar, vram_is_private)
+KFD_TEST(pair, small_bar_vram_is_private)
 {
 	struct buffer buffer = { .size = PAGE };
 
@@ -167,7 +163,7 @@ KFD_TEST(small_bar, vram_is_private)
 	EXPECT_EQ(0, memory_alloc(&self->second, &buffer, VRAM | PUBLIC));
 }
 
-KFD_TEST(small_bar, links_and_peer_access_go_only_outwards)
+KFD_TEST(pair, small_bar_links_and_peer_access_go_only_outwards)
 {
 	EXPECT_FALSE(has_link(0, self->first.node));
 	EXPECT_FALSE(has_link(self->second.node, self->first.node));
@@ -177,7 +173,7 @@ KFD_TEST(small_bar, links_and_peer_access_go_only_outwards)
 	EXPECT_EQ(0, map_on_peer(&self->second, &self->first, VRAM));
 }
 
-KFD_TEST(small_bar, drm_tells_what_the_cpu_sees)
+KFD_TEST(pair, small_bar_drm_tells_what_the_cpu_sees)
 {
 	struct buffer buffer = { .size = 800 * MIB };
 	struct drm_amdgpu_memory_info info;
@@ -191,10 +187,9 @@ KFD_TEST(small_bar, drm_tells_what_the_cpu_sees)
 	EXPECT_EQ(1024 * MIB, info.cpu_accessible_vram.total_heap_size);
 }
 
-/* The first has ipc=off. */
-PAIR_FIXTURE(no_ipc)
+/* no_ipc: the first has ipc=off. */
 
-KFD_TEST(no_ipc, ioctls_are_unknown_and_dma_bufs_remain)
+KFD_TEST(pair, no_ipc_ioctls_are_unknown_and_dma_bufs_remain)
 {
 	struct buffer buffer = { .size = PAGE };
 	const struct gpu *gpu = &self->second;
@@ -208,8 +203,7 @@ KFD_TEST(no_ipc, ioctls_are_unknown_and_dma_bufs_remain)
 			  .handle = buffer.handle));
 }
 
-/* A w6800, and a barcelo with bar=small and 1 TiB of VRAM. */
-PAIR_FIXTURE(profiles)
+/* profiles: a w6800, and a barcelo with bar=small and 1 TiB of VRAM. */
 
 static int set_cu_mask(const struct gpu *gpu, uint32_t low, uint32_t high)
 {
@@ -227,7 +221,7 @@ static int set_cu_mask(const struct gpu *gpu, uint32_t low, uint32_t high)
 		    queue.args.queue_id, 64, (uintptr_t)mask);
 }
 
-KFD_TEST(profiles, cu_mask_keeps_pairs_together_from_gfx10_on)
+KFD_TEST(pair, profiles_cu_mask_keeps_pairs_together_from_gfx10_on)
 {
 	EXPECT_EQ(-EINVAL, set_cu_mask(&self->first, 1, 0));
 	EXPECT_EQ(-EINVAL, set_cu_mask(&self->first, 6, 0));
@@ -236,7 +230,7 @@ KFD_TEST(profiles, cu_mask_keeps_pairs_together_from_gfx10_on)
 	EXPECT_EQ(0, set_cu_mask(&self->second, 1, 0));
 }
 
-KFD_TEST(profiles, vram_of_an_apu_is_gtt)
+KFD_TEST(pair, profiles_vram_of_an_apu_is_gtt)
 {
 	struct buffer buffer = { .size = ram_bytes() / 3 & ~(PAGE - 1) };
 
@@ -258,7 +252,7 @@ static bool eventually_busy(const struct gpu *gpu, int percent)
 	return false;
 }
 
-KFD_TEST(profiles, gpu_is_busy_while_a_queue_has_work)
+KFD_TEST(pair, profiles_gpu_is_busy_while_a_queue_has_work)
 {
 	/* SDMA's POLL_REGMEM, until a word of memory equals 1. */
 	uint32_t poll[] = { 8 | 3 << 28 | 1U << 31, 0, 0, 1, ~0U, 4 | 0xfff << 16 };
