@@ -62,6 +62,27 @@ KFD_TEST(gpu, gpu_and_cpu_see_the_same_in_each_kind)
 	}
 }
 
+/* Thunks map such VRAM with PROT_NONE. /proc/PID/mem takes the same route as ptrace. */
+KFD_TEST(gpu, a_debugger_reaches_vram_that_the_cpu_cannot)
+{
+	int mem = open("/proc/self/mem", O_RDWR);
+	struct buffer vram, result;
+	struct queue queue;
+	uint32_t word = 7;
+
+	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &vram, PAGE, VRAM));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &result, PAGE, GTT));
+	ASSERT_EQ(0, mprotect(vram.data, PAGE, PROT_NONE));
+
+	ASSERT_EQ(4, pwrite(mem, &word, 4, (uintptr_t)vram.data));
+	queue_store(&queue, vram.data + 4, 8);
+	queue_copy(&queue, result.data, vram.data, 4);
+	ASSERT_TRUE(eventually_holds(result.data, 7));
+	ASSERT_EQ(4, pread(mem, &word, 4, (uintptr_t)vram.data + 4));
+	EXPECT_EQ(8, word);
+}
+
 KFD_TEST(gpu, bad_allocations)
 {
 	struct buffer buffer = { .data = map_anonymous(PAGE) };
