@@ -52,6 +52,7 @@ struct kfd_svm {
  * @first: The first page.
  * @last: The last.
  * @to: The GPU whose VRAM they go to, or NULL for RAM.
+ * @written_only: Pages that were never written stay as they are, and take no RAM.
  * @trigger: Why.
  * @fault_page: The page that a CPU fault holds a reference to, or NULL.
  */
@@ -59,6 +60,7 @@ struct svm_move {
 	unsigned long first;
 	unsigned long last;
 	struct kfd_vm *to;
+	bool written_only;
 	enum KFD_MIGRATE_TRIGGERS trigger;
 	struct page *fault_page;
 };

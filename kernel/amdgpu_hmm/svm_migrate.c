@@ -125,13 +125,26 @@ static struct page *svm_page_for_vram(struct page *source, struct kfd_vm *vm, un
 	return page;
 }
 
-/* Returns the entry for the destination of one page, or zero if it stays. */
-static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsigned long at)
+/*
+ * A page that was never written costs no RAM until it moves to VRAM, which may be far
+ * larger than RAM. So moving it must not be what brings the machine near its end.
+ */
+static bool svm_may_move_untouched_page(const struct svm_move *move)
 {
+	return !move->written_only && si_mem_available() > totalram_pages() / 2;
+}
+
+/* Returns the entry for the destination of one page, or zero if it stays. */
+static unsigned long svm_destination(unsigned long src, const struct svm_move *move,
+				     unsigned long at)
+{
+	struct kfd_vm *to = move->to;
 	struct page *source = migrate_pfn_to_page(src), *page;
 	struct kfd_device *from = source ? svm_vram_device(source) : NULL;
 
 	if (!(src & MIGRATE_PFN_MIGRATE) || from == (to ? to->dev : NULL))
+		return 0;
+	if (!source && !svm_may_move_untouched_page(move))
 		return 0;
 
 	page = to ? svm_page_for_vram(source, to, at) : svm_page_for_ram(source);
@@ -174,7 +187,7 @@ static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm
 		return 0;
 
 	for (i = 0; i < migrate.npages; i++)
-		batch->dst[i] = svm_destination(batch->src[i], move->to, move->first + i);
+		batch->dst[i] = svm_destination(batch->src[i], move, move->first + i);
 	migrate_vma_pages(&migrate);
 	for (i = 0; i < migrate.npages; i++)
 		moved += svm_count_page(batch->src[i], move->to);

@@ -38,6 +38,10 @@ class SvmMigration : public SvmTest {
     return gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC).value().SizeInBytes;
   }
 
+  static uint64_t own_vram() {
+    return counter("vram_" + std::to_string(gpu().properties.KFDGpuID));
+  }
+
   // One whose VRAM a test can fill.
   static const Gpu* small_gpu() {
     const auto found =
@@ -53,6 +57,35 @@ class SvmMigration : public SvmTest {
   }
 };
 INSTANTIATE_TEST_SUITE_P(, SvmMigration, testing::Bool(), SvmTest::name);
+
+TEST_P(SvmMigration, PrefetchingMoreUntouchedPagesThanRamHoldsLeavesRamToSpare) {
+  const size_t ram = sysconf(_SC_PHYS_PAGES) * kPage;
+  if (!in_guest() || vram_bytes(gpu()) < ram)
+    GTEST_SKIP() << "this needs a guest with more VRAM than RAM";
+  in_mode([ram] {
+    const OwnPages pages(ram, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    if (!xnack()) {
+      EXPECT_ANY_THROW(pages.prefetch(gpu().node)) << "all of it would have to be resident";
+      return;
+    }
+    pages.prefetch(gpu().node);
+    EXPECT_EQ(pages.part(0, 1).count_in_vram(gpu()), 1);
+    EXPECT_LE(own_vram(), ram / 2);
+
+    const Pages last = pages.part(pages.count() - 1, 1);
+    ASSERT_TRUE(GpuView(gpu()).fill(last, 2));
+    EXPECT_TRUE(all_equal(last.dwords(), 2));
+  });
+}
+
+TEST_P(SvmMigration, AnIdleSaveAreaTakesNoRam) {
+  in_mode([] {
+    const uint64_t before = own_vram();
+    AqlQueue queue(gpu());
+    EXPECT_TRUE(computes(queue));
+    EXPECT_LT(own_vram() - before, 4 * kMiB);
+  });
+}
 
 TEST_P(SvmMigration, APrefetchMovesPagesThereAndBack) {
   in_mode([] {
