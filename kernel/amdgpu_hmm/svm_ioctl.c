@@ -292,7 +292,7 @@ static bool svm_plan_prefetch(struct kfd_svm *svm, struct svm_move *move, unsign
 	never_fault = range.attrs.in_place | (process->xnack ? 0 : range.attrs.access);
 	move->last = min(range.last, last);
 	move->to = svm_gpu_at(process, range.attrs.prefetch);
-	/* Thunks mark their queues' save areas so, which are large and hardly ever written. */
+	/* An always-mapped range is usually a queue's save area: large, and rarely written. */
 	move->written_only = range.attrs.flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED;
 	kfd_for_each_vm(vm, process)
 		if ((vm == move->to || (never_fault & BIT(svm_gpu_index(vm)))) &&

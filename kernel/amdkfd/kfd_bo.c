@@ -23,6 +23,8 @@
 #include "kfd_quota.h"
 #include "kfd_share.h"
 
+#define KFD_MAX_GEM_BUFFERS	(1 << 18)
+
 /* Guards the metadata of every buffer. Takes no other lock. */
 static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
 
@@ -117,6 +119,9 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
 
 static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 {
+	if (to_kfd_bo(gem)->origin->gem_flags & AMDGPU_GEM_CREATE_NO_CPU_ACCESS)
+		return -EPERM;
+
 	/* Old thunks map hidden VRAM private and PROT_NONE. Nothing can be copied on write. */
 	if (vma_is_cow_mapping(vma)) {
 		if (vma->vm_flags & VM_ACCESS_FLAGS)
@@ -147,6 +152,8 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	mem_cgroup_put(bo->memcg);
 	kfree(bo->metadata);
 
+	if (bo->counted_as_gem)
+		atomic_dec(&bo->origin->creator->process->gem_count);
 	if (bo->origin == bo) {
 		kfd_quota_return(bo->creator, bo->domain, gem->size);
 		kfd_process_put(bo->creator->process);
@@ -213,6 +220,24 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin
 	origin = kfd_bo_get(origin->origin);
 	bo->flags = origin->flags;
 	return kfd_bo_init(bo, dev, origin->domain, origin->gem.size, origin);
+}
+
+/*
+ * A buffer that a render node creates or imports has no KFD handle, so the limit on
+ * those misses it. Takes a new buffer or an error, and frees one that is over the limit.
+ */
+struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
+{
+	if (IS_ERR(bo))
+		return bo;
+
+	bo->counted_as_gem = atomic_add_unless(&bo->origin->creator->process->gem_count, 1,
+					       KFD_MAX_GEM_BUFFERS);
+	if (bo->counted_as_gem)
+		return bo;
+
+	kfd_bo_put(bo);
+	return ERR_PTR(-ENOMEM);
 }
 
 /* Maps the first few pages of a buffer into the kernel, or returns NULL. Undo with vunmap(). */

@@ -42,6 +42,7 @@ struct kfd_bo_trap {
  * @origin: For an alias, the buffer that has the pages. Otherwise itself.
  * @trap: Optional, set by the GPU that created the buffer.
  * @trap_data: For @trap's use.
+ * @counted_as_gem: It is among the gem_count of its origin's creator.
  * @gem_mappings: How many GPU mappings were made through its GEM handles.
  * @ipc: How other processes find it, or NULL. See kfd_share.c.
  */
@@ -57,6 +58,7 @@ struct kfd_bo {
 	struct kfd_bo *origin;
 	const struct kfd_bo_trap *trap;
 	void *trap_data;
+	bool counted_as_gem;
 	atomic_t gem_mappings;
 	struct kfd_ipc_name *ipc;
 };
@@ -90,6 +92,7 @@ static inline void kfd_bo_put(struct kfd_bo *bo)
 
 struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size);
 struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin);
+struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
 void *kfd_bo_vmap(struct kfd_bo *bo, size_t size);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);

@@ -29,14 +29,39 @@
  * struct kfd_cs_context - What AMDGPU_CTX makes.
  * @resets: The count of the ring's resets at that time. After another, it is lost.
  * @last_job: The number of its latest job, or zero.
+ * @first_cancelled: Its jobs from this number on have not run. Zero until that is known.
  */
 struct kfd_cs_context {
 	u32 resets;
 	u64 last_job;
+	u64 first_cancelled;
 };
+
+/*
+ * The ring remembers only the jobs that it cancelled last. It can cancel more only
+ * after a new context has submitted some, so each context takes note before that.
+ */
+static void kfd_cs_note_cancelled(struct kfd_render_file *render,
+				  const struct kfd_ring_progress *progress)
+{
+	struct kfd_cs_context *context;
+	unsigned long id;
+
+	lockdep_assert_held(&render->lock);
+
+	if (render->noted_resets == progress->resets)
+		return;
+
+	render->noted_resets = progress->resets;
+	xa_for_each(&render->contexts, id, context)
+		if (context->last_job >= progress->first_cancelled &&
+		    context->last_job <= progress->last_cancelled)
+			context->first_cancelled = progress->first_cancelled;
+}
 
 static int kfd_cs_context_create(struct kfd_render_file *render, s32 priority, u32 *id)
 {
+	struct kfd_ring_progress progress = kfd_ring_progress(render->vm);
 	struct kfd_cs_context *context;
 
 	if ((priority == AMDGPU_CTX_PRIORITY_HIGH || priority == AMDGPU_CTX_PRIORITY_VERY_HIGH) &&
@@ -49,7 +74,8 @@ static int kfd_cs_context_create(struct kfd_render_file *render, s32 priority, u
 		kfree(context);
 		return -ENOMEM;
 	}
-	context->resets = kfd_ring_progress(render->vm).resets;
+	context->resets = progress.resets;
+	kfd_cs_note_cancelled(render, &progress);
 	return 0;
 }
 
@@ -240,7 +266,7 @@ static int kfd_cs_wait_for_room(struct kfd_render_file *render)
 	next = kfd_ring_progress(vm).submitted + 1;
 	err = kfd_ring_wait(vm, next - min_t(u64, next, KFD_MAX_PENDING_JOBS), MAX_SCHEDULE_TIMEOUT);
 	kfd_process_put(vm->process);
-	return err == -ECANCELED ? 0 : err;
+	return err;
 }
 
 /* Returns the job's number, or an error. */
@@ -296,6 +322,25 @@ static s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdg
 	return number;
 }
 
+/* Returns -ECANCELED if a job that has finished did not run. */
+static int kfd_cs_job_result(struct kfd_render_file *render, u32 context_id, u64 number)
+{
+	struct kfd_ring_progress progress;
+	struct kfd_cs_context *context;
+	int err = -EINVAL;
+
+	if (mutex_lock_killable(&render->lock))
+		return -EINTR;
+
+	progress = kfd_ring_progress(render->vm);
+	kfd_cs_note_cancelled(render, &progress);
+	context = xa_load(&render->contexts, context_id);
+	if (context)
+		err = context->first_cancelled && number >= context->first_cancelled ? -ECANCELED : 0;
+	mutex_unlock(&render->lock);
+	return err;
+}
+
 /* A deadline is in nanoseconds of CLOCK_MONOTONIC. A negative one never comes. */
 static long kfd_cs_jiffies_until(s64 deadline)
 {
@@ -326,6 +371,7 @@ int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 		return PTR_ERR(vm);
 	err = kfd_ring_wait(vm, number, kfd_cs_jiffies_until(args->in.timeout));
 	kfd_process_put(vm->process);
+	err = err ?: kfd_cs_job_result(render, args->in.ctx_id, number);
 	if (err && err != -ETIME)
 		return err;
 

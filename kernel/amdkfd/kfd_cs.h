@@ -4,7 +4,7 @@
 
 #include <drm/drm_file.h>
 
-/* Both names lead to the same ring. */
+/* Two SDMA rings are advertised. Jobs for either run on the file's one ring. */
 #define KFD_CS_SDMA_RINGS	2
 
 int kfd_cs_ctx_ioctl(struct drm_device *drm, void *data, struct drm_file *file);

@@ -83,9 +83,13 @@ static void kfd_drop_writable_watches(struct kfd_process *process)
 	mmap_assert_locked(process->mm);
 	guard(mutex)(&process->vm_lock);
 
-	list_for_each_entry_safe(watch, next, &process->eviction.watches, link)
-		if (!kfd_watch_is_read_only(process->mm, watch))
-			list_del_init(&watch->link);
+	/* One read-only watch keeps the queues paused, so the rest need no look yet. */
+	list_for_each_entry_safe(watch, next, &process->eviction.watches, link) {
+		if (kfd_watch_is_read_only(process->mm, watch))
+			return;
+		list_del_init(&watch->link);
+		cond_resched();
+	}
 }
 
 /* A worker cannot be killed, so it leaves a busy mmap_lock for its next run. */

@@ -18,7 +18,7 @@
 				 AMDGPU_VM_PAGE_EXECUTABLE | AMDGPU_VM_DELAY_UPDATE | \
 				 AMDGPU_VM_MTYPE_MASK)
 
-/* Those that only choose caching, clearing or placement change nothing either. */
+/* The flags that GEM_CREATE accepts. Only the two for CPU access have an effect. */
 #define KFD_GEM_CREATE_FLAGS	(AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED | \
 				 AMDGPU_GEM_CREATE_NO_CPU_ACCESS | AMDGPU_GEM_CREATE_CPU_GTT_USWC | \
 				 AMDGPU_GEM_CREATE_VRAM_CLEARED | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | \
@@ -76,7 +76,7 @@ int kfd_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 	    !args->in.domains || (args->in.domains & ~KFD_GEM_DOMAINS))
 		return -EINVAL;
 
-	bo = kfd_gem_create(to_kfd_device(drm), &args->in);
+	bo = kfd_bo_count_as_gem(kfd_gem_create(to_kfd_device(drm), &args->in));
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 	err = drm_gem_handle_create(file, &bo->gem, &handle);
@@ -181,22 +181,6 @@ static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long pag
 	return 0;
 }
 
-/*
- * Jobs that were submitted may still need what is about to be unmapped. False if the file has no
- * address space.
- */
-static bool kfd_gem_wait_for_jobs(struct kfd_render_file *render)
-{
-	struct kfd_vm *vm = kfd_render_get_vm(render);
-
-	if (IS_ERR_OR_NULL(vm))
-		return false;
-
-	kfd_ring_drain(vm);
-	kfd_process_put(vm->process);
-	return true;
-}
-
 int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct kfd_render_file *render = to_kfd_render_file(file);
@@ -213,7 +197,7 @@ int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 		return -ENOENT;
 
 	if (args->operation == AMDGPU_VA_OP_UNMAP)
-		kfd_gem_wait_for_jobs(render);
+		kfd_render_wait_for_jobs(render);
 
 	vm = kfd_render_lock_vm(render);
 	err = PTR_ERR_OR_ZERO(vm);
@@ -237,7 +221,7 @@ void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file)
 	unsigned long page = 0;
 	struct kfd_vm *vm;
 
-	if (!atomic_read(&bo->gem_mappings) || !kfd_gem_wait_for_jobs(render))
+	if (!atomic_read(&bo->gem_mappings) || !kfd_render_wait_for_jobs(render))
 		return;
 	vm = kfd_render_lock_vm(render);
 	if (IS_ERR(vm))

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The life of a process's KFD state. It belongs to the address space, not to a
- * file: it appears with the first open() of /dev/kfd, survives close(), and
- * ends at exit or exec. Until then it holds the module.
+ * file: it appears with the first open() of /dev/kfd, or the first buffer or context
+ * on a render node, survives close(), and ends at exit or exec. Until then it
+ * holds the module.
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
@@ -16,8 +17,6 @@
 #include "kfd_svm_ops.h"
 
 #define KFD_FIRST_PASID	0x8000
-/* Each can make the GPU start a worker. */
-#define KFD_MAX_PRIVATE_PROCESSES	16
 
 static DEFINE_SPINLOCK(kfd_process_table_lock);
 static DEFINE_HASHTABLE(kfd_process_table, 8);
@@ -37,6 +36,7 @@ static void kfd_process_free(struct work_struct *work)
 		ida_free(&kfd_pasids, process->pasid);
 	if (process->parent)
 		kfd_process_put(process->parent);
+	xa_destroy(&process->privates);
 	mmdrop(process->mm);
 	kfree(process);
 }
@@ -118,11 +118,39 @@ bool kfd_process_lacks_ipc(const struct kfd_process *process)
 	return false;
 }
 
+static void kfd_process_release_private(struct kfd_process *process)
+{
+	guard(mutex)(&process->lock);
+
+	if (!process->released)
+		kfd_vm_release(&process->vms[0]);
+	process->released = true;
+}
+
+/* Their files may live on in other processes, but their GPU work must not. */
+static void kfd_process_release_privates(struct kfd_process *parent)
+{
+	struct kfd_process *process;
+	unsigned long id;
+
+	xa_lock(&parent->privates);
+	xa_for_each(&parent->privates, id, process) {
+		kfd_process_get(process);
+		xa_unlock(&parent->privates);
+		kfd_process_release_private(process);
+		kfd_process_put(process);
+		xa_lock(&parent->privates);
+	}
+	xa_unlock(&parent->privates);
+}
+
 /* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */
 static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
 	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
 	struct kfd_vm *vm;
+
+	kfd_process_release_privates(process);
 
 	mutex_lock(&process->lock);
 	kfd_process_unpublish(process);
@@ -167,6 +195,7 @@ static struct kfd_process *kfd_process_alloc(void)
 	INIT_WORK(&process->free_work, kfd_process_free);
 	process->pid = task_tgid_nr(current);
 	get_task_comm(process->name, current->group_leader);
+	xa_init_flags(&process->privates, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	mutex_init(&process->lock);
 	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
@@ -338,6 +367,7 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 {
 	struct kfd_vm *vm = kfd_process_current_vm(dev);
 	struct kfd_process *process;
+	int err;
 
 	if (IS_ERR(vm))
 		return ERR_CAST(vm);
@@ -350,9 +380,11 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 
 	process->parent = vm->process;
 	kfd_vm_init(&process->vms[process->vm_count++], process, dev);
-	if (atomic_inc_return(&process->parent->private_count) > KFD_MAX_PRIVATE_PROCESSES) {
-		kfd_process_end_private(process);
-		return ERR_PTR(-ENOSPC);
+	err = xa_alloc(&process->parent->privates, &process->private_id, process,
+		       XA_LIMIT(0, KFD_MAX_PRIVATE_PROCESSES - 1), GFP_KERNEL);
+	if (err) {
+		kfd_process_put(process);
+		return ERR_PTR(err == -EBUSY ? -ENOSPC : err);
 	}
 	return process;
 }
@@ -360,9 +392,8 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 /* Also drops the reference that kfd_process_create_private() gave. */
 void kfd_process_end_private(struct kfd_process *process)
 {
-	scoped_guard(mutex, &process->lock)
-		kfd_vm_release(&process->vms[0]);
-	atomic_dec(&process->parent->private_count);
+	kfd_process_release_private(process);
+	xa_erase(&process->parent->privates, process->private_id);
 	kfd_process_put(process);
 }
 

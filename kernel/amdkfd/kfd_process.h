@@ -7,8 +7,8 @@
  *
  * From the outermost in:
  *
- *   kfd_devices_lock
  *   kfd_render_file.lock
+ *   kfd_devices_lock
  *   kfd_process.lock            handles, queues and settings; held by ioctls;
  *                               a private process's nests inside another's
  *     the client's mmap_lock
@@ -33,6 +33,9 @@
 #include "kfd_evict.h"
 #include "kfd_vm.h"
 
+/* Each private process can make the engine start a worker, so their number is limited. */
+#define KFD_MAX_PRIVATE_PROCESSES	16
+
 /**
  * struct kfd_process - The KFD state of one address space.
  * @ref: Held by the address space, and by files, queues and buffers that point here.
@@ -46,8 +49,11 @@
  * @excluded: This address space serves a GPU, and may not be a client.
  * @parent: For a private process, the one that made it, with a reference. Such a
  *	process is only the GPU address space of a render node's file. It has no
- *	shared virtual memory, is not in the table, and ends when the file is closed.
- * @private_count: How many private processes it has made that have not ended.
+ *	shared virtual memory, is not in the table, and is released when the file is
+ *	closed or the parent exits.
+ * @private_id: Its index in the parent's @privates.
+ * @privates: The private processes that it has made and that a file still has.
+ * @gem_count: How many of its buffers, and imports of them, render nodes have made.
  * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
  * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
  * @buffer_pages: The pages of RAM that the buffers which it has created have so far.
@@ -55,6 +61,7 @@
  * @vms: Its state on each of them.
  * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
  * @lock: Guards the members from here to @vm_lock.
+ * @released: This private process's address space is empty for good.
  * @memory: Each struct kfd_memory, by the low half of its handle.
  * @queues: Each struct kfd_queue, by id.
  * @runtime_enabled: Errors go through the save area. Changes under @vm_lock too.
@@ -76,7 +83,9 @@ struct kfd_process {
 	int pasid;
 	bool excluded;
 	struct kfd_process *parent;
-	atomic_t private_count;
+	u32 private_id;
+	struct xarray privates;
+	atomic_t gem_count;
 	atomic64_t gtt_promised;
 	atomic64_t resident_promised;
 	atomic_long_t buffer_pages;
@@ -85,6 +94,7 @@ struct kfd_process {
 	struct kfd_svm *svm;
 
 	struct mutex lock;
+	bool released;
 	struct xarray memory;
 	struct xarray queues;
 	bool runtime_enabled;

@@ -247,6 +247,7 @@ struct kfd_queue *kfd_queue_alloc(struct kfd_vm *vm, enum kfd_engine engine)
 	kfd_process_get(vm->process);
 	queue->vm = vm;
 	queue->engine = engine;
+	queue->sdma_slot = -1;
 	queue->doorbells = kfd_bo_get(doorbells);
 	queue->enabled_cus = vm->dev->info.compute_units;
 	return queue;
@@ -299,7 +300,6 @@ static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_qu
 	int err;
 
 	queue->doorbell = -1;
-	queue->sdma_slot = -1;
 	err = kfd_queue_hold_buffers(queue, args);
 	if (!err && queue->engine != KFD_ENGINE_COMPUTE)
 		err = kfd_queue_take_sdma_slot(queue, args);

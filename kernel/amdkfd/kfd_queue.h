@@ -42,7 +42,7 @@ enum kfd_queue_buffer {
  * @aql: A compute queue takes AQL packets, not PM4.
  * @runs_jobs: It is the driver's own, for the jobs of a render node. See kfd_ring.c.
  * @doorbell: Its index in @doorbells.
- * @sdma_slot: Its bit in the GPU's sdma_slots, or -1 for a compute queue.
+ * @sdma_slot: Its bit in the GPU's sdma_slots, or -1 if it has none.
  * @doorbells: The VM's doorbells, with a reference.
  * @read_pointer: GPU address of its read pointer.
  * @write_pointer: GPU address of its write pointer.

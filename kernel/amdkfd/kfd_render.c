@@ -3,10 +3,12 @@
  * The open files of a GPU's DRM nodes, and the GPU address space behind each.
  *
  * As in Linux, every file has an address space of its own. It is made on first
- * use, inside a private struct kfd_process that has nothing else. ACQUIRE_VM
- * replaces it with the KFD address space of the caller, and moves the mappings
- * over. From then on the file serves that process alone, even where the
- * descriptor is inherited or passed on.
+ * use, inside a private struct kfd_process that has nothing else. Only the process
+ * that made it may use it, since that one is charged for its work.
+ *
+ * ACQUIRE_VM replaces it with the KFD address space of the caller, and moves the
+ * mappings over. From then on the whole file serves that process alone, even where
+ * the descriptor is inherited or passed on.
  */
 #include <linux/file.h>
 #include <linux/slab.h>
@@ -88,11 +90,8 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 
 	lockdep_assert_held(&render->lock);
 
-	/* Another process may have acquired the file since the call began. */
-	if (render->owner && render->owner != current->mm)
-		return -EACCES;
 	if (render->vm)
-		return 0;
+		return render->vm->process->mm == current->mm ? 0 : -EACCES;
 
 	process = kfd_process_create_private(render->dev);
 	if (IS_ERR(process))
@@ -135,6 +134,19 @@ struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render)
 		kfd_process_get(vm->process);
 	mutex_unlock(&render->lock);
 	return vm;
+}
+
+/* Waits for the jobs so far, with no lock held. False if the file has no address space. */
+bool kfd_render_wait_for_jobs(struct kfd_render_file *render)
+{
+	struct kfd_vm *vm = kfd_render_get_vm(render);
+
+	if (IS_ERR_OR_NULL(vm))
+		return false;
+
+	kfd_ring_drain(vm);
+	kfd_process_put(vm->process);
+	return true;
 }
 
 /* @to has no mapping and no job yet, and stays so if this fails. */
@@ -194,6 +206,8 @@ static int kfd_render_lock_and_acquire(struct kfd_vm *vm, struct file *filp)
 		return READ_ONCE(vm->drm_file) ? -EBUSY : -EINVAL;
 
 	render = to_kfd_render_file(filp->private_data);
+	if (!READ_ONCE(render->owner))
+		kfd_render_wait_for_jobs(render);
 	if (mutex_lock_killable(&render->lock))
 		return -EINTR;
 

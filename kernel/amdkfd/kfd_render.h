@@ -12,10 +12,11 @@
  * struct kfd_render_file - An open file of a GPU's DRM node.
  * @dev: The GPU.
  * @owner: The address space that gave the file to ACQUIRE_VM, or NULL. Set once.
- * @lock: Guards @vm and @contexts. Nests outside kfd_process.lock.
+ * @lock: Guards @vm, @contexts and @noted_resets. Nests outside kfd_process.lock.
  * @vm: Where the file maps buffers and runs jobs, with a reference to its process.
  *	NULL until the file needs one.
  * @contexts: Each struct kfd_cs_context, by id.
+ * @noted_resets: The contexts know which jobs this many resets have cancelled.
  * @bo_lists: A value at the id of each buffer list.
  */
 struct kfd_render_file {
@@ -25,6 +26,7 @@ struct kfd_render_file {
 	struct mutex lock;
 	struct kfd_vm *vm;
 	struct xarray contexts;
+	u32 noted_resets;
 	struct xarray bo_lists;
 };
 
@@ -42,5 +44,6 @@ int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma);
 struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render);
 void kfd_render_unlock_vm(struct kfd_render_file *render);
 struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render);
+bool kfd_render_wait_for_jobs(struct kfd_render_file *render);
 
 #endif /* KFD_RENDER_H */

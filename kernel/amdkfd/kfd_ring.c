@@ -43,6 +43,9 @@ void kfd_ring_reset(struct kfd_vm *vm)
 		return;
 
 	ring->progress.resets++;
+	if (list_empty(&ring->jobs))
+		return;
+
 	ring->progress.first_cancelled = ring->progress.finished + 1;
 	ring->progress.last_cancelled = ring->progress.submitted;
 	list_for_each_entry_safe(job, next, &ring->jobs, link)
@@ -133,7 +136,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
 		return PTR_ERR(queue);
 
 	queue->runs_jobs = true;
-	/* Nobody rings it, and no process can have so many queues that it needs this one. */
+	/* The doorbell is never rung. Take the last one, which a process's queues do not reach. */
 	queue->doorbell = KFD_DOORBELL_COUNT - 1;
 	queue->percentage = KFD_MAX_QUEUE_PERCENTAGE;
 	queue->priority = KFD_MAX_QUEUE_PRIORITY / 2;
@@ -185,27 +188,21 @@ static bool kfd_ring_has_finished(struct kfd_vm *vm, u64 number)
  * @number: The job.
  * @timeout: In jiffies.
  *
- * Return: 0 if the job has run, -ECANCELED, -ETIME or -ERESTARTSYS.
+ * Return: 0 if the job has run or was cancelled, -ETIME or -ERESTARTSYS.
  */
 int kfd_ring_wait(struct kfd_vm *vm, u64 number, long timeout)
 {
-	struct kfd_ring_progress progress;
 	long left;
 
 	left = wait_event_interruptible_timeout(vm->ring.wake, kfd_ring_has_finished(vm, number),
 						timeout);
-	if (left <= 0)
-		return left ?: -ETIME;
-
-	progress = kfd_ring_progress(vm);
-	if (number && number >= progress.first_cancelled && number <= progress.last_cancelled)
-		return -ECANCELED;
-	return 0;
+	return left > 0 ? 0 : left ?: -ETIME;
 }
 
 /*
  * Waits for the jobs so far, with no lock held. A program may unmap a buffer as soon
- * as it has submitted the last job that uses it. One that hangs then meets a fault.
+ * as it has submitted the last job that uses it. After the timeout the caller goes
+ * ahead, and a job that still needs the buffer faults.
  */
 void kfd_ring_drain(struct kfd_vm *vm)
 {

@@ -32,8 +32,8 @@ struct kfd_job {
  * struct kfd_ring_progress - How far a ring's jobs have come. They are numbered from 1.
  * @submitted: The number of the latest job.
  * @finished: That of the latest one that has run or was cancelled.
- * @first_cancelled: The first job that the latest reset cancelled.
- * @last_cancelled: The last one.
+ * @first_cancelled: The first of the jobs that were last cancelled, or zero.
+ * @last_cancelled: The last of them.
  * @resets: How many times the ring's queue was stopped by an error.
  */
 struct kfd_ring_progress {

@@ -72,7 +72,7 @@ struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf 
 	if (dmabuf->ops != &kfd_dmabuf_ops)
 		return ERR_PTR(-EINVAL);
 
-	bo = kfd_bo_create_alias(to_kfd_device(drm), to_kfd_bo(dmabuf->priv));
+	bo = kfd_bo_count_as_gem(kfd_bo_create_alias(to_kfd_device(drm), to_kfd_bo(dmabuf->priv)));
 	return IS_ERR(bo) ? ERR_CAST(bo) : &bo->gem;
 }
 

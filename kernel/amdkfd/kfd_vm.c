@@ -155,7 +155,9 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 	    size > end - address || kfd_vm_find(vm, first, last))
 		return ERR_PTR(-EINVAL);
 
-	if (vm->mapping_count == KFD_MAX_MAPPINGS)
+	/* All private address spaces together may have as many as KFD's own. */
+	if (vm->mapping_count ==
+	    KFD_MAX_MAPPINGS / (vm->process->parent ? KFD_MAX_PRIVATE_PROCESSES : 1))
 		return ERR_PTR(-ENOMEM);
 	mapping = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
 	if (!mapping)

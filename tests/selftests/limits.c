@@ -12,7 +12,7 @@
 
 static void expect_room_for_another(struct __test_metadata *_metadata)
 {
-	struct buffer vram, gtt;
+	struct buffer vram, gtt, save_area;
 	struct queue queue;
 	struct gpu own;
 	uint32_t event;
@@ -26,6 +26,12 @@ static void expect_room_for_another(struct __test_metadata *_metadata)
 		queue_store(&queue, vram.data, 1);
 		queue_copy(&queue, gtt.data, vram.data, PAGE);
 		EXPECT_TRUE(eventually_holds(gtt.data, 1));
+
+		ASSERT_EQ(0, queue_prepare(&own, &queue));
+		ASSERT_EQ(0, buffer_create(&own, &save_area, queue_make_compute(&own, &queue, NULL),
+					   USERPTR));
+		queue_make_compute(&own, &queue, save_area.data);
+		EXPECT_EQ(0, queue_start(&own, &queue));
 	}
 }
 

@@ -41,6 +41,15 @@ static int client_run(const struct client *client, uint64_t address, uint32_t by
 	       job_wait(client->render, client->context, PATIENCE_MS);
 }
 
+static void open_gate_later(const struct client *client)
+{
+	if (fork())
+		return;
+	usleep(200 * 1000);
+	client->words[GATE] = 1;
+	_exit(0);
+}
+
 /* Nothing here has opened /dev/kfd. */
 FIXTURE(render) {
 	struct gpu gpu;
@@ -84,10 +93,9 @@ KFD_TEST(render, acquiring_a_file_keeps_its_mappings_and_contexts)
 	self->gpu.kfd = kfd_open();
 	self->gpu.render = client->render;
 	ASSERT_EQ(0, job_submit(client->render, client->context, POLL, POLL_BYTES));
-	EXPECT_EQ(-EBUSY, call(self->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, &acquire));
-	client->words[GATE] = 1;
-	ASSERT_EQ(0, job_wait(client->render, client->context, PATIENCE_MS));
+	open_gate_later(client);
 	ASSERT_EQ(0, call(self->gpu.kfd, AMDKFD_IOC_ACQUIRE_VM, &acquire));
+	EXPECT_EQ(1, client->words[GATE]);
 
 	EXPECT_EQ(0, job_wait(client->render, client->context, 0));
 	ASSERT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
@@ -120,6 +128,80 @@ KFD_TEST(render, closing_a_file_ends_its_jobs_and_frees_its_buffers)
 	EXPECT_EQ(before, available_vram(&self->gpu));
 }
 
+KFD_TEST(render, a_cancelled_job_stays_cancelled)
+{
+	struct client first = self->client, second = first, third = first;
+
+	ASSERT_EQ(0, context_create(first.render, &third.context));
+	ASSERT_EQ(0, client_run(&third, ADDRESS, FENCE_BYTES));
+	ASSERT_EQ(0, job_submit(first.render, first.context, 2 * ADDRESS, 4));
+	while (job_submit(first.render, first.context, ADDRESS, FENCE_BYTES) != -ECANCELED)
+		usleep(1000);
+	ASSERT_EQ(0, context_create(first.render, &second.context));
+	EXPECT_EQ(-ECANCELED, client_run(&second, 2 * ADDRESS, 4));
+
+	EXPECT_EQ(-ECANCELED, job_wait(first.render, first.context, 0));
+	EXPECT_EQ(0, job_wait(third.render, third.context, 0));
+}
+
+KFD_TEST(render, an_address_space_ends_with_the_process_that_made_it)
+{
+	const int render = gpu_open_render(&self->gpu);
+	struct client client = self->client;
+	uint32_t handle;
+
+	IN_CHILD() {
+		EXPECT_EQ(-EACCES, client_run(&client, ADDRESS, FENCE_BYTES));
+	}
+
+	ASSERT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_GTT, 0, &handle));
+	memcpy(gem_map_cpu(render, handle), client.words, FENCE_BYTES + POLL_BYTES);
+	IN_CHILD() {
+		ASSERT_EQ(0, gem_map_gpu(render, handle, ADDRESS));
+		ASSERT_EQ(0, context_create(render, &client.context));
+		ASSERT_EQ(1, client.context);
+		ASSERT_EQ(0, job_submit(render, 1, POLL, POLL_BYTES));
+	}
+	EXPECT_EQ(-ECANCELED, job_wait(render, 1, PATIENCE_MS));
+	EXPECT_EQ(-EACCES, context_create(render, &client.context));
+}
+
+/* The fixture has one of each already. */
+KFD_TEST(render, objects_are_limited)
+{
+	const int render = self->client.render;
+	union drm_amdgpu_bo_list list;
+	int count, err;
+	uint32_t id;
+
+	for (count = 1; !(err = context_create(render, &id)); count++)
+		;
+	EXPECT_EQ(4096, count);
+	EXPECT_EQ(-ENOMEM, err);
+
+	for (count = 1; !(err = gem_map_gpu(render, self->client.handle, ADDRESS + count * PAGE));
+	     count++)
+		;
+	EXPECT_EQ(1 << 16, count);
+	EXPECT_EQ(-ENOMEM, err);
+
+	count = -1;
+	do {
+		list.in = (struct drm_amdgpu_bo_list_in){ AMDGPU_BO_LIST_OP_CREATE };
+		count++;
+	} while (!(err = call(render, DRM_IOCTL_AMDGPU_BO_LIST, &list)));
+	EXPECT_EQ(1 << 16, count);
+	EXPECT_EQ(-ENOMEM, err);
+
+	for (count = 1; !(err = gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &id)); count++)
+		;
+	EXPECT_EQ(1 << 18, count);
+	EXPECT_EQ(-ENOMEM, err);
+	ASSERT_EQ(0, CALL(render, DRM_IOCTL_GEM_CLOSE, drm_gem_close,
+			  .handle = self->client.handle + 1));
+	EXPECT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &id));
+}
+
 KFD_TEST(render, a_process_has_16_such_address_spaces)
 {
 	uint32_t context;
@@ -137,6 +219,7 @@ KFD_TEST(render, a_process_has_16_such_address_spaces)
 KFD_TEST(render, bad_buffers_are_refused)
 {
 	const int render = self->client.render;
+	struct drm_prime_handle prime = {};
 	uint32_t handle;
 
 	EXPECT_EQ(-EINVAL, gem_create(render, 0, AMDGPU_GEM_DOMAIN_GTT, 0, &handle));
@@ -149,6 +232,9 @@ KFD_TEST(render, bad_buffers_are_refused)
 	ASSERT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_VRAM,
 				AMDGPU_GEM_CREATE_NO_CPU_ACCESS, &handle));
 	EXPECT_EQ(NULL, gem_map_cpu(render, handle));
+	prime.handle = handle;
+	ASSERT_EQ(0, call(render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_READ, MAP_SHARED, prime.fd, 0));
 	EXPECT_EQ(-EINVAL, CALL(render, DRM_IOCTL_AMDGPU_GEM_METADATA, drm_amdgpu_gem_metadata,
 				handle, AMDGPU_GEM_METADATA_OP_SET_METADATA,
 				.data.data_size_bytes = 257));
@@ -174,14 +260,17 @@ KFD_TEST(render, bad_jobs_are_refused)
 	EXPECT_EQ(0, client->words[RESULT]);
 }
 
-KFD_TEST(render, more_jobs_than_the_ring_holds_all_run)
+KFD_TEST(render, a_submission_waits_when_32_jobs_are_unfinished)
 {
 	const struct client *client = &self->client;
 	int i;
 
-	client->words[GATE] = 1;
-	for (i = 0; i < 200; i++)
+	for (i = 0; i < 200; i++) {
+		if (i == 32)
+			open_gate_later(client);
 		ASSERT_EQ(0, job_submit(client->render, client->context, POLL, POLL_BYTES));
+		ASSERT_EQ(i >= 32, client->words[GATE]);
+	}
 	ASSERT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
 	EXPECT_EQ(7, client->words[RESULT]);
 }
