@@ -26,6 +26,8 @@ class RegisterAllocation {
 
   // Whether a wave has the register with this operand code.
   bool has(unsigned code) const;
+  // Whether it has this SGPR as a general one, and not as VCC or another special register.
+  bool has_general_sgpr(uint64_t number) const;
   // Whether it is an error to name a register that the wave does not have.
   bool is_enforced() const { return enforced_; }
   // The error message for such a register.

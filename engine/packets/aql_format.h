@@ -134,6 +134,7 @@ struct KernelDescriptor {
 
 static_assert(sizeof(Packet) == 64 && sizeof(KernelDescriptor) == 64);
 static_assert(offsetof(KernelDescriptor, rsrc1) == 48);
+static_assert(offsetof(KernelDescriptor, kernarg_preload) == 58);
 static_assert(kReadIndexOffset + offsetof(QueueTail, properties) == 180);
 static_assert(kReadIndexOffset + offsetof(QueueTail, inactive_signal) == 192);
 

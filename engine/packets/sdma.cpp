@@ -29,28 +29,29 @@ enum Operation : uint32_t {
   kCacheControl = operation(17, 1),
 };
 
-// The fields whose width or meaning depends on the version of the SDMA engine.
+// The fields whose width or meaning depends on the version of the SDMA engine. The defaults are
+// those of gfx900.
 struct SdmaFormat {
-  uint32_t count_bias;  // What a count exceeds its field by.
-  unsigned byte_count_bits;
-  unsigned dword_count_bits;
-  unsigned depth_bits;
-  unsigned first_pitch_bit;
-  unsigned last_pitch_bit;
+  uint32_t count_bias = 1;  // 1 if a count field holds the count minus one, else 0.
+  unsigned byte_count_bits = 22;
+  unsigned dword_count_bits = 20;
+  unsigned depth_bits = 11;
+  unsigned first_pitch_bit = 13;
+  unsigned last_pitch_bit = 31;
 };
 
 SdmaFormat sdma_format(uint32_t gfx_target_version) {
   switch (gfx_target_version) {
     case 80003:
-      return {0, 22, 22, 11, 16, 29};
+      return {.count_bias = 0, .dword_count_bits = 22, .first_pitch_bit = 16, .last_pitch_bit = 29};
     case 90000:
     case 90006:
     case 90012:
-      return {1, 22, 20, 11, 13, 31};
+      return {};
     case 90010:
-      return {1, 30, 20, 11, 13, 31};
+      return {.byte_count_bits = 30};
     case 100300:
-      return {1, 30, 20, 13, 13, 31};
+      return {.byte_count_bits = 30, .depth_bits = 13};
     default:
       throw QueueError(cause::kPacket, "the SDMA packets of the target {} are unknown",
                        gfx_target_version);

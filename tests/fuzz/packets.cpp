@@ -14,10 +14,11 @@ class OneShotLink final : public engine::Link {
   OneShotLink(const ClientMemory& memory, uint8_t kind) : memory_(memory) {
     constexpr uint32_t kTargets[] = {80003, 90000, 90010, 100300};
 
-    info_.format = kind % 3;
-    info_.gfx_target_version = kTargets[kind / 3 % 4];
-    info_.flags = (kind / 3 % 4 == 0 ? VGPU_QUEUE_INFO_GFX8 : 0) |
+    info_.format = kind % 4;
+    info_.gfx_target_version = kTargets[kind / 4 % 4];
+    info_.flags = (kind / 4 % 4 == 0 ? VGPU_QUEUE_INFO_GFX8 : 0) |
                   (kind >= 128 ? VGPU_QUEUE_INFO_SAVE_WAVES | VGPU_QUEUE_INFO_GWS : 0);
+    info_.ring_address = info_.format == VGPU_QUEUE_SDMA_JOBS ? 4 : 0;  // A job cannot be at 0.
     info_.ring_bytes = kRingBytes;
     info_.read_pointer_address = kRingBytes + 128;
     info_.write_pointer_address = kRingBytes + 56;
@@ -45,12 +46,16 @@ class OneShotLink final : public engine::Link {
     return info_;
   }
   Mapping map_window(uint64_t base, size_t size) override { return memory_.map_window(base, size); }
+  CodeRanges::Range executable_range(uint64_t address) override {
+    constexpr uint64_t kEnd = ClientMemory::kSize / 2;
+    return {0, address < kEnd ? kEnd : 0};
+  }
   void wait(uint64_t, uint32_t) override { throw engine::QueueGone(); }
   void interrupt(uint32_t) override {}
   void report_fault(const MemoryFault&) override {}
   void report_exception(uint32_t) override {}
   void report_saved(const vgpu_queue_saved&) override {}
-  void finish_buffer() override {}
+  void finish_buffer() override { throw engine::QueueGone(); }
 
  private:
   static constexpr uint32_t kRingBytes = 1024;

@@ -34,7 +34,7 @@ enum Trait : uint32_t {
   kDotFlushesHalves = 1 << 6,     // Dot products take f16 denormals as zero, whatever the mode.
   kMinMaxKeepDenormals = 1 << 7,  // Minimum, maximum and median never flush, whatever the mode.
   kSomeKeepHighHalf = 1 << 8,     // Some 16-bit results leave the rest of their register alone.
-  kAllKeepHighHalf = 1 << 9,      // All 16-bit results do.
+  kAllKeepHighHalf = 1 << 9,      // Every 16-bit result leaves the rest of its register alone.
   kCmpxWritesOnlyExec = 1 << 10,
   kPermutesWithin32 = 1 << 11,  // ds_permute and ds_bpermute treat a wave of 64 as two of 32.
 
@@ -44,7 +44,7 @@ enum Trait : uint32_t {
   kBufferSizeInBytes = 1 << 14,   // NUM_RECORDS counts bytes even with an index, unless swizzled.
   kBufferOobSelect = 1 << 15,     // A buffer descriptor has OOB_SELECT, and one FORMAT field.
   kFlatScratchOffset = 1 << 16,   // FLAT_SCRATCH holds an offset into the queue's scratch memory.
-  kFlatScratchPointer = 1 << 17,  // It holds an address. With neither, it is a hardware register.
+  kFlatScratchPointer = 1 << 17,  // FLAT_SCRATCH holds an address. gfx10 has neither trait.
 };
 
 // A piece of an opcode table. `names` lists consecutive opcodes, and a number in it skips ahead.

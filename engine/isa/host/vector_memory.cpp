@@ -394,7 +394,7 @@ void buffer(Wave& wave, const Step& step) {
 
 void element(Wave& wave, const Step& step) {
   const u32 size = element_bytes(wave, step);
-  const u32 bytes = size != 0 ? size : 1;  // No access reaches an unbound buffer, so any will do.
+  const u32 bytes = size != 0 ? size : 1;  // An unbound buffer has no size, and is never accessed.
   Step sized = step;
   sized.transfer =
       &piece_of(*step.transfer, bytes < 4 ? bytes - 1 : kDwordTransfer - 1 + bytes / 4);

@@ -80,7 +80,8 @@ void Builder::name_registers(unsigned code, unsigned count) {
     named_.push_back(code + i);
 }
 
-// Every instruction that names the register begins by overwriting it, so no write survives.
+// Copies v0 or s0 into the register before the instruction's own steps. So it reads as that one,
+// and earlier writes to it are lost.
 void Builder::treat_as_missing(unsigned code) {
   if (code >= code::kFirstVgpr)
     emit({.run = alu().copy, .dst = code - code::kFirstVgpr, .src = {0}, .forced = kAllLanes});

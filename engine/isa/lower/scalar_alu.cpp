@@ -297,8 +297,7 @@ Lowering update_exec(Handler logic, bool saves_old) {
 // write is dropped, as with VGPRs.
 template <class T>
 std::optional<unsigned> relative_register(const Wave& wave, unsigned first) {
-  const u64 end = u64{first} + wave.m0() + kDwords<T>;
-  if (end > code::kVcc || !wave.unit->registers.has(end - 1))
+  if (!wave.unit->registers.has_general_sgpr(u64{first} + wave.m0() + kDwords<T> - 1))
     return std::nullopt;
   return first + wave.m0();
 }

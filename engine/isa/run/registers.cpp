@@ -38,6 +38,10 @@ bool RegisterAllocation::has(unsigned code) const {
   return sgprs_ == 0 || code < sgprs_ || code >= code::kFlatScratch;
 }
 
+bool RegisterAllocation::has_general_sgpr(uint64_t number) const {
+  return sgprs_ == 0 ? number < code::kVcc : number < sgprs_ && number < code::kFlatScratch;
+}
+
 std::string RegisterAllocation::describe_missing(unsigned code) const {
   const auto message = [](char file, unsigned number, unsigned count, const char* kind) {
     return fmt::format("it uses {}{}, but the kernel's descriptor declares only {} {}", file,

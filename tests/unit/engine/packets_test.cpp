@@ -173,8 +173,10 @@ TEST(Rings, TheReadPointerMovesBeforeAnInterrupt) {
   place(compute, kFree + 0x100, release);
   compute.submit(release);
   compute.submit({kIndirectBuffer, kFree + 0x100, 0, 8});
-  ASSERT_TRUE(eventually([&] { return compute.reports().interrupts.size() == 2; }));
-  EXPECT_THAT(compute.reports().read_pointers, ElementsAre(8, 12));
+  compute.at(kFree + 0x120) = 0x8000'0000;  // Filler, so that the interrupt is not the last packet.
+  compute.submit({kIndirectBuffer, kFree + 0x100, 0, 9});
+  ASSERT_TRUE(eventually([&] { return compute.reports().interrupts.size() == 3; }));
+  EXPECT_THAT(compute.reports().read_pointers, ElementsAre(8, 12, 16));
 }
 
 TEST(Sdma, HdpFlushEndsAtOnce) {

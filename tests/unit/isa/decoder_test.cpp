@@ -84,6 +84,8 @@ class Comparison {
       sequences.push_back(words_of(sample));
     const std::vector<std::string> texts = disassemble(name_, sequences);
 
+    expect_no_other_length(sequences, texts);
+
     std::vector<Sample> valid;
     for (size_t i = 0; i < samples.size(); ++i) {
       if (texts[i].empty() ||
@@ -121,13 +123,35 @@ class Comparison {
   }
 
  private:
+  static constexpr uint32_t kFiller = 0x12345678;
+
   // As many as we take the instruction to have. If LLVM disagrees, it gives no text for them.
   Words words_of(const Sample& sample) const {
     Words words = sample.probe->words(sample.fields);
-    words.resize(5, 0x12345678);
+    words.resize(5, kFiller);
     const std::optional<Instruction> in = decode(target_, words);
     words.resize(in ? in->words : words.front() >= 0xc0000000 ? 2 : 1);
     return words;
+  }
+
+  // LLVM also gives no text for a bad operand. So ask whether the length was the reason.
+  void expect_no_other_length(const std::vector<Words>& sequences,
+                              const std::vector<std::string>& texts) const {
+    std::vector<Words> others;
+    for (size_t i = 0; i < sequences.size(); ++i) {
+      if (!texts[i].empty() || !decode(target_, sequences[i]))
+        continue;
+      others.push_back(sequences[i]);
+      others.back().push_back(kFiller);
+      if (sequences[i].size() > 1)
+        others.emplace_back(sequences[i].begin(), sequences[i].end() - 1);
+    }
+    const std::vector<std::string> other_texts = disassemble(name_, others);
+    for (size_t i = 0; i < others.size(); ++i) {
+      EXPECT_TRUE(other_texts[i].empty() || other_texts[i].find("/*") != std::string::npos)
+          << fmt::format("{:08x} is {}: we have another length", fmt::join(others[i], " "),
+                         other_texts[i]);
+    }
   }
 
   void compare(const Words& words, const std::string& text) {

@@ -355,7 +355,7 @@ TEST_F(Registers, AnIndexPastTheLastOneReadsTheFirst) {
                 "v_mov_b32 v0, 5;s_mov_b32 m0, 3;v_movreld_b32 v1, 7;v_movrels_b32 v2, v1;"
                 "v_readfirstlane_b32 s2, v2"),
             "5");
-  for (const int index : {12, 200}) {
+  for (const int index : {12, 98, 200}) {
     EXPECT_EQ(run({"gfx803"}, {},
                   fmt::format("s_mov_b32 m0, {};s_movreld_b32 s4, 7;s_movrels_b32 s2, s4;"
                               "s_sub_u32 s2, s2, s0",
@@ -369,6 +369,8 @@ TEST_F(Registers, WithoutADescriptorAMissingOneReadsAsTheFirst) {
   EXPECT_EQ(run({"gfx906"}, {}, "v_mov_b32 v0, 5;v_mov_b32 v9, 7;v_readfirstlane_b32 s2, v9", true),
             "5");
   EXPECT_EQ(run({"gfx906"}, {}, "s_mov_b32 s40, 7;s_sub_u32 s2, s40, s0", true), "0");
+  EXPECT_THAT(run({"gfx906"}, {.sgprs = 2}, "v_cmp_eq_u32 vcc, s30, v0", true),
+              HasSubstr("both s30 and vcc_lo"));
 }
 
 TEST_F(Waves, SharedCodeIsCheckedAgainstEachDispatch) {

@@ -69,6 +69,10 @@ TEST_P(Values, MatchTheReferencesAndCoverTheLibraries) {
   };
   std::set<std::string> unchecked = implemented;
   std::erase_if(unchecked, is_checked);
+  for (const std::string& opcode : unchecked) {
+    EXPECT_TRUE(opcode.starts_with("ds_gws_") || opcode == "s_memtime" || opcode == "s_memrealtime")
+        << "no case checks " << opcode;
+  }
 
   const std::set<std::string> used = opcodes_in_libraries(target.name);
   EXPECT_TRUE(!used.empty() || target.name == "gfx90c") << "Debian builds for all other targets";
