@@ -13,6 +13,7 @@ add_library(engine STATIC
   packets/pm4.cpp
   packets/ring.cpp
   packets/sdma.cpp
+  queue/gpu_clock.cpp
   queue/queue.cpp
   queue/save_area.cpp
   schedule/crew.cpp

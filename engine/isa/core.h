@@ -106,7 +106,7 @@ class Workgroup {
     kFinished,
     kRunning,   // The time slice ended.
     kWatching,  // It ended early, because waves that seem to work also keep rereading a flag.
-    kPolling,   // Some waves seem to spin until memory changes, and the others wait.
+    kPolling,   // Some waves seem to spin on memory or a clock, and the others wait.
     kWaiting,   // Every wave sleeps, or waits for another workgroup.
   };
 

@@ -157,7 +157,13 @@ struct Wave {
 
   // A load that bypasses the caches, or an atomic, has returned `value`.
   void saw(u64 address, u32 value) {
-    if (unit->polls.is_repeat(address, value) && ++repeats >= kRepeatsOfPolling)
+    if (unit->polls.is_repeat(address, value))
+      may_be_waiting();
+  }
+  // It has found a flag unchanged, or read a clock. One that keeps doing so makes room for other
+  // waves, so that their delays run side by side as on a GPU.
+  void may_be_waiting() {
+    if (++repeats >= kRepeatsOfPolling)
       state = State::kPolling;
   }
 
@@ -171,7 +177,7 @@ struct Wave {
   ComputeUnit* unit;
   const Step* step;
   PendingAccess pending;
-  unsigned repeats;    // Reads of this turn that found their memory unchanged.
+  unsigned repeats;    // Calls of may_be_waiting() in this turn.
   u64 last_blocks[4];  // Where some block accesses went last time, to guess where they go next.
   Row rows[row::kCount];
 };

@@ -77,10 +77,10 @@ void AqlProcessor::run() {
     AqlSignal completion(queue_, signal);
     const bool timed =
         signal != 0 && (read_queue_tail().properties & aql::QueueTail::kProfiling) != 0;
-    const uint64_t start = timed ? queue_.clock() : 0;
+    const uint64_t start = timed ? queue_.timestamp() : 0;
     execute(packet);
     if (timed)
-      completion.set_times(start, queue_.clock());
+      completion.set_times(start, queue_.timestamp());
 
     // Pairs with the producer's load of the read index, after which it may refill the slot.
     memory_.store_release<uint16_t>(slot_address(), aql::kInvalid);

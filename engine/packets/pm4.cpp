@@ -202,7 +202,7 @@ void Pm4Processor::release_memory(Dwords packet) {
   if (data == kDword)
     queue_.memory().store_release(address, packet[5]);
   else if (data != kNoData)
-    queue_.memory().store_release(address, data == kQword ? qword(packet, 5) : queue_.clock());
+    queue_.memory().store_release(address, data == kQword ? qword(packet, 5) : queue_.timestamp());
   if (interrupts)
     queue_.interrupt(packet.size() > 7 ? packet[7] : packet[5]);
 }

@@ -223,7 +223,7 @@ class SdmaProcessor {
     }
   }
 
-  void timestamp(Dwords packet) { memory_.store_release(qword(packet, 1), queue_.clock()); }
+  void timestamp(Dwords packet) { memory_.store_release(qword(packet, 1), queue_.timestamp()); }
 
   Queue& queue_;
   AddressSpace& memory_;

@@ -4,15 +4,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <ctime>
-
 namespace kfdkit::engine {
 namespace {
 
-uint64_t ticks_since_boot(uint64_t mhz) {
-  timespec now = {};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec * mhz * 1'000'000 + now.tv_nsec * mhz / 1000;
+uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {
+  return nanoseconds / 1000 * mhz + nanoseconds % 1000 * mhz / 1000;
 }
 
 }  // namespace
@@ -37,9 +33,11 @@ void Queue::apply_priority() const {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) - boost);
 }
 
-uint64_t Queue::clock() const { return ticks_since_boot(1000 / VGPU_CLOCK_PERIOD_NS); }
+uint64_t Queue::timestamp() const { return clock_.exact() / VGPU_CLOCK_PERIOD_NS; }
 
-uint64_t Queue::shader_clock() const { return ticks_since_boot(info_.shader_clock_mhz); }
+uint64_t Queue::clock() const { return clock_.recent() / VGPU_CLOCK_PERIOD_NS; }
+
+uint64_t Queue::shader_clock() const { return to_ticks(clock_.recent(), info_.shader_clock_mhz); }
 
 void Queue::checkpoint(const std::function<Residents()>& residents) {
   for (;;) {

@@ -8,6 +8,7 @@
 #include "engine/driver/link.h"
 #include "engine/isa/core.h"
 #include "engine/queue/backoff.h"
+#include "engine/queue/gpu_clock.h"
 #include "engine/queue/save_area.h"
 
 namespace kfdkit::engine {
@@ -32,6 +33,8 @@ class Queue final : public isa::Chip {
   bool needs_checkpoint() const;
   // Gives the calling thread the share of the CPU that the queue's priority asks for.
   void apply_priority() const;
+  // The real-time counter, for packets. Waves read it through clock().
+  uint64_t timestamp() const;
 
   void interrupt(uint32_t event_id) override { link_.interrupt(event_id); }
   uint32_t doorbell_index() const override { return info_.doorbell_index; }
@@ -64,6 +67,7 @@ class Queue final : public isa::Chip {
   vgpu_queue_info info_;
   uint32_t saved_generation_ = 0;
   AddressSpace memory_;
+  mutable GpuClock clock_;
 };
 
 }  // namespace kfdkit::engine

@@ -117,6 +117,7 @@ template <u64 (Chip::*kClock)() const>
 void lower_clock(Builder& b, const Instruction& in) {
   const Handler run = [](Wave& wave, const Step& step) {
     wave.write(step.sdst, (wave.unit->chip.*kClock)());
+    wave.may_be_waiting();
   };
   b.emit({.run = run, .sdst = b.scalar_result(in.dst.code, 2)});
 }

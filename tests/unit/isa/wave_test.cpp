@@ -198,6 +198,8 @@ TEST_F(Waves, RereadingAFlagIsNoticedInAnyLoop) {
   EXPECT_EQ(loop(read_flag + next_flag), Step::kPolling);
   EXPECT_EQ(loop("s_load_dword s4, s[0:1], 0 glc\ns_add_u32 s5, s5, 1"), Step::kPolling);
   EXPECT_EQ(loop("global_atomic_or v3, v1, v1, s[0:1] glc"), Step::kPolling);
+  EXPECT_EQ(loop("s_memtime s[4:5]"), Step::kPolling);
+  EXPECT_EQ(loop("s_memrealtime s[4:5]"), Step::kPolling);
 
   EXPECT_EQ(loop(read_flag + "s_barrier"), Step::kWatched);
   EXPECT_EQ(loop(read_flag + ".rept 64\nv_add_u32 v4, v4, v2\n.endr"), Step::kWatched);
