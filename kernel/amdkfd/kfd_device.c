@@ -134,10 +134,15 @@ u64 kfd_device_unique_id(const struct kfd_device *dev)
 	return (u64)pdev->device << 48 | (u64)pci_domain_nr(pdev->bus) << 16 | pci_dev_id(pdev);
 }
 
-/* What buffers have been promised, and what shared pages take. */
+#define KFD_PTE_BYTES	8
+
+/* What buffers have been promised, what shared pages take, and what a card's page tables would. */
 u64 kfd_device_vram_used(struct kfd_device *dev)
 {
-	return atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev);
+	u64 used = atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev) +
+		   atomic64_read(&dev->mapped_pages) * KFD_PTE_BYTES;
+
+	return min(used, kfd_device_vram_size(dev));
 }
 
 u64 kfd_device_visible_vram_size(const struct kfd_device *dev)

@@ -87,6 +87,7 @@ struct kfd_lacks {
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
  * @rejected: It cannot do without them, and so is no part of the topology.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
+ * @mapped_pages: The size of all mappings in its address spaces.
  * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
  * @load: How busy it is. Its driver tells when a queue wakes and sleeps.
  * @svm: What shared virtual memory keeps about it.
@@ -107,6 +108,7 @@ struct kfd_device {
 	bool has_atomics;
 	bool rejected;
 	atomic64_t vram_used;
+	atomic64_t mapped_pages;
 	DECLARE_BITMAP(sdma_slots[KFD_ENGINE_COUNT], KFD_MAX_SDMA_SLOTS);
 	struct kfd_load load;
 	struct svm_vram *svm;

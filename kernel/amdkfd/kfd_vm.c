@@ -164,6 +164,7 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 		return ERR_PTR(-ENOMEM);
 
 	vm->mapping_count++;
+	atomic64_add(last - first + 1, &vm->dev->mapped_pages);
 	mapping->node.start = first;
 	mapping->node.last = last;
 	kfd_mapping_get_backing(mapping);
@@ -189,6 +190,7 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	mutex_unlock(&vm->process->vm_lock);
 
 	vm->mapping_count--;
+	atomic64_sub(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
 	kfd_mapping_put_backing(mapping);
 	kfree(mapping);
 }

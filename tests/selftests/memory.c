@@ -83,6 +83,19 @@ KFD_TEST(gpu, a_debugger_reaches_vram_that_the_cpu_cannot)
 	EXPECT_EQ(8, word);
 }
 
+KFD_TEST(gpu, page_tables_count_as_used_vram)
+{
+	const char *used = "/sys/class/drm/renderD%lld/device/mem_info_vram_used";
+	const long long minor = node_property(self->gpu.node, "drm_render_minor");
+	const long long before = read_number(used, minor);
+	struct buffer buffer;
+
+	ASSERT_EQ(0, buffer_create(&self->gpu, &buffer, 512 * PAGE, GTT));
+	EXPECT_EQ(before + 512 * 8, read_number(used, minor));
+	ASSERT_EQ(0, buffer_destroy(&self->gpu, &buffer));
+	EXPECT_EQ(before, read_number(used, minor));
+}
+
 KFD_TEST(gpu, bad_allocations)
 {
 	struct buffer buffer = { .data = map_anonymous(PAGE) };
