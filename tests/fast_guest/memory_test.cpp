@@ -3,6 +3,8 @@
 // User-Mode Linux mirrors a process's page tables in the mappings of a process on the host. These
 // cases make the two disagree if they can. What they expect is what the manual pages promise.
 #include <gtest/gtest.h>
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -227,6 +229,33 @@ TEST(Faults, PagesCopiedAheadHoldTheFilesBytesAndEndWithIt) {
 }
 
 // A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
+// The expected values are those of set_mempolicy(2), get_mempolicy(2) and mbind(2).
+TEST(MemoryPolicy, OnlyNodeZeroExists) {
+  constexpr unsigned long kMaskBits = 65;
+  int mode = -1;
+  unsigned long nodes = 2;
+  EXPECT_EQ(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, kMaskBits), -1);
+  EXPECT_EQ(errno, EINVAL);
+  ASSERT_EQ(syscall(SYS_get_mempolicy, &mode, &nodes, kMaskBits, 0L, 0L), 0);
+  EXPECT_EQ(mode, MPOL_DEFAULT);
+  EXPECT_EQ(nodes, 0);
+  ASSERT_EQ(syscall(SYS_get_mempolicy, nullptr, &nodes, kMaskBits, 0L, long{MPOL_F_MEMS_ALLOWED}),
+            0);
+  EXPECT_EQ(nodes, 1);
+
+  void* page = mmap(nullptr, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_EQ(syscall(SYS_mbind, page, 1L, long{MPOL_BIND}, &nodes, kMaskBits, 0), 0);
+  munmap(page, 1);
+  EXPECT_EQ(syscall(SYS_mbind, page, 1L, long{MPOL_BIND}, &nodes, kMaskBits, 0), -1);
+  EXPECT_EQ(errno, EFAULT);
+
+  ASSERT_EQ(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, kMaskBits), 0);
+  std::thread([&] { syscall(SYS_get_mempolicy, &mode, &nodes, kMaskBits, 0L, 0L); }).join();
+  EXPECT_EQ(mode, MPOL_BIND);
+  EXPECT_EQ(nodes, 1);
+  EXPECT_EQ(syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0L), 0);
+}
+
 TEST(Addresses, MappingsLieAboveFourGibibytes) {
   EXPECT_GT(reinterpret_cast<uintptr_t>(Mapping::anonymous(kPage).data()), UINT32_MAX);
 }
