@@ -111,11 +111,11 @@ const Machine& Process::first_machine() {
   return latest_ ? *latest_ : read_machine();
 }
 
-bool Process::is_debuggable() {
-  const auto judge = [](const Topology& topology) {
+bool Process::all_gpus_have(HSA_CAPABILITY wanted) {
+  const auto judge = [wanted](const Topology& topology) {
     bool any = false;
     for (const Node& node : topology.nodes) {
-      if (node.gpu_id() && !node.properties.Capability.ui32.DebugSupportedFirmware)
+      if (node.gpu_id() && (node.properties.Capability.Value & wanted.Value) != wanted.Value)
         return false;
       any |= node.gpu_id() != 0;
     }

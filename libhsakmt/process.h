@@ -52,8 +52,8 @@ class Process {
     const Machine* latest = latest_;
     return latest ? *latest : first_machine();
   }
-  // Whether there are GPUs and all have firmware for the debugger. It sets none of them up.
-  bool is_debuggable();
+  // Whether there are GPUs and all have these capabilities. It sets none of them up.
+  bool all_gpus_have(HSA_CAPABILITY wanted);
 
   // It exists from the first snapshot on.
   Memory& memory() {

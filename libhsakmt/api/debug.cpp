@@ -36,8 +36,14 @@ kfdx_old_dbg_trap_args old_args(uint32_t operation) {
   return {.pid = static_cast<uint32_t>(getpid()), .op = operation};
 }
 
+bool reports_exceptions(Process& process) {
+  return process.driver.has(KFDX_MINOR_DEBUGGER) &&
+         process.all_gpus_have({.ui32 = {.DebugSupportedFirmware = 1}});
+}
+
+// Linux has a debugger wherever the firmware reports exceptions. A virtual GPU does not.
 bool has_debugger(Process& process) {
-  return process.driver.has(KFDX_MINOR_DEBUGGER) && process.is_debuggable();
+  return reports_exceptions(process) && process.all_gpus_have({.ui32 = {.DebugTrapSupported = 1}});
 }
 
 bool has_old_debugger(const Driver& driver) {
@@ -51,7 +57,7 @@ HSAKMT_STATUS announce_runtime(bool enable, const void* r_debug, bool setup_ttmp
   Process& process = Process::opened(HSAKMT_STATUS_NOT_SUPPORTED);
   process.runtime.announced = enable;
   const Translation busy{EBUSY, HSAKMT_STATUS_UNAVAILABLE};
-  if (has_debugger(process)) {
+  if (reports_exceptions(process)) {
     kfdx_runtime_enable_args args{.r_debug = address_of(r_debug),
                                   .mode_mask = (enable ? KFDX_RUNTIME_MODE_ENABLE : 0) |
                                                (setup_ttmp ? KFDX_RUNTIME_MODE_TTMP_SAVE : 0)};

@@ -307,6 +307,17 @@ TEST_F(Calls, RuntimeIsAnnouncedBeforeASnapshot) {
   EXPECT_EQ(hsaKmtRuntimeEnable(&mask, true), HSAKMT_STATUS_UNAVAILABLE);
 }
 
+TEST_F(Calls, ExceptionsAloneAreNoDebugSupport) {
+  start_with({{.capability = kDebugFirmware}});
+  EXPECT_EQ(hsaKmtCheckRuntimeDebugSupport(), HSAKMT_STATUS_NOT_SUPPORTED);
+}
+
+TEST_F(Calls, DebugSupportIsFoundWhereLinuxReportsIt) {
+  constexpr uint32_t kTrapDebugSupport = 0x8000;  // As in Linux's kfd_sysfs.h.
+  start_with({{.capability = kDebugFirmware | kTrapDebugSupport}});
+  EXPECT_OK(hsaKmtCheckRuntimeDebugSupport());
+}
+
 TEST_F(Calls, RuntimeUsesTheOutOfTreeDebuggerOfOlderDrivers) {
   kfd.minor_version = 11;
   start_with();
