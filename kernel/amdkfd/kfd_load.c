@@ -4,7 +4,6 @@
  * periods, and the answer is that of the last whole one. No timer runs: each call
  * catches up with the time since the one before.
  */
-#include <linux/cleanup.h>
 #include <linux/ktime.h>
 
 #include "kfd_load.h"
@@ -45,14 +44,19 @@ static void kfd_load_catch_up(struct kfd_load *load)
 /* @awake is 1 for a queue that wakes, and -1 for one that goes to sleep. */
 void kfd_load_change(struct kfd_load *load, int awake)
 {
-	guard(spinlock)(&load->lock);
+	spin_lock(&load->lock);
 	kfd_load_catch_up(load);
 	load->awake += awake;
+	spin_unlock(&load->lock);
 }
 
 unsigned int kfd_load_percent(struct kfd_load *load)
 {
-	guard(spinlock)(&load->lock);
+	u64 busy;
+
+	spin_lock(&load->lock);
 	kfd_load_catch_up(load);
-	return DIV_ROUND_CLOSEST_ULL(100 * load->last_busy, KFD_LOAD_PERIOD_NS);
+	busy = load->last_busy;
+	spin_unlock(&load->lock);
+	return DIV_ROUND_CLOSEST_ULL(100 * busy, KFD_LOAD_PERIOD_NS);
 }

@@ -69,7 +69,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace hsakmt;
   input = {reinterpret_cast<const char*>(data), size};
   try {
-    read_topology(Detail::kEverything, [](Node&) { return true; });
+    read_topology(Detail::kEverything, [](Node&) { return WhyHidden(); });
   } catch (const Error&) {
     // Expected: most inputs are no topology.
   }

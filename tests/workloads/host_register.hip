@@ -72,7 +72,7 @@ static void share_a_start_with_a_copy() {
   unsigned* pages = fresh_pages();
   unsigned* device = device_alloc<unsigned>(kWords);
   for (const size_t words : {kWords, kWords - 4096}) {
-    HIP(hipMemcpyAsync(device, pages, words * sizeof(unsigned), hipMemcpyHostToDevice, 0));
+    HIP(hipMemcpyAsync(device, pages, words * sizeof(unsigned), hipMemcpyHostToDevice, nullptr));
     const Registration registration(pages, 2000);
     for (int round = 0; round < 2; round++)  // the first one's wait lets HIP unpin
       registration.use("a start shared with a copy");
