@@ -135,16 +135,12 @@ static bool svm_may_move_untouched_page(const struct svm_move *move)
 }
 
 /* Returns the entry for the destination of one page, or zero if it stays. */
-static unsigned long svm_destination(unsigned long src, const struct svm_move *move,
-				     unsigned long at)
+static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsigned long at)
 {
-	struct kfd_vm *to = move->to;
 	struct page *source = migrate_pfn_to_page(src), *page;
 	struct kfd_device *from = source ? svm_vram_device(source) : NULL;
 
 	if (!(src & MIGRATE_PFN_MIGRATE) || from == (to ? to->dev : NULL))
-		return 0;
-	if (!source && !svm_may_move_untouched_page(move))
 		return 0;
 
 	page = to ? svm_page_for_vram(source, to, at) : svm_page_for_ram(source);
@@ -186,8 +182,11 @@ static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm
 	if (migrate_vma_setup(&migrate))
 		return 0;
 
-	for (i = 0; i < migrate.npages; i++)
-		batch->dst[i] = svm_destination(batch->src[i], move, move->first + i);
+	for (i = 0; i < migrate.npages; i++) {
+		bool stays = !migrate_pfn_to_page(batch->src[i]) && !svm_may_move_untouched_page(move);
+
+		batch->dst[i] = stays ? 0 : svm_destination(batch->src[i], move->to, move->first + i);
+	}
 	migrate_vma_pages(&migrate);
 	for (i = 0; i < migrate.npages; i++)
 		moved += svm_count_page(batch->src[i], move->to);
