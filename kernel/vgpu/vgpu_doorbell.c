@@ -9,6 +9,10 @@
  * then compares their doorbells. Arming always comes before comparing: a store
  * either lands before the comparison, or faults.
  *
+ * The engine can wake before the store that faulted is tried again. If it went back
+ * to sleep and armed the page at once, then on one CPU that store would never land.
+ * So it leaves that arming to the worker too.
+ *
  * A GPU can ring doorbells too. Its stores are not trapped, so once one has
  * touched them, the worker keeps looking for as long as anyone sleeps.
  */
@@ -38,6 +42,9 @@ struct vgpu_doorbells {
 	struct mutex lock;	/* guards the rest */
 	bool mapped[VGPU_DOORBELL_PAGES];
 	bool rung_by_gpu;
+	/* The doorbell whose sleeper a fault has last woken, or -1, and what it held then. */
+	int faulted;
+	u64 faulted_value;
 	struct list_head sleepers;
 };
 
@@ -129,7 +136,11 @@ int vgpu_doorbell_wait(struct vgpu_queue *queue, u64 seen, u32 generation)
 	if (mutex_lock_killable(&doorbells->lock))
 		return -EINTR;
 	list_add(&sleeper.link, &doorbells->sleepers);
-	vgpu_doorbells_arm(doorbells);
+	if (doorbells->faulted == queue->base.doorbell &&
+	    doorbells->faulted_value == vgpu_doorbell_read(queue))
+		mod_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
+	else
+		vgpu_doorbells_arm(doorbells);
 	mutex_unlock(&doorbells->lock);
 
 	err = wait_event_interruptible(queue->wake, READ_ONCE(sleeper.woken) ||
@@ -153,9 +164,13 @@ static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *v
 	ret = vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(doorbells->pages[index]));
 	doorbells->mapped[index] = true;
 
-	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link)
-		if (sleeper->queue->base.doorbell == doorbell)
-			vgpu_sleeper_wake(sleeper);
+	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link) {
+		if (sleeper->queue->base.doorbell != doorbell)
+			continue;
+		doorbells->faulted = doorbell;
+		doorbells->faulted_value = vgpu_doorbell_read(sleeper->queue);
+		vgpu_sleeper_wake(sleeper);
+	}
 	if (!list_empty(&doorbells->sleepers))
 		mod_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
 	return ret;
@@ -209,6 +224,7 @@ struct kfd_bo *vgpu_doorbells_create(struct kfd_vm *vm)
 	}
 
 	doorbells->bo = bo;
+	doorbells->faulted = -1;
 	INIT_DELAYED_WORK(&doorbells->rearm, vgpu_doorbells_rearm);
 	mutex_init(&doorbells->lock);
 	INIT_LIST_HEAD(&doorbells->sleepers);

@@ -112,6 +112,20 @@ TEST_F(Queues, IdleQueuesCostTheEngineNoCpuTime) {
   }));
 }
 
+// The ring wakes the engine, which finds nothing to do. On one CPU the store must still land.
+TEST_F(Queues, ASuspendedQueueCanBeRungWhileTheEngineSleeps) {
+  const Buffer buffer = Buffer::host(kPage);
+  Pm4Queue pm4(gpu());
+  pm4.suspend();
+  for (uint32_t value = 1; value <= 20; ++value) {
+    std::this_thread::sleep_for(milliseconds(5));
+    pm4.write(&buffer[0], value);
+  }
+  pm4.resume();
+  ASSERT_TRUE(pm4.finish());
+  EXPECT_EQ(buffer[0], 20);
+}
+
 TEST_F(Queues, SuspendedQueuesStartNothing) {
   const Buffer buffer = Buffer::host(kPage);
   AqlQueue aql(gpu());
