@@ -110,9 +110,11 @@ END
   rocm-smi --showmeminfo vram --showpids --json >out
   jq '[.[] | ."VRAM Total Used Memory (B)" | values | tonumber]' out >used
   expect_equal "$(jq -c 'map(. / 16777216 | floor)' used)" '[1,1,1,1,1,1,1,1]'
-  used=$(jq add used)
   jq -r ".system.PID$client" out >process
-  expect_match process "^hsa_client, 8, $used, [1-9][0-9]*, "
+  expect_match process "^hsa_client, 8, [0-9]+, [1-9][0-9]*, "
+  # The cards also count their page tables, which a process's figure leaves out.
+  used=$(cut -d, -f3 process)
+  expect_equal "$(jq "add - $used | . > 0 and . < 2097152" used)" true
   finish_client
 }
 

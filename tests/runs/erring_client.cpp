@@ -59,8 +59,9 @@ std::string fill_vram_from_cpu(AqlQueue&) {
   return "survived";
 }
 
+// More than the test's cgroup allows, but within RAM, or the driver would refuse to register it.
 std::string fill_own_pages(AqlQueue& queue) {
-  const OwnPages pages(kMoreThanTheGuestHas, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+  const OwnPages pages(256 * kMiB, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
   pages.allow(open_gpus().at(0));
   return await_fault(queue, pages.address(), pages.size);
 }
