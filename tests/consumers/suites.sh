@@ -4,7 +4,7 @@
 #
 # Runs the GoogleTest programs that TABLE names (see suites.txt) in fast guests with the root file system
 # ROOT, and prints the counts of each suite. Each case's verdict is stored in the folder RESULTS, so a
-# later run goes on where this one stopped. docs/consumers.md describes the variables.
+# later run goes on where this one stopped. docs/suites.md describes the variables.
 #
 # RESULTS has a file `stamp`, with the version of this layout and the identity of all that was tested,
 # and a folder SUITE/PROGRAM for each program:
