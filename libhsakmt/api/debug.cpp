@@ -43,7 +43,8 @@ bool reports_exceptions(Process& process) {
 
 // Linux has a debugger wherever the firmware reports exceptions. A virtual GPU does not.
 bool has_debugger(Process& process) {
-  return reports_exceptions(process) && process.all_gpus_have({.ui32 = {.DebugTrapSupported = 1}});
+  return process.driver.has(KFDX_MINOR_DEBUGGER) &&
+         process.all_gpus_have({.ui32 = {.DebugTrapSupported = 1, .DebugSupportedFirmware = 1}});
 }
 
 bool has_old_debugger(const Driver& driver) {
