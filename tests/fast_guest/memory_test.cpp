@@ -228,7 +228,6 @@ TEST(Faults, PagesCopiedAheadHoldTheFilesBytesAndEndWithIt) {
   EXPECT_EQ(fault->signal, SIGBUS);
 }
 
-// A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
 // The expected values are those of set_mempolicy(2), get_mempolicy(2) and mbind(2).
 TEST(MemoryPolicy, OnlyNodeZeroExists) {
   constexpr unsigned long kMaskBits = 65;
@@ -256,6 +255,7 @@ TEST(MemoryPolicy, OnlyNodeZeroExists) {
   EXPECT_EQ(syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0L), 0);
 }
 
+// A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
 TEST(Addresses, MappingsLieAboveFourGibibytes) {
   EXPECT_GT(reinterpret_cast<uintptr_t>(Mapping::anonymous(kPage).data()), UINT32_MAX);
 }
