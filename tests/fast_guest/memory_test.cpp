@@ -255,6 +255,25 @@ TEST(MemoryPolicy, OnlyNodeZeroExists) {
   EXPECT_EQ(syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0L), 0);
 }
 
+TEST(MemoryPolicy, RefusesWhatLinuxRefuses) {
+  const auto error_of = [](long result) { return result == 0 ? 0 : errno; };
+  const auto set = [&](int mode, std::array<unsigned long, 2> nodes) {
+    return error_of(syscall(SYS_set_mempolicy, mode, nodes.data(), 129L));
+  };
+  const auto ask_for_next_node = [&] {
+    return error_of(syscall(SYS_get_mempolicy, nullptr, nullptr, 0L, 0L, long{MPOL_F_NODE}));
+  };
+  EXPECT_EQ(set(MPOL_PREFERRED, {0, 1}), EINVAL);
+  EXPECT_EQ(set(MPOL_LOCAL | MPOL_F_STATIC_NODES, {}), EINVAL);
+  EXPECT_EQ(set(MPOL_PREFERRED | MPOL_F_STATIC_NODES, {}), EINVAL);
+  EXPECT_EQ(set(MPOL_INTERLEAVE | MPOL_F_NUMA_BALANCING, {1}), EINVAL);
+  EXPECT_EQ(set(MPOL_BIND | MPOL_F_RELATIVE_NODES, {2}), 0);
+  EXPECT_EQ(ask_for_next_node(), EINVAL);
+  EXPECT_EQ(set(MPOL_INTERLEAVE, {1}), 0);
+  EXPECT_EQ(ask_for_next_node(), 0);
+  EXPECT_EQ(set(MPOL_DEFAULT, {}), 0);
+}
+
 // A program that truncates a pointer to 32 bits must fail here as it does on x86-64.
 TEST(Addresses, MappingsLieAboveFourGibibytes) {
   EXPECT_GT(reinterpret_cast<uintptr_t>(Mapping::anonymous(kPage).data()), UINT32_MAX);

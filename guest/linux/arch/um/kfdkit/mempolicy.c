@@ -4,6 +4,7 @@
  * hipHostMallocNumaUser without them. With one node every valid policy places pages alike, so a
  * policy is checked and has no effect. A thread remembers its own, and a mapping does not.
  */
+#include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/syscalls.h>
@@ -11,31 +12,62 @@
 #include <uapi/linux/mempolicy.h>
 
 #define MAX_MASK_BITS	(PAGE_SIZE * BITS_PER_BYTE)
+#define NODE_ZERO	BIT(0)
+#define OTHER_NODES	BIT(1)
 
 static bool mode_has_nodes(int mode)
 {
 	return mode != MPOL_DEFAULT && mode != MPOL_LOCAL;
 }
 
-/* Returns the mode that takes effect, with its flags, or an error. A mask has @maxnode - 1 bits. */
+static bool mode_interleaves(int mode)
+{
+	mode &= ~MPOL_MODE_FLAGS;
+	return mode == MPOL_INTERLEAVE || mode == MPOL_WEIGHTED_INTERLEAVE;
+}
+
+/* Returns which of NODE_ZERO and OTHER_NODES a mask has, or an error. It has @maxnode - 1 bits. */
+static int read_mask(const unsigned long __user *mask, unsigned long maxnode)
+{
+	unsigned long bits = mask && maxnode ? maxnode - 1 : 0, first, word;
+	int nodes = 0;
+
+	if (bits > MAX_MASK_BITS)
+		return -EINVAL;
+
+	for (first = 0; first < bits; first += BITS_PER_LONG) {
+		if (get_user(word, mask++))
+			return -EFAULT;
+		if (bits - first < BITS_PER_LONG)
+			word &= BIT(bits - first) - 1;
+		if (!first && (word & BIT(0)))
+			nodes |= NODE_ZERO;
+		else if (word)
+			nodes |= OTHER_NODES;
+	}
+	return nodes;
+}
+
+/* Returns the mode that takes effect, with its flags, or an error. */
 static int check_policy(int mode, const unsigned long __user *mask, unsigned long maxnode)
 {
-	unsigned long bits = mask && maxnode ? maxnode - 1 : 0, nodes = 0;
-	int plain = mode & ~MPOL_MODE_FLAGS;
+	int plain = mode & ~MPOL_MODE_FLAGS, nodes = read_mask(mask, maxnode);
+	bool may_balance = plain == MPOL_BIND || plain == MPOL_PREFERRED_MANY;
 
-	if (plain < 0 || plain >= MPOL_MAX || bits > MAX_MASK_BITS ||
+	if (plain < 0 || plain >= MPOL_MAX || ((mode & MPOL_F_NUMA_BALANCING) && !may_balance) ||
 	    (mode & MPOL_USER_NODEMASK_FLAGS) == MPOL_USER_NODEMASK_FLAGS)
 		return -EINVAL;
-	if (bits && get_user(nodes, mask))
-		return -EFAULT;
-	if (bits < BITS_PER_LONG)
-		nodes &= BIT(bits) - 1;
+	if (nodes < 0)
+		return nodes;
 
-	if (plain == MPOL_PREFERRED && !nodes)
-		return MPOL_LOCAL;
-	if (mode_has_nodes(plain))
-		return nodes & BIT(0) ? mode : -EINVAL;
-	return nodes ? -EINVAL : plain;
+	if (plain == MPOL_DEFAULT)
+		return nodes ? -EINVAL : MPOL_DEFAULT;
+	if (plain == MPOL_LOCAL || (plain == MPOL_PREFERRED && !nodes))
+		return nodes || mode != plain ? -EINVAL : MPOL_LOCAL;
+	/* Relative numbers wrap around, so each means node 0. */
+	if (mode & MPOL_F_RELATIVE_NODES)
+		return nodes ? mode : -EINVAL;
+	return nodes & NODE_ZERO ? mode : -EINVAL;
 }
 
 static bool is_mapped(unsigned long start, unsigned long end)
@@ -73,6 +105,8 @@ SYSCALL_DEFINE6(mbind, unsigned long, start, unsigned long, len, unsigned long, 
 		return checked;
 	if ((flags & ~MPOL_MF_VALID) || !PAGE_ALIGNED(start) || end < start)
 		return -EINVAL;
+	if ((flags & MPOL_MF_MOVE_ALL) && !capable(CAP_SYS_NICE))
+		return -EPERM;
 	return is_mapped(start, end) ? 0 : -EFAULT;
 }
 
@@ -85,7 +119,9 @@ SYSCALL_DEFINE5(get_mempolicy, int __user *, policy, unsigned long __user *, nma
 	unsigned long bytes = BITS_TO_LONGS(maxnode - 1) * sizeof(long);
 
 	if ((flags & ~(MPOL_F_NODE | MPOL_F_ADDR) && flags != MPOL_F_MEMS_ALLOWED) ||
-	    (addr && !flags) || (nmask && maxnode - 1 > MAX_MASK_BITS))
+	    (addr && !(flags & (MPOL_F_ADDR | MPOL_F_MEMS_ALLOWED))) ||
+	    (flags == MPOL_F_NODE && !mode_interleaves(mode)) ||
+	    (nmask && maxnode - 1 > MAX_MASK_BITS))
 		return -EINVAL;
 	if ((flags & MPOL_F_ADDR) && (addr >= TASK_SIZE || !is_mapped(addr, addr + 1)))
 		return -EFAULT;
