@@ -152,8 +152,10 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	mem_cgroup_put(bo->memcg);
 	kfree(bo->metadata);
 
-	if (bo->counted_as_gem)
-		atomic_dec(&bo->origin->creator->process->gem_count);
+	if (bo->gem_maker) {
+		atomic_dec(&bo->gem_maker->gem_count);
+		kfd_process_put(bo->gem_maker);
+	}
 	if (bo->origin == bo) {
 		kfd_quota_return(bo->creator, bo->domain, gem->size);
 		kfd_process_put(bo->creator->process);
@@ -224,18 +226,23 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin
 
 /*
  * A buffer that a render node creates or imports has no KFD handle, so the limit on
- * those misses it. Takes a new buffer or an error, and frees one that is over the limit.
+ * those misses it. This counts it for the caller's process, which must exist. Takes a
+ * new buffer or an error, and frees one that is over the limit.
  */
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
 {
+	struct kfd_process *process;
+
 	if (IS_ERR(bo))
 		return bo;
 
-	bo->counted_as_gem = atomic_add_unless(&bo->origin->creator->process->gem_count, 1,
-					       KFD_MAX_GEM_BUFFERS);
-	if (bo->counted_as_gem)
+	process = kfd_process_find(current->mm);
+	if (atomic_add_unless(&process->gem_count, 1, KFD_MAX_GEM_BUFFERS)) {
+		bo->gem_maker = process;
 		return bo;
+	}
 
+	kfd_process_put(process);
 	kfd_bo_put(bo);
 	return ERR_PTR(-ENOMEM);
 }

@@ -42,7 +42,7 @@ struct kfd_bo_trap {
  * @origin: For an alias, the buffer that has the pages. Otherwise itself.
  * @trap: Optional, set by the GPU that created the buffer.
  * @trap_data: For @trap's use.
- * @counted_as_gem: It is among the gem_count of its origin's creator.
+ * @gem_maker: Whose gem_count includes it, with a reference, or NULL.
  * @gem_mappings: How many GPU mappings were made through its GEM handles.
  * @ipc: How other processes find it, or NULL. See kfd_share.c.
  */
@@ -58,7 +58,7 @@ struct kfd_bo {
 	struct kfd_bo *origin;
 	const struct kfd_bo_trap *trap;
 	void *trap_data;
-	bool counted_as_gem;
+	struct kfd_process *gem_maker;
 	atomic_t gem_mappings;
 	struct kfd_ipc_name *ipc;
 };

@@ -223,7 +223,7 @@ void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file)
 
 	if (!atomic_read(&bo->gem_mappings) || !kfd_render_wait_for_jobs(render))
 		return;
-	vm = kfd_render_lock_vm(render);
+	vm = kfd_render_lock_vm_to_unmap(render);
 	if (IS_ERR(vm))
 		return;
 

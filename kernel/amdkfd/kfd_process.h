@@ -53,7 +53,7 @@
  *	closed or the parent exits.
  * @private_id: Its index in the parent's @privates.
  * @privates: The private processes that it has made and that a file still has.
- * @gem_count: How many of its buffers, and imports of them, render nodes have made.
+ * @gem_count: How many buffers it has created or imported on render nodes.
  * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
  * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
  * @buffer_pages: The pages of RAM that the buffers which it has created have so far.

@@ -27,14 +27,14 @@
 /* The RAM that Linux keeps from GPUs, on top of a 64th. */
 #define KFD_SYSTEM_RAM		(SZ_1G + SZ_512M)
 /* Room for the save areas of a runtime's queues, which the reserve of a small machine lacks. */
-#define KFD_RESIDENT_ALLOWANCE	SZ_512M
+#define KFD_RESIDENT_OVERDRAFT	SZ_512M
 #define KFD_MAX_POOLS		3
 
 struct kfd_pool {
 	u64 size;
 	atomic64_t *used;
 	atomic64_t *own;
-	s64 allowance;	/* A process may have this much even when the pool is full. */
+	s64 overdraft;	/* Processes that have less than this may together pass @size by it. */
 };
 
 static atomic64_t kfd_gtt_promised;
@@ -61,7 +61,7 @@ static struct kfd_pool kfd_resident_pool(struct kfd_process *process)
 	return (struct kfd_pool) {
 		ram - ram / 64 - min_t(u64, KFD_SYSTEM_RAM, ram / KFD_RAM_RESERVE_DIVISOR),
 		&kfd_resident_promised, &process->resident_promised,
-		min_t(u64, KFD_RESIDENT_ALLOWANCE, ram / 4),
+		min_t(u64, KFD_RESIDENT_OVERDRAFT, ram / 4),
 	};
 }
 
@@ -88,8 +88,9 @@ static u64 kfd_pool_left(const struct kfd_pool *pool, s64 used)
 	s64 reserve = min_t(u64, pool->size / KFD_RESERVE_DIVISOR, KFD_MAX_RESERVE);
 	s64 own = atomic64_read(pool->own), unused = pool->size - used;
 	s64 share = min(reserve / KFD_RESERVE_SHARES - own, unused);
+	s64 credit = pool->overdraft + min(-own, unused);
 
-	return max3(unused - reserve, max(share, pool->allowance - own), 0LL);
+	return max3(unused - reserve, max(share, credit), 0LL);
 }
 
 static bool kfd_pool_take(const struct kfd_pool *pool, u64 bytes)

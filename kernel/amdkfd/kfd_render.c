@@ -84,6 +84,13 @@ int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma)
 	return kfd_render_is_foreign(filp) ? -EACCES : drm_gem_mmap(filp, vma);
 }
 
+static int kfd_render_check_maker(struct kfd_render_file *render)
+{
+	lockdep_assert_held(&render->lock);
+
+	return render->vm->process->mm == current->mm ? 0 : -EACCES;
+}
+
 static int kfd_render_prepare_vm(struct kfd_render_file *render)
 {
 	struct kfd_process *process;
@@ -91,7 +98,7 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 	lockdep_assert_held(&render->lock);
 
 	if (render->vm)
-		return render->vm->process->mm == current->mm ? 0 : -EACCES;
+		return kfd_render_check_maker(render);
 
 	process = kfd_process_create_private(render->dev);
 	if (IS_ERR(process))
@@ -100,20 +107,37 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 	return 0;
 }
 
-/* Returns the file's address space, with the file and the space's process locked. */
-struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
+static int kfd_render_require_vm(struct kfd_render_file *render)
+{
+	return render->vm ? 0 : -ENOENT;
+}
+
+static struct kfd_vm *kfd_render_lock_if(struct kfd_render_file *render,
+					 int (*admit)(struct kfd_render_file *render))
 {
 	int err;
 
 	if (mutex_lock_killable(&render->lock))
 		return ERR_PTR(-EINTR);
 
-	err = kfd_render_prepare_vm(render) ?: mutex_lock_killable(&render->vm->process->lock);
+	err = admit(render) ?: mutex_lock_killable(&render->vm->process->lock);
 	if (err) {
 		mutex_unlock(&render->lock);
 		return ERR_PTR(err);
 	}
 	return render->vm;
+}
+
+/* Returns the file's address space, with the file and the space's process locked. */
+struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
+{
+	return kfd_render_lock_if(render, kfd_render_prepare_vm);
+}
+
+/* The same for any process that has the file, since unmapping is charged to nobody. */
+struct kfd_vm *kfd_render_lock_vm_to_unmap(struct kfd_render_file *render)
+{
+	return kfd_render_lock_if(render, kfd_render_require_vm);
 }
 
 void kfd_render_unlock_vm(struct kfd_render_file *render)
@@ -184,9 +208,11 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 	if (render->dev != vm->dev || render->owner)
 		return -EINVAL;
 
-	err = render->vm ? kfd_render_copy_vm(vm, render->vm) : 0;
-	if (err)
-		return err;
+	if (render->vm) {
+		err = kfd_render_check_maker(render) ?: kfd_render_copy_vm(vm, render->vm);
+		if (err)
+			return err;
+	}
 
 	/* The two hold each other until the process exits. */
 	WRITE_ONCE(vm->drm_file, get_file(filp));

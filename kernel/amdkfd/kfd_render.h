@@ -42,6 +42,7 @@ long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);
 int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma);
 
 struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render);
+struct kfd_vm *kfd_render_lock_vm_to_unmap(struct kfd_render_file *render);
 void kfd_render_unlock_vm(struct kfd_render_file *render);
 struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render);
 bool kfd_render_wait_for_jobs(struct kfd_render_file *render);

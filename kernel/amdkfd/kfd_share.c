@@ -76,6 +76,21 @@ struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf 
 	return IS_ERR(bo) ? ERR_CAST(bo) : &bo->gem;
 }
 
+/*
+ * An import counts for the caller's process. Creating that takes mmap_lock, so it is
+ * done here, before DRM takes a lock that all clients of the GPU share.
+ */
+int kfd_dmabuf_fd_to_handle(struct drm_device *drm, struct drm_file *file, int fd, u32 *handle)
+{
+	struct kfd_vm *vm = kfd_process_current_vm(to_kfd_device(drm));
+
+	if (IS_ERR(vm))
+		return PTR_ERR(vm);
+
+	kfd_process_put(vm->process);
+	return drm_gem_prime_fd_to_handle(drm, file, fd, handle);
+}
+
 /* Returns a reference to the buffer behind one of our dma-bufs. */
 static struct kfd_bo *kfd_dmabuf_buffer(int fd)
 {

@@ -157,21 +157,47 @@ KFD_TEST(gpu, user_pointers_gtt_and_shared_pages_fit_into_ram_together)
 	EXPECT_EQ(0, memory_alloc(&self->gpu, &gtt, GTT));
 }
 
-KFD_TEST(gpu, user_pointers)
+/* Returns how many bytes it got. The same pages count again for each handle. */
+static size_t register_all(const struct gpu *gpu)
 {
 	struct buffer buffer = { .data = map_anonymous(ram_bytes()), .size = ram_bytes() };
 	size_t total = 0;
 
-	/* The same pages count again for each handle. */
 	while (buffer.size >= PAGE) {
-		if (memory_alloc(&self->gpu, &buffer, USERPTR))
+		if (memory_alloc(gpu, &buffer, USERPTR))
 			buffer.size = buffer.size / 2 & ~(PAGE - 1);
 		else
 			total += buffer.size;
 	}
+	return total;
+}
+
+KFD_TEST(gpu, user_pointers)
+{
+	const size_t total = register_all(&self->gpu);
+
 	EXPECT_GT(ram_bytes() / 64 * 63, total);
 	EXPECT_LT(ram_bytes() / 8 * 7, total);
 	expect_room_for_another(_metadata);
+}
+
+/* Each process keeps what it has while its child registers more. */
+static void register_in_children(struct __test_metadata *_metadata, size_t total, int children)
+{
+	struct gpu own;
+
+	EXPECT_GT(ram_bytes() / 4 * 5, total);
+	if (!children)
+		return;
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&own, 0));
+		register_in_children(_metadata, total + register_all(&own), children - 1);
+	}
+}
+
+KFD_TEST(gpu, processes_share_one_overdraft_of_resident_ram)
+{
+	register_in_children(_metadata, register_all(&self->gpu), 4);
 }
 
 /* Returns a GEM handle. Each is a new object with the same pages. */

@@ -166,10 +166,34 @@ KFD_TEST(render, an_address_space_ends_with_the_process_that_made_it)
 	EXPECT_EQ(-EACCES, context_create(render, &client.context));
 }
 
+KFD_TEST(render, another_process_cannot_acquire_the_address_space)
+{
+	IN_CHILD() {
+		EXPECT_EQ(-EACCES, CALL(kfd_open(), AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args,
+					self->client.render, self->gpu.id));
+	}
+	EXPECT_EQ(0, client_run(&self->client, ADDRESS, FENCE_BYTES));
+}
+
+KFD_TEST(render, a_handle_that_another_process_closes_is_unmapped)
+{
+	const int render = self->client.render;
+	uint32_t handle;
+
+	ASSERT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_GTT, 0, &handle));
+	ASSERT_EQ(-EINVAL, gem_map_gpu(render, handle, ADDRESS));
+	IN_CHILD() {
+		EXPECT_EQ(0, CALL(render, DRM_IOCTL_GEM_CLOSE, drm_gem_close,
+				  .handle = self->client.handle));
+	}
+	EXPECT_EQ(0, gem_map_gpu(render, handle, ADDRESS));
+}
+
 /* The fixture has one of each already. */
 KFD_TEST(render, objects_are_limited)
 {
 	const int render = self->client.render;
+	struct drm_prime_handle prime = { .handle = self->client.handle };
 	union drm_amdgpu_bo_list list;
 	int count, err;
 	uint32_t id;
@@ -197,6 +221,14 @@ KFD_TEST(render, objects_are_limited)
 		;
 	EXPECT_EQ(1 << 18, count);
 	EXPECT_EQ(-ENOMEM, err);
+
+	/* An import counts for the importer. */
+	ASSERT_EQ(0, call(render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
+	EXPECT_EQ(-ENOMEM, call(gpu_open_render(&self->gpu), DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime));
+	IN_CHILD() {
+		EXPECT_EQ(0, call(gpu_open_render(&self->gpu), DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime));
+	}
+
 	ASSERT_EQ(0, CALL(render, DRM_IOCTL_GEM_CLOSE, drm_gem_close,
 			  .handle = self->client.handle + 1));
 	EXPECT_EQ(0, gem_create(render, PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &id));
