@@ -6,7 +6,7 @@
 
 namespace kfdkit::engine {
 
-// The time behind a queue's clocks, in nanoseconds of CLOCK_BOOTTIME. It never goes back, whichever
+// The time behind a GPU's clocks, in nanoseconds of CLOCK_BOOTTIME. It never goes back, whichever
 // function and thread reads it.
 class GpuClock {
  public:

@@ -4,8 +4,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/queue/gpu_clock.h"
+
 namespace kfdkit::engine {
 namespace {
+
+// One for all of a client's queues, so that no wave reads an earlier time than another has.
+constinit GpuClock gpu_clock;
 
 uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {
   return nanoseconds / 1000 * mhz + nanoseconds % 1000 * mhz / 1000;
@@ -33,11 +38,13 @@ void Queue::apply_priority() const {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) - boost);
 }
 
-uint64_t Queue::timestamp() const { return clock_.exact() / VGPU_CLOCK_PERIOD_NS; }
+uint64_t Queue::timestamp() const { return gpu_clock.exact() / VGPU_CLOCK_PERIOD_NS; }
 
-uint64_t Queue::clock() const { return clock_.recent() / VGPU_CLOCK_PERIOD_NS; }
+uint64_t Queue::clock() const { return gpu_clock.recent() / VGPU_CLOCK_PERIOD_NS; }
 
-uint64_t Queue::shader_clock() const { return to_ticks(clock_.recent(), info_.shader_clock_mhz); }
+uint64_t Queue::shader_clock() const {
+  return to_ticks(gpu_clock.recent(), info_.shader_clock_mhz);
+}
 
 void Queue::checkpoint(const std::function<Residents()>& residents) {
   for (;;) {
@@ -65,8 +72,10 @@ uint64_t Queue::doorbell() {
   return value;
 }
 
+// With one CPU the client cannot ring while this thread looks. The looks of a few idle queues would
+// take nearly all of the CPU from it, so there the driver does the watching from the start.
 void Queue::wait_for_doorbell(uint64_t seen) {
-  for (Backoff backoff; backoff.spinning(); backoff.pause()) {
+  for (Backoff backoff; !has_one_cpu() && backoff.spinning(); backoff.pause()) {
     if (link_.doorbell() != seen || needs_checkpoint())
       return;
   }

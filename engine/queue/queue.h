@@ -8,7 +8,6 @@
 #include "engine/driver/link.h"
 #include "engine/isa/core.h"
 #include "engine/queue/backoff.h"
-#include "engine/queue/gpu_clock.h"
 #include "engine/queue/save_area.h"
 
 namespace kfdkit::engine {
@@ -48,7 +47,7 @@ class Queue final : public isa::Chip {
   // Reads the doorbell and then passes a checkpoint, so that what was rung after a change of
   // settings runs under the new ones.
   uint64_t doorbell();
-  // Returns when the doorbell may no longer hold `seen`. Uses no CPU after a brief spin.
+  // Returns when the doorbell may no longer hold `seen`. Uses no CPU after at most a brief spin.
   void wait_for_doorbell(uint64_t seen);
   [[noreturn]] void wait_until_gone();
   // For a queue of jobs. info() has the next buffer, if there is one, after the next checkpoint.
@@ -67,7 +66,6 @@ class Queue final : public isa::Chip {
   vgpu_queue_info info_;
   uint32_t saved_generation_ = 0;
   AddressSpace memory_;
-  mutable GpuClock clock_;
 };
 
 }  // namespace kfdkit::engine

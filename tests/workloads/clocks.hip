@@ -2,6 +2,7 @@
 // clock64() runs at the device's clock rate, and wall_clock64() at 100 MHz. Each reading of one
 // clock lies between two of a slower one, so the bounds hold however slow the machine is.
 #include <chrono>
+#include <thread>
 
 #include "check.h"
 
@@ -24,6 +25,8 @@ __global__ void delay(Reading* readings) {
   readings[1] = read_clocks();
 }
 
+__global__ void stamp(Reading* reading) { *reading = read_clocks(); }
+
 int main() {
   start("clocks");
   need_devices(1);
@@ -44,5 +47,11 @@ int main() {
       (readings[1].wall_after - readings[0].wall_before + 2) * shader_khz / kWallKhz;
   CHECK(least <= cycles && cycles <= most, "clock64() counted %lld cycles, not %lld to %lld",
         cycles, least, most);
+
+  std::this_thread::sleep_for(std::chrono::milliseconds(kWaitMs));
+  LAUNCH(stamp, 1, 1, 0, nullptr, &readings[0]);
+  HIP(hipDeviceSynchronize());
+  CHECK(readings[0].wall_before - readings[1].wall_after >= kWaitMs * kWallKhz,
+        "wall_clock64() runs slower than 100 MHz");
   return pass("the shader clock and the real-time counter run at their advertised rates");
 }

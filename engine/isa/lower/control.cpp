@@ -126,7 +126,7 @@ struct RegisterField {
   u32 bits;
 };
 
-u32 read_hardware_register(const Wave& wave, u32 id) {
+u32 read_hardware_register(Wave& wave, u32 id) {
   switch (id) {
     case kMode:
       return wave.mode.bits;
@@ -147,6 +147,7 @@ u32 read_hardware_register(const Wave& wave, u32 id) {
     case kFlatScratchHigh:
       return wave.sgprs[sgpr::kPrivateBase + id - kFlatScratchLow];
     case kShaderCycles:
+      wave.may_be_waiting();
       return wave.unit->chip.shader_clock() & 0xfffff;
     default:
       refuse("that hardware register cannot be read");

@@ -74,8 +74,12 @@ class Rig final : public Link {
   // Returns the line that the engine logs when the queue stops.
   std::string error();
   Reports reports();
+  unsigned doorbell_reads() const { return doorbell_reads_; }
 
-  uint64_t doorbell() const override { return doorbell_; }
+  uint64_t doorbell() const override {
+    ++doorbell_reads_;
+    return doorbell_;
+  }
   vgpu_queue_status status() const override { return status_; }
   vgpu_queue_info info() override;
   Mapping map_window(uint64_t base, size_t size) override;
@@ -92,6 +96,7 @@ class Rig final : public Link {
   const UniqueFd file_;
   const Mapping view_;
   uint64_t submitted_ = 0;  // AQL packets, or dwords.
+  mutable std::atomic<unsigned> doorbell_reads_ = 0;
 
   std::mutex mutex_;  // Held to change anything below but engine_.
   std::condition_variable changed_;

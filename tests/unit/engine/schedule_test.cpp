@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 #include <map>
@@ -150,6 +151,21 @@ TEST(Schedule, SuspendingPausesEveryThreadAndLosesNothing) {
   rig.change(VGPU_QUEUE_ACTIVE);
   ASSERT_TRUE(rig.drains());
   EXPECT_EQ(finished, 1000);
+}
+
+// Exits with the number of times that an idle queue reads its doorbell before it sleeps.
+void idle_on_one_cpu() {
+  cpu_set_t cpus = {};
+  CPU_SET(sched_getcpu(), &cpus);
+  ASSERT_EQ(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+  Rig rig(VGPU_QUEUE_SDMA);
+  ASSERT_TRUE(rig.falls_asleep());
+  _exit(rig.doorbell_reads());
+}
+
+TEST(Schedule, AnIdleQueueLeavesASingleCpuToTheClient) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // The engine counts its CPUs only once.
+  EXPECT_EXIT(idle_on_one_cpu(), testing::ExitedWithCode(1), "");
 }
 
 TEST(Schedule, OneFaultEndsAllThreads) {

@@ -208,6 +208,13 @@ TEST_F(Waves, RereadingAFlagIsNoticedInAnyLoop) {
   EXPECT_EQ(loop("global_atomic_add v3, v1, v2, s[0:1] glc"), Step::kWorked);
 }
 
+TEST(ShaderCycles, ALoopThatReadsThemIsPolling) {
+  Gpu gpu("gfx1030");
+  const auto code =
+      assemble({"gfx1030"}, "again:\ns_getreg_b32 s4, hwreg(HW_REG_SHADER_CYCLES)\ns_branch again");
+  EXPECT_EQ(gpu.settle(gpu.prepare(code, 64)), engine::Worker::Step::kPolling);
+}
+
 TEST_F(Waves, ABarrierDoesNotWaitForWavesThatHaveEnded) {
   ASSERT_TRUE(gpu.run(prepare(R"(
       v_cmp_gt_u32 vcc, 64, v0
