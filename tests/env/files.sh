@@ -192,6 +192,15 @@ test_a_page_that_both_sides_map_gets_the_stores_of_both() {
   expect_equal "$(od -An -td4 -N12 page | xargs)" '400 1 1'
 }
 
+test_shared_memory_keeps_a_store_past_its_end_as_on_the_host() {
+  name=$(mktemp -p /dev/shm)
+  trap 'rm -f "$name"' EXIT
+  truncate -s 48 "$name"
+  expect_status 0 "${run[@]}" -- env-helper msync "$name" 20
+  expect_equal "$(<out)" "$(env-helper msync "$name" 20)"
+  expect_equal "$(stat -c %s "$name")" 48
+}
+
 test_it_sees_what_the_host_changes_meanwhile() {
   mkdir folder
   echo old | tee file folder/file >/dev/null

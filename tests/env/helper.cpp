@@ -61,6 +61,13 @@ void store_and_wait(const Strings& arguments) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
 }
 
+void store_and_sync(const Strings& arguments) {
+  const SharedWords words(arguments.at(0));
+  words[arguments.at(1)] = 1;
+  checked(msync(words.page.data(), words.page.size(), MS_SYNC), "msync");
+  write_all(STDOUT_FILENO, std::to_string(words[arguments.at(1)]) + "\n");
+}
+
 void talk_through_socket(const Strings& arguments) {
   auto sockets = make_socket_pair();
   write_all(sockets.first.get(), "first\nsecond\n");
@@ -148,6 +155,7 @@ const std::map<std::string, void (*)(const Strings&)> kActions{
     {"lockf", record_lock},           // FILE COMMAND...: runs it with a record lock, or fails
     {"count", count_under_lock},      // FILE N: adds 1 to the mapped word 0 under flock, N times
     {"store", store_and_wait},        // FILE I J: sets the mapped word I, and waits for word J
+    {"msync", store_and_sync},        // FILE I: sets the mapped word I, syncs, and prints it
     {"socket", talk_through_socket},  // FD COMMAND...: sends it two lines, and prints its answer
     {"serve", echo_on_loopback},      // N: prints a port, and echoes to that many clients
     {"ask", ask_server},              // ADDRESS PORT: sends the input, and prints the answer

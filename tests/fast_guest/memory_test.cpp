@@ -272,6 +272,9 @@ TEST(MemoryPolicy, RefusesWhatLinuxRefuses) {
   EXPECT_EQ(set(MPOL_INTERLEAVE, {1}), 0);
   EXPECT_EQ(ask_for_next_node(), 0);
   EXPECT_EQ(set(MPOL_DEFAULT, {}), 0);
+
+  const unsigned long no_nodes = 0;
+  EXPECT_EQ(error_of(syscall(SYS_set_mempolicy, MPOL_DEFAULT, &no_nodes, 0L)), EINVAL);
 }
 
 // A program that truncates a pointer to 32 bits must fail here as it does on x86-64.

@@ -29,7 +29,7 @@ static bool mode_interleaves(int mode)
 /* Returns which of NODE_ZERO and OTHER_NODES a mask has, or an error. It has @maxnode - 1 bits. */
 static int read_mask(const unsigned long __user *mask, unsigned long maxnode)
 {
-	unsigned long bits = mask && maxnode ? maxnode - 1 : 0, first, word;
+	unsigned long bits = mask ? maxnode - 1 : 0, first, word;
 	int nodes = 0;
 
 	if (bits > MAX_MASK_BITS)
