@@ -86,11 +86,12 @@ static unsigned int kfd_pools_of(struct kfd_vm *vm, enum kfd_domain domain, stru
 static u64 kfd_pool_left(const struct kfd_pool *pool, s64 used)
 {
 	s64 reserve = min_t(u64, pool->size / KFD_RESERVE_DIVISOR, KFD_MAX_RESERVE);
-	s64 own = atomic64_read(pool->own), unused = pool->size - used;
-	s64 share = min(reserve / KFD_RESERVE_SHARES - own, unused);
-	s64 credit = pool->overdraft + min(-own, unused);
+	s64 own = atomic64_read(pool->own), common = pool->size - reserve - used;
+	/* Once the common part is gone, the overdraft is next, and the reserve comes last. */
+	s64 credit = min(pool->overdraft - own, common + pool->overdraft);
+	s64 share = min(reserve / KFD_RESERVE_SHARES - own, common + pool->overdraft + reserve);
 
-	return max3(unused - reserve, max(share, credit), 0LL);
+	return max3(common, max(credit, share), 0LL);
 }
 
 static bool kfd_pool_take(const struct kfd_pool *pool, u64 bytes)

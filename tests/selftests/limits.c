@@ -185,17 +185,20 @@ KFD_TEST(gpu, user_pointers)
 static void register_in_children(struct __test_metadata *_metadata, size_t total, int children)
 {
 	struct gpu own;
+	size_t more;
 
 	EXPECT_GT(ram_bytes() / 4 * 5, total);
 	if (!children)
 		return;
 	IN_CHILD() {
 		ASSERT_EQ(0, gpu_open(&own, 0));
-		register_in_children(_metadata, total + register_all(&own), children - 1);
+		more = register_all(&own);
+		EXPECT_LT(0, more);
+		register_in_children(_metadata, total + more, children - 1);
 	}
 }
 
-KFD_TEST(gpu, processes_share_one_overdraft_of_resident_ram)
+KFD_TEST(gpu, processes_share_one_overdraft_and_leave_the_reserve)
 {
 	register_in_children(_metadata, register_all(&self->gpu), 4);
 }
