@@ -237,6 +237,10 @@ struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
 		return bo;
 
 	process = kfd_process_find(current->mm);
+	if (WARN_ON_ONCE(!process)) {
+		kfd_bo_put(bo);
+		return ERR_PTR(-ESRCH);
+	}
 	if (atomic_add_unless(&process->gem_count, 1, KFD_MAX_GEM_BUFFERS)) {
 		bo->gem_maker = process;
 		return bo;

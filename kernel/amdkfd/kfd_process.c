@@ -273,7 +273,8 @@ static int kfd_process_create(bool excluded)
 	return err == -EINTR ? -ERESTARTSYS : err;
 }
 
-static struct kfd_process *kfd_process_get_current(bool excluded)
+/* Returns a reference to the caller's process. If there is none, creates one with @excluded. */
+struct kfd_process *kfd_process_get_current(bool excluded)
 {
 	struct kfd_process *process;
 	int err;
@@ -321,7 +322,7 @@ static int kfd_process_set_published(struct kfd_process *process, bool published
 	return err;
 }
 
-/* Returns a reference to the caller's process, which is created if need be. */
+/* Returns a reference to the caller's process. If there is none, creates one with @excluded. */
 struct kfd_process *kfd_process_open(void)
 {
 	struct kfd_process *process = kfd_process_get_current(false), *namesake;

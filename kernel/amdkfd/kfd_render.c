@@ -107,20 +107,15 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 	return 0;
 }
 
-static int kfd_render_require_vm(struct kfd_render_file *render)
-{
-	return render->vm ? 0 : -ENOENT;
-}
-
-static struct kfd_vm *kfd_render_lock_if(struct kfd_render_file *render,
-					 int (*admit)(struct kfd_render_file *render))
+/* Returns the file's address space, with the file and the space's process locked. */
+struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
 {
 	int err;
 
 	if (mutex_lock_killable(&render->lock))
 		return ERR_PTR(-EINTR);
 
-	err = admit(render) ?: mutex_lock_killable(&render->vm->process->lock);
+	err = kfd_render_prepare_vm(render) ?: mutex_lock_killable(&render->vm->process->lock);
 	if (err) {
 		mutex_unlock(&render->lock);
 		return ERR_PTR(err);
@@ -128,16 +123,20 @@ static struct kfd_vm *kfd_render_lock_if(struct kfd_render_file *render,
 	return render->vm;
 }
 
-/* Returns the file's address space, with the file and the space's process locked. */
-struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
-{
-	return kfd_render_lock_if(render, kfd_render_prepare_vm);
-}
-
-/* The same for any process that has the file, since unmapping is charged to nobody. */
+/*
+ * The same for a file that has an address space already. Any process that has the
+ * file may call it, since unmapping is charged to nobody.
+ */
 struct kfd_vm *kfd_render_lock_vm_to_unmap(struct kfd_render_file *render)
 {
-	return kfd_render_lock_if(render, kfd_render_require_vm);
+	if (mutex_lock_killable(&render->lock))
+		return ERR_PTR(-EINTR);
+
+	if (mutex_lock_killable(&render->vm->process->lock)) {
+		mutex_unlock(&render->lock);
+		return ERR_PTR(-EINTR);
+	}
+	return render->vm;
 }
 
 void kfd_render_unlock_vm(struct kfd_render_file *render)

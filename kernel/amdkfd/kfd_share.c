@@ -82,12 +82,12 @@ struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf 
  */
 int kfd_dmabuf_fd_to_handle(struct drm_device *drm, struct drm_file *file, int fd, u32 *handle)
 {
-	struct kfd_vm *vm = kfd_process_current_vm(to_kfd_device(drm));
+	struct kfd_process *process = kfd_process_get_current(false);
 
-	if (IS_ERR(vm))
-		return PTR_ERR(vm);
+	if (IS_ERR(process))
+		return PTR_ERR(process);
 
-	kfd_process_put(vm->process);
+	kfd_process_put(process);
 	return drm_gem_prime_fd_to_handle(drm, file, fd, handle);
 }
 
