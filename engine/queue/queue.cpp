@@ -9,7 +9,8 @@
 namespace kfdkit::engine {
 namespace {
 
-// One for all of a client's queues, so that no wave reads an earlier time than another has.
+// One for all of a client's queues on a GPU, so that no wave reads an earlier time than another
+// has.
 constinit GpuClock gpu_clock;
 
 uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {

@@ -3,6 +3,7 @@
 // compute units and how many of them a cooperative launch gets. Then it obeys its arguments:
 //   vram   allocate 16 MiB on each GPU, fill them with a kernel, copy some back and compare
 //   svm    prefetch 8 MiB of its own memory to the first GPU
+//   queue  create a queue on each GPU, and raise its priority
 //   wait   print "waiting", and wait for the end of its input
 //   again  repeat the fill and the comparison, and check the prefetched memory
 #include <hsa/hsa.h>
@@ -115,6 +116,13 @@ uint32_t* prefetch_own_memory(hsa_agent_t gpu) {
   return static_cast<uint32_t*>(memory);
 }
 
+void raise_priority_of_a_queue(hsa_agent_t gpu) {
+  hsa_queue_t* queue = nullptr;
+  CHECK(hsa_queue_create(gpu, 4096, HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, 0, 0, &queue));
+  CHECK(hsa_amd_queue_set_priority(queue, HSA_AMD_QUEUE_PRIORITY_HIGH));
+  CHECK(hsa_queue_destroy(queue));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -138,6 +146,8 @@ int main(int argc, char** argv) try {
         gpus.emplace_back(gpu, agents(HSA_DEVICE_TYPE_CPU).at(0)).fill_and_compare();
     } else if (step == "svm") {
       shared = prefetch_own_memory(found.at(0));
+    } else if (step == "queue") {
+      std::for_each(found.begin(), found.end(), raise_priority_of_a_queue);
     } else if (step == "wait") {
       std::puts("waiting");
       std::fflush(stdout);

@@ -30,6 +30,8 @@ test_without_svm() {
   expect_selftests no_svm
   expect_workload peer_copy
   expect_workload atomics_host
+  expect_status 1 "$build/tests/workloads/managed"
+  expect_match out '^FAIL managed: .*hipDeviceAttributeManagedMemory is 0'
 }
 
 test_without_peer_access() {

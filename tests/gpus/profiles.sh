@@ -118,6 +118,12 @@ END
   finish_client
 }
 
+# On gfx8, Linux refuses this; see docs/driver.md.
+test_a_queue_can_change_its_priority_on_every_profile() {
+  plug "${all[@]}"
+  expect_status 0 hsa_client queue
+}
+
 test_bare_rocm_smi_succeeds_with_nominal_clocks_and_no_readings() {
   plug "${all[@]}"
   expect_status 0 rocm-smi

@@ -267,6 +267,14 @@ KFD_TEST(gpu, sdma_engine_can_be_chosen)
 	EXPECT_EQ(0, queue_start(&self->gpu, &queue));
 }
 
+KFD_TEST(gpu, unknown_queue_type_is_refused)
+{
+	struct queue queue;
+
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	EXPECT_REFUSED(-EOPNOTSUPP, queue_type, 99);
+}
+
 KFD_TEST(gpu, debugger_and_checkpoints_are_refused)
 {
 	const long long debug_capabilities = 0x8000 | 0x4000;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A store out of bounds must abort the process with ROCr's "Memory access fault" and the right
-// address, and the device must work afterwards. Each case runs in a child process.
+// address, and a trap with its queue error. The device must work afterwards. Each case runs in a
+// child process.
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -10,6 +11,13 @@
 #include "check.h"
 
 __global__ void store(unsigned* p, long index, unsigned value) { p[index] = value; }
+__global__ void trap() { __builtin_trap(); }
+
+static int wait_for_abort() {
+  hipError_t e = hipDeviceSynchronize();
+  sleep(10);  // the abort comes from another thread
+  fail("the process survived; hipDeviceSynchronize gave %s", hipGetErrorName(e));
+}
 
 static int child(const std::string& mode) {
   start("fault (child)");
@@ -23,6 +31,10 @@ static int child(const std::string& mode) {
     HIP(hipFree(p));
     return 0;
   }
+  if (mode == "trap") {
+    LAUNCH(trap, 1, 1, 0, 0);
+    return wait_for_abort();
+  }
   // Just past the end is usually still mapped, so the index leads to a page that we control:
   // one that nobody may touch, or one that the CPU may touch but the GPU was never given.
   const size_t size = 8 << 20;
@@ -33,12 +45,12 @@ static int child(const std::string& mode) {
   char* target = region + size / 2;
   dprintf(STDERR_FILENO, "target %p\n", (void*)target);
   LAUNCH(store, 1, 1, 0, 0, p, (long(target) - long(p)) / long(sizeof *p), 1u);
-  hipError_t e = hipDeviceSynchronize();
-  sleep(10);  // the abort comes from another thread
-  fail("survived the store; hipDeviceSynchronize gave %s", hipGetErrorName(e));
+  return wait_for_abort();
 }
 
-static void run(const char* self, const char* mode, bool must_fault) {
+enum class Ending { kSuccess, kMemoryFault, kException };
+
+static void run(const char* self, const char* mode, Ending ending) {
   int fd[2];
   CHECK(pipe(fd) == 0, "pipe failed");
   pid_t pid = fork();
@@ -66,12 +78,15 @@ static void run(const char* self, const char* mode, bool must_fault) {
   const char* armed = strstr(text.c_str(), "target 0x");
   const char* report = strstr(text.c_str(), "Memory access fault by GPU");
   const char* address = report ? strstr(report, "on address 0x") : nullptr;
-  if (!must_fault)
+  if (ending == Ending::kSuccess)
     why = status ? "the child failed" : nullptr;
-  else if (!armed)
-    why = "the child did not get as far as the store";
   else if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGABRT)
     why = "the child was not aborted";
+  else if (ending == Ending::kException)
+    why =
+        strstr(text.c_str(), "HSA_STATUS_ERROR_EXCEPTION") ? nullptr : "no exception was reported";
+  else if (!armed)
+    why = "the child did not get as far as the store";
   else if (!address)
     why = "no memory access fault was reported";
   else if (strtoull(strstr(armed, "0x"), nullptr, 16) !=
@@ -87,9 +102,10 @@ int main(int argc, char** argv) {
   if (argc == 3 && !strcmp(argv[1], "--child"))
     return child(argv[2]);
   start("fault");
-  run(argv[0], "inaccessible", true);
+  run(argv[0], "inaccessible", Ending::kMemoryFault);
   if (!xnack_requested())
-    run(argv[0], "host-only", true);  // legal with XNACK
-  run(argv[0], "healthy", false);
-  return pass("aborted at the right address; the device still works");
+    run(argv[0], "host-only", Ending::kMemoryFault);  // legal with XNACK
+  run(argv[0], "trap", Ending::kException);
+  run(argv[0], "healthy", Ending::kSuccess);
+  return pass("aborted at the right address, and at a trap; the device still works");
 }
