@@ -127,6 +127,36 @@ TEST_F(FileCalls, AFifoIsNotTheOneThatHadItsName) {
   EXPECT_FALSE(wait_readable(open_file("fifo", O_RDWR).get(), {}));
 }
 
+// One of the new folders is likely to get the inode number of each old one.
+TEST_F(FileCalls, AFolderIsNotOneThatWasRemovedOrReplaced) {
+  for (const char* name : {"removed", "replaced", "replacement"})
+    fs::create_directory(name);
+  const UniqueFd removed = open_file("removed", O_PATH);
+  const UniqueFd replaced = open_file("replaced", O_PATH);
+  fs::remove("removed");
+  fs::rename("replacement", "replaced");
+  // More folders than kfdctl keeps open.
+  for (int i = 0; i < 300; ++i) {
+    const fs::path name = std::to_string(i);
+    ASSERT_EQ(mkdir(name.c_str(), 0700), 0) << i;
+    ASSERT_TRUE(UniqueFd(creat((name / "file").c_str(), 0600))) << i;
+    fs::remove(name / "file");
+    ASSERT_EQ(mkdir((name / "inner").c_str(), 0700), 0) << i;
+  }
+  EXPECT_LT(faccessat(removed.get(), "inner", F_OK, 0), 0);
+  EXPECT_LT(faccessat(replaced.get(), "inner", F_OK, 0), 0);
+}
+
+TEST_F(FileCalls, AFileIsNotTheOneThatHadItsName) {
+  write_file("file", "old");
+  const UniqueFd old = open_file("file", O_PATH);
+  fs::remove("file");
+  write_file("file", "new");
+  [[maybe_unused]] const int may_fail =
+      truncate(("/proc/self/fd/" + std::to_string(old.get())).c_str(), 0);
+  EXPECT_EQ(read_file("file"), "new");
+}
+
 TEST_F(FileCalls, LinksNameTheSameFile) {
   write_file("file", "one");
   fs::create_hard_link("file", "hard");

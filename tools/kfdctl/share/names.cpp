@@ -67,14 +67,28 @@ void Names::change(fuse_req_t request, Node& folder, const char* name, const Cal
   checked(call(fd->get(), nodes_.name_on_host(folder, name).c_str()), name);
 }
 
-void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make) {
-  Node& parent = nodes_.at(folder);
-  change(request, parent, name, make);
-  const Node* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name));
+void Names::reply_with_entry(fuse_req_t request, Node& folder, const char* name) {
+  const Node* node = nodes_.look_up(folder, nodes_.name_on_host(folder, name));
   if (!node)
     throw std::system_error(ESTALE, std::generic_category());
   const fuse_entry_param entry = describe_entry(*node, rights_);
   fuse_reply_entry(request, &entry);
+}
+
+void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make) {
+  Node& parent = nodes_.at(folder);
+  change(request, parent, name, make);
+  nodes_.note_new_file(parent, nodes_.name_on_host(parent, name));
+  reply_with_entry(request, parent, name);
+}
+
+void Names::remove(fuse_req_t request, fuse_ino_t folder, const char* name, int flags) {
+  Node& parent = nodes_.at(folder);
+  nodes_.remove(parent, nodes_.name_on_host(parent, name), [&] {
+    change(request, parent, name,
+           [&](int fd, const char* entry) { return unlinkat(fd, entry, flags); });
+  });
+  fuse_reply_err(request, 0);
 }
 
 void Names::mknod(fuse_req_t request, fuse_ino_t folder, const char* name, mode_t mode,
@@ -98,22 +112,19 @@ void Names::link(fuse_req_t request, fuse_ino_t id, fuse_ino_t folder, const cha
   if (!node.writable())
     throw std::system_error(EXDEV, std::generic_category());
   const SharedFd file = nodes_.open(node);
-  add(request, folder, name, [&](int fd, const char* entry) {
+  Node& parent = nodes_.at(folder);
+  change(request, parent, name, [&](int fd, const char* entry) {
     return linkat(AT_FDCWD, path_of_descriptor(file->get()).c_str(), fd, entry, AT_SYMLINK_FOLLOW);
   });
+  reply_with_entry(request, parent, name);
 }
 
 void Names::unlink(fuse_req_t request, fuse_ino_t folder, const char* name) {
-  Node& parent = nodes_.at(folder);
-  nodes_.prepare_removal(parent, nodes_.name_on_host(parent, name));
-  change(request, parent, name, [&](int fd, const char* entry) { return unlinkat(fd, entry, 0); });
-  fuse_reply_err(request, 0);
+  remove(request, folder, name, 0);
 }
 
 void Names::rmdir(fuse_req_t request, fuse_ino_t folder, const char* name) {
-  change(request, nodes_.at(folder), name,
-         [&](int fd, const char* entry) { return unlinkat(fd, entry, AT_REMOVEDIR); });
-  fuse_reply_err(request, 0);
+  remove(request, folder, name, AT_REMOVEDIR);
 }
 
 void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse_ino_t new_folder,
@@ -121,14 +132,19 @@ void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse
   Node& from = nodes_.at(folder);
   Node& to = nodes_.at(new_folder);
   const std::string new_entry = nodes_.name_on_host(to, new_name);
-  nodes_.prepare_removal(to, new_entry);
-  change(request, from, name, [&](int fd, const char* entry) {
-    rights_.require_writable(to, new_name);
-    return renameat2(fd, entry, nodes_.open(to)->get(), new_entry.c_str(), flags);
-  });
-  nodes_.moved_to(to, new_entry);
-  if (flags & RENAME_EXCHANGE)
+  const auto move = [&] {
+    change(request, from, name, [&](int fd, const char* entry) {
+      rights_.require_writable(to, new_name);
+      return renameat2(fd, entry, nodes_.open(to)->get(), new_entry.c_str(), flags);
+    });
+  };
+  if (flags & RENAME_EXCHANGE) {
+    move();
     nodes_.moved_to(from, nodes_.name_on_host(from, name));
+  } else {
+    nodes_.remove(to, new_entry, move);
+  }
+  nodes_.moved_to(to, new_entry);
   fuse_reply_err(request, 0);
 }
 

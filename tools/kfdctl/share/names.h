@@ -53,6 +53,8 @@ class Names {
   // Makes the call with the requester's rights.
   void change(fuse_req_t request, Node& folder, const char* name, const Call& call);
   void add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make);
+  void remove(fuse_req_t request, fuse_ino_t folder, const char* name, int flags);
+  void reply_with_entry(fuse_req_t request, Node& folder, const char* name);
   void list(const Node& folder, Listing& listing);
 
   Nodes& nodes_;

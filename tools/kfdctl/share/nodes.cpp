@@ -186,7 +186,15 @@ Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) 
 Node* Nodes::find_known(Node& folder, const std::string& name) {
   const std::optional<Place> place = locate(folder, name);
   const auto found = place ? by_identity_.find(identity_of(*place)) : by_identity_.end();
-  return found == by_identity_.end() ? nullptr : found->second;
+  if (found == by_identity_.end())
+    return nullptr;
+  found->second->attributes = place->attributes;
+  return found->second;
+}
+
+void Nodes::retire(Node& node) {
+  if (!std::exchange(node.retired, true))
+    by_identity_.erase(node.identity);
 }
 
 void Nodes::moved_to(Node& folder, const std::string& name) {
@@ -194,10 +202,17 @@ void Nodes::moved_to(Node& folder, const std::string& name) {
     set_name(*node, folder, name);
 }
 
-void Nodes::prepare_removal(Node& folder, const std::string& name) {
+void Nodes::remove(Node& folder, const std::string& name, const std::function<void()>& remove) {
   Node* node = find_known(folder, name);
-  if (node && (S_ISFIFO(node->attributes.stx_mode) || S_ISSOCK(node->attributes.stx_mode)))
-    node->pin = open(*node);
+  remove();
+  if (node && (node->is_folder() || node->attributes.stx_nlink == 1))
+    retire(*node);
+}
+
+// If the file seems known, the host has removed the one that had its inode number.
+void Nodes::note_new_file(Node& folder, const std::string& name) {
+  if (Node* node = find_known(folder, name))
+    retire(*node);
 }
 
 void Nodes::forget(uint64_t id, uint64_t lookups) {
@@ -207,7 +222,8 @@ void Nodes::forget(uint64_t id, uint64_t lookups) {
   found->second->lookups -= lookups;
   if (found->second->lookups > 0)
     return;
-  by_identity_.erase(found->second->identity);
+  if (!found->second->retired)
+    by_identity_.erase(found->second->identity);
   by_id_.erase(found);
 }
 
@@ -217,6 +233,8 @@ SharedFd Nodes::open(Node& node) {
     return node.descriptors.front().lock();
   if (node.synthetic)
     throw std::system_error(ENOTSUP, std::generic_category());
+  if (node.retired)
+    throw_stale();
 
   const View* view = node.parent->view ? node.parent->view->child(node.name) : nullptr;
   const SharedFd fd = std::make_shared<UniqueFd>(

@@ -7,12 +7,16 @@
 // name has come to mean another file, the error is ESTALE, upon which Linux looks the path up anew.
 // A file that the guest has open is reached through that descriptor, so it may be renamed or
 // unlinked.
+//
+// File systems give a removed file's inode number to the next new one at once, while the guest may
+// still have the old one's node. That node is therefore retired, so that the new file gets another.
 #pragma once
 
 #include <sys/stat.h>
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -47,11 +51,9 @@ struct Node : Place {
   uint64_t lookups = 0;  // how many references the guest holds
   std::shared_ptr<Node> parent{};
   std::string name{};
+  bool retired = false;  // its file has no name any more
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
   std::weak_ptr<const UniqueFd> for_readers{};  // see Handle::borrows_fd
-  // The guest opens FIFOs and sockets by itself. This keeps the host from giving the inode number
-  // of an unlinked one to another, which may be too close in age to be told from it.
-  SharedFd pin{};
   std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
 
   fs::path guest_path() const;
@@ -74,8 +76,10 @@ class Nodes {
   Node& adopt(Node& folder, const std::string& name, const SharedFd& file);
   // Notes the new name of an entry that was renamed.
   void moved_to(Node& folder, const std::string& name);
-  // Call before an entry is unlinked or replaced. See Node::pin.
-  void prepare_removal(Node& folder, const std::string& name);
+  // Calls `remove`, which removes or replaces an entry, or else throws.
+  void remove(Node& folder, const std::string& name, const std::function<void()>& remove);
+  // Call when an entry has just been made for a new file, before looking it up.
+  void note_new_file(Node& folder, const std::string& name);
   void forget(uint64_t id, uint64_t lookups);
   // Call before a file may lose its name, so that its space on the disk is freed at once.
   void release_recent_files() { recent_files_.clear(); }
@@ -91,6 +95,7 @@ class Nodes {
  private:
   std::optional<Place> locate(Node& folder, const std::string& name);
   Node* find_known(Node& folder, const std::string& name);
+  void retire(Node& node);
   Node& remember(Node& folder, const std::string& name, const Place& place);
   void hold(Node& node);
   void set_name(Node& node, const Node& folder, const std::string& name) const;
