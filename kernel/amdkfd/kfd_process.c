@@ -322,7 +322,7 @@ static int kfd_process_set_published(struct kfd_process *process, bool published
 	return err;
 }
 
-/* Returns a reference to the caller's process. If there is none, creates one with @excluded. */
+/* Returns a reference to the caller's process, which is created if need be. */
 struct kfd_process *kfd_process_open(void)
 {
 	struct kfd_process *process = kfd_process_get_current(false), *namesake;

@@ -34,7 +34,8 @@ struct kfd_pool {
 	u64 size;
 	atomic64_t *used;
 	atomic64_t *own;
-	s64 overdraft;	/* Processes that have less than this may together pass @size by it. */
+	/* Processes that have less than this may together take as much beyond the common part. */
+	s64 overdraft;
 };
 
 static atomic64_t kfd_gtt_promised;
