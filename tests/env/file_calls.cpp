@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <random>
@@ -112,7 +113,9 @@ TEST_F(FileCalls, SocketsAndFifosConnect) {
   const pid_t writer = fork_and_run([] { write_file("fifo", "through"); });
   const UniqueFd fifo = open_file("fifo", O_RDONLY);
   fs::remove("fifo");
-  EXPECT_TRUE(S_ISFIFO(status_of(fifo.get()).st_mode));
+  EXPECT_EQ(fchmod(fifo.get(), 0640), 0);
+  EXPECT_EQ(status_of(fifo.get()).st_mode, S_IFIFO | 0640U);
+  EXPECT_EQ(status_of(fifo.get()).st_nlink, 0U);
   EXPECT_EQ(read_all(fifo.get()), "through");
   EXPECT_EQ(wait_for(writer), 0);
 }
@@ -147,14 +150,35 @@ TEST_F(FileCalls, AFolderIsNotOneThatWasRemovedOrReplaced) {
   EXPECT_LT(faccessat(replaced.get(), "inner", F_OK, 0), 0);
 }
 
-TEST_F(FileCalls, AFileIsNotTheOneThatHadItsName) {
-  write_file("file", "old");
-  const UniqueFd old = open_file("file", O_PATH);
-  fs::remove("file");
-  write_file("file", "new");
-  [[maybe_unused]] const int may_fail =
-      truncate(("/proc/self/fd/" + std::to_string(old.get())).c_str(), 0);
-  EXPECT_EQ(read_file("file"), "new");
+TEST_F(FileCalls, AFileIsNotOneThatWasRemovedOrReplaced) {
+  for (const char* name : {"removed", "replaced", "replacement"})
+    write_file(name, "old");
+  const std::array old{open_file("removed", O_PATH), open_file("replaced", O_PATH)};
+  fs::remove("removed");
+  fs::rename("replacement", "replaced");
+  write_file("first", "new");
+  write_file("second", "new");
+  for (const UniqueFd& file : old) {
+    [[maybe_unused]] const int may_fail =
+        truncate(("/proc/self/fd/" + std::to_string(file.get())).c_str(), 0);
+    EXPECT_EQ(status_of(file.get()).st_nlink, 0U);
+  }
+  EXPECT_EQ(read_file("first") + read_file("second") + read_file("replaced"), "newnewold");
+}
+
+TEST_F(FileCalls, AFileIsStillOneAfterItLosesAName) {
+  write_file("first", "text");
+  fs::create_hard_link("first", "second");
+  const UniqueFd opened = open_file("first", O_RDWR);
+  fs::remove("first");
+  fs::create_hard_link("second", "third");
+  const UniqueFd reopened = open_file("third", O_RDONLY);
+  // Two mappings see each other's stores at once only if they share the guest's cache.
+  const kfdkit::Mapping stored(4, PROT_READ | PROT_WRITE, MAP_SHARED, opened.get());
+  const kfdkit::Mapping seen(4, PROT_READ, MAP_SHARED, reopened.get());
+  EXPECT_EQ(*seen.data(), std::byte{'t'});
+  *stored.data() = std::byte{'n'};
+  EXPECT_EQ(*seen.data(), std::byte{'n'});
 }
 
 TEST_F(FileCalls, LinksNameTheSameFile) {

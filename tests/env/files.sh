@@ -231,6 +231,20 @@ test_a_new_fifo_is_not_the_one_that_the_host_removed() {
   expect_job_status 0
 }
 
+# The host's file system is likely to give the new file the old one's inode number.
+test_a_new_file_is_not_the_one_that_the_host_removed() {
+  echo old >old
+  start_job "${run[@]}" -- perl -e '
+    sysopen(my $old, "old", 010000000) or die; # O_PATH
+    mkdir "other"; $| = 1; print "ready\n";
+    select(undef, undef, undef, 0.1) while grep /^old$/, <*>;
+    open(my $new, ">", "new") or die; print $new "new"; close $new;
+    truncate("/proc/self/fd/" . fileno($old), 0)'
+  rm old
+  expect_job_status 0
+  expect_equal "$(<new)" new
+}
+
 test_another_root_has_its_own_files_and_the_current_folder() {
   make_root ../root /bin/sh /bin/cat
   mkdir ../root/etc

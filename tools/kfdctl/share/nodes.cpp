@@ -73,6 +73,11 @@ fs::path Node::guest_path() const {
   return parent && parent->parent ? parent->guest_path() / name : "/";
 }
 
+SharedFd Node::live_descriptor() {
+  std::erase_if(descriptors, [](const auto& fd) { return fd.expired(); });
+  return descriptors.empty() ? unlinked : descriptors.front().lock();
+}
+
 Nodes::Nodes(const View& top)
     : most_open_folders_(std::min(kOpenFolders, hard_limit(RLIMIT_NOFILE) / 16)),
       own_suffix_(".kfdctl-" + std::to_string(std::random_device()())) {
@@ -179,8 +184,11 @@ Node* Nodes::look_up(Node& folder, const std::string& name) {
 }
 
 Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) {
-  return remember(folder, name,
-                  {.source = folder.source, .attributes = attributes_of(file->get())});
+  const Place place{.source = folder.source, .attributes = attributes_of(file->get())};
+  const auto known = by_identity_.find(identity_of(place));
+  if (known != by_identity_.end() && !known->second->live_descriptor())
+    retire(*known->second);  // as in note_new_file()
+  return remember(folder, name, place);
 }
 
 Node* Nodes::find_known(Node& folder, const std::string& name) {
@@ -193,6 +201,7 @@ Node* Nodes::find_known(Node& folder, const std::string& name) {
 }
 
 void Nodes::retire(Node& node) {
+  node.attributes.stx_nlink = 0;
   if (!std::exchange(node.retired, true))
     by_identity_.erase(node.identity);
 }
@@ -204,9 +213,14 @@ void Nodes::moved_to(Node& folder, const std::string& name) {
 
 void Nodes::remove(Node& folder, const std::string& name, const std::function<void()>& remove) {
   Node* node = find_known(folder, name);
+  if (!node || (!node->is_folder() && node->attributes.stx_nlink > 1))
+    return remove();
+  const bool is_channel =
+      S_ISFIFO(node->attributes.stx_mode) || S_ISSOCK(node->attributes.stx_mode);
+  SharedFd channel = is_channel ? open(*node) : nullptr;
   remove();
-  if (node && (node->is_folder() || node->attributes.stx_nlink == 1))
-    retire(*node);
+  node->unlinked = std::move(channel);
+  retire(*node);
 }
 
 // If the file seems known, the host has removed the one that had its inode number.
@@ -228,9 +242,8 @@ void Nodes::forget(uint64_t id, uint64_t lookups) {
 }
 
 SharedFd Nodes::open(Node& node) {
-  std::erase_if(node.descriptors, [](const auto& fd) { return fd.expired(); });
-  if (!node.descriptors.empty())
-    return node.descriptors.front().lock();
+  if (SharedFd fd = node.live_descriptor())
+    return fd;
   if (node.synthetic)
     throw std::system_error(ENOTSUP, std::generic_category());
   if (node.retired)

@@ -54,9 +54,13 @@ struct Node : Place {
   bool retired = false;  // its file has no name any more
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
   std::weak_ptr<const UniqueFd> for_readers{};  // see Handle::borrows_fd
+  // The guest opens FIFOs and sockets by itself, so this is the only way to an unlinked one.
+  SharedFd unlinked{};
   std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
 
   fs::path guest_path() const;
+  // Any open descriptor of the file, or null. While there is one, its inode number is not reused.
+  SharedFd live_descriptor();
 };
 
 class Nodes {
