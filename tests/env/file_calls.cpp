@@ -288,6 +288,18 @@ TEST_F(FileCalls, AWaitForALockEndsWithTheLockOrASignal) {
   EXPECT_EQ(wait_for(patient), 0);
 }
 
+TEST_F(FileCalls, AnAppendOutlastsAStoreToTheSamePage) {
+  const UniqueFd file = create("file");
+  const UniqueFd appender = open_file("file", O_WRONLY | O_APPEND);
+  write_all(file.get(), "head");
+  const kfdkit::Mapping mapping(4096, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+  *mapping.data() = std::byte{'H'};
+  write_all(appender.get(), "tail");
+  EXPECT_EQ(mapping.data()[4], std::byte{'t'});
+  ASSERT_EQ(msync(mapping.data(), 4096, MS_SYNC), 0);
+  EXPECT_EQ(read_file("file"), "Headtail");
+}
+
 // A string in memory is the model of the file.
 TEST_F(FileCalls, MappingsWritesAndLocksAgreeInAnyOrder) {
   constexpr size_t kLargest = (1 << 20) + 5 * 4096;  // both sides of the limit of PageCopies

@@ -86,12 +86,12 @@ void GuestCache::write_back(const Node& node, uint64_t offset, std::string_view 
 
 // Notices have no answer, except the one that asks for cached data. The guest handles them in
 // order, so asking for no data at all tells when the first is done.
-void GuestCache::refresh(const Node& node, std::function<void()> done) {
+void GuestCache::refresh(const Node& node, std::function<void()> done, off_t from) {
   const auto file = files_.find(node.id);
   if (file != files_.end())
     ++file->second.refreshes;
   refreshes_.push_back(std::move(done));
-  fuse_lowlevel_notify_inval_inode(session_, node.id, 0, 0);
+  fuse_lowlevel_notify_inval_inode(session_, node.id, from, 0);
   fuse_lowlevel_notify_retrieve(session_, node.id, 0, 0, &refreshes_.back());
 }
 

@@ -35,7 +35,8 @@ class GuestCache {
   void write_back(const Node& node, uint64_t offset, std::string_view data);
 
   // Makes the guest write back and drop its pages of a file that it has open, then calls `done`.
-  void refresh(const Node& node, std::function<void()> done);
+  // Pages that end before the offset `from` are left alone.
+  void refresh(const Node& node, std::function<void()> done, off_t from = 0);
   // FUSE's answer to the notice that refresh() ends with.
   void refreshed(fuse_req_t request, void* cookie, fuse_ino_t id, off_t, fuse_bufvec*);
 
