@@ -57,6 +57,13 @@ class AddressSpace {
     return window + address % kWindowSize;
   }
 
+  // The word at `address`. Touch it only inside guarded() too. Like the hardware, this ignores the
+  // low bits of an address that is not aligned.
+  template <class T>
+  std::atomic_ref<T> atomic(uint64_t address) {
+    return std::atomic_ref(*reinterpret_cast<T*>(host(address - address % sizeof(T))));
+  }
+
   // Runs `body` and throws MemoryFault if it touches a bad address. A fault leaves `body` by
   // longjmp, so no object with a destructor may be live in it across an access. Calls may nest.
   template <class Body>
@@ -72,8 +79,9 @@ class AddressSpace {
 
   template <class T>
   requires std::is_trivially_copyable_v<T> T read(uint64_t address) {
+    static_assert(sizeof(T) <= kContiguous);
     T value;
-    read(address, &value, sizeof value);
+    guarded([&] { std::memcpy(&value, host(address), sizeof value); });
     return value;
   }
 
@@ -103,11 +111,6 @@ class AddressSpace {
 
   std::atomic_ref<std::byte*> slot(uint64_t index) const {
     return std::atomic_ref(reinterpret_cast<std::byte**>(table_.data())[index]);
-  }
-  // Like the hardware, ignores the low bits of an address that is not aligned.
-  template <class T>
-  std::atomic_ref<T> atomic(uint64_t address) {
-    return std::atomic_ref(*reinterpret_cast<T*>(host(address - address % sizeof(T))));
   }
   std::byte* map_window(uint64_t address);
   void run_guarded(void (*body)(void*), void* context);

@@ -83,8 +83,11 @@ void AqlProcessor::run() {
       completion.set_times(start, queue_.timestamp());
 
     // Pairs with the producer's load of the read index, after which it may refill the slot.
-    memory_.store_release<uint16_t>(slot_address(), aql::kInvalid);
-    memory_.store_release(queue_.info().read_pointer_address, ++read_index_);
+    memory_.guarded([&] {
+      memory_.atomic<uint16_t>(slot_address()).store(aql::kInvalid, std::memory_order_release);
+      memory_.atomic<uint64_t>(queue_.info().read_pointer_address)
+          .store(++read_index_, std::memory_order_release);
+    });
     if (signal != 0)
       completion.decrement();
     if (std::exchange(holds_single_use_scratch_, false))
@@ -121,9 +124,19 @@ aql::Packet AqlProcessor::next_packet() {
       break;
     queue_.wait_for_doorbell(doorbell);
   }
-  // Pairs with the producer's release store of the header.
-  queue_.poll_until([&] { return memory_.load_acquire<uint8_t>(slot_address()) != aql::kInvalid; });
-  return memory_.read<aql::Packet>(slot_address());
+  aql::Packet packet = {};
+  queue_.poll_until([&] {
+    const uint64_t slot = slot_address();
+    bool ready = false;
+    memory_.guarded([&] {
+      // Pairs with the producer's release store of the header.
+      ready = memory_.atomic<uint8_t>(slot).load(std::memory_order_acquire) != aql::kInvalid;
+      if (ready)
+        std::memcpy(&packet, memory_.host(slot), sizeof packet);
+    });
+    return ready;
+  });
+  return packet;
 }
 
 // On gfx8 a slot may be filled with PM4, whose first header reads as that of a vendor packet.

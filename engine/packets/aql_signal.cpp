@@ -17,21 +17,25 @@ int64_t AqlSignal::load() {
 
 template <class Change>
 void AqlSignal::change(Change change) {
-  // Read first: whoever sees the new value may free the signal at once.
-  const auto signal = queue_.memory().read<aql::Signal>(address_);
-  change(address_ + offsetof(aql::Signal, value));
-  if (signal.mailbox == 0)
-    return;
-  queue_.memory().store_release<uint64_t>(signal.mailbox, signal.event_id);
-  queue_.interrupt(signal.event_id);
+  AddressSpace& memory = queue_.memory();
+  aql::Signal signal = {};
+  memory.guarded([&] {
+    // Read first: whoever sees the new value may free the signal at once.
+    std::memcpy(&signal, memory.host(address_), sizeof signal);
+    change(memory.atomic<int64_t>(address_ + offsetof(aql::Signal, value)));
+    if (signal.mailbox != 0)
+      memory.atomic<uint64_t>(signal.mailbox).store(signal.event_id, std::memory_order_release);
+  });
+  if (signal.mailbox != 0)
+    queue_.interrupt(signal.event_id);
 }
 
 void AqlSignal::store(int64_t value) {
-  change([&](uint64_t address) { queue_.memory().store_release(address, value); });
+  change([&](std::atomic_ref<int64_t> word) { word.store(value, std::memory_order_release); });
 }
 
 void AqlSignal::decrement() {
-  change([&](uint64_t address) { queue_.memory().add<int64_t>(address, -1); });
+  change([](std::atomic_ref<int64_t> word) { word.fetch_sub(1); });
 }
 
 void AqlSignal::set_times(uint64_t start, uint64_t end) {

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace kfdkit::isa {
 namespace {
 
@@ -68,14 +70,16 @@ void CodeCache::note_registers(const Block& block, const RegisterAllocation& all
 }
 
 bool CodeCache::matches_memory(const Block& block) {
-  std::vector<u32> words(block.words.size());
+  const size_t bytes = block.words.size() * sizeof(u32);
+  bool same = false;
   try {
-    memory_.require_executable(block.address, words.size() * sizeof(u32));
-    memory_.read(block.address, words.data(), words.size() * sizeof(u32));
+    memory_.require_executable(block.address, bytes);
+    memory_.guarded(
+        [&] { same = std::memcmp(memory_.host(block.address), block.words.data(), bytes) == 0; });
   } catch (const MemoryFault&) {
     return false;
   }
-  return words == block.words;
+  return same;
 }
 
 std::vector<u32> CodeCache::fetch(u64 address) {
