@@ -126,8 +126,12 @@ void registered_lookups(const Meter& meter, const std::string& mode) {
   shuffle(unknown);
   meter.measure("  with 10,000 user pointers (" + mode + ")", 1000, 5,
                 queries(live, HSA_POINTER_ALLOCATED));
+  // A library that registers through shared virtual memory keeps no record, as in ROCm 6.
+  HsaPointerInfo first;
+  hsaKmtQueryPointerInfo(registered.front(), &first);
+  const bool forgotten = mode == "HSA_USE_SVM=1" && first.Type == HSA_POINTER_UNKNOWN;
   meter.measure("    of those user pointers", kLive, 10,
-                queries(registered, HSA_POINTER_REGISTERED_USER));
+                queries(registered, forgotten ? HSA_POINTER_UNKNOWN : HSA_POINTER_REGISTERED_USER));
   meter.measure("    of unknown addresses between them", 1000, 5,
                 queries(unknown, HSA_POINTER_UNKNOWN));
 }
