@@ -268,7 +268,7 @@ TEST_P(SvmReports, AnInvalidationEvictsTheQueuesUnlessTheGpuCanFault) {
 
 TEST_P(SvmReports, ARestoreBacksOffButComesInTheEnd) {
   in_mode([] {
-    const OwnPages pages(4096 * kPage);
+    const OwnPages pages(256 * kPage);
     pages.use_small_pages();
     pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node},
                {HSA_SVM_ATTR_SET_FLAGS, HSA_SVM_FLAG_GPU_ALWAYS_MAPPED}});
@@ -276,8 +276,11 @@ TEST_P(SvmReports, ARestoreBacksOffButComesInTheEnd) {
     EXPECT_TRUE(eventually([&] {
       EXPECT_TRUE(view.fill(pages, 1));
       EventStream events(gpu());
-      for (size_t page = 0; page < pages.count(); ++page)
+      // The pauses make the invalidations outlast the whole back-off, even on a fast machine.
+      for (size_t page = 0; page < pages.count(); ++page) {
         pages.part(page, 1).advise(MADV_DONTNEED);
+        std::this_thread::sleep_for(milliseconds(1));
+      }
       const std::vector<std::string> restores = events.lines(HSA_SMI_EVENT_QUEUE_RESTORE);
       return restores.size() > 1 && restores.front() == id() + " R" &&
              std::ranges::count(restores, id() + " 0") > 0;
