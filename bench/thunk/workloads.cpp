@@ -130,7 +130,9 @@ void registered_lookups(const Meter& meter, const std::string& mode) {
   HsaPointerInfo first;
   hsaKmtQueryPointerInfo(registered.front(), &first);
   const bool forgotten = mode == "HSA_USE_SVM=1" && first.Type == HSA_POINTER_UNKNOWN;
-  meter.measure("    of those user pointers", kLive, 10,
+  meter.measure(mode == "HSA_USE_SVM=1" ? "    of those, which only ROCm 5's library knows"
+                                        : "    of those user pointers",
+                kLive, 10,
                 queries(registered, forgotten ? HSA_POINTER_UNKNOWN : HSA_POINTER_REGISTERED_USER));
   meter.measure("    of unknown addresses between them", 1000, 5,
                 queries(unknown, HSA_POINTER_UNKNOWN));
