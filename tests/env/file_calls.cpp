@@ -15,6 +15,7 @@
 #include <cstring>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "common/mapping.h"
 #include "tools/kfdctl/process.h"
@@ -298,6 +299,28 @@ TEST_F(FileCalls, AnAppendOutlastsAStoreToTheSamePage) {
   EXPECT_EQ(mapping.data()[4], std::byte{'t'});
   ASSERT_EQ(msync(mapping.data(), 4096, MS_SYNC), 0);
   EXPECT_EQ(read_file("file"), "Headtail");
+}
+
+TEST_F(FileCalls, AppendsOutlastTheStoresOfAnotherThread) {
+  for (const size_t start : {0, 2 << 20}) {  // both sides of the limit of PageCopies
+    const std::string name = std::to_string(start);
+    const UniqueFd file = create(name.c_str());
+    const UniqueFd appender = open_file(name, O_WRONLY | O_APPEND);
+    ASSERT_EQ(ftruncate(file.get(), start + 1), 0);
+    const kfdkit::Mapping mapping(start + 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file.get());
+    std::string appended;
+    {
+      const std::jthread other([&](const std::stop_token& stop) {
+        // On one CPU, each wake-up interrupts an append.
+        for (uint8_t count = 0; !stop.stop_requested(); usleep(20))
+          mapping.data()[start] = std::byte{++count};
+      });
+      for (; appended.size() < 2400; appended += "appended")
+        write_all(appender.get(), "appended");
+    }
+    ASSERT_EQ(msync(mapping.data(), start + 4096, MS_SYNC), 0);
+    EXPECT_TRUE(read_file(name).substr(start + 1) == appended) << start;
+  }
 }
 
 // A string in memory is the model of the file.

@@ -40,12 +40,16 @@ struct FileSystem {
   bool initialized = false;
 };
 
-// Hands a request to a method of a part.
+// Hands a request to a method of a part. The method replies, or throws the errno to reply with.
 template <auto Part, auto Method, class... Arguments>
 void dispatch(fuse_req_t request, Arguments... arguments) {
-  replying_to_errors(request, [&] {
+  try {
     (static_cast<FileSystem*>(fuse_req_userdata(request))->*Part.*Method)(request, arguments...);
-  });
+  } catch (const std::system_error& error) {
+    fuse_reply_err(request, error.code().value());
+  } catch (const std::exception&) {
+    fuse_reply_err(request, EIO);
+  }
 }
 
 void negotiate(void*, fuse_conn_info* connection) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <cstring>
 #include <ranges>
 
@@ -48,6 +49,13 @@ PageCopies* GuestCache::prepare_access(const Node& node) {
   return &file->second.copies;
 }
 
+void GuestCache::hold_back(File& file, uint64_t offset, std::string_view data) {
+  for (PageCopies::Change& change : file.copies.take_changes(offset, data)) {
+    file.held_bytes += change.bytes.size();
+    file.held_back.push_back(std::move(change));
+  }
+}
+
 // The order of the guest's stores is lost. Programs that publish data to readers who hold no lock
 // store a header last, and keep it in front of the data. So the changes are made from the end of
 // the file to its start. Returns an errno.
@@ -73,15 +81,32 @@ void GuestCache::write_back(const Node& node, uint64_t offset, std::string_view 
   if (!file.held_back.empty() &&
       offset < file.held_back.back().offset + file.held_back.back().bytes.size())
     apply_held_back(file);
-  for (PageCopies::Change& change : file.copies.take_changes(offset, data)) {
-    file.held_bytes += change.bytes.size();
-    file.held_back.push_back(std::move(change));
-  }
+  const auto index_of = [&](uint64_t at) {
+    return std::clamp(at, offset, offset + data.size()) - offset;
+  };
+  const size_t after_unseen = index_of(file.unseen_end);
+  hold_back(file, offset, data.substr(0, index_of(file.unseen_start)));
+  hold_back(file, offset + after_unseen, data.substr(after_unseen));
   // A refresh brings one page at a time, from the first to the last.
   if (file.refreshes > 0 && file.held_bytes < PageCopies::kLimit)
     return;
   if (const int error = apply_held_back(file))
     throw std::system_error(error, std::generic_category());
+}
+
+// Linux 6.1 keeps the pages under such a write. Later kernels drop them before it, but another
+// thread can fault them in again at once.
+void GuestCache::note_uncached_write(const Node& node, uint64_t offset, size_t size,
+                                     std::function<void()> done) {
+  File& file = files_.at(node.id);
+  file.unseen_start = offset;
+  file.unseen_end = offset + size;
+  const auto finish = [this, id = node.id, done = std::move(done)] {
+    if (const auto found = files_.find(id); found != files_.end())
+      found->second.unseen_start = found->second.unseen_end = 0;
+    done();
+  };
+  refresh(node, finish, static_cast<off_t>(offset));
 }
 
 // Notices have no answer, except the one that asks for cached data. The guest handles them in

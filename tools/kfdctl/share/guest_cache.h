@@ -34,6 +34,11 @@ class GuestCache {
   // Stores what the guest changed in pages that it writes back from a mapping.
   void write_back(const Node& node, uint64_t offset, std::string_view data);
 
+  // A write, such as an append, has reached a file that has a writer without passing through the
+  // guest's pages. Gets rid of those, whose write-back would undo it, then calls `done`.
+  void note_uncached_write(const Node& node, uint64_t offset, size_t size,
+                           std::function<void()> done);
+
   // Makes the guest write back and drop its pages of a file that it has open, then calls `done`.
   // Pages that end before the offset `from` are left alone.
   void refresh(const Node& node, std::function<void()> done, off_t from = 0);
@@ -51,8 +56,12 @@ class GuestCache {
     unsigned refreshes = 0;  // under way
     std::vector<PageCopies::Change> held_back;
     size_t held_bytes = 0;
+    // The bytes of an uncached write that the guest's pages may lack. It makes one at a time.
+    uint64_t unseen_start = 0;
+    uint64_t unseen_end = 0;
   };
 
+  static void hold_back(File& file, uint64_t offset, std::string_view data);
   int apply_held_back(File& file);
 
   FileRecord& record_;

@@ -181,34 +181,24 @@ ssize_t OpenFiles::write_through(Handle& to, std::string_view data, off_t offset
   return size;
 }
 
-// Writes to the host's file, and keeps the copies of the guest's pages right.
-size_t OpenFiles::store(Handle& to, std::string_view data, off_t offset, int flags) {
-  PageCopies* copies = cache_.prepare_access(*to.node);
-  const size_t written = write_through(to, data, offset, flags);
-  if (copies && to.cached && written == data.size() && !(flags & O_DIRECT))
-    copies->note_write(offset, data);
-  else if (copies)
-    copies->drop(offset, data.size());
-  return written;
-}
-
 void OpenFiles::write(fuse_req_t request, fuse_ino_t, const char* data, size_t size, off_t offset,
                       fuse_file_info* file) {
   Handle& to = handle(file);
   if (file->writepage) {
     cache_.write_back(*to.node, offset, {data, size});
-    fuse_reply_write(request, size);
-  } else if (to.cached || !cache_.has_writer(*to.node)) {
-    fuse_reply_write(request, store(to, {data, size}, offset, file->flags));
   } else {
-    // Linux 6.1 keeps a mapped page when a write bypasses its cache. If the page is dirty, its
-    // write-back would later undo this write.
-    const auto finish = [=, this, &to, bytes = std::string(data, size), flags = file->flags] {
-      replying_to_errors(request,
-                         [&] { fuse_reply_write(request, store(to, bytes, offset, flags)); });
-    };
-    cache_.refresh(*to.node, finish, offset);
+    PageCopies* copies = cache_.prepare_access(*to.node);
+    const size_t written = write_through(to, {data, size}, offset, file->flags);
+    if (copies && !to.cached)
+      return cache_.note_uncached_write(*to.node, offset, written,
+                                        [=] { fuse_reply_write(request, written); });
+    if (copies && written == size && !(file->flags & O_DIRECT))
+      copies->note_write(offset, {data, size});
+    else if (copies)
+      copies->drop(offset, size);
+    size = written;
   }
+  fuse_reply_write(request, size);
 }
 
 void OpenFiles::fsync(fuse_req_t request, fuse_ino_t, int only_data, fuse_file_info* file) {

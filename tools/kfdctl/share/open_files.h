@@ -47,7 +47,6 @@ class OpenFiles {
   void add_handle(Handle handle, fuse_file_info* file);
   bool cache_is_current(Node& node);
   void note_code(const Handle& handle);
-  size_t store(Handle& to, std::string_view data, off_t offset, int flags);
   ssize_t write_through(Handle& handle, std::string_view data, off_t offset, int flags);
 
   Nodes& nodes_;
