@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_REFUSE_H
+#define KFD_REFUSE_H
+
+#include <linux/printk.h>
+#include <linux/sched.h>
+
+/**
+ * kfd_refuse() - Give the errno of a check that failed, and tell dynamic debug which check it was.
+ * @err: The negative errno, which is also the value of the expression.
+ * @fmt: A format for what is wrong with the call, followed by its arguments.
+ *
+ * One errno stands for many checks, and KFD's ABI has no room for a reason. So the
+ * reason goes to the kernel's log, if an administrator has asked for it:
+ *
+ *   echo 'module kfdkit_amdgpu format refused +p' >/sys/kernel/debug/dynamic_debug/control
+ */
+#define kfd_refuse(err, fmt, ...) ({							\
+	int __refusal = (err);								\
+											\
+	pr_debug(KBUILD_MODNAME ": %s refused process %d with %d: " fmt "\n", __func__,	\
+		 task_tgid_nr(current), __refusal, ##__VA_ARGS__);			\
+	__refusal;									\
+})
+
+#endif /* KFD_REFUSE_H */
