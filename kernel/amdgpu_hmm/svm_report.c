@@ -24,17 +24,18 @@ void svm_report_fault(const struct kfd_fault *fault)
 	struct kfd_device *dev = fault->vm->dev;
 
 	atomic64_inc(&fault->vm->fault_count);
-	kfd_smi_timed(dev, fault->vm->process->pid, PAGE_FAULT_START, "@%lx(%x) %c", fault->page,
+	kfd_smi_timed(dev, fault->vm->process, PAGE_FAULT_START, "@%lx(%x) %c", fault->page,
 		      dev->gpu_id, fault->write ? 'W' : 'R');
 }
 
 void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result)
 {
 	struct kfd_device *dev = fault->vm->dev;
-	pid_t pid = fault->vm->process->pid;
+	struct kfd_process *process = fault->vm->process;
 
-	trace_svm_fault(pid, dev->gpu_id, PFN_PHYS(fault->page), fault->write, migrated, result);
-	kfd_smi_timed(dev, pid, PAGE_FAULT_END, "@%lx(%x) %c", fault->page, dev->gpu_id,
+	trace_svm_fault(process->pid, dev->gpu_id, PFN_PHYS(fault->page), fault->write, migrated,
+			result);
+	kfd_smi_timed(dev, process, PAGE_FAULT_END, "@%lx(%x) %c", fault->page, dev->gpu_id,
 		      migrated ? 'M' : 'U');
 }
 
@@ -55,7 +56,7 @@ void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, u32 from)
 
 	scoped_guard(mutex, &process->vm_lock)
 		attrs = svm_find_range(svm, move->first).attrs;
-	kfd_smi_timed(vm->dev, process->pid, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d",
+	kfd_smi_timed(vm->dev, process, MIGRATE_START, "@%lx(%lx) %x->%x %x:%x %d",
 		      move->first, move->last - move->first + 1, from, svm_move_target(move),
 		      svm_location_id(process, attrs.prefetch),
 		      svm_location_id(process, attrs.preferred), move->trigger);
@@ -66,11 +67,10 @@ void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 
 {
 	struct kfd_vm *vm = svm_move_witness(svm, move, from);
 	u32 to = svm_move_target(move);
-	pid_t pid = svm->process->pid;
 
-	trace_svm_migrate(pid, PFN_PHYS(move->first), moved, from, to, move->trigger);
+	trace_svm_migrate(svm->process->pid, PFN_PHYS(move->first), moved, from, to, move->trigger);
 	if (vm)
-		kfd_smi_timed(vm->dev, pid, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
+		kfd_smi_timed(vm->dev, svm->process, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
 			      move->last - move->first + 1, from, to, move->trigger);
 }
 
@@ -85,6 +85,6 @@ void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last
 		trigger = KFD_SVM_UNMAP_TRIGGER_UNMAP_FROM_CPU;
 
 	trace_svm_unmap(vm->process->pid, vm->dev->gpu_id, PFN_PHYS(first), last - first + 1);
-	kfd_smi_timed(vm->dev, vm->process->pid, UNMAP_FROM_GPU, "@%lx(%lx) %x %d", first,
+	kfd_smi_timed(vm->dev, vm->process, UNMAP_FROM_GPU, "@%lx(%lx) %x %d", first,
 		      last - first + 1, vm->dev->gpu_id, trigger);
 }

@@ -97,7 +97,7 @@ long svm_vram_used(struct kfd_device *dev)
 /* How many more pages fit. Negative if buffers have taken the room of some that are in. */
 long svm_vram_room(struct kfd_device *dev)
 {
-	u64 bytes = kfd_device_vram_size(dev) - atomic64_read(&dev->vram_used);
+	u64 bytes = max_t(s64, kfd_device_vram_size(dev) - atomic64_read(&dev->vram_used), 0);
 
 	return (READ_ONCE(dev->svm->closed) ? 0 : PFN_DOWN(bytes)) - svm_vram_used(dev);
 }

@@ -21,9 +21,13 @@
 #include "kfd_gem.h"
 #include "kfd_process.h"
 #include "kfd_quota.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_share.h"
 
 #define KFD_MAX_GEM_BUFFERS	(1 << 18)
+/* A page is in a dense part if this many are touched, of as many on each side of it. */
+#define KFD_NEIGHBOURS		2UL
 
 /* Guards the metadata of every buffer. Takes no other lock. */
 static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
@@ -32,14 +36,13 @@ static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
+	struct page *page = kfd_bo_touched_page(bo, index), *other;
 	struct mem_cgroup *old_memcg;
-	struct page *page, *other;
 
-	bo = bo->origin;
-	page = xa_load(&bo->pages, index);
 	if (page)
 		return page;
-	if (!kfd_quota_may_touch(bo->creator->process))
+	bo = bo->origin;
+	if (!kfd_ram_may_grow(bo->maker))
 		return NULL;
 
 	old_memcg = set_active_memcg(bo->memcg);
@@ -47,12 +50,29 @@ struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
 	other = page ? xa_cmpxchg(&bo->pages, index, NULL, page, gfp) : NULL;
 	set_active_memcg(old_memcg);
 	if (!other) {
-		atomic_long_add(!!page, &bo->creator->process->buffer_pages);
+		kfd_ram_add(bo->maker, page ? PAGE_SIZE : 0);
 		return page;
 	}
 
 	__free_page(page);
 	return xa_is_err(other) ? NULL : other;
+}
+
+/*
+ * Whether a fault on a page should allocate the whole run around it. That saves most
+ * faults of a program that goes through a buffer, but would multiply the RAM of one that
+ * touches a page here and there. The page's neighbours tell the two apart.
+ */
+bool kfd_bo_is_dense_at(struct kfd_bo *bo, pgoff_t index)
+{
+	unsigned int touched = 0;
+	unsigned long neighbour;
+	struct page *page;
+
+	xa_for_each_range(&bo->origin->pages, neighbour, page, index - min(index, KFD_NEIGHBOURS),
+			  index + KFD_NEIGHBOURS)
+		touched += neighbour != index;
+	return touched >= KFD_NEIGHBOURS;
 }
 
 static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
@@ -63,22 +83,24 @@ static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
 	pgoff_t end = min(ALIGN(index + 1, KFD_BO_FAULT_PAGES), kfd_bo_page_count(bo));
 	pgprot_t prot = pgprot_start_dirty(vma->vm_page_prot);
 	unsigned long address = vmf->address;
-	vm_fault_t ret = VM_FAULT_SIGBUS;
+	struct page *page;
+	vm_fault_t ret;
+	bool dense;
 
 	if (bo->trap)
 		return bo->trap->cpu_fault(bo, vmf, index);
 
-	for (; index < end && address < vma->vm_end; index++, address += PAGE_SIZE) {
-		struct page *page = kfd_bo_page(bo, index);
-		vm_fault_t inserted;
+	page = kfd_bo_page(bo, index);
+	if (!page) {
+		kfd_warn_out_of_memory(task_tgid_nr(current));
+		return VM_FAULT_SIGBUS;
+	}
+	ret = vmf_insert_pfn_prot(vma, address, page_to_pfn(page), prot);
 
-		if (!page && address == vmf->address)
-			kfd_warn_out_of_memory(task_tgid_nr(current));
-		inserted = page ? vmf_insert_pfn_prot(vma, address, page_to_pfn(page), prot) :
-				  VM_FAULT_SIGBUS;
-		if (address == vmf->address)
-			ret = inserted;
-		if (inserted != VM_FAULT_NOPAGE)
+	dense = kfd_bo_is_dense_at(bo, index);
+	while (ret == VM_FAULT_NOPAGE && ++index < end && (address += PAGE_SIZE) < vma->vm_end) {
+		page = dense ? kfd_bo_page(bo, index) : kfd_bo_touched_page(bo, index);
+		if (!page || vmf_insert_pfn_prot(vma, address, page_to_pfn(page), prot) != ret)
 			break;
 	}
 	return ret;
@@ -94,8 +116,8 @@ static int kfd_bo_access(struct vm_area_struct *vma, unsigned long address, void
 
 	if (bo->domain == KFD_DOMAIN_REGISTERS)
 		return -EIO;
-	/* A read-only dma-buf stays read-only. A private mapping can only be PROT_NONE. */
-	if (write && (vma->vm_flags & (VM_MAYSHARE | VM_MAYWRITE)) == VM_MAYSHARE)
+	/* A shared mapping of a read-only file stays so. A private one never has VM_MAYWRITE. */
+	if (write && (bo->read_only || (vma->vm_flags & (VM_MAYSHARE | VM_MAYWRITE)) == VM_MAYSHARE))
 		return -EIO;
 
 	page = kfd_bo_page(bo, index);
@@ -119,13 +141,20 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
 
 static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 {
-	if (to_kfd_bo(gem)->origin->gem_flags & AMDGPU_GEM_CREATE_NO_CPU_ACCESS)
-		return -EPERM;
+	struct kfd_bo *bo = to_kfd_bo(gem);
+
+	if (bo->origin->gem_flags & AMDGPU_GEM_CREATE_NO_CPU_ACCESS)
+		return kfd_refuse(-EPERM, "the buffer was made with NO_CPU_ACCESS");
+	if (bo->read_only) {
+		if (vma->vm_flags & VM_WRITE)
+			return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
+		vm_flags_clear(vma, VM_MAYWRITE);
+	}
 
 	/* Old thunks map hidden VRAM private and PROT_NONE. Nothing can be copied on write. */
 	if (vma_is_cow_mapping(vma)) {
 		if (vma->vm_flags & VM_ACCESS_FLAGS)
-			return -EINVAL;
+			return kfd_refuse(-EINVAL, "a private mapping of a buffer must be PROT_NONE");
 		vm_flags_clear(vma, VM_MAYWRITE);
 	}
 	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
@@ -135,6 +164,7 @@ static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 static void kfd_bo_free(struct drm_gem_object *gem)
 {
 	struct kfd_bo *bo = to_kfd_bo(gem);
+	struct kfd_process *maker = bo->maker;
 	struct drm_device *drm = gem->dev;
 	unsigned long index;
 	struct page *page;
@@ -145,25 +175,22 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 
 	xa_for_each(&bo->pages, index, page) {
 		__free_page(page);
-		atomic_long_dec(&bo->creator->process->buffer_pages);
+		kfd_ram_return(maker, PAGE_SIZE);
 		cond_resched();
 	}
 	xa_destroy(&bo->pages);
 	mem_cgroup_put(bo->memcg);
 	kfree(bo->metadata);
 
-	if (bo->gem_maker) {
-		atomic_dec(&bo->gem_maker->gem_count);
-		kfd_process_put(bo->gem_maker);
-	}
-	if (bo->origin == bo) {
+	if (bo->counts_as_gem)
+		atomic_dec(&maker->gem_count);
+	if (bo->origin == bo)
 		kfd_quota_return(bo->creator, bo->domain, gem->size);
-		kfd_process_put(bo->creator->process);
-	} else {
+	else
 		kfd_bo_put(bo->origin);
-	}
 	drm_gem_object_release(gem);
-	kfree(bo);
+	kfd_ram_free(maker, bo, sizeof(*bo));
+	kfd_process_put(maker);
 	drm_dev_put(drm);
 }
 
@@ -182,6 +209,7 @@ static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enu
 	int err;
 
 	drm_dev_get(&dev->drm);
+	kfd_process_get(bo->maker);
 	drm_gem_private_object_init(&dev->drm, &bo->gem, size);
 	bo->gem.funcs = &kfd_bo_funcs;
 	bo->domain = domain;
@@ -200,55 +228,49 @@ static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enu
 /* @size is a whole number of pages. */
 struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size)
 {
-	struct kfd_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+	struct kfd_bo *bo = kfd_ram_zalloc(vm->process, sizeof(*bo));
 
 	if (!bo || !kfd_quota_take(vm, domain, size)) {
-		kfree(bo);
+		kfd_ram_free(vm->process, bo, sizeof(*bo));
 		return ERR_PTR(-ENOMEM);
 	}
-	kfd_process_get(vm->process);
+	bo->maker = vm->process;
 	bo->creator = vm;
 	return kfd_bo_init(bo, vm->dev, domain, size, NULL);
 }
 
 /* Another GEM object for the same pages, which may belong to another GPU. */
-struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin)
+struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_device *dev,
+				   struct kfd_bo *origin, bool read_only)
 {
-	struct kfd_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+	struct kfd_bo *bo = kfd_ram_zalloc(process, sizeof(*bo));
 
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
 
 	origin = kfd_bo_get(origin->origin);
-	bo->flags = origin->flags;
+	bo->maker = process;
+	bo->read_only = read_only;
+	bo->flags = origin->flags & ~(read_only ? KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE : 0);
 	return kfd_bo_init(bo, dev, origin->domain, origin->gem.size, origin);
 }
 
 /*
  * A buffer that a render node creates or imports has no KFD handle, so the limit on
- * those misses it. This counts it for the caller's process, which must exist. Takes a
- * new buffer or an error, and frees one that is over the limit.
+ * those misses it. This counts it for its maker. Takes a new buffer or an error, and
+ * frees one that is over the limit.
  */
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
 {
-	struct kfd_process *process;
-
 	if (IS_ERR(bo))
 		return bo;
 
-	process = kfd_process_find(current->mm);
-	if (WARN_ON_ONCE(!process)) {
-		kfd_bo_put(bo);
-		return ERR_PTR(-ESRCH);
-	}
-	if (atomic_add_unless(&process->gem_count, 1, KFD_MAX_GEM_BUFFERS)) {
-		bo->gem_maker = process;
+	bo->counts_as_gem = atomic_add_unless(&bo->maker->gem_count, 1, KFD_MAX_GEM_BUFFERS);
+	if (bo->counts_as_gem)
 		return bo;
-	}
 
-	kfd_process_put(process);
 	kfd_bo_put(bo);
-	return ERR_PTR(-ENOMEM);
+	return ERR_PTR(kfd_refuse(-ENOMEM, "it has %d buffers on render nodes", KFD_MAX_GEM_BUFFERS));
 }
 
 /* Maps the first few pages of a buffer into the kernel, or returns NULL. Undo with vunmap(). */
@@ -277,7 +299,7 @@ int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_ar
 	int err;
 
 	if (vma_pages(vma) != kfd_bo_page_count(bo))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "these registers take %zu bytes", bo->gem.size);
 
 	err = drm_gem_mmap_obj(&bo->gem, bo->gem.size, vma);
 	if (err)
@@ -295,7 +317,10 @@ int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata 
 	struct drm_amdgpu_gem_metadata *copy;
 
 	if (metadata->data.data_size_bytes > sizeof(metadata->data.data))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "metadata has at most %zu bytes",
+				  sizeof(metadata->data.data));
+	if (bo->read_only)
+		return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
 	copy = kzalloc(sizeof(*copy), GFP_KERNEL_ACCOUNT);
 	if (!copy)
 		return -ENOMEM;

@@ -8,7 +8,7 @@
 
 struct drm_amdgpu_gem_metadata;
 
-/* A fault allocates an aligned run of this many pages. */
+/* Where a buffer is used densely, a fault allocates an aligned run of this many pages. */
 #define KFD_BO_FAULT_PAGES	16
 
 enum kfd_domain {
@@ -34,15 +34,17 @@ struct kfd_bo_trap {
  * @gem: Gives it a reference count, and an offset for mmap() on a render node.
  * @domain: What it is accounted as.
  * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
+ * @read_only: It is an alias through which nobody may write.
  * @gem_flags: The AMDGPU_GEM_CREATE_* flags, if it was made on a render node.
  * @metadata: What its users have said of its contents, or NULL. Not for an alias.
  * @pages: The pages that were touched so far. They stay until it is freed.
  * @memcg: Whom they are charged to, whoever touches them first.
- * @creator: Whose quota it counts for, with a reference to the process. Not for an alias.
+ * @maker: Whose RAM it counts for, with a reference.
+ * @creator: The address space of @maker whose quota it counts for. Not for an alias.
  * @origin: For an alias, the buffer that has the pages. Otherwise itself.
  * @trap: Optional, set by the GPU that created the buffer.
  * @trap_data: For @trap's use.
- * @gem_maker: Whose gem_count includes it, with a reference, or NULL.
+ * @counts_as_gem: The gem_count of @maker includes it.
  * @gem_mappings: How many GPU mappings were made through its GEM handles.
  * @ipc: How other processes find it, or NULL. See kfd_share.c.
  */
@@ -50,15 +52,17 @@ struct kfd_bo {
 	struct drm_gem_object gem;
 	enum kfd_domain domain;
 	u32 flags;
+	bool read_only;
 	u64 gem_flags;
 	struct drm_amdgpu_gem_metadata *metadata;
 	struct xarray pages;
 	struct mem_cgroup *memcg;
+	struct kfd_process *maker;
 	struct kfd_vm *creator;
 	struct kfd_bo *origin;
 	const struct kfd_bo_trap *trap;
 	void *trap_data;
-	struct kfd_process *gem_maker;
+	bool counts_as_gem;
 	atomic_t gem_mappings;
 	struct kfd_ipc_name *ipc;
 };
@@ -78,6 +82,12 @@ static inline unsigned long kfd_bo_page_count(const struct kfd_bo *bo)
 	return bo->gem.size >> PAGE_SHIFT;
 }
 
+/* Returns a page of the buffer if it was touched before, or else NULL. */
+static inline struct page *kfd_bo_touched_page(struct kfd_bo *bo, pgoff_t index)
+{
+	return xa_load(&bo->origin->pages, index);
+}
+
 static inline struct kfd_bo *kfd_bo_get(struct kfd_bo *bo)
 {
 	drm_gem_object_get(&bo->gem);
@@ -91,9 +101,11 @@ static inline void kfd_bo_put(struct kfd_bo *bo)
 }
 
 struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size);
-struct kfd_bo *kfd_bo_create_alias(struct kfd_device *dev, struct kfd_bo *origin);
+struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_device *dev,
+				   struct kfd_bo *origin, bool read_only);
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
+bool kfd_bo_is_dense_at(struct kfd_bo *bo, pgoff_t index);
 void *kfd_bo_vmap(struct kfd_bo *bo, size_t size);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
 int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata *metadata);

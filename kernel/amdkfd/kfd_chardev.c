@@ -16,10 +16,13 @@
 #include "kfd_chardev.h"
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
 #include "kfd_topology.h"
 
 const struct kfd_svm_ops *kfd_svm_ops;
+
+#define kfd_refuse_foreign_file() kfd_refuse(-EBADF, "another process has opened the file")
 
 struct kfd_ioctl {
 	unsigned int cmd;
@@ -29,12 +32,14 @@ struct kfd_ioctl {
 
 static int kfd_ioctl_unsupported(struct kfd_process *process, void *data)
 {
-	return -EOPNOTSUPP;
+	return kfd_refuse(-EOPNOTSUPP, "there is no debugging and no checkpointing");
 }
 
 static int kfd_ioctl_svm(struct kfd_process *process, void *data)
 {
-	return kfd_process_lacks_svm(process) ? -EPERM : kfd_svm_ops->ioctl(process, data);
+	if (kfd_process_lacks_svm(process))
+		return kfd_refuse(-EPERM, "its GPUs have no shared virtual memory");
+	return kfd_svm_ops->ioctl(process, data);
 }
 
 /* One argument ends in an array, which the size in the command has to cover. */
@@ -123,13 +128,11 @@ static long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	unsigned int size;
 	int err;
 
-	if (nr >= ARRAY_SIZE(kfd_ioctls))
-		return -ENOTTY;
 	ioctl = &kfd_ioctls[array_index_nospec(nr, ARRAY_SIZE(kfd_ioctls))];
-	if (!ioctl->handler)
-		return -ENOTTY;
+	if (nr >= ARRAY_SIZE(kfd_ioctls) || !ioctl->handler)
+		return kfd_refuse(-ENOTTY, "ioctl number %#x is unknown", nr);
 	if (process->mm != current->mm)
-		return -EBADF;
+		return kfd_refuse_foreign_file();
 
 	size = max_t(unsigned int, user_size, _IOC_SIZE(ioctl->cmd));
 	if (size > sizeof(small)) {
@@ -141,7 +144,7 @@ static long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if ((ioctl->cmd & IOC_IN) && copy_from_user(data, user, user_size)) {
 		err = -EFAULT;
 	} else if (!kfd_ioctl_is_whole(ioctl, data, user_size)) {
-		err = -EINVAL;
+		err = kfd_refuse(-EINVAL, "the size in the command does not cover the attributes");
 	} else {
 		err = kfd_ioctl_call(ioctl, process, data);
 		if ((ioctl->cmd & IOC_OUT) && copy_to_user(user, data, user_size))
@@ -150,8 +153,9 @@ static long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 	if (data != small)
 		kfree(data);
-	if (err)
-		pr_debug("kfd: process %d: %ps gives %d\n", process->pid, ioctl->handler, err);
+	/* A bad pointer and a lack of memory are no checks, but are told too. */
+	if (err == -EFAULT || err == -ENOMEM)
+		kfd_refuse(err, "%ps has failed", ioctl->handler);
 	return err;
 }
 
@@ -160,12 +164,14 @@ static int kfd_mmap_registers(struct kfd_vm *vm, bool doorbells, struct vm_area_
 	struct kfd_bo **slot, *bo;
 
 	if (!vm)
-		return -ENODEV;
+		return kfd_refuse(-ENODEV, "the offset names no GPU of its own");
 
 	slot = doorbells ? &vm->doorbells : &vm->mmio;
 	/* Pairs with kfd_vm_keep(). A VM has its render node before it has registers. */
 	bo = smp_load_acquire(slot);
-	return bo ? kfd_bo_mmap_registers(bo, vm->drm_file, vma) : -EINVAL;
+	if (!bo)
+		return kfd_refuse(-EINVAL, "it has not allocated these registers");
+	return kfd_bo_mmap_registers(bo, vm->drm_file, vma);
 }
 
 static int kfd_mmap(struct file *file, struct vm_area_struct *vma)
@@ -175,7 +181,7 @@ static int kfd_mmap(struct file *file, struct vm_area_struct *vma)
 	struct kfd_vm *vm = kfd_process_vm(process, FIELD_GET(KFD_MMAP_GPU_ID, offset));
 
 	if (process->mm != vma->vm_mm)
-		return -EBADF;
+		return kfd_refuse_foreign_file();
 
 	switch (FIELD_GET(KFD_MMAP_KIND, offset)) {
 	case KFD_MMAP_DOORBELLS:
@@ -185,17 +191,17 @@ static int kfd_mmap(struct file *file, struct vm_area_struct *vma)
 	case KFD_MMAP_EVENTS:
 		return kfd_events_mmap(&process->events, vma);
 	default:
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the offset %#llx names nothing", offset);
 	}
 }
 
 static int kfd_open(struct inode *inode, struct file *file)
 {
 	if (in_compat_syscall())
-		return -EPERM;
+		return kfd_refuse(-EPERM, "it is a 32-bit program");
 	/* A process that came before the GPUs would never see them. */
 	if (THIS_MODULE->state == MODULE_STATE_COMING)
-		return -EAGAIN;
+		return kfd_refuse(-EAGAIN, "the module is still loading");
 
 	file->private_data = kfd_process_open();
 	return PTR_ERR_OR_ZERO(file->private_data);

@@ -7,6 +7,7 @@
  * is checked and then only its id is kept.
  */
 #include <linux/capability.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -15,6 +16,8 @@
 
 #include "kfd_cs.h"
 #include "kfd_process.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_render.h"
 
 #define KFD_MAX_CONTEXTS	4096
@@ -24,6 +27,9 @@
 #define KFD_MAX_PENDING_JOBS	32
 /* The packet that calls a buffer on silicon counts its dwords in 20 bits. */
 #define KFD_MAX_BUFFER_BYTES	(SZ_4M - sizeof(u32))
+
+#define kfd_refuse_context(id)	kfd_refuse(-EINVAL, "the file has no context %u", id)
+#define kfd_refuse_bo_list(id)	kfd_refuse(-ENOENT, "the file has no buffer list %u", id)
 
 /**
  * struct kfd_cs_context - What AMDGPU_CTX makes.
@@ -59,20 +65,41 @@ static void kfd_cs_note_cancelled(struct kfd_render_file *render,
 			context->first_cancelled = progress->first_cancelled;
 }
 
+static void kfd_cs_context_free(struct kfd_render_file *render, struct kfd_cs_context *context)
+{
+	kfd_ram_free(render->vm->process, context, sizeof(*context));
+}
+
+/* The file is being closed, and still has its address space. */
+void kfd_cs_release(struct kfd_render_file *render)
+{
+	struct kfd_cs_context *context;
+	unsigned long id;
+
+	xa_for_each(&render->contexts, id, context)
+		kfd_cs_context_free(render, context);
+	xa_destroy(&render->contexts);
+	bitmap_free(render->bo_lists);
+}
+
 static int kfd_cs_context_create(struct kfd_render_file *render, s32 priority, u32 *id)
 {
 	struct kfd_ring_progress progress = kfd_ring_progress(render->vm);
 	struct kfd_cs_context *context;
+	int err;
 
 	if ((priority == AMDGPU_CTX_PRIORITY_HIGH || priority == AMDGPU_CTX_PRIORITY_VERY_HIGH) &&
 	    !capable(CAP_SYS_NICE))
-		return -EACCES;
+		return kfd_refuse(-EACCES, "a high priority needs CAP_SYS_NICE");
 
-	context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
-	if (!context || xa_alloc(&render->contexts, id, context, XA_LIMIT(1, KFD_MAX_CONTEXTS),
-				 GFP_KERNEL)) {
-		kfree(context);
+	context = kfd_ram_zalloc(render->vm->process, sizeof(*context));
+	if (!context)
 		return -ENOMEM;
+	err = xa_alloc(&render->contexts, id, context, XA_LIMIT(1, KFD_MAX_CONTEXTS), GFP_KERNEL);
+	if (err) {
+		kfd_cs_context_free(render, context);
+		return err == -EBUSY ?
+		       kfd_refuse(-ENOMEM, "the file has %d contexts", KFD_MAX_CONTEXTS) : err;
 	}
 	context->resets = progress.resets;
 	kfd_cs_note_cancelled(render, &progress);
@@ -87,18 +114,18 @@ static int kfd_cs_context_call(struct kfd_render_file *render, const struct drm_
 	if (in->op == AMDGPU_CTX_OP_ALLOC_CTX)
 		return kfd_cs_context_create(render, in->priority, &out->alloc.ctx_id);
 	if (!context)
-		return -EINVAL;
+		return kfd_refuse_context(in->ctx_id);
 
 	switch (in->op) {
 	case AMDGPU_CTX_OP_FREE_CTX:
-		kfree(xa_erase(&render->contexts, in->ctx_id));
+		kfd_cs_context_free(render, xa_erase(&render->contexts, in->ctx_id));
 		return 0;
 	case AMDGPU_CTX_OP_QUERY_STATE2:
 		if (context->resets != kfd_ring_progress(render->vm).resets)
 			out->state.flags = AMDGPU_CTX_QUERY2_FLAGS_RESET;
 		return 0;
 	default:
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "operation %u is not supported", in->op);
 	}
 }
 
@@ -109,7 +136,9 @@ int kfd_cs_ctx_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	union drm_amdgpu_ctx_out out;
 	int err;
 
-	err = args->in.flags ? -EINVAL : PTR_ERR_OR_ZERO(kfd_render_lock_vm(render));
+	if (args->in.flags)
+		return kfd_refuse(-EINVAL, "the flags %#x are unknown", args->in.flags);
+	err = PTR_ERR_OR_ZERO(kfd_render_lock_vm(render));
 	if (err)
 		return err;
 
@@ -125,9 +154,10 @@ static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_b
 {
 	u32 i, handle;
 
-	if (list->bo_number > KFD_MAX_LISTED_BOS ||
-	    (list->bo_number && list->bo_info_size < sizeof(handle)))
-		return -EINVAL;
+	if (list->bo_number > KFD_MAX_LISTED_BOS)
+		return kfd_refuse(-EINVAL, "a list has at most %d buffers", KFD_MAX_LISTED_BOS);
+	if (list->bo_number && list->bo_info_size < sizeof(handle))
+		return kfd_refuse(-EINVAL, "an entry of %u bytes has no handle", list->bo_info_size);
 
 	for (i = 0; i < list->bo_number; i++) {
 		u64 entry = list->bo_info_ptr + (u64)i * list->bo_info_size;
@@ -137,43 +167,70 @@ static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_b
 			return -EFAULT;
 		gem = drm_gem_object_lookup(file, handle);
 		if (!gem)
-			return -ENOENT;
+			return kfd_refuse(-ENOENT, "the file has no buffer %u", handle);
 		drm_gem_object_put(gem);
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		cond_resched();
 	}
 	return 0;
+}
+
+/* Ids start at 1, and bits at 0. */
+static bool kfd_cs_has_bo_list(struct kfd_render_file *render, u32 id)
+{
+	lockdep_assert_held(&render->lock);
+
+	return render->bo_lists && id && id <= KFD_MAX_BO_LISTS && test_bit(id - 1, render->bo_lists);
+}
+
+static int kfd_cs_bo_list_create(struct kfd_render_file *render)
+{
+	unsigned long bit;
+
+	if (!render->bo_lists)
+		render->bo_lists = bitmap_zalloc(KFD_MAX_BO_LISTS, GFP_KERNEL_ACCOUNT);
+	if (!render->bo_lists)
+		return -ENOMEM;
+
+	bit = find_first_zero_bit(render->bo_lists, KFD_MAX_BO_LISTS);
+	if (bit == KFD_MAX_BO_LISTS)
+		return kfd_refuse(-ENOMEM, "the file has %d buffer lists", KFD_MAX_BO_LISTS);
+	__set_bit(bit, render->bo_lists);
+	return bit + 1;
 }
 
 /* Returns the list's id, or an error. */
 static int kfd_cs_bo_list_call(struct kfd_render_file *render,
 			       const struct drm_amdgpu_bo_list_in *in)
 {
-	bool exists = xa_load(&render->bo_lists, in->list_handle);
-	u32 id;
+	bool exists = kfd_cs_has_bo_list(render, in->list_handle);
 
 	switch (in->operation) {
 	case AMDGPU_BO_LIST_OP_CREATE:
-		if (xa_alloc(&render->bo_lists, &id, xa_mk_value(0), XA_LIMIT(1, KFD_MAX_BO_LISTS),
-			     GFP_KERNEL))
-			return -ENOMEM;
-		return id;
+		return kfd_cs_bo_list_create(render);
 	case AMDGPU_BO_LIST_OP_UPDATE:
-		return exists ? in->list_handle : -ENOENT;
+		return exists ? in->list_handle : kfd_refuse_bo_list(in->list_handle);
 	case AMDGPU_BO_LIST_OP_DESTROY:
-		xa_erase(&render->bo_lists, in->list_handle);
+		if (exists)
+			__clear_bit(in->list_handle - 1, render->bo_lists);
 		return 0;
 	default:
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "operation %u is unknown", in->operation);
 	}
 }
 
 int kfd_cs_bo_list_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
+	struct kfd_render_file *render = to_kfd_render_file(file);
 	union drm_amdgpu_bo_list *args = data;
 	int result;
 
-	result = kfd_cs_check_handles(file, &args->in) ?:
-		 kfd_cs_bo_list_call(to_kfd_render_file(file), &args->in);
+	result = kfd_cs_check_handles(file, &args->in) ?: mutex_lock_killable(&render->lock);
+	if (result)
+		return result;
+	result = kfd_cs_bo_list_call(render, &args->in);
+	mutex_unlock(&render->lock);
 	if (result < 0)
 		return result;
 
@@ -182,25 +239,33 @@ int kfd_cs_bo_list_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 	return 0;
 }
 
-static bool kfd_cs_is_sdma_ring(u32 ip_type, u32 ip_instance, u32 ring)
+static int kfd_cs_check_ring(u32 ip_type, u32 ip_instance, u32 ring)
 {
-	return ip_type == AMDGPU_HW_IP_DMA && !ip_instance && ring < KFD_CS_SDMA_RINGS;
+	if (ip_type != AMDGPU_HW_IP_DMA || ip_instance || ring >= KFD_CS_SDMA_RINGS)
+		return kfd_refuse(-EINVAL, "IP %u, instance %u, ring %u is no SDMA ring", ip_type,
+				  ip_instance, ring);
+	return 0;
 }
 
 static int kfd_cs_read_chunk_data(const struct drm_amdgpu_cs_chunk *chunk, void *data, size_t size)
 {
 	if (chunk->length_dw < size / sizeof(u32))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "a chunk of type %u needs %zu bytes", chunk->chunk_id, size);
 	return copy_from_user(data, u64_to_user_ptr(chunk->chunk_data), size) ? -EFAULT : 0;
 }
 
 static int kfd_cs_add_buffer(struct kfd_job *job, const struct drm_amdgpu_cs_chunk_ib *ib)
 {
-	if (!kfd_cs_is_sdma_ring(ib->ip_type, ib->ip_instance, ib->ring) ||
-	    (ib->flags & AMDGPU_IB_FLAGS_SECURE) || !ib->va_start || !ib->ib_bytes ||
-	    !IS_ALIGNED(ib->va_start | ib->ib_bytes, sizeof(u32)) ||
+	int err = kfd_cs_check_ring(ib->ip_type, ib->ip_instance, ib->ring);
+
+	if (err)
+		return err;
+	if (ib->flags & AMDGPU_IB_FLAGS_SECURE)
+		return kfd_refuse(-EINVAL, "secure jobs are not supported");
+	if (!ib->va_start || !ib->ib_bytes || !IS_ALIGNED(ib->va_start | ib->ib_bytes, sizeof(u32)) ||
 	    ib->ib_bytes > KFD_MAX_BUFFER_BYTES)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "%#llx+%#x is not a run of dwords under 4 MiB",
+				  ib->va_start, ib->ib_bytes);
 
 	job->buffers[job->count].address = ib->va_start;
 	job->buffers[job->count].bytes = ib->ib_bytes;
@@ -224,8 +289,7 @@ static int kfd_cs_read_chunk(struct drm_file *file, u64 address, struct kfd_job 
 		return kfd_cs_read_chunk_data(&chunk, &list, sizeof(list)) ?:
 		       kfd_cs_check_handles(file, &list);
 	default:
-		dev_dbg(file->minor->dev->dev, "a job has the unsupported chunk %u\n", chunk.chunk_id);
-		return -EOPNOTSUPP;
+		return kfd_refuse(-EOPNOTSUPP, "chunks of type %u are not supported", chunk.chunk_id);
 	}
 }
 
@@ -238,9 +302,7 @@ static struct kfd_job *kfd_cs_read_job(struct drm_file *file, const struct drm_a
 	u32 i;
 
 	if (in->num_chunks > KFD_JOB_MAX_BUFFERS)
-		return ERR_PTR(-EINVAL);
-	if (in->bo_list_handle && !xa_load(&to_kfd_render_file(file)->bo_lists, in->bo_list_handle))
-		return ERR_PTR(-ENOENT);
+		return ERR_PTR(kfd_refuse(-EINVAL, "a job has at most %d chunks", KFD_JOB_MAX_BUFFERS));
 
 	job = kzalloc(struct_size(job, buffers, in->num_chunks), GFP_KERNEL_ACCOUNT);
 	if (!job)
@@ -251,7 +313,7 @@ static struct kfd_job *kfd_cs_read_job(struct drm_file *file, const struct drm_a
 		if (err)
 			return ERR_PTR(err);
 	}
-	return job->count ? no_free_ptr(job) : ERR_PTR(-EINVAL);
+	return job->count ? no_free_ptr(job) : ERR_PTR(kfd_refuse(-EINVAL, "the job has no buffer"));
 }
 
 static int kfd_cs_wait_for_room(struct kfd_render_file *render)
@@ -270,7 +332,8 @@ static int kfd_cs_wait_for_room(struct kfd_render_file *render)
 }
 
 /* Returns the job's number, or an error. */
-static s64 kfd_cs_submit(struct kfd_render_file *render, u32 context_id, struct kfd_job *job)
+static s64 kfd_cs_submit(struct kfd_render_file *render, const struct drm_amdgpu_cs_in *in,
+			 struct kfd_job *job)
 {
 	struct kfd_vm *vm = kfd_render_lock_vm(render);
 	struct kfd_cs_context *context;
@@ -279,8 +342,13 @@ static s64 kfd_cs_submit(struct kfd_render_file *render, u32 context_id, struct 
 	if (IS_ERR(vm))
 		return PTR_ERR(vm);
 
-	context = xa_load(&render->contexts, context_id);
-	number = context ? kfd_ring_submit(vm, job, context->resets) : -EINVAL;
+	context = xa_load(&render->contexts, in->ctx_id);
+	if (!context)
+		number = kfd_refuse_context(in->ctx_id);
+	else if (in->bo_list_handle && !kfd_cs_has_bo_list(render, in->bo_list_handle))
+		number = kfd_refuse_bo_list(in->bo_list_handle);
+	else
+		number = kfd_ring_submit(vm, job, context->resets);
 	if (number > 0)
 		context->last_job = number;
 	kfd_render_unlock_vm(render);
@@ -297,7 +365,7 @@ int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *fil
 	if (IS_ERR(job))
 		return PTR_ERR(job);
 
-	number = kfd_cs_wait_for_room(render) ?: kfd_cs_submit(render, args->in.ctx_id, job);
+	number = kfd_cs_wait_for_room(render) ?: kfd_cs_submit(render, &args->in, job);
 	if (number < 0) {
 		kfree(job);
 		return number;
@@ -310,13 +378,17 @@ int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *fil
 static s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_wait_cs_in *in)
 {
 	struct kfd_cs_context *context;
-	s64 number = -EINVAL;
+	s64 number;
 
 	if (mutex_lock_killable(&render->lock))
 		return -EINTR;
 
 	context = xa_load(&render->contexts, in->ctx_id);
-	if (context && (in->handle <= context->last_job || in->handle == U64_MAX))
+	if (!context)
+		number = kfd_refuse_context(in->ctx_id);
+	else if (in->handle > context->last_job && in->handle != U64_MAX)
+		number = kfd_refuse(-EINVAL, "job %llu has not been submitted", in->handle);
+	else
 		number = min(in->handle, context->last_job);
 	mutex_unlock(&render->lock);
 	return number;
@@ -327,7 +399,7 @@ static int kfd_cs_job_result(struct kfd_render_file *render, u32 context_id, u64
 {
 	struct kfd_ring_progress progress;
 	struct kfd_cs_context *context;
-	int err = -EINVAL;
+	int err = 0;
 
 	if (mutex_lock_killable(&render->lock))
 		return -EINTR;
@@ -335,8 +407,10 @@ static int kfd_cs_job_result(struct kfd_render_file *render, u32 context_id, u64
 	progress = kfd_ring_progress(render->vm);
 	kfd_cs_note_cancelled(render, &progress);
 	context = xa_load(&render->contexts, context_id);
-	if (context)
-		err = context->first_cancelled && number >= context->first_cancelled ? -ECANCELED : 0;
+	if (!context)
+		err = kfd_refuse_context(context_id);
+	else if (context->first_cancelled && number >= context->first_cancelled)
+		err = kfd_refuse(-ECANCELED, "job %llu was cancelled by a reset", number);
 	mutex_unlock(&render->lock);
 	return err;
 }
@@ -359,9 +433,8 @@ int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	s64 number;
 	int err;
 
-	if (!kfd_cs_is_sdma_ring(args->in.ip_type, args->in.ip_instance, args->in.ring))
-		return -EINVAL;
-	number = kfd_cs_find_job(render, &args->in);
+	number = kfd_cs_check_ring(args->in.ip_type, args->in.ip_instance, args->in.ring) ?:
+		 kfd_cs_find_job(render, &args->in);
 	if (number < 0)
 		return number;
 

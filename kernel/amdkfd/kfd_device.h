@@ -86,7 +86,8 @@ struct kfd_lacks {
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
  * @rejected: It cannot do without them, and so is no part of the topology.
- * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not.
+ * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not. The
+ *	guarantees of kfd_quota.c can make that more than it has.
  * @mapped_pages: The size of all mappings in its address spaces.
  * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
  * @load: How busy it is. Its driver tells when a queue wakes and sleeps.

@@ -86,15 +86,18 @@ int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_
 	else
 		dev_info_ratelimited(dev->drm.dev, "GPU memory fault in process %d: %#llx is %s\n",
 				     process->pid, address, words[cause]);
-	kfd_smi_report(dev, process->pid, KFD_SMI_EVENT_VMFAULT, "%x:%s", process->pid,
-		       process->name);
+	kfd_smi_report(dev, process, KFD_SMI_EVENT_VMFAULT, "%x:%s", process->pid, process->name);
 	kfd_events_memory_fault(&process->events, &fault);
 	return 0;
 }
 
-/* The GPU can no longer run a queue, through no fault of the process. */
+/*
+ * The GPU can no longer run a queue. Its process sees a reset of the GPU. No other does,
+ * because their queues go on, and any client can bring this about with a bad packet.
+ */
 void kfd_queue_report_lost(struct kfd_queue *queue)
 {
+	struct kfd_process *process = queue->vm->process;
 	struct kfd_device *dev = queue->vm->dev;
 	int number;
 
@@ -102,9 +105,9 @@ void kfd_queue_report_lost(struct kfd_queue *queue)
 		return;
 
 	number = atomic_inc_return(&dev->resets);
-	kfd_smi_report(dev, 0, KFD_SMI_EVENT_GPU_PRE_RESET, "%x", number);
-	kfd_events_gpu_reset(&queue->vm->process->events, dev->gpu_id);
-	kfd_smi_report(dev, 0, KFD_SMI_EVENT_GPU_POST_RESET, "%x", number);
+	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_PRE_RESET, "%x", number);
+	kfd_events_gpu_reset(&process->events, dev->gpu_id);
+	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_POST_RESET, "%x", number);
 }
 
 /* Only a kernel thread can borrow an address space. It cannot be killed, so it must not fault. */

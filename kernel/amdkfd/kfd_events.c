@@ -21,6 +21,8 @@
 #include "kfd_ioctls.h"
 #include "kfd_memory.h"
 #include "kfd_process.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 
 #define KFD_SLOT_IDLE		U64_MAX
 #define KFD_SIGNAL_PAGE_BYTES	(KFD_SIGNAL_EVENT_LIMIT * sizeof(u64))
@@ -29,7 +31,11 @@
 #define KFD_FIRST_OTHER_EVENT	BIT(30)
 #define KFD_MAX_OTHER_EVENTS	4096
 #define KFD_MAX_WAITED_EVENTS	(KFD_SIGNAL_EVENT_LIMIT + KFD_MAX_OTHER_EVENTS)
+/* Of all threads together. Setting an event wakes all of its waiters under a spinlock. */
+#define KFD_MAX_WAITERS		(1 << 17)
 #define KFD_WAIT_FOREVER	U32_MAX
+
+#define kfd_refuse_event_id(id)	kfd_refuse(-EINVAL, "it has no suitable event with the id %u", id)
 
 /* The start of struct kfd_event_data. */
 union kfd_event_payload {
@@ -91,8 +97,9 @@ static void kfd_event_set(struct kfd_events *events, struct kfd_event *event)
 		kfd_waiter_satisfy(waiter, event);
 }
 
-static int kfd_event_destroy(struct kfd_events *events, unsigned long id)
+static int kfd_event_destroy(struct kfd_process *process, u32 id)
 {
+	struct kfd_events *events = &process->events;
 	struct kfd_waiter *waiter, *next;
 	struct kfd_event *event;
 
@@ -100,7 +107,7 @@ static int kfd_event_destroy(struct kfd_events *events, unsigned long id)
 	event = xa_erase(&events->table, id);
 	if (!event) {
 		spin_unlock(&events->lock);
-		return -EINVAL;
+		return kfd_refuse_event_id(id);
 	}
 
 	list_for_each_entry_safe(waiter, next, &event->waiters, link) {
@@ -109,8 +116,22 @@ static int kfd_event_destroy(struct kfd_events *events, unsigned long id)
 		wake_up_process(waiter->wait->task);
 	}
 	spin_unlock(&events->lock);
-	kfree(event);
+	kfd_ram_free(process, event, sizeof(*event));
 	return 0;
+}
+
+/* The process maps it page by page, so it has to be vmalloc memory. Returns NULL on failure. */
+static u64 *kfd_signal_page_alloc(struct kfd_process *process)
+{
+	u64 *slots;
+
+	if (!kfd_ram_take(process, KFD_SIGNAL_PAGE_BYTES))
+		return NULL;
+
+	slots = __vmalloc(KFD_SIGNAL_PAGE_BYTES, GFP_KERNEL_ACCOUNT);
+	if (!slots)
+		kfd_ram_return(process, KFD_SIGNAL_PAGE_BYTES);
+	return slots;
 }
 
 void kfd_events_init(struct kfd_events *events)
@@ -119,20 +140,21 @@ void kfd_events_init(struct kfd_events *events)
 	xa_init_flags(&events->table, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 }
 
-void kfd_events_release(struct kfd_events *events)
+void kfd_events_release(struct kfd_process *process)
 {
+	struct kfd_events *events = &process->events;
 	struct kfd_event *event;
 	unsigned long id;
 
 	/* With the events gone, an interrupt no longer looks at their slots. */
 	xa_for_each(&events->table, id, event)
-		kfd_event_destroy(events, id);
+		kfd_event_destroy(process, id);
 	xa_destroy(&events->table);
 
 	if (events->page_bo)
 		vunmap(events->slots);
 	else
-		vfree(events->slots);
+		kfd_ram_free(process, events->slots, KFD_SIGNAL_PAGE_BYTES);
 	kfd_bo_put(events->page_bo);
 }
 
@@ -155,9 +177,15 @@ static int kfd_events_use_buffer(struct kfd_process *process, u64 handle)
 	struct kfd_events *events = &process->events;
 	int err;
 
-	if (events->slots || !memory || !memory->bo || memory->bo->domain != KFD_DOMAIN_GTT ||
+	if (events->slots)
+		return kfd_refuse(-EINVAL, "it has a signal page already");
+	if (!memory)
+		return kfd_refuse_handle(-EINVAL, handle);
+	if (!memory->bo || memory->bo->domain != KFD_DOMAIN_GTT ||
 	    memory->bo->gem.size < KFD_SIGNAL_PAGE_BYTES)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "a signal page is %zu bytes of GTT", KFD_SIGNAL_PAGE_BYTES);
+	if (memory->bo->read_only)
+		return kfd_refuse(-EINVAL, "the buffer came from a read-only dma-buf");
 
 	events->page_bo = memory->bo;
 	err = kfd_events_use_page(events, kfd_bo_vmap(memory->bo, KFD_SIGNAL_PAGE_BYTES),
@@ -181,8 +209,10 @@ int kfd_events_mmap(struct kfd_events *events, struct vm_area_struct *vma)
 	spin_lock(&events->lock);
 	slots = events->page_bo ? NULL : events->slots;
 	spin_unlock(&events->lock);
-	if (!slots || size > KFD_SIGNAL_PAGE_BYTES)
-		return -EINVAL;
+	if (!slots)
+		return kfd_refuse(-EINVAL, "the driver has made it no signal page");
+	if (size > KFD_SIGNAL_PAGE_BYTES)
+		return kfd_refuse(-EINVAL, "the signal page has %zu bytes", KFD_SIGNAL_PAGE_BYTES);
 
 	/* remap_vmalloc_range() needs vmalloc_user(), which charges no cgroup. */
 	for (offset = 0; offset < size; offset += PAGE_SIZE) {
@@ -209,13 +239,11 @@ int kfd_ioctl_create_event(struct kfd_process *process, void *data)
 	if (args->event_page_offset)
 		err = kfd_events_use_buffer(process, args->event_page_offset);
 	else if (has_slot && !events->slots)
-		err = kfd_events_use_page(events,
-					  __vmalloc(KFD_SIGNAL_PAGE_BYTES, GFP_KERNEL_ACCOUNT),
-					  KFD_UNMAPPED_SLOTS);
+		err = kfd_events_use_page(events, kfd_signal_page_alloc(process), KFD_UNMAPPED_SLOTS);
 	if (err)
 		return err;
 
-	event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
+	event = kfd_ram_zalloc(process, sizeof(*event));
 	if (!event)
 		return -ENOMEM;
 
@@ -228,8 +256,9 @@ int kfd_ioctl_create_event(struct kfd_process *process, void *data)
 	}
 	err = xa_alloc(&events->table, &args->event_id, event, ids, GFP_KERNEL);
 	if (err) {
-		kfree(event);
-		return err == -EBUSY ? -ENOSPC : err;
+		kfd_ram_free(process, event, sizeof(*event));
+		return err == -EBUSY ? kfd_refuse(-ENOSPC, "it has %u events of that kind",
+						  ids.max - ids.min + 1) : err;
 	}
 
 	args->event_trigger_data = args->event_id;
@@ -246,7 +275,7 @@ int kfd_ioctl_destroy_event(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_destroy_event_args *args = data;
 
-	return kfd_event_destroy(&process->events, args->event_id);
+	return kfd_event_destroy(process, args->event_id);
 }
 
 static struct kfd_event *kfd_find_signal_event(struct kfd_events *events, u32 id)
@@ -268,7 +297,7 @@ int kfd_events_set(struct kfd_events *events, u32 id)
 	if (event)
 		kfd_event_set(events, event);
 	spin_unlock(&events->lock);
-	return event ? 0 : -EINVAL;
+	return event ? 0 : kfd_refuse_event_id(id);
 }
 
 int kfd_ioctl_set_event(struct kfd_process *process, void *data)
@@ -288,7 +317,7 @@ int kfd_ioctl_reset_event(struct kfd_process *process, void *data)
 	if (event)
 		event->is_set = false;
 	spin_unlock(&process->events.lock);
-	return event ? 0 : -EINVAL;
+	return event ? 0 : kfd_refuse_event_id(args->event_id);
 }
 
 /* Sets the events from @first to @last whose slots a GPU has written. */
@@ -365,19 +394,30 @@ void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id)
 		kfd_events_memory_fault(events, &hang);
 }
 
-static struct kfd_wait *kfd_wait_create(const struct kfd_event_data __user *entries, u32 count,
-					bool all)
+static void kfd_wait_free(struct kfd_process *process, struct kfd_wait *wait)
+{
+	kfd_ram_free(process, wait, struct_size(wait, waiters, wait->count));
+}
+
+static struct kfd_wait *kfd_wait_create(struct kfd_process *process,
+					const struct kfd_event_data __user *entries, u32 count, bool all)
 {
 	struct kfd_event_data entry;
 	struct kfd_wait *wait;
+	size_t size;
 	u32 i;
 
 	if (count > KFD_MAX_WAITED_EVENTS)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(kfd_refuse(-EINVAL, "a process cannot have %u events", count));
 
-	wait = kvzalloc(struct_size(wait, waiters, count), GFP_KERNEL_ACCOUNT);
+	/* A short wait takes less than its thread's stack, and works however short RAM is. */
+	size = struct_size(wait, waiters, count);
+	if (size > PAGE_SIZE && !kfd_ram_may_grow(process))
+		return ERR_PTR(kfd_refuse(-ENOMEM, "RAM is too short to wait for %u events", count));
+	wait = kvzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!wait)
 		return ERR_PTR(-ENOMEM);
+	kfd_ram_add(process, size);
 
 	wait->task = current;
 	wait->count = count;
@@ -386,7 +426,7 @@ static struct kfd_wait *kfd_wait_create(const struct kfd_event_data __user *entr
 		struct kfd_waiter *waiter = &wait->waiters[i];
 
 		if (copy_from_user(&entry, &entries[i], sizeof(entry))) {
-			kvfree(wait);
+			kfd_wait_free(process, wait);
 			return ERR_PTR(-EFAULT);
 		}
 		INIT_LIST_HEAD(&waiter->link);
@@ -431,15 +471,19 @@ static void kfd_wait_undo(struct kfd_events *events, struct kfd_wait *wait)
 	}
 }
 
-/* Returns 0, -ETIME, -EINVAL for an unknown event, -EIO for a destroyed one, or -ERESTARTSYS. */
+/* Returns 0, -ETIME, -ERESTARTSYS, or why the wait is refused. */
 static int kfd_wait_run(struct kfd_events *events, struct kfd_wait *wait, long *timeout)
 	__must_hold(&events->lock)
 {
 	unsigned int i;
 
+	if (events->waiters + wait->count > KFD_MAX_WAITERS)
+		return kfd_refuse(-ENOMEM, "its threads wait for %u events", events->waiters);
 	for (i = 0; i < wait->count; i++)
 		if (!xa_load(&events->table, wait->waiters[i].id))
-			return -EINVAL;
+			return kfd_refuse_event_id(wait->waiters[i].id);
+
+	events->waiters += wait->count;
 	for (i = 0; i < wait->count; i++)
 		kfd_waiter_start(&wait->waiters[i], xa_load(&events->table, wait->waiters[i].id));
 
@@ -452,9 +496,10 @@ static int kfd_wait_run(struct kfd_events *events, struct kfd_wait *wait, long *
 
 	for (i = 0; i < wait->count; i++)
 		list_del(&wait->waiters[i].link);
+	events->waiters -= wait->count;
 
 	if (wait->failed)
-		return -EIO;
+		return kfd_refuse(-EIO, "an event was destroyed during the wait");
 	if (!wait->missing)
 		return 0;
 	if (!*timeout)
@@ -478,7 +523,7 @@ int kfd_ioctl_wait_events(struct kfd_process *process, void *data)
 		timeout = msecs_to_jiffies(min_t(u32, args->timeout, S32_MAX)) + !!args->timeout;
 
 	args->wait_result = KFD_IOC_WAIT_RESULT_FAIL;
-	wait = kfd_wait_create(entries, args->num_events, args->wait_for_all);
+	wait = kfd_wait_create(process, entries, args->num_events, args->wait_for_all);
 	if (IS_ERR(wait))
 		return PTR_ERR(wait);
 
@@ -492,7 +537,7 @@ int kfd_ioctl_wait_events(struct kfd_process *process, void *data)
 		    copy_to_user(&entries[i], &waiter->payload, waiter->payload_bytes))
 			err = -EFAULT;
 	}
-	kvfree(wait);
+	kfd_wait_free(process, wait);
 
 	if (err == -ERESTARTSYS && !forever)
 		args->timeout = jiffies_to_msecs(timeout - 1);

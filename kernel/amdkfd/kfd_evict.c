@@ -52,7 +52,7 @@ void kfd_evict(struct kfd_process *process, enum KFD_QUEUE_EVICTION_TRIGGERS tri
 
 	kfd_set_evicted(process, true);
 	kfd_for_each_vm(vm, process)
-		kfd_smi_timed(vm->dev, process->pid, QUEUE_EVICTION, "%x %d",
+		kfd_smi_timed(vm->dev, process, QUEUE_EVICTION, "%x %d",
 			      vm->dev->gpu_id, trigger);
 	kfd_restore_after(&process->eviction, msecs_to_jiffies(KFD_FIRST_RESTORE_MS));
 }
@@ -122,7 +122,7 @@ static void kfd_restore_queues(struct work_struct *work)
 	patient = eviction->delay < msecs_to_jiffies(KFD_LAST_RESTORE_MS);
 	postpone = (eviction->disturbed && patient) || !list_empty(&eviction->watches);
 	kfd_for_each_vm(vm, process)
-		kfd_smi_timed(vm->dev, process->pid, QUEUE_RESTORE, "%x %c", vm->dev->gpu_id,
+		kfd_smi_timed(vm->dev, process, QUEUE_RESTORE, "%x %c", vm->dev->gpu_id,
 			      postpone ? 'R' : '0');
 	if (postpone)
 		kfd_restore_after(eviction, eviction->delay << patient);

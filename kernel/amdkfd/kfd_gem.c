@@ -11,6 +11,7 @@
 #include "kfd_gem.h"
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_refuse.h"
 #include "kfd_render.h"
 
 /* Caching and batching hints change nothing here. */
@@ -24,6 +25,8 @@
 				 AMDGPU_GEM_CREATE_VRAM_CLEARED | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | \
 				 AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_DISCARDABLE)
 #define KFD_GEM_DOMAINS		(AMDGPU_GEM_DOMAIN_VRAM | AMDGPU_GEM_DOMAIN_GTT)
+
+#define kfd_refuse_gem_handle(handle) kfd_refuse(-ENOENT, "the file has no buffer %u", handle)
 
 /* As in Linux, a buffer that VRAM has no room for goes to GTT. */
 static struct kfd_bo *kfd_gem_place(struct kfd_vm *vm, const struct drm_amdgpu_gem_create_in *in)
@@ -72,9 +75,13 @@ int kfd_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 	u32 handle;
 	int err;
 
-	if (!PAGE_ALIGN(args->in.bo_size) || (args->in.domain_flags & ~KFD_GEM_CREATE_FLAGS) ||
-	    !args->in.domains || (args->in.domains & ~KFD_GEM_DOMAINS))
-		return -EINVAL;
+	if (!PAGE_ALIGN(args->in.bo_size))
+		return kfd_refuse(-EINVAL, "a buffer cannot have %llu bytes", args->in.bo_size);
+	if (args->in.domain_flags & ~KFD_GEM_CREATE_FLAGS)
+		return kfd_refuse(-EINVAL, "the flags %#llx are not all supported",
+				  args->in.domain_flags);
+	if (!args->in.domains || (args->in.domains & ~KFD_GEM_DOMAINS))
+		return kfd_refuse(-EINVAL, "the domains %#llx are not VRAM or GTT", args->in.domains);
 
 	bo = kfd_bo_count_as_gem(kfd_gem_create(to_kfd_device(drm), &args->in));
 	if (IS_ERR(bo))
@@ -97,10 +104,10 @@ int kfd_gem_op_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	struct kfd_bo *bo;
 
 	if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "operation %u is not supported", args->op);
 	gem = drm_gem_object_lookup(file, args->handle);
 	if (!gem)
-		return -ENOENT;
+		return kfd_refuse_gem_handle(args->handle);
 
 	bo = to_kfd_bo(gem)->origin;
 	info.bo_size = gem->size;
@@ -117,14 +124,14 @@ int kfd_gem_metadata_ioctl(struct drm_device *drm, void *data, struct drm_file *
 	int err = 0;
 
 	if (!gem)
-		return -ENOENT;
+		return kfd_refuse_gem_handle(args->handle);
 
 	if (args->op == AMDGPU_GEM_METADATA_OP_GET_METADATA)
 		kfd_bo_get_metadata(to_kfd_bo(gem), args);
 	else if (args->op == AMDGPU_GEM_METADATA_OP_SET_METADATA)
 		err = kfd_bo_set_metadata(to_kfd_bo(gem), args);
 	else
-		err = -EINVAL;
+		err = kfd_refuse(-EINVAL, "operation %u is unknown", args->op);
 	drm_gem_object_put(gem);
 	return err;
 }
@@ -136,10 +143,10 @@ int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 	int err = 0;
 
 	if (!gem)
-		return -ENOENT;
+		return kfd_refuse_gem_handle(args->in.handle);
 
 	if (to_kfd_bo(gem)->origin->gem_flags & AMDGPU_GEM_CREATE_NO_CPU_ACCESS)
-		err = -EPERM;
+		err = kfd_refuse(-EPERM, "the buffer was made with NO_CPU_ACCESS");
 	else
 		args->out.addr_ptr = drm_vma_node_offset_addr(&gem->vma_node);
 	drm_gem_object_put(gem);
@@ -156,9 +163,14 @@ static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_am
 	};
 	struct kfd_mapping *mapping;
 
-	if (!(args->flags & AMDGPU_VM_PAGE_READABLE) || !PAGE_ALIGNED(args->offset_in_bo) ||
-	    args->offset_in_bo > bo->gem.size || args->map_size > bo->gem.size - args->offset_in_bo)
-		return -EINVAL;
+	if (!(args->flags & AMDGPU_VM_PAGE_READABLE))
+		return kfd_refuse(-EINVAL, "a mapping has to be readable");
+	if (!PAGE_ALIGNED(args->offset_in_bo) || args->offset_in_bo > bo->gem.size ||
+	    args->map_size > bo->gem.size - args->offset_in_bo)
+		return kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the buffer's pages",
+				  args->offset_in_bo, args->map_size);
+	if (what.writable && bo->read_only)
+		return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
 
 	mapping = kfd_vm_map(vm, args->va_address, args->map_size, &what);
 	if (IS_ERR(mapping))
@@ -167,14 +179,19 @@ static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_am
 	return 0;
 }
 
+static bool kfd_gem_owns(const struct kfd_bo *bo, const struct kfd_mapping *mapping)
+{
+	return mapping->bo == bo && !mapping->has_handle;
+}
+
 static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long page)
 {
 	struct kfd_mapping *mapping = kfd_vm_find(vm, page, page);
 
-	if (!mapping || mapping->has_handle || mapping->bo != bo || mapping->node.start != page)
-		return -ENOENT;
+	if (!mapping || !kfd_gem_owns(bo, mapping) || mapping->node.start != page)
+		return kfd_refuse(-ENOENT, "no mapping of the buffer starts at %#llx", PFN_PHYS(page));
 	if (mapping->queue_uses)
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "a queue uses the mapping");
 
 	kfd_vm_unmap(vm, mapping);
 	atomic_dec(&bo->gem_mappings);
@@ -189,12 +206,13 @@ int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	struct kfd_vm *vm;
 	int err;
 
-	if ((args->flags & ~KFD_GEM_VA_FLAGS) ||
-	    (args->operation != AMDGPU_VA_OP_MAP && args->operation != AMDGPU_VA_OP_UNMAP))
-		return -EINVAL;
+	if (args->flags & ~KFD_GEM_VA_FLAGS)
+		return kfd_refuse(-EINVAL, "the flags %#x are not all supported", args->flags);
+	if (args->operation != AMDGPU_VA_OP_MAP && args->operation != AMDGPU_VA_OP_UNMAP)
+		return kfd_refuse(-EINVAL, "operation %u is not supported", args->operation);
 	gem = drm_gem_object_lookup(file, args->handle);
 	if (!gem)
-		return -ENOENT;
+		return kfd_refuse_gem_handle(args->handle);
 
 	if (args->operation == AMDGPU_VA_OP_UNMAP)
 		kfd_render_wait_for_jobs(render);
@@ -227,9 +245,11 @@ void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file)
 	if (IS_ERR(vm))
 		return;
 
-	while ((mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
+	while (atomic_read(&bo->gem_mappings) && (mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
 		page = mapping->node.last + 1;
-		kfd_gem_unmap(vm, bo, mapping->node.start);
+		if (kfd_gem_owns(bo, mapping))
+			kfd_gem_unmap(vm, bo, mapping->node.start);
+		cond_resched();
 	}
 	kfd_render_unlock_vm(render);
 }

@@ -12,6 +12,8 @@
 #include "kfd_process.h"
 #include "kfd_queue.h"
 #include "kfd_quota.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
 
 #define KFD_MAX_HANDLES	(1 << 20)
@@ -43,13 +45,20 @@ static s64 kfd_memory_vram_bytes(const struct kfd_memory *memory)
 /* Gives a copy of @what a handle. Takes over its backing, even on failure. */
 static int kfd_memory_add(const struct kfd_memory *what, u64 *handle)
 {
-	struct kfd_memory *memory = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
 	struct kfd_vm *vm = what->vm;
+	struct kfd_memory *memory = kfd_ram_zalloc(vm->process, sizeof(*memory));
 	int err = -ENOMEM;
 	u32 id;
 
-	if (!memory || xa_alloc(&vm->process->memory, &id, memory, XA_LIMIT(0, KFD_MAX_HANDLES - 1),
-				GFP_KERNEL))
+	if (!memory)
+		goto err_free;
+
+	*memory = *what;
+	err = xa_alloc(&vm->process->memory, &id, memory, XA_LIMIT(0, KFD_MAX_HANDLES - 1),
+		       GFP_KERNEL);
+	if (err == -EBUSY)
+		err = kfd_refuse(-ENOMEM, "it has %d memory handles", KFD_MAX_HANDLES);
+	if (err)
 		goto err_free;
 
 	if (kfd_memory_is_mappable(memory)) {
@@ -67,7 +76,7 @@ err_erase:
 err_free:
 	kfd_bo_put(what->bo);
 	kfd_userptr_put(what->userptr);
-	kfree(memory);
+	kfd_ram_free(vm->process, memory, sizeof(*memory));
 	return err;
 }
 
@@ -86,7 +95,7 @@ static void kfd_memory_free(struct kfd_memory *memory, u32 id)
 	atomic64_sub(kfd_memory_vram_bytes(memory), &vm->vram_bytes);
 	kfd_bo_put(memory->bo);
 	kfd_userptr_put(memory->userptr);
-	kfree(memory);
+	kfd_ram_free(vm->process, memory, sizeof(*memory));
 }
 
 void kfd_memory_free_all(struct kfd_process *process)
@@ -115,7 +124,7 @@ int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *ha
 
 	if (!vm->drm_file) {
 		kfd_bo_put(bo);
-		return -ENODEV;
+		return kfd_refuse_unacquired(-ENODEV);
 	}
 	return kfd_memory_add(&memory, handle);
 }
@@ -124,7 +133,9 @@ static struct kfd_bo *kfd_share_registers(struct kfd_bo *bo, u64 size)
 {
 	if (IS_ERR(bo))
 		return bo;
-	return size == bo->gem.size ? kfd_bo_get(bo) : ERR_PTR(-EINVAL);
+	if (size != bo->gem.size)
+		return ERR_PTR(kfd_refuse(-EINVAL, "these registers take %zu bytes", bo->gem.size));
+	return kfd_bo_get(bo);
 }
 
 /* Such a ring appears twice in a row, and its size counts both. */
@@ -163,21 +174,21 @@ int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 	bool doubled = kfd_memory_is_doubled(&memory);
 	u64 size = PAGE_ALIGN(memory.size >> doubled), offset = 0;
 
-	if (!vm || !memory.size)
-		return -EINVAL;
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	if (!memory.size)
+		return kfd_refuse(-EINVAL, "memory cannot have %llu bytes", args->size);
 	if ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) &&
-	    (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar) {
-		dev_dbg(vm->dev->drm.dev, "public VRAM needs a large BAR\n");
-		return -EINVAL;
-	}
+	    (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar)
+		return kfd_refuse(-EINVAL, "public VRAM needs a large BAR");
 	if (!vm->drm_file)
-		return -ENODEV;
+		return kfd_refuse_unacquired(-ENODEV);
 
 	memory.size = size << doubled;
 	if (kfd_is_shared_memory(process, memory.address, memory.size) ||
 	    ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) &&
 	     kfd_is_shared_memory(process, args->mmap_offset, size)))
-		return -EADDRINUSE;
+		return kfd_refuse(-EADDRINUSE, "the addresses are registered as shared memory");
 
 	if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
 		memory.bo = kfd_alloc_buffer(&memory, size);
@@ -193,7 +204,7 @@ int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
 		memory.bo = kfd_share_registers(kfd_vm_mmio(vm), args->size);
 		offset = kfd_mmap_offset(KFD_MMAP_MMIO, args->gpu_id);
 	} else {
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the flags %#x name no kind of memory", args->flags);
 	}
 
 	if (IS_ERR(memory.bo) || IS_ERR(memory.userptr))
@@ -208,11 +219,11 @@ int kfd_ioctl_free_memory(struct kfd_process *process, void *data)
 	struct kfd_memory *memory = kfd_memory_find(process, args->handle);
 
 	if (!memory)
-		return -EINVAL;
+		return kfd_refuse_handle(-EINVAL, args->handle);
 	if (args->handle == process->events.page_handle)
-		return -EPERM;
+		return kfd_refuse(-EPERM, "the memory is the signal page");
 	if (memchr_inv(memory->mappings, 0, sizeof(memory->mappings)))
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "the memory is still mapped on a GPU");
 
 	kfd_memory_free(memory, lower_32_bits(args->handle));
 	return 0;
@@ -246,11 +257,10 @@ static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct k
 	if (*slot)
 		return 0;
 	if (!vm->drm_file)
-		return -ENODEV;
-	if (memory->bo && !kfd_buffer_is_reachable(memory->bo, vm->dev)) {
-		dev_dbg(vm->dev->drm.dev, "no peer access to the buffer at %#llx\n", memory->address);
-		return -EINVAL;
-	}
+		return kfd_refuse_unacquired(-ENODEV);
+	if (memory->bo && !kfd_buffer_is_reachable(memory->bo, vm->dev))
+		return kfd_refuse(-EINVAL, "GPU %u has no peer access to the buffer at %#llx",
+				  vm->dev->gpu_id, memory->address);
 
 	mapping = kfd_vm_map(vm, memory->address, memory->size, &what);
 	if (IS_ERR(mapping))
@@ -262,9 +272,9 @@ static int kfd_memory_map(struct kfd_memory *memory, struct kfd_vm *vm, struct k
 static int kfd_memory_unmap(struct kfd_memory *memory, struct kfd_vm *vm, struct kfd_mapping **slot)
 {
 	if (!*slot)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the memory is not mapped on GPU %u", vm->dev->gpu_id);
 	if ((*slot)->queue_uses)
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "a queue uses the mapping");
 
 	kfd_vm_unmap(vm, *slot);
 	*slot = NULL;
@@ -280,11 +290,13 @@ static int kfd_memory_on_each_gpu(struct kfd_process *process,
 	const u32 __user *gpu_ids = u64_to_user_ptr(args->device_ids_array_ptr);
 	struct kfd_memory *memory = kfd_memory_find(process, args->handle);
 
-	if (!args->n_devices || args->n_devices > U16_MAX || args->n_success > args->n_devices ||
-	    !kfd_process_vm(process, upper_32_bits(args->handle)))
-		return -EINVAL;
+	if (!args->n_devices || args->n_devices > U16_MAX || args->n_success > args->n_devices)
+		return kfd_refuse(-EINVAL, "n_devices is %u and n_success is %u", args->n_devices,
+				  args->n_success);
+	if (!kfd_process_vm(process, upper_32_bits(args->handle)))
+		return kfd_refuse_handle(-EINVAL, args->handle);
 	if (!memory)
-		return -ENOMEM;	/* as Linux has it */
+		return kfd_refuse_handle(-ENOMEM, args->handle);	/* as Linux has it */
 
 	for (; args->n_success < args->n_devices; args->n_success++) {
 		struct kfd_vm *vm;
@@ -295,7 +307,7 @@ static int kfd_memory_on_each_gpu(struct kfd_process *process,
 			return -EFAULT;
 		vm = kfd_process_vm(process, gpu_id);
 		if (!vm)
-			return -EINVAL;
+			return kfd_refuse_gpu_id(gpu_id);
 		err = act(memory, vm, &memory->mappings[vm - process->vms]);
 		if (err)
 			return err;
@@ -322,7 +334,7 @@ int kfd_ioctl_available_memory(struct kfd_process *process, void *data)
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
 
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 
 	args->available = ALIGN_DOWN(kfd_quota_left(vm, KFD_DOMAIN_VRAM), SZ_2M);
 	return 0;

@@ -7,6 +7,10 @@
  * mmu_interval_read_begin() waits for the invalidations that began before a fault
  * did, and later ones mark the fault stale. Its sequence number is not checked
  * at the end, because that also changes for pages that the fault does not span.
+ *
+ * To move or reclaim one page, the kernel calls the notifier of every user pointer that
+ * covers it, and other processes wait for that. So each user pointer goes into the first
+ * of a fixed number of layers in which it overlaps no other. That bounds the calls.
  */
 #include <linux/hmm.h>
 #include <linux/memremap.h>
@@ -17,16 +21,21 @@
 #include "kfd_mirror.h"
 #include "kfd_process.h"
 #include "kfd_quota.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 
 #define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
 /* How long a store to a user pointer that has become read-only waits before it tries again. */
 #define KFD_READ_ONLY_RETRY_MS	10
+/* A program may register each dword of a page by itself. */
+#define KFD_USERPTR_LAYERS	1024
 
 /* A USERPTR allocation: the same CPU pages at one address on each GPU. */
 struct kfd_userptr {
 	struct kref ref;
 	struct mmu_interval_notifier notifier;
 	struct kfd_process *process;
+	struct interval_tree_node place;	/* its layer's number, above its CPU pages */
 	struct kfd_write_watch watch;
 	long page_offset;
 	unsigned long repeat;	/* if not zero, they show again this many GPU pages later */
@@ -44,12 +53,14 @@ int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long en
 
 	for (; start < end; start = vma->vm_end) {
 		vma = vma_lookup(mm, start);
-		if (!vma || (vma->vm_flags & KFD_VM_DEVICE_MEMORY))
-			return -EFAULT;
+		if (!vma)
+			return kfd_refuse(-EFAULT, "nothing is mapped at %#lx", start);
+		if (vma->vm_flags & KFD_VM_DEVICE_MEMORY)
+			return kfd_refuse(-EFAULT, "%#lx is the memory of a device", start);
 		if (write && !(vma->vm_flags & VM_READ))
-			return -EFAULT;
+			return kfd_refuse(-EFAULT, "%#lx is not readable", start);
 		if (write && !(vma->vm_flags & VM_WRITE))
-			return -EPERM;
+			return kfd_refuse(-EPERM, "%#lx is read-only", start);
 	}
 	return 0;
 }
@@ -214,6 +225,33 @@ static const struct mmu_interval_notifier_ops kfd_userptr_notifier_ops = {
 	.invalidate = kfd_userptr_invalidate,
 };
 
+static int kfd_userptr_take_place(struct kfd_userptr *userptr)
+{
+	struct interval_tree_node *place = &userptr->place;
+	struct kfd_process *process = userptr->process;
+	unsigned long layer;
+
+	guard(mutex)(&process->vm_lock);
+
+	for (layer = 0; layer < KFD_USERPTR_LAYERS; layer++) {
+		place->start = layer << (BITS_PER_LONG - PAGE_SHIFT) | PFN_DOWN(userptr->watch.start);
+		place->last = place->start + PFN_DOWN(userptr->watch.end - userptr->watch.start) - 1;
+		if (!interval_tree_iter_first(&process->userptrs, place->start, place->last)) {
+			interval_tree_insert(place, &process->userptrs);
+			return 0;
+		}
+	}
+	return kfd_refuse(-ENOMEM, "%d user pointers overlap that at %#lx", KFD_USERPTR_LAYERS,
+			  userptr->watch.start);
+}
+
+static void kfd_userptr_leave_place(struct kfd_userptr *userptr)
+{
+	guard(mutex)(&userptr->process->vm_lock);
+	interval_tree_remove(&userptr->place, &userptr->process->userptrs);
+	list_del(&userptr->watch.link);
+}
+
 static int kfd_userptr_register(struct kfd_userptr *userptr)
 {
 	const struct kfd_write_watch *span = &userptr->watch;
@@ -225,9 +263,15 @@ static int kfd_userptr_register(struct kfd_userptr *userptr)
 	err = kfd_mirror_check(mm, span->start, span->end, true);
 	mmap_read_unlock(mm);
 
-	return err ?: mmu_interval_notifier_insert(&userptr->notifier, mm, span->start,
-						   span->end - span->start,
-						   &kfd_userptr_notifier_ops);
+	err = err ?: kfd_userptr_take_place(userptr);
+	if (err)
+		return err;
+
+	err = mmu_interval_notifier_insert(&userptr->notifier, mm, span->start,
+					   span->end - span->start, &kfd_userptr_notifier_ops);
+	if (err)
+		kfd_userptr_leave_place(userptr);
+	return err;
 }
 
 /*
@@ -243,11 +287,12 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 
 	if (!cpu_address || !PAGE_ALIGNED(cpu_address) ||
 	    check_add_overflow(cpu_address, size, &end))
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the CPU's pages",
+					  cpu_address, size));
 
-	userptr = kzalloc(sizeof(*userptr), GFP_KERNEL_ACCOUNT);
+	userptr = kfd_ram_zalloc(process, sizeof(*userptr));
 	if (!userptr || !kfd_quota_take_resident(process, size)) {
-		kfree(userptr);
+		kfd_ram_free(process, userptr, sizeof(*userptr));
 		return ERR_PTR(-ENOMEM);
 	}
 
@@ -261,7 +306,7 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 	err = kfd_userptr_register(userptr);
 	if (err) {
 		kfd_quota_return_resident(process, size);
-		kfree(userptr);
+		kfd_ram_free(process, userptr, sizeof(*userptr));
 		return ERR_PTR(err);
 	}
 	return userptr;
@@ -272,10 +317,9 @@ static void kfd_userptr_free(struct kref *ref)
 	struct kfd_userptr *userptr = container_of(ref, struct kfd_userptr, ref);
 
 	mmu_interval_notifier_remove(&userptr->notifier);
-	scoped_guard(mutex, &userptr->process->vm_lock)
-		list_del(&userptr->watch.link);
+	kfd_userptr_leave_place(userptr);
 	kfd_quota_return_resident(userptr->process, userptr->watch.end - userptr->watch.start);
-	kfree(userptr);
+	kfd_ram_free(userptr->process, userptr, sizeof(*userptr));
 }
 
 void kfd_userptr_get(struct kfd_userptr *userptr)

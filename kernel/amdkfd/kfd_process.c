@@ -14,15 +14,19 @@
 #include "kfd_memory.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
+#include "kfd_user.h"
 
-#define KFD_FIRST_PASID	0x8000
+#define KFD_FIRST_PASID		0x8000
+/* The RAM that a process takes at first: its structure, and its files in sysfs. */
+#define KFD_PROCESS_BYTES	SZ_16K
 
 static DEFINE_SPINLOCK(kfd_process_table_lock);
 static DEFINE_HASHTABLE(kfd_process_table, 8);
 static DEFINE_IDA(kfd_pasids);
 static struct workqueue_struct *kfd_process_wq;
-static struct kobject *kfd_proc_dir;
 
 static void kfd_process_free(struct work_struct *work)
 {
@@ -34,6 +38,9 @@ static void kfd_process_free(struct work_struct *work)
 		kfd_vm_fini(vm);
 	if (process->pasid > 0)
 		ida_free(&kfd_pasids, process->pasid);
+	kfd_ram_return(process, KFD_PROCESS_BYTES);
+	WARN_ON_ONCE(atomic64_read(&process->ram_held));
+	kfd_user_put(process->user);
 	if (process->parent)
 		kfd_process_put(process->parent);
 	xa_destroy(&process->privates);
@@ -151,15 +158,15 @@ static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_stru
 	struct kfd_vm *vm;
 
 	kfd_process_release_privates(process);
+	kfd_process_unpublish(process);
 
 	mutex_lock(&process->lock);
-	kfd_process_unpublish(process);
 	spin_lock(&kfd_process_table_lock);
 	hash_del(&process->hash);
 	spin_unlock(&kfd_process_table_lock);
 
 	kfd_queue_destroy_all(process);
-	kfd_events_release(&process->events);
+	kfd_events_release(process);
 	kfd_memory_free_all(process);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_release(vm);
@@ -181,25 +188,36 @@ static const struct mmu_notifier_ops kfd_process_notifier_ops = {
 	.free_notifier = kfd_process_notifier_free,
 };
 
-static struct kfd_process *kfd_process_alloc(void)
+/* Takes over a reference to @parent, which may be NULL, unless this fails. */
+static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 {
 	struct kfd_process *process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
 
 	if (!process)
 		return NULL;
 
-	kref_init(&process->ref);
 	process->mm = current->mm;
+	process->parent = parent;
+	process->user = parent ? kfd_user_get(parent->user) : kfd_user_get_current();
+	if (!process->user) {
+		kfree(process);
+		return NULL;
+	}
+
+	kfd_ram_add(process, KFD_PROCESS_BYTES);
+	kref_init(&process->ref);
 	mmgrab(process->mm);
 	process->notifier.ops = &kfd_process_notifier_ops;
 	INIT_WORK(&process->free_work, kfd_process_free);
 	process->pid = task_tgid_nr(current);
 	get_task_comm(process->name, current->group_leader);
 	xa_init_flags(&process->privates, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	kfd_listing_init(&process->listing);
 	mutex_init(&process->lock);
 	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	mutex_init(&process->vm_lock);
+	process->userptrs = RB_ROOT_CACHED;
 	kfd_eviction_init(&process->eviction);
 	kfd_events_init(&process->events);
 	return process;
@@ -250,7 +268,7 @@ static int kfd_process_enter(struct kfd_process *process)
 
 static int kfd_process_create(bool excluded)
 {
-	struct kfd_process *process = kfd_process_alloc();
+	struct kfd_process *process = kfd_process_alloc(NULL);
 	int err;
 
 	if (!process)
@@ -260,7 +278,11 @@ static int kfd_process_create(bool excluded)
 	if (!excluded)
 		kfd_process_add_gpus(process);
 
-	err = mmap_write_lock_killable(process->mm);
+	/* A worker serves all users, so what its own user holds must not stop it. */
+	if (!excluded && !kfd_ram_may_grow(process))
+		err = kfd_refuse(-ENOMEM, "RAM is too short for another client of its user");
+	else
+		err = mmap_write_lock_killable(process->mm);
 	if (!err) {
 		err = kfd_process_enter(process);
 		mmap_write_unlock(process->mm);
@@ -280,7 +302,7 @@ struct kfd_process *kfd_process_get_current(bool excluded)
 	int err;
 
 	if (!current->mm)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(kfd_refuse(-EINVAL, "it has no address space"));
 
 	while (!(process = kfd_process_find(current->mm))) {
 		err = kfd_process_create(excluded);
@@ -289,54 +311,21 @@ struct kfd_process *kfd_process_get_current(bool excluded)
 	}
 	if (process->excluded != excluded) {
 		kfd_process_put(process);
-		return ERR_PTR(-EPERM);
+		return ERR_PTR(kfd_refuse(-EPERM, "a process cannot be both a client and a worker"));
 	}
 	return process;
-}
-
-/* An address space can outlive its pid for a moment, after exec or when the pid is reused. */
-static struct kfd_process *kfd_process_find_namesake(const struct kfd_process *process)
-{
-	struct kfd_process *other, *found = NULL;
-	int bucket;
-
-	spin_lock(&kfd_process_table_lock);
-	hash_for_each(kfd_process_table, bucket, other, hash)
-		if (!found && other != process && other->pid == process->pid && READ_ONCE(other->dir))
-			found = kfd_process_get(other);
-	spin_unlock(&kfd_process_table_lock);
-	return found;
-}
-
-static int kfd_process_set_published(struct kfd_process *process, bool published)
-{
-	int err = 0;
-
-	if (mutex_lock_killable(&process->lock))
-		return -EINTR;
-	if (published && !process->dir)
-		err = kfd_process_publish(process, kfd_proc_dir);
-	if (!published || err)
-		kfd_process_unpublish(process);
-	mutex_unlock(&process->lock);
-	return err;
 }
 
 /* Returns a reference to the caller's process, which is created if need be. */
 struct kfd_process *kfd_process_open(void)
 {
-	struct kfd_process *process = kfd_process_get_current(false), *namesake;
-	int err = 0;
+	struct kfd_process *process = kfd_process_get_current(false);
+	int err;
 
 	if (IS_ERR(process))
 		return process;
 
-	namesake = kfd_process_find_namesake(process);
-	if (namesake) {
-		err = kfd_process_set_published(namesake, false);
-		kfd_process_put(namesake);
-	}
-	err = err ?: kfd_process_set_published(process, true);
+	err = kfd_process_publish(process);
 	if (err) {
 		kfd_process_put(process);
 		return ERR_PTR(err);
@@ -360,7 +349,7 @@ struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev)
 		if (vm->dev == dev)
 			return vm;
 	kfd_process_put(process);
-	return ERR_PTR(-ENODEV);
+	return ERR_PTR(kfd_refuse(-ENODEV, "the GPU came after the process's first call"));
 }
 
 /* Returns a process whose only VM is an empty one on @dev. See @parent in struct kfd_process. */
@@ -373,19 +362,21 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 	if (IS_ERR(vm))
 		return ERR_CAST(vm);
 
-	process = kfd_process_alloc();
+	process = kfd_process_alloc(vm->process);
 	if (!process) {
 		kfd_process_put(vm->process);
 		return ERR_PTR(-ENOMEM);
 	}
 
-	process->parent = vm->process;
 	kfd_vm_init(&process->vms[process->vm_count++], process, dev);
 	err = xa_alloc(&process->parent->privates, &process->private_id, process,
 		       XA_LIMIT(0, KFD_MAX_PRIVATE_PROCESSES - 1), GFP_KERNEL);
 	if (err) {
 		kfd_process_put(process);
-		return ERR_PTR(err == -EBUSY ? -ENOSPC : err);
+		if (err == -EBUSY)
+			err = kfd_refuse(-ENOSPC, "its render nodes have %d address spaces",
+					 KFD_MAX_PRIVATE_PROCESSES);
+		return ERR_PTR(err);
 	}
 	return process;
 }
@@ -418,21 +409,21 @@ int kfd_process_exclude_current(void)
 
 int kfd_processes_init(struct kobject *parent)
 {
+	int err;
+
 	kfd_process_wq = alloc_workqueue("kfd_process", WQ_UNBOUND, 0);
 	if (!kfd_process_wq)
 		return -ENOMEM;
 
-	kfd_proc_dir = kobject_create_and_add("proc", parent);
-	if (!kfd_proc_dir) {
+	err = kfd_listings_init(parent);
+	if (err)
 		destroy_workqueue(kfd_process_wq);
-		return -ENOMEM;
-	}
-	return 0;
+	return err;
 }
 
 void kfd_processes_exit(void)
 {
 	mmu_notifier_synchronize();
 	destroy_workqueue(kfd_process_wq);
-	kobject_put(kfd_proc_dir);
+	kfd_listings_exit();
 }

@@ -1,46 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/class/kfd/kfd/proc/PID, where rocm-smi and kfdctl find each process. */
+/*
+ * /sys/class/kfd/kfd/proc/PID, where rocm-smi and kfdctl find each process.
+ *
+ * An address space can outlive its pid: after exec, or in a task that shares it. Whoever
+ * has that pid next takes the name away from it. That needs only the directory's lock,
+ * which no client can hold up, unlike the lock of the process.
+ */
+#include <linux/pid.h>
+#include <linux/sched.h>
+
 #include "kfd_process.h"
 #include "kfd_queue.h"
 #include "kfd_sysfs.h"
 
-int kfd_process_publish(struct kfd_process *process, struct kobject *parent)
+static struct kobject *kfd_proc_dir;
+/* Each process that has a directory, by the pid that names it. Holds no references. */
+static DEFINE_XARRAY(kfd_published);
+
+void kfd_listing_init(struct kfd_listing *listing)
 {
+	mutex_init(&listing->lock);
+	xa_init_flags(&listing->queues, XA_FLAGS_ACCOUNT);
+}
+
+static void kfd_listing_clear(struct kfd_process *process)
+{
+	struct kfd_listing *listing = &process->listing;
+	struct kfd_dir *dir;
+	unsigned long id;
+
+	lockdep_assert_held(&listing->lock);
+
+	xa_for_each(&listing->queues, id, dir)
+		kfd_dir_remove(dir);
+	xa_destroy(&listing->queues);
+	kfd_dir_remove(listing->dir);
+	listing->dir = NULL;
+	listing->queues_dir = NULL;
+	/* Last, so that a namesake who comes now waits for the lock until the name is free. */
+	xa_cmpxchg(&kfd_published, listing->pid, process, NULL, 0);
+}
+
+static int kfd_listing_fill(struct kfd_process *process)
+{
+	struct kfd_listing *listing = &process->listing;
 	struct kfd_vm *vm;
 	char name[16];
+	int err;
 
-	lockdep_assert_held(&process->lock);
+	err = xa_insert(&kfd_published, listing->pid, process, GFP_KERNEL);
+	if (err)
+		return err;
 
-	snprintf(name, sizeof(name), "%d", process->pid);
-	WRITE_ONCE(process->dir, kfd_dir_create(parent, name));
-	process->queues_dir = kfd_dir_add(process->dir, NULL, "queues");
-	kfd_dir_add_text(process->dir, "pasid", "%d\n", process->pasid);
+	snprintf(name, sizeof(name), "%d", listing->pid);
+	listing->dir = kfd_dir_create(kfd_proc_dir, name);
+	listing->queues_dir = kfd_dir_add(listing->dir, NULL, "queues");
+	kfd_dir_add_text(listing->dir, "pasid", "%d\n", process->pasid);
 
 	kfd_for_each_vm(vm, process) {
 		u32 gpu_id = vm->dev->gpu_id;
-		struct kfd_dir *counters = kfd_dir_add(process->dir, NULL, "counters_%u", gpu_id);
+		struct kfd_dir *counters = kfd_dir_add(listing->dir, NULL, "counters_%u", gpu_id);
 
-		kfd_dir_add_counter(process->dir, &vm->vram_bytes, "vram_%u", gpu_id);
-		kfd_dir_add_counter(process->dir, &vm->sdma_us, "sdma_%u", gpu_id);
+		kfd_dir_add_counter(listing->dir, &vm->vram_bytes, "vram_%u", gpu_id);
+		kfd_dir_add_counter(listing->dir, &vm->sdma_us, "sdma_%u", gpu_id);
 		kfd_dir_add_counter(counters, &vm->fault_count, "faults");
 		kfd_dir_add_counter(counters, &vm->pages_in, "page_in");
 		kfd_dir_add_counter(counters, &vm->pages_out, "page_out");
 	}
-	return kfd_dir_error(process->dir);
+	return kfd_dir_error(listing->dir);
+}
+
+/* The caller has @pid, so any other process that is listed under it has lost its claim. */
+static int kfd_unpublish_namesake(struct kfd_process *process, pid_t pid)
+{
+	struct kfd_process *namesake;
+	int err;
+
+	xa_lock(&kfd_published);
+	namesake = xa_load(&kfd_published, pid);
+	namesake = namesake && namesake != process ? kfd_process_get(namesake) : NULL;
+	xa_unlock(&kfd_published);
+	if (!namesake)
+		return 0;
+
+	err = mutex_lock_killable(&namesake->listing.lock);
+	if (!err) {
+		if (namesake->listing.pid == pid)
+			kfd_listing_clear(namesake);
+		mutex_unlock(&namesake->listing.lock);
+	}
+	kfd_process_put(namesake);
+	return err;
+}
+
+/* Lists the caller's process under the caller's pid, unless it is listed already. */
+int kfd_process_publish(struct kfd_process *process)
+{
+	struct kfd_listing *listing = &process->listing;
+	pid_t pid = task_tgid_nr(current);
+	int err;
+
+	err = kfd_unpublish_namesake(process, pid) ?: mutex_lock_killable(&listing->lock);
+	if (err)
+		return err;
+
+	if (!listing->dir) {
+		listing->pid = pid;
+		err = kfd_listing_fill(process);
+		if (err)
+			kfd_listing_clear(process);
+	}
+	mutex_unlock(&listing->lock);
+	return err;
 }
 
 void kfd_process_unpublish(struct kfd_process *process)
 {
-	struct kfd_queue *queue;
-	unsigned long id;
-
-	lockdep_assert_held(&process->lock);
-
-	xa_for_each(&process->queues, id, queue)
-		kfd_queue_unpublish(queue);
-	kfd_dir_remove(process->dir);
-	WRITE_ONCE(process->dir, NULL);
-	process->queues_dir = NULL;
+	guard(mutex)(&process->listing.lock);
+	kfd_listing_clear(process);
 }
 
 int kfd_queue_publish(struct kfd_queue *queue)
@@ -51,26 +128,42 @@ int kfd_queue_publish(struct kfd_queue *queue)
 		[KFD_ENGINE_SDMA] = 1,
 		[KFD_ENGINE_XGMI_SDMA] = 4,
 	};
-	struct kfd_process *process = queue->vm->process;
+	struct kfd_listing *listing = &queue->vm->process->listing;
+	struct kfd_dir *dir;
 	char name[16];
+	int err;
 
-	lockdep_assert_held(&process->lock);
+	guard(mutex)(&listing->lock);
 
-	if (!process->queues_dir)
+	if (!listing->dir)
 		return 0;
 
 	snprintf(name, sizeof(name), "%u", queue->id);
-	queue->dir = kfd_dir_create(kfd_dir_kobject(process->queues_dir), name);
-	kfd_dir_add_text(queue->dir, "gpuid", "%u\n", queue->vm->dev->gpu_id);
-	kfd_dir_add_text(queue->dir, "type", "%u\n", types[queue->engine]);
-	kfd_dir_add_counter(queue->dir, &queue->ring_bytes, "size");
-	return kfd_dir_error(queue->dir);
+	dir = kfd_dir_create(kfd_dir_kobject(listing->queues_dir), name);
+	kfd_dir_add_text(dir, "gpuid", "%u\n", queue->vm->dev->gpu_id);
+	kfd_dir_add_text(dir, "type", "%u\n", types[queue->engine]);
+	kfd_dir_add_counter(dir, &queue->ring_bytes, "size");
+	err = kfd_dir_error(dir) ?: xa_insert(&listing->queues, queue->id, dir, GFP_KERNEL);
+	if (err)
+		kfd_dir_remove(dir);
+	return err;
 }
 
 void kfd_queue_unpublish(struct kfd_queue *queue)
 {
-	lockdep_assert_held(&queue->vm->process->lock);
+	struct kfd_listing *listing = &queue->vm->process->listing;
 
-	kfd_dir_remove(queue->dir);
-	queue->dir = NULL;
+	guard(mutex)(&listing->lock);
+	kfd_dir_remove(xa_erase(&listing->queues, queue->id));
+}
+
+int kfd_listings_init(struct kobject *parent)
+{
+	kfd_proc_dir = kobject_create_and_add("proc", parent);
+	return kfd_proc_dir ? 0 : -ENOMEM;
+}
+
+void kfd_listings_exit(void)
+{
+	kobject_put(kfd_proc_dir);
 }

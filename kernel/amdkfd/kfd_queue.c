@@ -10,12 +10,36 @@
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
+#include "kfd_user.h"
 
 #define KFD_MIN_EOP_BYTES	SZ_4K
 #define KFD_MAX_CU_MASK_BITS	1024
 /* Of all kinds, for one process on one GPU. That is what silicon's scheduler takes. */
 #define KFD_MAX_QUEUES		127
+/* Of one user on all GPUs. Each is a thread of the engine, which RLIMIT_NPROC does not count. */
+#define KFD_MAX_USER_QUEUES	2048
+/* The RAM that a queue counts as: its status page, its files in sysfs, and that thread. */
+#define KFD_QUEUE_BYTES		SZ_64K
+
+static int kfd_queue_charge(struct kfd_process *process)
+{
+	if (!atomic_add_unless(&process->user->queues, 1, KFD_MAX_USER_QUEUES))
+		return kfd_refuse(-ENOSPC, "its user has %d queues", KFD_MAX_USER_QUEUES);
+	if (kfd_ram_take(process, KFD_QUEUE_BYTES))
+		return 0;
+
+	atomic_dec(&process->user->queues);
+	return -ENOMEM;
+}
+
+static void kfd_queue_uncharge(struct kfd_process *process)
+{
+	kfd_ram_return(process, KFD_QUEUE_BYTES);
+	atomic_dec(&process->user->queues);
+}
 
 static void kfd_queue_free(struct kref *ref)
 {
@@ -25,6 +49,7 @@ static void kfd_queue_free(struct kref *ref)
 
 	vm->dev->ops->free_queue(queue);
 	kfd_bo_put(doorbells);
+	kfd_queue_uncharge(vm->process);
 	kfd_process_put(vm->process);
 }
 
@@ -104,13 +129,19 @@ static void kfd_buffer_release(struct kfd_mapping *mapping)
 static int kfd_queue_hold(struct kfd_queue *queue, enum kfd_queue_buffer which, u64 address,
 			  u64 size)
 {
-	queue->buffers[which] = kfd_buffer_hold(queue->vm, address, size);
-	if (queue->buffers[which])
-		return 0;
+	static const char * const names[KFD_BUFFER_COUNT] = {
+		[KFD_BUFFER_RING] = "ring",
+		[KFD_BUFFER_READ_POINTER] = "read pointer",
+		[KFD_BUFFER_WRITE_POINTER] = "write pointer",
+		[KFD_BUFFER_EOP] = "EOP buffer",
+		[KFD_BUFFER_SAVE_AREA] = "save area",
+	};
 
-	dev_dbg(queue->vm->dev->drm.dev, "queue buffer %d at %#llx+%#llx is not one mapping\n",
-		which, address, size);
-	return -EINVAL;
+	queue->buffers[which] = kfd_buffer_hold(queue->vm, address, size);
+	if (!queue->buffers[which])
+		return kfd_refuse(-EINVAL, "the %s at %#llx is not one whole mapping of %llu bytes",
+				  names[which], address, size);
+	return 0;
 }
 
 static int kfd_queue_hold_save_area(struct kfd_queue *queue, u64 size)
@@ -153,16 +184,20 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 	queue->ring_denied = kfd_ring_is_denied(queue);
 	if (args->eop_buffer_address) {
 		if (args->eop_buffer_size < KFD_MIN_EOP_BYTES || args->eop_buffer_size > U32_MAX)
-			return -EINVAL;
+			return kfd_refuse(-EINVAL, "an EOP buffer cannot have %llu bytes",
+					  args->eop_buffer_size);
 		err = kfd_queue_hold(queue, KFD_BUFFER_EOP, args->eop_buffer_address,
 				     PAGE_ALIGN(args->eop_buffer_size));
 		if (err)
 			return err;
 	}
 
-	if (args->ctl_stack_size != sizes.control_stack ||
-	    args->ctx_save_restore_size < sizes.context)
-		return -EINVAL;
+	if (args->ctl_stack_size != sizes.control_stack)
+		return kfd_refuse(-EINVAL, "the control stack must have %u bytes, not %u",
+				  sizes.control_stack, args->ctl_stack_size);
+	if (args->ctx_save_restore_size < sizes.context)
+		return kfd_refuse(-EINVAL, "the save area needs %u bytes, and has %u", sizes.context,
+				  args->ctx_save_restore_size);
 	queue->save_area = args->ctx_save_restore_address;
 	return kfd_queue_hold_save_area(queue, (u64)args->ctx_save_restore_size + sizes.debugger);
 }
@@ -171,12 +206,15 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 static int kfd_check_queue_settings(u64 ring, u32 *ring_bytes, u32 percentage, u32 priority)
 {
 	/* The bits above the percentage choose a die, of which there is one. */
-	if ((u8)percentage > KFD_MAX_QUEUE_PERCENTAGE || priority > KFD_MAX_QUEUE_PRIORITY)
-		return -EINVAL;
+	if ((u8)percentage > KFD_MAX_QUEUE_PERCENTAGE)
+		return kfd_refuse(-EINVAL, "the percentage is %u", (u8)percentage);
+	if (priority > KFD_MAX_QUEUE_PRIORITY)
+		return kfd_refuse(-EINVAL, "the priority %u is above %d", priority,
+				  KFD_MAX_QUEUE_PRIORITY);
 	if (!access_ok(u64_to_user_ptr(ring), sizeof(u64)))
-		return -EFAULT;
+		return kfd_refuse(-EFAULT, "the ring at %#llx is outside user space", ring);
 	if (*ring_bytes && !is_power_of_2(*ring_bytes))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the ring's size %u is not a power of two", *ring_bytes);
 
 	*ring_bytes = max_t(u32, *ring_bytes, KFDX_MIN_QUEUE_RING_SIZE);
 	return 0;
@@ -196,11 +234,12 @@ static int kfd_pick_engine(const struct kfdkit_gpu_profile *info,
 		return KFD_ENGINE_XGMI_SDMA;
 	case KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID:
 		if (args->sdma_engine_id >= info->sdma_engines + info->xgmi_sdma_engines)
-			return -EINVAL;
+			return kfd_refuse(-EINVAL, "the GPU has no SDMA engine %u",
+					  args->sdma_engine_id);
 		return args->sdma_engine_id < info->sdma_engines ? KFD_ENGINE_SDMA :
 								   KFD_ENGINE_XGMI_SDMA;
 	default:
-		return -EOPNOTSUPP;
+		return kfd_refuse(-EOPNOTSUPP, "queue type %u is unknown", args->queue_type);
 	}
 }
 
@@ -227,8 +266,7 @@ static int kfd_queue_take_sdma_slot(struct kfd_queue *queue,
 			return 0;
 		}
 	}
-	dev_dbg(dev->drm.dev, "no SDMA queue is free\n");
-	return -ENOMEM;
+	return kfd_refuse(-ENOMEM, "no SDMA queue of the GPU is free");
 }
 
 /* Returns a queue that has no ring and no doorbell, and does not run yet. */
@@ -236,12 +274,16 @@ struct kfd_queue *kfd_queue_alloc(struct kfd_vm *vm, enum kfd_engine engine)
 {
 	struct kfd_bo *doorbells = kfd_vm_doorbells(vm);
 	struct kfd_queue *queue;
+	int err;
 
-	if (IS_ERR(doorbells))
-		return ERR_CAST(doorbells);
+	err = PTR_ERR_OR_ZERO(doorbells) ?: kfd_queue_charge(vm->process);
+	if (err)
+		return ERR_PTR(err);
 	queue = vm->dev->ops->alloc_queue(vm);
-	if (!queue)
+	if (!queue) {
+		kfd_queue_uncharge(vm->process);
 		return ERR_PTR(-ENOMEM);
+	}
 
 	kref_init(&queue->ref);
 	kfd_process_get(vm->process);
@@ -281,8 +323,8 @@ static void kfd_queue_tear_down(struct kfd_queue *queue)
 	struct kfd_vm *vm = queue->vm;
 	unsigned int i;
 
-	kfd_queue_unpublish(queue);
-	xa_cmpxchg(&vm->process->queues, queue->id, queue, NULL, 0);
+	if (xa_cmpxchg(&vm->process->queues, queue->id, queue, NULL, 0) == queue)
+		kfd_queue_unpublish(queue);
 	for (i = 0; i < KFD_BUFFER_COUNT; i++)
 		kfd_buffer_release(queue->buffers[i]);
 	if (queue->doorbell >= 0)
@@ -316,7 +358,7 @@ static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_qu
 	else
 		queue->doorbell = ida_alloc_max(&vm->doorbell_ids, last_doorbell, GFP_KERNEL);
 	if (queue->doorbell < 0)
-		return -ENOMEM;
+		return kfd_refuse(-ENOMEM, "there is no doorbell for queue %u", queue->id);
 	return kfd_queue_publish(queue);
 }
 
@@ -333,16 +375,16 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	if (err)
 		return err;
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 	if (!vm->drm_file)
-		return -ESRCH;
+		return kfd_refuse_unacquired(-ESRCH);
 
 	dev = vm->dev;
 	engine = kfd_pick_engine(&dev->info, args);
 	if (engine < 0)
 		return engine;
 	if (vm->queue_count == KFD_MAX_QUEUES)
-		return -ENOSPC;
+		return kfd_refuse(-ENOSPC, "it has %d queues on the GPU", KFD_MAX_QUEUES);
 	queue = kfd_queue_alloc(vm, engine);
 	if (IS_ERR(queue))
 		return PTR_ERR(queue);
@@ -395,7 +437,7 @@ int kfd_ioctl_destroy_queue(struct kfd_process *process, void *data)
 	struct kfd_queue *queue = xa_load(&process->queues, args->queue_id);
 
 	if (!queue)
-		return -EINVAL;
+		return kfd_refuse_queue_id(-EINVAL, args->queue_id);
 
 	kfd_queue_destroy(queue);
 	return 0;
@@ -411,8 +453,9 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 				       args->queue_percentage, args->queue_priority);
 	if (err)
 		return err;
+	/* EFAULT is Linux's errno, here and for a bad ring. */
 	if (!queue)
-		return -EFAULT;	/* as Linux has it, here and for a bad ring */
+		return kfd_refuse_queue_id(-EFAULT, args->queue_id);
 
 	if (args->ring_base_address) {
 		struct kfd_mapping *ring;
@@ -420,7 +463,8 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 		ring = kfd_buffer_hold(queue->vm, args->ring_base_address,
 				       kfd_ring_memory_bytes(queue, args->ring_size));
 		if (!ring)
-			return -EFAULT;
+			return kfd_refuse(-EFAULT, "the ring at %#llx is not one whole mapping",
+					  args->ring_base_address);
 		kfd_buffer_release(queue->buffers[KFD_BUFFER_RING]);
 		queue->buffers[KFD_BUFFER_RING] = ring;
 	}
@@ -454,13 +498,15 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 	DECLARE_BITMAP(mask, KFD_MAX_CU_MASK_BITS) = {};
 
 	if (!args->num_cu_mask || args->num_cu_mask % 32)
-		return -EINVAL;
-	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE) ||
-	    !queue)
+		return kfd_refuse(-EINVAL, "a mask has a multiple of 32 bits, not %u",
+				  args->num_cu_mask);
+	if (copy_from_user(mask, u64_to_user_ptr(args->cu_mask_ptr), bits / BITS_PER_BYTE))
 		return -EFAULT;
+	if (!queue)
+		return kfd_refuse_queue_id(-EFAULT, args->queue_id);
 	if (queue->vm->dev->info.gfx_target_version >= KFD_GFX10 &&
 	    kfd_cu_mask_splits_a_pair(mask, bits))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the mask splits a workgroup processor");
 
 	guard(mutex)(&process->vm_lock);
 	queue->enabled_cus = bitmap_weight(mask, queue->vm->dev->info.compute_units);
@@ -476,17 +522,17 @@ int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data)
 	struct kfd_vm *vm;
 
 	if (!queue)
-		return -EINVAL;
+		return kfd_refuse_queue_id(-EINVAL, args->queue_id);
 	if (kfd_device_is_gfx8(queue->vm->dev))
-		return -ENODEV;
+		return kfd_refuse(-ENODEV, "gfx8 has no global wave sync");
 
 	guard(mutex)(&process->vm_lock);
 
 	vm = queue->vm;
 	if (args->num_gws && vm->gws_queue)
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "queue %u has the global wave sync", vm->gws_queue->id);
 	if (!args->num_gws && vm->gws_queue != queue)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the queue has no global wave sync to give back");
 
 	vm->gws_queue = args->num_gws ? queue : NULL;
 	args->first_gws = 0;

@@ -49,7 +49,6 @@ enum kfd_queue_buffer {
  * @save_area: GPU address of its context-save area, or zero.
  * @shared_save_pages: The size of that area if it is shared virtual memory, or zero.
  * @buffers: The mappings that it keeps in place. Under the process's lock.
- * @dir: Its sysfs directory, or NULL. Likewise.
  * @link: In the VM's list. This and the rest change under vm_lock.
  * @ring: GPU address of its ring, or zero if it has none for now.
  * @ring_bytes: Size of the ring.
@@ -76,7 +75,6 @@ struct kfd_queue {
 	unsigned long shared_save_pages;
 
 	struct kfd_mapping *buffers[KFD_BUFFER_COUNT];
-	struct kfd_dir *dir;
 
 	struct list_head link;
 	u64 ring;

@@ -13,6 +13,5 @@ bool kfd_quota_take(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes);
 void kfd_quota_return(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes);
 bool kfd_quota_take_resident(struct kfd_process *process, u64 bytes);
 void kfd_quota_return_resident(struct kfd_process *process, u64 bytes);
-bool kfd_quota_may_touch(struct kfd_process *process);
 
 #endif /* KFD_QUOTA_H */

@@ -2,6 +2,7 @@
 #ifndef KFD_REFUSE_H
 #define KFD_REFUSE_H
 
+#include <linux/pid.h>
 #include <linux/printk.h>
 #include <linux/sched.h>
 
@@ -22,5 +23,11 @@
 		 task_tgid_nr(current), __refusal, ##__VA_ARGS__);			\
 	__refusal;									\
 })
+
+/* The refusals that many calls have in common. Linux's errno for some depends on the call. */
+#define kfd_refuse_gpu_id(gpu_id) kfd_refuse(-EINVAL, "it has no GPU with the id %u", gpu_id)
+#define kfd_refuse_unacquired(err) kfd_refuse(err, "it has not called ACQUIRE_VM for the GPU")
+#define kfd_refuse_handle(err, handle) kfd_refuse(err, "it has no memory handle %#llx", handle)
+#define kfd_refuse_queue_id(err, id) kfd_refuse(err, "it has no queue with the id %u", id)
 
 #endif /* KFD_REFUSE_H */

@@ -17,8 +17,10 @@
 #include <drm/drm_gem.h>
 #include <drm/drm_ioctl.h>
 
+#include "kfd_cs.h"
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_refuse.h"
 #include "kfd_render.h"
 
 int kfd_render_open(struct drm_device *drm, struct drm_file *file)
@@ -31,7 +33,6 @@ int kfd_render_open(struct drm_device *drm, struct drm_file *file)
 	render->dev = to_kfd_device(drm);
 	mutex_init(&render->lock);
 	xa_init_flags(&render->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
-	xa_init_flags(&render->bo_lists, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	file->driver_priv = render;
 	return 0;
 }
@@ -49,6 +50,7 @@ int kfd_render_release(struct inode *inode, struct file *filp)
 {
 	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);
 
+	kfd_cs_release(render);
 	kfd_render_drop_vm(render->vm);
 	render->vm = NULL;
 	return drm_release(inode, filp);
@@ -56,39 +58,35 @@ int kfd_render_release(struct inode *inode, struct file *filp)
 
 void kfd_render_postclose(struct drm_device *drm, struct drm_file *file)
 {
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	unsigned long id;
-	void *context;
-
-	xa_for_each(&render->contexts, id, context)
-		kfree(context);
-	xa_destroy(&render->contexts);
-	xa_destroy(&render->bo_lists);
-	kfree(render);
+	kfree(to_kfd_render_file(file));
 }
 
-static bool kfd_render_is_foreign(struct file *filp)
+static int kfd_render_check_owner(struct file *filp)
 {
 	struct mm_struct *owner = READ_ONCE(to_kfd_render_file(filp->private_data)->owner);
 
-	return owner && owner != current->mm;
+	if (owner && owner != current->mm)
+		return kfd_refuse(-EACCES, "another process has given the file to ACQUIRE_VM");
+	return 0;
 }
 
 long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
-	return kfd_render_is_foreign(filp) ? -EACCES : drm_ioctl(filp, cmd, arg);
+	return kfd_render_check_owner(filp) ?: drm_ioctl(filp, cmd, arg);
 }
 
 int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma)
 {
-	return kfd_render_is_foreign(filp) ? -EACCES : drm_gem_mmap(filp, vma);
+	return kfd_render_check_owner(filp) ?: drm_gem_mmap(filp, vma);
 }
 
 static int kfd_render_check_maker(struct kfd_render_file *render)
 {
 	lockdep_assert_held(&render->lock);
 
-	return render->vm->process->mm == current->mm ? 0 : -EACCES;
+	if (render->vm->process->mm != current->mm)
+		return kfd_refuse(-EACCES, "the file's address space is another process's");
+	return 0;
 }
 
 static int kfd_render_prepare_vm(struct kfd_render_file *render)
@@ -194,6 +192,8 @@ static int kfd_render_copy_vm(struct kfd_vm *to, struct kfd_vm *from)
 	return err;
 }
 
+#define kfd_refuse_second_file() kfd_refuse(-EBUSY, "it has acquired another file for the GPU")
+
 static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 {
 	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);
@@ -203,9 +203,11 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 	lockdep_assert_held(&vm->process->lock);
 
 	if (vm->drm_file)
-		return vm->drm_file == filp ? 0 : -EBUSY;
-	if (render->dev != vm->dev || render->owner)
-		return -EINVAL;
+		return vm->drm_file == filp ? 0 : kfd_refuse_second_file();
+	if (render->dev != vm->dev)
+		return kfd_refuse(-EINVAL, "the render node is another GPU's");
+	if (render->owner)
+		return kfd_refuse(-EINVAL, "another process has acquired the file");
 
 	if (render->vm) {
 		err = kfd_render_check_maker(render) ?: kfd_render_copy_vm(vm, render->vm);
@@ -228,7 +230,8 @@ static int kfd_render_lock_and_acquire(struct kfd_vm *vm, struct file *filp)
 	int err;
 
 	if (filp->f_op != vm->dev->drm.driver->fops)
-		return READ_ONCE(vm->drm_file) ? -EBUSY : -EINVAL;
+		return READ_ONCE(vm->drm_file) ? kfd_refuse_second_file() :
+		       kfd_refuse(-EINVAL, "the file is no render node of ours");
 
 	render = to_kfd_render_file(filp->private_data);
 	if (!READ_ONCE(render->owner))
@@ -252,11 +255,14 @@ int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_acquire_vm_args *args = data;
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
-	struct file *filp = vm ? fget(args->drm_fd) : NULL;
+	struct file *filp;
 	int err;
 
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	filp = fget(args->drm_fd);
 	if (!filp)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "descriptor %d is not open", args->drm_fd);
 
 	err = kfd_render_lock_and_acquire(vm, filp);
 	fput(filp);

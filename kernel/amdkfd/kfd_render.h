@@ -17,7 +17,7 @@
  *	NULL until the file needs one.
  * @contexts: Each struct kfd_cs_context, by id.
  * @noted_resets: The contexts know which jobs this many resets have cancelled.
- * @bo_lists: A value at the id of each buffer list.
+ * @bo_lists: A bit for the id of each buffer list, or NULL before the first. Under @lock.
  */
 struct kfd_render_file {
 	struct kfd_device *dev;
@@ -27,7 +27,7 @@ struct kfd_render_file {
 	struct kfd_vm *vm;
 	struct xarray contexts;
 	u32 noted_resets;
-	struct xarray bo_lists;
+	unsigned long *bo_lists;
 };
 
 static inline struct kfd_render_file *to_kfd_render_file(struct drm_file *file)

@@ -13,6 +13,7 @@
 
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_refuse.h"
 
 /* After this long, Linux resets a GPU whose SDMA job has not finished. */
 #define KFD_JOB_TIMEOUT	(10 * HZ)
@@ -82,7 +83,7 @@ int kfd_ring_continue(struct kfd_vm *to, struct kfd_vm *from)
 	struct kfd_ring_progress progress = kfd_ring_progress(from);
 
 	if (progress.finished != progress.submitted)
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "the render node has unfinished jobs");
 
 	guard(mutex)(&to->process->vm_lock);
 	to->ring.progress = progress;
@@ -112,7 +113,7 @@ int kfd_ring_finish_buffer(struct kfd_queue *queue)
 	if (queue->stopped)
 		return -ENODEV;
 	if (queue != vm->ring.queue || list_empty(&vm->ring.jobs))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the queue was given no buffer");
 
 	job = list_first_entry(&vm->ring.jobs, struct kfd_job, link);
 	if (++job->finished == job->count)
@@ -153,7 +154,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
  * @job: The job. The ring frees it, unless this fails.
  * @resets: How many resets the submitter knows of.
  *
- * Return: The job's number, -ECANCELED if there was another reset, or -ENOMEM.
+ * Return: The job's number, -ECANCELED if there was another reset, -ENOSPC or -ENOMEM.
  */
 s64 kfd_ring_submit(struct kfd_vm *vm, struct kfd_job *job, u32 resets)
 {
@@ -169,7 +170,7 @@ s64 kfd_ring_submit(struct kfd_vm *vm, struct kfd_job *job, u32 resets)
 	guard(mutex)(&vm->process->vm_lock);
 
 	if (ring->progress.resets != resets || ring->queue->stopped)
-		return -ECANCELED;
+		return kfd_refuse(-ECANCELED, "the context was lost in a reset");
 
 	list_add_tail(&job->link, &ring->jobs);
 	if (list_is_singular(&ring->jobs))

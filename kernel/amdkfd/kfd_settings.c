@@ -6,6 +6,7 @@
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
 #include "kfd_topology.h"
 
@@ -71,7 +72,7 @@ int kfd_ioctl_get_apertures_new(struct kfd_process *process, void *data)
 		return 0;
 	}
 	if (args->num_of_nodes > kfd_topology_node_count())
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the topology has fewer than %u nodes", args->num_of_nodes);
 
 	args->num_of_nodes = min(args->num_of_nodes, process->vm_count);
 	for (i = 0; i < args->num_of_nodes; i++) {
@@ -103,7 +104,7 @@ int kfd_ioctl_get_tile_config(struct kfd_process *process, void *data)
 	bool tables;
 
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 
 	tables = kfd_device_is_gfx8(vm->dev);
 	args->gb_addr_config = 0;
@@ -122,9 +123,12 @@ int kfd_ioctl_set_memory_policy(struct kfd_process *process, void *data)
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
 
 	if (args->default_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT ||
-	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT || !vm)
-		return -EINVAL;
-	return vm->drm_file ? 0 : -ESRCH;
+	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT)
+		return kfd_refuse(-EINVAL, "the cache policies %u and %u are not both known",
+				  args->default_policy, args->alternate_policy);
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	return vm->drm_file ? 0 : kfd_refuse_unacquired(-ESRCH);
 }
 
 int kfd_ioctl_set_scratch_backing(struct kfd_process *process, void *data)
@@ -133,9 +137,9 @@ int kfd_ioctl_set_scratch_backing(struct kfd_process *process, void *data)
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
 
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 	if (!vm->drm_file)
-		return -ENODEV;
+		return kfd_refuse_unacquired(-ENODEV);
 
 	guard(mutex)(&process->vm_lock);
 	vm->scratch_base = args->va_addr << 16;	/* It comes in units of 64 KiB. */
@@ -149,9 +153,9 @@ int kfd_ioctl_set_trap_handler(struct kfd_process *process, void *data)
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
 
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 	if (!vm->drm_file)
-		return -ESRCH;
+		return kfd_refuse_unacquired(-ESRCH);
 
 	guard(mutex)(&process->vm_lock);
 	vm->trap_handler = args->tba_addr;
@@ -167,7 +171,7 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 	bool enable = args->xnack_enabled;
 
 	if (kfd_process_lacks_svm(process))
-		return -EPERM;
+		return kfd_refuse(-EPERM, "its GPUs have no shared virtual memory");
 	if (args->xnack_enabled < 0) {
 		args->xnack_enabled = process->xnack;
 		return 0;
@@ -175,9 +179,9 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 
 	/* Shader code is compiled for one mode. */
 	if (!xa_empty(&process->queues))
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "it has queues already");
 	if (enable && kfd_process_xnack_support(process) == KFDKIT_XNACK_NEVER)
-		return -EPERM;
+		return kfd_refuse(-EPERM, "one of its GPUs cannot retry a fault");
 	return kfd_svm_ops->set_xnack(process, enable);
 }
 
@@ -189,9 +193,9 @@ int kfd_ioctl_runtime_enable(struct kfd_process *process, void *data)
 	struct kfd_vm *vm;
 
 	if (enable && process->runtime_enabled)
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "the runtime is enabled already");
 	if (enable && !xa_empty(&process->queues))
-		return -EEXIST;
+		return kfd_refuse(-EEXIST, "it has queues already");
 
 	args->capabilities_mask = 0;
 	guard(mutex)(&process->vm_lock);

@@ -5,6 +5,9 @@
  * Our dma-bufs serve our own GPUs and mmap(). Other devices cannot attach, and
  * theirs cannot be imported. An IPC name is 128 random bits: knowing it is the
  * permission. It lasts as long as its buffer, but does not keep that alive.
+ *
+ * A dma-buf that is not open for writing gives no way to write. Importing it makes
+ * a read-only alias of the buffer, which passes that on to all that is made from it.
  */
 #include <linux/dma-buf.h>
 #include <linux/file.h>
@@ -20,6 +23,7 @@
 #include "kfd_ioctls.h"
 #include "kfd_memory.h"
 #include "kfd_process.h"
+#include "kfd_refuse.h"
 #include "kfd_share.h"
 
 struct kfd_ipc_name {
@@ -35,11 +39,19 @@ static DEFINE_HASHTABLE(kfd_ipc_names, 10);
 
 static int kfd_dmabuf_attach(struct dma_buf *dmabuf, struct dma_buf_attachment *attachment)
 {
-	return -EOPNOTSUPP;
+	return kfd_refuse(-EOPNOTSUPP, "other devices cannot use our buffers");
+}
+
+static bool kfd_dmabuf_is_read_only(const struct dma_buf *dmabuf)
+{
+	return !(dmabuf->file->f_mode & FMODE_WRITE);
 }
 
 static int kfd_dmabuf_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
 {
+	/* /proc/PID/mem writes through a private mapping, and nothing here is copied on write. */
+	if (kfd_dmabuf_is_read_only(dmabuf) && !(vma->vm_flags & VM_MAYSHARE))
+		return kfd_refuse(-EACCES, "a mapping of a read-only dma-buf must be shared");
 	return drm_gem_prime_mmap(dmabuf->priv, vma);
 }
 
@@ -58,7 +70,7 @@ struct dma_buf *kfd_dmabuf_export(struct drm_gem_object *gem, int flags)
 
 	info.ops = &kfd_dmabuf_ops;
 	info.size = gem->size;
-	info.flags = flags;
+	info.flags = to_kfd_bo(gem)->read_only ? flags & ~O_ACCMODE : flags;
 	info.priv = gem;
 	info.resv = gem->resv;
 	return drm_gem_dmabuf_export(gem->dev, &info);
@@ -67,12 +79,19 @@ struct dma_buf *kfd_dmabuf_export(struct drm_gem_object *gem, int flags)
 /* DRM ties a GEM object to one device and one dma-buf, so each import gets its own. */
 struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf *dmabuf)
 {
+	struct kfd_process *process;
 	struct kfd_bo *bo;
 
 	if (dmabuf->ops != &kfd_dmabuf_ops)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(kfd_refuse(-EINVAL, "the dma-buf is another driver's"));
+	process = kfd_process_find(current->mm);
+	if (WARN_ON_ONCE(!process))
+		return ERR_PTR(-ESRCH);
 
-	bo = kfd_bo_count_as_gem(kfd_bo_create_alias(to_kfd_device(drm), to_kfd_bo(dmabuf->priv)));
+	bo = kfd_bo_count_as_gem(kfd_bo_create_alias(process, to_kfd_device(drm),
+						     to_kfd_bo(dmabuf->priv),
+						     kfd_dmabuf_is_read_only(dmabuf)));
+	kfd_process_put(process);
 	return IS_ERR(bo) ? ERR_CAST(bo) : &bo->gem;
 }
 
@@ -91,16 +110,22 @@ int kfd_dmabuf_fd_to_handle(struct drm_device *drm, struct drm_file *file, int f
 	return drm_gem_prime_fd_to_handle(drm, file, fd, handle);
 }
 
-/* Returns a reference to the buffer behind one of our dma-bufs. */
-static struct kfd_bo *kfd_dmabuf_buffer(int fd)
+/* Returns a reference to the buffer behind one of our dma-bufs, or to a read-only alias of it. */
+static struct kfd_bo *kfd_dmabuf_buffer(struct kfd_process *process, int fd)
 {
 	struct dma_buf *dmabuf = dma_buf_get(fd);
-	struct kfd_bo *bo = ERR_PTR(-EINVAL);
+	struct kfd_bo *bo;
 
 	if (IS_ERR(dmabuf))
-		return ERR_CAST(dmabuf);
-	if (dmabuf->ops == &kfd_dmabuf_ops)
-		bo = kfd_bo_get(to_kfd_bo(dmabuf->priv)->origin);
+		return ERR_PTR(kfd_refuse(PTR_ERR(dmabuf), "descriptor %d is no dma-buf", fd));
+
+	if (dmabuf->ops == &kfd_dmabuf_ops) {
+		bo = to_kfd_bo(dmabuf->priv)->origin;
+		bo = kfd_dmabuf_is_read_only(dmabuf) ?
+		     kfd_bo_create_alias(process, kfd_bo_device(bo), bo, true) : kfd_bo_get(bo);
+	} else {
+		bo = ERR_PTR(kfd_refuse(-EINVAL, "the dma-buf is another driver's"));
+	}
 	dma_buf_put(dmabuf);
 	return bo;
 }
@@ -111,9 +136,9 @@ static struct kfd_bo *kfd_shareable_buffer(struct kfd_process *process, u64 hand
 	struct kfd_memory *memory = kfd_memory_find(process, handle);
 
 	if (!memory)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(kfd_refuse_handle(-EINVAL, handle));
 	if (!memory->bo || memory->bo->domain == KFD_DOMAIN_REGISTERS)
-		return ERR_PTR(-EPERM);
+		return ERR_PTR(kfd_refuse(-EPERM, "user pointers and registers cannot be shared"));
 	return memory->bo;
 }
 
@@ -150,8 +175,8 @@ int kfd_ioctl_get_dmabuf_info(struct kfd_process *process, void *data)
 	struct kfd_bo *bo;
 
 	if (!process->vm_count)
-		return -EINVAL;
-	bo = kfd_dmabuf_buffer(args->dmabuf_fd);
+		return kfd_refuse(-EINVAL, "it has no GPU");
+	bo = kfd_dmabuf_buffer(process, args->dmabuf_fd);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 
@@ -166,7 +191,7 @@ int kfd_ioctl_get_dmabuf_info(struct kfd_process *process, void *data)
 	if (!args->metadata_ptr)
 		return 0;
 	if (args->metadata_size > room)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the metadata has %u bytes", args->metadata_size);
 	return copy_to_user(u64_to_user_ptr(args->metadata_ptr), metadata.data.data,
 			    args->metadata_size) ? -EFAULT : 0;
 }
@@ -175,8 +200,11 @@ int kfd_ioctl_import_dmabuf(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_import_dmabuf_args *args = data;
 	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
-	struct kfd_bo *bo = vm ? kfd_dmabuf_buffer(args->dmabuf_fd) : ERR_PTR(-EINVAL);
+	struct kfd_bo *bo;
 
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	bo = kfd_dmabuf_buffer(process, args->dmabuf_fd);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 	return kfd_memory_import(vm, bo, args->va_addr, &args->handle);
@@ -196,15 +224,16 @@ void kfd_ipc_forget(struct kfd_bo *bo)
 int kfd_ioctl_ipc_export(struct kfd_process *process, void *data)
 {
 	struct kfdx_ipc_export_args *args = data;
-	struct kfd_bo *bo = kfd_shareable_buffer(process, args->handle);
 	struct kfd_ipc_name *name __free(kfree) = NULL;
+	struct kfd_bo *bo;
 
 	if (kfd_process_lacks_ipc(process))
-		return -ENOTTY;
+		return kfd_refuse(-ENOTTY, "one of its GPUs has the option ipc=off");
+	bo = kfd_shareable_buffer(process, args->handle);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 	if (!kfd_process_vm(process, args->gpu_id))
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpu_id);
 
 	name = kzalloc(sizeof(*name), GFP_KERNEL_ACCOUNT);
 	if (!name)
@@ -256,10 +285,12 @@ int kfd_ioctl_ipc_import(struct kfd_process *process, void *data)
 	struct kfd_bo *bo;
 
 	if (kfd_process_lacks_ipc(process))
-		return -ENOTTY;
-	bo = vm ? kfd_ipc_find(args->share_handle) : NULL;
+		return kfd_refuse(-ENOTTY, "one of its GPUs has the option ipc=off");
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	bo = kfd_ipc_find(args->share_handle);
 	if (!bo)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "no buffer has that IPC handle");
 
 	args->flags = bo->ipc->flags;
 	args->mmap_offset = 0;

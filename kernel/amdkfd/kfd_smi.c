@@ -3,6 +3,9 @@
  * The system-management event stream: a file for each reader and GPU. Writing a
  * 64-bit mask chooses events, and reading gives a line of text for each. A line
  * that does not fit into a slow reader's buffer is dropped whole.
+ *
+ * Each event concerns one process, and goes to the files that this process has opened.
+ * A file can outlive its process, whose pid is then reused, so the pid does not decide.
  */
 #include <linux/anon_inodes.h>
 #include <linux/kfifo.h>
@@ -13,33 +16,39 @@
 
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_smi.h"
+#include "kfd_user.h"
 
 #define KFD_SMI_BUFFER_BYTES	SZ_8K
+/* Of one user. Every client's events pass by all readers of the GPU. */
+#define KFD_MAX_SMI_READERS	256
 
 struct kfd_smi_client {
 	struct list_head link;
 	struct kfd_device *dev;
-	pid_t pid;
+	struct kfd_process *process;	/* the opener, with a reference */
 	bool may_see_all;
 	u64 mask;
 	wait_queue_head_t readable;
 	struct mutex read_lock;		/* kfifo allows one reader beside one writer */
-	DECLARE_KFIFO_PTR(lines, char);
+	DECLARE_KFIFO(lines, char, KFD_SMI_BUFFER_BYTES);
 };
 
-static bool kfd_smi_wants(const struct kfd_smi_client *client, pid_t pid, enum kfd_smi_event event)
+static bool kfd_smi_wants(const struct kfd_smi_client *client, struct kfd_process *process,
+			  enum kfd_smi_event event)
 {
 	u64 mask = READ_ONCE(client->mask);
 	bool wants_all = mask & KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_ALL_PROCESS);
 
-	if (pid && pid != client->pid && !(wants_all && client->may_see_all))
+	if (kfd_process_client(process) != client->process && !(wants_all && client->may_see_all))
 		return false;
 	return mask & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
 }
 
-/* @pid is the process that the event concerns, or zero for all. Never sleeps. */
-void kfd_smi_report(struct kfd_device *dev, pid_t pid, enum kfd_smi_event event,
+/* Never sleeps. */
+void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kfd_smi_event event,
 		    const char *fmt, ...)
 {
 	char line[KFD_SMI_EVENT_MSG_SIZE];
@@ -59,7 +68,7 @@ void kfd_smi_report(struct kfd_device *dev, pid_t pid, enum kfd_smi_event event,
 
 	spin_lock(&dev->smi_lock);
 	list_for_each_entry(client, &dev->smi_clients, link) {
-		if (!kfd_smi_wants(client, pid, event) || kfifo_avail(&client->lines) < length)
+		if (!kfd_smi_wants(client, process, event) || kfifo_avail(&client->lines) < length)
 			continue;
 		kfifo_in(&client->lines, line, length);
 		wake_up_interruptible(&client->readable);
@@ -87,7 +96,9 @@ static ssize_t kfd_smi_write(struct file *file, const char __user *buf, size_t s
 	struct kfd_smi_client *client = file->private_data;
 	u64 mask;
 
-	if (size < sizeof(mask) || copy_from_user(&mask, buf, sizeof(mask)))
+	if (size < sizeof(mask))
+		return kfd_refuse(-EFAULT, "a mask has 8 bytes, not %zu", size);
+	if (copy_from_user(&mask, buf, sizeof(mask)))
 		return -EFAULT;
 
 	WRITE_ONCE(client->mask, mask);
@@ -102,13 +113,36 @@ static __poll_t kfd_smi_poll(struct file *file, poll_table *wait)
 	return kfifo_is_empty(&client->lines) ? 0 : EPOLLIN | EPOLLRDNORM;
 }
 
+static struct kfd_smi_client *kfd_smi_client_create(struct kfd_vm *vm)
+{
+	struct kfd_smi_client *client;
+
+	client = kfd_ram_zalloc(vm->process, sizeof(*client));
+	if (!client)
+		return NULL;
+
+	drm_dev_get(&vm->dev->drm);
+	client->dev = vm->dev;
+	client->process = kfd_process_get(vm->process);
+	client->may_see_all = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+	init_waitqueue_head(&client->readable);
+	mutex_init(&client->read_lock);
+	INIT_KFIFO(client->lines);
+	scoped_guard(spinlock, &vm->dev->smi_lock)
+		list_add(&client->link, &vm->dev->smi_clients);
+	return client;
+}
+
 static void kfd_smi_client_free(struct kfd_smi_client *client)
 {
+	struct kfd_process *process = client->process;
+
 	scoped_guard(spinlock, &client->dev->smi_lock)
 		list_del(&client->link);
 	drm_dev_put(&client->dev->drm);
-	kfifo_free(&client->lines);
-	kfree(client);
+	kfd_ram_free(process, client, sizeof(*client));
+	atomic_dec(&process->user->smi_readers);
+	kfd_process_put(process);
 }
 
 static int kfd_smi_release(struct inode *inode, struct file *file)
@@ -133,22 +167,15 @@ int kfd_ioctl_smi_events(struct kfd_process *process, void *data)
 	int fd;
 
 	if (!vm)
-		return -EINVAL;
+		return kfd_refuse_gpu_id(args->gpuid);
+	if (!atomic_add_unless(&process->user->smi_readers, 1, KFD_MAX_SMI_READERS))
+		return kfd_refuse(-EMFILE, "its user has %d event streams", KFD_MAX_SMI_READERS);
 
-	client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
-	if (!client || kfifo_alloc(&client->lines, KFD_SMI_BUFFER_BYTES, GFP_KERNEL_ACCOUNT)) {
-		kfree(client);
+	client = kfd_smi_client_create(vm);
+	if (!client) {
+		atomic_dec(&process->user->smi_readers);
 		return -ENOMEM;
 	}
-
-	drm_dev_get(&vm->dev->drm);
-	client->dev = vm->dev;
-	client->pid = process->pid;
-	client->may_see_all = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
-	init_waitqueue_head(&client->readable);
-	mutex_init(&client->read_lock);
-	scoped_guard(spinlock, &vm->dev->smi_lock)
-		list_add(&client->link, &vm->dev->smi_clients);
 
 	fd = anon_inode_getfd("kfd_smi_ev", &kfd_smi_fops, client, O_RDWR | O_CLOEXEC);
 	if (fd < 0) {

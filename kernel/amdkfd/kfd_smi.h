@@ -6,14 +6,18 @@
 #include <linux/ktime.h>
 
 struct kfd_device;
+struct kfd_process;
 
 __printf(4, 5)
-void kfd_smi_report(struct kfd_device *dev, pid_t pid, enum kfd_smi_event event,
+void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kfd_smi_event event,
 		    const char *fmt, ...);
 
 /* For the lines that start with the time and the process. */
-#define kfd_smi_timed(dev, pid, event, fmt, ...)				\
-	kfd_smi_report(dev, pid, KFD_SMI_EVENT_##event, "%llu -%d " fmt,	\
-		       ktime_get_boottime_ns(), pid, __VA_ARGS__)
+#define kfd_smi_timed(dev, process, event, fmt, ...) do {			\
+	struct kfd_process *__process = (process);				\
+										\
+	kfd_smi_report(dev, __process, KFD_SMI_EVENT_##event, "%llu -%d " fmt,	\
+		       ktime_get_boottime_ns(), __process->pid, __VA_ARGS__);	\
+} while (0)
 
 #endif /* KFD_SMI_H */

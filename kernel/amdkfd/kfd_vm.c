@@ -28,9 +28,15 @@
 #include "kfd_mirror.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_ram.h"
+#include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
 
 #define KFD_MAX_MAPPINGS	(1 << 20)
+/* The RAM that a leaf of the page table counts as, with its share of the nodes above it. */
+#define KFD_LEAF_BYTES		SZ_1K
+/* While RAM is short, a page table with this many leaves is emptied before it gets another. */
+#define KFD_MIN_LEAVES		256
 
 void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev)
 {
@@ -60,6 +66,7 @@ void kfd_vm_release(struct kfd_vm *vm)
 void kfd_vm_fini(struct kfd_vm *vm)
 {
 	xa_destroy(&vm->ptes);
+	kfd_ram_return(vm->process, vm->leaves * KFD_LEAF_BYTES);
 	ida_destroy(&vm->doorbell_ids);
 	drm_dev_put(&vm->dev->drm);
 }
@@ -152,17 +159,21 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 	lockdep_assert_held(&vm->process->lock);
 
 	if (!size || !PAGE_ALIGNED(address | size) || !address || address >= end ||
-	    size > end - address || kfd_vm_find(vm, first, last))
-		return ERR_PTR(-EINVAL);
+	    size > end - address)
+		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the GPU's pages",
+					  address, size));
+	if (kfd_vm_find(vm, first, last))
+		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx overlaps a mapping", address, size));
 
 	/* All private address spaces together may have as many as KFD's own. */
 	if (vm->mapping_count ==
 	    KFD_MAX_MAPPINGS / (vm->process->parent ? KFD_MAX_PRIVATE_PROCESSES : 1))
-		return ERR_PTR(-ENOMEM);
-	mapping = kmemdup(what, sizeof(*what), GFP_KERNEL_ACCOUNT);
+		return ERR_PTR(kfd_refuse(-ENOMEM, "it has %u mappings", vm->mapping_count));
+	mapping = kfd_ram_zalloc(vm->process, sizeof(*mapping));
 	if (!mapping)
 		return ERR_PTR(-ENOMEM);
 
+	*mapping = *what;
 	vm->mapping_count++;
 	atomic64_add(last - first + 1, &vm->dev->mapped_pages);
 	mapping->node.start = first;
@@ -192,7 +203,7 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	vm->mapping_count--;
 	atomic64_sub(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
 	kfd_mapping_put_backing(mapping);
-	kfree(mapping);
+	kfd_ram_free(vm->process, mapping, sizeof(*mapping));
 }
 
 void kfd_vm_unmap_all(struct kfd_vm *vm)
@@ -269,11 +280,26 @@ void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last
 	xas_unlock(&xas);
 }
 
+static bool kfd_vm_has_leaf(struct kfd_vm *vm, unsigned long page)
+{
+	unsigned long first = ALIGN_DOWN(page, KFD_FAULT_PAGES);
+
+	return xa_find(&vm->ptes, &first, page | (KFD_FAULT_PAGES - 1), XA_PRESENT);
+}
+
+static void kfd_vm_count_leaves(struct kfd_vm *vm, long change)
+{
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	vm->leaves += change;
+	kfd_ram_add(vm->process, change * KFD_LEAF_BYTES);
+}
+
 /* Removes the entries that have all of @tags. Returns the bits that any of them had. */
 unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
 				       unsigned long tags)
 {
-	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0;
+	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0, emptied = 0;
 	XA_STATE(xas, &vm->ptes, first);
 	struct kfd_fault *fault;
 	void *entry;
@@ -290,6 +316,8 @@ unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, u
 	xas_for_each(&xas, entry, last) {
 		if (!xa_is_value(entry) || (xa_to_value(entry) & tags) != tags)
 			continue;
+		if (bits && (xas.xa_index ^ highest) >= KFD_FAULT_PAGES)
+			emptied += !kfd_vm_has_leaf(vm, highest);
 		xas_store(&xas, NULL);
 		bits |= xa_to_value(entry);
 		lowest = min(lowest, xas.xa_index);
@@ -302,20 +330,30 @@ unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, u
 	}
 	xas_unlock(&xas);
 
-	if (bits)
-		vm->dev->ops->invalidate(vm, lowest, highest);
+	if (!bits)
+		return 0;
+
+	kfd_vm_count_leaves(vm, -(emptied + !kfd_vm_has_leaf(vm, highest)));
+	vm->dev->ops->invalidate(vm, lowest, highest);
 	return bits & (BIT(KFD_PTE_SHIFT) - 1);
 }
 
 static int kfd_fault_store(const struct kfd_fault *fault)
 {
 	XA_STATE(xas, &fault->vm->ptes, fault->first);
+	struct kfd_vm *vm = fault->vm;
 	unsigned long page;
+	bool had_leaf;
 
-	guard(mutex)(&fault->vm->process->vm_lock);
+	guard(mutex)(&vm->process->vm_lock);
 
 	if (fault->stale)
 		return -EAGAIN;
+
+	/* One buffer can be mapped a million times, so nothing else bounds the page table. */
+	had_leaf = kfd_vm_has_leaf(vm, fault->first);
+	if (!had_leaf && vm->leaves >= KFD_MIN_LEAVES && !kfd_ram_may_grow(vm->process))
+		kfd_vm_invalidate(vm, 0, ULONG_MAX);
 
 	xas_lock(&xas);
 	for (page = fault->first; page <= fault->last && !xas_error(&xas); page++) {
@@ -326,6 +364,9 @@ static int kfd_fault_store(const struct kfd_fault *fault)
 			xas_store(&xas, xa_mk_value(pte | fault->tags));
 	}
 	xas_unlock(&xas);
+
+	if (!had_leaf && kfd_vm_has_leaf(vm, fault->first))
+		kfd_vm_count_leaves(vm, 1);
 	return xas_error(&xas) ? -EAGAIN : 0;
 }
 
@@ -351,20 +392,26 @@ int kfd_fault_commit(struct kfd_fault *fault)
 	return err;
 }
 
+static pgoff_t kfd_mapping_index(const struct kfd_mapping *mapping, unsigned long page)
+{
+	return (page - mapping->node.start + mapping->bo_page) % kfd_bo_page_count(mapping->bo);
+}
+
 static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mapping)
 {
-	unsigned long page, run = ALIGN_DOWN(fault->page, KFD_BO_FAULT_PAGES);
 	struct kfd_bo *bo = mapping->bo;
+	bool dense = kfd_bo_is_dense_at(bo, kfd_mapping_index(mapping, fault->page));
+	unsigned long run_pages = dense ? KFD_BO_FAULT_PAGES : 1;
+	unsigned long page, run = ALIGN_DOWN(fault->page, run_pages);
 
 	if (bo->trap)
 		bo->trap->gpu_fault(bo);
 
 	/* Allocate a short run, and take along whatever else exists already. */
 	for (page = fault->first; page <= fault->last; page++) {
-		pgoff_t index = (page - mapping->node.start + mapping->bo_page) %
-				kfd_bo_page_count(bo);
-		struct page *backing = page - run < KFD_BO_FAULT_PAGES ?
-				       kfd_bo_page(bo, index) : xa_load(&bo->origin->pages, index);
+		pgoff_t index = kfd_mapping_index(mapping, page);
+		struct page *backing = page - run < run_pages ? kfd_bo_page(bo, index) :
+								kfd_bo_touched_page(bo, index);
 
 		if (!backing && page == fault->page)
 			return -ENOMEM;

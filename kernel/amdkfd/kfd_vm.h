@@ -57,6 +57,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @doorbell_ids: The doorbells that queues use.
  * @mappings: Each struct kfd_mapping. This and the rest are under vm_lock.
  * @ptes: The page table: GPU page number to entry.
+ * @leaves: How many aligned blocks of KFD_FAULT_PAGES have an entry in it.
  * @faults: Each struct kfd_fault that is being resolved.
  * @queues: Each struct kfd_queue that is not destroyed.
  * @gws_queue: The one among them that has global wave sync, or NULL.
@@ -86,6 +87,7 @@ struct kfd_vm {
 
 	struct rb_root_cached mappings;
 	struct xarray ptes;
+	unsigned long leaves;
 	struct list_head faults;
 	struct list_head queues;
 	struct kfd_queue *gws_queue;

@@ -7,6 +7,7 @@
 #include "kfd_ioctls.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
+#include "kfd_refuse.h"
 
 /* Returns a reference, because the GPU is asked with no lock held. */
 static struct kfd_queue *kfd_get_inactive_queue(struct kfd_process *process, u32 id)
@@ -17,11 +18,13 @@ static struct kfd_queue *kfd_get_inactive_queue(struct kfd_process *process, u32
 
 	queue = xa_load(&process->queues, id);
 	if (!queue)
-		return ERR_PTR(-EFAULT);	/* as Linux has it */
+		return ERR_PTR(kfd_refuse_queue_id(-EFAULT, id));	/* as Linux has it */
+	if (queue->engine != KFD_ENGINE_COMPUTE)
+		return ERR_PTR(kfd_refuse(-EINVAL, "an SDMA queue has no waves"));
 
 	guard(mutex)(&process->vm_lock);
-	if (queue->engine != KFD_ENGINE_COMPUTE || kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
-		return ERR_PTR(-EINVAL);
+	if (kfd_queue_state(queue) == KFD_QUEUE_ACTIVE)
+		return ERR_PTR(kfd_refuse(-EINVAL, "the queue is not suspended"));
 	kfd_queue_get(queue);
 	return queue;
 }

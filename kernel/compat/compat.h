@@ -58,6 +58,16 @@ static inline int device_set_driver_override(struct device *dev, const char *nam
 #define zone_device_page_init(page, ...) zone_device_page_init(page)
 #endif
 
+/* add_mm_counter() would do, but it calls a tracepoint that modules cannot reach. */
+static inline void mm_add_shmem_pages(struct mm_struct *mm, long pages)
+{
+#ifdef HAVE_PERCPU_RSS
+	percpu_counter_add(&mm->rss_stat[MM_SHMEMPAGES], pages);
+#else
+	atomic_long_add(pages, &mm->rss_stat.count[MM_SHMEMPAGES]);
+#endif
+}
+
 #ifndef HAVE_SYSTEM_DFL_WQ
 #define system_dfl_wq system_unbound_wq
 #endif

@@ -62,6 +62,10 @@ size_t probe = sizeof(get_dev_pagemap(0));
 size_t probe = sizeof((zone_device_page_init(NULL, NULL, 0), 0));
 #endif
 
+#ifdef PROBE_PERCPU_RSS
+size_t probe = offsetof(struct mm_struct, rss_stat[MM_SHMEMPAGES]);
+#endif
+
 #ifdef PROBE_SYSTEM_DFL_WQ
 void *probe = &system_dfl_wq;
 #endif

@@ -84,6 +84,34 @@ KFD_TEST(cgroup, buffers)
 	}
 }
 
+KFD_TEST(cgroup, a_page_here_and_there_takes_only_those_pages)
+{
+	const size_t touches = 512, stride = 16 * PAGE;
+	struct buffer by_cpu, by_gpu, done;
+	struct queue queue;
+	long long before;
+
+	IN_CHILD() {
+		ASSERT_EQ(0, open_in_cgroup(&self->gpu));
+		ASSERT_EQ(0, buffer_create(&self->gpu, &by_cpu, touches * stride, VRAM));
+		ASSERT_EQ(0, buffer_create(&self->gpu, &by_gpu, touches * stride, VRAM));
+		ASSERT_EQ(0, buffer_create(&self->gpu, &done, PAGE, GTT));
+		ASSERT_EQ(0, queue_create(&self->gpu, &queue));
+		queue_store(&queue, done.data, 1);
+		ASSERT_TRUE(eventually_holds(done.data, 1));
+
+		before = read_number(CGROUP "/memory.current");
+		for (size_t i = 0; i < touches; i++) {
+			((char *)by_cpu.data)[i * stride] = 1;
+			queue_store(&queue, (char *)by_gpu.data + i * stride, 1);
+		}
+		queue_store(&queue, done.data, 2);
+		ASSERT_TRUE(eventually_holds(done.data, 2));
+		/* Half as much again leaves room for the page tables. */
+		EXPECT_GT(before + 3 * touches * PAGE, read_number(CGROUP "/memory.current"));
+	}
+}
+
 KFD_TEST(cgroup, shared_ranges)
 {
 	char *pages = map_anonymous(2 * OBJECTS * PAGE);

@@ -3,12 +3,15 @@
  * Each limit refuses the call that passes it. A process that has reached one leaves
  * another enough to work, except that it can take all SDMA queues, as on Linux.
  */
+#include <pthread.h>
+
 #include <drm/amdgpu_drm.h>
 
 #include "gpu_fixture.h"
 
 #define MAX_HANDLES	(1 << 20)
 #define MAX_MAPPINGS	(1 << 20)
+#define MAX_WAITERS	(1 << 17)
 
 static void expect_room_for_another(struct __test_metadata *_metadata)
 {
@@ -102,6 +105,42 @@ KFD_TEST(gpu, events)
 	EXPECT_EQ(4096, others);
 	EXPECT_EQ(-ENOSPC, event_create(self->gpu.kfd, KFD_IOC_EVENT_MEMORY, true, &id));
 	expect_room_for_another(_metadata);
+}
+
+#define LONGEST_WAIT	4096
+
+static void *wait_for_long(void *gpu)
+{
+	struct kfdx_event_data *events = calloc(LONGEST_WAIT, sizeof(*events));
+
+	for (int i = 0; i < LONGEST_WAIT; i++)
+		events[i].event_id = 1;
+	return (void *)(long)event_wait(((struct gpu *)gpu)->kfd, events, LONGEST_WAIT, true,
+					UINT32_MAX);
+}
+
+KFD_TEST(gpu, waits_of_all_threads_count_together)
+{
+	pthread_t threads[MAX_WAITERS / LONGEST_WAIT + 1];
+	size_t refused = 0;
+	uint32_t id;
+	void *err;
+
+	ASSERT_EQ(0, event_create(self->gpu.kfd, KFD_IOC_EVENT_SIGNAL, false, &id));
+	ASSERT_EQ(1, id);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, wait_for_long, &self->gpu));
+	for (int ms = 0; pthread_tryjoin_np(threads[refused], &err); ms++) {
+		ASSERT_GT(PATIENCE_MS, ms);
+		refused = ms % ARRAY_SIZE(threads);
+		usleep(1000);
+	}
+	EXPECT_EQ(-ENOMEM, (long)err);
+
+	ASSERT_EQ(0, CALL(self->gpu.kfd, AMDKFD_IOC_SET_EVENT, kfd_ioctl_set_event_args,
+			  .event_id = id));
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		EXPECT_TRUE(i == refused || (!pthread_join(threads[i], &err) && !err));
 }
 
 /* Gives up each handle and keeps the buffer as a dma-buf, which must not make room for more. */

@@ -83,6 +83,26 @@ KFD_TEST(gpu, a_debugger_reaches_vram_that_the_cpu_cannot)
 	EXPECT_EQ(8, word);
 }
 
+/* A file system that pins the caller's pages would give EFAULT. The current folder is the host's. */
+KFD_TEST(gpu, files_are_read_into_and_written_from_each_kind)
+{
+	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
+	char name[] = "buffer.XXXXXX";
+	const int file = mkstemp(name);
+	struct buffer from, to;
+
+	ASSERT_EQ(0, unlink(name));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		ASSERT_EQ(0, buffer_create(&self->gpu, &from, MIB, kinds[i]));
+		ASSERT_EQ(0, buffer_create(&self->gpu, &to, MIB, kinds[i]));
+		memset(from.data, 1 + i, MIB);
+		EXPECT_EQ(MIB, pwrite(file, from.data, MIB, 0));
+		EXPECT_EQ(0, fsync(file) ?: posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+		EXPECT_EQ(MIB, pread(file, to.data, MIB, 0));
+		EXPECT_EQ(0, memcmp(from.data, to.data, MIB));
+	}
+}
+
 KFD_TEST(gpu, page_tables_count_as_used_vram)
 {
 	const char *used = "/sys/class/drm/renderD%lld/device/mem_info_vram_used";

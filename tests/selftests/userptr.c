@@ -72,6 +72,28 @@ KFD_TEST(userptr, every_page_has_to_be_writable_whatever_the_flags)
 	EXPECT_EQ(0, memory_alloc(&self->gpu, &buffer, USERPTR));
 }
 
+KFD_TEST(userptr, at_most_1024_cover_one_page)
+{
+	char *pages = map_anonymous(4096 * PAGE);
+	struct buffer one = { .size = PAGE }, around = { .data = pages, .size = 4096 * PAGE };
+	struct buffer beside;
+
+	/* Those that lie side by side do not count for each other. */
+	for (one.data = pages; one.data != pages + around.size; one.data = (char *)one.data + PAGE)
+		ASSERT_EQ(0, memory_alloc(&self->gpu, &one, USERPTR));
+	one.data = pages + 7 * PAGE;
+	for (int i = 1; i < 1024; i++)
+		ASSERT_EQ(0, memory_alloc(&self->gpu, &one, USERPTR));
+
+	beside = one;
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &beside, USERPTR));
+	EXPECT_EQ(-ENOMEM, memory_alloc(&self->gpu, &around, USERPTR));
+	beside = (struct buffer){ .data = pages, .size = 7 * PAGE };
+	EXPECT_EQ(0, memory_alloc(&self->gpu, &beside, USERPTR));
+	ASSERT_EQ(0, memory_free(&self->gpu, one.handle));
+	EXPECT_EQ(0, memory_alloc(&self->gpu, &around, USERPTR));
+}
+
 KFD_TEST(userptr, losing_a_page_evicts_the_queues_for_a_moment)
 {
 	queue_store(&self->queue, self->own.data, 1);

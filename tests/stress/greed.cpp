@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+#include "tests/stress/greed.h"
+
+#include <fcntl.h>
+
+#include "common/system_error.h"
+
+namespace kfdkit::test {
+
+size_t ram_bytes() { return sysconf(_SC_PHYS_PAGES) * kPage; }
+
+// The kernel does the writing, so that a page which is refused gives EFAULT and not a signal.
+size_t touch_until_refused(const Buffer& buffer) {
+  const UniqueFd zeroes(checked(open("/dev/zero", O_RDONLY | O_CLOEXEC), "/dev/zero"));
+  const std::span bytes = buffer.as<char>();
+  size_t done = 0;
+  while (done < bytes.size() && read(zeroes.get(), &bytes[done], 1) == 1)
+    done += kPage;
+  return done;
+}
+
+size_t until_refused(const std::function<void()>& take) {
+  for (size_t count = 0;; ++count) {
+    try {
+      take();
+    } catch (const KfdError&) {
+      return count;
+    }
+  }
+}
+
+}  // namespace kfdkit::test

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+//
+// RAM runs short. The client that wants too much is told or killed, and nobody else is.
+#include <csignal>
+
+#include "tests/stress/greed.h"
+#include "tests/stress/machine.h"
+
+namespace kfdkit::test {
+namespace {
+
+class Pressure : public MachineTest {
+ protected:
+  static uint64_t oom_kills() { return number_after("/proc/vmstat", "oom_kill "); }
+};
+
+TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
+  const uint64_t kills = oom_kills();
+  std::deque<Child> crowd;
+  const auto join = [&] {
+    const auto body = [](const Channel& parent) {
+      const Buffer vram = Buffer::vram(gpu(), ram_bytes() / 80 / kPage * kPage);
+      AqlQueue queue(gpu());
+      const bool works = computes(queue);
+      parent.send(works && touch_until_refused(vram) == vram.size());
+      parent.receive();
+    };
+    return crowd.emplace_back(body).channel().receive<bool>();
+  };
+  while (oom_kills() == kills && join()) {
+  }
+  EXPECT_GT(crowd.size(), 40);
+  EXPECT_EQ(oom_kills(), kills);
+}
+
+// The bystander has more ordinary memory than the client, but far less than the client's VRAM.
+TEST_F(Pressure, TheOomKillerTakesTheClientThatHoldsTheRam) {
+  const uint64_t kills = oom_kills();
+  Child greedy([](const Channel& parent) {
+    const Buffer vram = Buffer::vram(gpu(), ram_bytes());
+    parent.send(touch_until_refused(vram));
+    parent.receive();
+  });
+  ASSERT_GT(greedy.channel().receive<size_t>(), ram_bytes() / 2);
+  in_child([] {
+    const std::vector<char> bystander(ram_bytes() / 4, 1);
+    EXPECT_EQ(bystander.back(), 1);
+  });
+  EXPECT_EQ(oom_kills(), kills + 1);
+}
+
+TEST_F(Pressure, AClientThatHasAllRamGetsNoMoreObjectsAndItsQueueWorksOn) {
+  const uint64_t kills = oom_kills();
+  in_child([] {
+    // Its page table would have 1024 leaves, which is more than the driver keeps now.
+    constexpr size_t kStride = 64 * kPage, kPlaces = 1024;
+    const Buffer sparse = Buffer::vram(gpu(), kPlaces * kStride);
+    const Buffer vram = Buffer::vram(gpu(), ram_bytes());
+    SdmaQueue queue(gpu());
+    for (size_t place = 0; place < kPlaces; ++place)
+      sparse[place * kStride / 4] = 0xbad;
+    for (uint32_t lap = 0; lap < queue.ring().size() / 16; ++lap)
+      ASSERT_TRUE(queue.finish());  // The ring and the fence get their pages.
+
+    ASSERT_LT(touch_until_refused(vram), vram.size());
+    std::deque<Buffer> objects;
+    EXPECT_LT(until_refused([&] { objects.push_back(Buffer::vram(gpu(), kPage)); }), 100'000);
+    for (uint32_t place = 0; place < kPlaces; ++place)
+      queue.fence(sparse.address(place * kStride), place);
+    ASSERT_TRUE(queue.finish());
+    for (uint32_t place = 0; place < kPlaces; ++place)
+      ASSERT_EQ(sparse[place * kStride / 4], place);
+  });
+  EXPECT_EQ(oom_kills(), kills);
+}
+
+}  // namespace
+}  // namespace kfdkit::test
