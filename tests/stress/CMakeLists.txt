@@ -1,16 +1,25 @@
 # SPDX-License-Identifier: MIT
 kfdkit_gtest(stress LIBRARIES kfdtest_fixture
   SOURCES client.cpp greed.cpp machine.cpp confinement_test.cpp failure_test.cpp load_test.cpp
-    pressure_test.cpp)
+    neighbour_test.cpp pressure_test.cpp)
 set_target_properties(stress PROPERTIES SKIP_BUILD_RPATH ON
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 
 set(guest --memory 1024 --gpu mi210:cus=8 --gpu mi210:cus=8 --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:stress>)
-kfdkit_guest_test(stress KERNELS 6.12 OPTIONS ${guest} COMMAND ${command})
-kfdkit_guest_test(stress FULL KERNELS 6.1 OPTIONS ${guest} COMMAND ${command})
+set(most OPTIONS ${guest} COMMAND ${command} --gtest_filter=-HostileNeighbour.*)
+kfdkit_guest_test(stress KERNELS 6.12 ${most})
+kfdkit_guest_test(stress FULL KERNELS 6.1 ${most})
 kfdkit_guest_test(stress/kills LABEL stress KERNELS 6.12 TIMEOUT 3600
   OPTIONS ${guest} --env KFD_KILLS=1000 COMMAND ${command} --gtest_filter=Load.ClientsAreKilled*)
 kfdkit_guest_test(stress/soak LABEL stress KERNELS 6.12 TIMEOUT 1800
   OPTIONS ${guest} --env KFD_SOAK_SECONDS=900 COMMAND ${command} --gtest_filter=Load.Soak)
+
+# The first GPU has more VRAM than the guest has RAM, and the second has little.
+set(neighbours TIMEOUT 1200
+  OPTIONS --gpu mi210 --gpu mi210:vram_mib=128:cus=8 --env KFDCTL=${KFDKIT_KFDCTL}
+          --env HIP_PROGRAM=${PROJECT_BINARY_DIR}/tests/workloads/on_request
+  COMMAND ${command} --gtest_filter=HostileNeighbour.*)
+kfdkit_guest_test(hostile-neighbour ${neighbours})
+kfdkit_guest_test(hostile-neighbour FULL KERNELS 6.1 6.12 ${neighbours})

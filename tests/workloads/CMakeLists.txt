@@ -32,7 +32,7 @@ function(build_workloads folder)
 endfunction()
 
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
-build_workloads(${folder} NAMES ${all} FLAGS --offload-arch=gfx90a)
+build_workloads(${folder} NAMES ${all} on_request FLAGS --offload-arch=gfx90a)
 add_custom_target(workloads ALL DEPENDS ${programs})
 
 # Takes the arguments of kfdkit_guest_test(), with CASES in the place of COMMAND.
