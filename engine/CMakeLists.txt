@@ -26,7 +26,8 @@ add_library(engine STATIC
 target_link_libraries(engine PUBLIC engine_memory)
 
 add_library(engine_process STATIC
-  process/sandbox.cpp process/supervisor.cpp process/worker_process.cpp process/workers.cpp)
+  process/placement.cpp process/sandbox.cpp process/supervisor.cpp process/worker_process.cpp
+  process/workers.cpp)
 target_link_libraries(engine_process PUBLIC engine engine_isa PRIVATE PkgConfig::SANDBOX)
 
 # Headers are most of the time that compiling and linting take.

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "engine/driver/device.h"
 #include "engine/process/log.h"
 #include "engine/process/supervisor.h"
 
@@ -15,6 +16,9 @@ int main(int argc, char** argv) try {
   app.add_option("--threads", options.max_threads,
                  "Most threads for one queue (default: one for each CPU)")
       ->check(CLI::Range(1, CPU_SETSIZE));
+  app.add_option("--boost", options.boost,
+                 "Give each worker a nice value this far below its client's")
+      ->check(CLI::Range(0, 39));
   app.add_option("--ready-fd", options.ready_fd,
                  "Write a newline to this descriptor and close it, once attached to the module")
       ->check(CLI::Range(STDERR_FILENO + 1, INT_MAX));
@@ -22,8 +26,14 @@ int main(int argc, char** argv) try {
                "Also write what a client is told of its errors to the engine's standard error");
   app.add_flag("--exit-on-crash", options.exit_on_crash,
                "Exit with status 1 if a worker dies of any signal but SIGKILL");
+  const CLI::Option* check =
+      app.add_flag("--check")->description("Only check that the loaded module fits this engine");
   CLI11_PARSE(app, argc, argv);
 
+  if (*check) {
+    kfdkit::engine::check_module_version();
+    return EXIT_SUCCESS;
+  }
   kfdkit::engine::supervise(options);
 } catch (const std::exception& error) {
   kfdkit::engine::log("{}", error.what());

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 
 #include <array>
+#include <filesystem>
+#include <fstream>
 
 namespace kfdkit::engine {
 namespace {
@@ -130,20 +132,53 @@ std::string explain_open_failure(int error) {
   }
 }
 
-Device::Device() : fd_(open(VGPU_ENGINE_DEVICE, O_RDWR | O_CLOEXEC)) {
+void check_module_version() {
+  if (!std::filesystem::exists(VGPU_SYSFS_ATTACHED))
+    throw std::runtime_error(explain_open_failure(ENOENT));
+  unsigned version = 0;
+  std::ifstream(VGPU_SYSFS_VERSION) >> version;
+  if (version != VGPU_INTERFACE_VERSION)
+    throw std::runtime_error(
+        fmt::format("the loaded module has interface version {}, and this engine {}: install both "
+                    "from one release, and run `systemctl restart kfdkit`",
+                    version, VGPU_INTERFACE_VERSION));
+}
+
+Device::Device() {
+  check_module_version();
+  fd_ = UniqueFd(open(VGPU_ENGINE_DEVICE, O_RDWR | O_CLOEXEC));
   if (!fd_)
     throw std::runtime_error(explain_open_failure(errno));
 }
 
 UniqueFd Device::accept() {
-  return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a client"));
+  return UniqueFd(
+      call(fd_, VGPU_IOC_ACCEPT, uint64_t{VGPU_INTERFACE_VERSION}, "cannot accept a client"));
 }
 
-Context::Context(UniqueFd fd)
-    : fd_(std::move(fd)), client_(call(fd_, VGPU_CONTEXT_IOC_ATTACH, 0UL, "cannot attach")) {}
+Context::Context(UniqueFd fd) : fd_(std::move(fd)) {
+  call(fd_, VGPU_CONTEXT_IOC_ATTACH, 0UL, "cannot attach");
+  call(fd_, VGPU_CONTEXT_IOC_CLIENT, &client_, "cannot read the client's settings");
+}
+
+std::optional<vgpu_cgroup> Context::missing_cgroup(uint32_t index) const {
+  vgpu_cgroup cgroup = {};
+  cgroup.index = index;
+  if (ioctl(fd_.get(), VGPU_CONTEXT_IOC_CGROUP, &cgroup) == 0)
+    return cgroup;
+  if (errno != ENOENT)
+    throw_errno("cannot find the client's cgroup");
+  return std::nullopt;
+}
 
 UniqueFd Context::accept() {
-  return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a queue"));
+  try {
+    return UniqueFd(call(fd_, VGPU_IOC_ACCEPT, 0UL, "cannot accept a queue"));
+  } catch (const std::system_error& error) {
+    if (error.code() == std::errc::cross_device_link)
+      throw std::runtime_error("the client's cgroup was replaced by another of the same name");
+    throw;
+  }
 }
 
 Context::Delivery Context::tell(std::string_view line) const noexcept {

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "common/unique_fd.h"
 #include "engine/driver/link.h"
 
 namespace kfdkit::engine {
+
+// Throws unless the module is loaded, and has the version of the interface that this engine has.
+void check_module_version();
 
 // The driver's engine device.
 class Device {
@@ -21,7 +25,8 @@ class Device {
   UniqueFd fd_;
 };
 
-// One client on one GPU. The constructor and accept() throw QueueGone once the client has exited.
+// One client on one GPU. The constructor and accept() throw QueueGone once no more queues
+// can come.
 class Context {
  public:
   enum class Delivery { kWritten, kFailed, kClientGone };
@@ -29,8 +34,9 @@ class Context {
   // Takes over a descriptor from Device::accept(), and binds it to this process.
   explicit Context(UniqueFd fd);
 
-  // 0 if the engine is in a pid namespace of its own.
-  pid_t client() const { return client_; }
+  const vgpu_client_info& client() const { return client_; }
+  // The first of the client's cgroups, from `index` on, that this process is not in.
+  std::optional<vgpu_cgroup> missing_cgroup(uint32_t index) const;
   // Waits until the client creates a queue.
   UniqueFd accept();
   // Writes a line to the client's standard error, and waits if that is full. Thread-safe.
@@ -38,7 +44,7 @@ class Context {
 
  private:
   UniqueFd fd_;
-  pid_t client_;
+  vgpu_client_info client_ = {};
 };
 
 // Takes over a descriptor from Context::accept().

@@ -12,6 +12,8 @@
 namespace kfdkit {
 namespace {
 
+static_assert(AddressSpace::kWindowSize + AddressSpace::kContiguous <= VGPU_WINDOW_LIMIT);
+
 // One call of guarded() on this thread.
 struct Guard {
   Guard() : outer(std::exchange(innermost, this)) {}
@@ -119,6 +121,13 @@ std::byte* AddressSpace::map_window(uint64_t address) {
   std::byte* window = windows_.back().mapping.data();
   slot(index).store(window, std::memory_order_release);  // Pairs with the load in host().
   return window;
+}
+
+void AddressSpace::unmap_windows() {
+  const std::lock_guard lock(mutex_);
+  for (const Window& window : windows_)
+    slot(window.base >> kWindowBits).store(nullptr, std::memory_order_relaxed);
+  windows_.clear();
 }
 
 void AddressSpace::run_guarded(void (*body)(void*), void* context) {

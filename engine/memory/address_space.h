@@ -41,7 +41,7 @@ class AddressSpace {
   // Each window runs on into the next by this much, so an access up to this size is never split.
   static constexpr size_t kContiguous = size_t{4} << 20;
 
-  // Maps `size` bytes of GPU memory from address `base`. Called once for each window, on first use.
+  // Maps `size` bytes of GPU memory from address `base`. Called when a window is first used.
   using WindowMapper = std::function<Mapping(uint64_t base, size_t size)>;
 
   // Without a source of `code`, all that can be read is executable.
@@ -70,6 +70,10 @@ class AddressSpace {
   void guarded(Body body) {
     run_guarded([](void* context) { (*static_cast<Body*>(context))(); }, &body);
   }
+
+  // Frees the windows' page tables. No other thread may be using this object, and no pointer from
+  // host() stays good.
+  void unmap_windows();
 
   // Accesses of any size that guard themselves.
   void read(uint64_t address, void* data, size_t size);

@@ -21,7 +21,7 @@ struct Failure {
 
 void Copier::copy(uint64_t target, uint64_t source, size_t size) {
   const bool overlaps = target - source < size || source - target < size;
-  if (!may_use_helper_ || size < kLeastShared || overlaps)
+  if (!may_use_helper_ || size < kLeastShared || overlaps || crew_.hire(1) == 0)
     return move_bytes(queue_.memory(), target, source, size);
 
   std::atomic<size_t> next = 0;
@@ -38,7 +38,10 @@ void Copier::copy(uint64_t target, uint64_t source, size_t size) {
   };
 
   Failure own, helpers;
-  crew_.start(1, [&](size_t) { take_chunks(helpers); });
+  crew_.start(1, [&](size_t) {
+    queue_.apply_priority();
+    take_chunks(helpers);
+  });
   take_chunks(own);
   crew_.join();
   if (const Failure& first = own.offset < helpers.offset ? own : helpers; first.error)

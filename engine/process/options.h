@@ -10,6 +10,7 @@ namespace kfdkit::engine {
 // The command line of kfd-engined. main.cpp describes each member.
 struct Options {
   size_t max_threads = CPU_SETSIZE;
+  int boost = 0;
   int ready_fd = -1;
   bool log_clients = false;
   bool exit_on_crash = false;

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "engine/process/sandbox.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <kfdkit/vgpu_engine.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/capability.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include <fstream>
 #include <memory>
 #include <vector>
 
 #include "common/system_error.h"
-#include "common/unique_fd.h"
-#include "engine/queue/queue.h"
 
 namespace kfdkit::engine {
 namespace {
@@ -34,17 +32,6 @@ void raise_limit(int resource, rlim_t wanted) {
   if (const rlimit higher = {wanted, wanted};
       wanted <= limit.rlim_max || setrlimit(resource, &higher) < 0)
     checked(setrlimit(resource, &limit), "setrlimit");
-}
-
-std::string cgroup_of(const std::string& process) {
-  constexpr std::string_view kVersion2 = "0::";
-
-  std::ifstream file(fmt::format("/proc/{}/cgroup", process));
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(kVersion2))
-      return line.substr(kVersion2.size());
-  }
-  return "";
 }
 
 class SystemCallFilter {
@@ -78,24 +65,15 @@ scmp_arg_cmp equals(unsigned argument, uint64_t value) { return {argument, SCMP_
 }  // namespace
 
 void limit_supervisor() {
-  constexpr int kNiceLimitOfZero = 20;
+  constexpr rlim_t kAnyNiceValue = 40;   // Each worker lowers this to what its client may have.
   constexpr rlim_t kDescriptors = 2048;  // One for each queue of a client.
 
   raise_limit(RLIMIT_NOFILE, kDescriptors);
-  raise_limit(RLIMIT_NICE, kNiceLimitOfZero - getpriority(PRIO_PROCESS, 0) + Queue::kLargestBoost);
+  raise_limit(RLIMIT_NICE, kAnyNiceValue);
   // Each queue has a stack and a table of windows, both large and nearly untouched.
   checked(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), "prctl");
   checked(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
   keep_capabilities("cap_dac_override=ep");  // A user owns the files of a delegated cgroup.
-}
-
-void join_cgroup_of(pid_t client) {
-  const std::string wanted = cgroup_of(std::to_string(client));
-  if (wanted.empty() || wanted == cgroup_of("self"))
-    return;
-  const std::string members = fmt::format("/sys/fs/cgroup{}/cgroup.procs", wanted);
-  const UniqueFd file(checked(open(members.c_str(), O_WRONLY | O_CLOEXEC), members));
-  checked(write(file.get(), "0", 1), members);
 }
 
 void confine_worker() {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "engine/process/supervisor.h"
 
-#include <sys/prctl.h>
-
 #include <csignal>
 #include <thread>
 
@@ -16,21 +14,23 @@
 namespace kfdkit::engine {
 namespace {
 
-// Returns the context in the worker, and nothing in the supervisor.
-UniqueFd fork_worker(Device& device, Workers& workers) {
-  constexpr std::chrono::milliseconds kShortageDelay{100};
+// A shortage of tasks, files or memory ends when some process does. Until then clients wait, since
+// the one that is next need not be the one that caused it.
+template <class Step>
+auto outlast_shortage(Step step) {
+  constexpr std::chrono::milliseconds kDelay{50};
 
-  try {
-    UniqueFd context = device.accept();
-    return workers.fork() == 0 ? std::move(context) : UniqueFd();
-  } catch (const std::system_error& error) {
-    // A shortage ends when some client does, and is no reason to drop all the others.
-    const int code = error.code().value();
-    if (code != EAGAIN && code != EMFILE && code != ENFILE && code != ENOMEM)
-      throw;
-    log("no room for another client: {}", error.what());
-    std::this_thread::sleep_for(kShortageDelay);
-    return {};
+  for (bool logged = false;; logged = true) {
+    try {
+      return step();
+    } catch (const std::system_error& error) {
+      const int code = error.code().value();
+      if (code != EAGAIN && code != EMFILE && code != ENFILE && code != ENOMEM)
+        throw;
+      if (!logged)
+        log("new clients have to wait: {}", error.what());
+      std::this_thread::sleep_for(kDelay);
+    }
   }
 }
 
@@ -47,7 +47,8 @@ UniqueFd accept_contexts(const Options& options) {
   announce_readiness(UniqueFd(options.ready_fd));
   isa::prepare_cores();
   for (;;) {
-    if (UniqueFd context = fork_worker(device, workers))
+    UniqueFd context = outlast_shortage([&] { return device.accept(); });
+    if (outlast_shortage([&] { return workers.fork(); }) == 0)
       return context;
   }
 }
@@ -55,7 +56,6 @@ UniqueFd accept_contexts(const Options& options) {
 }  // namespace
 
 void supervise(const Options& options) {
-  const pid_t supervisor = getpid();
   // A log or a client's standard error that cannot be written must not end the engine.
   for (const int signal : {SIGPIPE, SIGXFSZ})
     std::signal(signal, SIG_IGN);
@@ -64,10 +64,7 @@ void supervise(const Options& options) {
   // A worker is in its client's cgroup, and must outlast a request that the client shut down.
   for (const int signal : {SIGTERM, SIGHUP, SIGINT})
     std::signal(signal, SIG_IGN);
-  checked(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
-  if (getppid() == supervisor)
-    serve_context(std::move(context), options);
-  _exit(EXIT_SUCCESS);
+  serve_context(std::move(context), options);
 }
 
 }  // namespace kfdkit::engine

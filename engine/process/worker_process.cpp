@@ -7,6 +7,7 @@
 
 #include "engine/driver/device.h"
 #include "engine/process/log.h"
+#include "engine/process/placement.h"
 #include "engine/process/sandbox.h"
 #include "engine/serve.h"
 
@@ -28,10 +29,11 @@ void tell_client(const Context& context, const Options& options, std::string_vie
     log("{}", line);
 }
 
-void run_queue(UniqueFd queue, const Shaders& shaders, const Log& tell) {
+// Takes over the descriptor.
+void run_queue(int queue, const Shaders& shaders, const Log& tell) {
   std::unique_ptr<Link> link;  // Closing it resets the GPU, so it outlives the message.
   try {
-    link = make_link(std::move(queue));
+    link = make_link(UniqueFd(queue));
     serve(*link, shaders, tell);
   } catch (const QueueGone&) {
     // Expected: it was destroyed before it was set up.
@@ -41,16 +43,22 @@ void run_queue(UniqueFd queue, const Shaders& shaders, const Log& tell) {
 }
 
 [[noreturn]] void accept_queues(Context& context, const Options& options, const Log& tell) {
-  try {
-    join_cgroup_of(context.client());
-  } catch (const std::exception& error) {
-    log("pid {}: its GPU's work counts for the engine's cgroup: {}", context.client(),
-        error.what());
-  }
+  take_place_of_client(context, options.boost);
   const Shaders shaders = {isa::make_core, std::min(options.max_threads, usable_cpus())};
   confine_worker();
-  for (;;)
-    std::thread(run_queue, context.accept(), shaders, tell).detach();
+  for (;;) {
+    UniqueFd queue = context.accept();
+    try {
+      std::thread(run_queue, queue.get(), shaders, tell).detach();
+      queue.release();
+    } catch (const std::exception& error) {
+      // Closing the queue resets the GPU, and the runtime then aborts. So say why first.
+      tell(
+          fmt::format("pid {}: its GPU is reset, because a queue gets no thread: {}; see pids.max "
+                      "and memory.max of its cgroup",
+                      context.client().pid, reason_of(error)));
+    }
+  }
 }
 
 }  // namespace
@@ -69,8 +77,8 @@ void serve_context(UniqueFd fd, const Options& options) {
   } catch (const QueueGone&) {
     _exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
-    tell(fmt::format("worker {} gives up, so its client's GPU is reset: {}", getpid(),
-                     reason_of(error)));
+    tell(fmt::format("pid {}: its GPU is reset, because its worker gives up: {}",
+                     context ? context->client().pid : 0, reason_of(error)));
     _exit(EXIT_FAILURE);
   }
 }

@@ -44,7 +44,6 @@ void Workers::handle_signals() {
       pids_.clear();
       reap(0);
     }
-    // There is nothing to save, and the driver tells the clients when their queues lose the engine.
     _exit(EXIT_SUCCESS);
   }
 }

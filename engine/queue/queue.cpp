@@ -33,10 +33,14 @@ bool Queue::needs_checkpoint() const {
 
 void Queue::apply_priority() const {
   constexpr int kNormalPriority = 7;
+  constexpr int kLargestBoost = 4;
 
-  const int boost = std::min(static_cast<int>(info_.priority) - kNormalPriority, kLargestBoost);
-  // A priority is a hint. If RLIMIT_NICE forbids raising it, the queue runs as before.
-  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) - boost);
+  // The worker's main thread has the client's nice value, and its RLIMIT_NICE stops a larger boost
+  // than the client could give itself.
+  const int client = getpriority(PRIO_PROCESS, getpid());
+  int boost = std::min(static_cast<int>(info_.priority) - kNormalPriority, kLargestBoost);
+  while (setpriority(PRIO_PROCESS, 0, client - boost) < 0 && boost > 0)
+    --boost;
 }
 
 uint64_t Queue::timestamp() const { return gpu_clock.exact() / VGPU_CLOCK_PERIOD_NS; }
@@ -55,6 +59,8 @@ void Queue::checkpoint(const std::function<Residents()>& residents) {
     if (status.generation != info_.generation) {
       info_ = link_.info();
       apply_priority();
+      if ((info_.flags & VGPU_QUEUE_INFO_STALE_WINDOWS) != 0)
+        memory_.unmap_windows();
     } else if ((info_.flags & VGPU_QUEUE_INFO_SAVE_WAVES) != 0 &&
                saved_generation_ != info_.generation) {
       saved_generation_ = info_.generation;

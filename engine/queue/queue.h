@@ -14,9 +14,6 @@ namespace kfdkit::engine {
 
 class Queue final : public isa::Chip {
  public:
-  // Any client may ask for the highest priority, so keep what that takes from others small.
-  static constexpr int kLargestBoost = 4;
-
   explicit Queue(Link& link);
 
   // For any thread. info() changes only in checkpoint(), which is never called while helpers run.

@@ -2,6 +2,7 @@
 #include "engine/schedule/crew.h"
 
 #include <cassert>
+#include <system_error>
 
 namespace kfdkit::engine {
 
@@ -11,9 +12,22 @@ Crew::~Crew() {
   started_.notify_all();
 }
 
-void Crew::start(size_t helpers, Job job) {
+void Crew::grow_to(size_t helpers) {
   while (threads_.size() < helpers)
     threads_.emplace_back(&Crew::serve, this, threads_.size(), job_number_);
+}
+
+size_t Crew::hire(size_t wanted) {
+  try {
+    grow_to(wanted);
+    return wanted;
+  } catch (const std::system_error&) {
+    return threads_.size();
+  }
+}
+
+void Crew::start(size_t helpers, Job job) {
+  grow_to(helpers);
 
   const std::lock_guard lock(mutex_);
   assert(busy_ == 0);

@@ -19,11 +19,15 @@ class Crew {
   Crew(const Crew&) = delete;
   ~Crew();
 
+  // Returns how many of the `wanted` helpers there are. The client's cgroup may allow fewer
+  // threads.
+  size_t hire(size_t wanted);
   // Runs `job` once on each of the first `helpers` threads. The previous job must have been joined.
   void start(size_t helpers, Job job);
   void join();
 
  private:
+  void grow_to(size_t helpers);
   void serve(size_t helper, uint64_t last_job);
 
   // Guards all below but threads_. A leaf: no other lock is taken, and no job runs, under it.

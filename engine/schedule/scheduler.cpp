@@ -105,7 +105,7 @@ void Scheduler::run_shift(Launch& launch) {
 
 void Scheduler::call_helpers(Launch& launch) {
   const size_t threads = std::clamp<size_t>(queue_.info().enabled_cus, 1, shaders_.max_threads);
-  helpers_ = std::max(helpers_, std::min(threads - 1, launch.unclaimed()));
+  helpers_ = std::max(helpers_, crew_.hire(std::min(threads - 1, launch.unclaimed())));
   while (workers_.size() <= helpers_)
     workers_.emplace_back(*core_);
 

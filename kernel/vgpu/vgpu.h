@@ -6,29 +6,67 @@
 #ifndef VGPU_H
 #define VGPU_H
 
+#include <linux/cgroup.h>
+
 #include <kfdkit/vgpu_engine.h>
 
 #include "amdkfd/kfd_queue.h"
 
 #define VGPU_DRIVER_NAME	"kfdkit"
 
+/* The cgroups of a process, each with a reference. See vgpu_cgroups.c. */
+struct vgpu_cgroups {
+#ifdef CONFIG_CGROUPS
+	struct cgroup *entry[CGROUP_SUBSYS_COUNT + 1];
+#endif
+};
+
 /**
- * struct vgpu_context - One process on one GPU, as the engine gets it.
- * @ref: Held by the VM, and by the context's file.
- * @tgid: The client, with a reference.
+ * struct vgpu_client - A process, as it was when it made a queue.
+ * @hash: In the table of clients, once it is admitted.
+ * @user: Whom its worker counts for.
+ * @tgid: The process, with a reference.
  * @mm: Its address space, with mmgrab().
- * @wake: Where its worker waits for a queue.
- * @offer: In the list of contexts that need a worker. Under vgpu_engine_lock, as are:
+ * @nice: Its nice value.
+ * @lowest_nice: The lowest one that it may give itself.
+ * @cpus: Its CPU affinity.
+ * @cgroups: Its cgroups.
+ */
+struct vgpu_client {
+	struct hlist_node hash;
+	kuid_t user;
+	struct pid *tgid;
+	struct mm_struct *mm;
+	int nice;
+	int lowest_nice;
+	struct cpumask cpus;
+	struct vgpu_cgroups cgroups;
+};
+
+/**
+ * struct vgpu_context - One client on one GPU, as the engine gets it.
+ * @ref: One for all @holders together, and one for the context's file.
+ * @client: The client. It does not change.
+ * @worker_mm: The process that has attached to the file, with mmgrab(), or NULL.
+ * @served: That process has accepted a queue.
+ * @wake: Where it waits for a queue.
+ * @holders: Its queues, and its VM while it is the latest context of that. Under
+ *	vgpu_engine_lock, as are:
+ * @siblings: A ring of the VM's contexts that have not ended.
+ * @offer: In the list of contexts that need a worker.
  * @pending: The queues that no worker has accepted. It holds no references,
  *	because a queue is withdrawn before its process lets go of it.
  * @accepted: It has a file.
- * @ended: The client has exited.
+ * @ended: No queue will come, because the client has exited or no holder is left.
  */
 struct vgpu_context {
 	struct kref ref;
-	struct pid *tgid;
-	struct mm_struct *mm;
+	struct vgpu_client client;
+	struct mm_struct *worker_mm;
+	bool served;
 	wait_queue_head_t wake;
+	unsigned int holders;
+	struct list_head siblings;
 	struct list_head offer;
 	struct list_head pending;
 	bool accepted;
@@ -38,6 +76,7 @@ struct vgpu_context {
 /**
  * struct vgpu_queue - A queue, as the engine gets it.
  * @base: The core's queue.
+ * @context: Its context, of which it is a holder.
  * @pending: In its context's list, until a worker accepts it.
  * @engine_mm: The worker that accepted it, with mmgrab(), or NULL.
  * @wake: Where the worker waits for the doorbell or for @status, and a client for @saved.
@@ -49,6 +88,7 @@ struct vgpu_context {
  */
 struct vgpu_queue {
 	struct kfd_queue base;
+	struct vgpu_context *context;
 	struct list_head pending;
 	struct mm_struct *engine_mm;
 	wait_queue_head_t wake;
@@ -80,15 +120,55 @@ extern const struct drm_driver vgpu_drm_driver;
 int vgpu_engine_init(void);
 void vgpu_engine_exit(void);
 
+/* vgpu_cgroups.c */
+#ifdef CONFIG_CGROUPS
+void vgpu_cgroups_record(struct vgpu_cgroups *cgroups);
+void vgpu_cgroups_put(struct vgpu_cgroups *cgroups);
+bool vgpu_cgroups_contain_current(const struct vgpu_cgroups *cgroups);
+int vgpu_cgroups_name_missing(const struct vgpu_cgroups *cgroups, struct vgpu_cgroup __user *user);
+#else
+static inline void vgpu_cgroups_record(struct vgpu_cgroups *cgroups)
+{
+}
+
+static inline void vgpu_cgroups_put(struct vgpu_cgroups *cgroups)
+{
+}
+
+static inline bool vgpu_cgroups_contain_current(const struct vgpu_cgroups *cgroups)
+{
+	return true;
+}
+
+static inline int vgpu_cgroups_name_missing(const struct vgpu_cgroups *cgroups,
+					    struct vgpu_cgroup __user *user)
+{
+	return -ENOENT;
+}
+#endif
+
+/* vgpu_client.c */
+void vgpu_client_record(struct vgpu_client *client);
+bool vgpu_clients_equal(const struct vgpu_client *a, const struct vgpu_client *b);
+int vgpu_client_admit(struct vgpu_client *client);
+void vgpu_client_release(struct vgpu_client *client);
+
 /* vgpu_context.c */
-int vgpu_context_create(struct kfd_vm *vm);
-void vgpu_context_end(struct kfd_vm *vm);
+struct vgpu_context *vgpu_context_hold(struct kfd_vm *vm);
+void vgpu_context_drop(struct vgpu_context *context);
+void vgpu_context_end_all(struct kfd_vm *vm);
 void vgpu_context_offer(struct vgpu_queue *queue);
 void vgpu_context_withdraw(struct vgpu_queue *queue);
-int vgpu_context_accept(void);
+struct vgpu_queue *vgpu_context_take(struct vgpu_context *context);
+struct vgpu_queue *vgpu_context_wait(struct vgpu_context *context);
+struct vgpu_context *vgpu_context_accept(void);
+void vgpu_context_return(struct vgpu_context *context);
+
+/* vgpu_worker.c */
+int vgpu_worker_open(void);
 
 /* vgpu_stderr.c */
-int vgpu_stderr_print(const struct vgpu_context *context, const char *text, bool may_wait);
+int vgpu_stderr_print(const struct vgpu_client *client, const char *text, bool may_wait);
 
 /* vgpu_crashes.c */
 void vgpu_crashes_add(struct pid *client);
@@ -107,6 +187,7 @@ int vgpu_queue_open(struct vgpu_queue *queue);
 int vgpu_windows_init(void);
 void vgpu_windows_exit(void);
 int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma);
+bool vgpu_windows_are_stale(struct vgpu_queue *queue);
 void vgpu_windows_revoke(struct vgpu_queue *queue);
 void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last);
 

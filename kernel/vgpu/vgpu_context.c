@@ -3,31 +3,16 @@
  * How a queue reaches the engine. It waits in its context, and a context with
  * waiting queues and no worker waits for the engine. Both wait as long as it
  * takes, so clients and engines start in any order.
+ *
+ * A worker is confined, and cannot follow a client that moves to another cgroup or
+ * changes its scheduling. So the client's next queue starts a new context, which
+ * becomes the VM's gpu_data. The earlier one ends with its last queue.
  */
-#include <linux/anon_inodes.h>
-#include <linux/module.h>
-#include <linux/oom.h>
-#include <linux/pid_namespace.h>
-#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu.h"
-
-/* The bits of a wait status that hold the fatal signal. */
-#define VGPU_EXIT_SIGNAL_MASK	0x7f
-
-/**
- * struct vgpu_worker - A context's file.
- * @context: The context, with a reference.
- * @mm: The process that has attached, with mmgrab(), or NULL.
- * @served: It has accepted a queue.
- */
-struct vgpu_worker {
-	struct vgpu_context *context;
-	struct mm_struct *mm;
-	bool served;
-};
 
 /* Guards the list, and most of each context. Nests inside vm_lock. */
 static DEFINE_SPINLOCK(vgpu_engine_lock);
@@ -38,38 +23,12 @@ static void vgpu_context_free(struct kref *ref)
 {
 	struct vgpu_context *context = container_of(ref, struct vgpu_context, ref);
 
-	put_pid(context->tgid);
-	mmdrop(context->mm);
+	vgpu_client_release(&context->client);
 	kfree(context);
 }
 
-/* Does nothing if the VM has one. */
-int vgpu_context_create(struct kfd_vm *vm)
-{
-	struct vgpu_context *context;
-
-	lockdep_assert_held(&vm->process->lock);
-
-	if (vm->gpu_data)
-		return 0;
-	context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
-	if (!context)
-		return -ENOMEM;
-
-	kref_init(&context->ref);
-	context->tgid = get_pid(task_tgid(current));
-	context->mm = vm->process->mm;
-	mmgrab(context->mm);
-	init_waitqueue_head(&context->wake);
-	INIT_LIST_HEAD(&context->offer);
-	INIT_LIST_HEAD(&context->pending);
-	vm->gpu_data = context;
-	return 0;
-}
-
-/* Follows a change of the context, and drops the lock. */
+/* Follows a change of the context. */
 static void vgpu_context_changed(struct vgpu_context *context)
-	__releases(&vgpu_engine_lock)
 {
 	lockdep_assert_held(&vgpu_engine_lock);
 
@@ -81,223 +40,177 @@ static void vgpu_context_changed(struct vgpu_context *context)
 	}
 	if (context->ended || !list_empty(&context->pending))
 		wake_up_interruptible(&context->wake);
-	spin_unlock(&vgpu_engine_lock);
 }
 
-void vgpu_context_end(struct kfd_vm *vm)
+static void vgpu_context_mark_ended(struct vgpu_context *context)
 {
-	struct vgpu_context *context = vm->gpu_data;
-
-	if (!context)
-		return;
-
-	spin_lock(&vgpu_engine_lock);
 	WRITE_ONCE(context->ended, true);
+	list_del_init(&context->siblings);
 	vgpu_context_changed(context);
+}
+
+/* Drops one of the context's holders. */
+void vgpu_context_drop(struct vgpu_context *context)
+{
+	scoped_guard(spinlock, &vgpu_engine_lock) {
+		if (--context->holders)
+			return;
+		vgpu_context_mark_ended(context);
+	}
 	kref_put(&context->ref, vgpu_context_free);
 }
 
-/* A queue that is in its VM's list keeps the process from ending the context. */
+/* Returns a context that describes the caller, with one holder, or NULL. */
+static struct vgpu_context *vgpu_context_alloc(void)
+{
+	struct vgpu_context *context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
+
+	if (!context)
+		return NULL;
+
+	kref_init(&context->ref);
+	vgpu_client_record(&context->client);
+	init_waitqueue_head(&context->wake);
+	context->holders = 1;
+	INIT_LIST_HEAD(&context->siblings);
+	INIT_LIST_HEAD(&context->offer);
+	INIT_LIST_HEAD(&context->pending);
+	return context;
+}
+
+/* Makes the VM's latest context one that describes the caller as it is now. */
+static int vgpu_context_refresh(struct kfd_vm *vm)
+{
+	struct vgpu_context *latest = vm->gpu_data, *fresh = vgpu_context_alloc();
+	int err;
+
+	if (!fresh)
+		return -ENOMEM;
+	if (latest && vgpu_clients_equal(&latest->client, &fresh->client)) {
+		vgpu_context_drop(fresh);
+		return 0;
+	}
+
+	err = vgpu_client_admit(&fresh->client);
+	if (err) {
+		vgpu_context_drop(fresh);
+		return err;
+	}
+
+	vm->gpu_data = fresh;
+	if (latest) {
+		scoped_guard(spinlock, &vgpu_engine_lock)
+			list_add(&fresh->siblings, &latest->siblings);
+		vgpu_context_drop(latest);
+	}
+	return 0;
+}
+
+/* Returns the context for a queue that the caller makes, with a holder for that queue, or NULL. */
+struct vgpu_context *vgpu_context_hold(struct kfd_vm *vm)
+{
+	struct vgpu_context *context;
+
+	lockdep_assert_held(&vm->process->lock);
+
+	if (vgpu_context_refresh(vm))
+		return NULL;
+
+	context = vm->gpu_data;
+	guard(spinlock)(&vgpu_engine_lock);
+	context->holders++;
+	return context;
+}
+
+/* The client has exited, so its workers end at once, even those that still hold a queue. */
+void vgpu_context_end_all(struct kfd_vm *vm)
+{
+	struct vgpu_context *latest = vm->gpu_data, *context, *next;
+
+	if (!latest)
+		return;
+
+	scoped_guard(spinlock, &vgpu_engine_lock) {
+		list_for_each_entry_safe(context, next, &latest->siblings, siblings)
+			vgpu_context_mark_ended(context);
+		vgpu_context_mark_ended(latest);
+	}
+	vgpu_context_drop(latest);
+}
+
 void vgpu_context_offer(struct vgpu_queue *queue)
 {
-	struct vgpu_context *context = queue->base.vm->gpu_data;
+	guard(spinlock)(&vgpu_engine_lock);
 
-	spin_lock(&vgpu_engine_lock);
-	list_add_tail(&queue->pending, &context->pending);
-	vgpu_context_changed(context);
+	list_add_tail(&queue->pending, &queue->context->pending);
+	vgpu_context_changed(queue->context);
 }
 
 void vgpu_context_withdraw(struct vgpu_queue *queue)
 {
-	spin_lock(&vgpu_engine_lock);
+	guard(spinlock)(&vgpu_engine_lock);
+
 	list_del_init(&queue->pending);
-	vgpu_context_changed(queue->base.vm->gpu_data);
+	vgpu_context_changed(queue->context);
 }
 
 /* Returns a reference to a queue that was waiting, or NULL. */
-static struct vgpu_queue *vgpu_context_take(struct vgpu_context *context)
+struct vgpu_queue *vgpu_context_take(struct vgpu_context *context)
 {
 	struct vgpu_queue *queue;
 
-	spin_lock(&vgpu_engine_lock);
+	guard(spinlock)(&vgpu_engine_lock);
+
 	queue = list_first_entry_or_null(&context->pending, struct vgpu_queue, pending);
 	if (queue) {
 		list_del_init(&queue->pending);
 		kfd_queue_get(&queue->base);
 	}
-	spin_unlock(&vgpu_engine_lock);
 	return queue;
 }
 
-static void vgpu_queue_lose(struct vgpu_queue *queue)
+/* Like vgpu_context_take(), but waits for a queue. Fails with -ENODEV or -EINTR. */
+struct vgpu_queue *vgpu_context_wait(struct vgpu_context *context)
 {
-	kfd_queue_report_lost(&queue->base);
-	kfd_queue_put(&queue->base);
-}
-
-static int vgpu_worker_accept(struct vgpu_worker *worker)
-{
-	struct vgpu_context *context = worker->context;
-	struct vgpu_queue *queue;
-	int fd;
-
-	while (!(queue = vgpu_context_take(context))) {
-		if (READ_ONCE(context->ended))
-			return -ENODEV;
-		if (wait_event_interruptible(context->wake, READ_ONCE(context->ended) ||
-					     !list_empty(&context->pending)))
-			return -EINTR;
-	}
-
-	WRITE_ONCE(worker->served, true);
-	fd = vgpu_queue_open(queue);
-	if (fd < 0)
-		vgpu_queue_lose(queue);
-	return fd;
-}
-
-static int vgpu_worker_attach(struct vgpu_worker *worker)
-{
-	int err = kfd_process_exclude_current();
-
-	if (err)
-		return err;
-	if (cmpxchg(&worker->mm, NULL, current->mm))
-		return -EBUSY;
-
-	mmgrab(current->mm);
-	if (READ_ONCE(worker->context->ended))
-		return -ENODEV;
-	return task_active_pid_ns(current) == &init_pid_ns ? pid_nr(worker->context->tgid) : 0;
-}
-
-static int vgpu_worker_message(struct vgpu_worker *worker, const char __user *user)
-{
-	char *text = strndup_user(user, VGPU_MESSAGE_MAX);
-	int err;
-
-	if (IS_ERR(text))
-		return PTR_ERR(text);
-	err = vgpu_stderr_print(worker->context, text, true);
-	kfree(text);
-	return err;
-}
-
-static long vgpu_worker_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	struct vgpu_worker *worker = file->private_data;
-
-	if (cmd == VGPU_CONTEXT_IOC_ATTACH)
-		return vgpu_worker_attach(worker);
-	if (READ_ONCE(worker->mm) != current->mm)
-		return -EPERM;
-
-	switch (cmd) {
-	case VGPU_IOC_ACCEPT:
-		return vgpu_worker_accept(worker);
-	case VGPU_CONTEXT_IOC_MESSAGE:
-		return vgpu_worker_message(worker, (const char __user *)arg);
-	default:
-		return -ENOTTY;
-	}
-}
-
-/*
- * A dying worker flushes all its files before it releases any. So this explains
- * the death before its queues' release resets the GPU, and the runtime aborts.
- */
-static int vgpu_worker_flush(struct file *file, fl_owner_t owner)
-{
-	struct vgpu_worker *worker = file->private_data;
-	struct vgpu_context *context = worker->context;
-	int signal = current->exit_code & VGPU_EXIT_SIGNAL_MASK;
-	char text[96];
-
-	if (!(current->flags & PF_EXITING) || !signal)
-		return 0;
-
-	if (signal != SIGKILL) {
-		vgpu_crashes_add(context->tgid);
-		snprintf(text, sizeof(text), "pid %d: its worker crashed with signal %d",
-			 pid_nr(context->tgid), signal);
-	} else if (tsk_is_oom_victim(current)) {
-		kfd_warn_out_of_memory(pid_nr(context->tgid));
-		snprintf(text, sizeof(text), "pid %d: its worker was killed: out of memory",
-			 pid_nr(context->tgid));
-	} else {
-		return 0;
-	}
-	/* No signal could end a wait of a task that is exiting. */
-	vgpu_stderr_print(context, text, false);
-	return 0;
-}
-
-static void vgpu_worker_free(struct vgpu_worker *worker)
-{
-	struct vgpu_context *context = worker->context;
 	struct vgpu_queue *queue;
 
-	/* The next worker might fail in the same way, for ever. One loss stops all queues. */
-	queue = worker->served ? NULL : vgpu_context_take(context);
-	if (queue)
-		vgpu_queue_lose(queue);
-
-	spin_lock(&vgpu_engine_lock);
-	context->accepted = false;
-	vgpu_context_changed(context);
-
-	kref_put(&context->ref, vgpu_context_free);
-	if (worker->mm)
-		mmdrop(worker->mm);
-	kfree(worker);
+	if (wait_event_interruptible(context->wake, (queue = vgpu_context_take(context)) ||
+				     READ_ONCE(context->ended)))
+		return ERR_PTR(-EINTR);
+	return queue ?: ERR_PTR(kfd_refuse(-ENODEV, "the context has ended"));
 }
-
-static int vgpu_worker_release(struct inode *inode, struct file *file)
-{
-	vgpu_worker_free(file->private_data);
-	return 0;
-}
-
-static const struct file_operations vgpu_worker_fops = {
-	.owner = THIS_MODULE,
-	.unlocked_ioctl = vgpu_worker_ioctl,
-	.flush = vgpu_worker_flush,
-	.release = vgpu_worker_release,
-};
 
 static struct vgpu_context *vgpu_take_offer(void)
 {
 	struct vgpu_context *context;
 
-	spin_lock(&vgpu_engine_lock);
+	guard(spinlock)(&vgpu_engine_lock);
+
 	context = list_first_entry_or_null(&vgpu_offers, struct vgpu_context, offer);
 	if (context) {
 		list_del_init(&context->offer);
 		context->accepted = true;
 		kref_get(&context->ref);
 	}
-	spin_unlock(&vgpu_engine_lock);
 	return context;
 }
 
-/* Waits for a context that needs a worker, and returns a descriptor for it. */
-int vgpu_context_accept(void)
+/* Waits for a context that needs a worker, and lends it to the caller. Fails with -EINTR. */
+struct vgpu_context *vgpu_context_accept(void)
 {
-	struct vgpu_worker *worker = kzalloc(sizeof(*worker), GFP_KERNEL_ACCOUNT);
-	int fd;
+	struct vgpu_context *context;
 
-	if (!worker)
-		return -ENOMEM;
+	if (wait_event_interruptible(vgpu_offer_wait, (context = vgpu_take_offer())))
+		return ERR_PTR(-EINTR);
+	return context;
+}
 
-	while (!(worker->context = vgpu_take_offer())) {
-		if (wait_event_interruptible(vgpu_offer_wait, !list_empty(&vgpu_offers))) {
-			kfree(worker);
-			return -EINTR;
-		}
+/* Undoes vgpu_context_accept(). If queues wait in the context, it is offered again. */
+void vgpu_context_return(struct vgpu_context *context)
+{
+	scoped_guard(spinlock, &vgpu_engine_lock) {
+		context->accepted = false;
+		vgpu_context_changed(context);
 	}
-
-	fd = anon_inode_getfd("kfd-context", &vgpu_worker_fops, worker, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		vgpu_worker_free(worker);
-	return fd;
+	kref_put(&context->ref, vgpu_context_free);
 }

@@ -42,7 +42,7 @@ static void vgpu_tally_raise(struct pid *tgid)
 	struct vgpu_tally *tally = vgpu_tally_find(tgid);
 
 	if (!tally) {
-		tally = kzalloc(sizeof(*tally), GFP_KERNEL);
+		tally = kzalloc(sizeof(*tally), GFP_KERNEL_ACCOUNT);
 		if (!tally)
 			return;
 		tally->tgid = get_pid(tgid);
@@ -90,6 +90,7 @@ void vgpu_crashes_add(struct pid *client)
 		vgpu_tally_raise(tgid);
 		parent = vgpu_get_parent(tgid);
 		put_pid(tgid);
+		cond_resched();
 	}
 	put_pid(tgid);
 }

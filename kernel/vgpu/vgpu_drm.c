@@ -15,6 +15,7 @@
 #include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_gem.h"
 #include "amdkfd/kfd_quota.h"
+#include "amdkfd/kfd_refuse.h"
 #include "amdkfd/kfd_render.h"
 #include "amdkfd/kfd_share.h"
 #include "amdkfd/kfd_vm.h"
@@ -160,7 +161,7 @@ static int vgpu_info_ioctl(struct drm_device *drm, void *data, struct drm_file *
 	memset(&answer, 0, sizeof(answer));
 	size = min_t(size_t, args->return_size, vgpu_answer(to_kfd_device(drm), args, &answer));
 	if (!size)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "query %#x has no answer, or no room for one", args->query);
 	return copy_to_user(u64_to_user_ptr(args->return_pointer), &answer, size) ? -EFAULT : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu.h"
 
 static atomic_t vgpu_engine_attached;
@@ -13,19 +14,24 @@ static atomic_t vgpu_engine_attached;
 static long vgpu_engine_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	if (file->private_data != current->mm)
-		return -EPERM;
-	return cmd == VGPU_IOC_ACCEPT ? vgpu_context_accept() : -ENOTTY;
+		return kfd_refuse(-EPERM, "another process has opened the device");
+	if (cmd != VGPU_IOC_ACCEPT)
+		return kfd_refuse(-ENOTTY, "the device has no ioctl %#x", cmd);
+	if (arg != VGPU_INTERFACE_VERSION)
+		return kfd_refuse(-EPROTO, "the engine has interface version %lu, not %d", arg,
+				  VGPU_INTERFACE_VERSION);
+	return vgpu_worker_open();
 }
 
 static int vgpu_engine_open(struct inode *inode, struct file *file)
 {
 	/* An engine reaches the GPU memory of every client. */
 	if (!capable(CAP_SYS_ADMIN))
-		return -EPERM;
+		return kfd_refuse(-EPERM, "an engine needs CAP_SYS_ADMIN");
 	if (!current->mm)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "an engine needs an address space");
 	if (atomic_xchg(&vgpu_engine_attached, 1))
-		return -EBUSY;
+		return kfd_refuse(-EBUSY, "another engine has the device open");
 
 	mmgrab(current->mm);
 	file->private_data = current->mm;
@@ -58,8 +64,15 @@ static ssize_t own_crashes_show(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(own_crashes);
 
+static ssize_t interface_version_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", VGPU_INTERFACE_VERSION);
+}
+static DEVICE_ATTR_RO(interface_version);
+
 static struct attribute *vgpu_engine_attrs[] = {
 	&dev_attr_attached.attr,
+	&dev_attr_interface_version.attr,
 	&dev_attr_own_crashes.attr,
 	NULL
 };

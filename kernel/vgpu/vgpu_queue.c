@@ -8,6 +8,7 @@
 
 #include "amdkfd/kfd_ioctls.h"
 #include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_refuse.h"
 #include "compat/compat.h"
 #include "vgpu.h"
 
@@ -18,23 +19,28 @@
 
 struct kfd_queue *vgpu_queue_alloc(struct kfd_vm *vm)
 {
-	struct vgpu_queue *queue;
+	struct vgpu_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 
-	if (vgpu_context_create(vm))
-		return NULL;
-	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	if (!queue)
 		return NULL;
 
 	queue->status = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	if (!queue->status) {
-		kfree(queue);
-		return NULL;
-	}
+	if (!queue->status)
+		goto err_queue;
+	queue->context = vgpu_context_hold(vm);
+	if (!queue->context)
+		goto err_status;
+
 	INIT_LIST_HEAD(&queue->pending);
 	INIT_LIST_HEAD(&queue->windows);
 	init_waitqueue_head(&queue->wake);
 	return &queue->base;
+
+err_status:
+	free_page((unsigned long)queue->status);
+err_queue:
+	kfree(queue);
+	return NULL;
 }
 
 void vgpu_queue_free(struct kfd_queue *base)
@@ -43,6 +49,7 @@ void vgpu_queue_free(struct kfd_queue *base)
 
 	if (queue->engine_mm)
 		mmdrop(queue->engine_mm);
+	vgpu_context_drop(queue->context);
 	free_page((unsigned long)queue->status);
 	kfree(queue);
 }
@@ -104,7 +111,7 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 	if (base->stopped)
 		return 0;
 	if (!vgpu_queue_has_saved(queue, asked))
-		return left ?: -ETIME;
+		return left ?: kfd_refuse(-ETIME, "the engine has not saved the waves in time");
 
 	saved->control_stack = queue->saved.control_stack_used;
 	saved->wave_state = queue->saved.wave_state_used;
@@ -144,6 +151,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 		.flags = (vm->process->runtime_enabled ? VGPU_QUEUE_INFO_EXCEPTIONS : 0) |
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
 			 (base->ring_denied ? VGPU_QUEUE_INFO_RING_DENIED : 0) |
+			 (vgpu_windows_are_stale(queue) ? VGPU_QUEUE_INFO_STALE_WINDOWS : 0) |
 			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
 			 (kfd_device_is_gfx8(vm->dev) ? VGPU_QUEUE_INFO_GFX8 : 0),
 		.generation = queue->status->generation,
@@ -190,7 +198,7 @@ static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
 	if (args.flags)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "unknown flags %#x", args.flags);
 
 	vgpu_queue_set_awake(queue, false);
 	err = vgpu_doorbell_wait(queue, args.doorbell, args.generation);
@@ -238,7 +246,7 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 		return -EFAULT;
 	if (args.pad ||
 	    (args.flags & ~(VGPU_FAULT_WRITE | VGPU_FAULT_EXECUTE | VGPU_FAULT_NO_MEMORY)))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "unknown flags %#x, or padding that is not zero", args.flags);
 
 	cause = vgpu_fault_cause(queue->base.vm, PFN_DOWN(args.address), args.flags);
 	return kfd_queue_report_fault(&queue->base, args.address, cause);
@@ -253,7 +261,7 @@ static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)
 		return -EFAULT;
 	if (args.control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
 	    args.wave_state_used > sizes.context - sizes.control_stack)
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the saved waves do not fit the save area");
 
 	guard(mutex)(&queue->base.vm->process->vm_lock);
 	queue->saved = args;
@@ -267,14 +275,14 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 	void __user *user = (void __user *)arg;
 
 	if (queue->engine_mm != current->mm)
-		return -EPERM;
+		return kfd_refuse(-EPERM, "another process has accepted the queue");
 	/* The last packet may have made its client destroy the queue, and still be awaited. */
 	if (cmd == VGPU_QUEUE_IOC_INTERRUPT) {
 		kfd_events_interrupt(&queue->base.vm->process->events, arg);
 		return 0;
 	}
 	if (READ_ONCE(queue->status->state) == VGPU_QUEUE_GONE)
-		return -ENODEV;
+		return kfd_refuse(-ENODEV, "the queue is gone");
 
 	switch (cmd) {
 	case VGPU_QUEUE_IOC_INFO:
@@ -285,7 +293,7 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return vgpu_queue_ioctl_fault(queue, user);
 	case VGPU_QUEUE_IOC_EXCEPTION:
 		if (!arg || arg > VGPU_LAST_QUEUE_EXCEPTION)
-			return -EINVAL;
+			return kfd_refuse(-EINVAL, "%lu is no exception code of a queue", arg);
 		return kfd_queue_report_exception(&queue->base, arg);
 	case VGPU_QUEUE_IOC_CODE:
 		return vgpu_queue_ioctl_code(queue, user);
@@ -294,7 +302,7 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 	case VGPU_QUEUE_IOC_NEXT:
 		return kfd_ring_finish_buffer(&queue->base);
 	default:
-		return -ENOTTY;
+		return kfd_refuse(-ENOTTY, "a queue has no ioctl %#x", cmd);
 	}
 }
 
@@ -302,7 +310,7 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 static int vgpu_mmap_read_only(struct vm_area_struct *vma, struct page *page)
 {
 	if (vma_pages(vma) != 1 || (vma->vm_flags & VM_WRITE))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the mapping must be one read-only page");
 
 	vm_flags_clear(vma, VM_MAYWRITE);
 	vm_flags_set(vma, VM_DONTCOPY);
@@ -314,9 +322,9 @@ static int vgpu_queue_mmap(struct file *file, struct vm_area_struct *vma)
 	struct vgpu_queue *queue = file->private_data;
 
 	if (queue->engine_mm != vma->vm_mm)
-		return -EPERM;
+		return kfd_refuse(-EPERM, "another process has accepted the queue");
 	if (!(vma->vm_flags & VM_SHARED))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the mapping must be shared");
 
 	if (vma->vm_pgoff == PFN_DOWN(VGPU_MMAP_STATUS))
 		return vgpu_mmap_read_only(vma, virt_to_page(queue->status));
@@ -324,7 +332,7 @@ static int vgpu_queue_mmap(struct file *file, struct vm_area_struct *vma)
 		return vgpu_mmap_read_only(vma, vgpu_doorbell_page(queue));
 	if (vma->vm_pgoff < PFN_DOWN(VGPU_ADDRESS_LIMIT))
 		return vgpu_window_mmap(queue, vma);
-	return -EINVAL;
+	return kfd_refuse(-EINVAL, "a queue has nothing to map at page %#lx", vma->vm_pgoff);
 }
 
 static int vgpu_queue_release(struct inode *inode, struct file *file)

@@ -17,6 +17,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu.h"
 
 #define VGPU_STDERR_FD		2
@@ -55,19 +56,30 @@ static bool vgpu_stderr_get_from(struct vgpu_stderr *out, struct task_struct *th
 	return is_client;
 }
 
-static bool vgpu_stderr_get(struct vgpu_stderr *out, const struct vgpu_context *context)
+/* A process that made a queue may have exited, and left it to one that shares its memory. */
+static struct task_struct *vgpu_stderr_heir(struct mm_struct *mm)
+{
+#ifdef CONFIG_MEMCG
+	return rcu_dereference(mm->owner);
+#else
+	return NULL;
+#endif
+}
+
+static bool vgpu_stderr_get(struct vgpu_stderr *out, const struct vgpu_client *client)
 {
 	struct task_struct *leader, *thread;
 
 	guard(rcu)();
 
-	leader = pid_task(context->tgid, PIDTYPE_TGID);
-	if (!leader)
-		return false;
-	for_each_thread(leader, thread)
-		if (vgpu_stderr_get_from(out, thread, context->mm))
-			return true;
-	return false;
+	leader = pid_task(client->tgid, PIDTYPE_TGID);
+	if (leader) {
+		for_each_thread(leader, thread)
+			if (vgpu_stderr_get_from(out, thread, client->mm))
+				return true;
+	}
+	thread = vgpu_stderr_heir(client->mm);
+	return thread && vgpu_stderr_get_from(out, thread, client->mm);
 }
 
 static bool vgpu_stderr_discards(struct file *file)
@@ -80,7 +92,7 @@ static ssize_t vgpu_stderr_write_at_position(const struct vgpu_stderr *to, const
 {
 	struct file *file = to->file;
 	size_t length = strlen(line);
-	ssize_t written = -EFBIG;
+	ssize_t written;
 	loff_t position;
 
 	if (mutex_lock_killable(&file->f_pos_lock))
@@ -90,6 +102,8 @@ static ssize_t vgpu_stderr_write_at_position(const struct vgpu_stderr *to, const
 	position = file->f_flags & O_APPEND ? i_size_read(file_inode(file)) : file->f_pos;
 	if ((u64)position + length <= to->size_limit)
 		written = kernel_write(file, line, length, &position);
+	else
+		written = kfd_refuse(-EFBIG, "the line would pass the client's RLIMIT_FSIZE");
 	if (written > 0)
 		file->f_pos = position;
 	mutex_unlock(&file->f_pos_lock);
@@ -107,9 +121,9 @@ static int vgpu_stderr_write(const struct vgpu_stderr *to, const char *line, boo
 		return 0;
 	/* A ->write() takes only user memory, and a disk is no place for a message. */
 	if (file->f_op->write || !file->f_op->write_iter || S_ISBLK(file_inode(file)->i_mode))
-		return -EOPNOTSUPP;
+		return kfd_refuse(-EOPNOTSUPP, "the kernel cannot write to that kind of file");
 	if (!may_wait && !(vfs_poll(file, NULL) & EPOLLOUT))
-		return -EAGAIN;
+		return kfd_refuse(-EAGAIN, "the client's standard error is full");
 
 	own = override_creds(to->cred);
 	if (S_ISREG(file_inode(file)->i_mode))
@@ -122,16 +136,16 @@ static int vgpu_stderr_write(const struct vgpu_stderr *to, const char *line, boo
 
 /**
  * vgpu_stderr_print() - Write one line to a client's standard error.
- * @context: The client.
+ * @client: The client.
  * @text: The line, without prefix or newline. All but printable ASCII is replaced.
  * @may_wait: Wait for room in a full pipe or terminal, rather than fail.
  *
  * Return: 0, also if the client discards its errors; -ENODEV if it has exited;
  * or why the file did not take the line.
  */
-int vgpu_stderr_print(const struct vgpu_context *context, const char *text, bool may_wait)
+int vgpu_stderr_print(const struct vgpu_client *client, const char *text, bool may_wait)
 {
-	char *line __free(kfree) = kasprintf(GFP_KERNEL, "kfd-engined: %s\n", text);
+	char *line __free(kfree) = kasprintf(GFP_KERNEL_ACCOUNT, "kfd-engined: %s\n", text);
 	struct vgpu_stderr to;
 	char *at;
 	int err;
@@ -142,8 +156,8 @@ int vgpu_stderr_print(const struct vgpu_context *context, const char *text, bool
 		if (!isascii(*at) || !isprint(*at))
 			*at = '?';
 
-	if (!vgpu_stderr_get(&to, context))
-		return -ENODEV;
+	if (!vgpu_stderr_get(&to, client))
+		return kfd_refuse(-ENODEV, "the client has exited");
 	err = vgpu_stderr_write(&to, line, may_wait);
 	if (to.file)
 		fput(to.file);

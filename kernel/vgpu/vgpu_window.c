@@ -15,6 +15,11 @@
  *    on the engine's address space, and leaves its queue's list before it is
  *    unmapped. vm_ops->close would come too late, after the page tables are freed.
  *  - A fault drops the engine's mmap_lock before it takes the client's.
+ *
+ * Zapping frees no page table; only munmap() does. So each window counts the tables
+ * that it has made, and those that it has filled since a zap last touched them.
+ * Once most are not filled, the engine is told to map its windows afresh. That costs
+ * it a fault for each block still in use, and so no more than the zapped ones took.
  */
 #include <linux/file.h>
 #include <linux/mmu_notifier.h>
@@ -22,9 +27,21 @@
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_refuse.h"
 #include "compat/compat.h"
 #include "compat/uml.h"
 #include "vgpu.h"
+
+/* A window need not begin where a page table does. */
+#define VGPU_WINDOW_TABLES	(VGPU_WINDOW_LIMIT / PMD_SIZE + 1)
+/* A queue may always keep this many page tables that map nothing. */
+#define VGPU_SPARE_TABLES	64
+
+/* A set of a window's page tables. */
+struct vgpu_tables {
+	DECLARE_BITMAP(bits, VGPU_WINDOW_TABLES);
+	unsigned int count;
+};
 
 /**
  * struct vgpu_window - One VMA of the engine. Its offset is the GPU address.
@@ -34,6 +51,8 @@
  * @link: On the queue's list from its first entry on. Under vm_lock, as are:
  * @first: The lowest GPU page that it has had an entry for since then.
  * @last: The highest.
+ * @made: The page tables that have had an entry.
+ * @filled: Those that have got one since a zap last touched them.
  */
 struct vgpu_window {
 	struct mmu_interval_notifier notifier;
@@ -42,6 +61,8 @@ struct vgpu_window {
 	struct list_head link;
 	unsigned long first;
 	unsigned long last;
+	struct vgpu_tables made;
+	struct vgpu_tables filled;
 };
 
 struct vgpu_zap {
@@ -65,6 +86,40 @@ static unsigned long vgpu_window_address(struct vm_area_struct *vma, unsigned lo
 	return vma->vm_start + ((page - vma->vm_pgoff) << PAGE_SHIFT);
 }
 
+/* The number of the page table that maps a GPU page, among those of the window. */
+static unsigned int vgpu_window_table(struct vgpu_window *window, unsigned long page)
+{
+	return (vgpu_window_address(window->vma, page) >> PMD_SHIFT) -
+	       (window->vma->vm_start >> PMD_SHIFT);
+}
+
+static void vgpu_tables_add(struct vgpu_tables *tables, unsigned int table)
+{
+	tables->count += !__test_and_set_bit(table, tables->bits);
+}
+
+static void vgpu_tables_remove(struct vgpu_tables *tables, unsigned int first, unsigned int last)
+{
+	for_each_set_bit_from(first, tables->bits, last + 1) {
+		__clear_bit(first, tables->bits);
+		tables->count--;
+	}
+}
+
+bool vgpu_windows_are_stale(struct vgpu_queue *queue)
+{
+	unsigned long made = 0, filled = 0;
+	struct vgpu_window *window;
+
+	lockdep_assert_held(vgpu_vm_lock(queue));
+
+	list_for_each_entry(window, &queue->windows, link) {
+		made += window->made.count;
+		filled += window->filled.count;
+	}
+	return made - filled > max_t(unsigned long, filled, VGPU_SPARE_TABLES);
+}
+
 static void vgpu_zap_windows(const struct vgpu_zap *zap, struct vgpu_queue *queue)
 {
 	struct vgpu_window *window;
@@ -73,9 +128,13 @@ static void vgpu_zap_windows(const struct vgpu_zap *zap, struct vgpu_queue *queu
 		unsigned long first = max(zap->first, window->first);
 		unsigned long last = min(zap->last, window->last);
 
-		if (first <= last)
-			zap_special_vma_range(window->vma, vgpu_window_address(window->vma, first),
-					      (last - first + 1) << PAGE_SHIFT);
+		if (first > last)
+			continue;
+		zap_special_vma_range(window->vma, vgpu_window_address(window->vma, first),
+				      (last - first + 1) << PAGE_SHIFT);
+		vgpu_tables_remove(&window->filled, vgpu_window_table(window, first),
+				   vgpu_window_table(window, last));
+		cond_resched();
 	}
 }
 
@@ -122,6 +181,17 @@ static void vgpu_zap(struct vgpu_queue *queue, unsigned long first, unsigned lon
 		vgpu_zap_run(&zap);
 }
 
+static void vgpu_windows_report_stale(struct kfd_vm *vm)
+{
+	struct kfd_queue *queue;
+
+	list_for_each_entry(queue, &vm->queues, link) {
+		if (vgpu_windows_are_stale(to_vgpu_queue(queue)))
+			vgpu_queue_update(queue);
+		cond_resched();
+	}
+}
+
 void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned long last)
 {
 	struct vgpu_zap zap = { .vm = vm, .first = first, .last = last };
@@ -130,6 +200,7 @@ void vgpu_windows_invalidate(struct kfd_vm *vm, unsigned long first, unsigned lo
 	list_for_each_entry(queue, &vm->queues, link) {
 		if (vgpu_zap_needed(to_vgpu_queue(queue), first, last)) {
 			vgpu_zap_run(&zap);
+			vgpu_windows_report_stale(vm);
 			return;
 		}
 	}
@@ -167,6 +238,7 @@ static const struct mmu_interval_notifier_ops vgpu_window_notifier_ops = {
 	.invalidate = vgpu_window_notify,
 };
 
+/* The pages lie in one page table. */
 static void vgpu_window_note(struct vgpu_window *window, unsigned long first, unsigned long last)
 {
 	if (list_empty(&window->link)) {
@@ -176,6 +248,8 @@ static void vgpu_window_note(struct vgpu_window *window, unsigned long first, un
 	}
 	window->first = min(window->first, first);
 	window->last = max(window->last, last);
+	vgpu_tables_add(&window->made, vgpu_window_table(window, first));
+	vgpu_tables_add(&window->filled, vgpu_window_table(window, first));
 }
 
 /* The block of GPU pages around a fault, as far as the VMA and one page table go. */
@@ -324,12 +398,12 @@ static void vgpu_window_close(struct vm_area_struct *vma)
 
 static int vgpu_window_may_split(struct vm_area_struct *vma, unsigned long address)
 {
-	return -EINVAL;
+	return kfd_refuse(-EINVAL, "a window cannot be split");
 }
 
 static int vgpu_window_mremap(struct vm_area_struct *vma)
 {
-	return -EINVAL;
+	return kfd_refuse(-EINVAL, "a window cannot be moved");
 }
 
 static const struct vm_operations_struct vgpu_window_ops = {
@@ -342,9 +416,13 @@ static const struct vm_operations_struct vgpu_window_ops = {
 
 int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma)
 {
-	struct vgpu_window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	struct vgpu_window *window;
 	int err;
 
+	if (vma_pages(vma) > PFN_DOWN(VGPU_WINDOW_LIMIT))
+		return kfd_refuse(-EINVAL, "a window of %lu pages is too large", vma_pages(vma));
+
+	window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
 	if (!window)
 		return -ENOMEM;
 

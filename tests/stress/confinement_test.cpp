@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "tests/kfdtest/support/svm.h"
 #include "tests/stress/machine.h"
 
 namespace kfdkit::test {
@@ -86,6 +87,67 @@ TEST_F(Confinement, TheEngineIsSmallWhenIdleAndDoesNotGrowWithTheGrid) {
     std::printf("The idle engine has %lu KiB resident.\n", kib);
     EXPECT_LT(kib, kIdleKib);
   });
+}
+
+TEST_F(Confinement, AWorkersPageTablesComeBackWhenItsClientUnmapsTheMemory) {
+  constexpr size_t kPlaces = 1000;
+  constexpr uint64_t kTablesKib = kPlaces * kPage >> 10;
+  in_child([&] {
+    const Buffer kept = Buffer::host(kPage);
+    SdmaQueue queue(gpu());
+    ASSERT_TRUE(queue.finish());
+    const auto tables_kib = [] { return number_after(only_worker() / "status", "VmPTE:"); };
+    const uint64_t before = tables_kib();
+    {
+      const OwnPages pages(kPlaces * kHugePage, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+      pages.use_small_pages();
+      for (size_t place = 0; place < kPlaces; ++place) {
+        const Pages page = pages.part(place * kHugePage / kPage, 1);
+        page.allow(gpu());
+        queue.fence(page.data, 1);
+        ASSERT_TRUE(queue.finish());
+      }
+      ASSERT_GT(tables_kib(), before + kTablesKib * 9 / 10);
+    }
+    EXPECT_TRUE(eventually([&] { return tables_kib() < before + kTablesKib / 10; }));
+    queue.fence(kept.data(), 7);
+    ASSERT_TRUE(queue.finish());
+    EXPECT_EQ(kept[0], 7);
+  });
+}
+
+TEST_F(Confinement, AThousandQueuesWorkOrAreRefusedAndNobodyIsKilled) {
+  constexpr size_t kClients = 8, kQueuesEach = 125;
+  const uint64_t kills = number_after("/proc/vmstat", "oom_kill ");
+  const auto use_many_queues = [&](const Channel& parent) {
+    const Buffer out = Buffer::host(kPage);
+    std::deque<Pm4Queue> queues;
+    try {
+      while (queues.size() < kQueuesEach)
+        queues.emplace_back(gpu());
+    } catch (const KfdError& error) {
+      EXPECT_EQ(error.status, HSAKMT_STATUS_NO_MEMORY);
+    }
+    for (uint32_t done = 0; Pm4Queue & queue : queues) {
+      queue.write(out.data(), ++done);
+      ASSERT_TRUE(queue.finish());
+      EXPECT_EQ(out[0], done);
+    }
+    parent.send(queues.size());
+    parent.receive();
+  };
+
+  std::deque<Child> clients;
+  size_t queues = 0;
+  while (clients.size() < kClients)
+    queues += clients.emplace_back(use_many_queues).channel().receive<size_t>();
+  std::printf("%zu queues work.\n", queues);
+  EXPECT_GE(queues, kQueuesEach);
+  EXPECT_EQ(number_after("/proc/vmstat", "oom_kill "), kills);
+  for (Child& client : clients) {
+    client.channel().send();
+    client.join();
+  }
 }
 
 TEST_F(Confinement, WhatTheGpuTouchesAndComputesCountsForTheClientsCgroup) {

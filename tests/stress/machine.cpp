@@ -75,8 +75,9 @@ fs::path only_worker() {
   return processes[first_is_worker ? 0 : 1];
 }
 
-Cgroup::Cgroup() {
-  write_text(folder_.parent_path() / "cgroup.subtree_control", "+memory");
+Cgroup::Cgroup(const std::string& name, const std::string& controllers)
+    : folder_("/sys/fs/cgroup/" + name) {
+  write_text(folder_.parent_path() / "cgroup.subtree_control", controllers);
   fs::create_directory(folder_);
 }
 

@@ -24,7 +24,8 @@ fs::path only_worker();
 
 class Cgroup {
  public:
-  Cgroup();
+  // Turns these controllers on, and makes a child of the root.
+  explicit Cgroup(const std::string& name = "stress", const std::string& controllers = "+memory");
   Cgroup(const Cgroup&) = delete;
   ~Cgroup();
 
@@ -32,7 +33,7 @@ class Cgroup {
   fs::path operator/(const char* file) const { return folder_ / file; }
 
  private:
-  const fs::path folder_ = "/sys/fs/cgroup/stress";
+  const fs::path folder_;
 };
 
 // Skips the test outside a guest, and fails it if it leaves memory or descriptors in use.

@@ -5,15 +5,17 @@
  *
  * The engine opens VGPU_ENGINE_DEVICE and accepts contexts from it, as a server
  * accepts connections. A context is one client on one GPU. It is a file, which
- * the engine hands to a worker process. The worker attaches to it and accepts its
- * queues, and so reaches no other client. Each queue is a file too, which gives:
+ * the engine hands to a worker process. The worker attaches to it, joins the client's
+ * cgroups, takes over its scheduling, and accepts its queues. So it reaches no other
+ * client. If either of those two changes, the client's later queues get another
+ * context. Each queue is a file too, which gives:
  *
  *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
  *    the GPU address. They show what the queue's process has mapped on the GPU.
  *    Touching anything else raises SIGBUS, and so does a page for which there is
  *    no RAM. si_errno then has VGPU_FAULT_WRITE and VGPU_FAULT_NO_MEMORY, as they
  *    apply. Windows may overlap, but cannot be split, moved or passed to a system
- *    call.
+ *    call. None is larger than VGPU_WINDOW_LIMIT.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
  * When the driver destroys or stops a queue it revokes that queue's windows, so
@@ -26,7 +28,7 @@
  *          process that opened, attached to or accepted the file
  *  EBUSY   another engine has the device open, or another worker the context
  *  EINVAL  an unknown flag, or a mapping of the wrong kind, size or offset
- *  ENODEV  the queue is VGPU_QUEUE_GONE, or the context's client has exited
+ *  ENODEV  the queue is VGPU_QUEUE_GONE, or the context will get no more queues
  *  EINTR   a signal arrived; the call can be repeated
  */
 #ifndef _UAPI_KFDKIT_VGPU_ENGINE_H
@@ -37,6 +39,13 @@
 
 #define VGPU_ENGINE_DEVICE	"/dev/kfd-engine"
 
+/*
+ * Rises with each change of this interface. Module and engine must have the same.
+ * Anybody may read the module's, and the engine gives its own to VGPU_IOC_ACCEPT.
+ */
+#define VGPU_INTERFACE_VERSION	1
+#define VGPU_SYSFS_VERSION	"/sys/class/misc/kfd-engine/interface_version"
+
 /* Anybody may read these. The first is 1 while an engine has the device open, or else 0. */
 #define VGPU_SYSFS_ATTACHED	"/sys/class/misc/kfd-engine/attached"
 /*
@@ -46,6 +55,7 @@
 #define VGPU_SYSFS_OWN_CRASHES	"/sys/class/misc/kfd-engine/own_crashes"
 
 #define VGPU_ADDRESS_LIMIT	(1ULL << 48)
+#define VGPU_WINDOW_LIMIT	(1ULL << 33)
 /* mmap() offsets on a queue's file, one page each. */
 #define VGPU_MMAP_STATUS	(1ULL << 49)
 #define VGPU_MMAP_DOORBELL	(1ULL << 50)
@@ -55,6 +65,36 @@
 
 /* GPU timestamps are CLOCK_BOOTTIME in units of this many nanoseconds. */
 #define VGPU_CLOCK_PERIOD_NS	10
+
+/**
+ * struct vgpu_client_info - A context's client, as it was when it made its queues.
+ * @pid: Its number in the first pid namespace, for messages.
+ * @nice: Its nice value.
+ * @lowest_nice: The lowest nice value that it may give itself.
+ * @pad: Zero.
+ * @cpus: Its CPU affinity, as sched_setaffinity() takes it.
+ */
+struct vgpu_client_info {
+	__u32 pid;
+	__s32 nice;
+	__s32 lowest_nice;
+	__u32 pad;
+	__aligned_u64 cpus[128];
+};
+
+/**
+ * struct vgpu_cgroup - Find a cgroup of the client that the caller is not in.
+ * @index: Where to begin: 0, or one more than the last call gave. Set to the cgroup's.
+ * @controller: Set to a controller of its hierarchy of version 1, or to "" for version 2.
+ * @path: Set to its path, as the caller's cgroup namespace has it.
+ *
+ * ENOENT means that there is no more, and ENAMETOOLONG that the path does not fit.
+ */
+struct vgpu_cgroup {
+	__u32 index;
+	char controller[28];
+	char path[4064];
+};
 
 enum vgpu_queue_format {
 	VGPU_QUEUE_AQL,
@@ -100,6 +140,8 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_SAVE_WAVES	(1U << 3)
 /* The ring is not executable, so fetching a packet from it is a fault. */
 #define VGPU_QUEUE_INFO_RING_DENIED	(1U << 4)
+/* Most page tables of the queue's windows map nothing. Unmap the windows to free those. */
+#define VGPU_QUEUE_INFO_STALE_WINDOWS	(1U << 5)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.
@@ -227,17 +269,20 @@ struct vgpu_queue_saved {
 
 /*
  * On the device: wait for a context with a queue to run, and on a context: for
- * such a queue. Returns a close-on-exec descriptor. A context that is closed is
- * offered again, but if it gave out no queue, those that wait are reset first.
+ * such a queue. Returns a close-on-exec descriptor.
+ *
+ * On the device, the argument is a value: VGPU_INTERFACE_VERSION. Any other gives EPROTO.
+ * A context gives EXDEV, and no first queue, to a worker outside its client's cgroups.
+ *
+ * A context that is closed is offered again. But if a worker had attached to it and
+ * accepted no queue, those that wait are reset first.
  */
 #define VGPU_IOC_ACCEPT			_IO(VGPU_IOC_MAGIC, 0x00)
 
-/*
- * On a context: make it the caller's, who can never be a client afterwards.
- * Returns the client's pid, or 0 if the caller is in another pid namespace
- * than the first.
- */
+/* On a context: make it the caller's, who can never be a client afterwards. */
 #define VGPU_CONTEXT_IOC_ATTACH		_IO(VGPU_IOC_MAGIC, 0x08)
+#define VGPU_CONTEXT_IOC_CLIENT		_IOR(VGPU_IOC_MAGIC, 0x0a, struct vgpu_client_info)
+#define VGPU_CONTEXT_IOC_CGROUP		_IOWR(VGPU_IOC_MAGIC, 0x0b, struct vgpu_cgroup)
 
 /*
  * On a context: write a line to the client's standard error. The argument points

@@ -29,14 +29,17 @@ constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 
 // On one CPU, the engine competes with a client that spins while it waits for the GPU. A lower
 // nice value gives the engine most of the time, and short slices let the two answer each other
-// soon. Both pass to the processes that this thread starts while the object lives.
+// soon. Both pass to the processes that this thread starts while the object lives. A worker takes
+// its client's nice value instead, less the engine's --boost.
 class EnginePriority {
  public:
   EnginePriority() {
-    if (sysconf(_SC_NPROCESSORS_ONLN) == 1)
-      set(-10, 500us);
+    if (boost() != 0)
+      set(-boost(), 500us);
   }
   ~EnginePriority() { set(0, {}); }
+
+  static int boost() { return sysconf(_SC_NPROCESSORS_ONLN) == 1 ? 10 : 0; }
 
  private:
   // Linux ignores the slice before 6.12.
@@ -121,7 +124,7 @@ void GuestControl::start_engine() const {
   const EnginePriority priority;
   const auto engine = kfdctl::start_engine(
       spec_.engine, {.output = error.get(), .error = error.get(), .outlives_parent = true},
-      {"--exit-on-crash"});
+      {"--exit-on-crash", "--boost", std::to_string(EnginePriority::boost())});
   write_file(kEnginePid, std::to_string(engine->pid()));
   engine->release();
 }
