@@ -9,7 +9,7 @@ shift
 set -- "$@" -DMODULE -DKBUILD_MODNAME='"probe"' -fsyntax-only "$probes"
 
 if ! "$@"; then
-	echo "kfdkit: this kernel is not supported: see the errors above" >&2
+	echo "kfdkit: the compiler cannot build for this kernel: see the errors above" >&2
 	exit 1
 fi
 

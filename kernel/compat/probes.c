@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Compiled by probe.sh, never linked. What stands outside the PROBE_ sections
- * is required of every kernel.
+ * Compiled by probe.sh, never linked. Each PROBE_ section compiles only if the
+ * kernel has the interface. requirements.sh lists what every kernel must have.
  */
-#include <linux/cleanup.h>
 #include <linux/device.h>
 #include <linux/memremap.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/workqueue.h>
-
-#if !defined(CONFIG_X86_64) || !defined(CONFIG_PCI)
-#error "kfdkit needs an x86-64 kernel with CONFIG_PCI"
-#endif
-#if !defined(CONFIG_HMM_MIRROR) || !defined(CONFIG_MMU_NOTIFIER) || !IS_ENABLED(CONFIG_DRM)
-#error "kfdkit needs CONFIG_HMM_MIRROR, CONFIG_MMU_NOTIFIER and CONFIG_DRM"
-#endif
 
 #ifdef PROBE_VM_FLAGS_SET
 void *probe = vm_flags_set;

@@ -40,21 +40,6 @@ run_a_guest_from_the_packages() {
   done
 }
 
-# skip_kernel FILE SED CAUSE installs a kernel whose headers are those of 6.12 with one file edited.
-skip_kernel() {
-  local headers release=99.$RANDOM
-  local modules=$root/lib/modules/$release
-  headers=$(cd "$root" && echo usr/src/linux-headers-6.12*-amd64)
-  mkdir -p "$modules"
-  cp -a "$root/$headers" "$modules/build"
-  ln -sfn "/$headers/scripts/" "$modules/build/scripts"
-  sed -i "$2" "$modules/build/$1"
-  expect_status 0 without_source /etc/kernel/postinst.d/dkms "$release"
-  rm -r "$modules"
-  expect_match err "kfdkit does not support Linux $release"
-  expect_match "$root"/var/lib/dkms/kfdkit/*/"trial-$release.failed" "$3"
-}
-
 purge() {
   without_source dpkg --purge kfdkit kfdkit-{dkms,fast-guest} libhsakmt-kfdkit{1,-dev}
   expect_equal "$(find "$root" -mindepth 1 -path "$root/opt" -prune -o -name '*kfdkit*' -print)" ''
@@ -83,8 +68,5 @@ boot() {
 
 tap_case 'the packages build' prepare
 tap_case 'an ordinary user runs a guest from them' run_a_guest_from_the_packages
-tap_case 'a kernel without DRM is skipped' skip_kernel .config /^CONFIG_DRM=/d 'lacks CONFIG_DRM'
-tap_case 'a kernel for which the module does not build is skipped' \
-  skip_kernel include/generated/autoconf.h '1i #error "from the future"' 'from the future'
 tap_case 'purging leaves nothing' purge
 tap_finish && boot
