@@ -20,7 +20,7 @@ KFDCTL := $(BUILD)/bin/kfdctl
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages demo-run \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
-	test-rocblas test-install fuzz lint bench installable install uninstall deb clean
+	test-rocblas test-install test-dkms fuzz lint bench installable install uninstall deb clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -106,7 +106,7 @@ RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
 BUILD_TARGET = @flock $(BUILD) cmake --build $(BUILD) -j $(JOBS) --target
 # These labels have targets of their own.
-LONG := debug|stress|libraries|consumers|rocblas|install|bench
+LONG := debug|stress|libraries|consumers|rocblas|install|dkms|bench
 
 test: test-setup all ## Set up, build and test. TESTS=REGEX picks some
 	$(RUN_TESTS) -LE '^(full|$(LONG))$$'
@@ -145,7 +145,13 @@ test-rocblas: setup fast-guest all ## gemm_ex of rocBLAS 7 in each data type, fr
 
 test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt
+	@tests/install/dkms-prepare $(CACHE) bookworm
 	$(RUN_TESTS) -L '^install$$'
+
+test-dkms: packages configure ## DKMS 2.8 to 3.2, and the module for kernels from 6.1 to the newest. As root
+	@scripts/install-packages tests/install/packages.txt
+	@tests/install/dkms-prepare $(CACHE) bullseye bookworm trixie trees
+	$(RUN_TESTS) -L '^dkms$$'
 
 fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)

@@ -7,3 +7,14 @@ foreach(name clone packages)
 endforeach()
 # Installing configures the build folder for another prefix.
 set_tests_properties(install/prefix install/packages PROPERTIES RESOURCE_LOCK prefix)
+
+# These run in the systems that dkms-prepare makes, where this machine's files are under /mnt.
+set(in_system ${here}/dkms-root ${KFDKIT_CACHE})
+add_test(NAME install/secure_boot COMMAND ${in_system} bookworm /mnt${here}/secure_boot.sh)
+set_tests_properties(install/secure_boot PROPERTIES LABELS install TIMEOUT 3600)
+foreach(suite bullseye bookworm trixie)
+  add_test(NAME dkms/conf/${suite}
+    COMMAND ${in_system} bookworm /mnt${here}/dkms.sh /mnt${KFDKIT_CACHE}/dkms-${suite})
+  add_test(NAME dkms/kernels/${suite} COMMAND ${in_system} ${suite} /mnt${here}/kernels.sh)
+  set_tests_properties(dkms/conf/${suite} dkms/kernels/${suite} PROPERTIES LABELS dkms TIMEOUT 3600)
+endforeach()
