@@ -30,7 +30,9 @@
 #define KFD_MAX_RESERVE		SZ_1G
 /* The reserve is enough for this many processes, unless each would get too little to start. */
 #define KFD_RESERVE_SHARES	4
-#define KFD_MIN_SHARE		SZ_8M
+/* ROCr takes VRAM in blocks of 2 MiB, after some pages for its queues. */
+#define KFD_ENOUGH_TO_START	SZ_4M
+#define KFD_MIN_RESERVE_DIVISOR	8
 /* A user's guarantee. It has room for the save areas of a runtime's queues. */
 #define KFD_GUARANTEE_DIVISOR	4
 #define KFD_MAX_GUARANTEE	SZ_512M
@@ -129,13 +131,14 @@ static int kfd_pools_of(struct kfd_vm *vm, enum kfd_domain domain, struct kfd_po
 
 static s64 kfd_pool_left(const struct kfd_pool *pool)
 {
-	s64 reserve = min_t(s64, pool->size / KFD_RESERVE_DIVISOR, KFD_MAX_RESERVE);
-	s64 little = max_t(s64, reserve / KFD_RESERVE_SHARES, KFD_MIN_SHARE);
+	s64 start = min_t(s64, pool->size / KFD_MIN_RESERVE_DIVISOR, KFD_ENOUGH_TO_START);
+	s64 reserve = clamp_t(s64, pool->size / KFD_RESERVE_DIVISOR, start, KFD_MAX_RESERVE);
+	s64 little = max(reserve / KFD_RESERVE_SHARES, start);
 	s64 own = atomic64_read(pool->process);
 	s64 common = pool->size - reserve - atomic64_read(pool->all);
 	/* Once the common part is gone, the overdraft is next, and the reserve comes last. */
 	s64 credit = min(pool->overdraft - own, common + pool->overdraft);
-	s64 share = min(min(little, reserve) - own, common + pool->overdraft + reserve);
+	s64 share = min(little - own, common + pool->overdraft + reserve);
 	s64 guaranteed = kfd_guarantee(pool->size) - atomic64_read(pool->user);
 
 	return max3(max(common, credit), max(share, guaranteed), 0LL);

@@ -168,6 +168,22 @@ KFD_TEST(gpu, vram_and_gtt)
 	expect_room_for_another(_metadata);
 }
 
+/* The second GPU has 32 MiB. ROCr starts with some pages, and then takes a block of 2 MiB. */
+KFD_TEST(gpu, a_small_card_keeps_enough_for_another_runtime_to_start)
+{
+	struct buffer pages, block;
+	struct gpu small;
+
+	if (gpu_open(&small, 1))
+		SKIP(return, "this needs a second GPU");
+	take_all(_metadata, &small, VRAM);
+	IN_CHILD() {
+		ASSERT_EQ(0, gpu_open(&small, 1));
+		EXPECT_EQ(0, buffer_create(&small, &pages, 64 * PAGE, VRAM));
+		EXPECT_EQ(0, buffer_create(&small, &block, 2 * MIB, VRAM));
+	}
+}
+
 KFD_TEST(gpu, gtt_is_half_of_ram)
 {
 	struct buffer buffer = { .size = ram_bytes() / 2 + PAGE };
