@@ -18,6 +18,7 @@ struct kfd_device;
  * @resident_promised: The sum of their @resident_promised.
  * @ram_held: The sum of their @ram_held.
  * @queues: How many queues they have, on all GPUs.
+ * @gpu_contexts: How many contexts the GPUs keep to run those. The GPUs' driver counts them.
  * @smi_readers: How many event streams they have opened, and not yet closed.
  */
 struct kfd_user {
@@ -29,6 +30,7 @@ struct kfd_user {
 	atomic64_t resident_promised;
 	atomic64_t ram_held;
 	atomic_t queues;
+	atomic_t gpu_contexts;
 	atomic_t smi_readers;
 };
 

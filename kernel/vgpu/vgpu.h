@@ -14,6 +14,8 @@
 
 #define VGPU_DRIVER_NAME	"kfdkit"
 
+struct kfd_user;
+
 /* The cgroups of a process, each with a reference. See vgpu_cgroups.c. */
 struct vgpu_cgroups {
 #ifdef CONFIG_CGROUPS
@@ -23,8 +25,7 @@ struct vgpu_cgroups {
 
 /**
  * struct vgpu_client - A process, as it was when it made a queue.
- * @hash: In the table of clients, once it is admitted.
- * @user: Whom its worker counts for.
+ * @user: Whom its worker counts for, with a reference, once it is admitted.
  * @tgid: The process, with a reference.
  * @mm: Its address space, with mmgrab().
  * @nice: Its nice value.
@@ -33,8 +34,7 @@ struct vgpu_cgroups {
  * @cgroups: Its cgroups.
  */
 struct vgpu_client {
-	struct hlist_node hash;
-	kuid_t user;
+	struct kfd_user *user;
 	struct pid *tgid;
 	struct mm_struct *mm;
 	int nice;
@@ -150,7 +150,7 @@ static inline int vgpu_cgroups_name_missing(const struct vgpu_cgroups *cgroups,
 /* vgpu_client.c */
 void vgpu_client_record(struct vgpu_client *client);
 bool vgpu_clients_equal(const struct vgpu_client *a, const struct vgpu_client *b);
-int vgpu_client_admit(struct vgpu_client *client);
+int vgpu_client_admit(struct vgpu_client *client, struct kfd_user *user);
 void vgpu_client_release(struct vgpu_client *client);
 
 /* vgpu_context.c */

@@ -8,33 +8,18 @@
  * the machine's pids, for example with workers that freeze as they join.
  */
 #include <linux/capability.h>
-#include <linux/hashtable.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/user_namespace.h>
 
 #include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_user.h"
 #include "vgpu.h"
 
 static unsigned int workers_per_user = 1024;
 module_param(workers_per_user, uint, 0644);
 MODULE_PARM_DESC(workers_per_user, "Most workers of the engine that serve one user (default: 1024)");
-
-/* Guards the table of admitted clients, which is hashed by user. Innermost. */
-static DEFINE_SPINLOCK(vgpu_clients_lock);
-static DEFINE_HASHTABLE(vgpu_clients, 6);
-
-/* All ids in a user namespace count for the user who made the outermost one. */
-static kuid_t vgpu_current_user(void)
-{
-	struct user_namespace *ns;
-	kuid_t user = current_uid();
-
-	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
-		user = ns->owner;
-	return user;
-}
 
 /* These are the main thread's, which is what renice(1) and taskset(1) mean by a process. */
 static void vgpu_client_record_scheduling(struct vgpu_client *client)
@@ -53,7 +38,6 @@ static void vgpu_client_record_scheduling(struct vgpu_client *client)
 /* Describes the calling process in a zeroed @client. vgpu_client_release() undoes it. */
 void vgpu_client_record(struct vgpu_client *client)
 {
-	client->user = vgpu_current_user();
 	client->tgid = get_pid(task_tgid(current));
 	client->mm = current->mm;
 	mmgrab(client->mm);
@@ -69,27 +53,25 @@ bool vgpu_clients_equal(const struct vgpu_client *a, const struct vgpu_client *b
 	       !memcmp(&a->cgroups, &b->cgroups, sizeof(a->cgroups));
 }
 
-/* Counts a worker for the client's user, until vgpu_client_release(). */
-int vgpu_client_admit(struct vgpu_client *client)
+/* Counts a worker for @user, until vgpu_client_release(). */
+int vgpu_client_admit(struct vgpu_client *client, struct kfd_user *user)
 {
-	struct vgpu_client *other;
-	unsigned int workers = 0;
+	unsigned int limit = READ_ONCE(workers_per_user);
 
-	guard(spinlock)(&vgpu_clients_lock);
-
-	hash_for_each_possible(vgpu_clients, other, hash, __kuid_val(client->user))
-		workers += uid_eq(other->user, client->user);
-	if (workers >= READ_ONCE(workers_per_user))
-		return kfd_refuse(-ENOMEM, "its user has %u workers: see workers_per_user", workers);
-
-	hash_add(vgpu_clients, &client->hash, __kuid_val(client->user));
+	if (atomic_inc_return(&user->gpu_contexts) > limit) {
+		atomic_dec(&user->gpu_contexts);
+		return kfd_refuse(-ENOMEM, "its user has %u workers: see workers_per_user", limit);
+	}
+	client->user = kfd_user_get(user);
 	return 0;
 }
 
 void vgpu_client_release(struct vgpu_client *client)
 {
-	scoped_guard(spinlock, &vgpu_clients_lock)
-		hash_del(&client->hash);
+	if (client->user) {
+		atomic_dec(&client->user->gpu_contexts);
+		kfd_user_put(client->user);
+	}
 	vgpu_cgroups_put(&client->cgroups);
 	mmdrop(client->mm);
 	put_pid(client->tgid);

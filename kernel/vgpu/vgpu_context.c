@@ -91,7 +91,7 @@ static int vgpu_context_refresh(struct kfd_vm *vm)
 		return 0;
 	}
 
-	err = vgpu_client_admit(&fresh->client);
+	err = vgpu_client_admit(&fresh->client, kfd_process_client(vm->process)->user);
 	if (err) {
 		vgpu_context_drop(fresh);
 		return err;

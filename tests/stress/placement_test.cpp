@@ -318,24 +318,29 @@ TEST_F(Placement, AUserWithTooManyWorkersIsRefusedAndOthersAreNot) {
   const fs::path limit = "/sys/module/kfdkit_amdgpu/parameters/workers_per_user";
   const std::string usual = text_after(limit);
   write_text(limit, "2");
-  const auto as_another_user = [](const Channel& parent) {
-    checked(setresuid(1234, -1, -1), "setresuid");
+  const auto make_queue = [](const Channel& parent) {
     const Buffer ring = Buffer::host(kPage);
     HsaQueueResource queue = {};
     parent.send(hsaKmtCreateQueue(gpu().node, HSA_QUEUE_COMPUTE, 100, HSA_QUEUE_PRIORITY_NORMAL,
                                   ring.data(), kPage, nullptr, &queue));
     parent.receive();
   };
-  const auto status_of = [](const Child& child) {
-    return child.channel().receive<HSAKMT_STATUS>();
-  };
   std::deque<Child> clients;
-  EXPECT_KFD(status_of(clients.emplace_back(as_another_user)));
-  EXPECT_KFD(status_of(clients.emplace_back(as_another_user)));
-  EXPECT_NE(status_of(clients.emplace_back(as_another_user)), HSAKMT_STATUS_SUCCESS);
+  const auto add_client_of_other_user = [&] {
+    checked(setresuid(1234, -1, -1), "setresuid");
+    const Child& client = clients.emplace_back(make_queue);
+    checked(setresuid(0, -1, -1), "setresuid");
+    return client.channel().receive<HSAKMT_STATUS>();
+  };
+  EXPECT_KFD(add_client_of_other_user());
+  EXPECT_KFD(add_client_of_other_user());
+  EXPECT_EQ(add_client_of_other_user(), HSAKMT_STATUS_NO_MEMORY);
   expect_a_new_client_to_work();
   clients.pop_front();
-  EXPECT_TRUE(eventually([&] { return status_of(Child(as_another_user)) == 0; }));
+  EXPECT_TRUE(eventually([&] {
+    clients.pop_back();
+    return add_client_of_other_user() == HSAKMT_STATUS_SUCCESS;
+  }));
   write_text(limit, usual);
 }
 
