@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * rocm-smi and newer rocminfo refuse to start unless /sys/module/amdgpu/initstate
- * says "live". So while this module is loaded, /sys/module/amdgpu is a link to its
- * own folder. No file on disk has that name but the distribution's module.
+ * ROCm knows only the names of Linux's amdgpu. This module borrows two of them while
+ * amdgpu is not loaded, and gives both back before amdgpu needs them:
  *
- * That module cannot be loaded while the link is there. So there is none by default
- * in a machine with a real AMD GPU, and the parameter removes it at any time.
+ *  - "kfd", for the device and its class. Our own name, "kfdkit", is always there.
+ *  - /sys/module/amdgpu, without which rocm-smi and newer rocminfo refuse to start. By
+ *    default it is left out in a machine with a real AMD GPU.
+ *
+ * The kernel announces a module before it makes that module's folder or runs its code.
+ * The names are not borrowed again when amdgpu is unloaded, because a program that is
+ * meant for a real GPU would then run on a virtual one.
  */
 #define pr_fmt(fmt) "kfdkit: " fmt
 
@@ -13,60 +17,152 @@
 
 #include "amdgpu_alias.h"
 #include "amdkfd/kfd_atomics.h"
+#include "amdkfd/kfd_chardev.h"
 #include "vgpu/vgpu_card.h"
 
 #define AMDGPU_NAME	"amdgpu"
 
-/* All guarded by the module's parameter lock. */
-static bool amdgpu_alias;
-static bool amdgpu_alias_chosen;	/* by the user, before amdgpu_alias_init() */
-static bool amdgpu_alias_live;		/* the link is there exactly if amdgpu_alias is set */
+/* Guards the rest. Nests inside the module's parameter lock and the PCI core's locks. */
+static DEFINE_MUTEX(amdgpu_alias_lock);
+/* From amdgpu_alias_start() to amdgpu_alias_exit(). */
+static bool amdgpu_alias_started;
+/* amdgpu was announced, and has not gone. Its folder may not be there yet. */
+static bool amdgpu_announced;
+static bool amdgpu_kfd_borrowed;
+static struct kobject *amdgpu_folder;
+/* What the parameter was last set to. */
+static enum { AMDGPU_FOLDER_DEFAULT, AMDGPU_FOLDER_ON, AMDGPU_FOLDER_OFF } amdgpu_folder_choice;
 
 /* Whether Linux's own driver is there, as a module or built in. */
-bool amdgpu_is_loaded(void)
+static bool amdgpu_is_loaded(void)
 {
 	struct kobject *amdgpu = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, AMDGPU_NAME);
 
+	lockdep_assert_held(&amdgpu_alias_lock);
+
 	kobject_put(amdgpu);
-	return amdgpu;
+	return amdgpu || amdgpu_announced;
 }
 
-static int amdgpu_alias_switch(bool on)
+/*
+ * ROCm's tools look for the word "live". libkmod compares the whole file with "live\n",
+ * and on a match neither modprobe nor udev would load amdgpu. So there is no newline.
+ */
+static ssize_t initstate_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "live");
+}
+
+static struct kobj_attribute amdgpu_initstate = __ATTR_RO(initstate);
+
+static void amdgpu_folder_remove(void)
+{
+	lockdep_assert_held(&amdgpu_alias_lock);
+
+	kobject_del(amdgpu_folder);
+	kobject_put(amdgpu_folder);
+	amdgpu_folder = NULL;
+}
+
+static int amdgpu_folder_add(void)
 {
 	struct kobject *self = &THIS_MODULE->mkobj.kobj;
 	int err;
 
-	if (on == amdgpu_alias)
+	if (amdgpu_is_loaded())
+		return -EEXIST;
+	if (amdgpu_folder)
 		return 0;
 
-	if (on) {
-		err = amdgpu_is_loaded() ? -EEXIST : sysfs_create_link(self->parent, self, AMDGPU_NAME);
-		if (err)
-			return err;
-	} else {
-		sysfs_remove_link(self->parent, AMDGPU_NAME);
-	}
-	amdgpu_alias = on;
-	return 0;
+	amdgpu_folder = kobject_create_and_add(AMDGPU_NAME, self->parent);
+	if (!amdgpu_folder)
+		return -ENOMEM;
+
+	err = sysfs_create_file(amdgpu_folder, &amdgpu_initstate.attr) ?:
+	      compat_only_sysfs_link_entry_to_kobj(amdgpu_folder, self, "parameters", NULL);
+	if (err)
+		amdgpu_folder_remove();
+	return err;
 }
+
+static void amdgpu_alias_give_back(void)
+{
+	amdgpu_folder_remove();
+	if (amdgpu_kfd_borrowed)
+		kfd_chardev_remove_alias();
+	amdgpu_kfd_borrowed = false;
+}
+
+static int amdgpu_alias_module_notify(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *module = data;
+
+	if (strcmp(module->name, AMDGPU_NAME))
+		return NOTIFY_DONE;
+
+	guard(mutex)(&amdgpu_alias_lock);
+
+	amdgpu_announced = state != MODULE_STATE_GOING;
+	if (amdgpu_kfd_borrowed)
+		pr_info("amdgpu gets /dev/kfd; 'kfdctl run' still reaches the virtual GPUs\n");
+	amdgpu_alias_give_back();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block amdgpu_alias_module_notifier = {
+	.notifier_call = amdgpu_alias_module_notify,
+};
+
+static bool amdgpu_is_real_gpu(struct pci_dev *pdev)
+{
+	return kfd_pci_is_amd_gpu(pdev) && !vgpu_pci_die(pdev);
+}
+
+/* This runs before udev hears of the card, and looks whether amdgpu is loaded. */
+static int amdgpu_alias_pci_notify(struct notifier_block *block, unsigned long action, void *data)
+{
+	if (action != BUS_NOTIFY_ADD_DEVICE || !amdgpu_is_real_gpu(to_pci_dev(data)))
+		return NOTIFY_DONE;
+
+	guard(mutex)(&amdgpu_alias_lock);
+
+	if (amdgpu_folder_choice == AMDGPU_FOLDER_DEFAULT)
+		amdgpu_folder_remove();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block amdgpu_alias_pci_notifier = {
+	.notifier_call = amdgpu_alias_pci_notify,
+};
 
 static int amdgpu_alias_set(const char *value, const struct kernel_param *param)
 {
+	int err = 0;
 	bool on;
 
 	if (kstrtobool(value, &on))
 		return -EINVAL;
-	if (amdgpu_alias_live)
-		return amdgpu_alias_switch(on);
-	if (THIS_MODULE->state != MODULE_STATE_COMING)
-		return -ENODEV;
 
-	amdgpu_alias = on;
-	amdgpu_alias_chosen = true;
-	return 0;
+	guard(mutex)(&amdgpu_alias_lock);
+
+	if (!on)
+		amdgpu_folder_remove();
+	else if (amdgpu_alias_started)
+		err = amdgpu_folder_add();
+	else if (THIS_MODULE->state != MODULE_STATE_COMING)
+		err = -ENODEV;
+	if (!err)
+		amdgpu_folder_choice = on ? AMDGPU_FOLDER_ON : AMDGPU_FOLDER_OFF;
+	return err;
 }
 
-module_param_call(amdgpu_alias, amdgpu_alias_set, param_get_bool, &amdgpu_alias, 0644);
+static int amdgpu_alias_get(char *buffer, const struct kernel_param *param)
+{
+	guard(mutex)(&amdgpu_alias_lock);
+	return sysfs_emit(buffer, "%c\n", amdgpu_folder ? 'Y' : 'N');
+}
+
+module_param_call(amdgpu_alias, amdgpu_alias_set, amdgpu_alias_get, NULL, 0644);
 MODULE_PARM_DESC(amdgpu_alias, "Also appear as /sys/module/amdgpu (default: if there is no real AMD GPU)");
 
 static int amdgpu_alias_show_cwsr(char *buffer, const struct kernel_param *param)
@@ -79,7 +175,7 @@ static int amdgpu_alias_refuse(const char *value, const struct kernel_param *par
 	return -EPERM;
 }
 
-/* Programs read these of amdgpu's parameters through the link. */
+/* Programs read these of amdgpu's parameters, through the link in its folder. */
 module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_cwsr, NULL, 0444);
 MODULE_PARM_DESC(cwsr_enable, "Read-only: suspending a queue pauses its running waves");
 
@@ -87,33 +183,61 @@ static int emu_mode;
 module_param(emu_mode, int, 0644);
 MODULE_PARM_DESC(emu_mode, "1 tells AMD's kfdtest to do less work and wait longer (default: 0)");
 
-static bool amdgpu_alias_sees_real_gpu(void)
+static bool amdgpu_folder_is_wanted(void)
 {
 	struct pci_dev *pdev = NULL;
-	bool found = false;
+	bool real_gpu = false;
+
+	if (amdgpu_folder_choice != AMDGPU_FOLDER_DEFAULT)
+		return amdgpu_folder_choice == AMDGPU_FOLDER_ON;
 
 	for_each_pci_dev(pdev)
-		found |= kfd_pci_is_amd_gpu(pdev) && !vgpu_pci_die(pdev);
-	return found;
+		real_gpu |= amdgpu_is_real_gpu(pdev);
+	return !real_gpu;
 }
 
-void amdgpu_alias_init(void)
+/*
+ * Starts to watch for amdgpu. Call it early: an amdgpu that was announced just before
+ * has the time until amdgpu_alias_start() to make its folder.
+ */
+int amdgpu_alias_init(void)
 {
-	bool needed = !amdgpu_alias_sees_real_gpu() && !amdgpu_is_loaded(), wanted;
+	int err = register_module_notifier(&amdgpu_alias_module_notifier);
 
-	kernel_param_lock(THIS_MODULE);
-	wanted = amdgpu_alias_chosen ? amdgpu_alias : needed;
-	amdgpu_alias = false;
-	amdgpu_alias_live = true;
-	if (amdgpu_alias_switch(wanted))
-		pr_info("cannot appear as /sys/module/" AMDGPU_NAME ": is amdgpu loaded?\n");
-	kernel_param_unlock(THIS_MODULE);
+	if (err)
+		return err;
+
+	err = bus_register_notifier(&pci_bus_type, &amdgpu_alias_pci_notifier);
+	if (err)
+		unregister_module_notifier(&amdgpu_alias_module_notifier);
+	return err;
+}
+
+/* Borrows the names, unless amdgpu has them. */
+void amdgpu_alias_start(void)
+{
+	int err;
+
+	guard(mutex)(&amdgpu_alias_lock);
+
+	amdgpu_alias_started = true;
+	if (amdgpu_is_loaded())
+		return;
+
+	err = kfd_chardev_add_alias();
+	amdgpu_kfd_borrowed = !err;
+	if (!err && amdgpu_folder_is_wanted())
+		err = amdgpu_folder_add();
+	if (err)
+		pr_err("cannot appear under the names of amdgpu: %pe\n", ERR_PTR(err));
 }
 
 void amdgpu_alias_exit(void)
 {
-	kernel_param_lock(THIS_MODULE);
-	amdgpu_alias_switch(false);
-	amdgpu_alias_live = false;
-	kernel_param_unlock(THIS_MODULE);
+	scoped_guard(mutex, &amdgpu_alias_lock) {
+		amdgpu_alias_started = false;
+		amdgpu_alias_give_back();
+	}
+	bus_unregister_notifier(&pci_bus_type, &amdgpu_alias_pci_notifier);
+	unregister_module_notifier(&amdgpu_alias_module_notifier);
 }

@@ -2,10 +2,8 @@
 #ifndef AMDGPU_ALIAS_H
 #define AMDGPU_ALIAS_H
 
-#include <linux/types.h>
-
-bool amdgpu_is_loaded(void);
-void amdgpu_alias_init(void);
+int amdgpu_alias_init(void);
+void amdgpu_alias_start(void);
 void amdgpu_alias_exit(void);
 
 #endif /* AMDGPU_ALIAS_H */

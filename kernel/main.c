@@ -2,9 +2,6 @@
 /*
  * Joins the KFD core to shared virtual memory and to the virtual GPU. The module's
  * name contains "amdgpu" because rocminfo looks for that word among loaded modules.
- *
- * Linux's amdgpu takes the name "kfd" even with no GPU. Beside it ours is "kfdkit",
- * and `kfdctl run` mounts that over "kfd" for one command.
  */
 #include <linux/module.h>
 
@@ -14,34 +11,43 @@
 #include "amdkfd/kfd_chardev.h"
 #include "compat/compat.h"
 #include "vgpu/vgpu.h"
+#include "vgpu/vgpu_card.h"
 
 static bool atomics_only;
 module_param(atomics_only, bool, 0444);
 MODULE_PARM_DESC(atomics_only, "Only judge the PCIe paths of real GPUs, and offer no KFD");
 
+/* Whatever can fail comes before the first file that a program can keep open. */
 static int __init kfdkit_init(void)
 {
 	int err;
 
-	err = kfd_atomics_sysfs_init();
-	if (err || atomics_only)
-		return err;
+	if (atomics_only)
+		return kfd_atomics_sysfs_init();
 
-	err = kfd_chardev_init(amdgpu_is_loaded() ? "kfdkit" : "kfd", &svm_ops);
+	err = vgpu_cards_check() ?: amdgpu_alias_init();
 	if (err)
-		goto err_atomics;
-
+		return err;
+	err = kfd_atomics_sysfs_init();
+	if (err)
+		goto err_alias;
 	err = vgpu_init();
 	if (err)
-		goto err_chardev;
+		goto err_atomics;
+	err = kfd_chardev_init(&svm_ops);
+	if (err)
+		goto err_vgpu;
 
-	amdgpu_alias_init();
+	vgpu_cards_init();
+	amdgpu_alias_start();
 	return 0;
 
-err_chardev:
-	kfd_chardev_exit();
+err_vgpu:
+	vgpu_exit();
 err_atomics:
 	kfd_atomics_sysfs_exit();
+err_alias:
+	amdgpu_alias_exit();
 	return err;
 }
 module_init(kfdkit_init);
@@ -50,8 +56,9 @@ static void __exit kfdkit_exit(void)
 {
 	if (!atomics_only) {
 		amdgpu_alias_exit();
-		vgpu_exit();
+		vgpu_cards_exit();
 		kfd_chardev_exit();
+		vgpu_exit();
 	}
 	kfd_atomics_sysfs_exit();
 }

@@ -4,6 +4,7 @@
  * fork(), every call fails with EBADF, which thunks take as their cue to reopen.
  */
 #include <linux/bitfield.h>
+#include <linux/cdev.h>
 #include <linux/compat.h>
 #include <linux/device.h>
 #include <linux/fs.h>
@@ -221,60 +222,108 @@ static const struct file_operations kfd_fops = {
 	.mmap = kfd_mmap,
 };
 
-static struct class kfd_class;
-static struct device *kfd_class_device;
-static int kfd_major;
+/* One name of the device. Tools expect a class and a device of the same name, and no parent. */
+struct kfd_name {
+	struct class class;
+	struct device *device;
+	unsigned int minor;
+};
 
-/* Tools expect a class and a device that have the same @name, "kfd", and no parent. */
-int kfd_chardev_init(const char *name, const struct kfd_svm_ops *svm_ops)
+#define KFD_NAME_COUNT	2
+
+static struct kfd_name kfd_own_name = { .class.name = "kfdkit", .minor = 0 };
+static struct kfd_name kfd_alias = { .class.name = "kfd", .minor = 1 };
+static struct cdev kfd_cdev;
+static dev_t kfd_first_number;
+
+static int kfd_name_add(struct kfd_name *name)
+{
+	int err = class_register(&name->class);
+
+	if (err)
+		return err;
+
+	name->device = device_create(&name->class, NULL, kfd_first_number + name->minor, NULL, "%s",
+				     name->class.name);
+	if (IS_ERR(name->device))
+		class_unregister(&name->class);
+	return PTR_ERR_OR_ZERO(name->device);
+}
+
+static void kfd_name_remove(struct kfd_name *name)
+{
+	device_unregister(name->device);
+	class_unregister(&name->class);
+}
+
+/* Makes /dev/kfd, and /sys/class/kfd/kfd with links to the folders of /sys/class/kfdkit/kfdkit. */
+int kfd_chardev_add_alias(void)
+{
+	struct kobject *own = &kfd_own_name.device->kobj, *alias;
+	int err = kfd_name_add(&kfd_alias);
+
+	if (err)
+		return err;
+
+	alias = &kfd_alias.device->kobj;
+	err = compat_only_sysfs_link_entry_to_kobj(alias, own, "topology", NULL) ?:
+	      compat_only_sysfs_link_entry_to_kobj(alias, own, "proc", NULL);
+	if (err)
+		kfd_name_remove(&kfd_alias);
+	return err;
+}
+
+/* Another driver can have the names as soon as this returns. Open files keep working. */
+void kfd_chardev_remove_alias(void)
+{
+	kfd_name_remove(&kfd_alias);
+}
+
+/* Makes /dev/kfdkit. It cannot be opened unless this succeeds. */
+int kfd_chardev_init(const struct kfd_svm_ops *svm_ops)
 {
 	int err;
 
-	kfd_class.name = name;
 	kfd_svm_ops = svm_ops;
-	err = class_register(&kfd_class);
-	if (err) {
-		if (err == -EEXIST)
-			pr_err("kfdkit: another driver has /dev/%s already\n", name);
+	err = alloc_chrdev_region(&kfd_first_number, 0, KFD_NAME_COUNT, kfd_own_name.class.name);
+	if (err)
 		return err;
-	}
 
-	kfd_major = __register_chrdev(0, 0, 1, kfd_class.name, &kfd_fops);
-	if (kfd_major < 0) {
-		err = kfd_major;
-		goto err_class;
-	}
-
-	kfd_class_device = device_create(&kfd_class, NULL, MKDEV(kfd_major, 0), NULL, "%s", name);
-	err = PTR_ERR_OR_ZERO(kfd_class_device);
+	err = kfd_name_add(&kfd_own_name);
 	if (err)
-		goto err_chrdev;
+		goto err_region;
 
-	err = kfd_topology_init(&kfd_class_device->kobj);
+	err = kfd_topology_init(&kfd_own_name.device->kobj);
 	if (err)
-		goto err_device;
+		goto err_name;
 
-	err = kfd_processes_init(&kfd_class_device->kobj);
+	err = kfd_processes_init(&kfd_own_name.device->kobj);
 	if (err)
 		goto err_topology;
+
+	cdev_init(&kfd_cdev, &kfd_fops);
+	kfd_cdev.owner = THIS_MODULE;
+	err = cdev_add(&kfd_cdev, kfd_first_number, KFD_NAME_COUNT);
+	if (err)
+		goto err_processes;
 	return 0;
 
+err_processes:
+	kfd_processes_exit();
 err_topology:
 	kfd_topology_exit();
-err_device:
-	device_unregister(kfd_class_device);
-err_chrdev:
-	__unregister_chrdev(kfd_major, 0, 1, kfd_class.name);
-err_class:
-	class_unregister(&kfd_class);
+err_name:
+	kfd_name_remove(&kfd_own_name);
+err_region:
+	unregister_chrdev_region(kfd_first_number, KFD_NAME_COUNT);
 	return err;
 }
 
 void kfd_chardev_exit(void)
 {
-	__unregister_chrdev(kfd_major, 0, 1, kfd_class.name);
+	cdev_del(&kfd_cdev);
 	kfd_processes_exit();
 	kfd_topology_exit();
-	device_unregister(kfd_class_device);
-	class_unregister(&kfd_class);
+	kfd_name_remove(&kfd_own_name);
+	unregister_chrdev_region(kfd_first_number, KFD_NAME_COUNT);
 }

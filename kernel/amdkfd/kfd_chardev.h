@@ -4,7 +4,9 @@
 
 struct kfd_svm_ops;
 
-int kfd_chardev_init(const char *name, const struct kfd_svm_ops *svm_ops);
+int kfd_chardev_init(const struct kfd_svm_ops *svm_ops);
 void kfd_chardev_exit(void);
+int kfd_chardev_add_alias(void);
+void kfd_chardev_remove_alias(void);
 
 #endif /* KFD_CHARDEV_H */

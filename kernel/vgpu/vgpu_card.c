@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu_card.h"
 
 /* Guards the slots. Outside the PCI core's locks, and so outside kfd_devices_lock. */
@@ -99,7 +100,13 @@ static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
 		return PTR_ERR(slot);
 	vgpu_slots[die->index] = slot;
 	vgpu_slot_bays[die->index] = bay;
-	return vgpu_slot_users(slot) < 0 ? -EIO : 0;
+	return vgpu_slot_users(slot) < 0 ? kfd_refuse(-EIO, "the GPU could not be probed") : 0;
+}
+
+static int vgpu_card_lacks_room(const struct vgpu_spec *spec)
+{
+	pr_err("no room for \"%s\": there are at most %d GPUs\n", spec->text, KFDKIT_MAX_GPUS);
+	return -ENOSPC;
 }
 
 /**
@@ -124,14 +131,11 @@ int vgpu_card_plug(unsigned int bay, const char *text)
 	guard(mutex)(&vgpu_cards_lock);
 
 	if (vgpu_bay_slots(bay))
-		return -EEXIST;
+		return kfd_refuse(-EEXIST, "bay %u has a card already", bay);
 	for (i = 0; i < KFDKIT_MAX_GPUS; i++)
 		free_slots += !vgpu_slots[i];
-	if (free_slots < die.spec.profile->dies) {
-		pr_err("no room for \"%s\": there are at most %d GPUs\n", die.spec.text,
-		       KFDKIT_MAX_GPUS);
-		return -ENOSPC;
-	}
+	if (free_slots < die.spec.profile->dies)
+		return vgpu_card_lacks_room(&die.spec);
 
 	for (i = 0; !err && i < die.spec.profile->dies; i++)
 		err = vgpu_die_plug(bay, &die);
@@ -150,10 +154,10 @@ int vgpu_card_unplug(unsigned int bay)
 
 	slots = vgpu_bay_slots(bay);
 	if (!slots)
-		return -ENODEV;
+		return kfd_refuse(-ENODEV, "bay %u is empty", bay);
 	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS)
 		if (vgpu_slot_users(vgpu_slots[i]) > 0)
-			return -EBUSY;
+			return kfd_refuse(-EBUSY, "the card in bay %u is in use", bay);
 
 	vgpu_bay_clear(bay);
 	return 0;
@@ -210,27 +214,67 @@ static char *vgpu_gpus;
 module_param_cb(gpus, &vgpu_gpus_ops, &vgpu_gpus, 0444);
 MODULE_PARM_DESC(gpus, "Cards to plug in: PROFILE[:OPTION=VALUE]...,... (default: mi210; empty: none)");
 
-int vgpu_cards_init(void)
+/* Calls @visit for each card that the parameter names, until that fails. */
+static int vgpu_for_each_named_card(int (*visit)(unsigned int bay, const char *text, void *data),
+				    void *data)
 {
-	char *list __free(kfree) = kstrdup(vgpu_gpus ?: kfdkit_gpu_profiles[0].name, GFP_KERNEL);
-	unsigned int bay;
-	char *rest;
-	int err = 0;
+	const char *text = vgpu_gpus ?: kfdkit_gpu_profiles[0].name;
+	/* One more than a description may have, so that the parser sees when it is too long. */
+	char card[KFDKIT_MAX_SPEC_LENGTH + 2];
+	unsigned int bay = 0;
+	size_t length;
+	int err;
 
-	if (!list)
-		return -ENOMEM;
-
-	/* The slots run out no later than the bays. */
-	for (bay = 0, rest = *list ? list : NULL; !err && rest; bay++)
-		err = vgpu_card_plug(bay, strsep(&rest, ","));
-	err = err ?: vgpu_configfs_init();
-	if (!err)
+	if (!*text)
 		return 0;
-
-	guard(mutex)(&vgpu_cards_lock);
-	while (bay--)
-		vgpu_bay_clear(bay);
+	do {
+		length = strcspn(text, ",");
+		strscpy(card, text, min(length + 1, sizeof(card)));
+		err = visit(bay++, card, data);
+		text += length;
+	} while (!err && *text++);
 	return err;
+}
+
+static int vgpu_card_check(unsigned int bay, const char *text, void *data)
+{
+	unsigned int *dies = data;
+	struct vgpu_spec spec;
+	int err;
+
+	err = vgpu_spec_parse(&spec, text);
+	if (err)
+		return err;
+
+	*dies += spec.profile->dies;
+	return *dies > KFDKIT_MAX_GPUS ? vgpu_card_lacks_room(&spec) : 0;
+}
+
+/* Finds all that is wrong with the parameter, and changes nothing. */
+int vgpu_cards_check(void)
+{
+	unsigned int dies = 0;
+
+	return vgpu_for_each_named_card(vgpu_card_check, &dies);
+}
+
+static int vgpu_card_plug_or_log(unsigned int bay, const char *text, void *data)
+{
+	int err = vgpu_card_plug(bay, text);
+
+	if (err)
+		pr_err("cannot plug in \"%s\": %pe\n", text, ERR_PTR(err));
+	return 0;
+}
+
+/*
+ * Anybody may open the first card's DRM nodes at once, and a module whose load fails is
+ * freed even if its files are open. So from here on, a failure is only logged.
+ */
+void vgpu_cards_init(void)
+{
+	vgpu_for_each_named_card(vgpu_card_plug_or_log, NULL);
+	vgpu_configfs_init();
 }
 
 void vgpu_cards_exit(void)

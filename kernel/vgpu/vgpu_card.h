@@ -54,7 +54,8 @@ struct pci_dev *vgpu_slot_get_gpu(const struct vgpu_slot *slot);
 const struct vgpu_die *vgpu_pci_die(struct pci_dev *pdev);
 
 /* vgpu_card.c */
-int vgpu_cards_init(void);
+int vgpu_cards_check(void);
+void vgpu_cards_init(void);
 void vgpu_cards_exit(void);
 int vgpu_card_plug(unsigned int bay, const char *text);
 int vgpu_card_unplug(unsigned int bay);
@@ -70,12 +71,11 @@ int vgpu_hwmon_register(struct device *device);
 
 /* vgpu_configfs.c */
 #if IS_ENABLED(CONFIG_CONFIGFS_FS)
-int vgpu_configfs_init(void);
+void vgpu_configfs_init(void);
 void vgpu_configfs_exit(void);
 #else
-static inline int vgpu_configfs_init(void)
+static inline void vgpu_configfs_init(void)
 {
-	return 0;
 }
 
 static inline void vgpu_configfs_exit(void)

@@ -57,11 +57,13 @@ static const struct config_item_type vgpu_subsystem_type = {
 };
 
 static struct configfs_subsystem vgpu_subsystem;
+static bool vgpu_subsystem_registered;
 
-int vgpu_configfs_init(void)
+void vgpu_configfs_init(void)
 {
 	unsigned int bay;
 	char name[4];
+	int err;
 
 	config_group_init_type_name(&vgpu_subsystem.su_group, KFDKIT_CONFIGFS_NAME,
 				    &vgpu_subsystem_type);
@@ -72,10 +74,15 @@ int vgpu_configfs_init(void)
 		config_group_init_type_name(&vgpu_bays[bay], name, &vgpu_bay_type);
 		configfs_add_default_group(&vgpu_bays[bay], &vgpu_subsystem.su_group);
 	}
-	return configfs_register_subsystem(&vgpu_subsystem);
+
+	err = configfs_register_subsystem(&vgpu_subsystem);
+	if (err)
+		pr_err("kfdkit: cards cannot be added or removed: configfs gives %pe\n", ERR_PTR(err));
+	vgpu_subsystem_registered = !err;
 }
 
 void vgpu_configfs_exit(void)
 {
-	configfs_unregister_subsystem(&vgpu_subsystem);
+	if (vgpu_subsystem_registered)
+		configfs_unregister_subsystem(&vgpu_subsystem);
 }

@@ -82,6 +82,7 @@ struct kfd_device *vgpu_pci_device(struct pci_dev *pdev)
 	return pdev->dev.driver == &vgpu_pci_driver.driver ? pci_get_drvdata(pdev) : NULL;
 }
 
+/* Makes all ready for vgpu_cards_init(). */
 int vgpu_init(void)
 {
 	int err;
@@ -95,15 +96,10 @@ int vgpu_init(void)
 	err = pci_register_driver(&vgpu_pci_driver);
 	if (err)
 		goto err_pci;
-	err = vgpu_cards_init();
-	if (err)
-		goto err_driver;
 	err = vgpu_engine_init();
 	if (!err)
 		return 0;
 
-	vgpu_cards_exit();
-err_driver:
 	pci_unregister_driver(&vgpu_pci_driver);
 err_pci:
 	vgpu_pci_exit();
@@ -115,7 +111,6 @@ err_windows:
 void vgpu_exit(void)
 {
 	vgpu_engine_exit();
-	vgpu_cards_exit();
 	pci_unregister_driver(&vgpu_pci_driver);
 	vgpu_pci_exit();
 	vgpu_windows_exit();

@@ -30,6 +30,9 @@ static int vgpu_engine_open(struct inode *inode, struct file *file)
 		return kfd_refuse(-EPERM, "an engine needs CAP_SYS_ADMIN");
 	if (!current->mm)
 		return kfd_refuse(-EINVAL, "an engine needs an address space");
+	/* The load may still fail, which would free the module under the open file. */
+	if (THIS_MODULE->state == MODULE_STATE_COMING)
+		return kfd_refuse(-EAGAIN, "the module is still loading");
 	if (atomic_xchg(&vgpu_engine_attached, 1))
 		return kfd_refuse(-EBUSY, "another engine has the device open");
 

@@ -163,9 +163,9 @@ test_only_cards_of_one_model_and_number_share_a_hive() {
   expect_equal "$(matrix Weight | sed 1q)" '0 15 40 40 40'
 }
 
-test_the_name_amdgpu_is_a_link_that_can_be_removed() {
+test_the_name_amdgpu_is_a_folder_that_can_be_removed() {
   local switch=/sys/module/kfdkit_amdgpu/parameters/amdgpu_alias
-  expect_equal "$(realpath /sys/module/amdgpu)" /sys/module/kfdkit_amdgpu
+  expect_equal "$(realpath /sys/module/amdgpu/parameters)" "${switch%/*}"
   expect_equal "$(find "$build/lib/kfdkit/modules" -name 'amdgpu.ko*')" ''
   echo N >$switch
   test ! -e /sys/module/amdgpu

@@ -5,8 +5,8 @@
 #include <sys/mount.h>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/files.h"
 
 namespace kfdctl {
 namespace {
@@ -18,8 +18,7 @@ constexpr const char* kUsualSysfs = "/sys/devices/virtual/kfd/kfd";
 void enter_mount_namespace() {
   const uid_t user = geteuid();
   const gid_t group = getegid();
-  kfdkit::checked(unshare(CLONE_NEWNS | (user != 0 ? CLONE_NEWUSER : 0)),
-                  "amdgpu has /dev/kfd, and a namespace for ours is refused (try sudo or --vm)");
+  kfdkit::checked(unshare(CLONE_NEWNS | (user != 0 ? CLONE_NEWUSER : 0)), "unshare");
   if (user != 0) {
     write_file("/proc/self/setgroups", "deny");
     write_file("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
@@ -34,14 +33,21 @@ void take_the_place_of_amdgpu() {
   if (!fs::exists(kOurSysfs))
     return;
   if (!fs::exists(kUsualSysfs))
-    fail("{} was loaded beside amdgpu, which has no /dev/kfd now; load it again", kModuleName);
-  if (fs::equivalent(kOurSysfs, kUsualSysfs))
+    fail("there is no /dev/kfd since amdgpu took it; run 'sudo systemctl restart kfdkit'");
+  if (fs::equivalent(fs::path(kOurSysfs) / "topology", fs::path(kUsualSysfs) / "topology"))
     return;
 
-  enter_mount_namespace();
-  for (const auto& [ours, usual] : {std::pair(kOurSysfs, kUsualSysfs), {"/dev/kfdkit", "/dev/kfd"}})
-    kfdkit::checked(mount(ours, usual, nullptr, MS_BIND, nullptr),
-                    fmt::format("cannot mount {} on {}", ours, usual));
+  // A system may refuse any of the steps. Ubuntu allows the namespace, but no rights in it.
+  try {
+    enter_mount_namespace();
+    for (const auto& [ours, usual] :
+         {std::pair(kOurSysfs, kUsualSysfs), {"/dev/kfdkit", "/dev/kfd"}})
+      kfdkit::checked(mount(ours, usual, nullptr, MS_BIND, nullptr),
+                      fmt::format("cannot mount {} on {}", ours, usual));
+  } catch (const std::system_error& error) {
+    fail("amdgpu has /dev/kfd, and a namespace for ours is refused ({}); try sudo or --vm",
+         error.what());
+  }
 }
 
 }  // namespace kfdctl

@@ -60,6 +60,12 @@ std::string gpus_parameter(const Strings& profiles) {
   return fmt::format("{}", fmt::join(profiles, ","));
 }
 
+void check_loaded_cards(const std::string& gpus) {
+  const std::string loaded = read_line(fs::path(kModuleSysfs) / "parameters/gpus");
+  if (loaded != gpus)
+    fail("the module has gpus={} and not gpus={}; see the kernel log", loaded, gpus);
+}
+
 std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options options,
                                     const Strings& arguments, const Strings& environment) {
   Pipe ready = make_pipe();

@@ -18,6 +18,9 @@ std::string read_module(const fs::path& file);
 // none. Throws if the module would refuse it.
 std::string gpus_parameter(const Strings& profiles);
 
+// Throws unless the loaded module has these cards. It loads even if it cannot plug one of them in.
+void check_loaded_cards(const std::string& gpus);
+
 // Starts the engine and returns once it has attached to the module. It gets no variable but those
 // of `environment`, since one that is meant for a command, such as LD_PRELOAD, can break it.
 std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options options,

@@ -89,14 +89,15 @@ GuestControl::GuestControl() {
 void GuestControl::load_module(const Strings& profiles) const {
   if (spec_.module.empty())
     fail("this guest was started without our module; use --driver ours");
-  load_module_file(spec_.module,
-                   "gpus=" + (profiles.empty() ? spec_.gpus : gpus_parameter(profiles)));
+  const std::string gpus = profiles.empty() ? spec_.gpus : gpus_parameter(profiles);
+  load_module_file(spec_.module, "gpus=" + gpus);
+  check_loaded_cards(gpus);
 }
 
 void GuestControl::give_devices_to_user() const {
   std::error_code none;
   std::vector<fs::path> devices(fs::directory_iterator("/dev/dri", none), {});
-  devices.emplace_back("/dev/kfd");
+  devices.insert(devices.end(), {"/dev/kfd", "/dev/kfdkit"});
   for (const fs::path& device : devices) {
     if (fs::is_character_file(device))
       checked(chown(device.c_str(), spec_.process.user, spec_.process.group), device.native());
