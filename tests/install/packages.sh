@@ -14,7 +14,7 @@ prepare() {
   "$scripts/make-root" "$root" bookworm "$here/debian12.txt"
   "$scripts/make-deb" "$build" "$root/opt/old"
   "$scripts/make-deb" "$build" "$root/opt/new" +1
-  cp "$here/booted.sh" "$here/../tap.sh" "$build/tests/workloads/vector_add" "$root/opt"
+  cp "$here/booted.sh" "$here/../tap.sh" "$build"/tests/{erring_client,workloads/vector_add} "$root/opt"
   ln -sf ../../bin/ccache "$root/usr/local/bin/gcc-12"
   ln -sf ../../bin/ccache "$root/usr/local/bin/x86_64-linux-gnu-gcc-12"
   printf '%s\n' 'cache_dir = /var/cache/ccache' 'sloppiness = include_file_ctime' \

@@ -4,7 +4,7 @@ target_link_libraries(erring_client PRIVATE kfdtest_support)
 set_target_properties(erring_client PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests SKIP_BUILD_RPATH ON)
 
-foreach(name errors loaded_module)
+foreach(name errors loaded_module reload)
   set(test OPTIONS --memory 512 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
   kfdkit_guest_test(runs/${name} ONE_CPU ${test})
   kfdkit_guest_test(runs/${name} FULL KERNELS 6.1 ${test})

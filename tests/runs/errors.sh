@@ -8,15 +8,6 @@
 fault_line='^kfd-engined: pid [0-9]+, queue 0: .*cannot write GPU address 0x12345000'
 kernel_line='kfdkit_amdgpu: out of memory for the GPU work of process [0-9]+$'
 
-# start_engine [OPTION]... starts one that logs to engine.log and ends with the case. Sets $engine.
-start_engine() {
-  trap end_jobs EXIT
-  mkfifo engine.ready
-  kfd-engined --ready-fd 3 "$@" 3>engine.ready 2>engine.log &
-  engine=$!
-  read -r <engine.ready
-}
-
 # expect_one_line FILE REGEX
 expect_one_line() {
   expect_match "$1" "$2"

@@ -21,11 +21,21 @@ as_nobody() {
 }
 
 no_engine_is_attached() {
-  [ "$(cat /sys/class/misc/kfd-engine/attached)" = 0 ]
+  ! grep -qs 1 /sys/class/misc/kfd-engine/attached
 }
 
 has_ended() {
   [ ! -e "/proc/$1" ] || grep -qs '^State:.Z' "/proc/$1/status"
+}
+
+# start_engine [OPTION]... starts one that logs to engine.log and ends with the case. Sets $engine.
+start_engine() {
+  trap end_jobs EXIT
+  mkfifo engine.ready
+  kfd-engined --ready-fd 3 "$@" 3>engine.ready 2>engine.log &
+  # shellcheck disable=SC2034 # the caller uses it
+  engine=$!
+  read -r <engine.ready
 }
 
 # The engine's newest worker.

@@ -20,3 +20,5 @@ kfdkit_guest_test(system/reload FULL ONE_CPU KERNELS 6.1 OPTIONS --env CASES=unl
   COMMAND ${inside})
 kfdkit_guest_test(system/amdgpu ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu
   COMMAND ${here}/amdgpu.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(system/amdgpu/6.12/ours PROPERTIES
+  ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${here}/../gpus/with-radeon)

@@ -48,6 +48,7 @@ add_library(kfdctl_host STATIC
   gpu_advice.cpp
   gpus_file.cpp
   group_witness.cpp
+  installed_module.cpp
   layout.cpp
   offload_bundle.cpp
   run.cpp

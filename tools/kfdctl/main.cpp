@@ -10,10 +10,10 @@
 #include "common/system_error.h"
 #include "tools/kfdctl/beside_amdgpu.h"
 #include "tools/kfdctl/doctor/doctor.h"
-#include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
 #include "tools/kfdctl/gpus_file.h"
 #include "tools/kfdctl/guest/control.h"
+#include "tools/kfdctl/installed_module.h"
 #include "tools/kfdctl/kfd/cards.h"
 #include "tools/kfdctl/kfd/print.h"
 #include "tools/kfdctl/run.h"
@@ -127,18 +127,24 @@ void add_gpu(CLI::App& app) {
   });
 
   CLI::App* load =
-      gpu->add_subcommand("load", "Load the installed module with the configured cards");
+      gpu->add_subcommand("load", "Load the installed module afresh, with the configured cards");
   const CLI::Option* file = load->add_option("FILE", "Another file than the installed gpus.conf");
   const CLI::Option* dry = load->add_flag("--dry-run")->description("Only print the command");
   load->callback([file, dry] {
     const fs::path path =
         *file ? fs::path(file->as<std::string>()) : Layout::of_this_program().gpus_file();
-    const Strings command = {"/sbin/modprobe", kModuleName, "gpus=" + read_gpus_file(path)};
+    const std::string gpus = read_gpus_file(path);
     if (*dry)
-      fmt::print("{}\n", fmt::join(command, " "));
+      fmt::print("{}\n", fmt::join(modprobe_command(gpus), " "));
     else
-      capture_output(command);
+      load_installed_module(gpus);
   });
+
+  CLI::App* unload =
+      gpu->add_subcommand("unload", "End the engine and unload the module, unless it is in use");
+  const CLI::Option* force =
+      unload->add_flag("--force")->description("First kill the programs that use its GPUs");
+  unload->callback([force] { unload_idle_module(force->count() > 0); });
 }
 
 struct InspectOptions {

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/installed_module.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <kfdkit/vgpu_engine.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "common/system_error.h"
+#include "tools/kfdctl/driver.h"
+#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/output.h"
+
+namespace kfdctl {
+namespace {
+
+// Why a process holds the module. One that has several reasons counts for the last.
+enum class Use {
+  kNone,
+  kEngine,
+  kDisplay,  // A desktop or its login manager has a card node, and must never be killed.
+  kClient,
+};
+
+struct Holder {
+  std::string name;
+  Use use;
+  UniqueFd folder;  // In /proc. A signal through it cannot reach a later process with that pid.
+
+  void send(int signal) const { syscall(SYS_pidfd_send_signal, folder.get(), signal, nullptr, 0); }
+};
+
+Use use_of_descriptor(const fs::path& descriptor) {
+  // A user's file system must not be asked, since it need not answer.
+  struct statx file = {};
+  if (statx(AT_FDCWD, descriptor.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0 ||
+      !S_ISCHR(file.stx_mode))
+    return Use::kNone;
+
+  std::error_code other;
+  const std::string major = fmt::format("/sys/dev/char/{}:", file.stx_rdev_major);
+  const fs::path device = fs::canonical(major + std::to_string(file.stx_rdev_minor), other);
+  if (device.filename() == "kfd-engine")
+    return Use::kEngine;
+  // /dev/kfdkit has the first minor, and /dev/kfd shares its major only if that is ours too.
+  if (fs::canonical(major + "0", other).filename() == "kfdkit")
+    return Use::kClient;
+  if (fs::canonical(device / "device/driver", other).filename() != "kfdkit")
+    return Use::kNone;
+  return device.filename().native().starts_with("renderD") ? Use::kClient : Use::kDisplay;
+}
+
+std::vector<Holder> find_holders() {
+  std::vector<Holder> holders;
+  for (const auto& [pid, process] : numbered_entries("/proc")) {
+    UniqueFd folder(open(process.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    Use use = Use::kNone;
+    std::error_code gone;
+    for (fs::directory_iterator fd(process / "fd", gone), end; fd != end; fd.increment(gone))
+      use = std::max(use, use_of_descriptor(fd->path()));
+    if (std::string name; use != Use::kNone && std::getline(std::ifstream(process / "comm"), name))
+      holders.push_back({fmt::format("{} ({})", pid, printable(name)), use, std::move(folder)});
+  }
+  return holders;
+}
+
+// The engine's open device is one reference. A worker, which serves a client, has more.
+bool only_the_engine_holds_the_module() {
+  return read_line(fs::path(kModuleSysfs) / "refcnt") == read_line(VGPU_SYSFS_ATTACHED);
+}
+
+bool try_to_unload() {
+  if (syscall(SYS_delete_module, kModuleName, O_NONBLOCK) == 0 || errno == ENOENT)
+    return true;
+  if (errno == EPERM)
+    fail("only root can unload the module");
+  if (errno != EWOULDBLOCK)
+    kfdkit::throw_errno(fmt::format("cannot unload {}", kModuleName));
+  return false;
+}
+
+}  // namespace
+
+Strings modprobe_command(const std::string& gpus) {
+  return {"/sbin/modprobe", kModuleName, "gpus=" + gpus};
+}
+
+void load_installed_module(const std::string& gpus) {
+  unload_idle_module(false);
+  capture_output(modprobe_command(gpus));
+  check_loaded_cards(gpus);
+}
+
+void unload_idle_module(bool kill_clients) {
+  using namespace std::chrono_literals;
+  // The kernel frees what a process had some time after its exit.
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+
+  for (; fs::exists(kModuleSysfs) && !try_to_unload(); std::this_thread::sleep_for(20ms)) {
+    const std::vector<Holder> holders = find_holders();
+    Strings users;
+    for (const Holder& holder : holders) {
+      if (holder.use == Use::kDisplay || (holder.use == Use::kClient && !kill_clients))
+        users.push_back(holder.name);
+    }
+    if (!users.empty())
+      fail("the module stays loaded, because it is in use by process {}; {}",
+           fmt::join(users, ", "),
+           kill_clients ? "--force kills no process that may drive a display"
+                        : "wait for that, or kill it with 'kfdctl gpu unload --force'");
+    if (std::chrono::steady_clock::now() > deadline)
+      fail("the module stays loaded, because a process still has its memory; see 'kfdctl ps'");
+
+    const bool idle = only_the_engine_holds_the_module();
+    for (const Holder& holder : holders) {
+      if (holder.use == Use::kClient)
+        holder.send(SIGKILL);
+      else if (idle)
+        holder.send(SIGTERM);
+    }
+  }
+}
+
+}  // namespace kfdctl
