@@ -22,6 +22,8 @@ static inline pgprot_t pgprot_start_dirty(pgprot_t prot)
 	return __pgprot(pgprot_val(prot) | _PAGE_DIRTY);
 }
 #else
+#include <asm/cpu.h>	/* cpu_physical_id() without CONFIG_SMP */
+
 static inline bool cpu_is_amd(void)
 {
 	return boot_cpu_data.x86_vendor == X86_VENDOR_AMD;

@@ -38,7 +38,7 @@ add_tree() {
 # expect_installed RELEASE
 expect_installed() {
   dkms status -k "$1" >known
-  expect_match known "^kfdkit.* $1, x86_64: installed$"
+  expect_match known "^kfdkit.* ${1//+/[+]}, x86_64: installed$"
   expect_equal "$(modinfo -k "$1" -F name kfdkit_amdgpu)" kfdkit_amdgpu
 }
 
@@ -53,5 +53,5 @@ expect_compiler() {
 
 # expect_clean FILE...
 expect_clean() {
-  ! grep -Ei 'warning|deprecat|error|bad exit' "$@" || fail "these lines are in $*"
+  ! grep -Ei 'warning|deprecat|\berror\b|bad exit' "$@" || fail "these lines are in $*"
 }

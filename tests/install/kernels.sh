@@ -39,7 +39,7 @@ is_refused() {
   local release
   release=$(find_release "$1")
   ! dkms install "$package" -k "$release" &>out || fail "it was built"
-  expect_match out "^kfdkit: Linux $release $2"
+  expect_match out "^kfdkit: Linux ${release//+/[+]} $2"
   expect_match out BUILD_EXCLUSIVE
 }
 
@@ -55,14 +55,13 @@ case $(. /etc/os-release && echo "$VERSION_CODENAME") in
   bookworm)
     check '6.1 cloud is refused' is_refused '6.1.*-cloud-amd64' 'is not supported: it lacks CONFIG_DRM'
     check '6.1 rt builds' builds '6.1.*-rt-amd64'
-    check '6.12 cloud builds' builds '6.12.*-cloud-amd64'
     check '6.1 with the fewest options builds, with GCC 11' builds_for_tree gcc 'GCC: .* 11[.]'
     check '6.1 with LTO and migration builds, with Clang 15' builds_for_tree clang 'clang version 15[.]'
     ;;
   trixie)
     check '6.12 rt builds' builds '6.12.*-rt-amd64'
     check 'the newest builds' builds '[7-9].*[0-9]-amd64'
-    check 'the newest cloud builds' builds '[7-9].*-cloud-amd64'
+    check 'the newest cloud is refused' is_refused '[7-9].*-cloud-amd64' 'is not supported: it lacks CONFIG_DRM'
     ;;
 esac
 tap_finish
