@@ -39,3 +39,6 @@ for option in X86_64 PCI DRM MMU_NOTIFIER HMM_MIRROR; do
 	grep -q "^CONFIG_$option=[ym]" "$config" || missing="$missing CONFIG_$option"
 done
 [ -z "$missing" ] || refuse "is not supported: it lacks$missing."
+
+# That shrinks the nodes of an XArray, and a GPU fault relies on filling only one.
+! grep -q '^CONFIG_BASE_SMALL=[y1]' "$config" || refuse "is not supported: it has CONFIG_BASE_SMALL."

@@ -86,6 +86,14 @@ test_a_kernel_without_a_needed_option_installs_without_the_module() {
   expect_no_module
 }
 
+test_a_kernel_with_small_data_structures_installs_without_the_module() {
+  new_kernel small
+  sed -i s/^CONFIG_BASE_SMALL=0/CONFIG_BASE_SMALL=1/ "$headers"/{.config,include/config/auto.conf}
+  install_kernel_package
+  expect_match err 'kfdkit: Linux .* has CONFIG_BASE_SMALL[.]'
+  expect_no_module
+}
+
 test_configfs_is_not_needed() {
   new_kernel no-configfs
   sed -i /^CONFIG_CONFIGFS_FS=/d "$headers"/{.config,include/config/auto.conf}
