@@ -23,7 +23,7 @@ set(KFDKIT_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "The folder for what is 
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
-#                   [FULL | LABEL TARGET] [ONE_CPU])
+#                   [MEMORY MIB] [FULL | LABEL TARGET] [ONE_CPU])
 # adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel and each thunk (default: ours).
 # The default kernel, `fast`, is User-Mode Linux; the others run in QEMU. The command is the guest's
 # root, with private temporary folders, and OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case
@@ -32,13 +32,16 @@ set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_
 # `make test-debug` runs on the kernel `debug`. Emulated CPUs that wait for a busy host spin for each
 # other, so a guest in QEMU has two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;TIMEOUT"
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;MEMORY;TIMEOUT"
     "COMMAND;KERNELS;THUNKS;OPTIONS")
   if(NOT ARG_KERNELS)
     set(ARG_KERNELS fast)
   endif()
   if(NOT ARG_THUNKS)
     set(ARG_THUNKS ours)
+  endif()
+  if(NOT ARG_MEMORY)
+    set(ARG_MEMORY 2048)
   endif()
   if(NOT ARG_TIMEOUT)
     set(ARG_TIMEOUT 600)
@@ -74,8 +77,8 @@ function(kfdkit_guest_test name)
         continue()
       endif()
       add_test(NAME ${name}/${kernel}/${thunk}
-        COMMAND ${KFDKIT_KFDCTL} run ${guest} --cpus ${cpus} --memory 2048 --as-root --private
-                --thunk ${thunk} --timeout ${timeout} ${ARG_OPTIONS} -- ${ARG_COMMAND})
+        COMMAND ${KFDKIT_KFDCTL} run ${guest} --cpus ${cpus} --memory ${ARG_MEMORY} --as-root
+                --private --thunk ${thunk} --timeout ${timeout} ${ARG_OPTIONS} -- ${ARG_COMMAND})
       set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
         LABELS ${label} PROCESSORS ${cpus} COST ${timeout})  # The longest start first.
     endforeach()

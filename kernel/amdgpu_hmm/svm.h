@@ -8,7 +8,18 @@
  * (svm_migrate.c). A GPU's page table caches both (svm_fault.c), and is emptied
  * when either changes (svm_ioctl.c, svm_process.c).
  *
- * The locks are those of kfd_process.h, and the two of struct svm_vram.
+ * These locks come on top of those in kfd_process.h, from the outermost in:
+ *
+ *   svm_vram.grow_lock
+ *   the client's mmap_lock
+ *     MMU notifiers
+ *       kfd_svm.update_lock
+ *         kfd_process.vm_lock
+ *           svm_ranges.lock, svm_vram.lock
+ *
+ * Reclaim, and a process that evicts this one's pages from VRAM, come through the
+ * notifier and take vm_lock. So no walk over the ranges holds it: a client can have
+ * a million. Only the client's own munmap() waits for update_lock.
  */
 #ifndef SVM_H
 #define SVM_H
@@ -17,6 +28,7 @@
 #include <linux/mm.h>
 
 #include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_refuse.h"
 #include "amdkfd/kfd_svm_ops.h"
 #include "svm_ranges.h"
 
@@ -32,18 +44,23 @@ struct svm_recent_block {
 
 /**
  * struct kfd_svm - Shared virtual memory of one process.
- * @process: The process. Its vm_lock guards all from @ranges on.
+ * @process: The process.
  * @notifier: Covers the whole address space.
+ * @reap_work: Empties the GPUs' page tables for the OOM reaper, which cannot wait for that.
+ * @update_lock: Held to change @ranges, @resident or the XNACK mode.
  * @ranges: The attributes.
  * @resident: How many registered pages are charged as resident RAM: all, without XNACK.
- * @recent: A cache, hashed by first page, that tells when migration is futile.
+ * @recent: A cache, hashed by first page, that tells when migration is futile. Under vm_lock.
  */
 struct kfd_svm {
 	struct kfd_process *process;
 	struct mmu_interval_notifier notifier;
+	struct work_struct reap_work;
 
+	struct mutex update_lock;
 	struct svm_ranges ranges;
 	unsigned long resident;
+
 	struct svm_recent_block recent[SVM_RECENT_BLOCKS];
 };
 
@@ -103,6 +120,8 @@ static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last
 struct svm_attrs svm_default_attrs(const struct kfd_process *process);
 struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
 int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack);
+void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
+		      enum mmu_notifier_event event);
 
 /* svm_ioctl.c */
 int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args);

@@ -7,6 +7,7 @@
  * have had an entry already. Then this only fills the page table, unseen.
  */
 #include <linux/hash.h>
+#include <linux/oom.h>
 #include <linux/sched/mm.h>
 
 #include "amdkfd/kfd_mirror.h"
@@ -32,12 +33,14 @@ static int svm_fault_begin(struct kfd_fault *fault, struct svm_range *range)
 	*range = svm_find_range(process->svm, fault->page);
 	kfd_for_each_vm(vm, process)
 		if (!kfd_vm_narrow_to_gap(vm, fault->page, &range->first, &range->last))
-			return vm == fault->vm ? -EAGAIN : -EFAULT;
+			return vm == fault->vm ? -EAGAIN :
+			       kfd_refuse(-EFAULT, "page %#lx is in a buffer of another GPU",
+					  fault->page);
 
 	if (!((attrs->access | attrs->in_place) & BIT(svm_gpu_index(fault->vm))))
-		return -EFAULT;
+		return kfd_refuse(-EFAULT, "the GPU has no access to page %#lx", fault->page);
 	if (fault->write && (attrs->flags & KFD_IOCTL_SVM_FLAG_GPU_RO))
-		return -EPERM;
+		return kfd_refuse(-EPERM, "page %#lx is read-only for GPUs", fault->page);
 
 	retries = process->xnack && !(attrs->flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED);
 	fault->tags = KFD_PTE_SVM | (retries ? 0 : KFD_PTE_NO_RETRY);
@@ -104,7 +107,7 @@ static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range 
 	    !(vma->vm_flags & (fault->write ? VM_WRITE : VM_READ)))
 		return false;
 
-	now = svm_locate(process->svm, fault->page);
+	now = svm_locate(process->mm, fault->page);
 	move->to = svm_best_place(fault, &range->attrs, vma, kfd_process_vm(process, now));
 
 	/* A block must be small beside the VRAM, or its end would evict its start. */
@@ -181,8 +184,10 @@ int svm_fault(struct kfd_fault *fault)
 	int err;
 
 	if (fault->page >= PFN_DOWN(KFD_VM_END) || !kfd_device_has_svm(fault->vm->dev))
-		return -EFAULT;
-	if (!mmget_not_zero(mm))
+		return kfd_refuse(-EFAULT, "page %#lx is in no buffer, and cannot be shared memory",
+				  fault->page);
+	/* A new entry would keep the OOM reaper from its work. */
+	if (check_stable_address_space(mm) || !mmget_not_zero(mm))
 		return -ESRCH;
 	err = svm_fault_resolve(fault);
 	mmput_async(mm);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMDKFD_IOC_SVM: setting and getting attributes. A call that fails changes nothing. */
+#include <linux/sched/signal.h>
+
 #include "amdkfd/kfd_mirror.h"
 #include "svm_migrate.h"
 
 #define SVM_MAX_GRANULARITY	0x3f
-/* A range takes two boundaries, or one if it touches the next. */
-#define SVM_MAX_BOUNDARIES	(1 << 20)
 
 /**
  * struct svm_change - All attributes of one call, folded together.
@@ -29,7 +29,11 @@ static int svm_parse_gpu(struct kfd_process *process, u32 gpu_id)
 {
 	struct kfd_vm *vm = kfd_process_vm(process, gpu_id);
 
-	return vm && kfd_device_has_svm(vm->dev) ? (int)svm_gpu_index(vm) : -EINVAL;
+	if (!vm)
+		return kfd_refuse(-EINVAL, "the process has no GPU %#x", gpu_id);
+	if (!kfd_device_has_svm(vm->dev))
+		return kfd_refuse(-EINVAL, "GPU %#x has no shared virtual memory", gpu_id);
+	return svm_gpu_index(vm);
 }
 
 static int svm_parse_location(struct kfd_process *process, u32 id)
@@ -74,7 +78,7 @@ static int svm_change_add(struct svm_change *change, struct kfd_process *process
 				min_t(u32, attr->value, SVM_MAX_GRANULARITY));
 		return 0;
 	default:
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "there is no attribute %u", attr->type);
 	}
 }
 
@@ -111,17 +115,18 @@ static int svm_check_span(struct kfd_process *process, const struct kfd_ioctl_sv
 	int err;
 
 	if (check_add_overflow(args->start_addr, args->size, &end))
-		return -EOVERFLOW;
+		return kfd_refuse(-EOVERFLOW, "the range wraps");
 	if (end > KFD_VM_END)
-		return -EFAULT;
+		return kfd_refuse(-EFAULT, "the range ends beyond a GPU's addresses");
 
 	err = kfd_mirror_check(process->mm, args->start_addr, end, false);
 	if (err)
-		return err;
+		return kfd_refuse(err, "part of the range is not mapped, or is device memory");
 
 	kfd_for_each_vm(vm, process)
 		if (kfd_vm_find(vm, PFN_DOWN(args->start_addr), PFN_DOWN(end) - 1))
-			return -EADDRINUSE;
+			return kfd_refuse(-EADDRINUSE, "GPU %#x has a buffer in the range",
+					  vm->dev->gpu_id);
 	return 0;
 }
 
@@ -129,18 +134,25 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 			     unsigned long last, struct svm_spares *spares)
 {
 	struct kfd_vm *vm;
+	int err;
 
-	guard(mutex)(&svm->process->vm_lock);
+	guard(mutex)(&svm->update_lock);
 
-	if (svm->ranges.count + ARRAY_SIZE(spares->boundaries) > SVM_MAX_BOUNDARIES)
-		return -ENOMEM;
-	if (!svm->process->xnack &&
-	    svm_charge(svm, svm->ranges.registered + svm_ranges_count_new(&svm->ranges, first, last),
-		       false))
-		return -ENOMEM;
+	if (svm_ranges_are_full(&svm->ranges))
+		return kfd_refuse(-ENOMEM, "attributes would change at more than %d places",
+				  SVM_MAX_BOUNDARIES);
+	if (!svm->process->xnack) {
+		err = svm_charge(svm, svm->ranges.registered +
+				 svm_ranges_count_new(&svm->ranges, first, last), false);
+		if (err)
+			return err;
+	}
 
 	change->defaults = svm_default_attrs(svm->process);
 	svm_ranges_update(&svm->ranges, first, last, spares, svm_change_apply, change);
+
+	guard(mutex)(&svm->process->vm_lock);
+
 	kfd_for_each_vm(vm, svm->process) {
 		if (svm_change_revokes(change, vm))
 			kfd_vm_invalidate_tagged(vm, first, last, KFD_PTE_SVM);
@@ -171,7 +183,7 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 	int err;
 
 	if (!svm_has_acquired_vm(process))
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "ACQUIRE_VM has to come first");
 
 	for (i = 0; i < args->nattr; i++) {
 		err = svm_change_add(&change, process, &args->attrs[i]);
@@ -193,12 +205,9 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 static struct svm_attrs svm_intersect(struct kfd_svm *svm, unsigned long first, unsigned long last,
 				      u32 *any_flags)
 {
+	struct svm_attrs all = svm_default_attrs(svm->process);
 	struct svm_range range;
-	struct svm_attrs all;
 
-	guard(mutex)(&svm->process->vm_lock);
-
-	all = svm_default_attrs(svm->process);
 	*any_flags = all.flags;
 	svm_for_each_range(range, &svm->ranges, first, last) {
 		const struct svm_attrs *one = &range.attrs;
@@ -253,7 +262,7 @@ static int svm_answer(struct kfd_process *process, const struct svm_attrs *all, 
 		attr->value = all->granularity;
 		return 0;
 	default:
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "attribute %u cannot be asked for", attr->type);
 	}
 }
 
@@ -306,9 +315,11 @@ static void svm_prefetch(struct kfd_svm *svm, unsigned long first, unsigned long
 {
 	struct svm_move move = { .first = first, .trigger = KFD_MIGRATE_TRIGGER_PREFETCH };
 
-	for (; move.first <= last; move.first = move.last + 1)
+	for (; move.first <= last && !fatal_signal_pending(current); move.first = move.last + 1) {
 		if (svm_plan_prefetch(svm, &move, last) && svm_migrate(svm, &move) < 0)
 			return;
+		cond_resched();
+	}
 }
 
 static bool svm_asks_for_prefetch(const struct kfd_ioctl_svm_args *args)
@@ -324,10 +335,12 @@ static bool svm_asks_for_prefetch(const struct kfd_ioctl_svm_args *args)
 int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args)
 {
 	unsigned long first = PFN_DOWN(args->start_addr), last = first + PFN_DOWN(args->size) - 1;
-	int err = -EINVAL;
+	int err;
 
-	if (!args->start_addr || !args->size || !PAGE_ALIGNED(args->start_addr | args->size))
-		return -EINVAL;
+	if (!args->start_addr || !args->size)
+		return kfd_refuse(-EINVAL, "the address or the size is zero");
+	if (!PAGE_ALIGNED(args->start_addr | args->size))
+		return kfd_refuse(-EINVAL, "the address or the size is no multiple of a page");
 
 	if (mutex_lock_killable(&process->lock))
 		return -EINTR;
@@ -335,6 +348,8 @@ int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args)
 		err = svm_set(process, args, first, last);
 	else if (args->op == KFD_IOCTL_SVM_OP_GET_ATTR)
 		err = svm_get(process, args, first, last);
+	else
+		err = kfd_refuse(-EINVAL, "there is no operation %u", args->op);
 	mutex_unlock(&process->lock);
 
 	if (IS_ENABLED(CONFIG_DEVICE_PRIVATE) && !err && svm_asks_for_prefetch(args))

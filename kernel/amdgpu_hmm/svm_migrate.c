@@ -9,12 +9,16 @@
  *
  * Migration is a hint. A page that is pinned, locked, swapped out or part of a
  * file stays where it is.
+ *
+ * Eviction runs on behalf of whoever needs the room. So it finds pages by their
+ * frames, as reclaim does, and neither locks nor walks their owner's address space.
  */
 #include <linux/delay.h>
 #include <linux/highmem.h>
 #include <linux/hmm.h>
 #include <linux/migrate.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "compat/compat.h"
@@ -26,12 +30,19 @@ struct svm_batch {
 	unsigned long dst[SVM_BATCH_PAGES];
 };
 
-/* Gives the gpu_id of each page's VRAM, or zero. The pages may move at any time afterwards. */
-static void svm_peek(struct kfd_svm *svm, unsigned long first, unsigned int count,
+/*
+ * Gives the gpu_id of each page's VRAM, or zero. Under mmap_lock.
+ *
+ * This is only a hint, since the pages may move at any time. So it does not sample the
+ * process's notifier, which would wait for a moment with no invalidation anywhere in the
+ * address space. HMM gets one that is not registered, and learns only @mm from it.
+ */
+static void svm_peek(struct mm_struct *mm, unsigned long first, unsigned int count,
 		     unsigned long *where)
 {
+	struct mmu_interval_notifier unregistered = { .mm = mm };
 	struct hmm_range range = {
-		.notifier = &svm->notifier,
+		.notifier = &unregistered,
 		.start = PFN_PHYS(first),
 		.end = PFN_PHYS(first + count),
 		.hmm_pfns = where,
@@ -40,32 +51,18 @@ static void svm_peek(struct kfd_svm *svm, unsigned long first, unsigned int coun
 	unsigned int i;
 	int err;
 
-	/* A frame that is still mapped has a struct page until the next grace period. */
-	for (;;) {
-		range.notifier_seq = mmu_interval_read_begin(range.notifier);
-		err = hmm_range_fault(&range);
-		rcu_read_lock();
-		if (!mmu_interval_check_retry(range.notifier, range.notifier_seq))
-			break;
-		rcu_read_unlock();
-		cond_resched();
-	}
-
-	for (i = 0; i < count; i++) {
-		bool mapped = !err && (where[i] & HMM_PFN_VALID);
-		struct kfd_device *dev = mapped ? svm_vram_device(hmm_pfn_to_page(where[i])) : NULL;
-
-		where[i] = dev ? dev->gpu_id : 0;
-	}
-	rcu_read_unlock();
+	err = hmm_range_fault(&range);
+	for (i = 0; i < count; i++)
+		where[i] = !err && (where[i] & HMM_PFN_VALID) ?
+			   svm_vram_gpu_id(page_to_pfn(hmm_pfn_to_page(where[i]))) : 0;
 }
 
 /* The gpu_id of the VRAM that has a page, or zero. Under mmap_lock. */
-u32 svm_locate(struct kfd_svm *svm, unsigned long page)
+u32 svm_locate(struct mm_struct *mm, unsigned long page)
 {
 	unsigned long where;
 
-	svm_peek(svm, page, 1, &where);
+	svm_peek(mm, page, 1, &where);
 	return where;
 }
 
@@ -92,7 +89,7 @@ void svm_narrow_to_location(struct kfd_fault *fault)
 
 	if (!svm_may_have_pages_in_vram(process) || mmap_read_lock_killable(process->mm))
 		return;
-	svm_peek(process->svm, fault->first, count, where);
+	svm_peek(process->mm, fault->first, count, where);
 	mmap_read_unlock(process->mm);
 
 	low = fault->page - fault->first;
@@ -147,18 +144,18 @@ static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsig
 	return page ? migrate_pfn(page_to_pfn(page)) : 0;
 }
 
-/* Counts a page, once the kernel has moved it. Both ends are still locked. */
-static bool svm_count_page(unsigned long src, struct kfd_vm *to)
+/* Takes note of a page if the kernel has moved it. Both ends are still locked. */
+static bool svm_note_moved(unsigned long src, unsigned long dst)
 {
-	struct page *source = migrate_pfn_to_page(src);
+	struct page *source = migrate_pfn_to_page(src), *target = migrate_pfn_to_page(dst);
 
 	if (!(src & MIGRATE_PFN_MIGRATE))
 		return false;
 
 	if (source && svm_vram_device(source))
-		atomic64_inc(&svm_vram_user(source)->pages_out);
-	if (to)
-		atomic64_inc(&to->pages_in);
+		svm_vram_vacate(source);
+	if (svm_vram_device(target))
+		svm_vram_occupy(target);
 	return true;
 }
 
@@ -189,7 +186,7 @@ static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm
 	}
 	migrate_vma_pages(&migrate);
 	for (i = 0; i < migrate.npages; i++)
-		moved += svm_count_page(batch->src[i], move->to);
+		moved += svm_note_moved(batch->src[i], batch->dst[i]);
 	migrate_vma_finalize(&migrate);
 	return moved;
 }
@@ -204,7 +201,7 @@ static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *
 	unsigned long *where = batch->src;
 	u32 from = 0;
 
-	svm_peek(svm, first, count, where);
+	svm_peek(vma->vm_mm, first, count, where);
 	for (i = 0; i < count; i++) {
 		if (where[i] == svm_move_target(&move))
 			continue;
@@ -249,15 +246,6 @@ static unsigned long svm_move_next(struct kfd_svm *svm, struct svm_move *rest,
 
 	rest->first = move.last + 1;
 	return movable ? svm_move_batch(svm, vma, move, batch) : 0;
-}
-
-/* The caller holds mmap_lock throughout, so this is for the way to RAM only. */
-static void svm_move_locked(struct kfd_svm *svm, struct svm_move move, struct svm_batch *batch)
-{
-	while (move.first <= move.last) {
-		svm_move_next(svm, &move, batch);
-		cond_resched();
-	}
 }
 
 /**
@@ -319,7 +307,10 @@ static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 		move.last = min(move.last, range.last);
 		svm_narrow_to_block(&move.first, &move.last, page,
 				    min_t(u8, range.attrs.granularity, SVM_MAX_FAULT_ORDER));
-		svm_move_locked(process->svm, move, batch);
+		do {
+			svm_move_next(process->svm, &move, batch);
+			cond_resched();
+		} while (move.first <= move.last && !fatal_signal_pending(current));
 	} else {
 		svm_narrow_to_block(&move.first, &move.last, page, ilog2(SVM_BATCH_PAGES));
 		svm_move_pages(vma, &move, batch);
@@ -327,74 +318,79 @@ static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 	if (process)
 		kfd_process_put(process);
 
-	/* If the page was busy and is still in VRAM, the CPU faults again. */
-	return 0;
+	/* If the page is still in VRAM the CPU faults again, in the kernel even when killed. */
+	return fatal_signal_pending(current) ? VM_FAULT_SIGBUS : 0;
 }
 
-/* The quick way to evict, and the one that tells the process. It never waits for a lock. */
-static void svm_evict_by_address(const struct svm_victims *victims, struct svm_batch *batch)
+/* Returns whether a page left the frame, which may be free by now, and its GPU removed. */
+static bool svm_evict_frame(unsigned long pfn)
 {
-	struct mm_struct *mm = victims->process->mm;
+	struct dev_pagemap *pagemap = svm_vram_get_pagemap(pfn);
+	unsigned long src = 0, dst;
+	bool moved = false;
+
+	if (pagemap && page_ref_count(pfn_to_page(pfn)))
+		migrate_device_range(&src, pfn, 1);
+	if (src) {
+		dst = svm_vram_is_occupied(pfn_to_page(pfn)) ? svm_destination(src, NULL, 0) : 0;
+		migrate_device_pages(&src, &dst, 1);
+		moved = svm_note_moved(src, dst);
+		migrate_device_finalize(&src, &dst, 1);
+	}
+	put_dev_pagemap(pagemap);
+	return moved;
+}
+
+/* Their process hears of it under the addresses that they had when they came in. */
+static void svm_evict(struct kfd_device *dev, const struct svm_victims *victims)
+{
+	struct kfd_process *process = victims->process;
 	const struct svm_move move = {
 		.first = victims->first,
 		.last = victims->first + victims->count - 1,
 		.trigger = KFD_MIGRATE_TRIGGER_TTM_EVICTION,
 	};
+	bool alive = mmget_not_zero(process->mm);
+	unsigned long i, moved = 0;
 
-	if (!mmget_not_zero(mm))
-		return;
-	if (mmap_read_trylock(mm)) {
-		svm_move_locked(victims->process->svm, move, batch);
-		mmap_read_unlock(mm);
+	if (alive) {
+		svm_report_move(process->svm, &move, dev->gpu_id);
+		/* The notifier would do this too, but with a trip to the GPUs for each page. */
+		scoped_guard(mutex, &process->vm_lock)
+			svm_drop_entries(process, move.first, move.last, MMU_NOTIFY_MIGRATE);
 	}
-	mmput_async(mm);
-}
-
-/* This also finds a page that mremap() has moved, or that only a child still has. */
-static void svm_evict_by_frame(unsigned long pfn)
-{
-	/* The frame may be free by now, and its GPU removed. */
-	struct dev_pagemap *pagemap = get_dev_pagemap(pfn);
-	unsigned long src = 0, dst;
-
-	if (pagemap && pagemap->owner == SVM_VRAM_OWNER && page_ref_count(pfn_to_page(pfn)))
-		migrate_device_range(&src, pfn, 1);
-	if (src) {
-		dst = svm_destination(src, NULL, 0);
-		migrate_device_pages(&src, &dst, 1);
-		svm_count_page(src, NULL);
-		migrate_device_finalize(&src, &dst, 1);
-	}
-	put_dev_pagemap(pagemap);
-}
-
-/* Evicts the oldest pages, of any process, until @pages more fit or each was tried once. */
-static void svm_make_room(struct kfd_device *dev, long pages)
-{
-	struct {
-		struct svm_victims victims;
-		struct svm_batch batch;
-	} *work __free(kfree) = NULL;
-	long untried = svm_vram_used(dev), wanted;
-	unsigned int i;
-
-	if (svm_vram_room(dev) >= pages)
-		return;
-
-	work = kmalloc(sizeof(*work), GFP_KERNEL | __GFP_NOWARN);
-	if (!work)
-		return;
-
-	while (untried > 0 && (wanted = pages - svm_vram_room(dev)) > 0 &&
-	       svm_vram_pick_victims(dev, wanted, &work->victims)) {
-		svm_evict_by_address(&work->victims, &work->batch);
-		for (i = 0; i < work->victims.count; i++)
-			svm_evict_by_frame(work->victims.pfns[i]);
-
-		untried -= work->victims.count;
-		kfd_process_put(work->victims.process);
+	for (i = 0; i < victims->count; i++) {
+		moved += svm_evict_frame(victims->pfns[i]);
 		cond_resched();
 	}
+	if (alive) {
+		svm_report_move_done(process->svm, &move, dev->gpu_id, moved);
+		mmput_async(process->mm);
+	}
+}
+
+/* Evicts one batch of the oldest pages, of any process. Returns how many it tried. */
+static unsigned int svm_evict_oldest(struct kfd_device *dev, unsigned long wanted)
+{
+	struct svm_victims *victims __free(kfree) =
+		kmalloc(sizeof(*victims), GFP_KERNEL | __GFP_NOWARN);
+
+	if (!victims || !svm_vram_pick_victims(dev, wanted, victims))
+		return 0;
+
+	svm_evict(dev, victims);
+	kfd_process_put(victims->process);
+	return victims->count;
+}
+
+/* Evicts until @pages more fit, each page was tried once, or the caller is killed. */
+static void svm_make_room(struct kfd_device *dev, long pages)
+{
+	long untried = svm_vram_used(dev), wanted, tried;
+
+	while (untried > 0 && (wanted = pages - svm_vram_room(dev)) > 0 &&
+	       !fatal_signal_pending(current) && (tried = svm_evict_oldest(dev, wanted)))
+		untried -= tried;
 }
 
 void svm_migrate_trim(struct kfd_device *dev)
@@ -407,12 +403,20 @@ int svm_migrate_add_device(struct kfd_device *dev)
 	return svm_vram_init(dev, svm_cpu_fault);
 }
 
-/* Nothing can pin a page in VRAM, so those that are busy will not be for long. */
+/*
+ * Removal cannot be given up, so no signal ends this. No new page comes in, nothing
+ * can pin one in VRAM, and a busy one is only in the middle of another migration.
+ */
 void svm_migrate_remove_device(struct kfd_device *dev)
 {
+	long left;
+
 	svm_vram_close(dev);
-	for (svm_migrate_trim(dev); svm_vram_used(dev); svm_migrate_trim(dev))
-		msleep(20);
+	while ((left = svm_vram_used(dev))) {
+		svm_evict_oldest(dev, left);
+		if (svm_vram_used(dev) == left)
+			msleep(20);
+	}
 	svm_vram_fini(dev);
 }
 

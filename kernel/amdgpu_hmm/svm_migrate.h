@@ -17,7 +17,7 @@ int svm_migrate_add_device(struct kfd_device *dev);
 void svm_migrate_remove_device(struct kfd_device *dev);
 void svm_migrate_trim(struct kfd_device *dev);
 u64 svm_migrate_bytes(struct kfd_device *dev);
-u32 svm_locate(struct kfd_svm *svm, unsigned long page);
+u32 svm_locate(struct mm_struct *mm, unsigned long page);
 void svm_narrow_to_location(struct kfd_fault *fault);
 long svm_migrate(struct kfd_svm *svm, const struct svm_move *move);
 
@@ -41,7 +41,7 @@ static inline u64 svm_migrate_bytes(struct kfd_device *dev)
 	return 0;
 }
 
-static inline u32 svm_locate(struct kfd_svm *svm, unsigned long page)
+static inline u32 svm_locate(struct mm_struct *mm, unsigned long page)
 {
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "amdkfd/kfd_queue.h"
 #include "amdkfd/kfd_quota.h"
+#include "compat/compat.h"
 #include "svm_migrate.h"
 
 static int svm_show_migration(char *buffer, const struct kernel_param *param)
@@ -14,7 +15,7 @@ static int svm_show_migration(char *buffer, const struct kernel_param *param)
 
 static int svm_refuse_migration(const char *value, const struct kernel_param *param)
 {
-	return -EPERM;
+	return kfd_refuse(-EPERM, "the kernel's configuration decides on migration");
 }
 
 module_param_call(migration, svm_refuse_migration, svm_show_migration, NULL, 0444);
@@ -33,7 +34,7 @@ static u16 svm_capable_gpus(const struct kfd_process *process)
 
 struct svm_attrs svm_default_attrs(const struct kfd_process *process)
 {
-	lockdep_assert_held(&process->vm_lock);
+	lockdep_assert(lockdep_is_held(&process->lock) || lockdep_is_held(&process->vm_lock));
 
 	return (struct svm_attrs) {
 		.flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
@@ -64,12 +65,108 @@ int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack)
 {
 	unsigned long resident = xnack ? 0 : registered;
 
+	lockdep_assert_held(&svm->update_lock);
+
 	if (resident < svm->resident)
 		kfd_quota_return_resident(svm->process, PFN_PHYS(svm->resident - resident));
 	else if (!kfd_quota_take_resident(svm->process, PFN_PHYS(resident - svm->resident)))
-		return -ENOMEM;
+		return kfd_refuse(-ENOMEM, "without XNACK, %lu registered pages pass the limit of resident RAM",
+				  resident);
 	svm->resident = resident;
 	return 0;
+}
+
+/* Takes pages from all GPUs, because @event is about to happen to them. */
+void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
+		      enum mmu_notifier_event event)
+{
+	bool gone = event == MMU_NOTIFY_UNMAP || event == MMU_NOTIFY_RELEASE;
+	struct kfd_vm *vm;
+
+	lockdep_assert_held(&process->vm_lock);
+
+	kfd_for_each_vm(vm, process) {
+		unsigned long lost = kfd_vm_invalidate_tagged(vm, first, last, KFD_PTE_SVM);
+
+		if ((lost & KFD_PTE_NO_RETRY) && !gone)
+			kfd_evict(process, KFD_QUEUE_EVICTION_TRIGGER_SVM);
+		else if (lost && event != MMU_NOTIFY_RELEASE)
+			svm_report_unmap(vm, first, last, event);
+	}
+}
+
+static bool svm_has_entries(struct kfd_process *process, unsigned long first, unsigned long last)
+{
+	unsigned long page;
+	struct kfd_vm *vm;
+	void *entry;
+
+	lockdep_assert_held(&process->vm_lock);
+
+	kfd_for_each_vm(vm, process)
+		xa_for_each_range(&vm->ptes, page, entry, first, last)
+			if (xa_to_value(entry) & KFD_PTE_SVM)
+				return true;
+	return false;
+}
+
+static void svm_reap_work(struct work_struct *work)
+{
+	struct kfd_process *process = container_of(work, struct kfd_svm, reap_work)->process;
+
+	guard(mutex)(&process->vm_lock);
+	svm_drop_entries(process, 0, ULONG_MAX, MMU_NOTIFY_RELEASE);
+}
+
+/*
+ * The OOM reaper may not sleep, and taking a page from a GPU does. So that is left to a
+ * worker, for the reaper's next attempt. The VMAs stay, and with them the attributes.
+ */
+static bool svm_invalidate_for_reaper(struct kfd_svm *svm, unsigned long first, unsigned long last,
+				      unsigned long sequence)
+{
+	struct kfd_process *process = svm->process;
+	bool done = false;
+
+	if (mutex_trylock(&process->vm_lock)) {
+		done = !svm_has_entries(process, first, last);
+		if (done) {
+			mmu_interval_set_seq(&svm->notifier, sequence);
+			/* Faults that are under way must not add any. */
+			svm_drop_entries(process, first, last, MMU_NOTIFY_RELEASE);
+		}
+		mutex_unlock(&process->vm_lock);
+	}
+	if (!done)
+		queue_work(system_dfl_wq, &svm->reap_work);
+	return done;
+}
+
+/* Forgets the attributes of pages that are being unmapped, and all that GPUs made of them. */
+static void svm_unregister(struct kfd_svm *svm, unsigned long first, unsigned long last)
+{
+	unsigned long low = first, high = last;
+	struct kfd_process *process = svm->process;
+	struct kfd_vm *vm;
+
+	guard(mutex)(&svm->update_lock);
+
+	if (!svm_ranges_any(&svm->ranges, first, last))
+		return;
+
+	svm_ranges_forget(&svm->ranges, &low, &high);
+	svm_charge(svm, svm->ranges.registered, process->xnack);
+
+	guard(mutex)(&process->vm_lock);
+
+	if (low < first || high > last) {
+		pr_info_ratelimited(KBUILD_MODNAME ": process %d loses the attributes of %#llx-%#llx: there is no room to split that range\n",
+				    process->pid, PFN_PHYS(low), PFN_PHYS(high + 1));
+		svm_drop_entries(process, low, high, MMU_NOTIFY_UNMAP);
+	}
+	kfd_queue_lose_save_areas(process, low, high);
+	kfd_for_each_vm(vm, process)
+		kfd_vm_forget_shared_code(vm);
 }
 
 static bool svm_invalidate(struct mmu_interval_notifier *notifier,
@@ -77,34 +174,20 @@ static bool svm_invalidate(struct mmu_interval_notifier *notifier,
 {
 	struct kfd_svm *svm = container_of(notifier, struct kfd_svm, notifier);
 	unsigned long first = PFN_DOWN(range->start), last = PFN_DOWN(range->end - 1);
-	bool gone = range->event == MMU_NOTIFY_UNMAP || range->event == MMU_NOTIFY_RELEASE;
-	struct kfd_process *process = svm->process;
-	struct kfd_vm *vm;
+	bool empty = range->start == range->end;
 
 	if (!mmu_notifier_range_blockable(range))
-		return false;
+		return svm_invalidate_for_reaper(svm, first, last, sequence);
 
-	guard(mutex)(&process->vm_lock);
+	/* Attributes go first, so that a fault which has read the old ones becomes stale. */
+	if (range->event == MMU_NOTIFY_UNMAP && !empty)
+		svm_unregister(svm, first, last);
+
+	guard(mutex)(&svm->process->vm_lock);
+
 	mmu_interval_set_seq(notifier, sequence);
-	if (range->start == range->end)
-		return true;
-
-	kfd_for_each_vm(vm, process) {
-		unsigned long lost = kfd_vm_invalidate_tagged(vm, first, last, KFD_PTE_SVM);
-
-		if ((lost & KFD_PTE_NO_RETRY) && !gone)
-			kfd_evict(process, KFD_QUEUE_EVICTION_TRIGGER_SVM);
-		else if (lost && range->event != MMU_NOTIFY_RELEASE)
-			svm_report_unmap(vm, first, last, range->event);
-	}
-
-	if (range->event == MMU_NOTIFY_UNMAP && svm_ranges_any(&svm->ranges, first, last)) {
-		svm_ranges_forget(&svm->ranges, first, last);
-		svm_charge(svm, svm->ranges.registered, process->xnack);
-		kfd_queue_lose_save_areas(process, first, last);
-		kfd_for_each_vm(vm, process)
-			kfd_vm_forget_shared_code(vm);
-	}
+	if (!empty)
+		svm_drop_entries(svm->process, first, last, range->event);
 	return true;
 }
 
@@ -121,6 +204,9 @@ static int svm_add_process(struct kfd_process *process)
 		return -ENOMEM;
 
 	svm->process = process;
+	INIT_WORK(&svm->reap_work, svm_reap_work);
+	mutex_init(&svm->update_lock);
+	svm_ranges_init(&svm->ranges);
 	err = mmu_interval_notifier_insert_locked(&svm->notifier, process->mm, 0, KFD_VM_END,
 						  &svm_notifier_ops);
 	if (err)
@@ -139,7 +225,9 @@ static void svm_remove_process(struct kfd_process *process)
 
 	process->svm = NULL;
 	mmu_interval_notifier_remove(&svm->notifier);
-	svm_charge(svm, 0, false);
+	cancel_work_sync(&svm->reap_work);
+	scoped_guard(mutex, &svm->update_lock)
+		svm_charge(svm, 0, false);
 	svm_ranges_destroy(&svm->ranges);
 	kfree(svm);
 }
@@ -159,11 +247,13 @@ static int svm_set_xnack(struct kfd_process *process, bool xnack)
 	struct kfd_vm *vm;
 	int err;
 
-	guard(mutex)(&process->vm_lock);
+	guard(mutex)(&process->svm->update_lock);
 
 	err = svm_charge(process->svm, process->svm->ranges.registered, xnack);
 	if (err)
 		return err;
+
+	guard(mutex)(&process->vm_lock);
 
 	process->xnack = xnack;
 	kfd_for_each_vm(vm, process)
@@ -173,15 +263,13 @@ static int svm_set_xnack(struct kfd_process *process, bool xnack)
 
 static bool svm_is_registered(struct kfd_process *process, unsigned long first, unsigned long last)
 {
-	guard(mutex)(&process->vm_lock);
+	guard(mutex)(&process->svm->update_lock);
 	return svm_ranges_any(&process->svm->ranges, first, last);
 }
 
 static bool svm_is_always_mapped(struct kfd_vm *vm, unsigned long first, unsigned long last)
 {
 	struct svm_range range;
-
-	guard(mutex)(&vm->process->vm_lock);
 
 	svm_for_each_range(range, &vm->process->svm->ranges, first, last)
 		if (!(range.attrs.flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED) ||

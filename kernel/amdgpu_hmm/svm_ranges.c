@@ -4,11 +4,19 @@
  * Pages below the lowest boundary are not registered, and no boundary repeats
  * the attributes before it. So ranges split and merge by themselves, and an
  * update adds two boundaries at most, however many ranges it spans.
+ *
+ * An update changes one range at a time and reschedules in between, so a reader
+ * may see it half done. The owner empties the GPUs' page tables afterwards.
  */
 #include <linux/slab.h>
 
 #include "svm_ranges.h"
 
+/*
+ * This may take a cgroup past its limit, but only by a little: the VMA that the next
+ * munmap() splits off is charged as usual. GFP_NOWAIT would fail in every cgroup that
+ * is merely full of page cache.
+ */
 #define SVM_GFP_RESERVE	(GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN)
 
 struct svm_boundary {
@@ -43,10 +51,19 @@ static struct svm_boundary *svm_boundary_below(const struct svm_ranges *ranges, 
 	return below;
 }
 
-struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page)
+void svm_ranges_init(struct svm_ranges *ranges)
 {
-	struct svm_boundary *above, *below = svm_boundary_below(ranges, page, &above);
+	*ranges = (struct svm_ranges) { .boundaries = RB_ROOT };
+	spin_lock_init(&ranges->lock);
+}
 
+struct svm_range svm_ranges_find(struct svm_ranges *ranges, unsigned long page)
+{
+	struct svm_boundary *above, *below;
+
+	guard(spinlock)(&ranges->lock);
+
+	below = svm_boundary_below(ranges, page, &above);
 	return (struct svm_range) {
 		.first = below ? below->page : 0,
 		.last = above ? above->page - 1 : ULONG_MAX,
@@ -55,11 +72,17 @@ struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long 
 }
 
 /* Whether any of the pages is registered. */
-bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last)
+bool svm_ranges_any(struct svm_ranges *ranges, unsigned long first, unsigned long last)
 {
 	struct svm_range range = svm_ranges_find(ranges, first);
 
 	return range.attrs.registered || range.last < last;
+}
+
+/* Whether one more update might pass the limit of boundaries. */
+bool svm_ranges_are_full(const struct svm_ranges *ranges)
+{
+	return ranges->count + ARRAY_SIZE(ranges->reserve.boundaries) > SVM_MAX_BOUNDARIES;
 }
 
 /* How many of the pages are not registered. */
@@ -79,6 +102,7 @@ unsigned long svm_ranges_count_new(const struct svm_ranges *ranges, unsigned lon
 		first = end;
 		at = next;
 		next = to_boundary(rb_next(&at->node));
+		cond_resched();
 	}
 }
 
@@ -117,7 +141,8 @@ static struct svm_boundary *svm_ranges_split(struct svm_ranges *ranges, unsigned
 	*spare = NULL;
 	added->page = page;
 	added->attrs = below ? below->attrs : svm_unregistered;
-	rb_add(&added->node, &ranges->boundaries, svm_boundary_less);
+	scoped_guard(spinlock, &ranges->lock)
+		rb_add(&added->node, &ranges->boundaries, svm_boundary_less);
 	ranges->count++;
 	return added;
 }
@@ -129,7 +154,8 @@ static void svm_ranges_merge(struct svm_ranges *ranges, struct svm_boundary *at)
 	if (memcmp(&at->attrs, before ? &before->attrs : &svm_unregistered, sizeof(at->attrs)))
 		return;
 
-	rb_erase(&at->node, &ranges->boundaries);
+	scoped_guard(spinlock, &ranges->lock)
+		rb_erase(&at->node, &ranges->boundaries);
 	ranges->count--;
 	kfree(at);
 }
@@ -146,10 +172,12 @@ void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned 
 		unsigned long pages = next->page - at->page;
 
 		ranges->registered -= at->attrs.registered * pages;
-		update(&at->attrs, data);
+		scoped_guard(spinlock, &ranges->lock)
+			update(&at->attrs, data);
 		ranges->registered += at->attrs.registered * pages;
 		svm_ranges_merge(ranges, at);
 		at = next;
+		cond_resched();
 	}
 	svm_ranges_merge(ranges, end);
 	svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE);
@@ -160,22 +188,35 @@ static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
 	*attrs = svm_unregistered;
 }
 
-/*
- * For munmap(), which can neither wait for memory nor fail. Only if the kernel's
- * emergency memory was gone at the last update, and still is, do the attributes
- * stay. They then apply to what the process maps there next.
+/**
+ * svm_ranges_forget() - Unregister pages, of which at least one is registered.
+ * @ranges: The attributes.
+ * @first: The first page. Gives the first that was forgotten.
+ * @last: The last page. Gives the last that was forgotten.
+ *
+ * This is for munmap(), which can neither wait for memory nor fail. At the limit of
+ * boundaries, or without memory for new ones, it splits no range and forgets the whole
+ * of those at both ends. Attributes that stayed would apply to what is mapped there next.
  */
-void svm_ranges_forget(struct svm_ranges *ranges, unsigned long first, unsigned long last)
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last)
 {
-	if (!svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE))
-		svm_ranges_update(ranges, first, last, &ranges->reserve, svm_attrs_forget, NULL);
+	if (svm_ranges_are_full(ranges) || svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE)) {
+		struct svm_range head = svm_ranges_find(ranges, *first);
+		struct svm_range tail = svm_ranges_find(ranges, *last);
+
+		*first = head.attrs.registered ? head.first : head.last + 1;
+		*last = tail.attrs.registered ? tail.last : tail.first - 1;
+	}
+	svm_ranges_update(ranges, *first, *last, &ranges->reserve, svm_attrs_forget, NULL);
 }
 
 void svm_ranges_destroy(struct svm_ranges *ranges)
 {
 	struct svm_boundary *at, *next;
 
-	rbtree_postorder_for_each_entry_safe(at, next, &ranges->boundaries, node)
+	rbtree_postorder_for_each_entry_safe(at, next, &ranges->boundaries, node) {
 		kfree(at);
+		cond_resched();
+	}
 	svm_spares_free(&ranges->reserve);
 }

@@ -3,6 +3,11 @@
 #define SVM_RANGES_H
 
 #include <linux/rbtree.h>
+#include <linux/sched.h>
+#include <linux/spinlock.h>
+
+/* A range takes two boundaries, or one if it touches the next. */
+#define SVM_MAX_BOUNDARIES	(1 << 20)
 
 /* A location is the index of a GPU in its process, or one of these. */
 #define SVM_LOCATION_RAM	0xfe
@@ -40,30 +45,42 @@ struct svm_spares {
 	struct svm_boundary *boundaries[2];
 };
 
-/* Attributes of all pages. Its owner does the locking. */
+/**
+ * struct svm_ranges - Attributes of all pages.
+ * @lock: Guards @boundaries against svm_ranges_find(), which so may run at any time.
+ *	Innermost. All other functions may sleep, and their caller lets one run at a time.
+ * @boundaries: Each struct svm_boundary.
+ * @count: How many they are.
+ * @registered: How many pages are registered.
+ * @reserve: For svm_ranges_forget().
+ */
 struct svm_ranges {
+	spinlock_t lock;
 	struct rb_root boundaries;
-	unsigned long count;		/* of the boundaries */
-	unsigned long registered;	/* pages */
-	struct svm_spares reserve;	/* for svm_ranges_forget() */
+	unsigned long count;
+	unsigned long registered;
+	struct svm_spares reserve;
 };
 
 typedef void svm_update_fn(struct svm_attrs *attrs, const void *data);
 
-struct svm_range svm_ranges_find(const struct svm_ranges *ranges, unsigned long page);
-bool svm_ranges_any(const struct svm_ranges *ranges, unsigned long first, unsigned long last);
+void svm_ranges_init(struct svm_ranges *ranges);
+struct svm_range svm_ranges_find(struct svm_ranges *ranges, unsigned long page);
+bool svm_ranges_any(struct svm_ranges *ranges, unsigned long first, unsigned long last);
+bool svm_ranges_are_full(const struct svm_ranges *ranges);
 unsigned long svm_ranges_count_new(const struct svm_ranges *ranges, unsigned long first,
 				   unsigned long last);
 int svm_spares_fill(struct svm_spares *spares, gfp_t gfp);
 void svm_spares_free(struct svm_spares *spares);
 void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,
 		       struct svm_spares *spares, svm_update_fn *update, const void *data);
-void svm_ranges_forget(struct svm_ranges *ranges, unsigned long first, unsigned long last);
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last);
 void svm_ranges_destroy(struct svm_ranges *ranges);
 
-/* Visits each range that has a page from @first to @last, registered or not. */
+/* Visits each range that has a page from @first to @last, registered or not. May sleep. */
 #define svm_for_each_range(range, ranges, _first, _last)				\
 	for (range = svm_ranges_find(ranges, _first); range.first <= (_last);		\
+	     cond_resched(),								\
 	     range = range.last < (_last) ? svm_ranges_find(ranges, range.last + 1) :	\
 					    (struct svm_range){ .first = ULONG_MAX })
 

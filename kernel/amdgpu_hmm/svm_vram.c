@@ -8,6 +8,10 @@
  *
  * Shared pages get the VRAM that buffers leave. They may outlive their process,
  * in a child after fork(), and so each holds a reference to its state.
+ *
+ * The kernel charges a device-private page to its cgroup and counts it in the RSS,
+ * so the RAM behind it is not charged again. But it cannot be swapped, and so those
+ * of all GPUs together may take only half of RAM.
  */
 #include <linux/ioport.h>
 #include <linux/memremap.h>
@@ -22,12 +26,21 @@
 #define SVM_CHUNK_BYTES	SZ_128M
 #define SVM_CHUNK_PAGES	(SVM_CHUNK_BYTES / PAGE_SIZE)
 
-/* A page frame: who has it, and which of their pages it was given out for. */
+/**
+ * struct svm_frame - A page frame.
+ * @link: In the free or the used list of its GPU.
+ * @pfn: Its number.
+ * @vm: Who brought its page in.
+ * @page: Which of their pages that was then.
+ * @occupied: The page has arrived and not left. A frame is in use a little longer than that,
+ *	when the RAM behind it may be a page in its own right. Under the page's lock.
+ */
 struct svm_frame {
 	struct list_head link;
 	unsigned long pfn;
 	struct kfd_vm *vm;
 	unsigned long page;
+	bool occupied;
 };
 
 struct svm_chunk {
@@ -40,7 +53,7 @@ struct svm_chunk {
 /**
  * struct svm_vram - The device-private pages of one GPU.
  * @ops: For each chunk.
- * @grow_lock: Guards @chunks and @total. Outside every mmap_lock.
+ * @grow_lock: Held to change @chunks and @total.
  * @chunks: Each struct svm_chunk.
  * @total: How many frames they have.
  * @lock: Guards the rest. Innermost, and may be taken in any context.
@@ -63,6 +76,9 @@ struct svm_vram {
 	bool closed;
 };
 
+/* The frames in use on all GPUs. */
+static atomic_long_t svm_frames_used;
+
 static struct svm_chunk *svm_chunk_of(struct page *page)
 {
 	return container_of(page_pgmap(page), struct svm_chunk, pagemap);
@@ -83,10 +99,47 @@ struct kfd_device *svm_vram_device(struct page *page)
 	return svm_chunk_of(page)->dev;
 }
 
-/* Who brought in a page that the caller holds. */
-struct kfd_vm *svm_vram_user(struct page *page)
+/* Returns a reference to the pagemap of any frame number that is in VRAM, or else NULL. */
+struct dev_pagemap *svm_vram_get_pagemap(unsigned long pfn)
 {
-	return svm_frame_of(page)->vm;
+	struct dev_pagemap *pagemap = get_dev_pagemap(pfn);
+
+	if (pagemap && pagemap->owner == SVM_VRAM_OWNER)
+		return pagemap;
+	put_dev_pagemap(pagemap);
+	return NULL;
+}
+
+/* The gpu_id of the VRAM that has a frame, or zero. The caller need not hold its page. */
+u32 svm_vram_gpu_id(unsigned long pfn)
+{
+	struct dev_pagemap *pagemap = svm_vram_get_pagemap(pfn);
+	u32 gpu_id = pagemap ? container_of(pagemap, struct svm_chunk, pagemap)->dev->gpu_id : 0;
+
+	put_dev_pagemap(pagemap);
+	return gpu_id;
+}
+
+/* A page has migrated into @page. This and the next two need it locked. */
+void svm_vram_occupy(struct page *page)
+{
+	struct svm_frame *frame = svm_frame_of(page);
+
+	frame->occupied = true;
+	atomic64_inc(&frame->vm->pages_in);
+}
+
+void svm_vram_vacate(struct page *page)
+{
+	struct svm_frame *frame = svm_frame_of(page);
+
+	frame->occupied = false;
+	atomic64_inc(&frame->vm->pages_out);
+}
+
+bool svm_vram_is_occupied(struct page *page)
+{
+	return svm_frame_of(page)->occupied;
 }
 
 long svm_vram_used(struct kfd_device *dev)
@@ -98,8 +151,10 @@ long svm_vram_used(struct kfd_device *dev)
 long svm_vram_room(struct kfd_device *dev)
 {
 	u64 bytes = max_t(s64, kfd_device_vram_size(dev) - atomic64_read(&dev->vram_used), 0);
+	long in_vram = (READ_ONCE(dev->svm->closed) ? 0 : PFN_DOWN(bytes)) - svm_vram_used(dev);
+	long in_ram = totalram_pages() / 2 - atomic_long_read(&svm_frames_used);
 
-	return (READ_ONCE(dev->svm->closed) ? 0 : PFN_DOWN(bytes)) - svm_vram_used(dev);
+	return min(in_vram, in_ram);
 }
 
 static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
@@ -118,6 +173,7 @@ static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
 	frame->page = page;
 	list_move_tail(&frame->link, &vram->used);
 	WRITE_ONCE(vram->used_count, vram->used_count + 1);
+	atomic_long_inc(&svm_frames_used);
 	return frame;
 }
 
@@ -151,7 +207,9 @@ static void svm_vram_free(struct page *page)
 	struct kfd_vm *vm = frame->vm;
 	struct svm_vram *vram = vm->dev->svm;
 
+	frame->occupied = false;
 	put_page(svm_contents(page));
+	atomic_long_dec(&svm_frames_used);
 	atomic64_sub(PAGE_SIZE, &vm->vram_bytes);
 	scoped_guard(spinlock_irqsave, &vram->lock) {
 		list_move(&frame->link, &vram->free);
@@ -197,9 +255,11 @@ bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 
 static struct svm_chunk *svm_chunk_create(struct kfd_device *dev)
 {
-	struct svm_chunk *chunk = kvzalloc(sizeof(*chunk), GFP_KERNEL);
+	struct svm_chunk *chunk;
 	struct resource *region;
 
+	/* No cgroup pays: all clients use it, and it is under 3% of the pages that it serves. */
+	chunk = kvzalloc(sizeof(*chunk), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 	if (!chunk)
 		return NULL;
 
@@ -222,19 +282,22 @@ err_free:
 	return NULL;
 }
 
-/* Sees to it that there are frames for a batch, if the VRAM is large enough for more. */
-void svm_vram_grow(struct kfd_device *dev)
+static bool svm_vram_lacks_frames(struct kfd_device *dev)
+{
+	unsigned long total = READ_ONCE(dev->svm->total);
+
+	return !READ_ONCE(dev->svm->closed) && PFN_PHYS(total) < kfd_device_vram_size(dev) &&
+	       svm_vram_used(dev) + SVM_BATCH_PAGES > total;
+}
+
+static void svm_vram_add_frames(struct kfd_device *dev)
 {
 	struct svm_vram *vram = dev->svm;
 	struct svm_chunk *chunk;
 	LIST_HEAD(frames);
 	unsigned int i;
 
-	guard(mutex)(&vram->grow_lock);
-
-	if (READ_ONCE(vram->closed) || PFN_PHYS(vram->total) >= kfd_device_vram_size(dev) ||
-	    svm_vram_used(dev) + SVM_BATCH_PAGES <= vram->total)
-		return;
+	lockdep_assert_held(&vram->grow_lock);
 
 	chunk = svm_chunk_create(dev);
 	if (!chunk) {
@@ -247,11 +310,21 @@ void svm_vram_grow(struct kfd_device *dev)
 		list_add_tail(&chunk->frames[i].link, &frames);
 	}
 	list_add(&chunk->link, &vram->chunks);
-	vram->total += SVM_CHUNK_PAGES;
 
 	spin_lock_irq(&vram->lock);
 	list_splice_tail(&frames, &vram->free);
+	WRITE_ONCE(vram->total, vram->total + SVM_CHUNK_PAGES);
 	spin_unlock_irq(&vram->lock);
+}
+
+/* Sees to it that there are frames for a batch, if the VRAM is large enough for more. */
+void svm_vram_grow(struct kfd_device *dev)
+{
+	if (!svm_vram_lacks_frames(dev) || mutex_lock_killable(&dev->svm->grow_lock))
+		return;
+	if (svm_vram_lacks_frames(dev))
+		svm_vram_add_frames(dev);
+	mutex_unlock(&dev->svm->grow_lock);
 }
 
 /* The state lasts as long as the GPU's own, because processes keep a removed GPU. */
@@ -295,7 +368,7 @@ void svm_vram_fini(struct kfd_device *dev)
 	scoped_guard(spinlock_irqsave, &dev->svm->lock)
 		INIT_LIST_HEAD(&dev->svm->free);
 
-	/* Unmapping takes a grace period, which is what svm_peek() and the mirror rely on. */
+	/* Unmapping takes a grace period, which is what the mirror relies on. */
 	list_for_each_entry_safe(chunk, next, &dev->svm->chunks, link) {
 		list_del(&chunk->link);
 		memunmap_pages(&chunk->pagemap);

@@ -28,7 +28,11 @@ void svm_vram_grow(struct kfd_device *dev);
 long svm_vram_used(struct kfd_device *dev);
 long svm_vram_room(struct kfd_device *dev);
 struct page *svm_vram_alloc(struct kfd_vm *vm, unsigned long page);
-struct kfd_vm *svm_vram_user(struct page *page);
+void svm_vram_occupy(struct page *page);
+void svm_vram_vacate(struct page *page);
+bool svm_vram_is_occupied(struct page *page);
+struct dev_pagemap *svm_vram_get_pagemap(unsigned long pfn);
+u32 svm_vram_gpu_id(unsigned long pfn);
 struct kfd_device *svm_vram_device(struct page *page);
 bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 			   struct svm_victims *victims);

@@ -272,4 +272,32 @@ KFD_TEST(injection, every_point_of_every_step)
 	EXPECT_LT(2 * ARRAY_SIZE(steps), before);
 }
 
+/* munmap() cannot fail or wait, and a hole in a range needs memory. */
+KFD_TEST(injection, a_new_mapping_never_inherits_attributes)
+{
+	char *pages = map_anonymous(9 * PAGE);
+	struct gpu gpu;
+	int page;
+
+	ASSERT_EQ(0, gpu_open(&gpu, 0));
+	ASSERT_EQ(0, svm_set(gpu.kfd, pages, 9 * PAGE, KFD_IOCTL_SVM_ATTR_ACCESS, gpu.id));
+	ASSERT_TRUE(write_text(DEBUGFS "failslab/ignore-gfp-wait", "1") &&
+		    write_text(DEBUGFS "failslab/task-filter", "1") &&
+		    write_text(DEBUGFS "failslab/times", "-1") &&
+		    write_text(DEBUGFS "failslab/probability", "100") &&
+		    write_text("/proc/self/make-it-fail", "1"));
+	for (page = 1; page < 9; page += 2)
+		EXPECT_NE(MAP_FAILED, mmap(pages + page * PAGE, PAGE, PROT_READ | PROT_WRITE,
+					   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+	ASSERT_TRUE(write_text(DEBUGFS "failslab/probability", "0"));
+
+	for (page = 1; page < 9; page += 2) {
+		struct kfd_ioctl_svm_attribute attr = { KFD_IOCTL_SVM_ATTR_ACCESS, gpu.id };
+
+		ASSERT_EQ(0, svm_call(gpu.kfd, KFD_IOCTL_SVM_OP_GET_ATTR, pages + page * PAGE, PAGE,
+				      &attr, 1));
+		EXPECT_EQ(KFD_IOCTL_SVM_ATTR_NO_ACCESS, attr.type);
+	}
+}
+
 TEST_HARNESS_MAIN

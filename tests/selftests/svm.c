@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The SVM and XNACK ioctls: what they refuse, and with which errno. kfdtest has their effects. */
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
 #include "gpu_fixture.h"
 
 #define SET		KFD_IOCTL_SVM_OP_SET_ATTR
 #define GET		KFD_IOCTL_SVM_OP_GET_ATTR
 #define ATTR(name)	KFD_IOCTL_SVM_ATTR_##name
 #define MAX_BOUNDARIES	(1UL << 20)
+#define REAPED_BYTES	(16 * MIB)
 
 static int granularity(int kfd, void *start, size_t size)
 {
@@ -192,24 +196,95 @@ KFD_TEST(gpu, save_area_has_to_be_always_mapped)
 	EXPECT_EQ(0, call(kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, &paused));
 }
 
+/* Reaching the limit takes half a million calls, so one test has all that happens there. */
 KFD_TEST(gpu, ranges_are_limited_and_merge)
 {
-	const size_t size = (MAX_BOUNDARIES + 2) * PAGE;
-	char *pages = map_anonymous(size);
+	const size_t size = (MAX_BOUNDARIES + 8) * PAGE;
+	char *pages = map_anonymous(size), *wide = pages + size - 3 * PAGE;
 	size_t page = 0;
 
 	ASSERT_EQ(0, xnack_set(self->gpu.kfd, 1));
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, wide, 3 * PAGE, ATTR(GRANULARITY), 2));
 	while (!svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1))
 		page += 2;
-	EXPECT_EQ(MAX_BOUNDARIES, page);
+	EXPECT_EQ(MAX_BOUNDARIES - 2, page);
 	EXPECT_EQ(-ENOMEM, svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1));
 
-	/* After one range has gone, there is room for the call that merges the others. */
-	munmap(pages, PAGE);
+	/* A hole would pass the limit, so the whole range around it goes. */
+	ASSERT_NE(MAP_FAILED, mmap(wide + PAGE, PAGE, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+	EXPECT_EQ(9, granularity(self->gpu.kfd, wide, 3 * PAGE));
+	EXPECT_EQ(1, granularity(self->gpu.kfd, pages + (page - 2) * PAGE, PAGE));
+
+	/* That leaves room for the call that merges the others. */
 	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages + PAGE, size - PAGE, ATTR(GRANULARITY), 1));
 	for (page = 2; page < 20; page += 2)
 		EXPECT_EQ(0,
 			  svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
+}
+
+/* Exits with a queue and touched memory. With @on_gpu, the queue has touched that too. */
+static void exit_with_memory(bool on_gpu)
+{
+	uint32_t *words = map_anonymous(REAPED_BYTES);
+	struct queue queue;
+	struct gpu gpu;
+
+	if (gpu_open(&gpu, 0) || queue_create(&gpu, &queue) ||
+	    svm_set(gpu.kfd, words, REAPED_BYTES, ATTR(ACCESS), gpu.id))
+		_exit(1);
+	memset(words, 1, REAPED_BYTES);
+	if (on_gpu)
+		queue_store(&queue, words, 7);
+	if ((on_gpu && !eventually_holds(words, 7)) || ptrace(PTRACE_TRACEME, 0, 0, 0))
+		_exit(1);
+	raise(SIGSTOP);
+	_exit(0);
+}
+
+/* process_mrelease() is the OOM reaper on request. A tracer keeps the child from ending first. */
+static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu)
+{
+	pid_t child = fork();
+	long long resident;
+	int status, pidfd;
+	char path[64];
+	FILE *statm;
+
+	if (!child)
+		exit_with_memory(on_gpu);
+	pidfd = syscall(SYS_pidfd_open, child, 0);
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	ASSERT_EQ(0, ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACEEXIT));
+	ASSERT_EQ(0, ptrace(PTRACE_CONT, child, 0, 0));
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	ASSERT_EQ(PTRACE_EVENT_EXIT, status >> 16);
+
+	snprintf(path, sizeof(path), "/proc/%d/statm", child);
+	for (int ms = 0; ms < PATIENCE_MS; ms += 100) {
+		syscall(SYS_process_mrelease, pidfd, 0);
+		statm = fopen(path, "re");
+		ASSERT_EQ(1, fscanf(statm, "%*d %lld", &resident));
+		fclose(statm);
+		if (resident * PAGE < REAPED_BYTES / 2)
+			break;
+		usleep(100 * 1000);
+	}
+	EXPECT_GT(REAPED_BYTES / 2, resident * PAGE);
+
+	ASSERT_EQ(0, ptrace(PTRACE_CONT, child, 0, 0));
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	EXPECT_EQ(0, status);
+}
+
+KFD_TEST(gpu, the_oom_reaper_frees_pages_that_no_gpu_has)
+{
+	expect_reaped(_metadata, false);
+}
+
+KFD_TEST(gpu, the_oom_reaper_frees_pages_that_a_gpu_has)
+{
+	expect_reaped(_metadata, true);
 }
 
 TEST_HARNESS_MAIN

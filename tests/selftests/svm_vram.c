@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What one process's shared pages in VRAM can do to the others. This needs root, a kernel that
+ * migrates, a first GPU with more VRAM than there is RAM, and a second one with little.
+ */
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "fixture.h"
+
+#define ATTR(name)	KFD_IOCTL_SVM_ATTR_##name
+#define CGROUPS		"/sys/fs/cgroup"
+#define CGROUP		CGROUPS "/kfd-svm-vram"
+#define STORM_THREADS	16
+#define STORM_BYTES	(4UL << 30)
+#define MOVED_BYTES	(16 * MIB)
+
+enum { LARGE_GPU, SMALL_GPU };
+
+/* Between a test and its child. */
+struct notes {
+	uint32_t ready;
+	uint32_t done;
+};
+
+FIXTURE(vram) {
+	struct notes *notes;
+};
+
+FIXTURE_SETUP(vram)
+{
+	self->notes = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, self->notes);
+}
+
+FIXTURE_TEARDOWN(vram)
+{
+}
+
+static int open_with_xnack(struct gpu *gpu, unsigned int index)
+{
+	return gpu_open(gpu, index) ?: xnack_set(gpu->kfd, 1);
+}
+
+static long long own_vram(const struct gpu *gpu)
+{
+	return read_number("/sys/class/kfd/kfd/proc/%d/vram_%u", getpid(), gpu->id);
+}
+
+/* Returns new pages that are full of ones, and have been sent to VRAM. */
+static char *write_and_prefetch(const struct gpu *gpu, size_t size)
+{
+	char *pages = map_anonymous(size);
+
+	memset(pages, 1, size);
+	return svm_set(gpu->kfd, pages, size, ATTR(PREFETCH_LOC), gpu->id) ? NULL : pages;
+}
+
+static bool is_full_of_ones(const char *pages, size_t size)
+{
+	return pages[0] == 1 && !memcmp(pages, pages + 1, size - 1);
+}
+
+static pthread_barrier_t storm_start;
+
+static void *invalidate_for_ever(void *tables)
+{
+	pthread_barrier_wait(&storm_start);
+	for (;;)
+		madvise(tables, STORM_BYTES, MADV_DONTNEED);
+	return NULL;
+}
+
+/* From now on some thread is nearly always in an invalidation, of empty page tables. */
+static int start_storm(void)
+{
+	volatile char *tables = map_anonymous(STORM_BYTES);
+	pthread_t thread;
+	int err = pthread_barrier_init(&storm_start, NULL, STORM_THREADS + 1);
+
+	madvise((void *)tables, STORM_BYTES, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < STORM_BYTES; at += 2 * MIB)
+		(void)tables[at];
+	for (int i = 0; !err && i < STORM_THREADS; i++)
+		err = pthread_create(&thread, NULL, invalidate_for_ever, (void *)tables);
+	if (err)
+		return -err;
+	pthread_barrier_wait(&storm_start);
+	sleep(1);
+	return 0;
+}
+
+/* The storm ends with the child, which fails if its patience ends before the eviction does. */
+KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_keeps_invalidating)
+{
+	struct gpu gpu;
+	pid_t child = fork();
+
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	if (!child) {
+		char *pages = write_and_prefetch(&gpu, MOVED_BYTES);
+
+		EXPECT_EQ(MOVED_BYTES, own_vram(&gpu));
+		EXPECT_EQ(0, start_storm());
+		__atomic_store_n(&self->notes->ready, 1, __ATOMIC_RELEASE);
+		EXPECT_TRUE(eventually_holds(&self->notes->done, 1));
+		if (self->notes->done) {
+			EXPECT_GT(MOVED_BYTES, own_vram(&gpu));
+			EXPECT_TRUE(is_full_of_ones(pages, MOVED_BYTES));
+		}
+		_exit(_metadata->exit_code);
+	}
+
+	ASSERT_TRUE(eventually_holds(&self->notes->ready, 1));
+	EXPECT_EQ(0, memory_alloc(&gpu, &(struct buffer){ .size = 20 * MIB }, VRAM));
+	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
+	child_passed(_metadata, child);
+}
+
+KFD_TEST(vram, migration_does_not_wait_for_invalidations_elsewhere)
+{
+	IN_CHILD() {
+		struct gpu gpu;
+		char *pages;
+
+		ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+		pages = write_and_prefetch(&gpu, MIB);
+		ASSERT_EQ(0, start_storm());
+		signal(SIGALRM, SIG_DFL);
+		alarm(PATIENCE_MS / 1000);
+		EXPECT_TRUE(is_full_of_ones(pages, MIB));
+		EXPECT_EQ(0, svm_set(gpu.kfd, pages, MIB, ATTR(PREFETCH_LOC), gpu.id));
+		EXPECT_LT(0, own_vram(&gpu));
+	}
+}
+
+/* The line is that of Linux's kfd_smi_event_migration_end(). */
+KFD_TEST(vram, the_owner_hears_of_an_eviction)
+{
+	const uint64_t mask = KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_MIGRATE_END);
+	struct kfd_ioctl_smi_events_args smi = {};
+	char lines[8192] = {}, expected[128], *pages;
+	struct gpu gpu, others;
+
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	pages = write_and_prefetch(&gpu, PAGE);
+	smi.gpuid = gpu.id;
+	ASSERT_EQ(0, call(gpu.kfd, AMDKFD_IOC_SMI_EVENTS, &smi));
+	ASSERT_EQ(sizeof(mask), write(smi.anon_fd, &mask, sizeof(mask)));
+	IN_CHILD() {
+		ASSERT_EQ(0, open_with_xnack(&others, SMALL_GPU));
+		ASSERT_NE(NULL, write_and_prefetch(&others, 3 * MOVED_BYTES));
+	}
+
+	ASSERT_LT(0, read(smi.anon_fd, lines, sizeof(lines) - 1));
+	snprintf(expected, sizeof(expected), " -%d @%lx(1) %x->0 %d\n", getpid(),
+		 (uintptr_t)pages / PAGE, gpu.id, KFD_MIGRATE_TRIGGER_TTM_EVICTION);
+	EXPECT_NE(NULL, strstr(lines, expected))
+		TH_LOG("%s", lines);
+}
+
+KFD_TEST(vram, pages_in_vram_take_at_most_half_of_ram)
+{
+	const size_t size = ram_bytes() / 5 * 3 & ~(PAGE - 1);
+	struct gpu gpu;
+	char *pages;
+
+	ASSERT_EQ(0, open_with_xnack(&gpu, LARGE_GPU));
+	pages = write_and_prefetch(&gpu, size);
+	ASSERT_NE(NULL, pages);
+	EXPECT_GE(ram_bytes() / 2, own_vram(&gpu));
+	EXPECT_LT(ram_bytes() / 3, own_vram(&gpu));
+	EXPECT_TRUE(is_full_of_ones(pages, size));
+}
+
+KFD_TEST(vram, pages_in_vram_count_for_their_cgroup)
+{
+	ASSERT_EQ(0, write_number(CGROUPS "/cgroup.subtree_control", "+memory", 0));
+	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+	IN_CHILD() {
+		char *untouched = map_anonymous(MOVED_BYTES);
+		struct gpu gpu;
+
+		ASSERT_EQ(0, write_number(CGROUP "/cgroup.procs", "%lld", 0));
+		ASSERT_EQ(0, open_with_xnack(&gpu, LARGE_GPU));
+		ASSERT_NE(NULL, write_and_prefetch(&gpu, MOVED_BYTES));
+		ASSERT_EQ(0, svm_set(gpu.kfd, untouched, MOVED_BYTES, ATTR(PREFETCH_LOC), gpu.id));
+		EXPECT_LT(3 * MOVED_BYTES / 2, own_vram(&gpu));
+		EXPECT_LE(own_vram(&gpu), read_number(CGROUP "/memory.current"));
+	}
+	EXPECT_EQ(0, rmdir(CGROUP));
+}
+
+TEST_HARNESS_MAIN
