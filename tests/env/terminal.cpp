@@ -154,6 +154,14 @@ TEST_F(AtATerminal, AJobInTheBackgroundRunsUntilItReads) {
   await("<typed>\r\n");
 }
 
+TEST_F(AtATerminal, AJobInTheBackgroundShowsAllThatItWroteBeforeItStops) {
+  enter(R"(set -b; $RUN bash -c 'printf %12000s%s "" end; read line' &)");
+  EXPECT_NE(await("Stopped").find("  end"), std::string::npos);
+  enter("fg");
+  type("\n");
+  await("host> ");
+}
+
 TEST_F(AtATerminal, AJobThatStartedBesideALineEditorGetsTheModeOfTheForeground) {
   enter("set -o emacs -b");
   type(R"((sleep 1; exec $RUN sh -c 'read line; echo "<$line>"') &)"

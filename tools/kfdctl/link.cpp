@@ -45,6 +45,27 @@ void Link::drain() {
   acknowledge(true);
 }
 
+void Link::read_sources() {
+  for (auto next = sources_.begin(); next != sources_.end();) {
+    const auto& [key, source] = *next++;
+    const Stream stream = key;  // reading can end the source
+    while (sources_.contains(stream) && source->may_read() && wait_readable(source->fd(), {}))
+      read_source(stream);
+  }
+}
+
+void Link::flush_sinks() {
+  constexpr int kPatienceMs = 200;
+
+  for (auto next = sinks_.begin(); next != sinks_.end();) {
+    const auto& [key, open] = *next++;
+    const Stream stream = key;  // writing can end the sink
+    pollfd writable{open.sink->fd(), POLLOUT, 0};
+    while (sinks_.contains(stream) && !open.sink->flushed() && poll(&writable, 1, kPatienceMs) > 0)
+      write_sink(stream);
+  }
+}
+
 void Link::acknowledge(bool all) {
   for (const auto& [stream, open] : sinks_) {
     if (const size_t size = open.sink->take_acknowledgement(all))

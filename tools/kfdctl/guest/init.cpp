@@ -140,10 +140,12 @@ class Init {
 
   void report_stop() {
     char number = 0;
-    if (!read_exactly(command_.stops.get(), &number, 1))
+    if (!read_exactly(command_.stops.get(), &number, 1)) {
       command_.stops = {};
-    else if (!ending_)
+    } else if (!ending_) {
+      link_.read_sources();
       link_.send(Link::Message::kStopped, std::to_string(number));
+    }
   }
 
   void on_message(Link::Message message, const std::string& text) {

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include <tuple>
+#include <utility>
 
 #include "common/system_error.h"
 #include "tools/kfdctl/guest/pollers.h"
@@ -21,7 +22,7 @@ class PtyOutput final : public Source {
 
  private:
   ssize_t fetch(std::span<char> buffer) override {
-    pty_.watch_for_demand();
+    pty_.watch_for_new_mode();
     return Source::fetch(buffer);
   }
 
@@ -83,13 +84,22 @@ bool Pty::has_reader() const {
 }
 
 void Pty::ask_for_terminal() {
-  asked_ = true;
-  link_.send(Link::Message::kWantTerminal);
+  if (!std::exchange(asked_, true))
+    link_.send(Link::Message::kWantTerminal);
+}
+
+void Pty::watch_for_new_mode() {
+  if (!asked_ && mode_has_changed())
+    ask_for_terminal();
 }
 
 bool Pty::watch_for_demand() {
-  if (!asked_ && (has_reader() || mode_has_changed()))
+  watch_for_new_mode();
+  if (!asked_ && has_reader()) {
+    // Asking stops a job in the background, so what it wrote before it read has to go first.
+    link_.read_sources();
     ask_for_terminal();
+  }
   return !asked_;
 }
 

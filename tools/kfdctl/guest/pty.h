@@ -21,8 +21,10 @@ class Pty {
   void connect();
   void handle(Link::Message message, const std::string& text);
   // Asks the host for the terminal if the command has begun to use it. Nothing announces that, so
-  // call this every few milliseconds for as long as it returns true.
+  // call this every few milliseconds for as long as it returns true, and not from inside the link.
   bool watch_for_demand();
+  // Only the part of that which concerns its mode.
+  void watch_for_new_mode();
 
  private:
   void adopt_mode(const termios& mode);

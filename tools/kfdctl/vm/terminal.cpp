@@ -112,6 +112,8 @@ std::string Terminal::read_typeahead(const termios& mode) const {
 void Terminal::give() {
   if (given())
     return;
+  // What came before belongs on the screen before the stop below, and in the present mode.
+  link_->flush_sinks();
   // In the background, this stops kfdctl until it is in the foreground, as it would the command.
   tcdrain(fd_.get());
   termios mode{};
