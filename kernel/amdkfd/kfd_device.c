@@ -5,7 +5,6 @@
  * /dev/kfd, so one that is unregistered lives on until those processes exit.
  */
 #include <linux/device_cgroup.h>
-#include <linux/jhash.h>
 #include <linux/pci.h>
 #include <linux/sizes.h>
 
@@ -17,33 +16,10 @@
 #include "kfd_atomics.h"
 #include "kfd_device.h"
 #include "kfd_svm_ops.h"
-#include "kfd_topology.h"
 
 /* Guards kfd_devices and the topology that is built from it. */
 DEFINE_MUTEX(kfd_devices_lock);
 LIST_HEAD(kfd_devices);
-
-static bool kfd_gpu_id_is_taken(u32 gpu_id)
-{
-	struct kfd_device *dev;
-
-	lockdep_assert_held(&kfd_devices_lock);
-
-	list_for_each_entry(dev, &kfd_devices, link)
-		if (dev->gpu_id == gpu_id)
-			return true;
-	return !gpu_id;
-}
-
-/* The same card in the same slot gets the same id, unless two collide. */
-static u32 kfd_pick_gpu_id(struct pci_dev *pdev)
-{
-	u16 gpu_id = jhash_3words(pci_domain_nr(pdev->bus), pci_dev_id(pdev), pdev->device, 0);
-
-	while (kfd_gpu_id_is_taken(gpu_id))
-		gpu_id++;
-	return gpu_id;
-}
 
 static void kfd_device_check_atomics(struct kfd_device *dev)
 {
@@ -77,46 +53,13 @@ static void kfd_device_widen_mmap_offsets(struct kfd_device *dev)
 /* Call before the DRM device is registered. There is nothing to undo until it is. */
 int kfd_device_init(struct kfd_device *dev)
 {
+	INIT_LIST_HEAD(&dev->link);
 	kfd_load_init(&dev->load);
 	spin_lock_init(&dev->smi_lock);
 	INIT_LIST_HEAD(&dev->smi_clients);
 	kfd_device_widen_mmap_offsets(dev);
 	kfd_device_check_atomics(dev);
 	return kfd_svm_ops->add_device(dev);
-}
-
-/* Call once the render node exists, because clients will go looking for it. */
-int kfd_device_register(struct kfd_device *dev)
-{
-	int err;
-
-	if (dev->rejected)
-		return 0;
-
-	guard(mutex)(&kfd_devices_lock);
-
-	dev->gpu_id = kfd_pick_gpu_id(to_pci_dev(dev->drm.dev));
-	list_add_tail(&dev->link, &kfd_devices);
-	err = kfd_topology_update();
-	if (err) {
-		list_del(&dev->link);
-		kfd_topology_update();
-	}
-	return err;
-}
-
-void kfd_device_unregister(struct kfd_device *dev)
-{
-	if (dev->rejected)
-		return;
-
-	kfd_svm_ops->remove_device(dev);
-
-	guard(mutex)(&kfd_devices_lock);
-
-	list_del(&dev->link);
-	if (kfd_topology_update())
-		dev_warn(dev->drm.dev, "no memory to publish the remaining topology\n");
 }
 
 /* A task whose device cgroup denies it a GPU's render node does not see that GPU. */

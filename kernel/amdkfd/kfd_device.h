@@ -86,6 +86,7 @@ struct kfd_lacks {
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
  * @rejected: It cannot do without them, and so is no part of the topology.
+ * @users: How many live processes have it. Rises under kfd_devices_lock, or with a DRM file open.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not. The
  *	guarantees of kfd_quota.c can make that more than it has.
  * @mapped_pages: The size of all mappings in its address spaces.
@@ -108,6 +109,7 @@ struct kfd_device {
 	u32 gpu_id;
 	bool has_atomics;
 	bool rejected;
+	atomic_t users;
 	atomic64_t vram_used;
 	atomic64_t mapped_pages;
 	DECLARE_BITMAP(sdma_slots[KFD_ENGINE_COUNT], KFD_MAX_SDMA_SLOTS);
@@ -180,8 +182,6 @@ static inline bool kfd_device_reaches_over_pcie(const struct kfd_device *dev,
 }
 
 int kfd_device_init(struct kfd_device *dev);
-int kfd_device_register(struct kfd_device *dev);
-void kfd_device_unregister(struct kfd_device *dev);
 bool kfd_device_is_visible(struct kfd_device *dev);
 u64 kfd_device_unique_id(const struct kfd_device *dev);
 u64 kfd_device_vram_used(struct kfd_device *dev);

@@ -1,23 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Trees of read-only sysfs files, built once and removed as a whole.
+ * Trees of read-only sysfs files, which are removed as a whole.
  *
  * Adding to a tree reports no error. The first one sticks to the tree's root,
  * where the builder asks for it at the end, and adding to a directory that
  * could not be made (NULL) does nothing. The owner of a tree serialises changes.
+ *
+ * To update a tree, its owner adds all of it again. What is there already only gets
+ * its new contents, so a reader never misses a file that is in both versions.
  */
 #include <linux/slab.h>
 
-#include "kfd_device.h"
+#include "kfd_refuse.h"
 #include "kfd_sysfs.h"
 
+/**
+ * struct kfd_dir - A directory.
+ * @kobj: In sysfs.
+ * @root: The top of its tree.
+ * @children: Its directories.
+ * @sibling: In its parent's @children.
+ * @files: Each struct kfd_file.
+ * @gpu: If set, only tasks that may see this GPU can read the files.
+ * @stale: An update is under way, and has not added it again so far.
+ * @lock: Guards each @gpu and the text of each file. Only the root uses this and the rest.
+ * @may_see: Says whether the current task may see a GPU, without sleeping.
+ * @updating: An update is under way.
+ * @error: The first error in building the tree.
+ */
 struct kfd_dir {
 	struct kobject kobj;
 	struct kfd_dir *root;
 	struct list_head children;
 	struct list_head sibling;
 	struct list_head files;
-	struct kfd_device *gpu;		/* readable only by tasks that may see it */
+	struct kfd_device *gpu;
+	bool stale;
+
+	spinlock_t lock;
+	bool (*may_see)(struct kfd_device *gpu);
+	bool updating;
 	int error;
 };
 
@@ -33,8 +55,11 @@ static ssize_t kfd_file_show(struct kobject *kobj, struct attribute *attr, char 
 	struct kfd_file *file = container_of(attr, struct kfd_file, attr);
 	struct kfd_dir *dir = container_of(kobj, struct kfd_dir, kobj);
 
-	if (dir->gpu && !kfd_device_is_visible(dir->gpu))
-		return -EPERM;
+	guard(spinlock)(&dir->root->lock);
+
+	if (dir->gpu && !dir->root->may_see(dir->gpu))
+		return kfd_refuse(-EPERM, "%s is about a GPU that the process does not have",
+				  attr->name);
 	if (file->counter)
 		return sysfs_emit(buf, "%lld\n", atomic64_read(file->counter));
 	return strscpy(buf, file->text, PAGE_SIZE);
@@ -71,6 +96,7 @@ struct kfd_dir *kfd_dir_create(struct kobject *parent, const char *name)
 		return NULL;
 
 	dir->root = dir;
+	spin_lock_init(&dir->lock);
 	INIT_LIST_HEAD(&dir->children);
 	INIT_LIST_HEAD(&dir->files);
 	if (kobject_init_and_add(&dir->kobj, &kfd_dir_type, parent, "%s", name)) {
@@ -111,6 +137,72 @@ void kfd_dir_remove(struct kfd_dir *dir)
 	kobject_put(&dir->kobj);
 }
 
+/* Needed before a directory of the tree is tied to a GPU. */
+void kfd_dir_guard(struct kfd_dir *root, bool (*may_see)(struct kfd_device *gpu))
+{
+	root->may_see = may_see;
+}
+
+static void kfd_dir_mark_stale(struct kfd_dir *dir)
+{
+	struct kfd_dir *child;
+
+	list_for_each_entry(child, &dir->children, sibling) {
+		child->stale = true;
+		kfd_dir_mark_stale(child);
+	}
+}
+
+/* A new directory at the top is filled beside the tree, and so appears whole. */
+void kfd_dir_begin_update(struct kfd_dir *root)
+{
+	root->updating = true;
+	root->error = 0;
+	kfd_dir_mark_stale(root);
+}
+
+static void kfd_dir_settle(struct kfd_dir *dir)
+{
+	struct kfd_dir *child, *next;
+
+	list_for_each_entry_safe(child, next, &dir->children, sibling) {
+		if (child->kobj.parent != &dir->kobj && kobject_move(&child->kobj, &dir->kobj)) {
+			kfd_dir_fail(dir);
+			child->stale = true;
+		}
+		if (child->stale) {
+			list_del(&child->sibling);
+			kfd_dir_remove(child);
+		} else {
+			kfd_dir_settle(child);
+		}
+	}
+}
+
+/* Removes the directories that were not added again, even if it returns an error. */
+int kfd_dir_end_update(struct kfd_dir *root)
+{
+	root->updating = false;
+	kfd_dir_settle(root);
+	return root->error;
+}
+
+static struct kfd_dir *kfd_dir_find_or_create(struct kfd_dir *parent, const char *name)
+{
+	struct kfd_dir *dir;
+
+	list_for_each_entry(dir, &parent->children, sibling)
+		if (!strcmp(kobject_name(&dir->kobj), name))
+			return dir;
+
+	dir = kfd_dir_create(parent->updating ? parent->kobj.parent : &parent->kobj, name);
+	if (dir) {
+		dir->root = parent->root;
+		list_add_tail(&dir->sibling, &parent->children);
+	}
+	return dir;
+}
+
 /* With a @gpu, everything below is hidden from tasks that may not see that GPU. */
 struct kfd_dir *kfd_dir_add(struct kfd_dir *parent, struct kfd_device *gpu, const char *fmt, ...)
 {
@@ -125,40 +217,62 @@ struct kfd_dir *kfd_dir_add(struct kfd_dir *parent, struct kfd_device *gpu, cons
 	vsnprintf(name, sizeof(name), fmt, args);
 	va_end(args);
 
-	dir = kfd_dir_create(&parent->kobj, name);
+	dir = kfd_dir_find_or_create(parent, name);
 	if (!dir) {
 		kfd_dir_fail(parent);
 		return NULL;
 	}
-	dir->root = parent->root;
-	dir->gpu = gpu ?: parent->gpu;
-	list_add(&dir->sibling, &parent->children);
+	dir->stale = false;
+	scoped_guard(spinlock, &dir->root->lock)
+		dir->gpu = gpu ?: parent->gpu;
 	return dir;
+}
+
+static struct kfd_file *kfd_dir_find_file(struct kfd_dir *dir, const char *name)
+{
+	struct kfd_file *file;
+
+	list_for_each_entry(file, &dir->files, link)
+		if (!strcmp(file->attr.name, name))
+			return file;
+	return NULL;
 }
 
 /* Takes over @name and @text. A NULL for either is an allocation that failed. */
 static void kfd_dir_add_file(struct kfd_dir *dir, const char *name, char *text,
 			     const atomic64_t *counter)
 {
-	struct kfd_file *file = NULL;
+	struct kfd_file *file;
 
-	if (dir && name && (text || counter))
-		file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
-	if (!file) {
-		kfree_const(name);
-		kfree(text);
-		kfd_dir_fail(dir);
-		return;
+	if (!dir || !name || (!text && !counter))
+		goto err;
+
+	file = kfd_dir_find_file(dir, name);
+	if (file) {
+		scoped_guard(spinlock, &dir->root->lock)
+			swap(file->text, text);
+		goto out_free;
 	}
+
+	file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT);
+	if (!file)
+		goto err;
 
 	sysfs_attr_init(&file->attr);
 	file->attr.name = name;
 	file->attr.mode = 0444;
 	file->text = text;
 	file->counter = counter;
-	list_add(&file->link, &dir->files);
-	if (sysfs_create_file(&dir->kobj, &file->attr))
-		kfd_dir_fail(dir);
+	if (!sysfs_create_file(&dir->kobj, &file->attr)) {
+		list_add(&file->link, &dir->files);
+		return;
+	}
+	kfree(file);
+err:
+	kfd_dir_fail(dir);
+out_free:
+	kfree_const(name);
+	kfree(text);
 }
 
 void kfd_dir_add_text(struct kfd_dir *dir, const char *name, const char *fmt, ...)

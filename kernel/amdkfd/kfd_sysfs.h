@@ -17,6 +17,9 @@ struct kfd_dir *kfd_dir_create(struct kobject *parent, const char *name);
 void kfd_dir_fail(struct kfd_dir *dir);
 int kfd_dir_error(struct kfd_dir *dir);
 void kfd_dir_remove(struct kfd_dir *dir);
+void kfd_dir_guard(struct kfd_dir *root, bool (*may_see)(struct kfd_device *gpu));
+void kfd_dir_begin_update(struct kfd_dir *root);
+int kfd_dir_end_update(struct kfd_dir *root);
 
 __printf(3, 4)
 struct kfd_dir *kfd_dir_add(struct kfd_dir *parent, struct kfd_device *gpu, const char *fmt, ...);

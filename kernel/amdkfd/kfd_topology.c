@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * /sys/class/kfd/kfd/topology: one node for each NUMA node that has CPUs, then
- * one for each GPU. The nodes are built anew whenever a GPU comes or goes, and
- * generation_id rises afterwards, so a reader that was in between starts again.
+ * one for each GPU.
+ *
+ * A starting process opens /dev/kfd and then reads hundreds of these files, while
+ * other GPUs may come and go. AMD's thunk gives up at the first one that is missing,
+ * or at a GPU that the driver has not given it. So:
+ *
+ *  - files are updated in place, and a new node appears whole;
+ *  - a GPU that came after the open is hidden, as if by the device cgroup;
+ *  - a GPU that was there at the open cannot be withdrawn;
+ *  - generation_id is not read during an update, so a reader that gets the same
+ *    number twice has seen one state in between.
  */
 #include <linux/cpufreq.h>
+#include <linux/jhash.h>
 #include <linux/kfd_sysfs.h>
 #include <linux/mm.h>
 #include <linux/pci.h>
@@ -17,6 +27,9 @@
 #include "compat/uml.h"
 #include "kfd_device.h"
 #include "kfd_links.h"
+#include "kfd_process.h"
+#include "kfd_refuse.h"
+#include "kfd_svm_ops.h"
 #include "kfd_sysfs.h"
 #include "kfd_topology.h"
 
@@ -39,11 +52,12 @@ struct kfd_node_counts {
 	unsigned int p2p_links;
 };
 
+static struct kobject *kfd_topology_dir;
+
 /* All guarded by kfd_devices_lock. */
-static struct kfd_dir *kfd_topology_dir;
 static struct kfd_dir *kfd_nodes_dir;
-static unsigned int kfd_node_count;
-static atomic64_t kfd_generation;
+static unsigned int kfd_most_nodes;
+static unsigned int kfd_generation;
 
 static void kfd_add_link(struct kfd_dir *dir, const struct kfd_node *from,
 			 const struct kfd_node *to, const struct kfd_link *link)
@@ -259,18 +273,12 @@ static void kfd_nodes_append(struct kfd_nodes *nodes, int numa_node, struct kfd_
 	nodes->count++;
 }
 
-int kfd_topology_update(void)
+static int kfd_add_nodes(void)
 {
 	struct kfd_nodes *nodes;
 	struct kfd_device *dev;
 	unsigned int i;
 	int numa_node;
-
-	lockdep_assert_held(&kfd_devices_lock);
-
-	/* First, so that no file outlives a GPU even if the rest fails. */
-	kfd_dir_remove(kfd_nodes_dir);
-	kfd_nodes_dir = kfd_dir_create(kfd_dir_kobject(kfd_topology_dir), "nodes");
 
 	nodes = kzalloc(struct_size(nodes, node, nr_node_ids + KFDKIT_MAX_GPUS), GFP_KERNEL);
 	if (!nodes)
@@ -288,33 +296,168 @@ int kfd_topology_update(void)
 
 	for (i = 0; i < nodes->count; i++)
 		kfd_add_node(nodes, &nodes->node[i]);
-	WRITE_ONCE(kfd_node_count, nodes->count);
-	atomic64_inc(&kfd_generation);
+	WRITE_ONCE(kfd_most_nodes, max(kfd_most_nodes, nodes->count));
 	kfree(nodes);
-	return kfd_dir_error(kfd_nodes_dir);
+	return 0;
 }
 
+/* Even if this fails, no file is left that refers to a GPU which has gone. */
+static int kfd_topology_update(void)
+{
+	int err;
+
+	lockdep_assert_held(&kfd_devices_lock);
+
+	kfd_generation++;
+	kfd_dir_begin_update(kfd_nodes_dir);
+	err = kfd_add_nodes();
+	return kfd_dir_end_update(kfd_nodes_dir) ?: err;
+}
+
+/* The most that there have been, because a process may have counted them before a GPU left. */
 unsigned int kfd_topology_node_count(void)
 {
-	return READ_ONCE(kfd_node_count);
+	return READ_ONCE(kfd_most_nodes);
 }
+
+static bool kfd_gpu_id_is_taken(u32 gpu_id)
+{
+	struct kfd_device *dev;
+
+	lockdep_assert_held(&kfd_devices_lock);
+
+	list_for_each_entry(dev, &kfd_devices, link)
+		if (dev->gpu_id == gpu_id)
+			return true;
+	return !gpu_id;
+}
+
+/* The same card in the same slot gets the same id, unless two collide. */
+static u32 kfd_pick_gpu_id(struct pci_dev *pdev)
+{
+	u16 gpu_id = jhash_3words(pci_domain_nr(pdev->bus), pci_dev_id(pdev), pdev->device, 0);
+
+	while (kfd_gpu_id_is_taken(gpu_id))
+		gpu_id++;
+	return gpu_id;
+}
+
+/* Call once the render node exists, because clients will go looking for it. */
+int kfd_device_register(struct kfd_device *dev)
+{
+	int err;
+
+	if (dev->rejected)
+		return 0;
+
+	guard(mutex)(&kfd_devices_lock);
+
+	dev->gpu_id = kfd_pick_gpu_id(to_pci_dev(dev->drm.dev));
+	list_add_tail(&dev->link, &kfd_devices);
+	err = kfd_topology_update();
+	if (err) {
+		list_del_init(&dev->link);
+		kfd_topology_update();
+	}
+	return err;
+}
+
+static void kfd_device_unlist(struct kfd_device *dev)
+{
+	lockdep_assert_held(&kfd_devices_lock);
+
+	if (list_empty(&dev->link))
+		return;
+
+	list_del_init(&dev->link);
+	if (kfd_topology_update())
+		dev_warn(dev->drm.dev, "no memory to publish the remaining topology\n");
+}
+
+/**
+ * kfd_devices_withdraw() - Take GPUs out of the topology, unless any of them is in use.
+ * @devs: The GPUs. Each still needs kfd_device_unregister().
+ * @count: How many they are.
+ *
+ * Return: 0, or -EBUSY if a process has one of them, or one of their DRM nodes is open.
+ */
+int kfd_devices_withdraw(struct kfd_device *const *devs, unsigned int count)
+{
+	unsigned int i;
+
+	guard(mutex)(&kfd_devices_lock);
+
+	for (i = 0; i < count; i++)
+		if (atomic_read(&devs[i]->users) || atomic_read(&devs[i]->drm.open_count))
+			return kfd_refuse(-EBUSY, "GPU %#x is in use", devs[i]->gpu_id);
+	while (count--)
+		kfd_device_unlist(devs[count]);
+	return 0;
+}
+
+void kfd_device_unregister(struct kfd_device *dev)
+{
+	kfd_svm_ops->remove_device(dev);
+
+	guard(mutex)(&kfd_devices_lock);
+	kfd_device_unlist(dev);
+}
+
+static bool kfd_topology_may_see(struct kfd_device *gpu)
+{
+	struct kfd_process *process = kfd_process_find(current->mm);
+	bool given = true;
+	struct kfd_vm *vm;
+
+	if (process) {
+		given = process->excluded;
+		kfd_for_each_vm(vm, process)
+			given |= vm->dev == gpu;
+		kfd_process_put(process);
+	}
+	return given && kfd_device_is_visible(gpu);
+}
+
+static ssize_t generation_id_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	ssize_t length;
+
+	if (mutex_lock_killable(&kfd_devices_lock))
+		return -EINTR;
+	length = sysfs_emit(buf, "%u\n", kfd_generation);
+	mutex_unlock(&kfd_devices_lock);
+	return length;
+}
+
+static ssize_t system_properties_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "platform_oem 0\nplatform_id 0\nplatform_rev 0\n");
+}
+
+static struct kobj_attribute kfd_generation_id = __ATTR_RO(generation_id);
+static struct kobj_attribute kfd_system_properties = __ATTR_RO(system_properties);
+
+static const struct attribute *kfd_topology_files[] = {
+	&kfd_generation_id.attr,
+	&kfd_system_properties.attr,
+	NULL
+};
 
 int kfd_topology_init(struct kobject *parent)
 {
-	static const struct kfd_property platform[] = {
-		{ "platform_oem", 0 },
-		{ "platform_id", 0 },
-		{ "platform_rev", 0 },
-	};
-	int err;
+	int err = -ENOMEM;
 
-	mutex_lock(&kfd_devices_lock);
-	kfd_topology_dir = kfd_dir_create(parent, "topology");
-	kfd_dir_add_counter(kfd_topology_dir, &kfd_generation, "generation_id");
-	kfd_dir_add_table(kfd_topology_dir, "system_properties", platform);
-	err = kfd_dir_error(kfd_topology_dir) ?: kfd_topology_update();
-	mutex_unlock(&kfd_devices_lock);
+	kfd_topology_dir = kobject_create_and_add("topology", parent);
+	if (!kfd_topology_dir)
+		return -ENOMEM;
 
+	kfd_nodes_dir = kfd_dir_create(kfd_topology_dir, "nodes");
+	if (kfd_nodes_dir) {
+		kfd_dir_guard(kfd_nodes_dir, kfd_topology_may_see);
+		scoped_guard(mutex, &kfd_devices_lock)
+			err = kfd_topology_update();
+	}
+	err = err ?: sysfs_create_files(kfd_topology_dir, kfd_topology_files);
 	if (err)
 		kfd_topology_exit();
 	return err;
@@ -323,5 +466,6 @@ int kfd_topology_init(struct kobject *parent)
 void kfd_topology_exit(void)
 {
 	kfd_dir_remove(kfd_nodes_dir);
-	kfd_dir_remove(kfd_topology_dir);
+	kobject_del(kfd_topology_dir);
+	kobject_put(kfd_topology_dir);
 }

@@ -43,12 +43,21 @@ void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_devi
 	drm_dev_get(&dev->drm);
 	vm->process = process;
 	vm->dev = dev;
+	vm->is_user = true;
+	atomic_inc(&dev->users);
 	ida_init(&vm->doorbell_ids);
 	vm->mappings = RB_ROOT_CACHED;
 	xa_init_flags(&vm->ptes, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&vm->faults);
 	INIT_LIST_HEAD(&vm->queues);
 	kfd_ring_init(vm);
+}
+
+static void kfd_vm_leave_device(struct kfd_vm *vm)
+{
+	if (vm->is_user)
+		atomic_dec(&vm->dev->users);
+	vm->is_user = false;
 }
 
 /* The process has exited, and its queues and handles are gone. */
@@ -61,10 +70,12 @@ void kfd_vm_release(struct kfd_vm *vm)
 	kfd_bo_put(vm->mmio);
 	if (vm->drm_file)
 		fput(vm->drm_file);
+	kfd_vm_leave_device(vm);
 }
 
 void kfd_vm_fini(struct kfd_vm *vm)
 {
+	kfd_vm_leave_device(vm);
 	xa_destroy(&vm->ptes);
 	kfd_ram_return(vm->process, vm->leaves * KFD_LEAF_BYTES);
 	ida_destroy(&vm->doorbell_ids);

@@ -42,6 +42,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * struct kfd_vm - One process on one GPU.
  * @process: The process that this is part of.
  * @dev: The GPU, with a reference.
+ * @is_user: It counts among the users of @dev, as it does until the process exits.
  * @vram_bytes: VRAM that the process's buffers and shared pages take here.
  * @vram_promised: The size of the buffers that it has created here, whoever has them now.
  * @fault_count: Its page faults that the GPU has retried.
@@ -70,6 +71,7 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
 struct kfd_vm {
 	struct kfd_process *process;
 	struct kfd_device *dev;
+	bool is_user;
 	atomic64_t vram_bytes;
 	atomic64_t vram_promised;
 	atomic64_t fault_count;

@@ -2,9 +2,9 @@
 /*
  * Plugs cards in and pulls them out.
  *
- * A card whose DRM nodes are open is refused, to spare its users a surprise.
- * Safety does not rest on that check, which cannot stop a later open(): a GPU may
- * leave at any time, and processes that have it keep it until they exit.
+ * A card that is in use is refused, to spare its users a surprise. Safety does not
+ * rest on that check, which the PCI core's own removal goes around: a GPU may leave
+ * at any time, and processes that have it keep it until they exit.
  */
 #define pr_fmt(fmt) "kfdkit: " fmt
 
@@ -12,8 +12,11 @@
 #include <linux/pci.h>
 #include <linux/slab.h>
 
+#include <drm/drm_drv.h>
+
 #include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_topology.h"
 #include "vgpu_card.h"
 
 /* Guards the slots. Outside the PCI core's locks, and so outside kfd_devices_lock. */
@@ -54,22 +57,22 @@ static void vgpu_bay_clear(unsigned int bay)
 	}
 }
 
-/* How many files are open on the slot's GPU, or -ENODEV if no driver has it. */
-static int vgpu_slot_users(const struct vgpu_slot *slot)
+/* Returns a reference to the slot's GPU, or NULL if no driver has it. */
+static struct kfd_device *vgpu_slot_get_device(const struct vgpu_slot *slot)
 {
 	struct pci_dev *pdev = vgpu_slot_get_gpu(slot);
 	struct kfd_device *dev;
-	int users;
 
 	if (!pdev)
-		return -ENODEV;
+		return NULL;
 
 	device_lock(&pdev->dev);
 	dev = vgpu_pci_device(pdev);
-	users = dev ? atomic_read(&dev->drm.open_count) : -ENODEV;
+	if (dev)
+		drm_dev_get(&dev->drm);
 	device_unlock(&pdev->dev);
 	pci_dev_put(pdev);
-	return users;
+	return dev;
 }
 
 /*
@@ -79,6 +82,7 @@ static int vgpu_slot_users(const struct vgpu_slot *slot)
 static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
 {
 	unsigned long slots = 0, positions = 0;
+	struct kfd_device *dev;
 	struct vgpu_slot *slot;
 	unsigned int i;
 
@@ -100,7 +104,12 @@ static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
 		return PTR_ERR(slot);
 	vgpu_slots[die->index] = slot;
 	vgpu_slot_bays[die->index] = bay;
-	return vgpu_slot_users(slot) < 0 ? kfd_refuse(-EIO, "the GPU could not be probed") : 0;
+
+	dev = vgpu_slot_get_device(slot);
+	if (!dev)
+		return kfd_refuse(-EIO, "the GPU could not be probed");
+	drm_dev_put(&dev->drm);
+	return 0;
 }
 
 static int vgpu_card_lacks_room(const struct vgpu_spec *spec)
@@ -147,20 +156,28 @@ int vgpu_card_plug(unsigned int bay, const char *text)
 /* Returns -ENODEV if the bay is empty, or -EBUSY if its card is in use. */
 int vgpu_card_unplug(unsigned int bay)
 {
+	struct kfd_device *devs[KFDKIT_MAX_GPUS];
+	unsigned int i, count = 0;
 	unsigned long slots;
-	unsigned int i;
+	int err;
 
 	guard(mutex)(&vgpu_cards_lock);
 
 	slots = vgpu_bay_slots(bay);
 	if (!slots)
 		return kfd_refuse(-ENODEV, "bay %u is empty", bay);
-	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS)
-		if (vgpu_slot_users(vgpu_slots[i]) > 0)
-			return kfd_refuse(-EBUSY, "the card in bay %u is in use", bay);
 
-	vgpu_bay_clear(bay);
-	return 0;
+	for_each_set_bit(i, &slots, KFDKIT_MAX_GPUS) {
+		devs[count] = vgpu_slot_get_device(vgpu_slots[i]);
+		if (devs[count])
+			count++;
+	}
+	err = kfd_devices_withdraw(devs, count);
+	while (count--)
+		drm_dev_put(&devs[count]->drm);
+	if (!err)
+		vgpu_bay_clear(bay);
+	return err;
 }
 
 ssize_t vgpu_card_show_spec(unsigned int bay, char *page)

@@ -4,6 +4,7 @@
 
 #include <drm/drm_drv.h>
 
+#include "amdkfd/kfd_topology.h"
 #include "vgpu.h"
 #include "vgpu_card.h"
 

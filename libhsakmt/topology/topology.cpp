@@ -282,15 +282,13 @@ bool Topology::operator==(const Topology& other) const {
 
 Topology read_topology(Detail detail, const AdmitGpu& admit) {
   Folder root("/sys/devices/virtual/kfd/kfd/topology");
-  if (detail == Detail::kNodes)
-    return Reader(root, admit).take();
-
   // A GPU that comes or goes meanwhile changes the generation, and may make files vanish.
   for (int attempt = 0; attempt < 100; ++attempt) {
     const std::string generation(root.must_read("generation_id"));
     try {
       Reader reader(root, admit);
-      reader.read_details();
+      if (detail == Detail::kEverything)
+        reader.read_details();
       if (root.must_read("generation_id") == generation)
         return reader.take();
     } catch (const Error&) {

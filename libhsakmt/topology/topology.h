@@ -26,8 +26,9 @@ struct Node {
   bool operator==(const Node& other) const;
 };
 
-// The reason for a GPU that device rules or a missing render node keep from the process.
-inline constexpr char kNotInContainer[] = "not given to this container or cgroup";
+// The reason for a GPU whose files give EPERM. kfdkit's driver also hides a later GPU in that way.
+inline constexpr char kNotInContainer[] =
+    "not given to this container or cgroup, or added after the process started";
 
 struct Topology {
   HsaSystemProperties system{};

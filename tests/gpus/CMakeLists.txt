@@ -21,6 +21,14 @@ set(hotplug OPTIONS --gpu mi210:cus=2 COMMAND ${here}/hotplug.sh ${build})
 kfdkit_guest_test(gpus/hotplug KERNELS 6.12 ${hotplug})
 kfdkit_guest_test(gpus/hotplug FULL KERNELS 6.1 ${hotplug})
 
+kfdkit_gtest(gpus-starts SOURCES starts.cpp LIBRARIES kfdtest_support)
+# Which libhsakmt is tested is left to the loader.
+set_target_properties(gpus-starts PROPERTIES SKIP_BUILD_RPATH ON)
+set(starts OPTIONS --gpu mi210:cus=2 COMMAND $<TARGET_FILE:gpus-starts>)
+kfdkit_guest_test(gpus/starts ${starts})
+kfdkit_guest_test(gpus/starts THUNKS system ${starts} --gtest_filter=-*.*AnyNumberOfChanges)
+kfdkit_guest_test(gpus/starts FULL KERNELS 6.1 ${starts})
+
 set(paths ONE_CPU COMMAND ${here}/paths.sh ${build})
 kfdkit_guest_test(gpus/paths KERNELS 6.12 ${paths})
 kfdkit_guest_test(gpus/paths FULL KERNELS 6.1 OPTIONS --env BESIDE_AMDGPU=1 ${paths})
