@@ -115,8 +115,10 @@ test-full: test-setup all ## The same, and the workloads with each kernel, thunk
 	$(BUILD_TARGET) full
 	$(RUN_TESTS) -LE '^($(LONG))$$'
 
-test-debug: setup debug-kernel programs ## The guest tests on the debug kernel
+test-debug: setup debug-kernel programs ## The guest tests on the debug kernel, and the module's line coverage
+	@rm -rf $(BUILD)/coverage/*
 	$(RUN_TESTS) -L '^debug$$'
+	$(if $(TESTS),,@scripts/module-coverage $(BUILD) 90)
 
 test-stress: setup fast-guest debug-kernel all ## A million random ioctls, a thousand kills, and the soak
 	$(RUN_TESTS) -L '^stress$$'

@@ -22,6 +22,9 @@ set(KFDKIT_KFDCTL ${PROJECT_BINARY_DIR}/bin/kfdctl CACHE FILEPATH "The kfdctl th
 set(KFDKIT_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "The folder for what is fetched")
 set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_harness.h")
 
+set(KFDKIT_COVERAGE ${PROJECT_BINARY_DIR}/coverage)
+file(MAKE_DIRECTORY ${KFDKIT_COVERAGE})
+
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
 #                   [MEMORY MIB] [FULL | LABEL TARGET] [ONE_CPU])
 # adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel and each thunk (default: ours).
@@ -29,8 +32,9 @@ set(KFDKIT_KSELFTEST_DIR "" CACHE PATH "The folder that holds Linux's kselftest_
 # root, with private temporary folders, and OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case
 # in the output is counted. `make test` runs it, unless it is for `make test-full` or
 # `make test-TARGET`. What `make test` runs on `fast` or 6.12 with our thunk and driver,
-# `make test-debug` runs on the kernel `debug`. Emulated CPUs that wait for a busy host spin for each
-# other, so a guest in QEMU has two CPUs and takes two of CTest's jobs, or with ONE_CPU one.
+# `make test-debug` runs on the kernel `debug`, where it also counts towards the module's coverage.
+# Emulated CPUs that wait for a busy host spin for each other, so a guest in QEMU has two CPUs and
+# takes two of CTest's jobs, or with ONE_CPU one.
 function(kfdkit_guest_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;MEMORY;TIMEOUT"
     "COMMAND;KERNELS;THUNKS;OPTIONS")
@@ -72,13 +76,19 @@ function(kfdkit_guest_test name)
     else()
       set(label guest)
     endif()
+    set(command ${ARG_COMMAND})
+    if(label STREQUAL debug)
+      string(REPLACE / - folder ${name})
+      list(APPEND guest --share ${KFDKIT_COVERAGE})
+      list(PREPEND command ${PROJECT_SOURCE_DIR}/tests/save-coverage ${KFDKIT_COVERAGE}/${folder})
+    endif()
     foreach(thunk IN LISTS ARG_THUNKS)
       if(kernel STREQUAL debug AND NOT thunk STREQUAL ours)
         continue()
       endif()
       add_test(NAME ${name}/${kernel}/${thunk}
         COMMAND ${KFDKIT_KFDCTL} run ${guest} --cpus ${cpus} --memory ${ARG_MEMORY} --as-root
-                --private --thunk ${thunk} --timeout ${timeout} ${ARG_OPTIONS} -- ${ARG_COMMAND})
+                --private --thunk ${thunk} --timeout ${timeout} ${ARG_OPTIONS} -- ${command})
       set_tests_properties(${name}/${kernel}/${thunk} PROPERTIES
         LABELS ${label} PROCESSORS ${cpus} COST ${timeout})  # The longest start first.
     endforeach()
