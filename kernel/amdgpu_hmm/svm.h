@@ -47,8 +47,9 @@ struct svm_recent_block {
  * @process: The process.
  * @notifier: Covers the whole address space.
  * @reap_work: Empties the GPUs' page tables for the OOM reaper, which cannot wait for that.
- * @update_lock: Held to change @ranges, @resident or the XNACK mode.
+ * @update_lock: Held to change the next three, or the XNACK mode.
  * @ranges: The attributes.
+ * @boundaries: How many of their boundaries count in the RAM that the process holds.
  * @resident: How many registered pages are charged as resident RAM: all, without XNACK.
  * @recent: A cache, hashed by first page, that tells when migration is futile. Under vm_lock.
  */
@@ -59,6 +60,7 @@ struct kfd_svm {
 
 	struct mutex update_lock;
 	struct svm_ranges ranges;
+	long boundaries;
 	unsigned long resident;
 
 	struct svm_recent_block recent[SVM_RECENT_BLOCKS];
@@ -120,6 +122,7 @@ static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last
 struct svm_attrs svm_default_attrs(const struct kfd_process *process);
 struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
 int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack);
+void svm_count_boundaries(struct kfd_svm *svm, long count);
 void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
 		      enum mmu_notifier_event event);
 

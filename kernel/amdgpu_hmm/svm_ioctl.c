@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "amdkfd/kfd_mirror.h"
+#include "amdkfd/kfd_ram.h"
 #include "svm_migrate.h"
 
 #define SVM_MAX_GRANULARITY	0x3f
@@ -121,7 +122,7 @@ static int svm_check_span(struct kfd_process *process, const struct kfd_ioctl_sv
 
 	err = kfd_mirror_check(process->mm, args->start_addr, end, false);
 	if (err)
-		return kfd_refuse(err, "part of the range is not mapped, or is device memory");
+		return err;
 
 	kfd_for_each_vm(vm, process)
 		if (kfd_vm_find(vm, PFN_DOWN(args->start_addr), PFN_DOWN(end) - 1))
@@ -141,6 +142,8 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 	if (svm_ranges_are_full(&svm->ranges))
 		return kfd_refuse(-ENOMEM, "attributes would change at more than %d places",
 				  SVM_MAX_BOUNDARIES);
+	if (!kfd_ram_may_grow(svm->process))
+		return kfd_refuse(-ENOMEM, "RAM is too short for more ranges");
 	if (!svm->process->xnack) {
 		err = svm_charge(svm, svm->ranges.registered +
 				 svm_ranges_count_new(&svm->ranges, first, last), false);
@@ -150,6 +153,7 @@ static int svm_change_commit(struct kfd_svm *svm, struct svm_change *change, uns
 
 	change->defaults = svm_default_attrs(svm->process);
 	svm_ranges_update(&svm->ranges, first, last, spares, svm_change_apply, change);
+	svm_count_boundaries(svm, svm->ranges.count);
 
 	guard(mutex)(&svm->process->vm_lock);
 

@@ -5,6 +5,7 @@
 
 #include "amdkfd/kfd_queue.h"
 #include "amdkfd/kfd_quota.h"
+#include "amdkfd/kfd_ram.h"
 #include "compat/compat.h"
 #include "svm_migrate.h"
 
@@ -74,6 +75,15 @@ int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack)
 				  resident);
 	svm->resident = resident;
 	return 0;
+}
+
+/* Makes the ranges count as @count boundaries, so that the OOM killer sees them. */
+void svm_count_boundaries(struct kfd_svm *svm, long count)
+{
+	lockdep_assert_held(&svm->update_lock);
+
+	kfd_ram_add(svm->process, (count - svm->boundaries) * SVM_BOUNDARY_BYTES);
+	svm->boundaries = count;
 }
 
 /* Takes pages from all GPUs, because @event is about to happen to them. */
@@ -155,6 +165,7 @@ static void svm_unregister(struct kfd_svm *svm, unsigned long first, unsigned lo
 		return;
 
 	svm_ranges_forget(&svm->ranges, &low, &high);
+	svm_count_boundaries(svm, svm->ranges.count);
 	svm_charge(svm, svm->ranges.registered, process->xnack);
 
 	guard(mutex)(&process->vm_lock);
@@ -226,8 +237,10 @@ static void svm_remove_process(struct kfd_process *process)
 	process->svm = NULL;
 	mmu_interval_notifier_remove(&svm->notifier);
 	cancel_work_sync(&svm->reap_work);
-	scoped_guard(mutex, &svm->update_lock)
+	scoped_guard(mutex, &svm->update_lock) {
 		svm_charge(svm, 0, false);
+		svm_count_boundaries(svm, 0);
+	}
 	svm_ranges_destroy(&svm->ranges);
 	kfree(svm);
 }

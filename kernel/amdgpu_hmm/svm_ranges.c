@@ -25,6 +25,8 @@ struct svm_boundary {
 	struct svm_attrs attrs;
 };
 
+static_assert(sizeof(struct svm_boundary) <= SVM_BOUNDARY_BYTES);
+
 static const struct svm_attrs svm_unregistered;
 
 static struct svm_boundary *to_boundary(const struct rb_node *node)

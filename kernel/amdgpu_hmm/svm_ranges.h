@@ -8,6 +8,8 @@
 
 /* A range takes two boundaries, or one if it touches the next. */
 #define SVM_MAX_BOUNDARIES	(1 << 20)
+/* What the allocator takes for one. */
+#define SVM_BOUNDARY_BYTES	64
 
 /* A location is the index of a GPU in its process, or one of these. */
 #define SVM_LOCATION_RAM	0xfe

@@ -18,6 +18,20 @@ static int granularity(int kfd, void *start, size_t size)
 	return svm_call(kfd, GET, start, size, &attr, 1) ?: (int)attr.value;
 }
 
+static long long resident_bytes(pid_t pid)
+{
+	long long pages = -1;
+	char path[64];
+	FILE *statm;
+
+	snprintf(path, sizeof(path), "/proc/%d/statm", pid);
+	statm = fopen(path, "re");
+	if (fscanf(statm, "%*d %lld", &pages) != 1)
+		pages = -1;
+	fclose(statm);
+	return pages * (long long)PAGE;
+}
+
 /* Both operations check a range in the same way. */
 #define EXPECT_BAD_RANGE(error, start, size) do {					\
 	EXPECT_EQ(error, svm_set(self->gpu.kfd, start, size, ATTR(GRANULARITY), 1));	\
@@ -223,6 +237,25 @@ KFD_TEST(gpu, ranges_are_limited_and_merge)
 			  svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
 }
 
+/* The OOM killer goes by the resident set. No range can take less than a page number and a link. */
+KFD_TEST(gpu, ranges_that_munmap_splits_count_in_the_resident_set)
+{
+	const size_t holes = 16384, least = holes * 2 * 16;
+	char *pages = map_anonymous(2 * holes * PAGE);
+	long long before;
+
+	ASSERT_EQ(0, xnack_set(self->gpu.kfd, 1));
+	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages, 2 * holes * PAGE, ATTR(GRANULARITY), 1));
+	before = resident_bytes(getpid());
+	for (size_t hole = 0; hole < holes; hole++)
+		ASSERT_NE(MAP_FAILED, mmap(pages + 2 * hole * PAGE, PAGE, PROT_READ | PROT_WRITE,
+					   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
+					   -1, 0));
+	EXPECT_LT(before + least, resident_bytes(getpid()));
+	EXPECT_EQ(1, granularity(self->gpu.kfd, pages + PAGE, PAGE));
+	EXPECT_EQ(9, granularity(self->gpu.kfd, pages + 2 * PAGE, PAGE));
+}
+
 /* Exits with a queue and touched memory. With @on_gpu, the queue has touched that too. */
 static void exit_with_memory(bool on_gpu)
 {
@@ -246,10 +279,7 @@ static void exit_with_memory(bool on_gpu)
 static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu)
 {
 	pid_t child = fork();
-	long long resident;
 	int status, pidfd;
-	char path[64];
-	FILE *statm;
 
 	if (!child)
 		exit_with_memory(on_gpu);
@@ -260,17 +290,12 @@ static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu)
 	ASSERT_EQ(child, waitpid(child, &status, 0));
 	ASSERT_EQ(PTRACE_EVENT_EXIT, status >> 16);
 
-	snprintf(path, sizeof(path), "/proc/%d/statm", child);
-	for (int ms = 0; ms < PATIENCE_MS; ms += 100) {
+	ASSERT_LE(REAPED_BYTES, resident_bytes(child));
+	for (int ms = 0; ms < PATIENCE_MS && resident_bytes(child) >= REAPED_BYTES / 2; ms += 100) {
 		syscall(SYS_process_mrelease, pidfd, 0);
-		statm = fopen(path, "re");
-		ASSERT_EQ(1, fscanf(statm, "%*d %lld", &resident));
-		fclose(statm);
-		if (resident * PAGE < REAPED_BYTES / 2)
-			break;
 		usleep(100 * 1000);
 	}
-	EXPECT_GT(REAPED_BYTES / 2, resident * PAGE);
+	EXPECT_GT(REAPED_BYTES / 2, resident_bytes(child));
 
 	ASSERT_EQ(0, ptrace(PTRACE_CONT, child, 0, 0));
 	ASSERT_EQ(child, waitpid(child, &status, 0));
