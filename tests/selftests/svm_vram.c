@@ -74,15 +74,15 @@ static void *invalidate_for_ever(void *tables)
 /* From now on some thread is nearly always in an invalidation, of empty page tables. */
 static int start_storm(void)
 {
-	volatile char *tables = map_anonymous(STORM_BYTES);
+	char *tables = map_anonymous(STORM_BYTES);
 	pthread_t thread;
 	int err = pthread_barrier_init(&storm_start, NULL, STORM_THREADS + 1);
 
-	madvise((void *)tables, STORM_BYTES, MADV_NOHUGEPAGE);
+	madvise(tables, STORM_BYTES, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < STORM_BYTES; at += 2 * MIB)
-		(void)tables[at];
+		__atomic_load_n(tables + at, __ATOMIC_RELAXED);
 	for (int i = 0; !err && i < STORM_THREADS; i++)
-		err = pthread_create(&thread, NULL, invalidate_for_ever, (void *)tables);
+		err = pthread_create(&thread, NULL, invalidate_for_ever, tables);
 	if (err)
 		return -err;
 	pthread_barrier_wait(&storm_start);

@@ -63,9 +63,9 @@ class Link {
   // Waits until there is something to do, for the link or for a watch, and does it.
   void pump(const std::vector<Watch>& watches = {},
             std::optional<std::chrono::milliseconds> limit = std::nullopt);
-  // These two put a message in order with the streams. The sender first takes what its sources hold,
-  // as far as it may read ahead: between two calls of pump(), or from a watch. The receiver first
-  // writes what its sinks hold, but gives up on one that takes nothing for a while.
+  // These two put a message in order with the streams. The sender first takes what its sources
+  // hold, as far as it may read ahead: between two calls of pump(), or from a watch. The receiver
+  // first writes what its sinks hold, but gives up on one that takes nothing for a while.
   void read_sources();
   void flush_sinks();
   // Ends each source once it has nothing more to read, even if a writer still has it open, and

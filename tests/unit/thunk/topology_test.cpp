@@ -251,7 +251,8 @@ TEST_F(Topology, ContainerWithOneRenderNode) {
 TEST_F(Topology, ContainerWithDeviceRules) {
   kfd.open_errors = {{"1/gpu_id", EPERM}, {"renderD130", EPERM}};
   expect_only_the_middle_gpu(
-      "hsakmt: hiding the GPUs of sysfs nodes 1, 3: not given to this container or cgroup, or added "
+      "hsakmt: hiding the GPUs of sysfs nodes 1, 3: not given to this container or cgroup, or "
+      "added "
       "after the process started\n");
 }
 
