@@ -10,8 +10,8 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC render_calls.c utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name charges core execute fail_nth isolation limits memory namesakes options ram random
-             read_only refusals render svm svm_vram userptr users)
+foreach(name charges core engine execute fail_nth isolation limits memory namesakes options ram
+             random read_only refusals render svm svm_vram userptr users)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES
@@ -35,6 +35,7 @@ kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
 
 kfdkit_guest_test(selftests-svm-vram KERNELS migration debug MEMORY 768
   OPTIONS ${gpus} COMMAND ${folder}/svm_vram)
+kfdkit_guest_test(selftests-engine ONE_CPU KERNELS 6.12 OPTIONS --engine none COMMAND ${folder}/engine)
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu
   COMMAND ${run} core)

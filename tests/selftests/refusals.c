@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* With dynamic debug on, the kernel's log tells which check has refused a call. */
-#include "fixture.h"
+#include "refusal_log.h"
 #include "render_calls.h"
-
-#define CONTROL "/sys/kernel/debug/dynamic_debug/control"
 
 FIXTURE(refusals) {
 	struct gpu gpu;
@@ -25,26 +23,6 @@ FIXTURE_TEARDOWN(refusals)
 {
 	write_number(CONTROL, "module kfdkit_amdgpu -p", 0);
 }
-
-/* Reads all new lines. Returns whether one names this process, the errno and the @reason. */
-static bool log_tells(int log, int err, const char *reason)
-{
-	char line[1024], subject[64];
-	bool found = false;
-	ssize_t length;
-
-	snprintf(subject, sizeof(subject), "refused process %d with %d: ", getpid(), err);
-	while ((length = read(log, line, sizeof(line) - 1)) > 0) {
-		line[length] = '\0';
-		found |= strstr(line, subject) && strstr(line, reason);
-	}
-	return found;
-}
-
-#define EXPECT_REFUSAL(err, reason, result) do {	\
-	EXPECT_EQ(err, result);				\
-	EXPECT_TRUE(log_tells(self->log, err, reason));	\
-} while (0)
 
 /* Expects EINVAL for a good queue, once one member of its arguments has another value. */
 #define EXPECT_BAD_QUEUE(member, value, reason) do {						\
