@@ -127,19 +127,32 @@ test_a_restart_fails_with_the_reason_while_a_gpu_is_in_use() {
   eventually engine_is_attached
 }
 
+engine_is_at_rest() {
+  [ "$(systemctl show -P SubState kfd-engined)" = dead ]
+}
+
+test_stopping_ends_the_engine_and_unloads_the_module() {
+  systemctl stop kfdkit
+  test ! -e /sys/module/kfdkit_amdgpu
+  eventually engine_is_at_rest
+  systemctl start kfdkit
+  eventually engine_is_attached
+}
+
 test_a_start_fails_if_module_and_engine_differ() {
-  local settings=/run/systemd/system/kfdkit.service.d
   echo 999 >/run/version
-  mkdir $settings
-  printf '%s\n' '[Service]' \
-    BindReadOnlyPaths=-/run/version:/sys/class/misc/kfd-engine/interface_version >$settings/other.conf
-  systemctl daemon-reload
+  cp /usr/bin/kfd-engined /opt
+  cat >other-engine <<'END'
+#!/usr/bin/env -S unshare --mount sh
+mount --bind /run/version /sys/class/misc/kfd-engine/interface_version && exec /opt/kfd-engined "$@"
+END
+  chmod +x other-engine
+  mount --bind other-engine /usr/bin/kfd-engined
   expect_status 1 systemctl restart kfdkit
+  umount /usr/bin/kfd-engined
   journalctl --sync
   journalctl -u kfdkit >out
   expect_match out 'module has interface version 999'
-  rm -r $settings
-  systemctl daemon-reload
   systemctl restart kfdkit
   eventually engine_is_attached
 }

@@ -294,7 +294,7 @@ TEST_F(Placement, AFrozenCgroupHoldsUpOnlyItsOwnWork) {
   client.join();
 }
 
-TEST_F(Placement, ClientsWaitWhileTheEngineCannotForkAndTakeNoneOfItsTasks) {
+TEST_F(Placement, ClientsWaitWhileTheEngineCannotForkAndThenCostItNoTask) {
   const Cgroup service("service", "+pids +memory");
   restart_engine_in(service);
   const uint64_t tasks = number_after(service / "pids.current");
@@ -311,6 +311,38 @@ TEST_F(Placement, ClientsWaitWhileTheEngineCannotForkAndTakeNoneOfItsTasks) {
       ASSERT_TRUE(computes(queue));
     EXPECT_EQ(number_after(service / "pids.current"), tasks);
   });
+  restart_engine();
+}
+
+TEST_F(Placement, AWorkerCostsTheEnginesCgroupLittleMemory) {
+  constexpr size_t kClients = 8, kQueuesEach = 8;
+  const Cgroup service("service"), jobs("jobs");
+  restart_engine_in(service);
+  // Files that the engine has read can be reclaimed.
+  const auto held = [&] {
+    return number_after(service / "memory.stat", "anon ") +
+           number_after(service / "memory.stat", "kernel ");
+  };
+  expect_a_new_client_to_work();
+  const uint64_t before = held();
+  const auto work = [&](const Channel& parent) {
+    jobs.enter();
+    std::deque<AqlQueue> queues;
+    while (queues.size() < kQueuesEach)
+      EXPECT_TRUE(computes(queues.emplace_back(gpu())));
+    parent.send();
+    parent.receive();
+  };
+  std::deque<Child> clients;
+  while (clients.size() < kClients)
+    clients.emplace_back(work).channel().receive();
+  const uint64_t each = (std::max(held(), before) - before) / kClients;
+  std::printf("Each worker costs the engine's cgroup %lu KiB.\n", each >> 10);
+  EXPECT_LT(each, kMiB / 2);
+  for (Child& client : clients) {
+    client.channel().send();
+    client.join();
+  }
   restart_engine();
 }
 
