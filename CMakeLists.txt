@@ -8,11 +8,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
-add_compile_options(-Wall -Wextra -Werror)
+option(BUILD_TESTING "Build the tests and benchmarks, and not only what is installed" ON)
+include(cmake/Compiler.cmake)
 include_directories(${PROJECT_SOURCE_DIR} include include/uapi)
 
 find_package(PkgConfig REQUIRED)
@@ -30,7 +27,9 @@ add_custom_target(full)  # The programs that only `make test-full` needs.
 add_custom_target(benchmarks)
 
 set(KFDKIT_PARTS "" CACHE STRING "Directories to build; empty means all")
-if(NOT KFDKIT_PARTS)
+if(NOT KFDKIT_PARTS AND NOT BUILD_TESTING)
+  set(KFDKIT_PARTS libhsakmt engine/memory engine/isa engine tools/kfdctl tests/kfdtest packaging)
+elseif(NOT KFDKIT_PARTS)
   set(KFDKIT_PARTS
     libhsakmt
     engine/memory

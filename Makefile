@@ -13,14 +13,13 @@ SERIES := 6.1 6.12
 KERNELS := $(addprefix $(CACHE)/kernels/,$(SERIES))
 KERNEL_TOOLS := $(CACHE)/kernel-tools
 FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
-KFDCTL := $(BUILD)/bin/kfdctl
 
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
-	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages demo-run \
+	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages test-packages \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
-	test-rocblas test-install test-dkms fuzz lint bench installable install uninstall deb clean
+	test-rocblas test-install test-dkms fuzz lint bench installable install uninstall deb rpm clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -31,7 +30,8 @@ configure:
 	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
 	@harness=$(abspath $(KERNEL_TOOLS))/tools/testing/selftests; [ -d $$harness ] || harness=; \
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness \
-		-DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) -DKFDKIT_CACHE=$(abspath $(CACHE)) >/dev/null
+		-DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) -DKFDKIT_CACHE=$(abspath $(CACHE)) \
+		-DKFDKIT_PARTS='$(PARTS)' >/dev/null
 	@mkdir -p $(BUILD)/lib/kfdkit $(CACHE)/kernels
 	@ln -sfnr $(CACHE)/kernels $(BUILD)/lib/kfdkit/kernels
 
@@ -70,13 +70,16 @@ $(KERNEL_TOOLS):
 
 kernels: $(KERNELS) modules ## Fetch Debian's kernels for guests, and build the module for them
 
-setup: packages $(KERNELS) $(KERNEL_TOOLS)
+test-packages:
+	@scripts/install-packages $(addprefix scripts/packages,.txt -demo.txt -qemu.txt)
+
+setup: test-packages $(KERNELS) $(KERNEL_TOOLS)
 
 test-setup: setup fast-guest migration-kernel
 
 migration-kernel: ## Build a small kernel with DEVICE_PRIVATE, once, for --kernel migration
 debug-kernel: ## The same with KASAN and lockdep, for --kernel debug
-migration-kernel debug-kernel: %-kernel: packages
+migration-kernel debug-kernel: %-kernel: test-packages
 	@mkdir -p $(CACHE)/kernels
 	@kernel=$$(scripts/build-qemu-kernel $*) && ln -sfn "$$kernel" $(CACHE)/kernels/$*
 	@scripts/build-module kernel $(CACHE)/kernels/$* $(BUILD) -j$(JOBS)
@@ -84,23 +87,12 @@ migration-kernel debug-kernel: %-kernel: packages
 demo-packages:
 	@scripts/install-packages scripts/packages-demo.txt
 
+# The tests need more packages, so the demo leaves them out of a folder that does not have them yet.
+DEMO_PARTS := libhsakmt;engine/memory;engine/isa;engine;tools/kfdctl;tests/workloads
+demo: PARTS = $(if $(wildcard $(BUILD)/parts/tests/kfdtest),,$(DEMO_PARTS))
 demo: demo-packages configure ## Set up, build, and run rocminfo and a HIP program in a guest
 	$(BUILD_TARGET) hsakmt kfdctl kfd-engined tests/workloads/vector_add
-	@if $(MAKE) --no-print-directory fast-guest; then \
-		$(MAKE) --no-print-directory demo-run GUEST='--accel uml'; \
-	else \
-		echo "==> There is no fast guest, for the reason above. QEMU is used instead" && \
-		scripts/install-packages scripts/packages-qemu.txt && \
-		scripts/fetch-kernel 6.12 $(CACHE)/kernels && \
-		scripts/build-module kernel $(CACHE)/kernels/6.12 $(BUILD) -j$(JOBS) && \
-		$(MAKE) --no-print-directory demo-run GUEST='--accel tcg'; \
-	fi
-
-demo-run:
-	@echo "==> Debian's rocminfo, in a guest with a virtual MI210"
-	$(KFDCTL) run $(GUEST) --timeout 600 --gpu mi210 -- rocminfo
-	@echo "==> A HIP program on it"
-	$(KFDCTL) run $(GUEST) --timeout 600 --gpu mi210 -- $(abspath $(BUILD))/tests/workloads/vector_add
+	@scripts/demo $(BUILD) $(CACHE)
 
 RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
@@ -155,10 +147,10 @@ test-dkms: packages configure ## DKMS 2.8 to 3.2, and the module for kernels fro
 	@tests/install/dkms-prepare $(CACHE) bullseye bookworm trixie trees
 	$(RUN_TESTS) -L '^dkms$$'
 
-fuzz: packages ## Run libFuzzer on each parser for FUZZ_SECONDS
+fuzz: test-packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-lint: setup fast-guest configure ## Run the linters. CHECKS='format headers shell checkpatch sparse tidy' picks some
+lint: packages setup fast-guest configure ## Run the linters. CHECKS='format headers shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
 bench: setup fast-guest all ## Run the benchmarks, one at a time
@@ -174,9 +166,12 @@ install: installable ## Install into DESTDIR/PREFIX (default: /usr/local), with 
 uninstall: installable ## Remove that again
 	@scripts/uninstall $(BUILD) $(abspath $(PREFIX)) $(abspath $(DESTDIR))
 
-deb: packages ## Build Debian packages into BUILD/deb
+deb: ## Build Debian packages into BUILD/deb
 	@scripts/make-deb $(BUILD) $(BUILD)/deb
+
+rpm: ## Build RPM packages into BUILD/rpm
+	@scripts/make-rpm $(BUILD)/rpm
 
 clean: ## Remove what was built, but keep what was fetched
 	@[ ! -f $(BUILD)/build.ninja ] || cmake --build $(BUILD) --target clean
-	rm -rf $(BUILD)/kbuild $(BUILD)/lint $(BUILD)/lib/kfdkit/modules
+	rm -rf $(BUILD)/kbuild $(BUILD)/lint $(BUILD)/deb-work $(BUILD)/lib/kfdkit/modules

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT
-find_package(GTest REQUIRED)
+find_package(GTest QUIET)  # `make demo` does without it.
 include(GoogleTest)
 
 # kfdkit_gtest(NAME SOURCES ... [LIBRARIES ...]) builds tests/NAME in the build folder.
 # Test code is not optimised, because that halves the time it takes to compile.
 function(kfdkit_gtest name)
+  if(NOT GTest_FOUND)
+    message(FATAL_ERROR "${name} needs GoogleTest and GoogleMock; run 'make packages'")
+  endif()
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
-  target_compile_options(${name} PRIVATE -O0)
+  target_compile_options(${name} PRIVATE ${KFDKIT_QUICK_BUILD})
   target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()

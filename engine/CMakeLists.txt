@@ -37,7 +37,7 @@ set_source_files_properties(driver/device.cpp packets/sdma.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)  # They have names in common with others.
 
 add_executable(kfd-engined main.cpp)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimise.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "${KFDKIT_QUICK_BUILD}")  # For CLI11.
 target_compile_definitions(kfd-engined PRIVATE KFDKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kfd-engined PRIVATE engine_process CLI11::CLI11)
 install(TARGETS kfd-engined)

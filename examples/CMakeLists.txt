@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
-# Builds by itself against an installed libhsakmt, and as a part of kfdkit.
+# Builds by itself against the installed libhsakmt of kfdkit, and as a part of kfdkit.
 cmake_minimum_required(VERSION 3.25)
 project(dispatch CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_package(hsakmt 1.0 REQUIRED)
+  find_package(hsakmt-kfdkit 1.0 REQUIRED)
 endif()
 add_executable(dispatch dispatch.cpp)
 target_compile_features(dispatch PRIVATE cxx_std_20)

@@ -18,7 +18,7 @@ set(notes ${CMAKE_INSTALL_PREFIX}/share/doc/kfdkit-fast-guest)
 file(INSTALL ${guest}/built-using DESTINATION ${notes})
 file(INSTALL ${guest}/copyright DESTINATION ${notes} RENAME copyright.linux)
 file(INSTALL ${checkout}/guest DESTINATION ${notes}/source)
-foreach(script build-fast-guest fetch-backports-source kernel-lib.sh lib.sh)
+foreach(script build-fast-guest debian-lib.sh kernel-lib.sh lib.sh)
   file(INSTALL ${checkout}/scripts/${script} DESTINATION ${notes}/source/scripts
     USE_SOURCE_PERMISSIONS)
 endforeach()

@@ -6,10 +6,11 @@
 # gives a new one and checkouts can share the cache. The folder has source/ and build/, and once
 # the kernel is complete also the file `release`. An interrupted build goes on where it stopped.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+# shellcheck source=scripts/debian-lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/debian-lib.sh"
 
 cache_home=${XDG_CACHE_HOME:-~/.cache}
+kernel_cache=$(realpath -m "${KERNEL_CACHE:-$cache_home/kfdkit}")
 
 # kernel_folder NAME INPUT... prints the folder for a kernel. The INPUTs are under guest/.
 kernel_folder() {
@@ -22,7 +23,7 @@ kernel_folder() {
       find "$@" -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
     } | sha256sum
   )
-  realpath -m "${KERNEL_CACHE:-$cache_home/kfdkit}/$name/${key:0:16}"
+  echo "$kernel_cache/$name/${key:0:16}"
 }
 
 # unpack_linux PACKAGE FOLDER unpacks the tree in a linux-source package, without the largest

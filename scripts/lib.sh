@@ -3,14 +3,11 @@
 # Shared by the scripts in this folder.
 
 set -euo pipefail
-shopt -s inherit_errexit
+shopt -s inherit_errexit || { echo "${0##*/}: this needs bash 4.4" >&2; exit 1; }
 PATH=$PATH:/usr/sbin:/sbin
 
 # shellcheck disable=SC2034 # used by the scripts that source this file
-{
-  source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-  source_package=linux-source-6.12
-}
+source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 
 step() {
   printf '==> %s\n' "$*" >&2
@@ -36,8 +33,13 @@ make_scratch() {
   trap 'rm -rf "$scratch"' EXIT
 }
 
-# Downloads Debian packages into $scratch without installing them.
-download_packages() {
-  (cd "$scratch" && apt-get -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 download "$@") ||
-    die "cannot download $*; run 'apt-get update' as root and try again"
+# Runs apt-get without questions, through sudo unless this is root.
+apt_as_root() {
+  local sudo=()
+  if [ "$(id -u)" -ne 0 ]; then
+    command -v sudo >/dev/null || die "there is no sudo; run 'apt-get $*' as root"
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qy -o Acquire::Retries=3 \
+    -o Dpkg::Use-Pty=0 --no-install-recommends "$@"
 }

@@ -6,7 +6,7 @@ endif()
 
 set(compute ${CMAKE_CURRENT_BINARY_DIR}/compute)
 add_custom_command(OUTPUT ${compute}
-  COMMAND ${HIPCC} -std=c++17 -Wall -Wextra -Werror --offload-arch=gfx90a
+  COMMAND ${HIPCC} -std=c++17 ${KFDKIT_WARNINGS} --offload-arch=gfx90a
           ${CMAKE_CURRENT_SOURCE_DIR}/compute.hip -o ${compute}
   DEPENDS compute.hip ${PROJECT_SOURCE_DIR}/tests/workloads/check.h
   COMMENT "Building HIP program compute")

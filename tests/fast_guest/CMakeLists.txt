@@ -20,7 +20,7 @@ fast_guest_test(cache ${CMAKE_CURRENT_SOURCE_DIR}/cache.sh ${PROJECT_BINARY_DIR}
 if(HIPCC)
   set(folder ${PROJECT_BINARY_DIR}/tests)
   add_custom_command(OUTPUT ${folder}/hand_over
-    COMMAND ${HIPCC} -std=c++17 -Wall -Wextra -Werror --offload-arch=gfx90a
+    COMMAND ${HIPCC} -std=c++17 ${KFDKIT_WARNINGS} --offload-arch=gfx90a
             ${CMAKE_CURRENT_SOURCE_DIR}/hand_over.hip -o ${folder}/hand_over
     DEPENDS hand_over.hip ../workloads/check.h
     COMMENT "Building HIP program hand_over")

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: MIT
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
-add_test(NAME install/prefix COMMAND ${here}/prefix.sh ${PROJECT_BINARY_DIR})
-foreach(name clone packages)
+foreach(name layouts prefix set_up)
+  add_test(NAME install/${name} COMMAND ${here}/${name}.sh ${PROJECT_BINARY_DIR})
+endforeach()
+foreach(name deb from_source packages rpm)
   add_test(NAME install/${name} COMMAND ${here}/${name}.sh ${PROJECT_BINARY_DIR} ${KFDKIT_CACHE})
   set_tests_properties(install/${name} PROPERTIES LABELS install TIMEOUT 7200)
 endforeach()
-# Installing configures the build folder for another prefix.
-set_tests_properties(install/prefix install/packages PROPERTIES RESOURCE_LOCK prefix)
+# Each of these installs from the build folder, which writes to it.
+set_tests_properties(install/from_source install/layouts install/prefix PROPERTIES RESOURCE_LOCK prefix)
+set_tests_properties(install/deb PROPERTIES FIXTURES_SETUP debs)
+set_tests_properties(install/packages install/rpm PROPERTIES FIXTURES_REQUIRED debs)
 
 # These run in the systems that dkms-prepare makes, where this machine's files are under /mnt.
 set(in_system ${here}/dkms-root ${KFDKIT_CACHE})

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Installs the packages into a Debian 12: first in a chroot, where nothing is loaded or started, and
-# then with systemd in a guest that boots from it. Needs root.
+# Installs the packages of deb.sh into a Debian 12: first in a chroot, where nothing is loaded or
+# started, and then with systemd in a guest that boots from it. Needs root.
 
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/../system/lib.sh"
@@ -12,8 +12,8 @@ in_root=("$scripts/in-root" "$root")
 
 prepare() {
   "$scripts/make-root" "$root" bookworm "$here/debian12.txt"
-  "$scripts/make-deb" "$build" "$root/opt/old"
-  "$scripts/make-deb" "$build" "$root/opt/new" +1
+  rm -rf "$root"/opt/{old,new}
+  cp -R "$build"/install/{old,new} "$root/opt"
   cp "$here/booted.sh" "$here/../tap.sh" "$build"/tests/{erring_client,workloads/vector_add} "$root/opt"
   ln -sf ../../bin/ccache "$root/usr/local/bin/gcc-12"
   ln -sf ../../bin/ccache "$root/usr/local/bin/x86_64-linux-gnu-gcc-12"
@@ -66,7 +66,7 @@ boot() {
   grep -q '^1[.][.]' "$build/install.tap" && ! grep -q '^not ok' "$build/install.tap"
 }
 
-tap_case 'the packages build' prepare
+tap_case 'the system is made' prepare
 tap_case 'an ordinary user runs a guest from them' run_a_guest_from_the_packages
 tap_case 'purging leaves nothing' purge
 tap_finish && boot

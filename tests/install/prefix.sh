@@ -12,17 +12,32 @@ stage() {
   prefix=$PWD/stage$configured
 }
 
-test_programs_build_against_it_with_cmake_and_pkg_config() {
-  local flags program
+# Debian's libhsakmt-dev is installed too, so each way has to prefer ours.
+test_programs_choose_our_thunk_with_cmake_and_pkg_config() {
+  local examples flags name program
   stage
-  cmake -S "$prefix/share/doc/kfdkit/examples" -B with-cmake -DCMAKE_PREFIX_PATH="$prefix"
-  cmake --build with-cmake
-  read -ra flags < <(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs libhsakmt)
-  c++ -std=c++20 "$prefix/share/doc/kfdkit/examples/dispatch.cpp" "${flags[@]}" -o with-pkg-config
-  for program in with-cmake/examples/dispatch with-pkg-config; do
-    ldd $program >out
+  examples=$prefix/share/doc/kfdkit/examples
+  cmake -S "$examples" -B by-our-name -DCMAKE_PREFIX_PATH="$prefix"
+  cmake --build by-our-name
+  cp -R "$examples" unchanged
+  sed -i s/hsakmt-kfdkit/hsakmt/ unchanged/CMakeLists.txt
+  cmake -S unchanged -B by-amds-name -Dhsakmt_DIR="$(find "$prefix" -path '*/cmake/hsakmt')"
+  cmake --build by-amds-name
+  for name in libhsakmt-kfdkit libhsakmt; do
+    read -ra flags < <(PKG_CONFIG_PATH=$(find "$prefix" -name $name.pc -printf %h) \
+      pkg-config --cflags --libs $name)
+    c++ -std=c++20 "$examples/dispatch.cpp" "${flags[@]}" -MD -o $name
+    expect_match $name.d "$PWD/stage/.*/hsakmt[.]h"
+  done
+  for program in by-{our,amds}-name/examples/dispatch libhsakmt{,-kfdkit} "$prefix/bin/kfdtest"; do
+    ldd "$program" >out
     expect_match out "libhsakmt.so.1 => $PWD/stage/"
   done
+}
+
+test_the_installed_manual_has_no_dead_link() {
+  stage
+  "$here/check-links" "$prefix/share/doc/kfdkit"
 }
 
 test_the_installed_programs_find_their_parts() {

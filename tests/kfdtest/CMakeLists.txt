@@ -2,15 +2,19 @@
 add_subdirectory(support)
 
 add_library(kfdtest_fixture STATIC fixture.cpp)
-target_compile_options(kfdtest_fixture PRIVATE -O0)
+target_compile_options(kfdtest_fixture PRIVATE ${KFDKIT_QUICK_BUILD})
 target_link_libraries(kfdtest_fixture PUBLIC kfdtest_support GTest::gtest)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/fixture.cpp)
 pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm libdrm_amdgpu)
 kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_fixture PkgConfig::DRM_AMDGPU)
-# Which libhsakmt is tested is left to the loader.
-set_target_properties(kfdtest PROPERTIES SKIP_BUILD_RPATH ON)
+# LD_LIBRARY_PATH chooses the libhsakmt to test. Without it an installed kfdtest takes ours, and one
+# in a build folder, whose lib/kfdkit has none, takes the system's.
+set_target_properties(kfdtest PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/kfdkit)
+# Binding is lazy even in a hardened build, because the thunk of ROCm 5 lacks the newer calls.
+target_link_options(kfdtest PRIVATE LINKER:--enable-new-dtags,-z,lazy)
 # Most of the time of the compiler and of clang-tidy goes into headers.
 set_target_properties(kfdtest kfdtest_support PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

@@ -10,6 +10,14 @@ test_a_missing_qemu_names_the_package() {
     env PATH=/nowhere "$build/bin/kfdctl" run --accel tcg -- true
 }
 
+test_a_qemu_that_is_too_old_is_named_with_the_least_version() {
+  printf '#!/bin/sh\necho "QEMU emulator version 6.2.0 (Debian 1:6.2+dfsg-2ubuntu6)"\n' |
+    install /dev/stdin qemu-system-x86_64
+  PATH=$PWD:$PATH expect_error_line 'is QEMU 6.2.0; install 7.0 or newer' kfdctl run --accel tcg -- true
+  printf '#!/bin/sh\n' >qemu-system-x86_64
+  PATH=$PWD:$PATH expect_error_line 'names no version of QEMU' kfdctl run --accel tcg -- true
+}
+
 test_a_missing_kernel_names_the_make_target() {
   expect_error_line "no kernel '5.4'; 'make kernels'" kfdctl run --kernel 5.4 -- true
   expect_error_line 'make bzImage' kfdctl run --kernel . -- true

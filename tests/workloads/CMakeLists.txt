@@ -18,7 +18,7 @@ function(build_workloads folder)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "NAMES;FLAGS")
   file(MAKE_DIRECTORY ${folder})
   foreach(name IN LISTS ARG_NAMES)
-    set(flags -std=c++17 -Wall -Wextra -Werror ${ARG_FLAGS})
+    set(flags -std=c++17 ${KFDKIT_WARNINGS} ${ARG_FLAGS})
     if(name STREQUAL scratch_calls)
       list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
     endif()

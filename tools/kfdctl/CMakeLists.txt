@@ -9,7 +9,7 @@ pkg_check_modules(PCI REQUIRED IMPORTED_TARGET libpci)
 find_library(SLIRP slirp REQUIRED)  # Its pkg-config file would ask for the headers of GLib.
 
 # These programs mostly wait, and optimising their libraries' templates triples the build time.
-add_compile_options(-O0)
+add_compile_options(${KFDKIT_QUICK_BUILD})
 add_compile_definitions(KFDKIT_VERSION="${PROJECT_VERSION}")
 
 # What the host's side and the guest's side share.
@@ -59,6 +59,7 @@ add_library(kfdctl_host STATIC
   vm/cpu_keeper.cpp
   vm/folders.cpp
   vm/initramfs.cpp
+  vm/installed_kernels.cpp
   vm/kernel.cpp
   vm/kernel_log.cpp
   vm/kvm.cpp
@@ -115,7 +116,11 @@ add_executable(guest-init
   guest/pty.cpp
 )
 target_link_libraries(guest-init PRIVATE kfdctl_base)
-target_link_options(guest-init PRIVATE -static -s)
+target_link_options(guest-init PRIVATE -static-pie -s)
+# With this property CMake would add -pie, which cancels -static-pie.
+set_property(TARGET guest-init PROPERTY POSITION_INDEPENDENT_CODE)
+target_compile_options(guest-init PRIVATE -fPIE)
+set_target_properties(kfdctl_base PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_target_properties(guest-init PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kfdkit)
 add_dependencies(kfdctl guest-init)

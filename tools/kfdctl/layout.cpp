@@ -32,14 +32,14 @@ fs::path Layout::guest_init() const { return required(prefix_ / "lib/kfdkit/gues
 
 fs::path Layout::thunk() const { return required(thunk_folder() / kThunkName); }
 
-// Under a prefix that the loader searches, it is out of the way of the system's own.
+// An installation has a link to it in lib/kfdkit, wherever the distribution keeps libraries.
 fs::path Layout::thunk_folder() const {
-  const fs::path aside = prefix_ / "lib/kfdkit";
-  return fs::exists(aside / kThunkName) ? aside : prefix_ / "lib";
+  const fs::path link = prefix_ / "lib/kfdkit" / kThunkName;
+  return fs::exists(link) ? fs::canonical(link).parent_path() : prefix_ / "lib";
 }
 
 std::optional<fs::path> Layout::source_folder() const {
-  const fs::path folder = prefix_ / "src/kfdkit-" KFDKIT_VERSION;
+  const fs::path folder = prefix_ / "share/kfdkit";
   return fs::exists(folder) ? std::optional(folder) : std::nullopt;
 }
 

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
-find_program(GPU_CLANG clang-15 REQUIRED)
+find_program(GPU_CLANG NAMES clang-15 clang-17 clang REQUIRED)
 
 # Without a suffix, a target's code runs with XNACK on or off. code.cpp embeds these files.
 foreach(target gfx900 gfx906 gfx90a gfx90c gfx1030)
   add_custom_command(OUTPUT ${target}.hsaco
     COMMAND ${GPU_CLANG} -target amdgcn-amd-amdhsa -mcpu=${target} -mcode-object-version=4 -nogpulib
-            -cl-std=CL2.0 -cl-no-stdinc -O2 -Wall -Werror ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl
+            -cl-std=CL2.0 -cl-no-stdinc -O2 ${KFDKIT_WARNINGS} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl
             -o ${target}.hsaco
     DEPENDS kernels.cl)
   list(APPEND code_objects ${CMAKE_CURRENT_BINARY_DIR}/${target}.hsaco)

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
-find_program(GPU_CLANG clang-15 REQUIRED)
-find_program(LLVM_MC llvm-mc-15 REQUIRED)
-find_path(DEVICE_LIBS ocml.bc PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode REQUIRED)
+find_program(GPU_CLANG NAMES clang-15 clang-17 clang REQUIRED)
+find_program(LLVM_MC NAMES llvm-mc-15 llvm-mc-17 llvm-mc REQUIRED)
+find_path(DEVICE_LIBS ocml.bc REQUIRED PATH_SUFFIXES amdgcn/bitcode
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib/llvm-17/lib/clang/17 /opt/rocm)
 
 # Turns a HIP source into a bare code object. bench/isa uses it too.
 set(KFDKIT_HIP_FLAGS -x hip -std=c++17 -O2 --cuda-device-only --no-gpu-bundle-output -nogpuinc

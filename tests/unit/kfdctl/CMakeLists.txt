@@ -2,3 +2,6 @@
 kfdkit_unit_test(kfdctl_test SOURCES kfdctl_test.cpp LIBRARIES kfdctl_host kfdctl_inspect)
 target_compile_definitions(kfdctl_test PRIVATE
   PCI_DUMPS="${PROJECT_SOURCE_DIR}/tests/system/pci-dumps")
+
+kfdkit_unit_test(distributions_test SOURCES distributions_test.cpp LIBRARIES kfdctl_host)
+target_compile_definitions(distributions_test PRIVATE C_COMPILER="${CMAKE_C_COMPILER}")

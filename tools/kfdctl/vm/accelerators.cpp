@@ -61,9 +61,8 @@ bool Accelerators::allowed(const char* name) const {
 }
 
 std::unique_ptr<Launcher> Accelerators::make_qemu(bool kvm) const {
-  if (!find_program(QemuLauncher::kProgram))
-    fail("{} is not in PATH; install it with 'apt-get install qemu-system-x86'{}",
-         QemuLauncher::kProgram,
+  if (const std::optional<std::string> obstacle = QemuLauncher::obstacle())
+    fail("{}{}", *obstacle,
          allowed("uml") && !needs_qemu_ && !fast_guest_ ? fmt::format(", or {}", kGetFastGuest)
                                                         : "");
   return std::make_unique<QemuLauncher>(
@@ -75,9 +74,8 @@ std::unique_ptr<Launcher> Accelerators::try_kvm() {
   if (!allowed("kvm"))
     return nullptr;
   // Beside the fast guest, KVM is not worth a download or a build.
-  if (allowed("uml") && fast_guest_ && !needs_qemu_ &&
-      (module_needs_uml_ || !find_program(QemuLauncher::kProgram) ||
-       !default_kernel_is_ready(layout_))) {
+  const bool has_fast_guest = allowed("uml") && fast_guest_ && !needs_qemu_;
+  if (has_fast_guest && (module_needs_uml_ || !default_kernel_is_ready(layout_))) {
     why_no_kvm_ = "QEMU is not set up";
     return nullptr;
   }
@@ -85,7 +83,13 @@ std::unique_ptr<Launcher> Accelerators::try_kvm() {
   if (obstacle && options_.accelerator == "kvm")
     fail("cannot use KVM: {}", *obstacle);
   why_no_kvm_ = obstacle.value_or("it did not boot");
-  return obstacle ? nullptr : make_qemu(true);
+  if (obstacle)
+    return nullptr;
+  if (has_fast_guest && QemuLauncher::obstacle()) {
+    why_no_kvm_ = "QEMU is not set up";
+    return nullptr;
+  }
+  return make_qemu(true);
 }
 
 std::unique_ptr<Launcher> Accelerators::try_uml() {
@@ -95,7 +99,7 @@ std::unique_ptr<Launcher> Accelerators::try_uml() {
 }
 
 std::unique_ptr<Launcher> Accelerators::try_emulation() {
-  if (!allowed("tcg") || (offered_ && (module_needs_uml_ || !find_program(QemuLauncher::kProgram))))
+  if (!allowed("tcg") || (offered_ && (module_needs_uml_ || QemuLauncher::obstacle())))
     return nullptr;
   return make_qemu(false);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/vm/kernel.h"
 
+#include <fcntl.h>
 #include <libkmod.h>
 
 #include <algorithm>
@@ -18,15 +19,24 @@ namespace {
 using Context = std::unique_ptr<kmod_ctx, kmod_ctx* (*)(kmod_ctx*)>;
 using Module = std::unique_ptr<kmod_module, kmod_module* (*)(kmod_module*)>;
 
+// The image is in ROOT/boot or in ROOT/lib/modules/RELEASE. Any other takes the host's modules.
+fs::path root_of_image(const fs::path& folder, const std::string& release) {
+  for (const fs::path& root :
+       {folder.parent_path(), folder.parent_path().parent_path().parent_path()}) {
+    if (fs::exists(root / "lib/modules" / release))
+      return root;
+  }
+  return "/";
+}
+
 // Prefers the uncompressed kernel that scripts/fetch-kernel leaves beside the image.
 Kernel from_image(const fs::path& image) {
+  require_readable_image(image);
   const std::string release = read_image_release(image);
   const fs::path folder = fs::canonical(image).parent_path();
-  const fs::path root = folder.parent_path();
-  const bool has_modules = fs::exists(root / "lib/modules" / release);
   const fs::path uncompressed = folder / ("vmlinux-" + release);
   return {release, fs::exists(uncompressed) ? uncompressed : fs::canonical(image),
-          has_modules ? root : "/"};
+          root_of_image(folder, release)};
 }
 
 Kernel from_folder(const fs::path& folder) {
@@ -74,6 +84,15 @@ Module open_module(const Context& context, const fs::path& file) {
   return {found, kmod_module_unref};
 }
 
+std::optional<fs::path> look_up_module(const Context& context, const std::string& name) {
+  kmod_module* found = nullptr;
+  if (kmod_module_new_from_name(context.get(), name.c_str(), &found) < 0)
+    return std::nullopt;
+  const Module module(found, kmod_module_unref);
+  const char* file = kmod_module_get_path(found);
+  return file ? std::optional<fs::path>(file) : std::nullopt;
+}
+
 std::string release_of(const Module& module) {
   const std::string magic = module_field(module.get(), "vermagic");
   return magic.substr(0, magic.find(' '));
@@ -83,6 +102,16 @@ std::string release_of(const Module& module) {
 
 Kernel Kernel::at(const fs::path& path) {
   return fs::is_directory(path) ? from_folder(fs::canonical(path)) : from_image(path);
+}
+
+bool is_readable(const fs::path& file) {
+  return faccessat(AT_FDCWD, file.c_str(), R_OK, AT_EACCESS) == 0;
+}
+
+void require_readable_image(const fs::path& image) {
+  if (!is_readable(image))
+    fail("you may not read the kernel {0}; run 'sudo chmod a+r {0}', or give --kernel a copy of it",
+         image.native());
 }
 
 // The offsets are those of Linux's x86 boot protocol.
@@ -105,6 +134,14 @@ std::string read_module_release(const fs::path& file) {
   return release_of(open_module(make_context("/"), file));
 }
 
+// RHEL links a module into the folders of other releases, whose guests would be refused it.
+std::optional<fs::path> find_installed_module(const Kernel& kernel, const std::string& name) {
+  std::optional<fs::path> file = look_up_module(make_context(kernel.modules_folder()), name);
+  if (file && fs::exists(*file) && read_module_release(*file) == kernel.release)
+    return file;
+  return std::nullopt;
+}
+
 ModuleList::ModuleList(const Kernel& kernel)
     : context_(make_context(kernel.modules_folder())), release_(kernel.release) {
   for (const fs::path& folder : {kernel.modules_folder(), kernel.root}) {
@@ -117,16 +154,12 @@ ModuleList::ModuleList(const Kernel& kernel)
 bool ModuleList::add(const std::string& name) {
   if (present_.contains(module_name(name)))
     return true;
-  kmod_module* found = nullptr;
-  if (kmod_module_new_from_name(context_.get(), name.c_str(), &found) < 0)
-    return false;
-  const Module module(found, kmod_module_unref);
-  const char* file = kmod_module_get_path(found);
+  const std::optional<fs::path> file = look_up_module(context_, name);
   if (!file)
     return false;
   present_.insert(module_name(name));
-  add_dependencies_of(file);
-  files_.emplace_back(file);
+  add_dependencies_of(*file);
+  files_.push_back(*file);
   return true;
 }
 

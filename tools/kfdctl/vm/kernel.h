@@ -24,11 +24,19 @@ struct Kernel {
   fs::path root;  // holds lib/modules, if the kernel has modules
 };
 
+bool is_readable(const fs::path& file);
+
+// Throws, with what to do, if the user may not read it.
+void require_readable_image(const fs::path& image);
+
 // The release that the header of a bzImage names.
 std::string read_image_release(const fs::path& image);
 
 // The release that a module was built for.
 std::string read_module_release(const fs::path& file);
+
+// The file that modprobe would load, in whichever folder and compression the distribution keeps it.
+std::optional<fs::path> find_installed_module(const Kernel& kernel, const std::string& name);
 
 // Collects modules of one kernel, each after those that it depends on.
 class ModuleList {

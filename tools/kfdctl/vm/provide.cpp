@@ -1,38 +1,51 @@
 // SPDX-License-Identifier: MIT
 #include "tools/kfdctl/vm/provide.h"
 
-#include <cstring>
+#include <algorithm>
+#include <fstream>
 #include <thread>
 
 #include "tools/kfdctl/driver.h"
 #include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/vm/installed_kernels.h"
 
 namespace kfdctl {
 namespace {
 
 constexpr const char* kDefaultSeries = "6.12";
 
-std::optional<fs::path> module_from_dkms(const fs::path& modules_folder) {
-  std::error_code none;
-  for (const fs::path& file : fs::directory_iterator(modules_folder / "updates/dkms", none)) {
-    if (file.filename().native().starts_with(fmt::format("{}.ko", kModuleName)))
-      return file;
+fs::path module_in(const Layout& layout, const Kernel& kernel) {
+  return layout.modules_folder(kernel.release) / fmt::format("{}.ko", kModuleName);
+}
+
+// A build folder leaves DKMS's module alone, because that may be of another version.
+std::optional<fs::path> built_module(const Kernel& kernel, const Layout& layout) {
+  if (fs::path built = module_in(layout, kernel); fs::exists(built))
+    return built;
+  return layout.source_folder() ? find_installed_module(kernel, kModuleName) : std::nullopt;
+}
+
+// The first of the kernels that can be booted as it is.
+std::optional<Kernel> first_ready(const std::vector<Kernel>& kernels, const Layout& layout) {
+  for (const Kernel& kernel : kernels) {
+    if (is_readable(kernel.image) && built_module(kernel, layout))
+      return kernel;
   }
   return std::nullopt;
 }
 
-// The newest of the host's kernels whose release begins so, and for which DKMS has our module.
-std::optional<fs::path> image_with_module(const std::string& beginning) {
-  std::optional<fs::path> newest;
-  std::error_code none;
-  for (const fs::path& folder : fs::directory_iterator("/lib/modules", none)) {
-    const fs::path image = "/boot/vmlinuz-" + folder.filename().native();
-    if (folder.filename().native().starts_with(beginning) && module_from_dkms(folder) &&
-        access(image.c_str(), R_OK) == 0 &&
-        (!newest || strverscmp(image.c_str(), newest->c_str()) > 0))
-      newest = image;
+bool has_headers(const Kernel& kernel) { return fs::exists(kernel.modules_folder() / "build"); }
+
+// scripts/fetch-kernel needs a mirror of Debian.
+bool can_fetch_kernels(const fs::path& root) {
+  if (const char* mirror = getenv("DEBIAN_MIRROR"); mirror && *mirror)
+    return true;
+  std::ifstream release(root / "etc/os-release");
+  for (std::string line; std::getline(release, line);) {
+    if (line == "ID=debian")
+      return true;
   }
-  return newest;
+  return false;
 }
 
 fs::path required_cache() {
@@ -61,60 +74,116 @@ size_t fingerprint(const fs::path& folder) {
   return sum;
 }
 
+// Throws if a kernel would serve but for the permissions of its image.
+void explain_unreadable(const std::vector<Kernel>& kernels, const Layout& layout) {
+  for (const Kernel& kernel : kernels) {
+    if (built_module(kernel, layout) || (layout.source_folder() && has_headers(kernel)))
+      require_readable_image(kernel.image);
+  }
+}
+
+// Chooses among the host's kernels of a series, where none is ready and Debian's cannot be fetched.
+Kernel make_do_with(const std::vector<Kernel>& kernels, const Layout& layout,
+                    const std::string& wanted) {
+  for (const Kernel& kernel : kernels) {
+    if (is_readable(kernel.image) && has_headers(kernel))
+      return kernel;
+  }
+  explain_unreadable(kernels, layout);
+  fail(
+      "this machine has no {} with its headers; install them, give --kernel the path of one, or "
+      "set DEBIAN_MIRROR to have apt fetch Debian's",
+      wanted);
+}
+
+// Without a series, any of the host's kernels will do, or else Debian's default.
+std::optional<Kernel> provide_series(const std::optional<std::string>& series, const Layout& layout,
+                                     const fs::path& root) {
+  std::vector<Kernel> installed = installed_kernels(root);
+  std::erase_if(installed, [&](const Kernel& kernel) {
+    return series && !kernel.release.starts_with(*series + '.');
+  });
+  if (std::optional<Kernel> ready = first_ready(installed, layout))
+    return ready;
+  const std::optional<fs::path> source = layout.source_folder();
+  if (!source) {
+    explain_unreadable(installed, layout);
+    return std::nullopt;
+  }
+
+  const std::string name = series.value_or(kDefaultSeries);
+  const fs::path kernels = required_cache() / "kernels";
+  if (!fs::exists(kernels / name)) {
+    if (!can_fetch_kernels(root))
+      return make_do_with(installed, layout, series ? "Linux " + name : "kernel");
+    run_script("fetching Debian's Linux " + name,
+               {*source / "scripts/fetch-kernel", name, kernels});
+  }
+  return Kernel::at(kernels / name);
+}
+
+std::optional<Kernel> provide_by_name(const std::optional<std::string>& given, const Layout& layout,
+                                      const fs::path& root) {
+  const std::string name = given.value_or(kDefaultSeries);
+  if (const fs::path fetched = layout.kernels_folder() / name; fs::exists(fetched))
+    return Kernel::at(fetched);
+  for (const Kernel& kernel : installed_kernels(root)) {
+    if (kernel.release == name)
+      return Kernel::at(kernel.image);
+  }
+  // Arch names these after the package, and not after the release.
+  std::error_code hidden;
+  if (const fs::path image = root / ("boot/vmlinuz-" + name); fs::exists(image, hidden))
+    return Kernel::at(image);
+  if (name.find_first_not_of("0123456789.") != std::string::npos)
+    return std::nullopt;
+  return provide_series(given, layout, root);
+}
+
 }  // namespace
 
-Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout) {
+Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
+                      const fs::path& root) {
   const std::string name = given.value_or(kDefaultSeries);
   if (name.empty())
     fail("--kernel is empty; give 6.1, 6.12, a release or a path");
   if (name.find('/') == std::string::npos && !name.starts_with('.')) {
-    if (const fs::path fetched = layout.kernels_folder() / name; fs::exists(fetched))
-      return Kernel::at(fetched);
-    if (const fs::path installed = "/boot/vmlinuz-" + name; fs::exists(installed))
-      return Kernel::at(installed);
-    const std::optional<fs::path> source = layout.source_folder();
-    if (const auto image = source ? image_with_module(given ? name + '.' : "") : std::nullopt)
-      return Kernel::at(*image);
-    if (source && name.find_first_not_of("0123456789.") == std::string::npos) {
-      const fs::path kernels = required_cache() / "kernels";
-      if (!fs::exists(kernels / name))
-        run_script("fetching Debian's Linux " + name,
-                   {*source / "scripts/fetch-kernel", name, kernels});
-      return Kernel::at(kernels / name);
-    }
+    if (std::optional<Kernel> kernel = provide_by_name(given, layout, root))
+      return *std::move(kernel);
   }
   if (!fs::exists(name))
-    fail("there is no kernel '{}'; 'make kernels' fetches 6.1 and 6.12, or give --kernel a path",
-         name);
+    fail("there is no kernel '{}'; {}, or give --kernel a path", name,
+         layout.source_folder() ? "name a release in /lib/modules"
+                                : "'make kernels' fetches 6.1 and 6.12");
   return Kernel::at(name);
 }
 
 bool default_kernel_is_ready(const Layout& layout) {
   if (const fs::path fetched = layout.kernels_folder() / kDefaultSeries; fs::exists(fetched))
     return fs::exists(layout.modules_folder(Kernel::at(fetched).release));
-  return layout.source_folder() &&
-         (image_with_module("") || fs::exists(cache_folder() / "kernels" / kDefaultSeries));
+  return first_ready(installed_kernels("/"), layout) ||
+         (layout.source_folder() && fs::exists(cache_folder() / "kernels" / kDefaultSeries));
 }
 
 fs::path provide_module(const Kernel& kernel, const Layout& layout) {
-  const std::string name = fmt::format("{}.ko", kModuleName);
-  if (fs::path built = layout.modules_folder(kernel.release) / name; fs::exists(built))
-    return built;
+  if (std::optional<fs::path> built = built_module(kernel, layout))
+    return *std::move(built);
   const std::optional<fs::path> source = layout.source_folder();
   if (!source)
     fail("the module is not built for Linux {}; run 'make', or 'make module KERNEL=TREE'",
          kernel.release);
-  if (const std::optional<fs::path> installed = module_from_dkms(kernel.modules_folder()))
-    return *installed;
 
   const fs::path build = required_cache() / fmt::format("module-{:016x}", fingerprint(*source));
-  fs::path built = Layout(build).modules_folder(kernel.release) / name;
-  const fs::path headers = kernel.modules_folder() / "build";
-  if (!fs::exists(built))
-    run_script(
-        "building the module for Linux " + kernel.release,
-        {*source / "scripts/build-module", "kernel", fs::exists(headers) ? headers : kernel.root,
-         build, fmt::format("-j{}", std::thread::hardware_concurrency())});
+  fs::path built = module_in(Layout(build), kernel);
+  if (fs::exists(built))
+    return built;
+  const fs::path headers = has_headers(kernel) ? kernel.modules_folder() / "build" : kernel.root;
+  if (!fs::exists(headers / "Makefile"))
+    fail("the module is not built for Linux {}; install that kernel's headers, as {}",
+         kernel.release, (kernel.modules_folder() / "build").native());
+  run_script("building the module for Linux " + kernel.release,
+             {*source / "scripts/build-module", "kernel", headers, build,
+              fmt::format("-j{}", std::thread::hardware_concurrency())});
   return built;
 }
 

@@ -8,8 +8,10 @@
 
 namespace kfdctl {
 
-// `given` is a series or release, or the path of a built tree or an image.
-Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout);
+// `given` is a series or release, or the path of a built tree or an image. The host's own kernels
+// are those under `root`.
+Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
+                      const fs::path& root = "/");
 fs::path provide_module(const Kernel& kernel, const Layout& layout);
 
 // Whether both can be had for QEMU's default kernel without fetching or building anything.

@@ -5,8 +5,14 @@
 
 #include <thread>
 
+#include "tools/kfdctl/text.h"
+
 namespace kfdctl {
 namespace {
+
+constexpr const char* kProgram = "qemu-system-x86_64";
+// The newest option that we use, i8042=off, came with QEMU 7.0.
+constexpr uint64_t kLeastMajorVersion = 7;
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
@@ -61,6 +67,32 @@ std::string kernel_command_line(const Boot& boot) {
 }
 
 }  // namespace
+
+std::optional<std::string> QemuLauncher::obstacle() {
+  const std::optional<fs::path> program = find_program(kProgram);
+  if (!program)
+    return fmt::format(
+        "{} is not in PATH; install QEMU {}.0 or newer, on Debian with 'apt-get install "
+        "qemu-system-x86'",
+        kProgram, kLeastMajorVersion);
+
+  constexpr std::string_view kOpening = "QEMU emulator version ";
+  std::string banner;
+  try {
+    banner = capture_output({*program, "--version"});
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  const std::string_view version =
+      std::string_view(banner).substr(banner.starts_with(kOpening) ? kOpening.size() : 0);
+  const std::optional<uint64_t> major = parse_number(version.substr(0, version.find('.')));
+  if (!major)
+    return fmt::format("'{} --version' names no version of QEMU", program->native());
+  if (*major < kLeastMajorVersion)
+    return fmt::format("{} is QEMU {}; install {}.0 or newer", program->native(),
+                       version.substr(0, version.find_first_of(" \n")), kLeastMajorVersion);
+  return std::nullopt;
+}
 
 std::unique_ptr<Child> QemuLauncher::start(const Boot& boot) const {
   Strings arguments{kProgram, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"};

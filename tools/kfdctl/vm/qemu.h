@@ -8,7 +8,8 @@ namespace kfdctl {
 // A PC in QEMU, with no disk, display or network card.
 class QemuLauncher final : public Launcher {
  public:
-  static constexpr const char* kProgram = "qemu-system-x86_64";
+  // Why there is no QEMU that can serve, and what to install.
+  static std::optional<std::string> obstacle();
 
   struct Machine {
     bool kvm = false;

@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: MIT
+# `make rpm` builds this. It uses no macro of a distribution, and names what it needs by file or by
+# pkg-config module where it can. The fast guest is left out, because building it needs apt.
+
+# Our thunk is in a private folder. It must not pass for the system's, nor pull that in.
+%global __provides_exclude ^(libhsakmt[.]so.*|pkgconfig[(]libhsakmt[)].*|cmake[(]hsakmt[)].*)$
+%global __requires_exclude ^libhsakmt[.]so.*$
+
+Name:           kfdkit
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Virtual AMD GPUs for ROCm: engine and tools
+License:        MIT AND GPL-2.0-only
+Source0:        kfdkit-%{version}.tar.gz
+ExclusiveArch:  x86_64
+
+BuildRequires:  clang
+BuildRequires:  cmake >= 3.25
+BuildRequires:  gcc-c++ >= 12
+BuildRequires:  lld
+BuildRequires:  make
+BuildRequires:  cmake(hsa-runtime64)
+BuildRequires:  pkgconfig(CLI11)
+BuildRequires:  pkgconfig(fmt) >= 9
+BuildRequires:  pkgconfig(fuse3) >= 3.14
+BuildRequires:  pkgconfig(gmock)
+BuildRequires:  pkgconfig(gtest)
+BuildRequires:  pkgconfig(libcap)
+BuildRequires:  pkgconfig(libdrm_amdgpu)
+BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libkmod)
+BuildRequires:  pkgconfig(libpci)
+BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(nlohmann_json)
+BuildRequires:  pkgconfig(numa)
+BuildRequires:  pkgconfig(slirp)
+%if 0%{?suse_version}
+BuildRequires:  glibc-devel-static
+%else
+BuildRequires:  glibc-static
+BuildRequires:  libstdc++-static
+%endif
+
+Requires:       kmod
+Requires:       libhsakmt-kfdkit = %{version}-%{release}
+Conflicts:      kfdkit-dkms < %{version}-%{release}
+Recommends:     /usr/bin/qemu-system-x86_64
+Recommends:     xz
+Recommends:     zstd
+Suggests:       kfdkit-dkms
+
+%description
+Unmodified ROCr, HIP and OpenCL programs run on these GPUs, on any x86-64
+machine. This package has their engine, kfdctl and the kfdtest suite.
+Nothing is loaded or started until that is asked for.
+
+%package dkms
+Summary:        Virtual AMD GPUs for ROCm: kernel module
+BuildArch:      noarch
+Requires:       dkms
+Requires(preun): dkms
+
+%description dkms
+The source of kfdkit_amdgpu, which implements AMD's KFD interface on virtual
+GPUs. It never binds to a real card, and does not replace amdgpu.
+
+%package -n libhsakmt-kfdkit
+Summary:        The thunk of kfdkit for AMD's KFD interface
+License:        MIT
+
+%description -n libhsakmt-kfdkit
+A drop-in libhsakmt.so.1. It is installed beside the system's, and serves only
+programs that are linked with it or have /usr/lib/kfdkit in LD_LIBRARY_PATH.
+
+%package -n libhsakmt-kfdkit-devel
+Summary:        The thunk of kfdkit for AMD's KFD interface: development files
+License:        MIT
+Requires:       libhsakmt-kfdkit = %{version}-%{release}
+
+%description -n libhsakmt-kfdkit-devel
+Headers, and the files by which CMake (hsakmt-kfdkit) and pkg-config
+(libhsakmt-kfdkit) find the library. They do not displace the system's.
+
+%prep
+%setup -q
+
+%build
+CXXFLAGS="${CXXFLAGS:-%{optflags}}" cmake -B objects -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
+  -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} \
+  -DCMAKE_POSITION_INDEPENDENT_CODE=ON
+cmake --build objects %{?_smp_mflags}
+
+%install
+DESTDIR=%{buildroot} cmake --install objects
+
+# Nothing starts unless it is asked to, and an upgrade leaves running programs their GPUs.
+%post
+if [ -d /run/systemd/system ]; then
+  systemctl daemon-reload || :
+fi
+
+# Without the engine, programs would wait for the loaded module's GPUs for ever. So the removal
+# fails, and names the users, while the module is in use.
+%preun
+if [ "$1" -eq 0 ]; then
+  if [ -d /run/systemd/system ]; then
+    systemctl stop kfdkit.service || :
+    kfdctl gpu unload || exit 1
+    systemctl stop kfd-engined.service || :
+  fi
+  systemctl --no-reload disable kfdkit.service 2>/dev/null || :
+fi
+
+%postun
+if [ -d /run/systemd/system ]; then
+  systemctl daemon-reload || :
+fi
+
+# An upgrade runs the old package's preun after the new one's post, but before its posttrans.
+%preun dkms
+dkms remove kfdkit/%{version} --all || :
+
+# For the running and the newest kernel. DKMS itself serves those that are installed later.
+%posttrans dkms
+dkms add kfdkit/%{version} || :
+for release in $({ uname -r; ls /lib/modules | sort -V | tail -n 1; } | sort -u); do
+  if [ ! -d "/lib/modules/$release/build" ]; then
+    echo "kfdkit: Linux $release has no headers, so the module is not built for it" >&2
+  elif ! dkms install kfdkit/%{version} -k "$release"; then
+    echo "kfdkit: the module is not built for Linux $release, for the reason above" >&2
+  fi
+done
+
+%files
+%dir %{_sysconfdir}/kfdkit
+%config(noreplace) %{_sysconfdir}/kfdkit/gpus.conf
+%{_bindir}/kfd-engined
+%{_bindir}/kfdctl
+%{_bindir}/kfdtest
+%{_prefix}/lib/kfdkit/guest-init
+%{_prefix}/lib/systemd/system/*.service
+%{_prefix}/lib/udev/rules.d/*.rules
+%{_datadir}/bash-completion/completions/kfdctl
+%{_datadir}/kfdkit
+%{_mandir}/man*/kfd*
+%doc %{_datadir}/doc/kfdkit
+
+%files dkms
+%license LICENSE LICENSES
+%{_prefix}/src/kfdkit-%{version}
+
+%files -n libhsakmt-kfdkit
+%license LICENSES/MIT.txt
+%dir %{_libdir}/kfdkit
+%{_libdir}/kfdkit/libhsakmt.so.*
+%dir %{_prefix}/lib/kfdkit
+%{_prefix}/lib/kfdkit/libhsakmt.so.1
+
+%files -n libhsakmt-kfdkit-devel
+%{_includedir}/kfdkit
+%{_libdir}/cmake/hsakmt-kfdkit
+%{_libdir}/kfdkit/cmake
+%{_libdir}/kfdkit/libhsakmt.so
+%{_libdir}/kfdkit/pkgconfig
+%{_libdir}/pkgconfig/libhsakmt-kfdkit.pc

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+# Installs libhsakmt, with its headers and the files by which pkg-config and CMake find it.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Relative to the prefix, even if a packager names them in full.
+file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX}/ ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH headers ${CMAKE_INSTALL_PREFIX}/ ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# Where the loader searches by itself, our thunk would take the place of the system's for programs
+# on real GPUs too. There it goes aside, and programs get it from `kfdctl run` or by a run path.
+set(libraries ${libdir})
+if(CMAKE_INSTALL_PREFIX MATCHES "^(/usr|/usr/local|)/?$")
+  string(APPEND libraries /kfdkit)
+  string(APPEND headers /kfdkit)
+endif()
+
+install(TARGETS hsakmt EXPORT hsakmt DESTINATION ${libraries}
+  INCLUDES DESTINATION ${headers} ${headers}/hsakmt)  # ROCm 5 includes them without their folder.
+install(DIRECTORY ../include/hsakmt DESTINATION ${headers})
+
+# kfdctl, kfdtest and LD_LIBRARY_PATH use lib/kfdkit, which is the same on every distribution.
+if(NOT libraries STREQUAL lib/kfdkit)
+  file(RELATIVE_PATH target /lib/kfdkit /${libraries}/libhsakmt.so.1)
+  file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/libhsakmt.so.1 SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libhsakmt.so.1 DESTINATION lib/kfdkit)
+endif()
+
+get_target_property(thunk_version hsakmt VERSION)
+
+# Makes it the package NAME for CMake and libNAME for pkg-config, in the library folder FOLDER.
+function(describe_thunk name folder)
+  file(RELATIVE_PATH to_prefix /${folder}/pkgconfig /)
+  string(REGEX REPLACE "/$" "" to_prefix ${to_prefix})
+  configure_file(libhsakmt.pc.in lib${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/lib${name}.pc DESTINATION ${folder}/pkgconfig)
+
+  set(version_file ${CMAKE_CURRENT_BINARY_DIR}/${name}-config-version.cmake)
+  write_basic_package_version_file(${version_file} VERSION ${thunk_version}
+    COMPATIBILITY SameMajorVersion)
+  install(FILES ${version_file} DESTINATION ${folder}/cmake/${name})
+  install(EXPORT hsakmt NAMESPACE hsakmt:: FILE ${name}-config.cmake
+    DESTINATION ${folder}/cmake/${name})
+endfunction()
+
+describe_thunk(hsakmt-kfdkit ${libdir})
+describe_thunk(hsakmt ${libraries})  # AMD's name, for projects that are to be built unchanged.

@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What the set-up says and does on machines other than the one that runs this. A folder of programs
+# stands in for each machine's PATH.
+# shellcheck disable=SC2016 # the stand-ins expand what is in single quotes
+
+# shellcheck source=tests/system/lib.sh
+. "$(dirname "$0")/../system/lib.sh"
+
+checkout=$(realpath "$here/../..")
+
+# Makes ./bin, with the basic programs and no package manager.
+make_machine() {
+  local name
+  mkdir bin
+  for name in as awk c++ cat chmod dirname env flock grep id mkdir mktemp pkg-config realpath rm sed sort; do
+    ln -s "$(command -v $name)" bin
+  done
+}
+
+# stand_in NAME SCRIPT
+stand_in() {
+  printf '#!/bin/sh\n%s\n' "$2" | install /dev/stdin "bin/$1"
+}
+
+# on_machine SCRIPT [ARG]...
+on_machine() {
+  PATH=$PWD/bin "$checkout/scripts/$1" "${@:2}"
+}
+
+# An apt that offers the PACKAGEs, none of them installed, and notes in ./calls what it is asked.
+add_apt() {
+  stand_in dpkg-query ''
+  stand_in id 'echo 0'
+  stand_in apt-cache "printf '%s\n' $*"
+  stand_in apt-get "echo \"\$*\" >>$PWD/calls"
+}
+
+test_without_apt_all_that_is_missing_or_old_is_named_at_once() {
+  make_machine
+  stand_in cmake 'echo cmake version 3.22.1'
+  stand_in g++ 'echo "g++ (GCC) 15.1.1 20250521"'
+  expect_status 1 on_machine install-packages "$checkout/scripts/packages-demo.txt"
+  expect_match err '^  the program cmake 3.25 or newer .*; this machine has 3.22.1$'
+  expect_match err "^  the program ninja 1.10 or newer \(Debian's package ninja-build\)$"
+  expect_match err '^  the program hipcc '
+  expect_no_match err 'g\+\+|library|header'
+}
+
+test_libraries_and_headers_are_recognised_without_dpkg() {
+  make_machine
+  printf '%s\n' 'a library libkmod 1' 'b header stdio.h' 'c|d program absent|sed' >list
+  expect_status 0 on_machine install-packages list
+  printf '%s\n' 'a library libkmod 999' 'b header absent.h' 'c library absent' d >list
+  expect_status 1 on_machine install-packages list
+  expect_match err 'library libkmod 999 or newer .*this machine has [0-9]'
+  expect_match err 'header absent.h'
+  expect_match err 'library absent'
+  expect_match err "^  Debian's package d$"
+}
+
+test_apt_is_asked_only_for_names_that_it_knows() {
+  make_machine
+  add_apt sed lld-17
+  printf '%s\n' 'sed program sed' 'lld-16|lld-17 program grep' 'clang-tidy-22 program tidy' >list
+  expect_status 1 on_machine install-packages list
+  expect_match calls ' install lld-17 sed$'
+  expect_match err "^  the program tidy \(Debian's package clang-tidy-22\)$"
+}
+
+test_fetching_a_kernel_without_debians_mirror_says_what_to_do() {
+  make_machine
+  expect_status 1 on_machine fetch-kernel 6.12 kernels
+  expect_match err "no apt-get .*'kfdctl run --kernel RELEASE'"
+  add_apt
+  expect_status 1 on_machine fetch-kernel 6.12 kernels
+  expect_match err 'set DEBIAN_MIRROR'
+}
+
+test_a_given_mirror_is_read_in_place_of_the_hosts() {
+  expect_status 1 env DEBIAN_MIRROR="file:$PWD/empty" "$checkout/scripts/fetch-kernel" 6.1 kernels
+  expect_match err "cannot read bookworm at file:$PWD/empty"
+}
+
+# configure [CMAKE-ARGUMENT]... leaves the compiler's commands in ./commands.
+configure() {
+  rm -rf configured
+  cmake -S "$checkout" -B configured -G Ninja "$@" >/dev/null
+  jq -r '.[].command' configured/compile_commands.json >commands
+}
+
+test_the_demo_needs_nothing_of_the_tests() {
+  configure -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON \
+    -DKFDKIT_PARTS="$(sed -n 's/^DEMO_PARTS := //p' "$checkout/Makefile")"
+  ninja -C configured -n hsakmt kfdctl kfd-engined >/dev/null
+  expect_no_match "$checkout/scripts/packages-demo.txt" 'gtest|gmock|benchmark|tidy|qemu|hsakmt'
+}
+
+test_warnings_are_errors_only_with_the_tested_compiler_and_flags() {
+  local parts=-DKFDKIT_PARTS=libhsakmt
+  mkdir bin
+  stand_in debian-gcc '[ "$1" != --version ] || exec echo "g++ (Debian 12.2.0-14) 12.2.0"; exec g++ "$@"'
+  stand_in other-gcc '[ "$1" != --version ] || exec echo "g++ (GCC) 15.1.1"; exec g++ "$@"'
+  CXX=$PWD/bin/debian-gcc configure $parts
+  expect_match commands -Werror
+  CXX=$PWD/bin/debian-gcc CXXFLAGS=-O3 configure $parts
+  expect_no_match commands -Werror
+  CXX=$PWD/bin/other-gcc configure $parts
+  expect_no_match commands -Werror
+}
+
+test_a_packagers_build_is_optimised_and_keeps_to_its_library_folder() {
+  configure -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX=/usr -DCMAKE_INSTALL_LIBDIR=lib64
+  expect_no_match commands '-Werror|-O0|tests/unit'
+  expect_match configured/parts/packaging/libhsakmt-kfdkit.pc '^libdir=.*/lib64/kfdkit$'
+  expect_equal "$(readlink configured/parts/packaging/libhsakmt.so.1)" \
+    ../../lib64/kfdkit/libhsakmt.so.1
+}
+
+tap_main

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+//
+// The kernels that a distribution has installed. Each has a folder lib/modules/RELEASE. Its image
+// is boot/vmlinuz-RELEASE, or `vmlinuz` in that folder, as on Arch and Fedora.
+#pragma once
+
+#include "tools/kfdctl/vm/kernel.h"
+
+namespace kfdctl {
+
+// Those under `root` that have an image, the newest first. An image may be unreadable, as Ubuntu's
+// are for all but root.
+std::vector<Kernel> installed_kernels(const fs::path& root);
+
+}  // namespace kfdctl
