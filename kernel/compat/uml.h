@@ -22,7 +22,9 @@ static inline pgprot_t pgprot_start_dirty(pgprot_t prot)
 	return __pgprot(pgprot_val(prot) | _PAGE_DIRTY);
 }
 #else
-#include <asm/cpu.h>	/* cpu_physical_id() without CONFIG_SMP */
+/* Without CONFIG_SMP, cpu_physical_id() needs these. */
+#include <asm/cpu.h>
+#include <asm/mpspec.h>
 
 static inline bool cpu_is_amd(void)
 {

@@ -13,12 +13,13 @@ set_tests_properties(install/deb PROPERTIES FIXTURES_SETUP debs)
 set_tests_properties(install/packages install/rpm PROPERTIES FIXTURES_REQUIRED debs)
 
 # These run in the systems that dkms-prepare makes, where this machine's files are under /mnt.
-set(in_system ${here}/dkms-root ${KFDKIT_CACHE})
+file(REAL_PATH ${KFDKIT_CACHE} cache)  # An absolute link would not work there.
+set(in_system ${here}/dkms-root ${cache})
 add_test(NAME install/secure_boot COMMAND ${in_system} bookworm /mnt${here}/secure_boot.sh)
 set_tests_properties(install/secure_boot PROPERTIES LABELS install TIMEOUT 3600)
 foreach(suite bullseye bookworm trixie)
   add_test(NAME dkms/conf/${suite}
-    COMMAND ${in_system} bookworm /mnt${here}/dkms.sh /mnt${KFDKIT_CACHE}/dkms-${suite})
+    COMMAND ${in_system} bookworm /mnt${here}/dkms.sh /mnt${cache}/dkms-${suite})
   add_test(NAME dkms/kernels/${suite} COMMAND ${in_system} ${suite} /mnt${here}/kernels.sh)
   set_tests_properties(dkms/conf/${suite} dkms/kernels/${suite} PROPERTIES LABELS dkms TIMEOUT 3600)
 endforeach()
