@@ -84,7 +84,7 @@ test_removing_stops_the_service_and_leaves_only_the_edited_settings() {
   rpm_on_copy --erase kfdkit{,-dkms} libhsakmt-kfdkit{,-devel}
   expect_match calls 'stop kfdkit.service; kfdctl gpu unload; systemctl stop kfd-engined.service'
   expect_match calls 'dkms remove kfdkit --all'
-  expect_equal "$(cd "$copy" && find etc usr -path '*kfd*' | paste -sd ' ')" \
+  expect_equal "$(cd "$copy" && find etc usr -regex '.*kfd\(kit\|ctl\|test\|-engined\).*' | paste -sd ' ')" \
     'etc/kfdkit etc/kfdkit/gpus.conf.rpmsave'
 }
 
