@@ -18,6 +18,7 @@
 #include "amdgpu_alias.h"
 #include "amdkfd/kfd_atomics.h"
 #include "amdkfd/kfd_chardev.h"
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu/vgpu_card.h"
 
 #define AMDGPU_NAME	"amdgpu"
@@ -70,7 +71,7 @@ static int amdgpu_folder_add(void)
 	int err;
 
 	if (amdgpu_is_loaded())
-		return -EEXIST;
+		return kfd_refuse(-EEXIST, "amdgpu is loaded");
 	if (amdgpu_folder)
 		return 0;
 

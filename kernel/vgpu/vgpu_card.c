@@ -115,7 +115,7 @@ static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
 static int vgpu_card_lacks_room(const struct vgpu_spec *spec)
 {
 	pr_err("no room for \"%s\": there are at most %d GPUs\n", spec->text, KFDKIT_MAX_GPUS);
-	return -ENOSPC;
+	return kfd_refuse(-ENOSPC, "there is no room for the card");
 }
 
 /**

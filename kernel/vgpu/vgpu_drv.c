@@ -5,6 +5,7 @@
 #include <drm/drm_drv.h>
 
 #include "amdkfd/kfd_topology.h"
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu.h"
 #include "vgpu_card.h"
 
@@ -32,7 +33,7 @@ static int vgpu_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	int err;
 
 	if (!die)
-		return -ENODEV;
+		return kfd_refuse(-ENODEV, "%s is no virtual GPU", pci_name(pdev));
 
 	err = pcim_enable_device(pdev) ?: vgpu_hwmon_register(&pdev->dev);
 	if (err)

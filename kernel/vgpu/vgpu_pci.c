@@ -7,6 +7,7 @@
  */
 #include <linux/pci.h>
 
+#include "amdkfd/kfd_refuse.h"
 #include "compat/compat.h"
 #include "vgpu.h"
 #include "vgpu_card.h"
@@ -310,7 +311,7 @@ int vgpu_pci_init(void)
 	for (vgpu_domain = VGPU_FIRST_DOMAIN; vgpu_domain <= VGPU_LAST_DOMAIN; vgpu_domain++)
 		if (vgpu_domain_is_free(vgpu_domain))
 			return bus_register_notifier(&pci_bus_type, &vgpu_pci_notifier);
-	return -ENOSPC;
+	return kfd_refuse(-ENOSPC, "no PCI domain is free");
 }
 
 void vgpu_pci_exit(void)

@@ -6,6 +6,7 @@
 #include <linux/string.h>
 
 #include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_refuse.h"
 #include "vgpu_card.h"
 
 static int vgpu_spec_set_profile(struct vgpu_spec *spec, const char *name)
@@ -23,7 +24,7 @@ static int vgpu_spec_set_profile(struct vgpu_spec *spec, const char *name)
 		return 0;
 	}
 	pr_err("unknown GPU profile \"%s\": see kfdctl gpu profiles\n", name);
-	return -EINVAL;
+	return kfd_refuse(-EINVAL, "the profile is unknown");
 }
 
 static bool vgpu_spec_set_value(struct vgpu_spec *spec, enum kfdkit_option option, const char *text)
@@ -52,7 +53,7 @@ static int vgpu_spec_set_option(struct vgpu_spec *spec, char *text)
 			return 0;
 
 	pr_err("bad option \"%s\" in GPU \"%s\": see kfdctl gpu profiles\n", name, spec->text);
-	return -EINVAL;
+	return kfd_refuse(-EINVAL, "an option is bad");
 }
 
 /* Logs why it returns -EINVAL. */
@@ -64,7 +65,7 @@ int vgpu_spec_parse(struct vgpu_spec *spec, const char *text)
 	memset(spec, 0, sizeof(*spec));
 	if (strscpy(copy, text, sizeof(copy)) < 0) {
 		pr_err("a GPU is described in at most %d characters\n", KFDKIT_MAX_SPEC_LENGTH);
-		return -EINVAL;
+		return kfd_refuse(-EINVAL, "the description is too long");
 	}
 	rest = strim(copy);
 	strscpy(spec->text, rest, sizeof(spec->text));

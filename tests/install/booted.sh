@@ -161,7 +161,8 @@ test_an_upgrade_keeps_the_service_the_settings_and_running_work() {
   local engine
   start_job
   engine=$(engine_pid)
-  dpkg -i /opt/new/*.deb
+  expect_status 0 dpkg -i /opt/new/*.deb
+  expect_match err 'keep running until .systemctl restart kfdkit'
   expect_module_for 6.12
   expect_equal "$(engine_pid)" "$engine"
   expect_job_to_go_on
