@@ -51,7 +51,7 @@ static bool amdgpu_is_loaded(void)
  */
 static ssize_t initstate_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "live");
+	return strscpy(buf, "live", PAGE_SIZE);
 }
 
 static struct kobj_attribute amdgpu_initstate = __ATTR_RO(initstate);

@@ -232,8 +232,8 @@ module_param_cb(gpus, &vgpu_gpus_ops, &vgpu_gpus, 0444);
 MODULE_PARM_DESC(gpus, "Cards to plug in: PROFILE[:OPTION=VALUE]...,... (default: mi210; empty: none)");
 
 /* Calls @visit for each card that the parameter names, until that fails. */
-static int vgpu_for_each_named_card(int (*visit)(unsigned int bay, const char *text, void *data),
-				    void *data)
+static int vgpu_visit_named_cards(int (*visit)(unsigned int bay, const char *text, void *data),
+				  void *data)
 {
 	const char *text = vgpu_gpus ?: kfdkit_gpu_profiles[0].name;
 	/* One more than a description may have, so that the parser sees when it is too long. */
@@ -272,7 +272,7 @@ int vgpu_cards_check(void)
 {
 	unsigned int dies = 0;
 
-	return vgpu_for_each_named_card(vgpu_card_check, &dies);
+	return vgpu_visit_named_cards(vgpu_card_check, &dies);
 }
 
 static int vgpu_card_plug_or_log(unsigned int bay, const char *text, void *data)
@@ -290,7 +290,7 @@ static int vgpu_card_plug_or_log(unsigned int bay, const char *text, void *data)
  */
 void vgpu_cards_init(void)
 {
-	vgpu_for_each_named_card(vgpu_card_plug_or_log, NULL);
+	vgpu_visit_named_cards(vgpu_card_plug_or_log, NULL);
 	vgpu_configfs_init();
 }
 

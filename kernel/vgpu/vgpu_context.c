@@ -173,9 +173,11 @@ struct vgpu_queue *vgpu_context_take(struct vgpu_context *context)
 struct vgpu_queue *vgpu_context_wait(struct vgpu_context *context)
 {
 	struct vgpu_queue *queue;
+	int err;
 
-	if (wait_event_interruptible(context->wake, (queue = vgpu_context_take(context)) ||
-				     READ_ONCE(context->ended)))
+	err = wait_event_interruptible(context->wake, (queue = vgpu_context_take(context)) ||
+				       READ_ONCE(context->ended));
+	if (err)
 		return ERR_PTR(-EINTR);
 	return queue ?: ERR_PTR(kfd_refuse(-ENODEV, "the context has ended"));
 }
@@ -199,10 +201,10 @@ static struct vgpu_context *vgpu_take_offer(void)
 struct vgpu_context *vgpu_context_accept(void)
 {
 	struct vgpu_context *context;
+	int err;
 
-	if (wait_event_interruptible(vgpu_offer_wait, (context = vgpu_take_offer())))
-		return ERR_PTR(-EINTR);
-	return context;
+	err = wait_event_interruptible(vgpu_offer_wait, (context = vgpu_take_offer()));
+	return err ? ERR_PTR(-EINTR) : context;
 }
 
 /* Undoes vgpu_context_accept(). If queues wait in the context, it is offered again. */

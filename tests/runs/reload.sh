@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # What the service relies on: loading, unloading and restarting either take effect or fail with the
 # reason, and destroy no work. tests/install/booted.sh has the same under systemd.
+# shellcheck disable=SC2119 # start_engine needs no option here
 
 # shellcheck source=tests/runs/lib.sh
 . "$(dirname "$0")/lib.sh"
