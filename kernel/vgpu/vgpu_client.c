@@ -60,7 +60,9 @@ int vgpu_client_admit(struct vgpu_client *client, struct kfd_user *user)
 
 	if (atomic_inc_return(&user->gpu_contexts) > limit) {
 		atomic_dec(&user->gpu_contexts);
-		return kfd_refuse(-ENOMEM, "its user has %u workers: see workers_per_user", limit);
+		pr_info_ratelimited("kfdkit: user %u has %u workers, as many as workers_per_user allows\n",
+				    from_kuid_munged(&init_user_ns, user->uid), limit);
+		return kfd_refuse(-ENOMEM, "its user has too many workers");
 	}
 	client->user = kfd_user_get(user);
 	return 0;

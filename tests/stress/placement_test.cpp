@@ -366,7 +366,8 @@ TEST_F(Placement, AUserWithTooManyWorkersIsRefusedAndOthersAreNot) {
   };
   EXPECT_KFD(add_client_of_other_user());
   EXPECT_KFD(add_client_of_other_user());
-  EXPECT_EQ(add_client_of_other_user(), HSAKMT_STATUS_NO_MEMORY);
+  EXPECT_EQ(add_client_of_other_user(), HSAKMT_STATUS_ERROR);
+  EXPECT_EQ(std::system("dmesg | grep -q 'user 1234 has 2 workers.*workers_per_user'"), 0);
   expect_a_new_client_to_work();
   clients.pop_front();
   EXPECT_TRUE(eventually([&] {
