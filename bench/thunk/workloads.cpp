@@ -129,9 +129,10 @@ void registered_lookups(const Meter& meter, const std::string& mode) {
   // A library that registers through shared virtual memory keeps no record, as in ROCm 6.
   HsaPointerInfo first;
   hsaKmtQueryPointerInfo(registered.front(), &first);
-  const bool forgotten = mode == "HSA_USE_SVM=1" && first.Type == HSA_POINTER_UNKNOWN;
-  meter.measure(mode == "HSA_USE_SVM=1" ? "    of those, which only ROCm 5's library knows"
-                                        : "    of those user pointers",
+  const bool through_svm = mode == "HSA_USE_SVM=1";
+  const bool forgotten = through_svm && first.Type == HSA_POINTER_UNKNOWN;
+  meter.measure(through_svm ? "    of those, which only ROCm 5's library knows"
+                            : "    of those user pointers",
                 kLive, 10,
                 queries(registered, forgotten ? HSA_POINTER_UNKNOWN : HSA_POINTER_REGISTERED_USER));
   meter.measure("    of unknown addresses between them", 1000, 5,
