@@ -46,7 +46,6 @@ struct svm_recent_block {
  * struct kfd_svm - Shared virtual memory of one process.
  * @process: The process.
  * @notifier: Covers the whole address space.
- * @reap_work: Empties the GPUs' page tables for the OOM reaper, which cannot wait for that.
  * @update_lock: Held to change the next three, or the XNACK mode.
  * @ranges: The attributes.
  * @boundaries: How many of their boundaries count in the RAM that the process holds.
@@ -56,7 +55,6 @@ struct svm_recent_block {
 struct kfd_svm {
 	struct kfd_process *process;
 	struct mmu_interval_notifier notifier;
-	struct work_struct reap_work;
 
 	struct mutex update_lock;
 	struct svm_ranges ranges;

@@ -6,7 +6,7 @@
 #include "amdkfd/kfd_queue.h"
 #include "amdkfd/kfd_quota.h"
 #include "amdkfd/kfd_ram.h"
-#include "compat/compat.h"
+#include "amdkfd/kfd_reaper.h"
 #include "svm_migrate.h"
 
 static int svm_show_migration(char *buffer, const struct kernel_param *param)
@@ -105,53 +105,6 @@ void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned
 	}
 }
 
-static bool svm_has_entries(struct kfd_process *process, unsigned long first, unsigned long last)
-{
-	unsigned long page;
-	struct kfd_vm *vm;
-	void *entry;
-
-	lockdep_assert_held(&process->vm_lock);
-
-	kfd_for_each_vm(vm, process)
-		xa_for_each_range(&vm->ptes, page, entry, first, last)
-			if (xa_to_value(entry) & KFD_PTE_SVM)
-				return true;
-	return false;
-}
-
-static void svm_reap_work(struct work_struct *work)
-{
-	struct kfd_process *process = container_of(work, struct kfd_svm, reap_work)->process;
-
-	guard(mutex)(&process->vm_lock);
-	svm_drop_entries(process, 0, ULONG_MAX, MMU_NOTIFY_RELEASE);
-}
-
-/*
- * The OOM reaper may not sleep, and taking a page from a GPU does. So that is left to a
- * worker, for the reaper's next attempt. The VMAs stay, and with them the attributes.
- */
-static bool svm_invalidate_for_reaper(struct kfd_svm *svm, unsigned long first, unsigned long last,
-				      unsigned long sequence)
-{
-	struct kfd_process *process = svm->process;
-	bool done = false;
-
-	if (mutex_trylock(&process->vm_lock)) {
-		done = !svm_has_entries(process, first, last);
-		if (done) {
-			mmu_interval_set_seq(&svm->notifier, sequence);
-			/* Faults that are under way must not add any. */
-			svm_drop_entries(process, first, last, MMU_NOTIFY_RELEASE);
-		}
-		mutex_unlock(&process->vm_lock);
-	}
-	if (!done)
-		queue_work(system_dfl_wq, &svm->reap_work);
-	return done;
-}
-
 /* Forgets the attributes of pages that are being unmapped, and all that GPUs made of them. */
 static void svm_unregister(struct kfd_svm *svm, unsigned long first, unsigned long last)
 {
@@ -187,8 +140,10 @@ static bool svm_invalidate(struct mmu_interval_notifier *notifier,
 	unsigned long first = PFN_DOWN(range->start), last = PFN_DOWN(range->end - 1);
 	bool empty = range->start == range->end;
 
+	/* The OOM reaper leaves the VMAs, and so the attributes stay too. */
 	if (!mmu_notifier_range_blockable(range))
-		return svm_invalidate_for_reaper(svm, first, last, sequence);
+		return kfd_reaper_invalidate(svm->process, first, last, KFD_PTE_SVM, notifier,
+					     sequence);
 
 	/* Attributes go first, so that a fault which has read the old ones becomes stale. */
 	if (range->event == MMU_NOTIFY_UNMAP && !empty)
@@ -215,7 +170,6 @@ static int svm_add_process(struct kfd_process *process)
 		return -ENOMEM;
 
 	svm->process = process;
-	INIT_WORK(&svm->reap_work, svm_reap_work);
 	mutex_init(&svm->update_lock);
 	svm_ranges_init(&svm->ranges);
 	err = mmu_interval_notifier_insert_locked(&svm->notifier, process->mm, 0, KFD_VM_END,
@@ -236,7 +190,6 @@ static void svm_remove_process(struct kfd_process *process)
 
 	process->svm = NULL;
 	mmu_interval_notifier_remove(&svm->notifier);
-	cancel_work_sync(&svm->reap_work);
 	scoped_guard(mutex, &svm->update_lock) {
 		svm_charge(svm, 0, false);
 		svm_count_boundaries(svm, 0);

@@ -14,6 +14,7 @@
  */
 #include <linux/hmm.h>
 #include <linux/memremap.h>
+#include <linux/oom.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -22,6 +23,7 @@
 #include "kfd_process.h"
 #include "kfd_quota.h"
 #include "kfd_ram.h"
+#include "kfd_reaper.h"
 #include "kfd_refuse.h"
 
 #define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
@@ -199,14 +201,15 @@ static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
 	unsigned long lost = 0;
 	struct kfd_vm *vm;
 
+	first -= userptr->page_offset;
+	last += userptr->repeat - userptr->page_offset;
 	if (!mmu_notifier_range_blockable(range))
-		return false;
+		return kfd_reaper_invalidate(process, first, last, 0, notifier, sequence);
 
 	guard(mutex)(&process->vm_lock);
 	mmu_interval_set_seq(notifier, sequence);
 	kfd_for_each_vm(vm, process)
-		lost |= kfd_vm_invalidate_tagged(vm, first - userptr->page_offset,
-						 last - userptr->page_offset + userptr->repeat, 0);
+		lost |= kfd_vm_invalidate_tagged(vm, first, last, 0);
 
 	/*
 	 * Linux evicts for any invalidation, but it has faulted all pages in. Here a first
@@ -371,7 +374,8 @@ int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool
 		kfd_fault_narrow(fault, first, first + userptr->repeat - 1);
 	}
 
-	if (!mmget_not_zero(mm))
+	/* A new entry would keep the OOM reaper from its work. */
+	if (check_stable_address_space(mm) || !mmget_not_zero(mm))
 		return -ESRCH;
 	err = kfd_mirror_fault(fault, &request);
 	mmput_async(mm);

@@ -15,6 +15,7 @@
 #include "kfd_process.h"
 #include "kfd_queue.h"
 #include "kfd_ram.h"
+#include "kfd_reaper.h"
 #include "kfd_refuse.h"
 #include "kfd_svm_ops.h"
 #include "kfd_user.h"
@@ -33,6 +34,7 @@ static void kfd_process_free(struct work_struct *work)
 	struct kfd_process *process = container_of(work, struct kfd_process, free_work);
 	struct kfd_vm *vm;
 
+	kfd_reaper_fini(process);
 	kfd_eviction_fini(&process->eviction);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_fini(vm);
@@ -209,6 +211,7 @@ static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 	mmgrab(process->mm);
 	process->notifier.ops = &kfd_process_notifier_ops;
 	INIT_WORK(&process->free_work, kfd_process_free);
+	kfd_reaper_init(process);
 	process->pid = task_tgid_nr(current);
 	get_task_comm(process->name, current->group_leader);
 	xa_init_flags(&process->privates, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);

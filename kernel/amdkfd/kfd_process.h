@@ -61,6 +61,7 @@ struct kfd_listing {
  * @notifier: Tells when @mm dies, which ends everything but this structure.
  * @hash: In the table of processes, until @mm dies.
  * @free_work: Frees this structure, because the last put may not sleep.
+ * @reap_work: Empties its page tables for the OOM reaper. See kfd_reaper.c.
  * @pid: Its thread group in the initial namespace, for messages. It may be another's by now.
  * @name: Its command name at that time.
  * @user: Whom it counts for, with a reference.
@@ -97,6 +98,7 @@ struct kfd_process {
 	struct mmu_notifier notifier;
 	struct hlist_node hash;
 	struct work_struct free_work;
+	struct work_struct reap_work;
 	pid_t pid;
 	char name[TASK_COMM_LEN];
 	struct kfd_user *user;

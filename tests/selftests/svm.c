@@ -257,14 +257,17 @@ KFD_TEST(gpu, ranges_that_munmap_splits_count_in_the_resident_set)
 }
 
 /* Exits with a queue and touched memory. With @on_gpu, the queue has touched that too. */
-static void exit_with_memory(bool on_gpu)
+static void exit_with_memory(bool on_gpu, bool as_userptr)
 {
 	uint32_t *words = map_anonymous(REAPED_BYTES);
+	struct buffer userptr = { .data = words, .size = REAPED_BYTES };
 	struct queue queue;
 	struct gpu gpu;
 
-	if (gpu_open(&gpu, 0) || queue_create(&gpu, &queue) ||
-	    svm_set(gpu.kfd, words, REAPED_BYTES, ATTR(ACCESS), gpu.id))
+	if (gpu_open(&gpu, 0) || queue_create(&gpu, &queue))
+		_exit(1);
+	if (as_userptr ? memory_alloc(&gpu, &userptr, USERPTR) || memory_map(&gpu, userptr.handle) :
+			 svm_set(gpu.kfd, words, REAPED_BYTES, ATTR(ACCESS), gpu.id))
 		_exit(1);
 	memset(words, 1, REAPED_BYTES);
 	if (on_gpu)
@@ -276,13 +279,13 @@ static void exit_with_memory(bool on_gpu)
 }
 
 /* process_mrelease() is the OOM reaper on request. A tracer keeps the child from ending first. */
-static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu)
+static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu, bool as_userptr)
 {
 	pid_t child = fork();
 	int status, pidfd;
 
 	if (!child)
-		exit_with_memory(on_gpu);
+		exit_with_memory(on_gpu, as_userptr);
 	pidfd = syscall(SYS_pidfd_open, child, 0);
 	ASSERT_EQ(child, waitpid(child, &status, 0));
 	ASSERT_EQ(0, ptrace(PTRACE_SETOPTIONS, child, 0, PTRACE_O_TRACEEXIT));
@@ -304,12 +307,14 @@ static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu)
 
 KFD_TEST(gpu, the_oom_reaper_frees_pages_that_no_gpu_has)
 {
-	expect_reaped(_metadata, false);
+	expect_reaped(_metadata, false, false);
+	expect_reaped(_metadata, false, true);
 }
 
 KFD_TEST(gpu, the_oom_reaper_frees_pages_that_a_gpu_has)
 {
-	expect_reaped(_metadata, true);
+	expect_reaped(_metadata, true, false);
+	expect_reaped(_metadata, true, true);
 }
 
 TEST_HARNESS_MAIN

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Lets the OOM reaper free the memory of a client that was killed but cannot exit yet.
+ * The reaper may not sleep, and taking a page from a GPU does. So it gets at once the
+ * pages that no GPU has. A worker takes the others from the GPUs, for its next attempt.
+ */
+#include "compat/compat.h"
+#include "kfd_process.h"
+#include "kfd_reaper.h"
+
+static void kfd_reaper_work(struct work_struct *work)
+{
+	struct kfd_process *process = container_of(work, struct kfd_process, reap_work);
+	struct kfd_vm *vm;
+
+	guard(mutex)(&process->vm_lock);
+	kfd_for_each_vm(vm, process)
+		kfd_vm_invalidate(vm, 0, ULONG_MAX);
+}
+
+void kfd_reaper_init(struct kfd_process *process)
+{
+	INIT_WORK(&process->reap_work, kfd_reaper_work);
+}
+
+void kfd_reaper_fini(struct kfd_process *process)
+{
+	cancel_work_sync(&process->reap_work);
+}
+
+static bool kfd_has_entries(struct kfd_process *process, unsigned long first, unsigned long last,
+			    unsigned long tags)
+{
+	unsigned long page;
+	struct kfd_vm *vm;
+	void *entry;
+
+	lockdep_assert_held(&process->vm_lock);
+
+	kfd_for_each_vm(vm, process)
+		xa_for_each_range(&vm->ptes, page, entry, first, last)
+			if ((xa_to_value(entry) & tags) == tags)
+				return true;
+	return false;
+}
+
+/**
+ * kfd_reaper_invalidate() - The body of an MMU notifier, for a caller that may not sleep.
+ * @process: The process.
+ * @first: The first GPU page.
+ * @last: The last, inclusive.
+ * @tags: Only entries that have all of these show the pages that are to be freed.
+ * @notifier: The notifier that was called.
+ * @sequence: Its argument of that name.
+ *
+ * Return: Whether no GPU can reach the pages.
+ */
+bool kfd_reaper_invalidate(struct kfd_process *process, unsigned long first, unsigned long last,
+			   unsigned long tags, struct mmu_interval_notifier *notifier,
+			   unsigned long sequence)
+{
+	bool done = false;
+	struct kfd_vm *vm;
+
+	if (mutex_trylock(&process->vm_lock)) {
+		done = !kfd_has_entries(process, first, last, tags);
+		if (done) {
+			mmu_interval_set_seq(notifier, sequence);
+			/* This only keeps faults that are under way from adding any. */
+			kfd_for_each_vm(vm, process)
+				kfd_vm_invalidate_tagged(vm, first, last, tags);
+		}
+		mutex_unlock(&process->vm_lock);
+	}
+	if (!done)
+		queue_work(system_dfl_wq, &process->reap_work);
+	return done;
+}
