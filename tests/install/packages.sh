@@ -12,8 +12,11 @@ in_root=("$scripts/in-root" "$root")
 
 prepare() {
   "$scripts/make-root" "$root" bookworm "$here/debian12.txt"
-  rm -rf "$root"/opt/{old,new}
-  cp -R "$build"/install/{old,new} "$root/opt"
+  local version
+  for version in old new; do
+    rm -rf "$root/opt/$version"
+    install -Dt "$root/opt/$version" "$build/install/$version"/*.deb
+  done
   cp "$here/booted.sh" "$here/../tap.sh" "$build"/tests/{erring_client,workloads/vector_add} "$root/opt"
   ln -sf ../../bin/ccache "$root/usr/local/bin/gcc-12"
   ln -sf ../../bin/ccache "$root/usr/local/bin/x86_64-linux-gnu-gcc-12"
