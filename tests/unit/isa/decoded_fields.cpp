@@ -24,12 +24,12 @@ bool mentions(const Instruction& in, std::initializer_list<std::string_view> par
 // Whether VOP3P's bits for neg_lo and neg_hi have that meaning, and not that of neg and abs.
 bool is_packed(const Instruction& in) { return in.encoding == kVop3p && !mentions(in, {"_mix"}); }
 
-// LLVM 15 takes the bits for neg and abs in these instructions, but does not print them.
+// LLVM 15 or 17 takes the bits for neg and abs in these instructions, but does not print them.
 bool hides_signs(const Instruction& in) {
   if (in.dpp)
     return mentions(in, {"v_cndmask", "c_i32_i"});
   return in.encoding == kVop3 && !mentions(in, {"v_cvt", "v_cmp", "v_frexp"}) &&
-         mentions(in, {"_i16", "_u16", "v_permlane"});
+         mentions(in, {"_i16", "_u16", "c_i32_i", "v_permlane"});
 }
 
 DecodedOperands scalar_operands(const Instruction& in) {
@@ -75,7 +75,7 @@ DecodedOperands vector_operands(const Target& target, const Instruction& in) {
       (mentions(in, {"v_cmp"}) && (target.generation() < 10 || !mentions(in, {"v_cmpx"}))))
     all.push_back(by_code(in.carry));
 
-  const bool shows_signs = !is_packed(in) && !hides_signs(in);
+  const bool shows_signs = !is_packed(in);
   // Nor does it print abs on the integers that follow the float in these.
   const bool integers_follow = mentions(in, {"v_ldexp", "_u8_f32", "v_trig_preop", "_class_"});
   for (const Operand& source : in.src) {
@@ -85,6 +85,7 @@ DecodedOperands vector_operands(const Target& target, const Instruction& in) {
     all.back().neg = source.neg && shows_signs;
     all.back().abs = source.abs && shows_signs && !(integers_follow && &source != in.src.data());
     all.back().sext = source.sext;
+    all.back().signs_may_be_hidden = hides_signs(in);
   }
   if (in.opcode->has_literal)
     all.insert(all.end() - mentions(in, {"mk_f"}),

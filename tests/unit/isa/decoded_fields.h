@@ -17,6 +17,7 @@ struct DecodedOperand {
   bool neg = false;
   bool abs = false;
   bool sext = false;
+  bool signs_may_be_hidden = false;  // Some versions of LLVM print neither neg nor abs.
 };
 
 // All that the encoding can have, so an instruction may use only the first few.

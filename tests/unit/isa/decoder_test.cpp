@@ -51,7 +51,9 @@ bool is_same_code(const PrintedOperand& printed, int64_t code, uint32_t literal)
 }
 
 bool is_same_operand(const PrintedOperand& printed, const DecodedOperand& ours, uint32_t literal) {
-  if (printed.neg != ours.neg || printed.abs != ours.abs || printed.sext != ours.sext)
+  const bool hidden = ours.signs_may_be_hidden && !printed.neg && !printed.abs;
+  if ((!hidden && (printed.neg != ours.neg || printed.abs != ours.abs)) ||
+      printed.sext != ours.sext)
     return false;
   switch (ours.kind) {
     case Decoded::kCode:
@@ -93,6 +95,9 @@ class Comparison {
         continue;
       // On gfx8 and gfx9, LLVM also takes the number that this instruction had on gfx6.
       if (texts[i].starts_with("buffer_wbinvl1") && (sequences[i][0] >> 18 & 0x7f) == 113)
+        continue;
+      // LLVM 17 names these, and 15 does not. We refuse both, as we do any unknown opcode.
+      if (texts[i].starts_with("v_illegal") || texts[i].starts_with("image_gather4h"))
         continue;
       valid.push_back(samples[i]);
       try {

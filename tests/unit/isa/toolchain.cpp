@@ -117,10 +117,11 @@ fs::path compile_hip(Flavour flavour, const std::string& source, const std::stri
              source);
 }
 
+// From version 16 on, clang would otherwise keep the f16 results within an expression as f32.
 fs::path compile_host_library(const std::string& source) {
   return run(CLANG
-             " -x c++ -std=c++17 -O1 -w -ffp-contract=off -fwrapv -fPIC -shared -I" SOURCE_FOLDER
-             " input -lm -o output",
+             " -x c++ -std=c++17 -O1 -w -ffp-contract=off -fexcess-precision=16"
+             " -fwrapv -fPIC -shared -I" SOURCE_FOLDER " input -lm -o output",
              source);
 }
 

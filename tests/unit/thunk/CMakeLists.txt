@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 add_test(NAME thunk/abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/abi.sh $<TARGET_FILE:hsakmt>)
-set_tests_properties(thunk/abi PROPERTIES LABELS unit)
+set_tests_properties(thunk/abi PROPERTIES LABELS unit ENVIRONMENT CLANG=${GPU_CLANG})
 
 # fake_kfd.cpp takes these calls in the C library's place.
 set(wrapped open openat stat getgrgid_r ioctl getpid syscall mbind amdgpu_device_initialize)

@@ -9,7 +9,9 @@ here=$(dirname "$(realpath "$0")")
 . "$here/../../tap.sh"
 
 library=$(realpath "$1")
-theirs=$(realpath "${2:-/usr/include}")
+debians=/usr/include
+[ ! -d $debians/hsakmt ] || debians+=/hsakmt # From ROCm 6 on.
+theirs=$(realpath "${2:-$debians}")
 ours=$here/../../../include/hsakmt
 
 # Writes a program that prints every size, offset, bit field and constant in AMD's header.
@@ -31,7 +33,8 @@ static void bytes(const char* name, const void* data, size_t size) {
 #define OBJECT(o) bytes(#o, &o, sizeof o);
 int main(void) {
 EOF
-  clang-15 -fsyntax-only -Xclang -ast-dump=json -include stdbool.h -x c "$theirs/hsakmttypes.h" |
+  "${CLANG:-clang-15}" -fsyntax-only -Xclang -ast-dump=json -include stdbool.h -x c \
+    "$theirs/hsakmttypes.h" |
     jq -r -f "$here/abi.jq"
   sed -En 's/^\s*#define\s+((HSA|INVALID)[A-Z_]*)\s+\(?[0-9].*/VALUE(\1)/p' "$theirs/hsakmttypes.h"
   echo '}'
