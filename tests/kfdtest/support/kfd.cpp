@@ -15,6 +15,8 @@ std::vector<Gpu> list_gpus() {
     return {};
   check(opened, "hsaKmtOpenKFD()");
 
+  // In a forked child, AMD's thunk 6.2 would return the parent's properties and set up no GPU.
+  KFD_CHECK(hsaKmtReleaseSystemProperties());
   HsaSystemProperties system = {};
   KFD_CHECK(hsaKmtAcquireSystemProperties(&system));
   std::vector<Gpu> gpus;
