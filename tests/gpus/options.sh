@@ -59,7 +59,8 @@ test_without_the_ipc_ioctls() {
   expect_selftests no_ipc
   expect_workload vector_add
   expect_status 1 "$build/tests/workloads/ipc"
-  expect_match out '^FAIL ipc: .*hipIpcGetMemHandle'
+  # ROCm 6 hands out a handle all the same, and fails when that is opened.
+  expect_match out '^FAIL ipc(: .*hipIpcGet| [(]importer[)]: .*hipIpcOpen)MemHandle'
 }
 
 test_without_all_four() {

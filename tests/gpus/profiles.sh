@@ -7,14 +7,16 @@
 
 all=(mi210 mi250x mi50 mi25 barcelo w6800 rx580)
 
-# One line for each GPU: name, compute units, wave size, the MiB of each pool, and ISA.
+# One line for each GPU: name, compute units, wave size, the MiB of each pool, and ISA. It leaves out
+# the "extended" pool under which ROCm 6 offers all VRAM once more.
 summarize_rocminfo() {
   rocminfo | awk '
     { sub(/ +$/, ""); value = $0; sub(/^[^:]*: */, "", value) }
     /^ *Marketing Name:/ { line = value }
     /^ *(Compute Unit|Wavefront Size):/ { line = line "|" value + 0 }
     /^ *Segment:/ { pool = value ~ /COARSE/ ? "coarse" : value ~ /FINE/ ? "fine" : "lds" }
-    /^ *Size:/ { line = line "|" pool " " value / 1024 }
+    /^ *Segment:.*EXTENDED/ { pool = "" }
+    /^ *Size:/ && pool { line = line "|" pool " " value / 1024 }
     /^ *Name: *amdgcn/ { sub(/.*--/, "", value); print line "|" value }'
 }
 
@@ -92,7 +94,7 @@ test_rocm_smi_shows_every_profile_with_its_memory_and_processes() {
   local used
   plug "${all[@]}"
   rocm-smi --showid --showmeminfo vram --json >out
-  jq -r '.[] | [."GPU ID", (."VRAM Total Memory (B)" | tonumber / 1048576),
+  jq -r '.[] | [."GPU ID" // ."Device ID", (."VRAM Total Memory (B)" | tonumber / 1048576),
     ."VRAM Total Used Memory (B)"] | join(" ")' out >cards
   expect_lines cards <<'END'
 0x740f 65520 0
@@ -106,7 +108,8 @@ test_rocm_smi_shows_every_profile_with_its_memory_and_processes() {
 END
 
   # ROCr keeps a little VRAM for itself. On gfx8 it uses SDMA only if it is told to.
-  HSA_ENABLE_SDMA=1 start_client vram wait again
+  # From ROCm 6 on it would also keep 140 MiB for scratch memory.
+  HSA_SCRATCH_SINGLE_LIMIT=0 HSA_ENABLE_SDMA=1 start_client vram wait again
   rocm-smi --showmeminfo vram --showpids --json >out
   jq '[.[] | ."VRAM Total Used Memory (B)" | values | tonumber]' out >used
   expect_equal "$(jq -c 'map(. / 16777216 | floor)' used)" '[1,1,1,1,1,1,1,1]'
@@ -128,12 +131,12 @@ test_bare_rocm_smi_succeeds_with_nominal_clocks_and_no_readings() {
   plug "${all[@]}"
   expect_status 0 rocm-smi
   expect_equal "$(<err)" ''
-  expect_equal "$(awk '/^[0-9]/ { print $2, $3, $6, $7, $8, $9, $10 }' out | uniq -c | tr -s ' ')" \
-    ' 8 0.0c N/A 0% auto 0.0W 0% 0%'
-  expect_equal "$(awk '/^[07] / { print $4, $5 }' out)" $'1700Mhz 1600Mhz\n1340Mhz 2000Mhz'
+  # Without a reading of the power, ROCm 5 prints N/A and ROCm 6 prints 0.
+  expect_equal "$(grep -Ec '^[0-7] .* 0[.]0(c +N/A|°C +0[.]0W) .*Mhz +0% +auto +0[.]0W +0% +0% *$' out)" 8
+  expect_equal "$(grep '^[07] ' out | grep -o '[0-9]*Mhz' | xargs)" '1700Mhz 1600Mhz 1340Mhz 2000Mhz'
   plug mi210:cus=1
-  expect_status 2 rocm-smi --showallinfo # its status for "not supported"
-  expect_match out 'Card series:.*AMD Instinct MI210'
+  rocm-smi --showallinfo >out || expect_equal $? 2 # the status of ROCm 5 for "not supported"
+  expect_match out 'Card [Ss]eries:.*AMD Instinct MI210'
 }
 
 # The rows of the matrix that follows a heading in rocm-smi's output.

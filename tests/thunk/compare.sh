@@ -34,6 +34,7 @@ expect_explained() {
 }
 
 expect_same_statuses() {
+  [ ! -d /usr/include/hsakmt ] || skip "statuses.txt explains the thunk of ROCm 5, and this is a later one"
   expect_match debian.out 'OpenSMI.*: ABSENT'
   expect_no_match ours.out ': (ABSENT|CRASH)'
   expect_equal "$(wc -l <ours.out)" "$(wc -l <debian.out)"
