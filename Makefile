@@ -142,7 +142,7 @@ test-install: setup fast-guest all ## The packages and DKMS, in a guest with sys
 	@tests/install/dkms-prepare $(CACHE) bookworm
 	$(RUN_TESTS) -L '^install$$'
 
-test-dkms: packages configure ## DKMS 2.8 to 3.2, and the module for kernels from 6.1 to the newest. As root
+test-dkms: test-packages configure ## DKMS 2.8 to 3.2, and the module for kernels from 6.1 to the newest. As root
 	@scripts/install-packages tests/install/packages.txt
 	@tests/install/dkms-prepare $(CACHE) bullseye bookworm trixie trees
 	$(RUN_TESTS) -L '^dkms$$'

@@ -101,8 +101,8 @@ test_configfs_is_not_needed() {
   expect_installed "$release"
 }
 
-# As Debian's up to 6.1.0-18, with a release that looks like theirs.
-test_a_6_1_without_cleanup_h_is_left_out_by_the_package() {
+# Debian's kernels up to 6.1.0-18 lack linux/cleanup.h.
+test_an_early_release_of_the_oldest_series_is_skipped_by_both_packages() {
   local common=/usr/src/linux-headers-6.1.0-18-common
   new_kernel old
   cp -as "$(sed -n 's|^include \(.*\)/Makefile$|\1|p' "$headers/Makefile")" $common
@@ -114,9 +114,14 @@ test_a_6_1_without_cleanup_h_is_left_out_by_the_package() {
   install_kernel_package
   expect_match err 'too old: it lacks <linux/cleanup.h>[.] Use 6[.]1[.]79'
   expect_no_module
-  # The package of our module goes on after this message, and fails after any other.
-  ! dkms build "$package" -k $release &>out || fail "it was built"
-  expect_match out BUILD_EXCLUSIVE
+
+  # What the package of our module does, on a machine that runs that kernel.
+  printf '%s\n' '#!/bin/sh' "[ \"\$*\" = -r ] && echo $release || exec /bin/uname \"\$@\"" >./uname
+  chmod +x uname
+  cp "$headers/.config" /boot/config-$release
+  PATH=$PWD:$PATH expect_status 0 /usr/lib/dkms/common.postinst kfdkit "${package#*/}" '' '' 1
+  expect_match err 'too old'
+  expect_no_module
 }
 
 test_a_failed_build_does_not_fail_the_kernel_and_is_not_remembered() {
