@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 class Host : public testing::Test {
- protected:
+ public:
   Host() {
     umask(022);
     fs::permissions(root, fs::perms(0755));
@@ -28,6 +28,7 @@ class Host : public testing::Test {
   }
   ~Host() override { fs::remove_all(root); }
 
+ protected:
   fs::path put(const fs::path& name, const std::string& contents, mode_t mode = 0644) const {
     fs::create_directories((root / name).parent_path());
     write_file(root / name, contents, mode);
