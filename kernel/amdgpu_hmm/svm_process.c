@@ -9,6 +9,9 @@
 #include "amdkfd/kfd_reaper.h"
 #include "svm_migrate.h"
 
+/* While RAM is short, munmap() splits ranges only for a process that has fewer than this. */
+#define SVM_FEW_BOUNDARIES	4096
+
 static int svm_show_migration(char *buffer, const struct kernel_param *param)
 {
 	return sysfs_emit(buffer, "%c\n", IS_ENABLED(CONFIG_DEVICE_PRIVATE) ? 'Y' : 'N');
@@ -117,7 +120,8 @@ static void svm_unregister(struct kfd_svm *svm, unsigned long first, unsigned lo
 	if (!svm_ranges_any(&svm->ranges, first, last))
 		return;
 
-	svm_ranges_forget(&svm->ranges, &low, &high);
+	svm_ranges_forget(&svm->ranges, &low, &high,
+			  svm->ranges.count < SVM_FEW_BOUNDARIES || kfd_ram_may_grow(process));
 	svm_count_boundaries(svm, svm->ranges.count);
 	svm_charge(svm, svm->ranges.registered, process->xnack);
 

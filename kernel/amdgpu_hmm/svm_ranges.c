@@ -195,14 +195,17 @@ static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
  * @ranges: The attributes.
  * @first: The first page. Gives the first that was forgotten.
  * @last: The last page. Gives the last that was forgotten.
+ * @may_grow: The owner has room for more boundaries.
  *
  * This is for munmap(), which can neither wait for memory nor fail. At the limit of
  * boundaries, or without memory for new ones, it splits no range and forgets the whole
  * of those at both ends. Attributes that stayed would apply to what is mapped there next.
  */
-void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last)
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last,
+		       bool may_grow)
 {
-	if (svm_ranges_are_full(ranges) || svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE)) {
+	if (!may_grow || svm_ranges_are_full(ranges) ||
+	    svm_spares_fill(&ranges->reserve, SVM_GFP_RESERVE)) {
 		struct svm_range head = svm_ranges_find(ranges, *first);
 		struct svm_range tail = svm_ranges_find(ranges, *last);
 

@@ -76,7 +76,8 @@ int svm_spares_fill(struct svm_spares *spares, gfp_t gfp);
 void svm_spares_free(struct svm_spares *spares);
 void svm_ranges_update(struct svm_ranges *ranges, unsigned long first, unsigned long last,
 		       struct svm_spares *spares, svm_update_fn *update, const void *data);
-void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last);
+void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last,
+		       bool may_grow);
 void svm_ranges_destroy(struct svm_ranges *ranges);
 
 /* Visits each range that has a page from @first to @last, registered or not. May sleep. */

@@ -24,8 +24,11 @@
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
 #include "kfd_share.h"
+#include "kfd_user.h"
 
 #define KFD_MAX_GEM_BUFFERS	(1 << 18)
+/* Of one user. An alias takes its size of the 2^62 offsets for mmap() that a GPU's clients share. */
+#define KFD_MAX_ALIAS_BYTES	BIT_ULL(50)
 /* A page is in a dense part if this many are touched, of as many on each side of it. */
 #define KFD_NEIGHBOURS		2UL
 
@@ -184,10 +187,12 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 
 	if (bo->counts_as_gem)
 		atomic_dec(&maker->gem_count);
-	if (bo->origin == bo)
+	if (bo->origin == bo) {
 		kfd_quota_return(bo->creator, bo->domain, gem->size);
-	else
+	} else {
+		atomic64_sub(gem->size, &maker->user->alias_bytes);
 		kfd_bo_put(bo->origin);
+	}
 	drm_gem_object_release(gem);
 	kfd_ram_free(maker, bo, sizeof(*bo));
 	kfd_process_put(maker);
@@ -247,6 +252,11 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_devic
 
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
+	if (atomic64_add_return(origin->gem.size, &process->user->alias_bytes) > KFD_MAX_ALIAS_BYTES) {
+		atomic64_sub(origin->gem.size, &process->user->alias_bytes);
+		kfd_ram_free(process, bo, sizeof(*bo));
+		return ERR_PTR(kfd_refuse(-ENOMEM, "its user has imported 1 PiB of buffers"));
+	}
 
 	origin = kfd_bo_get(origin->origin);
 	bo->maker = process;

@@ -10,7 +10,9 @@
  *
  * To move or reclaim one page, the kernel calls the notifier of every user pointer that
  * covers it, and other processes wait for that. So each user pointer goes into the first
- * of a fixed number of layers in which it overlaps no other. That bounds the calls.
+ * of a fixed number of layers in which it overlaps no other. That bounds the calls for one
+ * address. A page of a file can be mapped at many, so a user's number of user pointers
+ * beyond the first few layers is limited too.
  */
 #include <linux/hmm.h>
 #include <linux/memremap.h>
@@ -25,12 +27,16 @@
 #include "kfd_ram.h"
 #include "kfd_reaper.h"
 #include "kfd_refuse.h"
+#include "kfd_user.h"
 
 #define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
 /* How long a store to a user pointer that has become read-only waits before it tries again. */
 #define KFD_READ_ONLY_RETRY_MS	10
 /* A program may register each dword of a page by itself. */
 #define KFD_USERPTR_LAYERS	1024
+#define KFD_FIRST_DEEP_LAYER	4
+#define KFD_MAX_DEEP_USERPTRS	(1 << 16)
+#define KFD_LAYER_SHIFT		(BITS_PER_LONG - PAGE_SHIFT)
 
 /* A USERPTR allocation: the same CPU pages at one address on each GPU. */
 struct kfd_userptr {
@@ -237,19 +243,28 @@ static int kfd_userptr_take_place(struct kfd_userptr *userptr)
 	guard(mutex)(&process->vm_lock);
 
 	for (layer = 0; layer < KFD_USERPTR_LAYERS; layer++) {
-		place->start = layer << (BITS_PER_LONG - PAGE_SHIFT) | PFN_DOWN(userptr->watch.start);
+		place->start = layer << KFD_LAYER_SHIFT | PFN_DOWN(userptr->watch.start);
 		place->last = place->start + PFN_DOWN(userptr->watch.end - userptr->watch.start) - 1;
-		if (!interval_tree_iter_first(&process->userptrs, place->start, place->last)) {
-			interval_tree_insert(place, &process->userptrs);
-			return 0;
-		}
+		if (!interval_tree_iter_first(&process->userptrs, place->start, place->last))
+			break;
 	}
-	return kfd_refuse(-ENOMEM, "%d user pointers overlap that at %#lx", KFD_USERPTR_LAYERS,
-			  userptr->watch.start);
+	if (layer == KFD_USERPTR_LAYERS)
+		return kfd_refuse(-ENOMEM, "%d user pointers overlap that at %#lx", KFD_USERPTR_LAYERS,
+				  userptr->watch.start);
+	if (layer >= KFD_FIRST_DEEP_LAYER &&
+	    !atomic_add_unless(&process->user->deep_userptrs, 1, KFD_MAX_DEEP_USERPTRS))
+		return kfd_refuse(-ENOMEM, "its user has %d user pointers that overlap many others",
+				  KFD_MAX_DEEP_USERPTRS);
+
+	interval_tree_insert(place, &process->userptrs);
+	return 0;
 }
 
 static void kfd_userptr_leave_place(struct kfd_userptr *userptr)
 {
+	if (userptr->place.start >> KFD_LAYER_SHIFT >= KFD_FIRST_DEEP_LAYER)
+		atomic_dec(&userptr->process->user->deep_userptrs);
+
 	guard(mutex)(&userptr->process->vm_lock);
 	interval_tree_remove(&userptr->place, &userptr->process->userptrs);
 	list_del(&userptr->watch.link);

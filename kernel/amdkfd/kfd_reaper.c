@@ -8,6 +8,9 @@
 #include "kfd_process.h"
 #include "kfd_reaper.h"
 
+/* The reaper looks at no more entries than this. The worker can take its time with the rest. */
+#define KFD_REAPER_MAX_ENTRIES	4096
+
 static void kfd_reaper_work(struct work_struct *work)
 {
 	struct kfd_process *process = container_of(work, struct kfd_process, reap_work);
@@ -28,10 +31,10 @@ void kfd_reaper_fini(struct kfd_process *process)
 	cancel_work_sync(&process->reap_work);
 }
 
-static bool kfd_has_entries(struct kfd_process *process, unsigned long first, unsigned long last,
-			    unsigned long tags)
+static bool kfd_may_have_entries(struct kfd_process *process, unsigned long first,
+				 unsigned long last, unsigned long tags)
 {
-	unsigned long page;
+	unsigned long page, seen = 0;
 	struct kfd_vm *vm;
 	void *entry;
 
@@ -39,7 +42,7 @@ static bool kfd_has_entries(struct kfd_process *process, unsigned long first, un
 
 	kfd_for_each_vm(vm, process)
 		xa_for_each_range(&vm->ptes, page, entry, first, last)
-			if ((xa_to_value(entry) & tags) == tags)
+			if ((xa_to_value(entry) & tags) == tags || ++seen > KFD_REAPER_MAX_ENTRIES)
 				return true;
 	return false;
 }
@@ -63,12 +66,11 @@ bool kfd_reaper_invalidate(struct kfd_process *process, unsigned long first, uns
 	struct kfd_vm *vm;
 
 	if (mutex_trylock(&process->vm_lock)) {
-		done = !kfd_has_entries(process, first, last, tags);
+		done = !kfd_may_have_entries(process, first, last, tags);
 		if (done) {
 			mmu_interval_set_seq(notifier, sequence);
-			/* This only keeps faults that are under way from adding any. */
 			kfd_for_each_vm(vm, process)
-				kfd_vm_invalidate_tagged(vm, first, last, tags);
+				kfd_vm_cancel_faults(vm, first, last, tags);
 		}
 		mutex_unlock(&process->vm_lock);
 	}

@@ -17,6 +17,8 @@ struct kfd_device;
  * @gtt_promised: The sum of the processes' @gtt_promised.
  * @resident_promised: The sum of their @resident_promised.
  * @ram_held: The sum of their @ram_held.
+ * @alias_bytes: The size of the aliases of buffers that they have made by importing.
+ * @deep_userptrs: How many of their user pointers overlap many others. See kfd_mirror.c.
  * @queues: How many queues they have, on all GPUs.
  * @gpu_contexts: How many contexts the GPUs keep to run those. The GPUs' driver counts them.
  * @smi_readers: How many event streams they have opened, and not yet closed.
@@ -29,6 +31,8 @@ struct kfd_user {
 	atomic64_t gtt_promised;
 	atomic64_t resident_promised;
 	atomic64_t ram_held;
+	atomic64_t alias_bytes;
+	atomic_t deep_userptrs;
 	atomic_t queues;
 	atomic_t gpu_contexts;
 	atomic_t smi_readers;

@@ -306,14 +306,11 @@ static void kfd_vm_count_leaves(struct kfd_vm *vm, long change)
 	kfd_ram_add(vm->process, change * KFD_LEAF_BYTES);
 }
 
-/* Removes the entries that have all of @tags. Returns the bits that any of them had. */
-unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
-				       unsigned long tags)
+/* Keeps the faults that are under way from entering the pages with all of @tags. Never sleeps. */
+void kfd_vm_cancel_faults(struct kfd_vm *vm, unsigned long first, unsigned long last,
+			  unsigned long tags)
 {
-	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0, emptied = 0;
-	XA_STATE(xas, &vm->ptes, first);
 	struct kfd_fault *fault;
-	void *entry;
 
 	lockdep_assert_held(&vm->process->vm_lock);
 
@@ -322,20 +319,33 @@ unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, u
 		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES) &&
 		    (fault->tags & tags) == tags)
 			WRITE_ONCE(fault->stale, true);
+}
+
+/* Removes the entries that have all of @tags. Returns the bits that any of them had. */
+unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
+				       unsigned long tags)
+{
+	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0, emptied = 0;
+	XA_STATE(xas, &vm->ptes, first);
+	void *entry;
+
+	kfd_vm_cancel_faults(vm, first, last, tags);
 
 	xas_lock(&xas);
 	xas_for_each(&xas, entry, last) {
-		if (!xa_is_value(entry) || (xa_to_value(entry) & tags) != tags)
-			continue;
-		if (bits && (xas.xa_index ^ highest) >= KFD_FAULT_PAGES)
-			emptied += !kfd_vm_has_leaf(vm, highest);
-		xas_store(&xas, NULL);
-		bits |= xa_to_value(entry);
-		lowest = min(lowest, xas.xa_index);
-		highest = xas.xa_index;
+		unsigned long page = xas.xa_index;
+
+		if (xa_is_value(entry) && (xa_to_value(entry) & tags) == tags) {
+			if (bits && (page ^ highest) >= KFD_FAULT_PAGES)
+				emptied += !kfd_vm_has_leaf(vm, highest);
+			xas_store(&xas, NULL);
+			bits |= xa_to_value(entry);
+			lowest = min(lowest, page);
+			highest = page;
+		}
 		if (need_resched()) {
 			/* If the store has freed the leaf, xas_pause() would skip into the next. */
-			xas_set(&xas, highest + 1);
+			xas_set(&xas, page + 1);
 			cond_resched_lock(&vm->ptes.xa_lock);
 		}
 	}

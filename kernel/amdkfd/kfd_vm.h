@@ -187,6 +187,8 @@ void kfd_vm_forget_shared_code(struct kfd_vm *vm);
 
 void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
 		      unsigned long *ptes);
+void kfd_vm_cancel_faults(struct kfd_vm *vm, unsigned long first, unsigned long last,
+			  unsigned long tags);
 unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
 				       unsigned long tags);
 int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write);

@@ -22,7 +22,7 @@ set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 set(most OPTIONS ${gpus}
   COMMAND ${run} core memory render userptr svm execute isolation namesakes read_only charges ram
-  users refusals random)
+  refusals random)
 kfdkit_guest_test(selftests KERNELS fast 6.12 ${most})
 kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${most})
 kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${most})
@@ -36,6 +36,10 @@ kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
 kfdkit_guest_test(selftests-svm-vram KERNELS migration debug MEMORY 768
   OPTIONS ${gpus} COMMAND ${folder}/svm_vram)
 kfdkit_guest_test(selftests-engine ONE_CPU KERNELS 6.12 OPTIONS --engine none COMMAND ${folder}/engine)
+set(users ONE_CPU OPTIONS ${gpus} COMMAND ${folder}/users)
+kfdkit_guest_test(selftests-users ${users})
+kfdkit_guest_test(selftests-users FULL KERNELS 6.1 6.12 ${users})
+
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu
   COMMAND ${run} core)

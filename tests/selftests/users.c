@@ -11,6 +11,7 @@
 #define CROWD		16
 #define MAX_USER_QUEUES	2048
 #define MAX_USER_STREAMS 256
+#define MAX_USER_OVERLAPS (1 << 16)
 
 /* Changes only the real user, which is the one that counts. The devices stay open to root. */
 static int open_as(uid_t user, struct gpu *gpu)
@@ -168,6 +169,59 @@ KFD_TEST(users, event_streams)
 	EXPECT_EQ(MAX_USER_STREAMS, take_in_child(GREEDY, take_streams));
 	EXPECT_EQ(0, take_in_child(GREEDY, take_streams));
 	EXPECT_EQ(MAX_USER_STREAMS, take_in_child(MODEST, take_streams));
+}
+
+/* Returns how many TiB it could import of one large buffer. */
+static long long take_imports(uid_t user)
+{
+	struct kfd_ioctl_import_dmabuf_args import = {};
+	struct kfdx_export_dmabuf_args export = {};
+	struct buffer buffer = { .size = 16UL << 30 };
+	long long count = 0;
+	struct gpu gpu;
+	int err;
+
+	/* Each import of a read-only buffer is an object of its own, with its own offsets. */
+	err = open_as(user, &gpu) ?: memory_alloc(&gpu, &buffer, KFD_IOC_ALLOC_MEM_FLAGS_VRAM);
+	export.handle = buffer.handle;
+	err = err ?: call(gpu.kfd, KFDX_IOC_EXPORT_DMABUF, &export);
+	import.gpu_id = gpu.id;
+	import.dmabuf_fd = export.dmabuf_fd;
+	while (!err && !(err = call(gpu.kfd, AMDKFD_IOC_IMPORT_DMABUF, &import)))
+		count++;
+	return err == -ENOMEM ? count * buffer.size >> 40 : err;
+}
+
+KFD_TEST(users, imports)
+{
+	EXPECT_EQ(1024, take_in_child(GREEDY, take_imports));
+	EXPECT_EQ(0, take_in_child(GREEDY, take_imports));
+	expect_room_for(_metadata, MODEST);
+}
+
+/* Returns how many it got beyond the first four on each page. */
+static long long take_overlapping_user_pointers(uid_t user)
+{
+	const size_t pages = 2 * MAX_USER_OVERLAPS / 32;
+	char *data = map_anonymous(pages * PAGE);
+	long long count = 0;
+	struct gpu gpu;
+	int err;
+
+	err = open_as(user, &gpu);
+	for (size_t i = 0; !err && i < pages * 32; i++) {
+		struct buffer page = { .data = data + i / 32 * PAGE, .size = PAGE };
+
+		err = memory_alloc(&gpu, &page, USERPTR);
+		count += !err && i % 32 >= 4;
+	}
+	return err == -ENOMEM ? count : err;
+}
+
+KFD_TEST(users, overlapping_user_pointers)
+{
+	EXPECT_EQ(MAX_USER_OVERLAPS, take_in_child(GREEDY, take_overlapping_user_pointers));
+	EXPECT_EQ(0, take_in_child(GREEDY, take_overlapping_user_pointers));
 }
 
 static long long take_queues(uid_t user)

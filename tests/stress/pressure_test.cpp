@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 //
 // RAM runs short. The client that wants too much is told or killed, and nobody else is.
-#include <csignal>
+#include <cstring>
 
+#include "tests/kfdtest/support/svm.h"
 #include "tests/stress/greed.h"
 #include "tests/stress/machine.h"
 
@@ -72,6 +73,24 @@ TEST_F(Pressure, AClientThatHasAllRamGetsNoMoreObjectsAndItsQueueWorksOn) {
       ASSERT_EQ(sparse[place * kStride / 4], place);
   });
   EXPECT_EQ(oom_kills(), kills);
+}
+
+TEST_F(Pressure, AClientThatHasAllRamCannotSplitSharedRangesWithoutEnd) {
+  in_child([] {
+    constexpr size_t kHoles = 4096;
+    const OwnPages pages(2 * kHoles * kPage);
+    pages.set({{HSA_SVM_ATTR_GRANULARITY, 1}});
+    const Buffer vram = Buffer::vram(gpu(), ram_bytes());
+    // Touched after the driver has stopped, so that RAM is then clearly short.
+    const OwnPages more(8 * kMiB);
+    ASSERT_LT(touch_until_refused(vram), vram.size());
+    std::memset(more.data, 1, more.size);
+
+    for (size_t hole = 0; hole < kHoles; ++hole)
+      replace(pages.part(2 * hole, 1));
+    EXPECT_EQ(pages.part(1, 1).get(HSA_SVM_ATTR_GRANULARITY).value, 1);
+    EXPECT_NE(pages.part(2 * kHoles - 1, 1).get(HSA_SVM_ATTR_GRANULARITY).value, 1);
+  });
 }
 
 }  // namespace
