@@ -89,7 +89,7 @@ demo-packages:
 
 # The tests need more packages, so the demo leaves them out of a folder that does not have them yet.
 DEMO_PARTS := libhsakmt;engine/memory;engine/isa;engine;tools/kfdctl;tests/workloads
-demo: PARTS = $(if $(wildcard $(BUILD)/parts/tests/kfdtest),,$(DEMO_PARTS))
+demo: PARTS = $(if $(filter-out demo,$(MAKECMDGOALS))$(wildcard $(BUILD)/parts/tests/kfdtest),,$(DEMO_PARTS))
 demo: demo-packages configure ## Set up, build, and run rocminfo and a HIP program in a guest
 	$(BUILD_TARGET) hsakmt kfdctl kfd-engined tests/workloads/vector_add
 	@scripts/demo $(BUILD) $(CACHE)

@@ -7,7 +7,7 @@
 %global __requires_exclude ^libhsakmt[.]so.*$
 
 Name:           kfdkit
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Virtual AMD GPUs for ROCm: engine and tools
 License:        MIT AND GPL-2.0-only

@@ -133,7 +133,7 @@ std::string explain_open_failure(int error) {
 }
 
 void check_module_version() {
-  if (!std::filesystem::exists(VGPU_SYSFS_ATTACHED))
+  if (!std::filesystem::exists(std::filesystem::path(VGPU_SYSFS_VERSION).parent_path()))
     throw std::runtime_error(explain_open_failure(ENOENT));
   unsigned version = 0;
   std::ifstream(VGPU_SYSFS_VERSION) >> version;

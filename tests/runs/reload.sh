@@ -67,7 +67,7 @@ test_only_root_unloads_the_module() {
 
 test_force_kills_no_process_that_may_drive_a_display() {
   trap end_jobs EXIT
-  hold desktop sh -c 'exec 7</dev/dri/card0 && echo ready && read -r line'
+  hold desktop sh -c 'exec 7</dev/dri/card0 8</dev/dri/renderD128 && echo ready && read -r line'
   expect_error_line "in use by process $held .*display" kfdctl gpu unload --force
   release desktop
   expect_exit 0 "$held"
@@ -76,10 +76,29 @@ test_force_kills_no_process_that_may_drive_a_display() {
 test_an_idle_module_is_replaced() {
   install_module
   start_engine
+  # 010000000 is O_PATH, which needs no permission and so must not count as a use.
+  # shellcheck disable=SC2016 # Perl's variable
+  hold bystander perl -e '$| = 1; sysopen(my $node, "/dev/dri/card0", 010000000) or die; print "ready\n"; <STDIN>'
   echo mi50 >gpus.conf
   kfdctl gpu load gpus.conf
   expect_exit 0 "$engine"
   expect_equal "$(<$loaded/parameters/gpus)" mi50
+  release bystander
+  expect_exit 0 "$held"
+}
+
+# An upgrade meets such a module: that of kfdkit 0.1.0 has no files for the engine in sysfs.
+test_a_module_without_a_version_is_refused_and_can_be_replaced() {
+  # shellcheck disable=SC2016 # the inner shell expands it
+  local hidden=(unshare --mount sh -c 'mount -t tmpfs none /sys/class/misc/kfd-engine && "$@"' sh)
+  install_module
+  start_engine
+  expect_status 1 "${hidden[@]}" kfd-engined --check
+  expect_match err 'module has interface version 0, '
+  echo mi25 >gpus.conf
+  "${hidden[@]}" kfdctl gpu load gpus.conf
+  expect_exit 0 "$engine"
+  expect_equal "$(<$loaded/parameters/gpus)" mi25
 }
 
 test_force_kills_the_clients_and_unloads_the_module() {

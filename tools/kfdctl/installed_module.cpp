@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <kfdkit/vgpu_engine.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -18,59 +17,60 @@
 namespace kfdctl {
 namespace {
 
-// Why a process holds the module. One that has several reasons counts for the last.
-enum class Use {
-  kNone,
-  kEngine,
-  kDisplay,  // A desktop or its login manager has a card node, and must never be killed.
-  kClient,
+// What a process's descriptors are.
+struct Uses {
+  bool engine = false;
+  bool our_gpu = false;
+  bool display = false;  // Any driver's card node, as a desktop or its login manager has.
 };
 
 struct Holder {
   std::string name;
-  Use use;
+  Uses uses;
   UniqueFd folder;  // In /proc. A signal through it cannot reach a later process with that pid.
 
   void send(int signal) const { syscall(SYS_pidfd_send_signal, folder.get(), signal, nullptr, 0); }
 };
 
-Use use_of_descriptor(const fs::path& descriptor) {
+void note_descriptor(const fs::path& descriptor, Uses& uses) {
+  // Anybody can open a device with O_PATH, which holds no module. Its link has no permissions.
+  std::error_code other;
+  if (fs::symlink_status(descriptor, other).permissions() == fs::perms::none)
+    return;
   // A user's file system must not be asked, since it need not answer.
   struct statx file = {};
   if (statx(AT_FDCWD, descriptor.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0 ||
       !S_ISCHR(file.stx_mode))
-    return Use::kNone;
+    return;
 
-  std::error_code other;
   const std::string major = fmt::format("/sys/dev/char/{}:", file.stx_rdev_major);
   const fs::path device = fs::canonical(major + std::to_string(file.stx_rdev_minor), other);
-  if (device.filename() == "kfd-engine")
-    return Use::kEngine;
+  uses.engine |= device.filename() == "kfd-engine";
   // /dev/kfdkit has the first minor, and /dev/kfd shares its major only if that is ours too.
-  if (fs::canonical(major + "0", other).filename() == "kfdkit")
-    return Use::kClient;
-  if (fs::canonical(device / "device/driver", other).filename() != "kfdkit")
-    return Use::kNone;
-  return device.filename().native().starts_with("renderD") ? Use::kClient : Use::kDisplay;
+  uses.our_gpu |= fs::canonical(major + "0", other).filename() == "kfdkit" ||
+                  fs::canonical(device / "device/driver", other).filename() == "kfdkit";
+  uses.display |=
+      device.parent_path().filename() == "drm" && device.filename().native().starts_with("card");
 }
 
 std::vector<Holder> find_holders() {
   std::vector<Holder> holders;
   for (const auto& [pid, process] : numbered_entries("/proc")) {
     UniqueFd folder(open(process.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    Use use = Use::kNone;
+    Uses uses;
     std::error_code gone;
     for (fs::directory_iterator fd(process / "fd", gone), end; fd != end; fd.increment(gone))
-      use = std::max(use, use_of_descriptor(fd->path()));
-    if (std::string name; use != Use::kNone && std::getline(std::ifstream(process / "comm"), name))
-      holders.push_back({fmt::format("{} ({})", pid, printable(name)), use, std::move(folder)});
+      note_descriptor(fd->path(), uses);
+    if (std::string name;
+        (uses.engine || uses.our_gpu) && std::getline(std::ifstream(process / "comm"), name))
+      holders.push_back({fmt::format("{} ({})", pid, printable(name)), uses, std::move(folder)});
   }
   return holders;
 }
 
 // The engine's open device is one reference. A worker, which serves a client, has more.
 bool only_the_engine_holds_the_module() {
-  return read_line(fs::path(kModuleSysfs) / "refcnt") == read_line(VGPU_SYSFS_ATTACHED);
+  return read_line(fs::path(kModuleSysfs) / "refcnt") == "1";
 }
 
 bool try_to_unload() {
@@ -104,7 +104,7 @@ void unload_idle_module(bool kill_clients) {
     const std::vector<Holder> holders = find_holders();
     Strings users;
     for (const Holder& holder : holders) {
-      if (holder.use == Use::kDisplay || (holder.use == Use::kClient && !kill_clients))
+      if (holder.uses.our_gpu && (holder.uses.display || !kill_clients))
         users.push_back(holder.name);
     }
     if (!users.empty())
@@ -117,7 +117,7 @@ void unload_idle_module(bool kill_clients) {
 
     const bool idle = only_the_engine_holds_the_module();
     for (const Holder& holder : holders) {
-      if (holder.use == Use::kClient)
+      if (holder.uses.our_gpu)
         holder.send(SIGKILL);
       else if (idle)
         holder.send(SIGTERM);

@@ -47,7 +47,8 @@ UniqueFd create_with_mode(const char* path, int flags, mode_t mode) {
   return file;
 }
 
-bool engine_is_attached() { return read_line(VGPU_SYSFS_ATTACHED) == "1"; }
+// A module of another version may lack the file. The engine that is then started says so.
+bool engine_is_attached() { return std::ifstream(VGPU_SYSFS_ATTACHED).get() == '1'; }
 
 // Leaves this process nothing of the run's: no terminal, folder, stream or lock. Returns `kept`.
 UniqueFd detach_from_run(int kept) {
