@@ -52,12 +52,16 @@ static void vgpu_context_mark_ended(struct vgpu_context *context)
 /* Drops one of the context's holders. */
 void vgpu_context_drop(struct vgpu_context *context)
 {
-	scoped_guard(spinlock, &vgpu_engine_lock) {
-		if (--context->holders)
-			return;
+	bool last;
+
+	spin_lock(&vgpu_engine_lock);
+	last = !--context->holders;
+	if (last)
 		vgpu_context_mark_ended(context);
-	}
-	kref_put(&context->ref, vgpu_context_free);
+	spin_unlock(&vgpu_engine_lock);
+
+	if (last)
+		kref_put(&context->ref, vgpu_context_free);
 }
 
 /* Returns a context that describes the caller, with one holder, or NULL. */
@@ -99,8 +103,9 @@ static int vgpu_context_refresh(struct kfd_vm *vm)
 
 	vm->gpu_data = fresh;
 	if (latest) {
-		scoped_guard(spinlock, &vgpu_engine_lock)
-			list_add(&fresh->siblings, &latest->siblings);
+		spin_lock(&vgpu_engine_lock);
+		list_add(&fresh->siblings, &latest->siblings);
+		spin_unlock(&vgpu_engine_lock);
 		vgpu_context_drop(latest);
 	}
 	return 0;
@@ -117,8 +122,9 @@ struct vgpu_context *vgpu_context_hold(struct kfd_vm *vm)
 		return NULL;
 
 	context = vm->gpu_data;
-	guard(spinlock)(&vgpu_engine_lock);
+	spin_lock(&vgpu_engine_lock);
 	context->holders++;
+	spin_unlock(&vgpu_engine_lock);
 	return context;
 }
 
@@ -130,28 +136,28 @@ void vgpu_context_end_all(struct kfd_vm *vm)
 	if (!latest)
 		return;
 
-	scoped_guard(spinlock, &vgpu_engine_lock) {
-		list_for_each_entry_safe(context, next, &latest->siblings, siblings)
-			vgpu_context_mark_ended(context);
-		vgpu_context_mark_ended(latest);
-	}
+	spin_lock(&vgpu_engine_lock);
+	list_for_each_entry_safe(context, next, &latest->siblings, siblings)
+		vgpu_context_mark_ended(context);
+	vgpu_context_mark_ended(latest);
+	spin_unlock(&vgpu_engine_lock);
 	vgpu_context_drop(latest);
 }
 
 void vgpu_context_offer(struct vgpu_queue *queue)
 {
-	guard(spinlock)(&vgpu_engine_lock);
-
+	spin_lock(&vgpu_engine_lock);
 	list_add_tail(&queue->pending, &queue->context->pending);
 	vgpu_context_changed(queue->context);
+	spin_unlock(&vgpu_engine_lock);
 }
 
 void vgpu_context_withdraw(struct vgpu_queue *queue)
 {
-	guard(spinlock)(&vgpu_engine_lock);
-
+	spin_lock(&vgpu_engine_lock);
 	list_del_init(&queue->pending);
 	vgpu_context_changed(queue->context);
+	spin_unlock(&vgpu_engine_lock);
 }
 
 /* Returns a reference to a queue that was waiting, or NULL. */
@@ -159,13 +165,13 @@ struct vgpu_queue *vgpu_context_take(struct vgpu_context *context)
 {
 	struct vgpu_queue *queue;
 
-	guard(spinlock)(&vgpu_engine_lock);
-
+	spin_lock(&vgpu_engine_lock);
 	queue = list_first_entry_or_null(&context->pending, struct vgpu_queue, pending);
 	if (queue) {
 		list_del_init(&queue->pending);
 		kfd_queue_get(&queue->base);
 	}
+	spin_unlock(&vgpu_engine_lock);
 	return queue;
 }
 
@@ -186,14 +192,14 @@ static struct vgpu_context *vgpu_take_offer(void)
 {
 	struct vgpu_context *context;
 
-	guard(spinlock)(&vgpu_engine_lock);
-
+	spin_lock(&vgpu_engine_lock);
 	context = list_first_entry_or_null(&vgpu_offers, struct vgpu_context, offer);
 	if (context) {
 		list_del_init(&context->offer);
 		context->accepted = true;
 		kref_get(&context->ref);
 	}
+	spin_unlock(&vgpu_engine_lock);
 	return context;
 }
 
@@ -210,9 +216,9 @@ struct vgpu_context *vgpu_context_accept(void)
 /* Undoes vgpu_context_accept(). If queues wait in the context, it is offered again. */
 void vgpu_context_return(struct vgpu_context *context)
 {
-	scoped_guard(spinlock, &vgpu_engine_lock) {
-		context->accepted = false;
-		vgpu_context_changed(context);
-	}
+	spin_lock(&vgpu_engine_lock);
+	context->accepted = false;
+	vgpu_context_changed(context);
+	spin_unlock(&vgpu_engine_lock);
 	kref_put(&context->ref, vgpu_context_free);
 }

@@ -409,6 +409,7 @@ TEST_F(Placement, APriorityRaisesAQueueOnlyAsFarAsItsClientCouldRaiseItself) {
                                            {HSA_QUEUE_PRIORITY_MINIMUM, client.lowest},
                                            {HSA_QUEUE_PRIORITY_NORMAL, client.nice}}) {
         queue.update(100, priority);
+        queue.dispatch("empty", 1);
         ASSERT_TRUE(queue.finish());
         EXPECT_THAT(nice_values(), ElementsAre(client.nice, nice)) << "priority " << priority;
       }
