@@ -62,15 +62,15 @@ void svm_ranges_init(struct svm_ranges *ranges)
 struct svm_range svm_ranges_find(struct svm_ranges *ranges, unsigned long page)
 {
 	struct svm_boundary *above, *below;
+	struct svm_range range;
 
-	guard(spinlock)(&ranges->lock);
-
+	spin_lock(&ranges->lock);
 	below = svm_boundary_below(ranges, page, &above);
-	return (struct svm_range) {
-		.first = below ? below->page : 0,
-		.last = above ? above->page - 1 : ULONG_MAX,
-		.attrs = below ? below->attrs : svm_unregistered,
-	};
+	range.first = below ? below->page : 0;
+	range.last = above ? above->page - 1 : ULONG_MAX;
+	range.attrs = below ? below->attrs : svm_unregistered;
+	spin_unlock(&ranges->lock);
+	return range;
 }
 
 /* Whether any of the pages is registered. */

@@ -54,15 +54,18 @@ static ssize_t kfd_file_show(struct kobject *kobj, struct attribute *attr, char 
 {
 	struct kfd_file *file = container_of(attr, struct kfd_file, attr);
 	struct kfd_dir *dir = container_of(kobj, struct kfd_dir, kobj);
+	ssize_t result;
 
-	guard(spinlock)(&dir->root->lock);
-
+	spin_lock(&dir->root->lock);
 	if (dir->gpu && !dir->root->may_see(dir->gpu))
-		return kfd_refuse(-EPERM, "%s is about a GPU that the process does not have",
-				  attr->name);
-	if (file->counter)
-		return sysfs_emit(buf, "%lld\n", atomic64_read(file->counter));
-	return strscpy(buf, file->text, PAGE_SIZE);
+		result = kfd_refuse(-EPERM, "%s is about a GPU that the process does not have",
+				    attr->name);
+	else if (file->counter)
+		result = sysfs_emit(buf, "%lld\n", atomic64_read(file->counter));
+	else
+		result = strscpy(buf, file->text, PAGE_SIZE);
+	spin_unlock(&dir->root->lock);
+	return result;
 }
 
 static void kfd_dir_release(struct kobject *kobj)
