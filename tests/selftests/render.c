@@ -292,6 +292,31 @@ KFD_TEST(render, bad_jobs_are_refused)
 	EXPECT_EQ(0, client->words[RESULT]);
 }
 
+/* Returns the list's id after an operation on a list with the client's buffer, or an error. */
+static int list_call(const struct client *client, uint32_t operation, uint32_t id)
+{
+	struct drm_amdgpu_bo_list_entry entry = { .bo_handle = client->handle };
+	union drm_amdgpu_bo_list list = {
+		.in = { operation, id, 1, sizeof(entry), (uintptr_t)&entry },
+	};
+
+	return call(client->render, DRM_IOCTL_AMDGPU_BO_LIST, &list) ?: (int)list.out.list_handle;
+}
+
+/* The answers are those of Linux's amdgpu_bo_list_ioctl(). */
+KFD_TEST(render, a_buffer_list_can_be_updated_until_it_is_destroyed)
+{
+	const struct client *client = &self->client;
+
+	ASSERT_EQ(1, list_call(client, AMDGPU_BO_LIST_OP_CREATE, 0));
+	EXPECT_EQ(1, list_call(client, AMDGPU_BO_LIST_OP_UPDATE, 1));
+	EXPECT_EQ(-EINVAL, list_call(client, AMDGPU_BO_LIST_OP_UPDATE + 1, 1));
+	EXPECT_EQ(0, list_call(client, AMDGPU_BO_LIST_OP_DESTROY, 1));
+	EXPECT_EQ(-ENOENT, list_call(client, AMDGPU_BO_LIST_OP_UPDATE, 1));
+	EXPECT_EQ(0, list_call(client, AMDGPU_BO_LIST_OP_DESTROY, 1));
+	EXPECT_EQ(1, list_call(client, AMDGPU_BO_LIST_OP_CREATE, 0));
+}
+
 KFD_TEST(render, a_submission_waits_when_32_jobs_are_unfinished)
 {
 	const struct client *client = &self->client;

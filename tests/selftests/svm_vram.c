@@ -134,6 +134,33 @@ KFD_TEST(vram, migration_does_not_wait_for_invalidations_elsewhere)
 	}
 }
 
+/* Left alone, this prefetch would look at each of 2^34 pages. */
+KFD_TEST(vram, a_long_prefetch_can_be_killed)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		const size_t size = 1UL << 46;
+		char *pages = map_anonymous(size);
+		struct gpu gpu;
+
+		if (!open_with_xnack(&gpu, SMALL_GPU) &&
+		    !svm_set(gpu.kfd, pages, size, ATTR(SET_FLAGS),
+			     KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED)) {
+			__atomic_store_n(&self->notes->ready, 1, __ATOMIC_RELEASE);
+			svm_set(gpu.kfd, pages, size, ATTR(PREFETCH_LOC), gpu.id);
+		}
+		_exit(1);
+	}
+
+	ASSERT_TRUE(eventually_holds(&self->notes->ready, 1));
+	sleep(1);
+	ASSERT_EQ(0, kill(child, SIGKILL));
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	EXPECT_EQ(SIGKILL, status);
+}
+
 /* The line is that of Linux's kfd_smi_event_migration_end(). */
 KFD_TEST(vram, the_owner_hears_of_an_eviction)
 {
