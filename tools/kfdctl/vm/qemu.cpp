@@ -13,6 +13,8 @@ namespace {
 constexpr const char* kProgram = "qemu-system-x86_64";
 // The newest option that we use, i8042=off, came with QEMU 7.0.
 constexpr uint64_t kLeastMajorVersion = 7;
+// FSRM goes with ERMS. QEMU 10 would offer it alone, and Linux 6.1 then hangs while it boots.
+constexpr const char* kEmulatedCpu = "max,la57=off,erms=off,fsrm=off";
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
@@ -26,8 +28,8 @@ Strings processors(const QemuLauncher::Machine& machine) {
   if (machine.kvm)
     append(arguments, {"-accel", "kvm", "-cpu", "host"});
   else
-    append(arguments, {"-accel", crowded ? "tcg,thread=single" : "tcg,thread=multi", "-cpu",
-                       "max,la57=off,erms=off"});
+    append(arguments,
+           {"-accel", crowded ? "tcg,thread=single" : "tcg,thread=multi", "-cpu", kEmulatedCpu});
   return arguments;
 }
 
