@@ -156,15 +156,18 @@ static void kfd_pools_add(const struct kfd_pool *pools, int count, s64 bytes)
 /* Promises @bytes in all of the pools, or in none. */
 static int kfd_pools_take(const struct kfd_pool *pools, int count, u64 bytes)
 {
-	int i;
+	int fitting = 0;
 
-	guard(spinlock)(&kfd_promise_lock);
+	spin_lock(&kfd_promise_lock);
+	while (fitting < count && bytes <= kfd_pool_left(&pools[fitting]))
+		fitting++;
+	if (fitting == count)
+		kfd_pools_add(pools, count, bytes);
+	spin_unlock(&kfd_promise_lock);
 
-	for (i = 0; i < count; i++)
-		if (bytes > kfd_pool_left(&pools[i]))
-			return kfd_refuse(-ENOMEM, "it asks for %llu bytes of %s, and may have %lld more",
-					  bytes, pools[i].name, kfd_pool_left(&pools[i]));
-	kfd_pools_add(pools, count, bytes);
+	if (fitting < count)
+		return kfd_refuse(-ENOMEM, "it asks for %llu bytes of %s, and may have %lld more", bytes,
+				  pools[fitting].name, kfd_pool_left(&pools[fitting]));
 	return 0;
 }
 
