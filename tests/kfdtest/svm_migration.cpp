@@ -246,7 +246,8 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
   in_mode([] {
     const Gpu& small = *small_gpu();
-    const OwnPages pages(kMoved);
+    const size_t kept_for_others = vram_bytes(small) / 8;  // at least the driver's reserve
+    const OwnPages pages(kept_for_others + 2 * kMiB);
     const OwnPages moved(kMiB);
     write_pattern(pages.dwords(), 1);
     ASSERT_TRUE(moves_to(pages.part(0, moved.count()), small));  // These are the oldest.
@@ -254,7 +255,6 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
     ASSERT_EQ(mremap(pages.data, kMiB, kMiB, MREMAP_MAYMOVE | MREMAP_FIXED, moved.data),
               moved.data);
 
-    const size_t kept_for_others = vram_bytes(small) / 32;
     const Buffer most = Buffer::vram(small, vram_bytes(small) - kept_for_others);
     EXPECT_EQ(moved.count_in_ram(), moved.count());
     EXPECT_EQ(pages.count_in_vram(small), kept_for_others / kPage);
