@@ -62,8 +62,9 @@ boot() {
     -accel tcg -cpu max,la57=off,erms=off -serial "file:$build/install.log" -serial stdio \
     -drive "file=$image,format=raw,if=virtio,cache=unsafe" \
     -kernel "$root/boot/vmlinuz-$release" -initrd "$root/boot/test.img" \
-    -append "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off systemd.run=/opt/booted.sh
-             systemd.wants=multi-user.target systemd.run_success_action=poweroff-force
+    -append "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off no_timer_check
+             systemd.run=/opt/booted.sh systemd.wants=multi-user.target
+             systemd.run_success_action=poweroff-force
              systemd.run_failure_action=poweroff-force" </dev/null | tr -d '\r' | tee "$build/install.tap"
   rm "$image"
   grep -q '^1[.][.]' "$build/install.tap" && ! grep -q '^not ok' "$build/install.tap"

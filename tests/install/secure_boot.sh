@@ -55,8 +55,9 @@ prepare() {
   cp "/boot/vmlinuz-$release" "$esp/linux"
   cp /usr/lib/shim/shimx64.efi.signed "$esp/EFI/BOOT/BOOTX64.EFI"
   cp /usr/lib/grub/x86_64-efi-signed/grubx64.efi.signed "$esp/EFI/BOOT/grubx64.efi"
-  printf '%s\n' 'linux /linux console=ttyS0 panic=-1 mitigations=off' 'initrd /initrd' boot \
-    >"$esp/EFI/debian/grub.cfg"
+  # On a busy host, Linux's check of the timer fails and panics.
+  printf '%s\n' 'linux /linux console=ttyS0 panic=-1 mitigations=off no_timer_check' \
+    'initrd /initrd' boot >"$esp/EFI/debian/grub.cfg"
 
   # These variables trust Microsoft's keys, as a PC's do. The second copy also has the Machine
   # Owner Key that `mokutil --import` and shim's menu would enrol; its owner's GUID is shim's.
