@@ -108,7 +108,7 @@ test-full: test-setup all ## The same, and the workloads with each kernel, thunk
 	$(RUN_TESTS) -LE '^($(LONG))$$'
 
 test-debug: setup debug-kernel programs ## The guest tests on the debug kernel, and the module's line coverage
-	@rm -rf $(BUILD)/coverage/*
+	$(if $(TESTS),,@rm -rf $(BUILD)/coverage/*)
 	$(RUN_TESTS) -L '^debug$$'
 	$(if $(TESTS),,@scripts/module-coverage $(BUILD) 90)
 
