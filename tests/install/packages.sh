@@ -65,7 +65,8 @@ boot() {
     -append "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off no_timer_check
              systemd.run=/opt/booted.sh systemd.wants=multi-user.target
              systemd.run_success_action=poweroff-force
-             systemd.run_failure_action=poweroff-force" </dev/null | tr -d '\r' | tee "$build/install.tap"
+             systemd.run_failure_action=poweroff-force" </dev/null |
+    sed -u 's/\r//' | tee "$build/install.tap"
   rm "$image"
   grep -q '^1[.][.]' "$build/install.tap" && ! grep -q '^not ok' "$build/install.tap"
 }
