@@ -121,8 +121,6 @@ struct svm_attrs svm_default_attrs(const struct kfd_process *process);
 struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
 int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack);
 void svm_count_boundaries(struct kfd_svm *svm, long count);
-void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
-		      enum mmu_notifier_event event);
 
 /* svm_ioctl.c */
 int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args);

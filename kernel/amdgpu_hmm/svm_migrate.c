@@ -10,8 +10,9 @@
  * Migration is a hint. A page that is pinned, locked, swapped out or part of a
  * file stays where it is.
  *
- * Eviction runs on behalf of whoever needs the room. So it finds pages by their
- * frames, as reclaim does, and neither locks nor walks their owner's address space.
+ * Eviction runs on behalf of whoever needs the room, so it never waits for the
+ * pages' owner. Those that it cannot reach at once, where the owner last had them,
+ * stay. That keeps no buffer out, because RAM is behind all VRAM.
  */
 #include <linux/delay.h>
 #include <linux/highmem.h>
@@ -25,9 +26,17 @@
 #include "svm_migrate.h"
 #include "svm_vram.h"
 
+/* How many batches of one eviction may stay. This bounds what an owner can make it cost. */
+#define SVM_MAX_MISSES	64
+
 struct svm_batch {
 	unsigned long src[SVM_BATCH_PAGES];
 	unsigned long dst[SVM_BATCH_PAGES];
+};
+
+struct svm_eviction {
+	struct svm_victims victims;
+	struct svm_batch batch;
 };
 
 /*
@@ -54,7 +63,7 @@ static void svm_peek(struct mm_struct *mm, unsigned long first, unsigned int cou
 	err = hmm_range_fault(&range);
 	for (i = 0; i < count; i++)
 		where[i] = !err && (where[i] & HMM_PFN_VALID) ?
-			   svm_vram_gpu_id(page_to_pfn(hmm_pfn_to_page(where[i]))) : 0;
+			   svm_vram_seen_at(page_to_pfn(hmm_pfn_to_page(where[i])), mm, first + i) : 0;
 }
 
 /* The gpu_id of the VRAM that has a page, or zero. Under mmap_lock. */
@@ -191,7 +200,7 @@ static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm
 	return moved;
 }
 
-static void svm_make_room(struct kfd_device *dev, long pages);
+static void svm_make_room(struct kfd_device *dev, long pages, struct mm_struct *locked);
 
 /* Leaves out what is in place already at both ends, so that GPUs keep their entries for it. */
 static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *vma,
@@ -215,7 +224,7 @@ static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *
 		return 0;
 
 	if (move.to)
-		svm_make_room(move.to->dev, misplaced);
+		svm_make_room(move.to->dev, misplaced, vma->vm_mm);
 	svm_report_move(svm, &move, from);
 	moved = svm_move_pages(vma, &move, batch);
 	svm_report_move_done(svm, &move, from, moved);
@@ -322,85 +331,105 @@ static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 	return fatal_signal_pending(current) ? VM_FAULT_SIGBUS : 0;
 }
 
-/* Returns whether a page left the frame, which may be free by now, and its GPU removed. */
-static bool svm_evict_frame(unsigned long pfn)
+/*
+ * Returns how many pages left. It never waits for the owner's mmap_lock, which the owner
+ * can hold for ever. @locked is the address space, if any, whose lock the caller has.
+ */
+static unsigned long svm_evict_by_address(struct svm_eviction *eviction, struct mm_struct *locked)
 {
-	struct dev_pagemap *pagemap = svm_vram_get_pagemap(pfn);
-	unsigned long src = 0, dst;
-	bool moved = false;
-
-	if (pagemap && page_ref_count(pfn_to_page(pfn)))
-		migrate_device_range(&src, pfn, 1);
-	if (src) {
-		dst = svm_vram_is_occupied(pfn_to_page(pfn)) ? svm_destination(src, NULL, 0) : 0;
-		migrate_device_pages(&src, &dst, 1);
-		moved = svm_note_moved(src, dst);
-		migrate_device_finalize(&src, &dst, 1);
-	}
-	put_dev_pagemap(pagemap);
-	return moved;
-}
-
-/* Their process hears of it under the addresses that they had when they came in. */
-static void svm_evict(struct kfd_device *dev, const struct svm_victims *victims)
-{
-	struct kfd_process *process = victims->process;
-	const struct svm_move move = {
+	const struct svm_victims *victims = &eviction->victims;
+	struct mm_struct *mm = victims->process->mm;
+	struct svm_move rest = {
 		.first = victims->first,
 		.last = victims->first + victims->count - 1,
 		.trigger = KFD_MIGRATE_TRIGGER_TTM_EVICTION,
 	};
-	bool alive = mmget_not_zero(process->mm);
-	unsigned long i, moved = 0;
+	unsigned long moved = 0;
 
-	if (alive) {
-		svm_report_move(process->svm, &move, dev->gpu_id);
-		/* The notifier would do this too, but with a trip to the GPUs for each page. */
-		scoped_guard(mutex, &process->vm_lock)
-			svm_drop_entries(process, move.first, move.last, MMU_NOTIFY_MIGRATE);
+	if (!mmget_not_zero(mm))
+		return 0;
+	if (mm == locked || mmap_read_trylock(mm)) {
+		while (rest.first <= rest.last)
+			moved += svm_move_next(victims->process->svm, &rest, &eviction->batch);
+		if (mm != locked)
+			mmap_read_unlock(mm);
 	}
-	for (i = 0; i < victims->count; i++) {
-		moved += svm_evict_frame(victims->pfns[i]);
+	mmput_async(mm);
+	return moved;
+}
+
+/*
+ * Evicts the oldest pages, of any process, until @pages more fit. It gives up when each
+ * page was tried once, too many have stayed, or the caller is killed.
+ */
+static void svm_make_room(struct kfd_device *dev, long pages, struct mm_struct *locked)
+{
+	struct svm_eviction *eviction __free(kfree) = NULL;
+	long untried = svm_vram_used(dev), wanted;
+	unsigned int misses = 0;
+
+	if (!untried || svm_vram_room(dev) >= pages)
+		return;
+
+	eviction = kmalloc(sizeof(*eviction), GFP_KERNEL | __GFP_NOWARN);
+	if (!eviction)
+		return;
+
+	while (untried > 0 && misses < SVM_MAX_MISSES && !fatal_signal_pending(current) &&
+	       (wanted = pages - svm_vram_room(dev)) > 0 &&
+	       svm_vram_pick_victims(dev, wanted, &eviction->victims)) {
+		misses += !svm_evict_by_address(eviction, locked);
+		untried -= eviction->victims.count;
+		kfd_process_put(eviction->victims.process);
 		cond_resched();
 	}
-	if (alive) {
-		svm_report_move_done(process->svm, &move, dev->gpu_id, moved);
-		mmput_async(process->mm);
-	}
-}
-
-/* Evicts one batch of the oldest pages, of any process. Returns how many it tried. */
-static unsigned int svm_evict_oldest(struct kfd_device *dev, unsigned long wanted)
-{
-	struct svm_victims *victims __free(kfree) =
-		kmalloc(sizeof(*victims), GFP_KERNEL | __GFP_NOWARN);
-
-	if (!victims || !svm_vram_pick_victims(dev, wanted, victims))
-		return 0;
-
-	svm_evict(dev, victims);
-	kfd_process_put(victims->process);
-	return victims->count;
-}
-
-/* Evicts until @pages more fit, each page was tried once, or the caller is killed. */
-static void svm_make_room(struct kfd_device *dev, long pages)
-{
-	long untried = svm_vram_used(dev), wanted, tried;
-
-	while (untried > 0 && (wanted = pages - svm_vram_room(dev)) > 0 &&
-	       !fatal_signal_pending(current) && (tried = svm_evict_oldest(dev, wanted)))
-		untried -= tried;
 }
 
 void svm_migrate_trim(struct kfd_device *dev)
 {
-	svm_make_room(dev, 0);
+	svm_make_room(dev, 0, NULL);
 }
 
 int svm_migrate_add_device(struct kfd_device *dev)
 {
 	return svm_vram_init(dev, svm_cpu_fault);
+}
+
+/*
+ * This finds a page in any address space, and is the only way to empty a GPU. But Linux
+ * does not keep the page's anon_vma meanwhile, and would use it after munmap() has freed
+ * it. So nothing that a user can ask for may lead here.
+ */
+static void svm_evict_by_frame(unsigned long pfn)
+{
+	unsigned long src = 0, dst;
+
+	if (page_ref_count(pfn_to_page(pfn)))
+		migrate_device_range(&src, pfn, 1);
+	if (!src)
+		return;
+
+	dst = svm_vram_is_occupied(pfn_to_page(pfn)) ? svm_destination(src, NULL, 0) : 0;
+	migrate_device_pages(&src, &dst, 1);
+	svm_note_moved(src, dst);
+	migrate_device_finalize(&src, &dst, 1);
+}
+
+/* Evicts one batch of the oldest pages, by frame if they cannot be reached by address. */
+static void svm_evict_for_removal(struct kfd_device *dev)
+{
+	struct svm_eviction *eviction __free(kfree) = kmalloc(sizeof(*eviction), GFP_KERNEL);
+	unsigned int i;
+
+	if (!eviction || !svm_vram_pick_victims(dev, SVM_BATCH_PAGES, &eviction->victims))
+		return;
+
+	svm_evict_by_address(eviction, NULL);
+	kfd_process_put(eviction->victims.process);
+	for (i = 0; i < eviction->victims.count; i++) {
+		svm_evict_by_frame(eviction->victims.pfns[i]);
+		cond_resched();
+	}
 }
 
 /*
@@ -413,7 +442,7 @@ void svm_migrate_remove_device(struct kfd_device *dev)
 
 	svm_vram_close(dev);
 	while ((left = svm_vram_used(dev))) {
-		svm_evict_oldest(dev, left);
+		svm_evict_for_removal(dev);
 		if (svm_vram_used(dev) == left)
 			msleep(20);
 	}

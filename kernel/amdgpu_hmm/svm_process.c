@@ -90,8 +90,8 @@ void svm_count_boundaries(struct kfd_svm *svm, long count)
 }
 
 /* Takes pages from all GPUs, because @event is about to happen to them. */
-void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
-		      enum mmu_notifier_event event)
+static void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
+			     enum mmu_notifier_event event)
 {
 	bool gone = event == MMU_NOTIFY_UNMAP || event == MMU_NOTIFY_RELEASE;
 	struct kfd_vm *vm;

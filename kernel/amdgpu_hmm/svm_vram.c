@@ -30,8 +30,8 @@
  * struct svm_frame - A page frame.
  * @link: In the free or the used list of its GPU.
  * @pfn: Its number.
- * @vm: Who brought its page in.
- * @page: Which of their pages that was then.
+ * @vm: Who brought its page in, or NULL if it is free.
+ * @page: Which of their pages it was when it was last seen.
  * @occupied: The page has arrived and not left. A frame is in use a little longer than that,
  *	when the RAM behind it may be a page in its own right. Under the page's lock.
  */
@@ -84,11 +84,14 @@ static struct svm_chunk *svm_chunk_of(struct page *page)
 	return container_of(page_pgmap(page), struct svm_chunk, pagemap);
 }
 
+static struct svm_frame *svm_chunk_frame(struct svm_chunk *chunk, unsigned long pfn)
+{
+	return &chunk->frames[pfn - PFN_DOWN(chunk->pagemap.range.start)];
+}
+
 static struct svm_frame *svm_frame_of(struct page *page)
 {
-	struct svm_chunk *chunk = svm_chunk_of(page);
-
-	return &chunk->frames[page_to_pfn(page) - PFN_DOWN(chunk->pagemap.range.start)];
+	return svm_chunk_frame(svm_chunk_of(page), page_to_pfn(page));
 }
 
 /* The GPU that has a page, or NULL if it is in RAM. */
@@ -99,23 +102,39 @@ struct kfd_device *svm_vram_device(struct page *page)
 	return svm_chunk_of(page)->dev;
 }
 
-/* Returns a reference to the pagemap of any frame number that is in VRAM, or else NULL. */
-struct dev_pagemap *svm_vram_get_pagemap(unsigned long pfn)
+static void svm_frame_follow(struct svm_vram *vram, struct svm_frame *frame, struct mm_struct *mm,
+			     unsigned long page)
 {
-	struct dev_pagemap *pagemap = get_dev_pagemap(pfn);
+	if (READ_ONCE(frame->page) == page)
+		return;
 
-	if (pagemap && pagemap->owner == SVM_VRAM_OWNER)
-		return pagemap;
-	put_dev_pagemap(pagemap);
-	return NULL;
+	spin_lock_irq(&vram->lock);
+	if (frame->vm && frame->vm->process->mm == mm)
+		WRITE_ONCE(frame->page, page);
+	spin_unlock_irq(&vram->lock);
 }
 
-/* The gpu_id of the VRAM that has a frame, or zero. The caller need not hold its page. */
-u32 svm_vram_gpu_id(unsigned long pfn)
+/**
+ * svm_vram_seen_at() - Tell where a frame is mapped, and learn whose VRAM it is.
+ * @pfn: Any frame number. The caller need not hold its page.
+ * @mm: The address space in which it was seen.
+ * @page: Which page of that it was.
+ *
+ * mremap() does not say where it moves a page, so this is how eviction learns of it.
+ *
+ * Return: The gpu_id of the VRAM that has the frame, or zero.
+ */
+u32 svm_vram_seen_at(unsigned long pfn, struct mm_struct *mm, unsigned long page)
 {
-	struct dev_pagemap *pagemap = svm_vram_get_pagemap(pfn);
-	u32 gpu_id = pagemap ? container_of(pagemap, struct svm_chunk, pagemap)->dev->gpu_id : 0;
+	struct dev_pagemap *pagemap = get_dev_pagemap(pfn);
+	u32 gpu_id = 0;
 
+	if (pagemap && pagemap->owner == SVM_VRAM_OWNER) {
+		struct svm_chunk *chunk = container_of(pagemap, struct svm_chunk, pagemap);
+
+		svm_frame_follow(chunk->dev->svm, svm_chunk_frame(chunk, pfn), mm, page);
+		gpu_id = chunk->dev->gpu_id;
+	}
 	put_dev_pagemap(pagemap);
 	return gpu_id;
 }
@@ -170,7 +189,7 @@ static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
 
 	kfd_process_get(vm->process);
 	frame->vm = vm;
-	frame->page = page;
+	WRITE_ONCE(frame->page, page);
 	list_move_tail(&frame->link, &vram->used);
 	WRITE_ONCE(vram->used_count, vram->used_count + 1);
 	atomic_long_inc(&svm_frames_used);
@@ -212,6 +231,7 @@ static void svm_vram_free(struct page *page)
 	atomic_long_dec(&svm_frames_used);
 	atomic64_sub(PAGE_SIZE, &vm->vram_bytes);
 	scoped_guard(spinlock_irqsave, &vram->lock) {
+		frame->vm = NULL;
 		list_move(&frame->link, &vram->free);
 		WRITE_ONCE(vram->used_count, vram->used_count - 1);
 	}

@@ -10,7 +10,7 @@
 /**
  * struct svm_victims - Pages in VRAM that came in together, longest ago.
  * @process: Who brought them in, with a reference.
- * @first: The page of that process that the first of them was then.
+ * @first: The page of that process that the first of them was when it was last seen.
  * @count: How many there are.
  * @pfns: Their frames. They are not held, and may be free by now.
  */
@@ -31,8 +31,7 @@ struct page *svm_vram_alloc(struct kfd_vm *vm, unsigned long page);
 void svm_vram_occupy(struct page *page);
 void svm_vram_vacate(struct page *page);
 bool svm_vram_is_occupied(struct page *page);
-struct dev_pagemap *svm_vram_get_pagemap(unsigned long pfn);
-u32 svm_vram_gpu_id(unsigned long pfn);
+u32 svm_vram_seen_at(unsigned long pfn, struct mm_struct *mm, unsigned long page);
 struct kfd_device *svm_vram_device(struct page *page);
 bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 			   struct svm_victims *victims);

@@ -254,6 +254,7 @@ TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
     ASSERT_TRUE(moves_to(pages, small));
     ASSERT_EQ(mremap(pages.data, kMiB, kMiB, MREMAP_MAYMOVE | MREMAP_FIXED, moved.data),
               moved.data);
+    moved.prefetch(small.node);  // This tells the driver where they are now.
 
     const Buffer most = Buffer::vram(small, vram_bytes(small) - kept_for_others);
     EXPECT_EQ(moved.count_in_ram(), moved.count());

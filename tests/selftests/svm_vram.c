@@ -4,6 +4,7 @@
  * migrates, a first GPU with more VRAM than there is RAM, and a second one with little.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #include "fixture.h"
@@ -113,6 +114,75 @@ KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_keeps_invalidating)
 
 	ASSERT_TRUE(eventually_holds(&self->notes->ready, 1));
 	EXPECT_EQ(0, memory_alloc(&gpu, &(struct buffer){ .size = 20 * MIB }, VRAM));
+	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
+	child_passed(_metadata, child);
+}
+
+/*
+ * Linux has to find the pages' VMA at the end of each migration. The two processes share a CPU,
+ * so the owner often wakes, and unmaps its pages, while the other is in the middle of one.
+ */
+KFD_TEST(vram, an_owner_may_unmap_pages_while_they_are_evicted)
+{
+	struct buffer most = { .size = 27 * MIB };
+	struct gpu gpu;
+	cpu_set_t cpu;
+	pid_t child;
+
+	CPU_ZERO(&cpu);
+	CPU_SET(sched_getcpu(), &cpu);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
+	child = fork();
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	if (!child) {
+		for (int round = 0; round < 20; round++) {
+			char *pages = write_and_prefetch(&gpu, MOVED_BYTES / 2);
+
+			__atomic_store_n(&self->notes->ready, 1, __ATOMIC_RELEASE);
+			for (int i = 0; i < PATIENCE_MS && own_vram(&gpu) == MOVED_BYTES / 2; i++)
+				usleep(1000);
+			EXPECT_GT(MOVED_BYTES / 2, own_vram(&gpu));
+			__atomic_store_n(&self->notes->ready, 0, __ATOMIC_RELEASE);
+			EXPECT_EQ(0, munmap(pages, MOVED_BYTES / 2));
+			EXPECT_TRUE(eventually_holds(&self->notes->done, round + 1));
+			EXPECT_EQ(0, own_vram(&gpu));
+		}
+		_exit(_metadata->exit_code);
+	}
+
+	ASSERT_EQ(19, nice(19));
+	for (int round = 0; round < 20; round++) {
+		ASSERT_TRUE(eventually_holds(&self->notes->ready, 1));
+		ASSERT_EQ(0, memory_alloc(&gpu, &most, VRAM));
+		ASSERT_EQ(0, memory_free(&gpu, most.handle));
+		ASSERT_TRUE(eventually_holds(&self->notes->ready, 0));
+		__atomic_store_n(&self->notes->done, round + 1, __ATOMIC_RELEASE);
+	}
+	child_passed(_metadata, child);
+}
+
+/* Only eviction by frame could reach these, and that races with the child's munmap() or exit. */
+KFD_TEST(vram, pages_that_only_a_child_has_stay_and_keep_no_buffer_out)
+{
+	struct gpu gpu;
+	char *inherited, *own;
+	pid_t child;
+
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	inherited = write_and_prefetch(&gpu, MOVED_BYTES);
+	child = fork();
+	if (!child) {
+		EXPECT_TRUE(eventually_holds(&self->notes->done, 1));
+		EXPECT_TRUE(is_full_of_ones(inherited, MOVED_BYTES));
+		_exit(_metadata->exit_code);
+	}
+
+	own = write_and_prefetch(&gpu, MOVED_BYTES / 2);
+	ASSERT_EQ(0, munmap(inherited, MOVED_BYTES));
+	EXPECT_EQ(3 * MOVED_BYTES / 2, own_vram(&gpu));
+	EXPECT_EQ(0, memory_alloc(&gpu, &(struct buffer){ .size = 20 * MIB }, VRAM));
+	EXPECT_EQ(MOVED_BYTES + 20 * MIB, own_vram(&gpu));
+	EXPECT_TRUE(is_full_of_ones(own, MOVED_BYTES / 2));
 	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
 	child_passed(_metadata, child);
 }
