@@ -25,4 +25,26 @@ static inline bool child_passed(struct __test_metadata *_metadata, pid_t child)
 	return false;
 }
 
+/* Takes an event, @size bytes each of VRAM and GTT, and both kinds of queue, and keeps them. */
+static inline void expect_room_to_work(struct __test_metadata *_metadata, const struct gpu *gpu,
+				       size_t size)
+{
+	struct buffer vram, gtt, save_area;
+	struct queue queue;
+	uint32_t event;
+
+	ASSERT_EQ(0, event_create(gpu->kfd, KFD_IOC_EVENT_SIGNAL, true, &event));
+	ASSERT_EQ(0, buffer_create(gpu, &vram, size, VRAM));
+	ASSERT_EQ(0, buffer_create(gpu, &gtt, size, GTT));
+	ASSERT_EQ(0, queue_create(gpu, &queue));
+	queue_store(&queue, vram.data, 1);
+	queue_copy(&queue, gtt.data, vram.data, PAGE);
+	EXPECT_TRUE(eventually_holds(gtt.data, 1));
+
+	ASSERT_EQ(0, queue_prepare(gpu, &queue));
+	ASSERT_EQ(0, buffer_create(gpu, &save_area, queue_make_compute(gpu, &queue, NULL), USERPTR));
+	queue_make_compute(gpu, &queue, save_area.data);
+	EXPECT_EQ(0, queue_start(gpu, &queue));
+}
+
 #endif /* KFD_SELFTESTS_FIXTURE_H */

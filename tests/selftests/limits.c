@@ -15,26 +15,11 @@
 
 static void expect_room_for_another(struct __test_metadata *_metadata)
 {
-	struct buffer vram, gtt, save_area;
-	struct queue queue;
 	struct gpu own;
-	uint32_t event;
 
 	IN_CHILD() {
 		ASSERT_EQ(0, gpu_open(&own, 0));
-		ASSERT_EQ(0, event_create(own.kfd, KFD_IOC_EVENT_SIGNAL, true, &event));
-		ASSERT_EQ(0, buffer_create(&own, &vram, 4 * MIB, VRAM));
-		ASSERT_EQ(0, buffer_create(&own, &gtt, 4 * MIB, GTT));
-		ASSERT_EQ(0, queue_create(&own, &queue));
-		queue_store(&queue, vram.data, 1);
-		queue_copy(&queue, gtt.data, vram.data, PAGE);
-		EXPECT_TRUE(eventually_holds(gtt.data, 1));
-
-		ASSERT_EQ(0, queue_prepare(&own, &queue));
-		ASSERT_EQ(0, buffer_create(&own, &save_area, queue_make_compute(&own, &queue, NULL),
-					   USERPTR));
-		queue_make_compute(&own, &queue, save_area.data);
-		EXPECT_EQ(0, queue_start(&own, &queue));
+		expect_room_to_work(_metadata, &own, 4 * MIB);
 	}
 }
 

@@ -113,24 +113,11 @@ static long long take_promises_as_subordinate(uid_t user)
 
 static void expect_room_for(struct __test_metadata *_metadata, uid_t user)
 {
-	struct buffer vram, gtt, save_area;
-	struct queue queue;
 	struct gpu gpu;
 
 	IN_CHILD() {
 		ASSERT_EQ(0, open_as(user, &gpu));
-		ASSERT_EQ(0, buffer_create(&gpu, &vram, 128 * MIB, VRAM));
-		ASSERT_EQ(0, buffer_create(&gpu, &gtt, 128 * MIB, GTT));
-		ASSERT_EQ(0, queue_create(&gpu, &queue));
-		queue_store(&queue, vram.data, 1);
-		queue_copy(&queue, gtt.data, vram.data, PAGE);
-		EXPECT_TRUE(eventually_holds(gtt.data, 1));
-
-		ASSERT_EQ(0, queue_prepare(&gpu, &queue));
-		ASSERT_EQ(0, buffer_create(&gpu, &save_area, queue_make_compute(&gpu, &queue, NULL),
-					   USERPTR));
-		queue_make_compute(&gpu, &queue, save_area.data);
-		EXPECT_EQ(0, queue_start(&gpu, &queue));
+		expect_room_to_work(_metadata, &gpu, 128 * MIB);
 	}
 }
 

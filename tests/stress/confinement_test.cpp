@@ -118,7 +118,7 @@ TEST_F(Confinement, AWorkersPageTablesComeBackWhenItsClientUnmapsTheMemory) {
 
 TEST_F(Confinement, AThousandQueuesWorkOrAreRefusedAndNobodyIsKilled) {
   constexpr size_t kClients = 8, kQueuesEach = 125;
-  const uint64_t kills = number_after("/proc/vmstat", "oom_kill ");
+  const uint64_t kills = oom_kills();
   const auto use_many_queues = [&](const Channel& parent) {
     const Buffer out = Buffer::host(kPage);
     std::deque<Pm4Queue> queues;
@@ -143,7 +143,7 @@ TEST_F(Confinement, AThousandQueuesWorkOrAreRefusedAndNobodyIsKilled) {
     queues += clients.emplace_back(use_many_queues).channel().receive<size_t>();
   std::printf("%zu queues work.\n", queues);
   EXPECT_GE(queues, kQueuesEach);
-  EXPECT_EQ(number_after("/proc/vmstat", "oom_kill "), kills);
+  EXPECT_EQ(oom_kills(), kills);
   for (Child& client : clients) {
     client.channel().send();
     client.join();

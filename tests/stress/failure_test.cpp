@@ -129,12 +129,12 @@ TEST_F(Failure, AClientThatPassesItsCgroupsLimitHarmsOnlyItself) {
 }
 
 TEST_F(Failure, AClientThatWantsAllRamGetsAFaultAndNobodyIsKilled) {
-  const uint64_t kills = number_after("/proc/vmstat", "oom_kill ");
-  const size_t ram = number_after("/proc/meminfo", "MemTotal:") << 10;
+  const uint64_t kills = oom_kills();
+  const size_t ram = ram_bytes();
   Child greedy([&](const Channel& parent) { overreach(ram / kMiB * kMiB, parent); });
   EXPECT_TRUE(greedy.channel().receive<bool>());
   expect_a_new_client_to_work();
-  EXPECT_EQ(number_after("/proc/vmstat", "oom_kill "), kills);
+  EXPECT_EQ(oom_kills(), kills);
 }
 
 TEST_F(Failure, AClientFinishesOnAGpuThatWasTornOutAndGetsNoNewMemory) {

@@ -7,8 +7,6 @@
 
 namespace kfdkit::test {
 
-size_t ram_bytes() { return sysconf(_SC_PHYS_PAGES) * kPage; }
-
 // The kernel does the writing, so that a page which is refused gives EFAULT and not a signal.
 size_t touch_until_refused(const Buffer& buffer) {
   const UniqueFd zeroes(checked(open("/dev/zero", O_RDONLY | O_CLOEXEC), "/dev/zero"));

@@ -7,8 +7,6 @@
 
 namespace kfdkit::test {
 
-size_t ram_bytes();
-
 // Writes to one page of the buffer after another until one gives SIGBUS. Returns how far it came.
 size_t touch_until_refused(const Buffer& buffer);
 

@@ -68,7 +68,7 @@ uint64_t reclaimed() { return number_after("/proc/vmstat", "pgsteal_kswapd "); }
   constexpr size_t kStep = 4 * kMiB;
 
   alarm(0);
-  const Mapping memory = Mapping::anonymous(number_after("/proc/meminfo", "MemTotal:") << 10);
+  const Mapping memory = Mapping::anonymous(ram_bytes());
   const auto touch = [&](size_t begin, size_t end) {
     for (size_t at = begin; at < end; at += kPage)
       store(*reinterpret_cast<uint32_t*>(memory.data() + at), 0);  // Zeroes are cheap to swap.

@@ -17,6 +17,10 @@ std::string text_after(const fs::path& file, const std::string& key = "");
 uint64_t number_after(const fs::path& file, const std::string& key = "");
 uint64_t setting(const char* variable, uint64_t otherwise);
 
+size_t ram_bytes();
+// How many processes the OOM killer has ended since the boot.
+uint64_t oom_kills();
+
 // The folders of the virtual GPUs in sysfs.
 std::vector<fs::path> gpu_devices();
 // The folder in /proc of the engine's worker. Waits until there is exactly one.

@@ -121,13 +121,13 @@ class HostileNeighbour : public testing::Test {
   // Puts that many processes in place, one after another, and lets the victim work beside them.
   // Returns the sum of their gains.
   static size_t withstand(size_t processes, const Attack& attack) {
-    const uint64_t kills = number_after("/proc/vmstat", "oom_kill ");
+    const uint64_t kills = oom_kills();
     Child leader([&](const Channel& parent) { lead(processes, attack, parent); });
     const auto gains = leader.channel().receive<size_t>();
     for (int job = 0; job < 3; ++job)
       EXPECT_TRUE(running_->does_a_job());
     EXPECT_TRUE(HipProgram().does_a_job());
-    EXPECT_EQ(number_after("/proc/vmstat", "oom_kill "), kills);
+    EXPECT_EQ(oom_kills(), kills);
 
     // None is trapped in the driver, so only the running program is left.
     EXPECT_EQ(leader.kill(), SIGKILL);

@@ -10,10 +10,7 @@
 namespace kfdkit::test {
 namespace {
 
-class Pressure : public MachineTest {
- protected:
-  static uint64_t oom_kills() { return number_after("/proc/vmstat", "oom_kill "); }
-};
+using Pressure = MachineTest;
 
 TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
   const uint64_t kills = oom_kills();
