@@ -11,8 +11,8 @@
  * file stays where it is.
  *
  * Eviction runs on behalf of whoever needs the room, so it never waits for the
- * pages' owner. Those that it cannot reach at once, where the owner last had them,
- * stay. That keeps no buffer out, because RAM is behind all VRAM.
+ * owner's mmap_lock. Pages that it cannot reach at once, where the owner last had
+ * them, stay. That keeps no buffer out, because RAM is behind all VRAM.
  */
 #include <linux/delay.h>
 #include <linux/highmem.h>
@@ -210,6 +210,10 @@ static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *
 	unsigned long *where = batch->src;
 	u32 from = 0;
 
+	/* HMM does not say where unreadable pages are. Such pages only ever go to RAM. */
+	if (!(vma->vm_flags & VM_READ))
+		return svm_move_pages(vma, &move, batch);
+
 	svm_peek(vma->vm_mm, first, count, where);
 	for (i = 0; i < count; i++) {
 		if (where[i] == svm_move_target(&move))
@@ -398,7 +402,7 @@ int svm_migrate_add_device(struct kfd_device *dev)
 /*
  * This finds a page in any address space, and is the only way to empty a GPU. But Linux
  * does not keep the page's anon_vma meanwhile, and would use it after munmap() has freed
- * it. So nothing that a user can ask for may lead here.
+ * it. So only root's removal of a card that is in use, through the PCI bus, leads here.
  */
 static void svm_evict_by_frame(unsigned long pfn)
 {

@@ -7,7 +7,8 @@
  * take 1 GiB. /proc/iomem shows each chunk under the name of its GPU.
  *
  * Shared pages get the VRAM that buffers leave. They may outlive their process,
- * in a child after fork(), and so each holds a reference to its state.
+ * in a child after fork(), and so each holds a reference to its state and to
+ * the module.
  *
  * The kernel charges a device-private page to its cgroup and counts it in the RSS,
  * so the RAM behind it is not charged again. But it cannot be swapped, and so those
@@ -15,6 +16,7 @@
  */
 #include <linux/ioport.h>
 #include <linux/memremap.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 
 #include <drm/drm_managed.h>
@@ -187,6 +189,7 @@ static struct svm_frame *svm_frame_take(struct kfd_vm *vm, unsigned long page)
 	if (!frame || svm_vram_room(vm->dev) <= 0)
 		return NULL;
 
+	__module_get(THIS_MODULE);
 	kfd_process_get(vm->process);
 	frame->vm = vm;
 	WRITE_ONCE(frame->page, page);
@@ -236,6 +239,8 @@ static void svm_vram_free(struct page *page)
 		WRITE_ONCE(vram->used_count, vram->used_count - 1);
 	}
 	kfd_process_put(vm->process);
+	/* The caller holds the pagemap, so svm_vram_fini() waits for this function to return. */
+	module_put(THIS_MODULE);
 }
 
 #ifdef HAVE_FOLIO_FREE

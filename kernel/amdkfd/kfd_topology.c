@@ -379,7 +379,8 @@ static void kfd_device_unlist(struct kfd_device *dev)
  * @devs: The GPUs. Each still needs kfd_device_unregister().
  * @count: How many they are.
  *
- * Return: 0, or -EBUSY if a process has one of them, or one of their DRM nodes is open.
+ * Return: 0, or -EBUSY if a process has one of them, one of their DRM nodes is open, or
+ * their VRAM has shared pages, which a child can inherit.
  */
 int kfd_devices_withdraw(struct kfd_device *const *devs, unsigned int count)
 {
@@ -388,7 +389,8 @@ int kfd_devices_withdraw(struct kfd_device *const *devs, unsigned int count)
 	guard(mutex)(&kfd_devices_lock);
 
 	for (i = 0; i < count; i++)
-		if (atomic_read(&devs[i]->users) || atomic_read(&devs[i]->drm.open_count))
+		if (atomic_read(&devs[i]->users) || atomic_read(&devs[i]->drm.open_count) ||
+		    kfd_svm_ops->vram_bytes(devs[i]))
 			return kfd_refuse(-EBUSY, "GPU %#x is in use", devs[i]->gpu_id);
 	while (count--)
 		kfd_device_unlist(devs[count]);

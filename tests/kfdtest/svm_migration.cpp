@@ -241,7 +241,7 @@ TEST_P(SvmMigration, AWorkingSetOfTwiceTheVramCompletes) {
   });
 }
 
-TEST_P(SvmMigration, ABufferPushesPagesOutEvenAfterMremap) {
+TEST_P(SvmMigration, ABufferPushesOutPagesThatWerePrefetchedAgainAfterMremap) {
   if (!small_gpu())
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
   in_mode([] {

@@ -34,7 +34,7 @@ kfdkit_guest_test(selftests-limits FULL KERNELS 6.1 6.12 ${limits})
 kfdkit_guest_test(selftests-limits LABEL consumers KERNELS newest ${limits})
 
 kfdkit_guest_test(selftests-svm-vram KERNELS migration debug MEMORY 768
-  OPTIONS ${gpus} COMMAND ${folder}/svm_vram)
+  OPTIONS ${gpus} --env KFDCTL=${KFDKIT_KFDCTL} COMMAND ${folder}/svm_vram)
 kfdkit_guest_test(selftests-engine ONE_CPU KERNELS 6.12 OPTIONS --engine none COMMAND ${folder}/engine)
 set(users ONE_CPU OPTIONS ${gpus} COMMAND ${folder}/users)
 kfdkit_guest_test(selftests-users ${users})

@@ -3,15 +3,22 @@
  * What one process's shared pages in VRAM can do to the others. This needs root, a kernel that
  * migrates, a first GPU with more VRAM than there is RAM, and a second one with little.
  */
+#include <fcntl.h>
+#include <linux/fuse.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "fixture.h"
 
 #define ATTR(name)	KFD_IOCTL_SVM_ATTR_##name
 #define CGROUPS		"/sys/fs/cgroup"
 #define CGROUP		CGROUPS "/kfd-svm-vram"
+#define MODULE_REFERENCES "/sys/module/kfdkit_amdgpu/refcnt"
+#define STALLED_FILE	"/run/kfd-svm-vram"
 #define STORM_THREADS	16
 #define STORM_BYTES	(4UL << 30)
 #define MOVED_BYTES	(16 * MIB)
@@ -118,6 +125,95 @@ KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_keeps_invalidating)
 	child_passed(_metadata, child);
 }
 
+/* Serves a FUSE mount of one file, until somebody asks to read it. That gets no answer. */
+static bool serve_until_read(int fuse)
+{
+	const struct fuse_init_out init = {
+		.major = FUSE_KERNEL_VERSION,
+		.minor = FUSE_KERNEL_MINOR_VERSION,
+	};
+	const struct fuse_attr_out file = { .attr = { .size = PAGE, .mode = S_IFREG | 0444 } };
+	const struct fuse_open_out opened = {};
+	struct fuse_in_header request[FUSE_MIN_READ_BUFFER / sizeof(struct fuse_in_header) + 1];
+
+	while (read(fuse, request, sizeof(request)) > 0) {
+		struct fuse_out_header header = { .unique = request->unique };
+		struct iovec reply[2] = { { &header, sizeof(header) } };
+
+		if (request->opcode == FUSE_READ)
+			return true;
+		if (request->opcode == FUSE_INIT)
+			reply[1] = (struct iovec){ (void *)&init, sizeof(init) };
+		else if (request->opcode == FUSE_GETATTR)
+			reply[1] = (struct iovec){ (void *)&file, sizeof(file) };
+		else if (request->opcode == FUSE_OPEN)
+			reply[1] = (struct iovec){ (void *)&opened, sizeof(opened) };
+		else
+			header.error = -EOPNOTSUPP;
+		header.len = sizeof(header) + reply[1].iov_len;
+		if (writev(fuse, reply, 2) < 0)
+			break;
+	}
+	return false;
+}
+
+/* A read through /proc keeps mmap_lock while it waits for the page. */
+static void *read_stalled_file(void *unused)
+{
+	int file = open(STALLED_FILE, O_RDONLY);
+	/* FUSE takes the file for empty until something asks for its size. */
+	void *page = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+	char byte;
+
+	return (void *)pread(open("/proc/self/mem", O_RDONLY), &byte, 1, (uintptr_t)page);
+}
+
+static bool eventually_sleeps_in(pid_t pid, long system_call)
+{
+	for (int ms = 0; ms < PATIENCE_MS; ms++, usleep(1000))
+		if (read_number("/proc/%d/syscall", pid) == system_call)
+			return true;
+	return false;
+}
+
+/* One of the owner's threads holds the lock, and another waits to write, which stops all readers. */
+KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_holds_its_mmap_lock)
+{
+	int fuse = open("/dev/fuse", O_RDWR);
+	char options[64];
+	struct gpu gpu;
+	pid_t child;
+
+	snprintf(options, sizeof(options), "fd=%d,rootmode=%o,user_id=0,group_id=0", fuse, S_IFREG);
+	ASSERT_EQ(0, mknod(STALLED_FILE, S_IFREG, 0));
+	ASSERT_EQ(0, mount("stalled", STALLED_FILE, "fuse", 0, options));
+	child = fork();
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	if (!child) {
+		char *pages = write_and_prefetch(&gpu, MOVED_BYTES);
+		pthread_t reader;
+
+		close(fuse);
+		EXPECT_EQ(0, pthread_create(&reader, NULL, read_stalled_file, NULL));
+		EXPECT_TRUE(eventually_holds(&self->notes->ready, 1));
+		map_anonymous(PAGE);
+		EXPECT_EQ(1, self->notes->done);
+		EXPECT_EQ(MOVED_BYTES, own_vram(&gpu));
+		EXPECT_TRUE(is_full_of_ones(pages, MOVED_BYTES));
+		_exit(_metadata->exit_code);
+	}
+
+	EXPECT_TRUE(serve_until_read(fuse));
+	__atomic_store_n(&self->notes->ready, 1, __ATOMIC_RELEASE);
+	EXPECT_TRUE(eventually_sleeps_in(child, SYS_mmap));
+	EXPECT_EQ(0, memory_alloc(&gpu, &(struct buffer){ .size = 20 * MIB }, VRAM));
+	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
+	close(fuse);
+	child_passed(_metadata, child);
+	EXPECT_EQ(0, umount(STALLED_FILE));
+	EXPECT_EQ(0, unlink(STALLED_FILE));
+}
+
 /*
  * Linux has to find the pages' VMA at the end of each migration. The two processes share a CPU,
  * so the owner often wakes, and unmaps its pages, while the other is in the middle of one.
@@ -185,6 +281,53 @@ KFD_TEST(vram, pages_that_only_a_child_has_stay_and_keep_no_buffer_out)
 	EXPECT_TRUE(is_full_of_ones(own, MOVED_BYTES / 2));
 	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
 	child_passed(_metadata, child);
+}
+
+/* Taking the GPU or the module away would have to evict those pages by frame. */
+KFD_TEST(vram, pages_that_only_a_child_has_keep_their_card_and_the_module)
+{
+	const long long references = read_number(MODULE_REFERENCES);
+	struct gpu gpu;
+
+	ASSERT_EQ(0, gpu_find(&gpu, SMALL_GPU));
+	IN_CHILD() {
+		char *pages;
+
+		ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+		pages = write_and_prefetch(&gpu, MOVED_BYTES);
+		gpu_close(&gpu);
+		if (!fork()) {
+			eventually_holds(&self->notes->done, 1);
+			self->notes->ready = is_full_of_ones(pages, MOVED_BYTES);
+		}
+	}
+
+	sleep(1); /* The driver frees what the parent had some time after its exit. */
+	EXPECT_LT(references + MOVED_BYTES / PAGE / 2, read_number(MODULE_REFERENCES));
+	EXPECT_NE(0, system("$KFDCTL gpu remove 1 2>/dev/null"));
+	EXPECT_EQ(0, gpu_find(&gpu, SMALL_GPU));
+	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
+	EXPECT_TRUE(eventually_holds(&self->notes->ready, 1));
+}
+
+KFD_TEST(vram, the_cpu_reaches_pages_that_are_not_readable)
+{
+	int memory = open("/proc/self/mem", O_RDONLY);
+	char *stored, *hidden, byte = 0;
+	struct gpu gpu;
+
+	ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+	stored = write_and_prefetch(&gpu, PAGE);
+	ASSERT_EQ(PAGE, own_vram(&gpu));
+	ASSERT_EQ(0, mprotect(stored, PAGE, PROT_WRITE));
+	__atomic_store_n(stored, 1, __ATOMIC_RELAXED);
+	EXPECT_EQ(0, own_vram(&gpu));
+
+	hidden = write_and_prefetch(&gpu, PAGE);
+	ASSERT_EQ(PAGE, own_vram(&gpu));
+	ASSERT_EQ(0, mprotect(hidden, PAGE, PROT_NONE));
+	EXPECT_EQ(1, pread(memory, &byte, 1, (uintptr_t)hidden));
+	EXPECT_EQ(1, byte);
 }
 
 KFD_TEST(vram, migration_does_not_wait_for_invalidations_elsewhere)

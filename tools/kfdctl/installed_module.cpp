@@ -113,7 +113,9 @@ void unload_idle_module(bool kill_clients) {
            kill_clients ? "--force kills no process that may drive a display"
                         : "wait for that, or kill it with 'kfdctl gpu unload --force'");
     if (std::chrono::steady_clock::now() > deadline)
-      fail("the module stays loaded, because a process still has its memory; see 'kfdctl ps'");
+      fail(
+          "the module stays loaded, because a process still has GPU memory; it is in 'kfdctl ps', "
+          "or is a child that has inherited that memory");
 
     const bool idle = only_the_engine_holds_the_module();
     for (const Holder& holder : holders) {
