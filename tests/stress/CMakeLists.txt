@@ -20,6 +20,10 @@ kfdkit_guest_test(stress/soak LABEL stress KERNELS 6.12 TIMEOUT 1800
 set(neighbours TIMEOUT 1200
   OPTIONS --gpu mi210 --gpu mi210:vram_mib=128:cus=8 --env KFDCTL=${KFDKIT_KFDCTL}
           --env HIP_PROGRAM=${PROJECT_BINARY_DIR}/tests/workloads/on_request
-  COMMAND ${command} --gtest_filter=HostileNeighbour.*)
-kfdkit_guest_test(hostile-neighbour ${neighbours})
-kfdkit_guest_test(hostile-neighbour FULL KERNELS 6.1 6.12 ${neighbours})
+  COMMAND ${command})
+set(migrating HostileNeighbour.FillsVram*)
+set(others --gtest_filter=HostileNeighbour.*-${migrating})
+kfdkit_guest_test(hostile-neighbour ${neighbours} ${others})
+kfdkit_guest_test(hostile-neighbour FULL KERNELS 6.1 6.12 ${neighbours} ${others})
+kfdkit_guest_test(hostile-neighbour-vram KERNELS migration debug ${neighbours}
+  --gtest_filter=${migrating})

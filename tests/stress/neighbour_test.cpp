@@ -330,7 +330,7 @@ TEST_F(HostileNeighbour, HasPagesTakenFromManyUserPointersAgainAndAgain) {
   EXPECT_EQ(withstand(2, churn), 2);
 }
 
-// On a kernel that can migrate, the victim's buffers then have to push these pages out of VRAM.
+// The victim's buffers have to push these pages out of VRAM. This needs a kernel that can migrate.
 TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace) {
   const auto occupy = [](const Siege& siege) {
     const Gpu& small = open_gpus().back();
@@ -339,6 +339,9 @@ TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace
     pages.allow(small);
     std::memset(pages.data, 1, pages.size);
     pages.prefetch(small.node);
+    const fs::path own = "/sys/class/kfd/kfd/proc/" + std::to_string(getpid());
+    if (number_after(own / ("vram_" + std::to_string(small.properties.KFDGpuID))) < pages.size / 2)
+      siege.hold(0);
     siege.repeat([&] {
       other.dwords()[0] = 1;
       other.advise(MADV_DONTNEED);

@@ -349,12 +349,15 @@ TEST_F(Placement, AWorkerCostsTheEnginesCgroupLittleMemory) {
 TEST_F(Placement, AUserWithTooManyWorkersIsRefusedAndOthersAreNot) {
   const fs::path limit = "/sys/module/kfdkit_amdgpu/parameters/workers_per_user";
   const std::string usual = text_after(limit);
+  EXPECT_EQ(usual, "1024");
   write_text(limit, "2");
   const auto make_queue = [](const Channel& parent) {
     const Buffer ring = Buffer::host(kPage);
     HsaQueueResource queue = {};
-    parent.send(hsaKmtCreateQueue(gpu().node, HSA_QUEUE_COMPUTE, 100, HSA_QUEUE_PRIORITY_NORMAL,
-                                  ring.data(), kPage, nullptr, &queue));
+    const HSAKMT_STATUS status =
+        hsaKmtCreateQueue(gpu().node, HSA_QUEUE_COMPUTE, 100, HSA_QUEUE_PRIORITY_NORMAL,
+                          ring.data(), kPage, nullptr, &queue);
+    parent.send(status == HSAKMT_STATUS_SUCCESS ? 0 : errno);
     parent.receive();
   };
   std::deque<Child> clients;
@@ -362,17 +365,17 @@ TEST_F(Placement, AUserWithTooManyWorkersIsRefusedAndOthersAreNot) {
     checked(setresuid(1234, -1, -1), "setresuid");
     const Child& client = clients.emplace_back(make_queue);
     checked(setresuid(0, -1, -1), "setresuid");
-    return client.channel().receive<HSAKMT_STATUS>();
+    return client.channel().receive<int>();
   };
-  EXPECT_KFD(add_client_of_other_user());
-  EXPECT_KFD(add_client_of_other_user());
-  EXPECT_EQ(add_client_of_other_user(), HSAKMT_STATUS_ERROR);
+  EXPECT_EQ(add_client_of_other_user(), 0);
+  EXPECT_EQ(add_client_of_other_user(), 0);
+  EXPECT_EQ(add_client_of_other_user(), ENOMEM);
   EXPECT_EQ(std::system("dmesg | grep -q 'user 1234 has 2 workers.*workers_per_user'"), 0);
   expect_a_new_client_to_work();
   clients.pop_front();
   EXPECT_TRUE(eventually([&] {
     clients.pop_back();
-    return add_client_of_other_user() == HSAKMT_STATUS_SUCCESS;
+    return add_client_of_other_user() == 0;
   }));
   write_text(limit, usual);
 }
