@@ -44,6 +44,7 @@ BuildRequires:  libstdc++-static
 Requires:       kmod
 Requires:       libhsakmt-kfdkit = %{version}-%{release}
 Conflicts:      kfdkit-dkms < %{version}-%{release}
+Conflicts:      systemd < 249
 Recommends:     /usr/bin/qemu-system-x86_64
 Recommends:     xz
 Recommends:     zstd
@@ -57,7 +58,7 @@ Nothing is loaded or started until that is asked for.
 %package dkms
 Summary:        Virtual AMD GPUs for ROCm: kernel module
 BuildArch:      noarch
-Requires:       dkms
+Requires:       dkms >= 2.8
 Requires(preun): dkms
 
 %description dkms
@@ -97,6 +98,9 @@ DESTDIR=%{buildroot} cmake --install objects
 %post
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
+  if [ "$1" -gt 1 ] && [ -d /sys/module/kfdkit_amdgpu ]; then
+    echo "kfdkit: the old module and engine keep running until 'systemctl restart kfdkit'" >&2
+  fi
 fi
 
 # Without the engine, programs would wait for the loaded module's GPUs for ever. So the removal

@@ -161,7 +161,11 @@ test_an_upgrade_keeps_the_service_the_settings_and_running_work() {
   local engine
   start_job
   engine=$(engine_pid)
+  sed -i '/^Type=/a Environment=UNIT=old' "$(systemctl show -P FragmentPath kfdkit)"
+  systemctl daemon-reload
+  expect_equal "$(systemctl show -P Environment kfdkit)" UNIT=old
   expect_status 0 dpkg -i /opt/new/*.deb
+  expect_equal "$(systemctl show -P Environment kfdkit)" ''
   expect_match err 'keep running until .systemctl restart kfdkit'
   expect_module_for 6.12
   expect_equal "$(engine_pid)" "$engine"

@@ -87,6 +87,15 @@ test_an_idle_module_is_replaced() {
   expect_exit 0 "$held"
 }
 
+# A card that fails late in a load is only logged. A site's rule for modprobe has the same effect.
+test_a_load_that_leaves_other_cards_than_were_asked_for_fails() {
+  install_module
+  echo "install kfdkit_amdgpu insmod $module gpus=mi210" >site.conf
+  printf '%s\n' mi210 mi50 >gpus.conf
+  MODPROBE_OPTIONS="-C $PWD/site.conf -d $PWD" \
+    expect_error_line 'has gpus=mi210 and not gpus=mi210,mi50; ' kfdctl gpu load gpus.conf
+}
+
 # An upgrade meets such a module: that of kfdkit 0.1.0 has no files for the engine in sysfs.
 test_a_module_without_a_version_is_refused_and_can_be_replaced() {
   # shellcheck disable=SC2016 # the inner shell expands it

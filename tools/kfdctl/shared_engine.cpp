@@ -119,7 +119,7 @@ UniqueFd lease_engine(const fs::path& program) {
 
   if (faccessat(AT_FDCWD, VGPU_ENGINE_DEVICE, R_OK | W_OK, AT_EACCESS) != 0)
     fail(
-        "no engine runs and only root can start one; run 'sudo systemctl start kfdkit', or add "
+        "no engine runs and only root can start one; run 'sudo systemctl restart kfdkit', or add "
         "--vm");
   if (fs::create_directory(kEngineFolder))
     kfdkit::checked(chmod(kEngineFolder, 0755), kEngineFolder);
