@@ -8,9 +8,8 @@
 
 debs=$results/old
 
-# The fast guest's kernel is not compiled again, but taken from this machine's cache.
+# That includes the fast guest's kernel, which stays in the root's own cache.
 test_they_build_from_their_build_depends_alone() {
-  local kernels
   sed -n '/^Build-Depends:/,/^Standards-Version:/p' "$here/../../debian/control" >build-depends
   if [ -e "$clean_root/build-depends" ] && ! cmp -s build-depends "$clean_root/build-depends"; then
     rm -rf --one-file-system "$clean_root" "$results/deb-work"
@@ -18,14 +17,10 @@ test_they_build_from_their_build_depends_alone() {
   "$scripts/make-root" "$clean_root" bookworm "$here/clean.txt"
   cp build-depends "$clean_root"
 
-  kernels=$(dirname "$(dirname "$("$scripts/build-fast-guest")")")
-  mkdir -p "$clean_root$kernels"
-  mount --bind "$kernels" "$clean_root$kernels"
-  local make_deb=("$scripts/in-root" "$clean_root" env KERNEL_CACHE="$kernels"
+  local make_deb=("$scripts/in-root" "$clean_root" env KERNEL_CACHE=/var/cache/kfdkit
     "/mnt$scripts/make-deb" "/mnt$results")
   "${make_deb[@]}" "/mnt$debs"
   "${make_deb[@]}" "/mnt$results/new" +1
-  umount "$clean_root$kernels"
 }
 
 test_lintian_has_no_error_or_warning_and_needs_each_override() {

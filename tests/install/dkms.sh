@@ -46,6 +46,14 @@ install_kernel_package() {
   expect_status 0 /etc/kernel/postinst.d/dkms "$release"
 }
 
+# What the Debian package of our module does, on a machine that runs the kernel $release.
+install_module_package() {
+  printf '%s\n' '#!/bin/sh' "[ \"\$*\" = -r ] && echo $release || exec /bin/uname \"\$@\"" >./uname
+  chmod +x uname
+  cp "$headers/.config" "/boot/config-$release"
+  PATH=$PWD:$PATH /usr/lib/dkms/common.postinst kfdkit "${package#*/}" '' '' 1
+}
+
 expect_no_module() {
   dkms status -k "$release" >known
   expect_no_match known 'built|installed'
@@ -115,11 +123,7 @@ test_an_early_release_of_the_oldest_series_is_skipped_by_both_packages() {
   expect_match err 'too old: it lacks <linux/cleanup.h>[.] Use 6[.]1[.]79'
   expect_no_module
 
-  # What the package of our module does, on a machine that runs that kernel.
-  printf '%s\n' '#!/bin/sh' "[ \"\$*\" = -r ] && echo $release || exec /bin/uname \"\$@\"" >./uname
-  chmod +x uname
-  cp "$headers/.config" /boot/config-$release
-  PATH=$PWD:$PATH expect_status 0 /usr/lib/dkms/common.postinst kfdkit "${package#*/}" '' '' 1
+  expect_status 0 install_module_package
   expect_match err 'too old'
   expect_no_module
 }
@@ -145,6 +149,15 @@ test_a_failed_build_by_hand_is_an_error_and_is_not_remembered() {
   mend_build
   expect_status 0 dkms install "$package" -k "$release"
   expect_installed "$release"
+}
+
+test_a_failed_build_fails_the_package_of_the_module() {
+  new_kernel packaged
+  break_build
+  ! install_module_package &>out || fail "it was installed"
+  expect_match "/var/lib/dkms/$package/build/make.log" 'from the future'
+  expect_no_module
+  mend_build
 }
 
 test_autoinstall_takes_headers_from_elsewhere() {

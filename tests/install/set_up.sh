@@ -44,18 +44,21 @@ test_without_apt_all_that_is_missing_or_old_is_named_at_once() {
   expect_match err '^  the program cmake 3.25 or newer .*; this machine has 3.22.1$'
   expect_match err "^  the program ninja 1.10 or newer \(Debian's package ninja-build\)$"
   expect_match err '^  the program hipcc '
-  expect_no_match err 'g\+\+|library|header'
+  expect_no_match err 'g\+\+|library|header|archive'
 }
 
 test_libraries_and_headers_are_recognised_without_dpkg() {
   make_machine
-  printf '%s\n' 'a library libkmod 1' 'b header stdio.h' 'c|d program absent|sed' >list
+  printf '%s\n' 'a library libkmod 1' 'b header stdio.h' 'c|d program absent|sed' \
+    'e archive libc.a' >list
   expect_status 0 on_machine install-packages list
-  printf '%s\n' 'a library libkmod 999' 'b header absent.h' 'c library absent' d >list
+  printf '%s\n' 'a library libkmod 999' 'b header absent.h' 'c library absent' d \
+    'e archive libabsent.a' >list
   expect_status 1 on_machine install-packages list
   expect_match err 'library libkmod 999 or newer .*this machine has [0-9]'
   expect_match err 'header absent.h'
   expect_match err 'library absent'
+  expect_match err 'archive libabsent.a'
   expect_match err "^  Debian's package d$"
 }
 
