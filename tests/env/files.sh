@@ -251,7 +251,7 @@ test_another_root_has_its_own_files_and_the_current_folder() {
   echo other >../root/etc/os-release
   echo here >file
   expect_status 0 "${run[@]}" --root ../root -- /bin/sh -c '
-    cat /etc/os-release file /proc/self/comm "$LD_LIBRARY_PATH/libhsakmt.so.1" >result
+    /bin/cat /etc/os-release file /proc/self/comm "$LD_LIBRARY_PATH/libhsakmt.so.1" >result
     test ! -e /usr/bin/env && ! echo >/etc/new'
   expect_equal "$(head -n 3 result | xargs)" 'other here cat'
   expect_match err "^kfdctl: /etc/new is read-only .* --share $(realpath ../root/etc)\$"
