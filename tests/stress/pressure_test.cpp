@@ -12,22 +12,43 @@ namespace {
 
 using Pressure = MachineTest;
 
+constexpr size_t kCrowd = 80;
+
+// Waits for its turn, and then takes its share of RAM. That may run out at any step, even at the
+// first touch of a queue's ring, so SIGBUS and a failed call both count as a refusal.
+void work_or_be_refused(const Channel& parent) {
+  static const Channel* to_parent;
+  to_parent = &parent;
+  signal(SIGBUS, [](int) {
+    to_parent->send(false);
+    pause();
+  });
+  parent.send();
+  parent.receive();
+  try {
+    const Gpu& gpu = open_gpus().front();
+    const Buffer vram = Buffer::vram(gpu, ram_bytes() / kCrowd / kPage * kPage);
+    AqlQueue queue(gpu);
+    const bool works = computes(queue);
+    parent.send(works && touch_until_refused(vram) == vram.size());
+    parent.receive();
+  } catch (const KfdError&) {
+    parent.send(false);
+  }
+}
+
 TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
   const uint64_t kills = oom_kills();
   std::deque<Child> crowd;
-  const auto join = [&] {
-    const auto body = [](const Channel& parent) {
-      const Buffer vram = Buffer::vram(gpu(), ram_bytes() / 80 / kPage * kPage);
-      AqlQueue queue(gpu());
-      const bool works = computes(queue);
-      parent.send(works && touch_until_refused(vram) == vram.size());
-      parent.receive();
-    };
-    return crowd.emplace_back(body).channel().receive<bool>();
-  };
-  while (oom_kills() == kills && join()) {
+  while (crowd.size() < kCrowd)
+    crowd.emplace_back(work_or_be_refused).channel().receive();
+  size_t served = 0;
+  for (const Child& client : crowd) {
+    client.channel().send();
+    served += client.channel().receive<bool>();
   }
-  EXPECT_GT(crowd.size(), 40);
+  EXPECT_GT(served, kCrowd / 2);
+  EXPECT_LT(served, kCrowd);
   EXPECT_EQ(oom_kills(), kills);
 }
 
