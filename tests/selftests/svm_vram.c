@@ -283,33 +283,6 @@ KFD_TEST(vram, pages_that_only_a_child_has_stay_and_keep_no_buffer_out)
 	child_passed(_metadata, child);
 }
 
-/* Taking the GPU or the module away would have to evict those pages by frame. */
-KFD_TEST(vram, pages_that_only_a_child_has_keep_their_card_and_the_module)
-{
-	const long long references = read_number(MODULE_REFERENCES);
-	struct gpu gpu;
-
-	ASSERT_EQ(0, gpu_find(&gpu, SMALL_GPU));
-	IN_CHILD() {
-		char *pages;
-
-		ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
-		pages = write_and_prefetch(&gpu, MOVED_BYTES);
-		gpu_close(&gpu);
-		if (!fork()) {
-			eventually_holds(&self->notes->done, 1);
-			self->notes->ready = is_full_of_ones(pages, MOVED_BYTES);
-		}
-	}
-
-	sleep(1); /* The driver frees what the parent had some time after its exit. */
-	EXPECT_LT(references + MOVED_BYTES / PAGE / 2, read_number(MODULE_REFERENCES));
-	EXPECT_NE(0, system("$KFDCTL gpu remove 1 2>/dev/null"));
-	EXPECT_EQ(0, gpu_find(&gpu, SMALL_GPU));
-	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
-	EXPECT_TRUE(eventually_holds(&self->notes->ready, 1));
-}
-
 KFD_TEST(vram, the_cpu_reaches_pages_that_are_not_readable)
 {
 	int memory = open("/proc/self/mem", O_RDONLY);
@@ -429,6 +402,39 @@ KFD_TEST(vram, pages_in_vram_count_for_their_cgroup)
 		EXPECT_LE(own_vram(&gpu), read_number(CGROUP "/memory.current"));
 	}
 	EXPECT_EQ(0, rmdir(CGROUP));
+}
+
+/* Taking the GPU away has to evict those pages by frame. This test comes last, since it does. */
+KFD_TEST(vram, pages_that_only_a_child_has_keep_their_card_until_root_forces_it_out)
+{
+	const long long references = read_number(MODULE_REFERENCES);
+	char remove[64];
+	struct gpu gpu;
+
+	ASSERT_EQ(0, gpu_find(&gpu, SMALL_GPU));
+	IN_CHILD() {
+		char *pages;
+
+		ASSERT_EQ(0, open_with_xnack(&gpu, SMALL_GPU));
+		pages = write_and_prefetch(&gpu, MOVED_BYTES);
+		gpu_close(&gpu);
+		if (!fork()) {
+			eventually_holds(&self->notes->done, 1);
+			self->notes->ready = is_full_of_ones(pages, MOVED_BYTES);
+		}
+	}
+
+	sleep(1); /* The driver frees what the parent had some time after its exit. */
+	EXPECT_LT(references + MOVED_BYTES / PAGE / 2, read_number(MODULE_REFERENCES));
+	EXPECT_NE(0, system("$KFDCTL gpu remove 1 2>/dev/null"));
+	ASSERT_EQ(0, gpu_find(&gpu, SMALL_GPU));
+
+	snprintf(remove, sizeof(remove), "/sys/class/drm/renderD%lld/device/remove",
+		 node_property(gpu.node, "drm_render_minor"));
+	EXPECT_EQ(0, write_number(remove, "%lld", 1));
+	EXPECT_GE(references, read_number(MODULE_REFERENCES));
+	__atomic_store_n(&self->notes->done, 1, __ATOMIC_RELEASE);
+	EXPECT_TRUE(eventually_holds(&self->notes->ready, 1));
 }
 
 TEST_HARNESS_MAIN
