@@ -142,6 +142,31 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
 	.access = kfd_bo_access,
 };
 
+/**
+ * kfd_bo_release_mappings() - Let go of the buffers that an exiting address space maps.
+ * @mm: The address space, which has no user left.
+ *
+ * Linux tells the OOM killer that a victim's memory is back before it closes the victim's
+ * VMAs. If buffers lasted until then, it could kill a second process in between.
+ */
+void kfd_bo_release_mappings(struct mm_struct *mm)
+{
+	static const struct vm_operations_struct released_ops;
+	struct vm_area_struct *vma;
+	VMA_ITERATOR(vmi, mm, 0);
+
+	mmap_read_lock(mm);
+	for_each_vma(vmi, vma) {
+		if (vma->vm_ops == &kfd_bo_vm_ops) {
+			zap_special_vma_range(vma, vma->vm_start, vma->vm_end - vma->vm_start);
+			drm_gem_vm_close(vma);
+			vma->vm_ops = &released_ops;
+		}
+		cond_resched();
+	}
+	mmap_read_unlock(mm);
+}
+
 static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 {
 	struct kfd_bo *bo = to_kfd_bo(gem);

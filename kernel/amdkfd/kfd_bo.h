@@ -106,6 +106,7 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_devic
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
 bool kfd_bo_is_dense_at(struct kfd_bo *bo, pgoff_t index);
+void kfd_bo_release_mappings(struct mm_struct *mm);
 void *kfd_bo_vmap(struct kfd_bo *bo, size_t size);
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma);
 int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata *metadata);

@@ -11,6 +11,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "kfd_bo.h"
 #include "kfd_memory.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
@@ -174,6 +175,7 @@ static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_stru
 		kfd_vm_release(vm);
 	kfd_svm_ops->remove_process(process);
 	mutex_unlock(&process->lock);
+	kfd_bo_release_mappings(mm);
 
 	mmu_notifier_put(notifier);
 	/* kfd_processes_exit() waits for this function to return. */

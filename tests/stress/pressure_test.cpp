@@ -57,6 +57,11 @@ TEST_F(Pressure, TheOomKillerTakesTheClientThatHoldsTheRam) {
   const uint64_t kills = oom_kills();
   Child greedy([](const Channel& parent) {
     const Buffer vram = Buffer::vram(gpu(), ram_bytes());
+    // Linux closes these before the buffer's mapping, and after it has let the OOM killer go on.
+    for (int count = 0; count < 50'000; ++count)
+      ASSERT_NE(mmap(nullptr, kPage, count % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+                     -1, 0),
+                MAP_FAILED);
     parent.send(touch_until_refused(vram));
     parent.receive();
   });
