@@ -151,9 +151,9 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
  */
 void kfd_bo_release_mappings(struct mm_struct *mm)
 {
+	VMA_ITERATOR(vmi, mm, 0);
 	static const struct vm_operations_struct released_ops;
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(vmi, mm, 0);
 
 	mmap_read_lock(mm);
 	for_each_vma(vmi, vma) {
