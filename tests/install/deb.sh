@@ -8,7 +8,7 @@
 
 debs=$results/old
 
-# That includes the fast guest's kernel, which stays in the root's own cache.
+# The fast guest's kernel is built in the clean root too, once, and stays in that root's cache.
 test_they_build_from_their_build_depends_alone() {
   sed -n '/^Build-Depends:/,/^Standards-Version:/p' "$here/../../debian/control" >build-depends
   if [ -e "$clean_root/build-depends" ] && ! cmp -s build-depends "$clean_root/build-depends"; then
