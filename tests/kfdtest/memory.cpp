@@ -57,13 +57,7 @@ TEST_F(Topology, VirtualGpusOfferNoDebuggerAndNoStreamingCounters) {
   EXPECT_NE(hsaKmtSPMAcquire(gpu().node), HSAKMT_STATUS_SUCCESS);
 }
 
-class Memory : public GpuTest {
- protected:
-  static uint64_t vram_size(const Gpu& gpu) {
-    const auto visible = gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC);
-    return (visible ? visible : gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PRIVATE)).value().SizeInBytes;
-  }
-};
+class Memory : public GpuTest {};
 
 TEST_F(Memory, CpuAndGpuSeeTheSameVram) {
   if (!gpu().heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC))
@@ -115,7 +109,7 @@ TEST_F(Memory, RegisteredMemoryFollowsThePagesOfTheProcess) {
 
 TEST_F(Memory, VramRunsOutCleanlyAndComesBack) {
   const Gpu& victim = gpus().back();
-  const size_t size = vram_size(victim) / 8 / kMiB * kMiB + 2 * kMiB;
+  const size_t size = victim.vram_bytes() / 8 / kMiB * kMiB + 2 * kMiB;
   std::vector<Buffer> buffers;
   try {
     while (buffers.size() < 8)

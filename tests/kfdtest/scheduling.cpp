@@ -293,7 +293,7 @@ TEST_F(Preemption, SixteenProcessesWithSixtyFourQueuesEachAllAdvance) {
     return gpu.properties.NumFComputeCores / gpu.properties.NumSIMDPerCU;
   };
   const Gpu smallest = std::ranges::min(gpus(), {}, compute_units);
-  if (kMiB * compute_units(smallest) * 16 * 64 > sysconf(_SC_PHYS_PAGES) * kPage)
+  if (kMiB * compute_units(smallest) * 16 * 64 > ram_bytes())
     GTEST_SKIP() << "there is too little RAM for that many save areas";
 
   const auto body = [&](const Channel& parent) {

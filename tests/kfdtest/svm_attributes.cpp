@@ -215,9 +215,7 @@ class SvmReports : public SvmTest {
   }
   static std::string id() { return hex(gpu().properties.KFDGpuID); }
   static std::string at(const Pages& pages) { return "@" + hex(pages.address() / kPage); }
-  static uint64_t faults() {
-    return counter("counters_" + std::to_string(gpu().properties.KFDGpuID) + "/faults");
-  }
+  static uint64_t faults() { return gpu().own_counter("faults"); }
 };
 INSTANTIATE_TEST_SUITE_P(, SvmReports, testing::Bool(), SvmTest::name);
 
@@ -293,12 +291,11 @@ TEST_P(SvmReports, MigrationsShowWithTheirCause) {
     GTEST_SKIP() << "the kernel has no DEVICE_PRIVATE";
   in_mode([] {
     const OwnPages pages(4 * kPage);
-    const std::string counters = "counters_" + std::to_string(gpu().properties.KFDGpuID);
     EventStream events(gpu());
     pages.prefetch(gpu().node);
-    EXPECT_EQ(counter(counters + "/page_in"), 4);
+    EXPECT_EQ(gpu().own_counter("page_in"), 4);
     EXPECT_TRUE(all_equal(pages.dwords(), 0));
-    EXPECT_EQ(counter(counters + "/page_out"), 4);
+    EXPECT_EQ(gpu().own_counter("page_out"), 4);
 
     const std::string in = at(pages) + "(4) 0->" + id();
     const std::string out = at(pages) + "(4) " + id() + "->0";

@@ -31,14 +31,6 @@ void SvmTest::make_reachable(const Pages& pages) {
     pages.allow(gpu());
 }
 
-uint64_t SvmTest::counter(const std::string& name) {
-  std::ifstream file("/sys/class/kfd/kfd/proc/" + std::to_string(getpid()) + "/" + name);
-  uint64_t value = 0;
-  if (!(file >> value))
-    throw std::runtime_error("cannot read the process's " + name);
-  return value;
-}
-
 testing::AssertionResult GpuView::finish() {
   return queue_.finish() ? testing::AssertionSuccess()
                          : testing::AssertionFailure() << "the GPU faulted or hangs";

@@ -22,8 +22,6 @@ class SvmTest : public GpuTest, public testing::WithParamInterface<bool> {
   static bool can_migrate();
   // Registers pages only if the GPU needs that.
   static void make_reachable(const Pages& pages);
-  // Reads a file in the process's folder of the driver, such as "counters_ID/faults".
-  static uint64_t counter(const std::string& name);
 };
 
 // A GPU's view of memory, by way of an SDMA queue.

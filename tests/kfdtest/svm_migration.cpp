@@ -34,18 +34,10 @@ class SvmMigration : public SvmTest {
     SvmTest::TearDown();
   }
 
-  static size_t vram_bytes(const Gpu& gpu) {
-    return gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC).value().SizeInBytes;
-  }
-
-  static uint64_t own_vram() {
-    return counter("vram_" + std::to_string(gpu().properties.KFDGpuID));
-  }
-
   // One whose VRAM a test can fill.
   static const Gpu* small_gpu() {
     const auto found =
-        std::ranges::find_if(gpus(), [](const Gpu& gpu) { return vram_bytes(gpu) <= 64 * kMiB; });
+        std::ranges::find_if(gpus(), [](const Gpu& gpu) { return gpu.vram_bytes() <= 64 * kMiB; });
     return found == gpus().end() ? nullptr : &*found;
   }
 
@@ -59,8 +51,8 @@ class SvmMigration : public SvmTest {
 INSTANTIATE_TEST_SUITE_P(, SvmMigration, testing::Bool(), SvmTest::name);
 
 TEST_P(SvmMigration, PrefetchingMoreUntouchedPagesThanRamHoldsLeavesRamToSpare) {
-  const size_t ram = sysconf(_SC_PHYS_PAGES) * kPage;
-  if (!in_guest() || vram_bytes(gpu()) < ram)
+  const size_t ram = ram_bytes();
+  if (!in_guest() || gpu().vram_bytes() < ram)
     GTEST_SKIP() << "this needs a guest with more VRAM than RAM";
   in_mode([ram] {
     const OwnPages pages(ram, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
@@ -70,7 +62,7 @@ TEST_P(SvmMigration, PrefetchingMoreUntouchedPagesThanRamHoldsLeavesRamToSpare) 
     }
     pages.prefetch(gpu().node);
     EXPECT_EQ(pages.part(0, 1).count_in_vram(gpu()), 1);
-    EXPECT_LE(own_vram(), ram / 2);
+    EXPECT_LE(gpu().own_vram_bytes(), ram / 2);
 
     const Pages last = pages.part(pages.count() - 1, 1);
     ASSERT_TRUE(GpuView(gpu()).fill(last, 2));
@@ -80,10 +72,10 @@ TEST_P(SvmMigration, PrefetchingMoreUntouchedPagesThanRamHoldsLeavesRamToSpare) 
 
 TEST_P(SvmMigration, AnIdleSaveAreaTakesNoRam) {
   in_mode([] {
-    const uint64_t before = own_vram();
+    const uint64_t before = gpu().own_vram_bytes();
     AqlQueue queue(gpu());
     EXPECT_TRUE(computes(queue));
-    EXPECT_LT(own_vram() - before, 4 * kMiB);
+    EXPECT_LT(gpu().own_vram_bytes() - before, 4 * kMiB);
   });
 }
 
@@ -225,7 +217,7 @@ TEST_P(SvmMigration, AWorkingSetOfTwiceTheVramCompletes) {
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
   in_mode([] {
     const Gpu& small = *small_gpu();
-    const size_t capacity = vram_bytes(small) / kPage;
+    const size_t capacity = small.vram_bytes() / kPage;
     const OwnPages pages(2 * capacity * kPage);
     pages.allow(small);
     GpuView view(small);
@@ -246,7 +238,7 @@ TEST_P(SvmMigration, ABufferPushesOutPagesThatWerePrefetchedAgainAfterMremap) {
     GTEST_SKIP() << "this needs a GPU with 64 MiB or less";
   in_mode([] {
     const Gpu& small = *small_gpu();
-    const size_t kept_for_others = vram_bytes(small) / 8;  // at least the driver's reserve
+    const size_t kept_for_others = small.vram_bytes() / 8;  // at least the driver's reserve
     const OwnPages pages(kept_for_others + 2 * kMiB);
     const OwnPages moved(kMiB);
     write_pattern(pages.dwords(), 1);
@@ -256,7 +248,7 @@ TEST_P(SvmMigration, ABufferPushesOutPagesThatWerePrefetchedAgainAfterMremap) {
               moved.data);
     moved.prefetch(small.node);  // This tells the driver where they are now.
 
-    const Buffer most = Buffer::vram(small, vram_bytes(small) - kept_for_others);
+    const Buffer most = Buffer::vram(small, small.vram_bytes() - kept_for_others);
     EXPECT_EQ(moved.count_in_ram(), moved.count());
     EXPECT_EQ(pages.count_in_vram(small), kept_for_others / kPage);
     EXPECT_TRUE(has_pattern(moved.dwords(), 1));

@@ -57,8 +57,6 @@ uint64_t setting(const char* variable, uint64_t otherwise) {
   return value ? std::stoull(value) : otherwise;
 }
 
-size_t ram_bytes() { return sysconf(_SC_PHYS_PAGES) * kPage; }
-
 uint64_t oom_kills() { return number_after("/proc/vmstat", "oom_kill "); }
 
 std::vector<fs::path> gpu_devices() {

@@ -17,7 +17,6 @@ std::string text_after(const fs::path& file, const std::string& key = "");
 uint64_t number_after(const fs::path& file, const std::string& key = "");
 uint64_t setting(const char* variable, uint64_t otherwise);
 
-size_t ram_bytes();
 // How many processes the OOM killer has ended since the boot.
 uint64_t oom_kills();
 

@@ -334,13 +334,11 @@ TEST_F(HostileNeighbour, HasPagesTakenFromManyUserPointersAgainAndAgain) {
 TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace) {
   const auto occupy = [](const Siege& siege) {
     const Gpu& small = open_gpus().back();
-    const OwnPages pages(small.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC).value().SizeInBytes),
-        other(kPage);
+    const OwnPages pages(small.vram_bytes()), other(kPage);
     pages.allow(small);
     std::memset(pages.data, 1, pages.size);
     pages.prefetch(small.node);
-    const fs::path own = "/sys/class/kfd/kfd/proc/" + std::to_string(getpid());
-    if (number_after(own / ("vram_" + std::to_string(small.properties.KFDGpuID))) < pages.size / 2)
+    if (small.own_vram_bytes() < pages.size / 2)
       siege.hold(0);
     siege.repeat([&] {
       other.dwords()[0] = 1;

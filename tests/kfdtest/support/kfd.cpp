@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <thread>
 
 namespace kfdkit::test {
@@ -35,6 +36,15 @@ HsaMemFlags host_accessible(bool non_paged) {
   flags.ui32.ExecuteAccess = 1;
   flags.ui32.NonPaged = non_paged;
   return flags;
+}
+
+// The number in a file of the calling process's folder of the driver.
+uint64_t read_own_file(const std::string& name) {
+  const std::string path = fmt::format("/sys/class/kfd/kfd/proc/{}/{}", getpid(), name);
+  uint64_t value = 0;
+  if (!(std::ifstream(path) >> value))
+    throw std::runtime_error("cannot read " + path);
+  return value;
 }
 
 }  // namespace
@@ -79,6 +89,19 @@ std::vector<HsaIoLinkProperties> Gpu::links() const {
   return links;
 }
 
+size_t Gpu::vram_bytes() const {
+  const auto visible = heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC);
+  return (visible ? visible : heap(HSA_HEAPTYPE_FRAME_BUFFER_PRIVATE)).value().SizeInBytes;
+}
+
+uint64_t Gpu::own_vram_bytes() const {
+  return read_own_file(fmt::format("vram_{}", +properties.KFDGpuID));
+}
+
+uint64_t Gpu::own_counter(const std::string& name) const {
+  return read_own_file(fmt::format("counters_{}/{}", +properties.KFDGpuID, name));
+}
+
 const std::vector<Gpu>& open_gpus() {
   static pid_t opener = 0;
   static std::vector<Gpu> gpus;
@@ -96,6 +119,8 @@ uint32_t driver_minor_version() {
   KFD_CHECK(hsaKmtGetVersion(&version));
   return version.KernelInterfaceMinorVersion;
 }
+
+size_t ram_bytes() { return sysconf(_SC_PHYS_PAGES) * kPage; }
 
 Buffer Buffer::host(size_t size) {
   Buffer buffer(0, size, host_accessible(false));

@@ -74,6 +74,11 @@ struct Gpu {
   // The first memory bank of that type.
   std::optional<HsaMemoryProperties> heap(HSA_HEAPTYPE type) const;
   std::vector<HsaIoLinkProperties> links() const;
+  size_t vram_bytes() const;
+
+  // What the driver has counted for the calling process on this GPU, in sysfs.
+  uint64_t own_vram_bytes() const;
+  uint64_t own_counter(const std::string& name) const;  // "faults", "page_in" or "page_out".
 
   uint32_t node;
   HsaNodeProperties properties;
@@ -82,6 +87,7 @@ struct Gpu {
 // Opens the driver, once in each process, and lists the GPUs. Empty if there is no driver.
 const std::vector<Gpu>& open_gpus();
 uint32_t driver_minor_version();
+size_t ram_bytes();
 
 // Memory from hsaKmtAllocMemory(), mapped for GPUs at the address that the CPU uses.
 class Buffer {
