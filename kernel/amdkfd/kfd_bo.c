@@ -147,7 +147,8 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
  * @mm: The address space, which has no user left.
  *
  * Linux tells the OOM killer that a victim's memory is back before it closes the victim's
- * VMAs. If buffers lasted until then, it could kill a second process in between.
+ * VMAs. If buffers lasted until then, a cgroup's OOM killer could kill a second process
+ * in between. The machine's own waits for them: see kfd_oom.c.
  */
 void kfd_bo_release_mappings(struct mm_struct *mm)
 {

@@ -35,6 +35,7 @@ static void kfd_process_free(struct work_struct *work)
 	struct kfd_process *process = container_of(work, struct kfd_process, free_work);
 	struct kfd_vm *vm;
 
+	kfd_oom_remove(process);
 	kfd_reaper_fini(process);
 	kfd_eviction_fini(&process->eviction);
 	kfd_for_each_vm(vm, process)
@@ -225,6 +226,7 @@ static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 	process->userptrs = RB_ROOT_CACHED;
 	kfd_eviction_init(&process->eviction);
 	kfd_events_init(&process->events);
+	kfd_oom_add(process);
 	return process;
 }
 
@@ -422,12 +424,23 @@ int kfd_processes_init(struct kobject *parent)
 
 	err = kfd_listings_init(parent);
 	if (err)
-		destroy_workqueue(kfd_process_wq);
+		goto err_workqueue;
+
+	err = kfd_oom_init();
+	if (err)
+		goto err_listings;
+	return 0;
+
+err_listings:
+	kfd_listings_exit();
+err_workqueue:
+	destroy_workqueue(kfd_process_wq);
 	return err;
 }
 
 void kfd_processes_exit(void)
 {
+	kfd_oom_exit();
 	mmu_notifier_synchronize();
 	destroy_workqueue(kfd_process_wq);
 	kfd_listings_exit();

@@ -18,6 +18,7 @@
  *           kfd_process.vm_lock   all that a GPU fault or a notifier looks at
  *             kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock,
  *             kfd_promise_lock
+ *         kfd_oom_lock            taken by the OOM killer, in any allocation
  *
  * So nothing under vm_lock may wait for memory: allocate first, then commit.
  * A GPU fault never takes kfd_process.lock, and no lock is ever held while
@@ -33,6 +34,7 @@
 
 #include "kfd_events.h"
 #include "kfd_evict.h"
+#include "kfd_oom.h"
 #include "kfd_vm.h"
 
 /* Each private process can make the engine start a worker, so their number is limited. */
@@ -62,6 +64,7 @@ struct kfd_listing {
  * @hash: In the table of processes, until @mm dies.
  * @free_work: Frees this structure, because the last put may not sleep.
  * @reap_work: Empties its page tables for the OOM reaper. See kfd_reaper.c.
+ * @oom: Lets the OOM killer wait for its RAM. See kfd_oom.c.
  * @pid: Its thread group in the initial namespace, for messages. It may be another's by now.
  * @name: Its command name at that time.
  * @user: Whom it counts for, with a reference.
@@ -99,6 +102,7 @@ struct kfd_process {
 	struct hlist_node hash;
 	struct work_struct free_work;
 	struct work_struct reap_work;
+	struct kfd_oom_entry oom;
 	pid_t pid;
 	char name[TASK_COMM_LEN];
 	struct kfd_user *user;

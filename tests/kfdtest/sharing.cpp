@@ -123,14 +123,6 @@ class DmaBuf : public Sharing {
       GTEST_SKIP() << "the thunk or the driver cannot export a dma-buf";
   }
 
-  static UniqueFd export_buffer(const Buffer& buffer) {
-    int fd = -1;
-    HSAuint64 offset = 1;
-    KFD_CHECK(hsaKmtExportDMABufHandle(buffer.data(), buffer.size(), &fd, &offset));
-    EXPECT_EQ(offset, 0);
-    return UniqueFd(fd);
-  }
-
   static Import import(const UniqueFd& fd) {
     HsaGraphicsResourceInfo info = {};
     uint32_t node = gpu().node;
@@ -143,7 +135,7 @@ class DmaBuf : public Sharing {
 TEST_F(DmaBuf, AnotherProcessImportsIt) {
   const Buffer buffer = Buffer::vram(gpu(), kSize);
   put(buffer.data(), 4);
-  const UniqueFd fd = export_buffer(buffer);
+  const UniqueFd fd = buffer.export_dma_buf();
   in_child([&] {
     const Import shared = import(fd);
     EXPECT_TRUE(holds(shared.data(), 4));
@@ -155,7 +147,7 @@ TEST_F(DmaBuf, AnotherProcessImportsIt) {
 TEST_F(DmaBuf, KeepsAFreedBufferAlive) {
   std::optional buffer = Buffer::vram(gpu(), kSize);
   put(buffer->data(), 6);
-  const UniqueFd fd = export_buffer(*buffer);
+  const UniqueFd fd = buffer->export_dma_buf();
   buffer.reset();
   EXPECT_EQ(lseek(fd.get(), 0, SEEK_END), kSize);
   EXPECT_TRUE(holds(import(fd).data(), 6));
@@ -163,7 +155,7 @@ TEST_F(DmaBuf, KeepsAFreedBufferAlive) {
 
 TEST_F(DmaBuf, CpuMapsIt) {
   const Buffer buffer = Buffer::pinned(kSize);
-  const Mapping view(kSize, PROT_READ, MAP_SHARED, export_buffer(buffer).get());
+  const Mapping view(kSize, PROT_READ, MAP_SHARED, buffer.export_dma_buf().get());
   put(buffer.data(), 7);
   EXPECT_TRUE(has_pattern({reinterpret_cast<uint32_t*>(view.data()), buffer.as().size()}, 7));
 }
@@ -189,7 +181,7 @@ class Gem : public DmaBuf {
     amdgpu_bo_import_result result = {};
     EXPECT_EQ(
         amdgpu_bo_import(static_cast<amdgpu_device_handle>(device),
-                         amdgpu_bo_handle_type_dma_buf_fd, export_buffer(buffer).get(), &result),
+                         amdgpu_bo_handle_type_dma_buf_fd, buffer.export_dma_buf().get(), &result),
         0);
     return {result.buf_handle, amdgpu_bo_free};
   }

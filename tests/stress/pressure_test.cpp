@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 //
 // RAM runs short. The client that wants too much is told or killed, and nobody else is.
+#include <sys/syscall.h>
+
 #include <cstring>
 
+#include "common/system_error.h"
 #include "tests/kfdtest/support/svm.h"
 #include "tests/stress/greed.h"
 #include "tests/stress/machine.h"
@@ -52,25 +55,65 @@ TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
   EXPECT_EQ(oom_kills(), kills);
 }
 
-// The bystander has more ordinary memory than the client, but far less than the client's VRAM.
-TEST_F(Pressure, TheOomKillerTakesTheClientThatHoldsTheRam) {
+// Linux lets the OOM killer go on before it closes a victim's mappings, and then its files. These
+// mappings come before those of the buffers, and make that gap long.
+void slow_own_exit() {
+  for (int count = 0; count < 50'000; ++count) {
+    const int protection = count % 2 ? PROT_READ : PROT_NONE;
+    ASSERT_NE(mmap(nullptr, kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MAP_FAILED);
+  }
+}
+
+// Takes more ordinary memory than a greedy client has, but far less than that client's VRAM.
+void be_a_bystander(size_t bytes) { EXPECT_EQ(std::vector<char>(bytes, 1).back(), 1); }
+
+// Fills RAM with one buffer, and sends the parent the number of a dma-buf that has it too.
+void fill_ram_with_a_dma_buf(const Channel& parent) {
+  const Buffer vram = Buffer::vram(open_gpus().front(), ram_bytes());
+  const UniqueFd dma_buf = vram.export_dma_buf();
+  slow_own_exit();
+  ASSERT_GT(touch_until_refused(vram), ram_bytes() / 2);
+  parent.send(dma_buf.get());
+  parent.receive();
+}
+
+TEST_F(Pressure, TheOomKillerTakesOnlyTheClientThatHoldsTheRam) {
   const uint64_t kills = oom_kills();
-  Child greedy([](const Channel& parent) {
-    const Buffer vram = Buffer::vram(gpu(), ram_bytes());
-    // Linux closes these before the buffer's mapping, and after it has let the OOM killer go on.
-    for (int count = 0; count < 50'000; ++count)
-      ASSERT_NE(mmap(nullptr, kPage, count % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
-                     -1, 0),
-                MAP_FAILED);
+  const Child greedy(fill_ram_with_a_dma_buf);
+  greedy.channel().receive<int>();
+  in_child([] { be_a_bystander(ram_bytes() / 4); });
+  EXPECT_EQ(oom_kills(), kills + 1);
+}
+
+TEST_F(Pressure, TheOomKillerGoesOnIfAVictimsRamDoesNotComeBack) {
+  const uint64_t kills = oom_kills();
+  const Child greedy(fill_ram_with_a_dma_buf);
+  const int dma_buf = greedy.channel().receive<int>();
+  const UniqueFd process(checked(syscall(SYS_pidfd_open, greedy.pid(), 0), "pidfd_open"));
+  const UniqueFd kept(checked(syscall(SYS_pidfd_getfd, process.get(), dma_buf, 0), "pidfd_getfd"));
+  const Child next([](const Channel&) {
+    write_text("/proc/self/oom_score_adj", "200");
+    be_a_bystander(ram_bytes() / 4);
+  });
+  EXPECT_TRUE(eventually([&] { return oom_kills() == kills + 2; }));
+}
+
+TEST_F(Pressure, TheOomKillerOfACgroupTakesOnlyTheClientThatHoldsItsRam) {
+  const Cgroup cgroup;
+  write_text(cgroup / "memory.max", "256M");
+  const Child greedy([&](const Channel& parent) {
+    cgroup.enter();
+    const Buffer vram = Buffer::vram(gpu(), 200 * kMiB);
+    slow_own_exit();
     parent.send(touch_until_refused(vram));
     parent.receive();
   });
-  ASSERT_GT(greedy.channel().receive<size_t>(), ram_bytes() / 2);
-  in_child([] {
-    const std::vector<char> bystander(ram_bytes() / 4, 1);
-    EXPECT_EQ(bystander.back(), 1);
+  ASSERT_EQ(greedy.channel().receive<size_t>(), 200 * kMiB);
+  in_child([&] {
+    cgroup.enter();
+    be_a_bystander(100 * kMiB);
   });
-  EXPECT_EQ(oom_kills(), kills + 1);
+  EXPECT_EQ(number_after(cgroup / "memory.events", "oom_kill "), 1);
 }
 
 TEST_F(Pressure, AClientThatHasAllRamGetsNoMoreObjectsAndItsQueueWorksOn) {

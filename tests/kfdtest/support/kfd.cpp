@@ -159,6 +159,16 @@ void Buffer::map(std::vector<uint32_t> nodes) {
 
 void Buffer::unmap() { KFD_CHECK(hsaKmtUnmapMemoryToGPU(data())); }
 
+UniqueFd Buffer::export_dma_buf() const {
+  int fd = -1;
+  HSAuint64 offset = 1;
+  KFD_CHECK(hsaKmtExportDMABufHandle(data(), size(), &fd, &offset));
+  UniqueFd dma_buf(fd);
+  if (offset != 0)
+    throw std::runtime_error("the buffer is not at the start of its dma-buf");
+  return dma_buf;
+}
+
 void Buffer::Free::operator()(void* data) const {
   hsaKmtUnmapMemoryToGPU(data);
   hsaKmtFreeMemory(data, size);

@@ -15,6 +15,8 @@
 #include <string>
 #include <vector>
 
+#include "common/unique_fd.h"
+
 // ROCm 5.2 lacks these, so they may be null.
 #pragma weak hsaKmtAvailableMemory
 #pragma weak hsaKmtExportDMABufHandle
@@ -102,6 +104,7 @@ class Buffer {
   void map();
   void map(std::vector<uint32_t> nodes);
   void unmap();
+  UniqueFd export_dma_buf() const;
 
   void* data() const { return data_.get(); }
   size_t size() const { return data_.get_deleter().size; }
