@@ -332,7 +332,8 @@ TEST_F(HostileNeighbour, HasPagesTakenFromManyUserPointersAgainAndAgain) {
 
 // The victim's buffers have to push these pages out of VRAM. This needs a kernel that can migrate.
 TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace) {
-  const auto occupy = [](const Siege& siege) {
+  const OwnPages evicted(kPage, MAP_SHARED | MAP_ANONYMOUS);
+  const auto occupy = [&](const Siege& siege) {
     const Gpu& small = open_gpus().back();
     const OwnPages pages(small.vram_bytes()), other(kPage);
     pages.allow(small);
@@ -340,12 +341,15 @@ TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace
     pages.prefetch(small.node);
     if (small.own_vram_bytes() < pages.size / 2)
       siege.hold(0);
+    const uint64_t paged_out = small.own_counter("page_out");
     siege.repeat([&] {
       other.dwords()[0] = 1;
       other.advise(MADV_DONTNEED);
+      store(evicted.dwords()[0], small.own_counter("page_out") - paged_out);
     });
   };
   EXPECT_EQ(withstand(1, occupy), 1);
+  EXPECT_GT(evicted.dwords()[0], 0);
 }
 
 }  // namespace
