@@ -192,6 +192,16 @@ test_a_page_that_both_sides_map_gets_the_stores_of_both() {
   expect_equal "$(od -An -td4 -N12 page | xargs)" '400 1 1'
 }
 
+# With so low a limit many faults wait for writeback, and lose their page before it is filled.
+test_what_is_read_into_a_mapping_reaches_the_file_during_writeback() {
+  head -c 16M /dev/urandom >input
+  truncate -r input mapped
+  expect_status 0 "${run[@]}" --as-root -- sh -ec 'echo 2097152 >/proc/sys/vm/dirty_bytes
+    while sync mapped && [ ! -e filled ]; do sleep 0.01; done &
+    env-helper fill mapped <input; touch filled; wait'
+  cmp input mapped
+}
+
 test_shared_memory_keeps_a_store_past_its_end_as_on_the_host() {
   name=$(mktemp -p /dev/shm)
   trap 'rm -f "$name"' EXIT

@@ -68,6 +68,14 @@ void store_and_sync(const Strings& arguments) {
   write_all(STDOUT_FILENO, std::to_string(words[arguments.at(1)]) + "\n");
 }
 
+void read_into_mapping(const Strings& arguments) {
+  const UniqueFd file = open_file(arguments.at(0), O_RDWR);
+  const kfdkit::Mapping mapping(fs::file_size(arguments.at(0)), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                file.get());
+  checked(read(STDIN_FILENO, mapping.data(), mapping.size()), "read");
+  checked(msync(mapping.data(), mapping.size(), MS_SYNC), "msync");
+}
+
 void talk_through_socket(const Strings& arguments) {
   auto sockets = make_socket_pair();
   write_all(sockets.first.get(), "first\nsecond\n");
@@ -156,6 +164,7 @@ const std::map<std::string, void (*)(const Strings&)> kActions{
     {"count", count_under_lock},      // FILE N: adds 1 to the mapped word 0 under flock, N times
     {"store", store_and_wait},        // FILE I J: sets the mapped word I, and waits for word J
     {"msync", store_and_sync},        // FILE I: sets the mapped word I, syncs, and prints it
+    {"fill", read_into_mapping},      // FILE: maps it, and reads the input into that in one call
     {"socket", talk_through_socket},  // FD COMMAND...: sends it two lines, and prints its answer
     {"serve", echo_on_loopback},      // N: prints a port, and echoes to that many clients
     {"ask", ask_server},              // ADDRESS PORT: sends the input, and prints the answer
