@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: MIT
 # Checks the compiler, and chooses its warnings and optimisation.
-foreach(pair "GNU;12" "Clang;14")
+# Clang before 16 cannot compile the ranges of libstdc++.
+foreach(pair "GNU;12" "Clang;16")
   list(POP_FRONT pair name least)
   if(CMAKE_CXX_COMPILER_ID STREQUAL name AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS least)
     message(FATAL_ERROR "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}, and kfdkit "
-      "needs g++ 12 or clang 14. Set CXX to a newer one, and remove ${PROJECT_BINARY_DIR}.")
+      "needs g++ 12 or clang 16. Set CXX to a newer one, and remove ${PROJECT_BINARY_DIR}.")
   endif()
 endforeach()
 

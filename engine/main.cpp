@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
 
 #include "engine/driver/device.h"
-#include "engine/process/log.h"
 #include "engine/process/supervisor.h"
 
 int main(int argc, char** argv) try {
@@ -36,6 +36,6 @@ int main(int argc, char** argv) try {
   }
   kfdkit::engine::supervise(options);
 } catch (const std::exception& error) {
-  kfdkit::engine::log("{}", error.what());
+  std::fprintf(stderr, "kfd-engined: %s\n", error.what());
   return EXIT_FAILURE;
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <fmt/core.h>
+// With only core.h, Clang asks for a function that GCC's libfmt 9 has under another name.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
