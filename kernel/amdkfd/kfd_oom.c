@@ -12,18 +12,24 @@
 #include <linux/jiffies.h>
 #include <linux/oom.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 
 #include "kfd_oom.h"
 #include "kfd_process.h"
 
 /* The RAM may never come back: the victim can be stuck, or another process has its buffers. */
 #define KFD_OOM_PATIENCE	(5 * HZ)
+/* After a wait in vain there is none for this long, or each of many victims would cost one. */
+#define KFD_OOM_REST		(60 * HZ)
+/* An open /dev/kfd alone keeps a few pages. Those are not worth stalling the machine. */
+#define KFD_OOM_MIN_BYTES	SZ_1M
 
+/* Guards the three below. The times are in 64-bit jiffies. */
 static DEFINE_SPINLOCK(kfd_oom_lock);
 static LIST_HEAD(kfd_oom_processes);
-/* All victims share one deadline, so that a stream of new ones cannot put it off for ever. */
-static bool kfd_oom_waiting;
-static unsigned long kfd_oom_deadline;
+/* The end of the wait that is going on, for all victims together. Zero if there is none. */
+static u64 kfd_oom_deadline;
+static u64 kfd_oom_rest_end;
 
 void kfd_oom_add(struct kfd_process *process)
 {
@@ -57,27 +63,44 @@ static void kfd_oom_mark_victims(void)
 	rcu_read_unlock();
 }
 
-/* If *@freed is not zero afterwards, Linux kills nobody, and tries the allocation again. */
-static int kfd_oom_notify(struct notifier_block *block, unsigned long action, void *freed)
+static unsigned long kfd_oom_awaited_pages(void)
 {
 	struct kfd_process *process;
 	unsigned long pages = 0;
-	bool overdue;
+
+	lockdep_assert_held(&kfd_oom_lock);
+
+	list_for_each_entry(process, &kfd_oom_processes, oom.link) {
+		s64 held = atomic64_read(&process->ram_held);
+
+		if (process->oom.victim && !process->oom.written_off && held >= KFD_OOM_MIN_BYTES)
+			pages += PFN_DOWN(held);
+	}
+	return pages;
+}
+
+/* If *@freed is not zero afterwards, Linux kills nobody, and tries the allocation again. */
+static int kfd_oom_notify(struct notifier_block *block, unsigned long action, void *freed)
+{
+	u64 now = get_jiffies_64();
+	struct kfd_process *process;
+	unsigned long pages;
 
 	spin_lock(&kfd_oom_lock);
 	kfd_oom_mark_victims();
-	overdue = kfd_oom_waiting && time_is_before_jiffies(kfd_oom_deadline);
-	list_for_each_entry(process, &kfd_oom_processes, oom.link) {
-		if (!process->oom.victim)
-			continue;
-		process->oom.written_off |= overdue;
-		if (!process->oom.written_off)
-			pages += PFN_DOWN(atomic64_read(&process->ram_held));
+	pages = kfd_oom_awaited_pages();
+	if (pages && kfd_oom_deadline && time_after64(now, kfd_oom_deadline))
+		kfd_oom_rest_end = now + KFD_OOM_REST;
+	if (time_before64(now, kfd_oom_rest_end)) {
+		list_for_each_entry(process, &kfd_oom_processes, oom.link)
+			process->oom.written_off = process->oom.victim;
+		pages = 0;
 	}
 
-	if (!kfd_oom_waiting)
-		kfd_oom_deadline = jiffies + KFD_OOM_PATIENCE;
-	kfd_oom_waiting = pages > 0;
+	if (!pages)
+		kfd_oom_deadline = 0;
+	else if (!kfd_oom_deadline)
+		kfd_oom_deadline = now + KFD_OOM_PATIENCE;
 	spin_unlock(&kfd_oom_lock);
 
 	*(unsigned long *)freed += pages;

@@ -343,8 +343,10 @@ TEST_F(HostileNeighbour, FillsVramWithSharedPagesAndKeepsChangingItsAddressSpace
       siege.hold(0);
     const uint64_t paged_out = small.own_counter("page_out");
     siege.repeat([&] {
-      other.dwords()[0] = 1;
-      other.advise(MADV_DONTNEED);
+      for (int round = 0; round < 256; ++round) {
+        other.dwords()[0] = 1;
+        other.advise(MADV_DONTNEED);
+      }
       store(evicted.dwords()[0], small.own_counter("page_out") - paged_out);
     });
   };

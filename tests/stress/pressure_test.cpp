@@ -56,9 +56,11 @@ TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
 }
 
 // Linux lets the OOM killer go on before it closes a victim's mappings, and then its files. These
-// mappings come before those of the buffers, and make that gap long.
+// mappings come before those of the buffers, and make that gap long. Closing them takes less time
+// than making them, so even on a slow kernel the gap is shorter than the driver's patience.
 void slow_own_exit() {
-  for (int count = 0; count < 50'000; ++count) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  for (int count = 0; count < 50'000 && std::chrono::steady_clock::now() < end; ++count) {
     const int protection = count % 2 ? PROT_READ : PROT_NONE;
     ASSERT_NE(mmap(nullptr, kPage, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MAP_FAILED);
   }
@@ -67,35 +69,47 @@ void slow_own_exit() {
 // Takes more ordinary memory than a greedy client has, but far less than that client's VRAM.
 void be_a_bystander(size_t bytes) { EXPECT_EQ(std::vector<char>(bytes, 1).back(), 1); }
 
-// Fills RAM with one buffer, and sends the parent the number of a dma-buf that has it too.
-void fill_ram_with_a_dma_buf(const Channel& parent) {
-  const Buffer vram = Buffer::vram(open_gpus().front(), ram_bytes());
-  const UniqueFd dma_buf = vram.export_dma_buf();
-  slow_own_exit();
-  ASSERT_GT(touch_until_refused(vram), ram_bytes() / 2);
-  parent.send(dma_buf.get());
-  parent.receive();
-}
-
 TEST_F(Pressure, TheOomKillerTakesOnlyTheClientThatHoldsTheRam) {
   const uint64_t kills = oom_kills();
-  const Child greedy(fill_ram_with_a_dma_buf);
-  greedy.channel().receive<int>();
+  const Child greedy([](const Channel& parent) {
+    const Buffer vram = Buffer::vram(gpu(), ram_bytes());
+    const UniqueFd dma_buf = vram.export_dma_buf();
+    slow_own_exit();
+    parent.send(touch_until_refused(vram));
+    parent.receive();
+  });
+  ASSERT_GT(greedy.channel().receive<size_t>(), ram_bytes() / 2);
   in_child([] { be_a_bystander(ram_bytes() / 4); });
   EXPECT_EQ(oom_kills(), kills + 1);
 }
 
-TEST_F(Pressure, TheOomKillerGoesOnIfAVictimsRamDoesNotComeBack) {
+// The test keeps the victims' buffers. Waiting 5 s for each of them would take 50 s. The driver
+// then waits for nobody for a minute, so this has to come after the test above.
+TEST_F(Pressure, TheOomKillerWaitsOnlyOnceForRamThatDoesNotComeBack) {
+  constexpr size_t kVictims = 10;
+  std::deque<Child> victims;
+  std::vector<UniqueFd> kept;
+  while (victims.size() < kVictims) {
+    const Child& victim = victims.emplace_back([](const Channel& parent) {
+      write_text("/proc/self/oom_score_adj", "1000");
+      const Buffer vram = Buffer::vram(gpu(), 4 * kMiB);
+      const UniqueFd dma_buf = vram.export_dma_buf();
+      ASSERT_EQ(touch_until_refused(vram), vram.size());
+      parent.send(dma_buf.get());
+      parent.receive();
+    });
+    const int dma_buf = victim.channel().receive<int>();
+    const UniqueFd process(checked(syscall(SYS_pidfd_open, victim.pid(), 0), "pidfd_open"));
+    kept.emplace_back(checked(syscall(SYS_pidfd_getfd, process.get(), dma_buf, 0), "pidfd_getfd"));
+  }
+
   const uint64_t kills = oom_kills();
-  const Child greedy(fill_ram_with_a_dma_buf);
-  const int dma_buf = greedy.channel().receive<int>();
-  const UniqueFd process(checked(syscall(SYS_pidfd_open, greedy.pid(), 0), "pidfd_open"));
-  const UniqueFd kept(checked(syscall(SYS_pidfd_getfd, process.get(), dma_buf, 0), "pidfd_getfd"));
-  const Child next([](const Channel&) {
-    write_text("/proc/self/oom_score_adj", "200");
-    be_a_bystander(ram_bytes() / 4);
+  const Child hog([](const Channel&) {
+    const OwnPages all(ram_bytes(), MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    std::memset(all.data, 1, all.size);
   });
-  EXPECT_TRUE(eventually([&] { return oom_kills() == kills + 2; }));
+  ASSERT_TRUE(eventually([&] { return oom_kills() > kills; }));
+  EXPECT_TRUE(eventually([&] { return oom_kills() > kills + kVictims; }, milliseconds(20'000)));
 }
 
 TEST_F(Pressure, TheOomKillerOfACgroupTakesOnlyTheClientThatHoldsItsRam) {
