@@ -194,6 +194,20 @@ test_its_own_crash_is_no_fault_of_the_kernel() {
   expect_match log 'BUG: 1234.*segfault'
 }
 
+# dd waits to open the FIFO, and then reads into fresh pages for which its cgroup has no room. A
+# limit that is written without blocking kills nobody by itself, where the kernel knows that way.
+test_the_oom_killer_ends_it_inside_a_system_call() {
+  mkdir ram
+  expect_status 137 "${run[@]}" --as-root -- sh -ec 'group=/sys/fs/cgroup/full
+    echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir $group; mount -t tmpfs tmpfs ram; cd ram; mkfifo fifo
+    (echo 0 >$group/cgroup.procs; head -c 32M /dev/zero >file; exec dd if=file of=fifo bs=32M) &
+    until grep -q "(dd) S" /proc/$!/stat; do sleep 0.1; done
+    echo 8M | dd oflag=nonblock of=$group/memory.max
+    exec 3<>fifo; wait $!'
+  ! grep 'raise --memory' err || fail "a cgroup's limit was taken for the guest's"
+}
+
 test_the_network_is_the_hosts_only_on_request() {
   env-helper serve 2 >port &
   eventually test -s port

@@ -89,7 +89,7 @@ std::string KernelLog::add_line(std::string_view text) {
   if (report_.empty() ? opens_report(priority, message) : report_.size() < kReportLimit)
     report_ += line;
   ran_out_of_memory_ |=
-      message.starts_with("Out of memory") || message.starts_with("kfdkit_amdgpu: out of memory");
+      message.starts_with("Out of memory:") || message.starts_with("kfdkit_amdgpu: out of memory");
   recent_.push_back(line);
   if (recent_.size() > kRecentLines)
     recent_.pop_front();
