@@ -141,7 +141,7 @@ hold_greedy_client() {
   dmesg --clear
 }
 
-# Reporting the error takes memory too.
+# The client needs memory to print what it was told.
 client_ends_with_a_little_more_memory() {
   echo $(($(cat "$group/memory.max") + 65536)) >"$group/memory.max"
   has_ended "$held"
@@ -150,7 +150,8 @@ client_ends_with_a_little_more_memory() {
 test_a_lack_of_ram_for_the_programs_own_pages_is_no_bad_pointer() {
   start_engine
   hold_greedy_client
-  echo -1000 >"/proc/$(newest_worker)/oom_score_adj"
+  # In the full cgroup, the worker would have no memory to write its line with.
+  newest_worker >/sys/fs/cgroup/cgroup.procs
   release client
   eventually client_ends_with_a_little_more_memory
   expect_one_line client.err '^kfd-engined: .*out of memory'

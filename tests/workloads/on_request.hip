@@ -9,15 +9,13 @@ __global__ void scramble(const uint32_t* from, uint32_t* to, unsigned n) {
     to[i] = mix(from[i]);
 }
 
-static void do_a_job(uint32_t seed) {
+static void do_a_job(hipStream_t stream, uint32_t seed) {
   const unsigned n = 1 << 14;
   const size_t bytes = n * sizeof(uint32_t);
   std::vector<uint32_t> input(n);
   for (unsigned i = 0; i < n; i++)
     input[i] = seed * n + i;
 
-  hipStream_t stream;
-  HIP(hipStreamCreate(&stream));
   // The runtime would serve a smaller buffer from a block that it has already.
   uint32_t* vram = device_alloc<uint32_t>(1 << 20);
   uint32_t *pinned = coherent_alloc<uint32_t>(n), *managed;
@@ -31,18 +29,24 @@ static void do_a_job(uint32_t seed) {
   HIP(hipFree(managed));
   HIP(hipHostFree(pinned));
   HIP(hipFree(vram));
-  HIP(hipStreamDestroy(stream));
 }
 
 int main() {
   g_name = "on_request";
   g_verdict_fd = STDERR_FILENO;
   need_devices(2);
+  // These last, because ROCr 5.2 can hang when it destroys a queue. See docs/consumers.md.
+  hipStream_t streams[2];
+  for (int device = 0; device < 2; device++) {
+    HIP(hipSetDevice(device));
+    HIP(hipStreamCreate(&streams[device]));
+  }
+
   char byte;
   for (uint32_t seed = 0; read(STDIN_FILENO, &byte, 1) == 1; seed++) {
     for (int device = 0; device < 2; device++) {
       HIP(hipSetDevice(device));
-      do_a_job(seed);
+      do_a_job(streams[device], seed);
     }
     CHECK(write(STDOUT_FILENO, &byte, 1) == 1, "cannot answer");
   }
