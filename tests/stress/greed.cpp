@@ -2,6 +2,7 @@
 #include "tests/stress/greed.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include "common/system_error.h"
 
@@ -25,6 +26,11 @@ size_t until_refused(const std::function<void()>& take) {
       return count;
     }
   }
+}
+
+UniqueFd copy_descriptor(const Child& child, int fd) {
+  const UniqueFd process(checked(syscall(SYS_pidfd_open, child.pid(), 0), "pidfd_open"));
+  return UniqueFd(checked(syscall(SYS_pidfd_getfd, process.get(), fd, 0), "pidfd_getfd"));
 }
 
 }  // namespace kfdkit::test

@@ -196,23 +196,21 @@ TEST_F(HostileNeighbour, FillsRamWithPagesAndThenWithObjects) {
 TEST_F(HostileNeighbour, FillsRamWithTheBuffersOfProcessesThatHaveExited) {
   const size_t bytes = withstand(1, [](const Siege& siege) {
     size_t total = 0;
+    std::vector<UniqueFd> kept;
     for (size_t touched = 1; touched != 0; total += touched) {
       Child maker([](const Channel& parent) {
-        HSAuint64 offset = 0;
-        int dmabuf = -1;
         until_refused([&] {
           const Buffer vram = Buffer::vram(gpu(), ram_bytes() / 80 / kPage * kPage);
-          KFD_CHECK(hsaKmtExportDMABufHandle(vram.data(), vram.size(), &dmabuf, &offset));
-          parent.send(std::pair(dmabuf, touch_until_refused(vram)));
+          const UniqueFd dma_buf = vram.export_dma_buf();
+          parent.send(std::pair(dma_buf.get(), touch_until_refused(vram)));
           parent.receive();
         });
         parent.send(std::pair<int, size_t>(-1, 0));
       });
       int dmabuf = -1;
       std::tie(dmabuf, touched) = maker.channel().receive<std::pair<int, size_t>>();
-      const UniqueFd process(syscall(SYS_pidfd_open, maker.pid(), 0));
       if (touched != 0)
-        checked(syscall(SYS_pidfd_getfd, process.get(), dmabuf, 0), "pidfd_getfd");
+        kept.push_back(copy_descriptor(maker, dmabuf));
     }
     siege.hold(total);
   });

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
 // RAM runs short. The client that wants too much is told or killed, and nobody else is.
-#include <sys/syscall.h>
-
 #include <cstring>
 
-#include "common/system_error.h"
 #include "tests/kfdtest/support/svm.h"
 #include "tests/stress/greed.h"
 #include "tests/stress/machine.h"
@@ -98,9 +95,7 @@ TEST_F(Pressure, TheOomKillerWaitsOnlyOnceForRamThatDoesNotComeBack) {
       parent.send(dma_buf.get());
       parent.receive();
     });
-    const int dma_buf = victim.channel().receive<int>();
-    const UniqueFd process(checked(syscall(SYS_pidfd_open, victim.pid(), 0), "pidfd_open"));
-    kept.emplace_back(checked(syscall(SYS_pidfd_getfd, process.get(), dma_buf, 0), "pidfd_getfd"));
+    kept.push_back(copy_descriptor(victim, victim.channel().receive<int>()));
   }
 
   const uint64_t kills = oom_kills();
