@@ -148,7 +148,7 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
  *
  * Linux tells the OOM killer that a victim's memory is back before it closes the victim's
  * VMAs. If buffers lasted until then, a cgroup's OOM killer could kill a second process
- * in between. The machine's own waits for them: see kfd_oom.c.
+ * in between. The machine-wide OOM killer is made to wait for them by kfd_oom.c.
  */
 void kfd_bo_release_mappings(struct mm_struct *mm)
 {

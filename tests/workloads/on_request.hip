@@ -35,7 +35,7 @@ int main() {
   g_name = "on_request";
   g_verdict_fd = STDERR_FILENO;
   need_devices(2);
-  // These last, because ROCr 5.2 can hang when it destroys a queue. See docs/consumers.md.
+  // The streams are never destroyed, because ROCr 5.2 can hang there. See docs/consumers.md.
   hipStream_t streams[2];
   for (int device = 0; device < 2; device++) {
     HIP(hipSetDevice(device));
