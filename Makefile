@@ -5,6 +5,8 @@ BUILD ?= build
 CACHE ?= $(BUILD)/cache
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+# One of the presets in CMakePresets.json.
+PRESET ?= dev
 FUZZ_SECONDS ?= 120
 KERNEL ?= /lib/modules/$(shell uname -r)/build
 export JOBS
@@ -29,7 +31,7 @@ help: ## List the targets
 configure:
 	@command -v cmake >/dev/null || { echo "There is no cmake; run 'make packages'" >&2; exit 1; }
 	@harness=$(abspath $(KERNEL_TOOLS))/tools/testing/selftests; [ -d $$harness ] || harness=; \
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness \
+	cmake --preset $(PRESET) -B $(BUILD) --log-level=WARNING -DKFDKIT_KSELFTEST_DIR=$$harness \
 		-DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX)) -DKFDKIT_CACHE=$(abspath $(CACHE)) \
 		-DKFDKIT_PARTS='$(PARTS)' >/dev/null
 	@mkdir -p $(BUILD)/lib/kfdkit $(CACHE)/kernels
@@ -87,9 +89,13 @@ migration-kernel debug-kernel: %-kernel: test-packages
 demo-packages:
 	@scripts/install-packages scripts/packages-demo.txt
 
-# The tests need more packages, so the demo leaves them out of a folder that does not have them yet.
+# In a build folder that has no tests yet, the demo builds only its own parts, because the tests need
+# more packages. There it also tolerates warnings, so that it works with any recent compiler.
 DEMO_PARTS := libhsakmt;engine/memory;engine/isa;engine;tools/kfdctl;tests/workloads
-demo: PARTS = $(if $(filter-out demo,$(MAKECMDGOALS))$(wildcard $(BUILD)/parts/tests/kfdtest),,$(DEMO_PARTS))
+ifeq ($(MAKECMDGOALS)$(wildcard $(BUILD)/parts/tests/kfdtest),demo)
+PARTS := $(DEMO_PARTS)
+PRESET := quick
+endif
 demo: demo-packages configure ## Set up, build, and run rocminfo and a HIP program in a guest
 	$(BUILD_TARGET) hsakmt kfdctl kfd-engined tests/workloads/vector_add
 	@scripts/demo $(BUILD) $(CACHE)
@@ -157,14 +163,17 @@ bench: setup fast-guest all ## Run the benchmarks, one at a time
 	$(BUILD_TARGET) benchmarks
 	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
 
-installable: configure fast-guest-module
-	$(BUILD_TARGET) hsakmt kfdctl kfd-engined kfdtest
+# What is installed is optimised throughout, so it has a build folder of its own.
+RELEASE := $(BUILD)/release
+installable: fast-guest-module
+	@$(MAKE) --no-print-directory programs PRESET=release BUILD=$(RELEASE) CACHE=$(CACHE)
+	@ln -sfnr $(FAST_GUEST) $(BUILD)/lib/kfdkit/modules $(RELEASE)/lib/kfdkit
 
 install: installable ## Install into DESTDIR/PREFIX (default: /usr/local), with the fast guest if built
-	@DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))' cmake --install $(BUILD)
+	@DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))' cmake --install $(RELEASE)
 
 uninstall: installable ## Remove that again
-	@scripts/uninstall $(BUILD) $(abspath $(PREFIX)) $(abspath $(DESTDIR))
+	@scripts/uninstall $(RELEASE) $(abspath $(PREFIX)) $(abspath $(DESTDIR))
 
 deb: ## Build Debian packages into BUILD/deb
 	@scripts/make-deb $(BUILD) $(BUILD)/deb
@@ -174,4 +183,4 @@ rpm: ## Build RPM packages into BUILD/rpm
 
 clean: ## Remove what was built, but keep what was fetched
 	@[ ! -f $(BUILD)/build.ninja ] || cmake --build $(BUILD) --target clean
-	rm -rf $(BUILD)/kbuild $(BUILD)/lint $(BUILD)/deb-work $(BUILD)/lib/kfdkit/modules
+	rm -rf $(BUILD)/kbuild $(BUILD)/lint $(BUILD)/deb-work $(RELEASE) $(BUILD)/lib/kfdkit/modules

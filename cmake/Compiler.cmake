@@ -14,30 +14,35 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-# A packager leaves out the tests, or brings flags. Any other build is taken for a developer's.
-set(for_developer OFF)
-if(BUILD_TESTING AND NOT CMAKE_CXX_FLAGS)
-  set(for_developer ON)
-endif()
+# The presets in CMakePresets.json turn these on.
+option(KFDKIT_WERROR "Make warnings errors" OFF)
+option(KFDKIT_UNITY "Compile the sources of a target as one translation unit" OFF)
+option(KFDKIT_UNOPTIMISED_TOOLS "Compile the tests and most of kfdctl with -O0" OFF)
 
-# For code that mostly waits, and whose templates take long to optimise.
+# The compile options for code that mostly waits, and whose templates take long to optimise.
 set(KFDKIT_QUICK_BUILD "")
-if(for_developer)
+if(KFDKIT_UNOPTIMISED_TOOLS)
   set(KFDKIT_QUICK_BUILD -O0)
 endif()
 
-# Other compilers and flags have other warnings, which must not stop a user's build.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version OUTPUT_VARIABLE banner)
-set(tested OFF)
-if(for_developer AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND banner MATCHES "[(]Debian (12|14)[.]")
-  set(tested ON)
-endif()
-option(KFDKIT_WERROR "Make warnings errors" ${tested})
 set(KFDKIT_WARNINGS -Wall -Wextra)
 if(KFDKIT_WERROR)
   list(APPEND KFDKIT_WARNINGS -Werror)
 endif()
 add_compile_options(${KFDKIT_WARNINGS})
+
+# kfdkit_unity(TARGET... [GROUPS]) makes unity builds of the targets if KFDKIT_UNITY is on. Parsing
+# headers takes most of the time of the compiler and of clang-tidy, and a unity build parses them
+# once. With GROUPS, each value of the sources' UNITY_GROUP property gets its own translation unit.
+function(kfdkit_unity)
+  cmake_parse_arguments(ARG "GROUPS" "" "" ${ARGN})
+  set_target_properties(${ARG_UNPARSED_ARGUMENTS} PROPERTIES
+    UNITY_BUILD ${KFDKIT_UNITY} UNITY_BUILD_BATCH_SIZE 0
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  if(ARG_GROUPS)
+    set_target_properties(${ARG_UNPARSED_ARGUMENTS} PROPERTIES UNITY_BUILD_MODE GROUP)
+  endif()
+endfunction()
 
 include(CheckPIESupported)
 check_pie_supported(LANGUAGES CXX)  # Without this, CMAKE_POSITION_INDEPENDENT_CODE links no PIE.

@@ -30,9 +30,7 @@ add_library(engine_process STATIC
   process/workers.cpp)
 target_link_libraries(engine_process PUBLIC engine engine_isa PRIVATE PkgConfig::SANDBOX)
 
-# Headers are most of the time that compiling and linting take.
-set_target_properties(engine engine_process PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(engine engine_process)
 set_source_files_properties(driver/device.cpp packets/sdma.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)  # They have names in common with others.
 

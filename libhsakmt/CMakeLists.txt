@@ -6,9 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(hsakmt_objects OBJECT ${sources})
 set_target_properties(hsakmt_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
-  VISIBILITY_INLINES_HIDDEN ON
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  VISIBILITY_INLINES_HIDDEN ON)
+kfdkit_unity(hsakmt_objects)
 # An ioctl's arguments are mostly zeros, which designated initialisers leave unsaid.
 target_compile_options(hsakmt_objects
   PUBLIC -Wno-missing-field-initializers

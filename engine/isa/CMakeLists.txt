@@ -13,9 +13,7 @@ set(host host/atomics.cpp host/buffer_format.cpp host/host.cpp host/lanewise_alu
 set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/registers.cpp run/wave_sync.cpp)
 
 add_library(engine_isa STATIC ${decode} ${lower} ${host} ${run})
-# Headers are most of the time that compiling and linting take, so each folder reads them once.
-set_target_properties(engine_isa PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(engine_isa GROUPS)
 foreach(folder decode lower host run)
   set_source_files_properties(${${folder}} PROPERTIES UNITY_GROUP ${folder})
 endforeach()

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Needs tests/workloads, for hipcc.
 kfdkit_gtest(fast-guest-test SOURCES cpu_test.cpp memory_test.cpp)
-set_target_properties(fast-guest-test PROPERTIES UNITY_BUILD ON
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(fast-guest-test)
 
 function(fast_guest_test name)
   add_test(NAME fast-guest/${name} COMMAND ${ARGN})

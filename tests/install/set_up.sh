@@ -99,17 +99,24 @@ test_the_demo_needs_nothing_of_the_tests() {
   expect_no_match "$checkout/scripts/packages-demo.txt" 'gtest|gmock|benchmark|tidy|qemu|hsakmt'
 }
 
-test_warnings_are_errors_only_with_the_tested_compiler_and_flags() {
-  local parts=-DKFDKIT_PARTS=libhsakmt
-  mkdir bin
-  stand_in debian-gcc '[ "$1" != --version ] || exec echo "g++ (Debian 12.2.0-14) 12.2.0"; exec g++ "$@"'
-  stand_in other-gcc '[ "$1" != --version ] || exec echo "g++ (GCC) 15.1.1"; exec g++ "$@"'
-  CXX=$PWD/bin/debian-gcc configure $parts
-  expect_match commands -Werror
-  CXX=$PWD/bin/debian-gcc CXXFLAGS=-O3 configure $parts
+test_only_a_preset_turns_on_the_developers_options() {
+  local parts=-DKFDKIT_PARTS=tools/kfdctl
+  configure $parts
+  expect_no_match commands '-Werror|-O0|Unity'
+  configure $parts --preset dev
+  expect_match commands '-Werror .*-O0 .*Unity'
+  configure $parts --preset quick
+  expect_match commands -O0
   expect_no_match commands -Werror
-  CXX=$PWD/bin/other-gcc configure $parts
-  expect_no_match commands -Werror
+}
+
+test_make_install_builds_optimised_programs() {
+  env -u MAKEFLAGS make -n -C "$checkout" install BUILD="$PWD/new" >out
+  expect_match out "cmake --preset release -B $PWD/new/release "
+  expect_match out "cmake --install $PWD/new/release$"
+  configure --preset release
+  expect_equal "$(grep -vc -e ' -O2 ' commands)" 0
+  expect_no_match commands '-Werror|-O0'
 }
 
 test_a_packagers_build_is_optimised_and_keeps_to_its_library_folder() {

@@ -15,10 +15,7 @@ set_target_properties(kfdtest PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/kfdkit)
 # Binding is lazy even in a hardened build, because the thunk of ROCm 5 lacks the newer calls.
 target_link_options(kfdtest PRIVATE LINKER:--enable-new-dtags,-z,lazy)
-# Most of the time of the compiler and of clang-tidy goes into headers.
-set_target_properties(kfdtest kfdtest_support PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(kfdtest kfdtest_support)
 install(TARGETS kfdtest)
 
 set(gpus --gpu mi210 --gpu mi210:vram_mib=256:hive=1 --gpu mi210:vram_mib=32:hive=1:cus=2

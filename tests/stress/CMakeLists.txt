@@ -2,9 +2,8 @@
 kfdkit_gtest(stress LIBRARIES kfdtest_fixture
   SOURCES client.cpp greed.cpp machine.cpp confinement_test.cpp failure_test.cpp load_test.cpp
     neighbour_test.cpp placement_test.cpp pressure_test.cpp)
-set_target_properties(stress PROPERTIES SKIP_BUILD_RPATH ON
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+set_target_properties(stress PROPERTIES SKIP_BUILD_RPATH ON)
+kfdkit_unity(stress)
 
 set(guest --memory 1024 --gpu mi210:cus=8 --gpu mi210:cus=8 --env KFDCTL=${KFDKIT_KFDCTL})
 set(command $<TARGET_FILE:stress>)

@@ -164,11 +164,7 @@ set_target_properties(guest-init PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kfdkit)
 add_dependencies(kfdctl guest-init)
 
-# Nearly all the time of the compiler and of clang-tidy goes into the libraries' headers.
-set_target_properties(kfdctl_base kfdctl_share kfdctl_host kfdctl_inspect kfdctl_pastes
-  kfdctl_doctor guest-init PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(kfdctl_base kfdctl_share kfdctl_host kfdctl_inspect kfdctl_pastes kfdctl_doctor guest-init)
 
 install(TARGETS kfdctl)
 install(TARGETS guest-init DESTINATION lib/kfdkit)

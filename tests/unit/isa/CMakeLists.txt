@@ -50,10 +50,7 @@ kfdkit_unit_test(isa-values-test
   LIBRARIES isa_toolchain)
 target_compile_options(isa-values-test PRIVATE -ffp-contract=off)
 
-set_target_properties(isa_rig isa-test isa-decoder-test isa-values-test
-  PROPERTIES UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(isa_rig isa-test isa-decoder-test isa-values-test)
 
 add_test(NAME isa-manual-lists-the-instructions
   COMMAND sh -c "$<TARGET_FILE:isa-survey> --list | diff ${PROJECT_SOURCE_DIR}/docs/isa-instructions.md -")

@@ -22,6 +22,4 @@ set_target_properties(thunk_tsan_test PROPERTIES UNITY_BUILD_MODE GROUP EXPORT_C
 add_test(NAME thunk/tsan COMMAND thunk_tsan_test)
 set_tests_properties(thunk/tsan PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 
-set_target_properties(thunk_test thunk_tsan_test PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+kfdkit_unity(thunk_test thunk_tsan_test)
