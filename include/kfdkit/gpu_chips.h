@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * AMD's and ATI's GPUs by PCI device id, for the module and for kfdctl doctor.
- * Valid as both C and C++.
+ * AMD's and ATI's GPUs by PCI device id, for the module, the thunk and kfdctl
+ * doctor. Valid as both C and C++.
  *
  * The ids are those of the PCI ID Repository (pci.ids), of libdrm (amdgpu.ids), of
  * Linux's amdgpu and radeon, and of AMD's GPU Operator. They are listed one by one,
  * because AMD gives the gaps between them to new chips. The test chips_test compares
- * them with the first two lists. What KFD takes is as in Linux 7.2.
+ * them with the first two lists. What KFD takes is as in Linux 7.2. The names that
+ * programs see are those of AMD's libhsakmt.
  */
 #ifndef KFDKIT_GPU_CHIPS_H
 #define KFDKIT_GPU_CHIPS_H
 
-#include <linux/types.h>
+#include <kfdkit/gpu_targets.h>
 
 #define KFDKIT_MAX_CHIP_IDS 24
 
@@ -30,6 +31,12 @@ enum kfdkit_chip_flags {
 
 struct kfdkit_chip {
 	const char *name;
+	/*
+	 * The AMDName that AMD's thunk reports, or NULL if that is made from the target's version.
+	 * For a chip that has one, the thunk trusts this row over the version that KFD reports,
+	 * because some kernels report Renoir as gfx902. Read it with kfdkit_thunk_name().
+	 */
+	const char *thunk_name;
 	/* What KFD reports. For a chip that it never takes, LLVM's target. 0 if not known. */
 	__u32 gfx_target_version;
 	enum kfdkit_chip_support support;
@@ -37,126 +44,154 @@ struct kfdkit_chip {
 	__u16 device_ids[KFDKIT_MAX_CHIP_IDS];	/* padded with zeroes */
 };
 
-static const struct kfdkit_chip kfdkit_chips[] = {
+KFDKIT_TABLE const struct kfdkit_chip kfdkit_chips[] = {
 	/* GCN 1 and 2 */
-	{ "Tahiti", 60000, KFDKIT_NEVER, 0,
+	{ "Tahiti", NULL, 60000, KFDKIT_NEVER, 0,
 	  { 0x6780, 0x6784, 0x6788, 0x678a, 0x6790, 0x6791, 0x6792, 0x6798, 0x6799, 0x679a, 0x679b,
 	    0x679e, 0x679f } },
-	{ "Pitcairn", 60001, KFDKIT_NEVER, 0,
+	{ "Pitcairn", NULL, 60001, KFDKIT_NEVER, 0,
 	  { 0x6800, 0x6801, 0x6802, 0x6806, 0x6808, 0x6809, 0x6810, 0x6811, 0x6816, 0x6817, 0x6818,
 	    0x6819, 0x684c } },
-	{ "Cape Verde", 60001, KFDKIT_NEVER, 0,
+	{ "Cape Verde", NULL, 60001, KFDKIT_NEVER, 0,
 	  { 0x6820, 0x6821, 0x6822, 0x6823, 0x6824, 0x6825, 0x6826, 0x6827, 0x6828, 0x6829, 0x682a,
 	    0x682b, 0x682c, 0x682d, 0x682f, 0x6830, 0x6831, 0x6835, 0x6837, 0x6838, 0x6839, 0x683b,
 	    0x683d, 0x683f } },
-	{ "Oland", 60002, KFDKIT_NEVER, 0,
+	{ "Oland", NULL, 60002, KFDKIT_NEVER, 0,
 	  { 0x6600, 0x6601, 0x6602, 0x6603, 0x6604, 0x6605, 0x6606, 0x6607, 0x6608, 0x6609, 0x6610,
 	    0x6611, 0x6613, 0x6617, 0x6620, 0x6621, 0x6623, 0x6631 } },
-	{ "Hainan", 60002, KFDKIT_NEVER, 0, { 0x6660, 0x6663, 0x6664, 0x6665, 0x6667, 0x666f } },
-	{ "Kaveri", 70000, KFDKIT_TAKEN, KFDKIT_APU,
+	{ "Hainan", NULL, 60002, KFDKIT_NEVER, 0,
+	  { 0x6660, 0x6663, 0x6664, 0x6665, 0x6667, 0x666f } },
+	{ "Kaveri", "Spectre", 70000, KFDKIT_TAKEN, KFDKIT_APU,
 	  { 0x1304, 0x1305, 0x1306, 0x1307, 0x1309, 0x130a, 0x130b, 0x130c, 0x130d, 0x130e, 0x130f,
 	    0x1310, 0x1311, 0x1312, 0x1313, 0x1315, 0x1316, 0x1317, 0x1318, 0x131b, 0x131c,
 	    0x131d } },
-	{ "Hawaii", 70001, KFDKIT_EXPERIMENTAL, 0,
+	{ "Hawaii", "Hawaii", 70001, KFDKIT_EXPERIMENTAL, 0,
 	  { 0x67a0, 0x67a1, 0x67a2, 0x67a8, 0x67a9, 0x67aa, 0x67b0, 0x67b1, 0x67b8, 0x67b9, 0x67ba,
 	    0x67be } },
-	{ "Kabini", 70003, KFDKIT_NEVER, KFDKIT_APU,
+	{ "Kabini", NULL, 70003, KFDKIT_NEVER, KFDKIT_APU,
 	  { 0x9830, 0x9831, 0x9832, 0x9833, 0x9834, 0x9835, 0x9836, 0x9837, 0x9838, 0x9839, 0x983a,
 	    0x983b, 0x983c, 0x983d, 0x983e, 0x983f } },
-	{ "Mullins", 70003, KFDKIT_NEVER, KFDKIT_APU,
+	{ "Mullins", NULL, 70003, KFDKIT_NEVER, KFDKIT_APU,
 	  { 0x9850, 0x9851, 0x9852, 0x9853, 0x9854, 0x9855, 0x9856, 0x9857, 0x9858, 0x9859, 0x985a,
 	    0x985b, 0x985c, 0x985d, 0x985e, 0x985f } },
-	{ "Bonaire", 70004, KFDKIT_NEVER, 0,
+	{ "Bonaire", NULL, 70004, KFDKIT_NEVER, 0,
 	  { 0x6640, 0x6641, 0x6646, 0x6647, 0x6649, 0x664d, 0x6650, 0x6651, 0x6658, 0x665c, 0x665d,
 	    0x665f } },
 
 	/* GCN 3 to 5, and CDNA */
-	{ "Carrizo", 80001, KFDKIT_TAKEN, KFDKIT_APU, { 0x9870, 0x9874, 0x9875, 0x9876, 0x9877 } },
-	{ "Topaz", 80002, KFDKIT_NEVER, 0, { 0x6900, 0x6901, 0x6902, 0x6903, 0x6907 } },
-	{ "Tonga", 80002, KFDKIT_TAKEN, 0,
+	{ "Carrizo", "Carrizo", 80001, KFDKIT_TAKEN, KFDKIT_APU,
+	  { 0x9870, 0x9874, 0x9875, 0x9876, 0x9877 } },
+	{ "Topaz", NULL, 80002, KFDKIT_NEVER, 0, { 0x6900, 0x6901, 0x6902, 0x6903, 0x6907 } },
+	{ "Tonga", "Tonga", 80002, KFDKIT_TAKEN, 0,
 	  { 0x6920, 0x6921, 0x6928, 0x6929, 0x692b, 0x692f, 0x6930, 0x6938, 0x6939, 0x693b } },
-	{ "Fiji", 80003, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7300, 0x730f } },
-	{ "Polaris 10", 80003, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Fiji", "Fiji", 80003, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7300, 0x730f } },
+	{ "Polaris 10", "Polaris10", 80003, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x67c0, 0x67c1, 0x67c2, 0x67c4, 0x67c7, 0x67c8, 0x67c9, 0x67ca, 0x67cc, 0x67cf, 0x67d0,
 	    0x67d4, 0x67d7, 0x67df, 0x6fdf } },
-	{ "Polaris 11", 80003, KFDKIT_TAKEN, 0,
+	{ "Polaris 11", "Polaris11", 80003, KFDKIT_TAKEN, 0,
 	  { 0x67e0, 0x67e1, 0x67e3, 0x67e7, 0x67e8, 0x67e9, 0x67eb, 0x67ef, 0x67ff } },
-	{ "Polaris 12", 80003, KFDKIT_TAKEN, 0,
+	{ "Polaris 12", "Polaris12", 80003, KFDKIT_TAKEN, 0,
 	  { 0x6980, 0x6981, 0x6985, 0x6986, 0x6987, 0x698f, 0x6995, 0x6997, 0x699f } },
-	{ "Vega M", 80003, KFDKIT_TAKEN, 0, { 0x694c, 0x694e, 0x694f } },
-	{ "Stoney", 80100, KFDKIT_NEVER, KFDKIT_APU, { 0x98e4 } },
-	{ "Vega 10", 90000, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Vega M", "VegaM", 80003, KFDKIT_TAKEN, 0, { 0x694c, 0x694e, 0x694f } },
+	{ "Stoney", NULL, 80100, KFDKIT_NEVER, KFDKIT_APU, { 0x98e4 } },
+	{ "Vega 10", "Vega10", 90000, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x6860, 0x6861, 0x6862, 0x6863, 0x6864, 0x6867, 0x6868, 0x6869, 0x686a, 0x686b, 0x686c,
 	    0x686d, 0x686e, 0x686f, 0x687f } },
-	{ "Raven", 90002, KFDKIT_TAKEN, KFDKIT_APU, { 0x15d8, 0x15dd } },
-	{ "Vega 12", 90004, KFDKIT_TAKEN, 0, { 0x69a0, 0x69a1, 0x69a2, 0x69a3, 0x69af } },
-	{ "Vega 20", 90006, KFDKIT_TAKEN, 0,
+	{ "Raven", "Raven", 90002, KFDKIT_TAKEN, KFDKIT_APU, { 0x15d8, 0x15dd } },
+	{ "Vega 12", "Vega12", 90004, KFDKIT_TAKEN, 0, { 0x69a0, 0x69a1, 0x69a2, 0x69a3, 0x69af } },
+	{ "Vega 20", "Vega20", 90006, KFDKIT_TAKEN, 0,
 	  { 0x66a0, 0x66a1, 0x66a2, 0x66a3, 0x66a4, 0x66a7, 0x66af } },
-	{ "Arcturus", 90008, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7388, 0x738c, 0x738e, 0x7390 } },
-	{ "Aldebaran", 90010, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7408, 0x740c, 0x740f, 0x7410 } },
-	{ "Renoir", 90012, KFDKIT_TAKEN, KFDKIT_APU, { 0x15e7, 0x1636, 0x1638, 0x164c } },
-	{ "Instinct MI300A", 90402, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x74a0 } },
-	{ "Instinct MI300 series", 90402, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Arcturus", "Arcturus", 90008, KFDKIT_TAKEN, KFDKIT_VFS,
+	  { 0x7388, 0x738c, 0x738e, 0x7390 } },
+	{ "Aldebaran", "Aldebaran", 90010, KFDKIT_TAKEN, KFDKIT_VFS,
+	  { 0x7408, 0x740c, 0x740f, 0x7410 } },
+	{ "Renoir", "Renoir", 90012, KFDKIT_TAKEN, KFDKIT_APU, { 0x15e7, 0x1636, 0x1638, 0x164c } },
+	{ "Instinct MI300A", NULL, 90402, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x74a0 } },
+	{ "Instinct MI300 series", NULL, 90402, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x74a1, 0x74a2, 0x74a5, 0x74a8, 0x74a9, 0x74b5, 0x74b6, 0x74b9, 0x74bc, 0x74bd } },
-	{ "Instinct MI350 series", 90500, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Instinct MI350 series", NULL, 90500, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x75a0, 0x75a3, 0x75a8, 0x75b0, 0x75b3 } },
 
 	/* RDNA */
-	{ "Navi 10", 100100, KFDKIT_TAKEN, 0,
+	{ "Navi 10", "Navi10", 100100, KFDKIT_TAKEN, 0,
 	  { 0x7310, 0x7312, 0x7318, 0x7319, 0x731a, 0x731b, 0x731e, 0x731f } },
-	{ "Navi 12", 100101, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7360, 0x7362 } },
-	{ "Navi 14", 100102, KFDKIT_TAKEN, 0, { 0x7340, 0x7341, 0x7347, 0x734f } },
-	{ "Cyan Skillfish", 100103, KFDKIT_TAKEN, KFDKIT_APU,
+	{ "Navi 12", "Navi12", 100101, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7360, 0x7362 } },
+	{ "Navi 14", "Navi14", 100102, KFDKIT_TAKEN, 0, { 0x7340, 0x7341, 0x7347, 0x734f } },
+	{ "Cyan Skillfish", "cyan_skillfish", 100103, KFDKIT_TAKEN, KFDKIT_APU,
 	  { 0x13db, 0x13f9, 0x13fa, 0x13fb, 0x13fc, 0x13fe, 0x143f } },
-	{ "Navi 21", 100300, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Navi 21", "SIENNA_CICHLID", 100300, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x73a0, 0x73a1, 0x73a2, 0x73a3, 0x73a5, 0x73a8, 0x73a9, 0x73ab, 0x73ac, 0x73ad, 0x73ae,
 	    0x73af, 0x73bf } },
-	{ "Navi 22", 100301, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Navi 22", "NAVY_FLOUNDER", 100301, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x73c0, 0x73c1, 0x73c3, 0x73ce, 0x73da, 0x73db, 0x73dc, 0x73dd, 0x73de, 0x73df } },
-	{ "Navi 23", 100302, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Navi 23", "DIMGREY_CAVEFISH", 100302, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x73e0, 0x73e1, 0x73e2, 0x73e3, 0x73e8, 0x73e9, 0x73ea, 0x73eb, 0x73ec, 0x73ed, 0x73ef,
 	    0x73ff } },
-	{ "Van Gogh", 100303, KFDKIT_TAKEN, KFDKIT_APU, { 0x1435, 0x163f } },
-	{ "Navi 24", 100304, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Van Gogh", "VanGogh", 100303, KFDKIT_TAKEN, KFDKIT_APU, { 0x1435, 0x163f } },
+	{ "Navi 24", "BEIGE_GOBY", 100304, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x7420, 0x7421, 0x7422, 0x7423, 0x7424, 0x743f } },
-	{ "Rembrandt", 100305, KFDKIT_TAKEN, KFDKIT_APU, { 0x164d, 0x1681 } },
-	{ "Raphael or Granite Ridge", 100306, KFDKIT_TAKEN, KFDKIT_APU, { 0x13c0, 0x164e } },
-	{ "Mendocino", 100306, KFDKIT_TAKEN, KFDKIT_APU, { 0x1506 } },
-	{ "Navi 31", 110000, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Rembrandt", "YELLOW_CARP", 100305, KFDKIT_TAKEN, KFDKIT_APU, { 0x164d, 0x1681 } },
+	{ "Raphael or Granite Ridge", NULL, 100306, KFDKIT_TAKEN, KFDKIT_APU, { 0x13c0, 0x164e } },
+	{ "Mendocino", NULL, 100306, KFDKIT_TAKEN, KFDKIT_APU, { 0x1506 } },
+	{ "Navi 31", NULL, 110000, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x7448, 0x7449, 0x744a, 0x744b, 0x744c, 0x745e } },
-	{ "Navi 32", 110001, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7460, 0x7461, 0x7470, 0x747e } },
-	{ "Navi 33", 110002, KFDKIT_TAKEN, KFDKIT_VFS,
+	{ "Navi 32", NULL, 110001, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7460, 0x7461, 0x7470, 0x747e } },
+	{ "Navi 33", NULL, 110002, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x73f0, 0x7480, 0x7481, 0x7483, 0x7487, 0x7489, 0x748b, 0x7499, 0x749f } },
-	{ "Phoenix or Hawk Point", 110003, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS,
+	{ "Phoenix or Hawk Point", NULL, 110003, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS,
 	  { 0x15bf, 0x15c8, 0x164f, 0x1900, 0x1901 } },
-	{ "Strix Point", 110500, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x150e } },
-	{ "Strix Halo", 110501, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1586 } },
-	{ "Krackan Point", 110502, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1114 } },
-	{ "Krackan Point 2", 110503, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1902 } },
-	{ "Navi 44", 120000, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7590 } },
-	{ "Navi 48", 120001, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7550, 0x7551 } },
+	{ "Strix Point", NULL, 110500, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x150e } },
+	{ "Strix Halo", NULL, 110501, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1586 } },
+	{ "Krackan Point", NULL, 110502, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1114 } },
+	{ "Krackan Point 2", NULL, 110503, KFDKIT_TAKEN, KFDKIT_APU | KFDKIT_VFS, { 0x1902 } },
+	{ "Navi 44", NULL, 120000, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7590 } },
+	{ "Navi 48", NULL, 120001, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7550, 0x7551 } },
 
 	/* Mostly the chips of game consoles. The lists name them, but Linux's drivers do not. */
-	{ "Amur", 0, KFDKIT_UNKNOWN, 0, { 0x9890 } },
-	{ "Anubis", 0, KFDKIT_UNKNOWN, 0, { 0x1561 } },
-	{ "Arden", 0, KFDKIT_UNKNOWN, 0, { 0x1607 } },
-	{ "Ariel", 0, KFDKIT_UNKNOWN, 0, { 0x13e9 } },
-	{ "Arlene", 0, KFDKIT_UNKNOWN, 0, { 0x1551 } },
-	{ "Bishop", 0, KFDKIT_UNKNOWN, KFDKIT_APU, { 0x991e } },
-	{ "Fenghuang", 0, KFDKIT_UNKNOWN, 0, { 0x15ff } },
-	{ "Garfield", 0, KFDKIT_UNKNOWN, 0, { 0x154e } },
-	{ "Gladius", 0, KFDKIT_UNKNOWN, 0, { 0x9924 } },
-	{ "Jupiter", 0, KFDKIT_UNKNOWN, 0, { 0x9926 } },
-	{ "Kryptos", 0, KFDKIT_UNKNOWN, 0, { 0x154c } },
-	{ "Liverpool", 0, KFDKIT_UNKNOWN, KFDKIT_APU, { 0x9920 } },
-	{ "Nolan", 0, KFDKIT_UNKNOWN, 0, { 0x98c0 } },
-	{ "Pooky", 0, KFDKIT_UNKNOWN, 0, { 0x1552 } },
-	{ "Radeon R5 M200 series", 0, KFDKIT_UNKNOWN, 0, { 0x6666 } },
-	{ "Starsha", 0, KFDKIT_UNKNOWN, 0, { 0x9922, 0x9923 } },
+	{ "Amur", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x9890 } },
+	{ "Anubis", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x1561 } },
+	{ "Arden", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x1607 } },
+	{ "Ariel", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x13e9 } },
+	{ "Arlene", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x1551 } },
+	{ "Bishop", NULL, 0, KFDKIT_UNKNOWN, KFDKIT_APU, { 0x991e } },
+	{ "Fenghuang", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x15ff } },
+	{ "Garfield", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x154e } },
+	{ "Gladius", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x9924 } },
+	{ "Jupiter", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x9926 } },
+	{ "Kryptos", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x154c } },
+	{ "Liverpool", NULL, 0, KFDKIT_UNKNOWN, KFDKIT_APU, { 0x9920 } },
+	{ "Nolan", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x98c0 } },
+	{ "Pooky", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x1552 } },
+	{ "Radeon R5 M200 series", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x6666 } },
+	{ "Starsha", NULL, 0, KFDKIT_UNKNOWN, 0, { 0x9922, 0x9923 } },
 };
 
+/* Returns NULL for an id that kfdkit_chips lacks. */
+static inline const struct kfdkit_chip *kfdkit_find_chip(__u16 device_id)
+{
+	unsigned int chip, i;
+
+	for (chip = 0; device_id && chip < KFDKIT_COUNT(kfdkit_chips); chip++) {
+		for (i = 0; i < KFDKIT_MAX_CHIP_IDS; i++) {
+			if (kfdkit_chips[chip].device_ids[i] == device_id)
+				return &kfdkit_chips[chip];
+		}
+	}
+	return NULL;
+}
+
+/* The @thunk_name of a device, or NULL. Three models of Kaveri have a name of their own. */
+static inline const char *kfdkit_thunk_name(__u16 device_id)
+{
+	const struct kfdkit_chip *chip = kfdkit_find_chip(device_id);
+
+	if (device_id == 0x1312 || device_id == 0x1316 || device_id == 0x1317)
+		return "Spooky";
+	return chip ? chip->thunk_name : NULL;
+}
+
 /* Those of the ids above that a guest sees when it is given an SR-IOV virtual function. */
-static const __u16 kfdkit_virtual_function_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_virtual_function_ids[] KFDKIT_MAYBE_UNUSED = {
 	0x686c, 0x692f, 0x73ae, 0x73ce, 0x7410, 0x7461, 0x74b5, 0x74b6, 0x74b9, 0x74bc, 0x74bd,
 	0x75b0, 0x75b3,
 };
@@ -168,7 +203,7 @@ static const __u16 kfdkit_virtual_function_ids[] = {
  */
 
 /* Mach32, Mach64, 3D Rage and Rage 128 */
-static const __u16 kfdkit_rage_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_rage_ids[] = {
 	0x4158, 0x4354, 0x4358, 0x4554, 0x4654, 0x4742, 0x4744, 0x4749, 0x474c, 0x474d, 0x474e,
 	0x474f, 0x4750, 0x4751, 0x4752, 0x4753, 0x4754, 0x4755, 0x4756, 0x4757, 0x4758, 0x4759,
 	0x475a, 0x4c42, 0x4c44, 0x4c45, 0x4c46, 0x4c47, 0x4c49, 0x4c4d, 0x4c4e, 0x4c50, 0x4c51,
@@ -179,7 +214,7 @@ static const __u16 kfdkit_rage_ids[] = {
 };
 
 /* From the first Radeon to the X1950, and the ES1000 of servers */
-static const __u16 kfdkit_r100_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_r100_ids[] = {
 	0x3150, 0x3151, 0x3152, 0x3154, 0x3155, 0x3171, 0x3e50, 0x3e54, 0x3e70, 0x4144, 0x4145,
 	0x4146, 0x4147, 0x4148, 0x4149, 0x414a, 0x414b, 0x4150, 0x4151, 0x4152, 0x4153, 0x4154,
 	0x4155, 0x4156, 0x4157, 0x4164, 0x4165, 0x4166, 0x4168, 0x4170, 0x4171, 0x4172, 0x4173,
@@ -211,19 +246,19 @@ static const __u16 kfdkit_r100_ids[] = {
 };
 
 /* The chipsets of that time: Radeon IGP and Radeon Xpress */
-static const __u16 kfdkit_rs100_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_rs100_ids[] = {
 	0x4136, 0x4137, 0x4237, 0x4336, 0x4337, 0x4437, 0x5834, 0x5835, 0x5854, 0x5874, 0x5954,
 	0x5955, 0x5974, 0x5975, 0x5a41, 0x5a42, 0x5a61, 0x5a62, 0x7834, 0x7835, 0x791e, 0x791f,
 	0x793f, 0x7941, 0x7942, 0x796c, 0x796d, 0x796e, 0x796f, 0,
 };
 
 /* The Xbox 360 */
-static const __u16 kfdkit_xenos_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_xenos_ids[] = {
 	0x4346, 0x4630, 0x4631, 0,
 };
 
 /* R600, R700, Evergreen and Northern Islands */
-static const __u16 kfdkit_terascale_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_terascale_ids[] = {
 	0x6700, 0x6701, 0x6702, 0x6703, 0x6704, 0x6705, 0x6706, 0x6707, 0x6708, 0x6709, 0x6718,
 	0x6719, 0x671c, 0x671d, 0x671f, 0x6720, 0x6721, 0x6722, 0x6723, 0x6724, 0x6725, 0x6726,
 	0x6727, 0x6728, 0x6729, 0x6738, 0x6739, 0x673e, 0x6740, 0x6741, 0x6742, 0x6743, 0x6744,
@@ -249,7 +284,7 @@ static const __u16 kfdkit_terascale_ids[] = {
 };
 
 /* The chipsets RS780 and RS880, and the APUs from Wrestler to Richland */
-static const __u16 kfdkit_terascale_apu_ids[] = {
+KFDKIT_TABLE const __u16 kfdkit_terascale_apu_ids[] = {
 	0x9610, 0x9611, 0x9612, 0x9613, 0x9614, 0x9615, 0x9616, 0x9640, 0x9641, 0x9642, 0x9643,
 	0x9644, 0x9645, 0x9647, 0x9648, 0x9649, 0x964a, 0x964b, 0x964c, 0x964e, 0x964f, 0x9710,
 	0x9711, 0x9712, 0x9713, 0x9714, 0x9715, 0x9802, 0x9803, 0x9804, 0x9805, 0x9806, 0x9807,
@@ -265,7 +300,7 @@ struct kfdkit_old_family {
 	const __u16 *device_ids;
 };
 
-static const struct kfdkit_old_family kfdkit_old_families[] = {
+KFDKIT_TABLE const struct kfdkit_old_family kfdkit_old_families[] KFDKIT_MAYBE_UNUSED = {
 	{ "Mach or Rage", 0, kfdkit_rage_ids },
 	{ "R100 to R500", 0, kfdkit_r100_ids },
 	{ "RS100 to RS740", KFDKIT_APU, kfdkit_rs100_ids },

@@ -56,7 +56,7 @@ struct kfdkit_option_syntax {
 };
 
 /* In the order of enum kfdkit_option. */
-static const struct kfdkit_option_syntax kfdkit_options[] KFDKIT_TABLE = {
+KFDKIT_TABLE const struct kfdkit_option_syntax kfdkit_options[] KFDKIT_MAYBE_UNUSED = {
 	{ "vram_mib", "VRAM of each die, in MiB", { NULL } },
 	{ "cus", "Compute units of each die", { NULL } },
 	{ "hive", "Join the cards of this profile and number by XGMI", { NULL } },

@@ -6,24 +6,9 @@
 #ifndef KFDKIT_GPU_PROFILES_H
 #define KFDKIT_GPU_PROFILES_H
 
-#include <linux/types.h>
-
-/* Only the kernel's build warns of a header's constants that go unused. */
-#ifdef __KERNEL__
-#define KFDKIT_TABLE __maybe_unused
-#else
-#include <stddef.h>
-#define KFDKIT_TABLE
-#endif
+#include <kfdkit/gpu_targets.h>
 
 #define KFDKIT_MAX_GPUS 8
-
-/* Whether a process may have page faults retried, as Linux 6.12 has it for the chip. */
-enum kfdkit_xnack {
-	KFDKIT_XNACK_NEVER,
-	KFDKIT_XNACK_ON_REQUEST,
-	KFDKIT_XNACK_BY_DEFAULT,
-};
 
 /* The numbers are those of one die, which is one GPU to KFD. */
 struct kfdkit_gpu_profile {
@@ -74,7 +59,7 @@ struct kfdkit_gpu_profile {
 };
 
 /* Four packages on one board. Positions 2n and 2n + 1 are the dies of a package. */
-static const __u8 kfdkit_mi250x_wiring[KFDKIT_MAX_GPUS][KFDKIT_MAX_GPUS] = {
+KFDKIT_TABLE const __u8 kfdkit_mi250x_wiring[KFDKIT_MAX_GPUS][KFDKIT_MAX_GPUS] = {
 	{ 0, 4, 1, 0, 0, 0, 2, 0 },
 	{ 4, 0, 0, 1, 0, 1, 0, 0 },
 	{ 1, 0, 0, 4, 2, 0, 0, 0 },
@@ -86,7 +71,7 @@ static const __u8 kfdkit_mi250x_wiring[KFDKIT_MAX_GPUS][KFDKIT_MAX_GPUS] = {
 };
 
 /* The first entry is the default. */
-static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
+KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_UNUSED = {
 	{
 		.name = "mi210", .description = "AMD Instinct MI210",
 		.asic_name = "aldebaran", .gfx_target_version = 90010, .dies = 1, .apu = 0,
@@ -200,5 +185,12 @@ static const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_TABLE = {
 		.xgmi = 0, .xgmi_link_mbps = 0, .xgmi_wiring = NULL,
 	},
 };
+
+/* Never NULL, and always an emulated target: tests/unit/targets checks each profile. */
+static inline const struct kfdkit_target *
+kfdkit_profile_target(const struct kfdkit_gpu_profile *profile)
+{
+	return kfdkit_find_target(profile->gfx_target_version);
+}
 
 #endif /* KFDKIT_GPU_PROFILES_H */
