@@ -14,11 +14,14 @@
 #include <string>
 #include <vector>
 
+#include "engine/isa/wave_state.h"
 #include "engine/memory/address_space.h"
 
 namespace kfdkit::isa {
 
 using Dim3 = std::array<uint32_t, 3>;
+
+inline constexpr uint32_t kLdsGranule = 512;  // LDS is allocated in blocks of this many bytes.
 
 // The COMPUTE_* registers of one dispatch. The values come from the client and are not trusted.
 struct Dispatch {
@@ -37,6 +40,7 @@ struct Dispatch {
   uint64_t lds_aperture = 0;
   uint64_t scratch_aperture = 0;
   uint64_t scratch_base = 0;  // What flat-scratch addresses are relative to on gfx8.
+  uint32_t packet_slot = 0;   // The AQL packet's place in its ring, which waves get in ttmp6.
 };
 
 // One workgroup of a dispatch.
@@ -55,7 +59,8 @@ class ShaderError : public std::runtime_error {
     kIllegalInstruction,  // Not an instruction, or one that this core lacks.
     kMemoryFault,         // See `fault`.
     kApertureViolation,
-    kTrap,  // See `trap_id`.
+    kTrap,      // See `trap_id`.
+    kBadState,  // Workgroup::load() was given waves that this dispatch cannot have.
   };
 
   ShaderError(Kind kind, uint64_t pc, const std::string& message)
@@ -80,26 +85,24 @@ class Chip {
   virtual bool has_gws() const = 0;
 };
 
-// A wave between two time slices. The views last until it runs again.
-struct PausedWave {
-  static constexpr size_t kLanes = 64;       // Of each vector register here, in either wave size.
-  static constexpr size_t kFirstAgpr = 256;  // The VGPRs come before.
-
-  uint64_t pc;
-  uint32_t mode;
-  uint32_t status;
-  uint64_t flat_scratch;                   // From gfx10 on, where it is not a scalar register.
-  std::span<const uint32_t, 128> scalars;  // By operand code, up to EXEC.
-  std::span<const uint32_t, 2 * kFirstAgpr * kLanes> vectors;
+// A workgroup between two time slices. It points to its LDS and waves and does not own them.
+struct WorkgroupState {
+  Placement placement;
+  std::span<const std::byte> lds;       // Dispatch::lds_bytes, rounded up to kLdsGranule.
+  std::vector<const WaveState*> waves;  // Those that have not ended, in the order of their index.
 };
 
-struct PausedWorkgroup {
-  std::span<const std::byte> lds;
-  std::vector<PausedWave> waves;  // Those that have not ended.
+// The counters of global wave sync (GWS), which last from one dispatch to the next. Any values are
+// safe to load.
+struct GwsResource {
+  uint64_t round = 1;  // A waiting wave's ticket is the round in which it arrived.
+  uint32_t counter = 0;
+  uint32_t padding = 0;
 };
+using GwsState = std::array<GwsResource, 64>;
 
 // Registers and LDS for one resident workgroup, reused for one after another.
-// One thread uses it at a time. start() and run() throw ShaderError.
+// One thread uses it at a time. start(), load() and run() throw ShaderError.
 class Workgroup {
  public:
   enum class Progress {
@@ -116,7 +119,13 @@ class Workgroup {
   virtual void start(const Dispatch& dispatch, const Placement& placement) = 0;
   // Runs the waves for a bounded time, in the order of a millisecond, whatever their code does.
   virtual Progress run() = 0;
-  virtual PausedWorkgroup inspect() const = 0;
+
+  // The state between two calls of run(). What it points to lasts until the next call of any other
+  // member. No workgroup of the same core may be running.
+  virtual WorkgroupState save() = 0;
+  // In place of start(): continues from a copy of `state`, which is untrusted and may come from
+  // another core. It reads only the vector registers that `dispatch` allocates.
+  virtual void load(const Dispatch& dispatch, const WorkgroupState& state) = 0;
 };
 
 // The shader cores as one queue sees them. It keeps that queue's decoded code.
@@ -129,6 +138,10 @@ class Core {
   virtual void begin_dispatch() = 0;
   // Thread-safe. Workgroups of one dispatch may run on several threads at once.
   virtual std::unique_ptr<Workgroup> make_workgroup() = 0;
+
+  // Call these while no workgroup runs.
+  virtual GwsState save_gws() = 0;
+  virtual void load_gws(const GwsState& state) = 0;
 };
 
 // Builds the tables that all cores share, so that processes forked later need not.

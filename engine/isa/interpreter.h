@@ -17,6 +17,9 @@ class Interpreter : public Core {
  public:
   // How many wave-instructions have run in Workgroup objects that have since been destroyed.
   virtual uint64_t instructions() const = 0;
+  // Ends each time slice after about this many instructions, at the end of a block. Call it while
+  // no workgroup runs.
+  virtual void shorten_slices(unsigned instructions) = 0;
 };
 
 // Throws std::invalid_argument for an unknown target, or a path that this CPU cannot run.

@@ -4,6 +4,7 @@
 // declare, rounded up to the blocks in which the target allocates them.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <compare>
 #include <optional>
@@ -35,6 +36,10 @@ class RegisterAllocation {
   // Some registers have two names: VCC is the last two SGPRs before gfx10, and the AGPRs are the
   // last VGPRs. Returns an error message if `used` has both names of one.
   std::optional<std::string> find_overlap(const RegisterSet& used) const;
+
+  // The number of AGPRs that also have a name as a VGPR: a0 is v[first_agpr()], and so on.
+  unsigned aliased_agprs() const { return std::min(agprs(), kRegistersPerFile - first_agpr_); }
+  unsigned first_agpr() const { return first_agpr_; }
 
   auto operator<=>(const RegisterAllocation&) const = default;
 

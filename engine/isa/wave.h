@@ -17,6 +17,7 @@
 #include "engine/isa/decode/instruction.h"
 #include "engine/isa/poll_watch.h"
 #include "engine/isa/registers.h"
+#include "engine/isa/wave_state.h"
 
 namespace kfdkit::isa {
 
@@ -25,51 +26,10 @@ using i32 = int32_t;
 using u64 = uint64_t;
 using i64 = int64_t;
 
-inline constexpr unsigned kLanes = 64;
 inline constexpr u64 kAllLanes = ~u64{0};
 inline constexpr u32 kMaxLdsBytes = 64 << 10;
 
-// One vector register. A 64-bit value has its low half in one row and its high half in the next.
-struct alignas(64) Row {
-  u32 lane[kLanes];
-};
-
-// Rows 0 to 255 are the VGPRs and 256 to 511 the AGPRs.
-namespace row {
-inline constexpr unsigned kFirstTemporary = 512;  // These carry values between steps.
-inline constexpr unsigned kSpare = 544;           // Two, for a result on its way through EXEC.
-inline constexpr unsigned kAddress = 546;         // Two, for the addresses of a memory access.
-inline constexpr unsigned kZero = 548;            // Two, never written.
-inline constexpr unsigned kCount = 550;
-}  // namespace row
-
-// Scalar registers 0 to 127 are the hardware's. Ours are pairs.
-namespace sgpr {
-inline constexpr unsigned kArchitected = 128;
-inline constexpr unsigned kZero = 128;
-inline constexpr unsigned kApertures = 130;    // Four, in the order of their operand codes.
-inline constexpr unsigned kPrivateBase = 138;  // Of the wave, where no SGPR holds it.
-inline constexpr unsigned kFirstTemporary = 140;
-inline constexpr unsigned kCount = 172;
-}  // namespace sgpr
-
-// The MODE register. Code is lowered for one value of it.
-struct Mode {
-  static constexpr u32 kDx10Clamp = 1 << 8;
-  static constexpr u32 kIeee = 1 << 9;
-  static constexpr u32 kTrapsOnArithmetic = 0x7f << 12;
-  static constexpr u32 kHalfSaturates = 1 << 23;
-  static constexpr u32 kIndexing = 1 << 27;
-  static constexpr u32 kSkipVector = 1 << 28;
-
-  // `single` picks the setting for f32. The other one is for f16 and f64.
-  unsigned rounding(bool single) const { return bits >> (single ? 0 : 2) & 3; }
-  bool flushes_inputs(bool single) const { return (bits >> (single ? 4 : 6) & 1) == 0; }
-  bool flushes_outputs(bool single) const { return (bits >> (single ? 5 : 7) & 1) == 0; }
-  bool has(u32 flag) const { return (bits & flag) != 0; }
-
-  u32 bits;
-};
+static_assert(sgpr::kVcc == code::kVcc && sgpr::kM0 == code::kM0 && sgpr::kExec == code::kExec);
 
 struct Wave;
 struct Step;
@@ -126,34 +86,17 @@ struct PendingAccess {
   u64 block = 0;  // The address of lane 0 if the others follow it. Else they are in row::kAddress.
 };
 
-// All zeroes is a valid Wave, so that untouched registers cost no memory.
-struct Wave {
-  enum class State : uint8_t { kEnded, kReady, kPolling, kSleeping, kAtBarrier };
-
+// A wave's state, and what the interpreter keeps beside it. All zeroes is a valid Wave.
+struct Wave : WaveState {
   static constexpr unsigned kRepeatsOfPolling = 32;
 
-  template <class T>
-  T read(unsigned index) const {
-    T value;
-    std::memcpy(&value, &sgprs[index], sizeof value);
-    return value;
-  }
+  using WaveState::read;
   template <class T = u32>
   T read(const Scalar& scalar) const {
     return read<T>(scalar.index) | static_cast<T>(scalar.constant);
   }
-  template <class T>
-  void write(unsigned index, T value) {
-    std::memcpy(&sgprs[index], &value, sizeof value);
-  }
-  u64 exec() const { return read<u64>(code::kExec); }
-  u32 m0() const { return sgprs[code::kM0]; }
   // The STATUS register.
-  u32 status() const {
-    constexpr u32 kValid = 1 << 16;
-    const bool no_vcc = read<u64>(code::kVcc) << (kLanes - unit->lanes) == 0;
-    return scc | (exec() == 0) << 9 | no_vcc << 10 | (state == State::kAtBarrier) << 12 | kValid;
-  }
+  u32 status() const { return WaveState::status(unit->lanes); }
 
   // A load that bypasses the caches, or an atomic, has returned `value`.
   void saw(u64 address, u32 value) {
@@ -167,19 +110,11 @@ struct Wave {
       state = State::kPolling;
   }
 
-  u32 sgprs[sgpr::kCount];
-  u64 pc;  // While a block runs, the address after it.
-  Mode mode;
-  bool scc;
-  State state;
-  uint8_t index;    // In its workgroup.
-  u64 sync_ticket;  // Not zero while it waits in global wave sync.
   ComputeUnit* unit;
   const Step* step;
   PendingAccess pending;
   unsigned repeats;    // Calls of may_be_waiting() in this turn.
   u64 last_blocks[4];  // Where some block accesses went last time, to guess where they go next.
-  Row rows[row::kCount];
 };
 
 template <class Body>

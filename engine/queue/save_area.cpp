@@ -13,7 +13,7 @@
 namespace kfdkit::engine {
 namespace {
 
-using isa::PausedWave;
+using isa::WaveState;
 
 constexpr size_t kHeaderBytes = 40;
 constexpr uint32_t kLdsBlock = 512;
@@ -55,7 +55,7 @@ class Layout {
     return gfx10_ ? first << 12 | last << 29 : first << 17 | last << 16;
   }
 
-  std::vector<uint32_t> registers(const PausedWave& wave) const {
+  std::vector<uint32_t> registers(const WaveState& wave) const {
     std::vector<uint32_t> words;
     const auto append = [&](std::span<const uint32_t> values, size_t room) {
       words.insert(words.end(), values.begin(), values.end());
@@ -63,36 +63,36 @@ class Layout {
     };
     const auto append_file = [&](size_t first, size_t count) {
       for (size_t row = 0; row < count; ++row) {
-        const size_t at = (first + row) * PausedWave::kLanes;
-        append(row < PausedWave::kFirstAgpr ? wave.vectors.subspan(at, lanes_)
-                                            : std::span<const uint32_t>(),
+        append(row < isa::row::kFirstAgpr ? std::span(wave.rows[first + row].lane, lanes_)
+                                          : std::span<const uint32_t>(),
                lanes_);
       }
     };
     append_file(0, vgprs_);
-    append_file(PausedWave::kFirstAgpr, agprs_);
-    append(wave.scalars.first(kFirstTrapTemporary), sgprs_);
+    append_file(isa::row::kFirstAgpr, agprs_);
+    append(std::span(wave.sgprs).first(kFirstTrapTemporary), sgprs_);
     append(hardware_registers(wave), 16);
-    append(wave.scalars.subspan(kFirstTrapTemporary, 16), 16);
+    append(std::span(wave.sgprs).subspan(kFirstTrapTemporary, 16), 16);
     return words;
   }
 
  private:
   // No exception is ever pending and no access is ever replayed, so TRAPSTS and XNACK_MASK are 0.
-  std::vector<uint32_t> hardware_registers(const PausedWave& wave) const {
+  std::vector<uint32_t> hardware_registers(const WaveState& wave) const {
     const auto low = [](uint64_t value) { return static_cast<uint32_t>(value); };
-    std::vector<uint32_t> words = {wave.scalars[kM0],
+    std::vector<uint32_t> words = {wave.sgprs[kM0],
                                    low(wave.pc),
                                    low(wave.pc >> 32),
-                                   wave.scalars[kExec],
-                                   wave.scalars[kExec + 1],
-                                   wave.status,
+                                   wave.sgprs[kExec],
+                                   wave.sgprs[kExec + 1],
+                                   wave.status(lanes_),
                                    0,
                                    0};
     if (gfx10_)
-      words.insert(words.end(), {wave.mode, low(wave.flat_scratch), low(wave.flat_scratch >> 32)});
+      words.insert(words.end(), {wave.mode.bits, low(wave.read<uint64_t>(isa::sgpr::kPrivateBase)),
+                                 low(wave.read<uint64_t>(isa::sgpr::kPrivateBase) >> 32)});
     else
-      words.insert(words.end(), {0, wave.mode});
+      words.insert(words.end(), {0, wave.mode.bits});
     return words;
   }
 
@@ -115,7 +115,7 @@ vgpu_queue_saved save_waves(const Residents& residents, const vgpu_queue_info& q
   std::vector<uint32_t> stack = {0, 0};
   stack.insert(stack.end(), layout.state().begin(), layout.state().end());
   size_t wave_bytes = 0;
-  for (const auto& [lds, waves] : residents.workgroups) {
+  for (const auto& [placement, lds, waves] : residents.workgroups) {
     wave_bytes += lds.size() + waves.size() * (layout.register_bytes() + layout.gap_bytes());
     for (size_t index = 0; index < waves.size(); ++index)
       stack.push_back(layout.wave_word(index == 0, index + 1 == waves.size()));
@@ -132,12 +132,12 @@ vgpu_queue_saved save_waves(const Residents& residents, const vgpu_queue_info& q
     top -= bytes.size();
     memory.write(top, bytes.data(), bytes.size());
   };
-  for (const auto& [lds, waves] : residents.workgroups) {
-    for (const PausedWave& wave : waves) {
+  for (const auto& [placement, lds, waves] : residents.workgroups) {
+    for (const WaveState* const& wave : waves) {
       top -= layout.gap_bytes();
       if (&wave == &waves.front())
         push(lds);
-      const std::vector<uint32_t> registers = layout.registers(wave);
+      const std::vector<uint32_t> registers = layout.registers(*wave);
       push(std::as_bytes(std::span(registers)));
     }
   }

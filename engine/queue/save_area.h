@@ -13,7 +13,7 @@ namespace kfdkit::engine {
 // What a queue has on the GPU.
 struct Residents {
   isa::Dispatch dispatch;
-  std::vector<isa::PausedWorkgroup> workgroups;
+  std::vector<isa::WorkgroupState> workgroups;
 };
 
 // Throws MemoryFault.

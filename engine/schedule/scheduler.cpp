@@ -40,7 +40,7 @@ void Scheduler::run(const Grid& grid) {
 Residents Scheduler::residents(const Grid& grid) const {
   Residents all = {grid.dispatch, {}};
   for (const Worker& worker : workers_)
-    worker.inspect(all.workgroups);
+    worker.save(all.workgroups);
   return all;
 }
 

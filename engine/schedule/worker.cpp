@@ -55,9 +55,9 @@ void Worker::reset() {
   batch_size_ = 1;
 }
 
-void Worker::inspect(std::vector<isa::PausedWorkgroup>& workgroups) const {
+void Worker::save(std::vector<isa::WorkgroupState>& workgroups) const {
   for (const Seat& seat : std::span(seats_).first(residents_))
-    workgroups.push_back(seat.workgroup->inspect());
+    workgroups.push_back(seat.workgroup->save());
 }
 
 bool Worker::admit(Launch& launch) {

@@ -34,7 +34,7 @@ class alignas(64) Worker {
   // Forgets the launch, and frees all but one workgroup's registers.
   void reset();
   // Appends the residents.
-  void inspect(std::vector<isa::PausedWorkgroup>& workgroups) const;
+  void save(std::vector<isa::WorkgroupState>& workgroups) const;
 
  private:
   struct Seat {

@@ -52,6 +52,11 @@ std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, bool wave32
   return block;
 }
 
+RegisterSet CodeCache::used_registers() {
+  const std::lock_guard lock(mutex_);
+  return used_;
+}
+
 std::string CodeCache::describe(u64 address, std::span<const u32> words) const {
   words = words.first(std::min<size_t>(words.size(), instruction_words(target_, words)));
   const std::optional<Instruction> in = decode(target_, words);

@@ -39,6 +39,9 @@ class CodeCache {
   std::shared_ptr<const Block> find(u64 address, Mode mode, bool wave32,
                                     const RegisterAllocation& allocation);
 
+  // The registers that the blocks which this dispatch has reached name.
+  RegisterSet used_registers();
+
   // Names the instruction that begins with `words`, for an error message.
   std::string describe(u64 address, std::span<const u32> words) const;
 

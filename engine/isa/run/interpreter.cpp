@@ -39,6 +39,8 @@ struct Shared {
   Chip& chip;
   CodeCache code;
   WaveSync sync = {};
+  unsigned quantum = kQuantum;
+  u64 time_slice = kTimeSlice;
   std::atomic<u64> instructions = 0;
 };
 
@@ -76,7 +78,7 @@ class InterpretedWorkgroup final : public Workgroup {
   void start(const Dispatch& dispatch, const Placement& placement) override {
     count_ = live_ = 0;
     count_ = live_ = launcher_.launch(dispatch, placement, unit_, waves_);
-    id_ = placement.id;
+    placement_ = placement;
     turn_ = at_barrier_ = 0;
   }
 
@@ -97,23 +99,36 @@ class InterpretedWorkgroup final : public Workgroup {
     return progress;
   }
 
-  PausedWorkgroup inspect() const override {
-    PausedWorkgroup paused = {{unit_.lds, unit_.lds_bytes}, {}};
-    for (const Wave& wave : std::span(waves_, count_)) {
+  WorkgroupState save() override {
+    WorkgroupState state = {placement_, {unit_.lds, unit_.lds_bytes}, {}};
+    const RegisterSet used = shared_.code.used_registers();
+    for (Wave& wave : std::span(waves_, count_)) {
       if (wave.state == State::kEnded)
         continue;
-      paused.waves.push_back(
-          {wave.pc, wave.mode.bits, wave.status(), wave.read<u64>(sgpr::kPrivateBase),
-           std::span(wave.sgprs).first<sgpr::kArchitected>(),
-           decltype(PausedWave::vectors)(wave.rows[0].lane, row::kFirstTemporary * kLanes)});
+      // A register with two names has a row for each, and a kernel may use only one of them.
+      for (unsigned agpr = 0; agpr < unit_.registers.aliased_agprs(); ++agpr) {
+        if (!used[code::kFirstAgpr + agpr])
+          wave.rows[row::kFirstAgpr + agpr] = wave.rows[unit_.registers.first_agpr() + agpr];
+      }
+      state.waves.push_back(&wave);
     }
-    return paused;
+    return state;
+  }
+
+  void load(const Dispatch& dispatch, const WorkgroupState& state) override {
+    count_ = live_ = 0;
+    count_ = launcher_.restore(dispatch, state, unit_, waves_);
+    placement_ = state.placement;
+    turn_ = 0;
+    live_ = state.waves.size();
+    at_barrier_ = std::ranges::count(state.waves, State::kAtBarrier, &WaveState::state);
+    open_barrier_if_full();
   }
 
  private:
   Progress run_slice() {
     std::optional<u64> start;
-    u64 next_look = executed_ + kQuantum;
+    u64 next_look = executed_ + shared_.quantum;
     unit_.polls.take_repeat();
     // Turns in a row in which a wave did nothing, polled, or went to sleep.
     for (unsigned idle = 0; idle < count_;) {
@@ -124,9 +139,9 @@ class InterpretedWorkgroup final : public Workgroup {
           return Progress::kWatching;
         const u64 now = __rdtsc();
         start = start.value_or(now);
-        if (now - *start >= kTimeSlice)
+        if (now - *start >= shared_.time_slice)
           return Progress::kRunning;
-        next_look = executed_ + kQuantum;
+        next_look = executed_ + shared_.quantum;
       }
       idle = take_turn(waves_[turn_]) ? 0 : idle + 1;
       turn_ = turn_ + 1 < count_ ? turn_ + 1 : 0;
@@ -140,7 +155,7 @@ class InterpretedWorkgroup final : public Workgroup {
 
   // Returns whether the wave got on.
   bool take_turn(Wave& wave) {
-    if (wave.state == State::kEnded || wave.state == State::kAtBarrier)
+    if (wave.state == State::kEnded || wave.state == State::kAtBarrier || wave.halted)
       return false;
     wave.state = State::kReady;
     wave.repeats = 0;
@@ -149,18 +164,23 @@ class InterpretedWorkgroup final : public Workgroup {
       wave.state = State::kReady;
     live_ -= wave.state == State::kEnded;
     at_barrier_ += wave.state == State::kAtBarrier;
-    if (at_barrier_ != 0 && at_barrier_ == live_) {
-      for (Wave& waiting : std::span(waves_, count_)) {
-        if (waiting.state == State::kAtBarrier)
-          waiting.state = State::kReady;
-      }
-      at_barrier_ = 0;
-    }
+    open_barrier_if_full();
     return wave.state != State::kSleeping && wave.state != State::kPolling;
+  }
+
+  void open_barrier_if_full() {
+    if (at_barrier_ == 0 || at_barrier_ != live_)
+      return;
+    for (Wave& waiting : std::span(waves_, count_)) {
+      if (waiting.state == State::kAtBarrier)
+        waiting.state = State::kReady;
+    }
+    at_barrier_ = 0;
   }
 
   // Returns the number of instructions run.
   unsigned run_quantum(Wave& wave) {
+    const unsigned quantum = shared_.quantum;
     unsigned executed = 0;
     do {
       const Block& block = recent_.find(shared_.code, wave);
@@ -171,7 +191,7 @@ class InterpretedWorkgroup final : public Workgroup {
         step.run(wave, step);
       }
       executed += block.instructions;
-    } while (wave.state == State::kReady && executed < kQuantum);
+    } while (wave.state == State::kReady && executed < quantum);
     executed_ += executed;
     return executed;
   }
@@ -197,11 +217,11 @@ class InterpretedWorkgroup final : public Workgroup {
     _MM_SET_ROUNDING_MODE(_MM_ROUND_NEAREST);
     const unsigned word = waves_[turn_].step->word;
     const u64 pc = block_->address + 4 * word;
-    return {
-        kind, pc,
-        fmt::format("{} {}: {} (workgroup {},{},{}, wave {}{})", shared_.target.name,
-                    shared_.code.describe(pc, std::span(block_->words).subspan(word)), reason,
-                    id_[0], id_[1], id_[2], turn_, lane ? fmt::format(", lane {}", *lane) : "")};
+    const auto [x, y, z] = placement_.id;
+    return {kind, pc,
+            fmt::format("{} {}: {} (workgroup {},{},{}, wave {}{})", shared_.target.name,
+                        shared_.code.describe(pc, std::span(block_->words).subspan(word)), reason,
+                        x, y, z, turn_, lane ? fmt::format(", lane {}", *lane) : "")};
   }
 
   Shared& shared_;
@@ -212,7 +232,7 @@ class InterpretedWorkgroup final : public Workgroup {
   ComputeUnit unit_;
   RecentBlocks recent_;
 
-  Dim3 id_ = {};
+  Placement placement_;
   unsigned count_ = 0;
   unsigned live_ = 0;
   unsigned at_barrier_ = 0;
@@ -230,7 +250,13 @@ class InterpretingCore final : public Interpreter {
   std::unique_ptr<Workgroup> make_workgroup() override {
     return std::make_unique<InterpretedWorkgroup>(shared_);
   }
+  GwsState save_gws() override { return shared_.sync.save(); }
+  void load_gws(const GwsState& state) override { shared_.sync.load(state); }
   u64 instructions() const override { return shared_.instructions; }
+  void shorten_slices(unsigned instructions) override {
+    shared_.quantum = std::max(instructions, 1U);
+    shared_.time_slice = 0;
+  }
 
  private:
   Shared shared_;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "engine/isa/run/launcher.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace kfdkit::isa {
 namespace {
 
-constexpr u32 kLdsGranule = 512;
 constexpr unsigned kIdBits = 10;
 
 constexpr u32 field(u32 value, unsigned last, unsigned first) {
@@ -50,6 +51,16 @@ void set_scalar_registers(Wave& wave, const Dispatch& dispatch, const Placement&
   if (resources.has_scratch_offset)
     *next = (placement.first_scratch_wave + wave.index) * dispatch.scratch_bytes_per_wave;
 
+  std::fill(&wave.sgprs[sgpr::kTtmp0], &wave.sgprs[sgpr::kM0], 0);
+  wave.sgprs[ttmp::kPacketSlot] = dispatch.packet_slot;
+  wave.write(ttmp::kWorkgroupId, placement.id);
+  wave.sgprs[ttmp::kWaveIndex] = wave.index;
+}
+
+// Sets what the interpreter keeps beside a wave's state.
+void attach(Wave& wave, const Dispatch& dispatch, ComputeUnit& unit) {
+  wave.unit = &unit;
+  wave.pending = {};
   unsigned index = sgpr::kApertures;
   for (const u64 base : {dispatch.lds_aperture, dispatch.scratch_aperture}) {
     wave.write(index, base);
@@ -58,36 +69,102 @@ void set_scalar_registers(Wave& wave, const Dispatch& dispatch, const Placement&
   }
 }
 
+void check_state(const Dispatch& dispatch, const WorkgroupState& state, const ComputeUnit& unit,
+                 unsigned waves) {
+  const auto require = [&](bool holds, const char* complaint) {
+    const auto [x, y, z] = state.placement.id;
+    if (!holds)
+      throw ShaderError(ShaderError::Kind::kBadState, dispatch.entry,
+                        fmt::format("the saved workgroup {},{},{} {}", x, y, z, complaint));
+  };
+  require(state.lds.size() == unit.lds_bytes, "has another amount of LDS than its dispatch");
+  require(!state.waves.empty(), "has no wave");
+  unsigned next_index = 0;
+  for (const WaveState* wave : state.waves) {
+    require(wave->index < waves, "has a wave whose index is beyond the last");
+    require(wave->index >= next_index, "has a wave twice, or its waves out of order");
+    require(wave->state != Wave::State::kEnded && wave->state <= Wave::State::kAtBarrier,
+            "has a wave that neither runs nor waits");
+    require(wave->pc % sizeof(u32) == 0, "has a wave with a misaligned PC");
+    require(!wave->mode.has(Mode::kTrapsOnArithmetic),
+            "has a wave that traps on arithmetic exceptions, which is not supported");
+    next_index = wave->index + 1U;
+  }
+}
+
+void copy_state(const WaveState& from, Wave& to) {
+  const ComputeUnit& unit = *to.unit;
+  std::copy_n(from.sgprs, sgpr::kArchitected, to.sgprs);
+  to.write(sgpr::kPrivateBase, from.read<u64>(sgpr::kPrivateBase));
+  to.write(sgpr::kExec, from.exec() & kAllLanes >> (kLanes - unit.lanes));
+  to.pc = from.pc;
+  to.mode = from.mode;
+  to.trap_status = from.trap_status;
+  to.scc = from.scc;
+  to.state = from.state;
+  to.halted = from.halted;
+  to.index = from.index;
+  to.sync_ticket = from.sync_ticket;
+  for (unsigned index = 0; index < row::kFirstTemporary; ++index) {
+    if (unit.registers.has(code::kFirstVgpr + index))
+      to.rows[index] = from.rows[index];
+  }
+  // The kernel may go on to use either name of these registers.
+  std::copy_n(&from.rows[row::kFirstAgpr], unit.registers.aliased_agprs(),
+              &to.rows[unit.registers.first_agpr()]);
+}
+
 }  // namespace
 
 unsigned Launcher::launch(const Dispatch& dispatch, const Placement& placement, ComputeUnit& unit,
                           Wave* waves) {
-  check(dispatch, placement);
-  unit.lds_bytes = (dispatch.lds_bytes + kLdsGranule - 1) / kLdsGranule * kLdsGranule;
-  unit.lanes = dispatch.wave32 ? 32 : 64;
-  unit.scratch_base = dispatch.scratch_base;
-  unit.registers = {target_, dispatch};
+  const unsigned count = configure(dispatch, placement, unit);
   const Shape shape = {placement.size, unit.lanes, Resources(dispatch.rsrc2).work_item_axes};
   if (shape != shape_)
     number_work_items(shape);
 
   const unsigned items = shape.size[0] * shape.size[1] * shape.size[2];
-  const unsigned count = (items + shape.lanes - 1) / shape.lanes;
   for (unsigned index = 0; index < count; ++index) {
     Wave& wave = waves[index];
-    wave.unit = &unit;
+    attach(wave, dispatch, unit);
     wave.index = index;
     wave.pc = dispatch.entry & ~u64{3};
     wave.mode = initial_mode(dispatch.rsrc1);
     wave.state = Wave::State::kReady;
+    wave.halted = false;
+    wave.trap_status = 0;
     wave.sync_ticket = 0;
-    wave.pending = {};
     wave.write(code::kExec,
                kAllLanes >> (kLanes - std::min(shape.lanes, items - index * shape.lanes)));
     set_scalar_registers(wave, dispatch, placement, count);
     std::copy_n(&ids_[index * rows_per_wave_], rows_per_wave_, wave.rows);
   }
   return count;
+}
+
+unsigned Launcher::restore(const Dispatch& dispatch, const WorkgroupState& state, ComputeUnit& unit,
+                           Wave* waves) const {
+  const unsigned count = configure(dispatch, state.placement, unit);
+  check_state(dispatch, state, unit, count);
+  std::ranges::copy(state.lds, unit.lds);
+  for (Wave& wave : std::span(waves, count))
+    wave.state = Wave::State::kEnded;
+  for (const WaveState* saved : state.waves) {
+    attach(waves[saved->index], dispatch, unit);
+    copy_state(*saved, waves[saved->index]);
+  }
+  return count;
+}
+
+unsigned Launcher::configure(const Dispatch& dispatch, const Placement& placement,
+                             ComputeUnit& unit) const {
+  check(dispatch, placement);
+  unit.lds_bytes = (dispatch.lds_bytes + kLdsGranule - 1) / kLdsGranule * kLdsGranule;
+  unit.lanes = dispatch.wave32 ? 32 : 64;
+  unit.scratch_base = dispatch.scratch_base;
+  unit.registers = {target_, dispatch};
+  const auto [x, y, z] = placement.size;
+  return (x * y * z + unit.lanes - 1) / unit.lanes;
 }
 
 void Launcher::check(const Dispatch& dispatch, const Placement& placement) const {

@@ -9,10 +9,8 @@
 
 namespace kfdkit::isa {
 
-inline constexpr unsigned kMaxWorkItems = 1024;
-inline constexpr unsigned kMaxWaves = kMaxWorkItems / 32;
-
-// Gives the waves of a workgroup the registers with which a kernel begins.
+// Gives the waves of a workgroup the registers with which a kernel begins, or those
+// that they had when they were saved.
 class Launcher {
  public:
   explicit Launcher(const Target& target) : target_(target) {}
@@ -20,6 +18,10 @@ class Launcher {
   // Returns how many of the kMaxWaves `waves` it has started. Throws ShaderError.
   unsigned launch(const Dispatch& dispatch, const Placement& placement, ComputeUnit& unit,
                   Wave* waves);
+  // Returns how many waves the workgroup began with. Those that `state` lacks are marked as ended.
+  // Throws ShaderError.
+  unsigned restore(const Dispatch& dispatch, const WorkgroupState& state, ComputeUnit& unit,
+                   Wave* waves) const;
 
  private:
   struct Shape {
@@ -31,6 +33,8 @@ class Launcher {
   };
 
   void check(const Dispatch& dispatch, const Placement& placement) const;
+  // Checks the dispatch, sets up `unit` for it, and returns the number of waves.
+  unsigned configure(const Dispatch& dispatch, const Placement& placement, ComputeUnit& unit) const;
   void number_work_items(const Shape& shape);
 
   const Target& target_;

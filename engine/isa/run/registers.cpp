@@ -55,7 +55,7 @@ std::string RegisterAllocation::describe_missing(unsigned code) const {
 }
 
 std::optional<std::string> RegisterAllocation::find_overlap(const RegisterSet& used) const {
-  for (unsigned agpr = 0; agpr < agprs() && first_agpr_ + agpr < kRegistersPerFile; ++agpr) {
+  for (unsigned agpr = 0; agpr < aliased_agprs(); ++agpr) {
     if (used[code::kFirstAgpr + agpr] && used[code::kFirstVgpr + first_agpr_ + agpr])
       return fmt::format(
           "the kernel uses both v{} and a{}, which are one register because it declares only {} "

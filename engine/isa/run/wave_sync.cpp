@@ -5,7 +5,7 @@ namespace kfdkit::isa {
 
 bool WaveSync::serve(Request request, uint32_t resource, uint32_t value, uint64_t& ticket) {
   const std::lock_guard lock(mutex_);
-  auto& [counter, round] = resources_[resource % resources_.size()];
+  auto& [round, counter, padding] = resources_[resource % resources_.size()];
   const auto wait_unless = [&, current = round](bool passes) {
     ticket = passes ? 0 : current;
     return passes;
@@ -43,6 +43,16 @@ bool WaveSync::serve(Request request, uint32_t resource, uint32_t value, uint64_
       break;
   }
   return wait_unless(true);
+}
+
+GwsState WaveSync::save() {
+  const std::lock_guard lock(mutex_);
+  return resources_;
+}
+
+void WaveSync::load(const GwsState& state) {
+  const std::lock_guard lock(mutex_);
+  resources_ = state;
 }
 
 }  // namespace kfdkit::isa

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <mutex>
+
+#include "engine/isa/core.h"
 
 namespace kfdkit::isa {
 
@@ -16,14 +17,12 @@ class WaveSync {
   // `ticket` is the wave's own, and zero between requests. Thread-safe.
   bool serve(Request request, uint32_t resource, uint32_t value, uint64_t& ticket);
 
- private:
-  struct Resource {
-    uint32_t counter = 0;
-    uint64_t round = 1;  // Waves that wait hold the number of the round in which they came.
-  };
+  GwsState save();
+  void load(const GwsState& state);
 
+ private:
   std::mutex mutex_;  // Guards resources_. No other lock is taken under it.
-  std::array<Resource, 64> resources_;
+  GwsState resources_;
 };
 
 }  // namespace kfdkit::isa

@@ -67,16 +67,15 @@ TEST(Occupancy, AWorkgroupMustFitItsComputeUnits) {
 
 // Saves all that the GPU holds of the kernel, and returns how many bytes that takes.
 uint32_t saved_bytes(const isa::Dispatch& dispatch, const vgpu_queue_info& queue) {
-  static const std::vector<uint32_t> kRegisters(2 * isa::PausedWave::kFirstAgpr * 64);
+  static const isa::WaveState kWave = {};
   static const std::vector<std::byte> kLds(64 << 10);
   static AddressSpace memory(
       [](uint64_t, size_t size) { return Mapping::anonymous(size, PROT_READ | PROT_WRITE); });
 
-  const std::span registers(kRegisters);
-  const isa::PausedWave wave = {0, 0, 0, 0, registers.first<128>(), registers.first<512 * 64>()};
-  const isa::PausedWorkgroup workgroup = {
+  const isa::WorkgroupState workgroup = {
+      {},
       std::span(kLds).first((dispatch.lds_bytes + 511) / 512 * 512),
-      std::vector(check_workgroup(dispatch), wave)};
+      std::vector(check_workgroup(dispatch), &kWave)};
   const Residents residents = {dispatch,
                                std::vector(count_resident_workgroups(dispatch, queue), workgroup)};
   return save_waves(residents, queue, memory).wave_state_used;

@@ -15,7 +15,10 @@ class FakeWorkgroup final : public isa::Workgroup {
     placement_ = placement;
   }
   Progress run() override { return slice_ ? slice_(*dispatch_, placement_) : Progress::kFinished; }
-  isa::PausedWorkgroup inspect() const override { return {}; }
+  isa::WorkgroupState save() override { return {placement_, {}, {}}; }
+  void load(const isa::Dispatch& dispatch, const isa::WorkgroupState& state) override {
+    start(dispatch, state.placement);
+  }
 
  private:
   const Slice& slice_;
@@ -28,6 +31,8 @@ class FakeCore final : public isa::Core {
   explicit FakeCore(const Slice& slice) : slice_(slice) {}
 
   void begin_dispatch() override {}
+  isa::GwsState save_gws() override { return {}; }
+  void load_gws(const isa::GwsState&) override {}
   std::unique_ptr<isa::Workgroup> make_workgroup() override {
     return std::make_unique<FakeWorkgroup>(slice_);
   }

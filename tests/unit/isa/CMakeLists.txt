@@ -37,6 +37,8 @@ kfdkit_unit_test(isa-test
   SOURCES compiled_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp
   LIBRARIES isa_toolchain ${CMAKE_DL_LIBS})
 
+kfdkit_unit_test(isa-wave-state-test SOURCES wave_state_test.cpp LIBRARIES isa_toolchain)
+
 kfdkit_unit_test(isa-decoder-test
   SOURCES bundle_test.cpp decoded_fields.cpp decoder_test.cpp llvm_syntax.cpp
   LIBRARIES isa_bundle isa_toolchain)

@@ -88,6 +88,11 @@ class Gpu {
   // Runs the start of a grid, and returns what the scheduler then takes its waves to be doing.
   engine::Worker::Step settle(const engine::Grid& grid);
 
+  // Another core on the same memory.
+  std::unique_ptr<Interpreter> make_core() {
+    return make_interpreter(target_.version, memory_, chip, fastest_host_path());
+  }
+
   const Target& target() const { return target_; }
   uint64_t instructions();
 
