@@ -35,12 +35,11 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 
 	guard(mutex)(&vm->process->vm_lock);
 
-	if (queue->stopped)
+	if (kfd_queue_is_gone(queue))
 		return false;
 	kfd_ring_reset(vm);
 	list_for_each_entry(queue, &vm->queues, link)
-		queue->stopped = true;
-	kfd_queue_update_all(vm);
+		kfd_queue_set_hold(queue, KFD_HOLD_ERROR, true);
 	return atomic_read(&vm->process->mm->mm_users);
 }
 

@@ -24,12 +24,8 @@
 
 static void kfd_set_evicted(struct kfd_process *process, bool evicted)
 {
-	struct kfd_vm *vm;
-
 	trace_kfd_queues(process->pid, !evicted);
-	process->eviction.active = evicted;
-	kfd_for_each_vm(vm, process)
-		kfd_queue_update_all(vm);
+	kfd_queues_set_hold(process, KFD_HOLD_EVICTED, evicted);
 }
 
 static void kfd_restore_after(struct kfd_eviction *eviction, unsigned long delay)
@@ -45,7 +41,7 @@ void kfd_evict(struct kfd_process *process, enum KFD_QUEUE_EVICTION_TRIGGERS tri
 
 	lockdep_assert_held(&process->vm_lock);
 
-	if (process->eviction.active) {
+	if (process->queue_holds & KFD_HOLD_EVICTED) {
 		process->eviction.disturbed = true;
 		return;
 	}

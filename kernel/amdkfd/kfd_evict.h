@@ -12,14 +12,12 @@ struct kfd_process;
  * @restore: Lets the queues run again.
  * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
  * @delay: How long @restore last waited, in jiffies.
- * @active: The queues are paused.
  * @disturbed: More memory was taken while @restore waited.
  */
 struct kfd_eviction {
 	struct delayed_work restore;
 	struct list_head watches;
 	unsigned long delay;
-	bool active;
 	bool disturbed;
 };
 

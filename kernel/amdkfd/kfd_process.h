@@ -92,6 +92,7 @@ struct kfd_listing {
  * @xnack: GPUs retry an access that faults. Likewise.
  * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
  * @userptrs: Its user pointers, sorted into layers. Under @vm_lock. See kfd_mirror.c.
+ * @queue_holds: A mask of enum kfd_hold that applies to all its queues. Under @vm_lock.
  * @eviction: Pauses its queues when memory is taken from them. Under @vm_lock.
  * @events: Its events.
  */
@@ -129,6 +130,7 @@ struct kfd_process {
 
 	struct mutex vm_lock;
 	struct rb_root_cached userptrs;
+	unsigned int queue_holds;
 	struct kfd_eviction eviction;
 	struct kfd_events events;
 };

@@ -62,12 +62,28 @@ enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue)
 {
 	lockdep_assert_held(&queue->vm->process->vm_lock);
 
-	if (queue->stopped)
+	if (kfd_queue_is_gone(queue))
 		return KFD_QUEUE_GONE;
-	if (!queue->percentage || !queue->ring || queue->save_area_lost ||
-	    queue->vm->process->eviction.active)
+	if (queue->holds || queue->vm->process->queue_holds)
 		return KFD_QUEUE_SUSPENDED;
 	return KFD_QUEUE_ACTIVE;
+}
+
+/**
+ * kfd_queue_set_hold() - Set or release one hold of a queue that was started.
+ * @queue: The queue.
+ * @hold: The hold that the caller owns. All others stay as they are.
+ * @held: Whether to set it.
+ *
+ * The GPU is told even if the hold does not change, so it also picks up any setting of the
+ * queue that the caller has just changed.
+ */
+void kfd_queue_set_hold(struct kfd_queue *queue, enum kfd_hold hold, bool held)
+{
+	lockdep_assert_held(&queue->vm->process->vm_lock);
+
+	queue->holds = held ? queue->holds | hold : queue->holds & ~hold;
+	queue->vm->dev->ops->update_queue(queue);
 }
 
 /* Tells the GPU of a change that concerns every queue of the VM. */
@@ -79,6 +95,23 @@ void kfd_queue_update_all(struct kfd_vm *vm)
 
 	list_for_each_entry(queue, &vm->queues, link)
 		vm->dev->ops->update_queue(queue);
+}
+
+/**
+ * kfd_queues_set_hold() - Set or release one hold of all queues of a process.
+ * @process: The process. The hold also applies to queues that it creates later.
+ * @hold: The hold that the caller owns. It must be one that only suspends a queue.
+ * @held: Whether to set it.
+ */
+void kfd_queues_set_hold(struct kfd_process *process, enum kfd_hold hold, bool held)
+{
+	struct kfd_vm *vm;
+
+	lockdep_assert_held(&process->vm_lock);
+
+	process->queue_holds = held ? process->queue_holds | hold : process->queue_holds & ~hold;
+	kfd_for_each_vm(vm, process)
+		kfd_queue_update_all(vm);
 }
 
 /* The process has unmapped these pages. Nothing can refuse that, as it can for a buffer. */
@@ -97,8 +130,7 @@ void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 			if (!queue->shared_save_pages || last < start ||
 			    first >= start + queue->shared_save_pages)
 				continue;
-			queue->save_area_lost = true;
-			vm->dev->ops->update_queue(queue);
+			kfd_queue_set_hold(queue, KFD_HOLD_SAVE_AREA_LOST, true);
 		}
 	}
 }
@@ -107,7 +139,7 @@ void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
  * A buffer starts in the first page of a mapping, and has as many pages as the
  * mapping. Each half of a doubled one counts alone.
  */
-static struct kfd_mapping *kfd_buffer_hold(struct kfd_vm *vm, u64 address, u64 size)
+static struct kfd_mapping *kfd_buffer_use(struct kfd_vm *vm, u64 address, u64 size)
 {
 	unsigned long first = PFN_DOWN(address), pages = PFN_UP(size);
 	struct kfd_mapping *mapping = kfd_vm_find(vm, first, first);
@@ -126,7 +158,7 @@ static void kfd_buffer_release(struct kfd_mapping *mapping)
 		mapping->queue_uses--;
 }
 
-static int kfd_queue_hold(struct kfd_queue *queue, enum kfd_queue_buffer which, u64 address,
+static int kfd_queue_find(struct kfd_queue *queue, enum kfd_queue_buffer which, u64 address,
 			  u64 size)
 {
 	static const char * const names[KFD_BUFFER_COUNT] = {
@@ -137,19 +169,19 @@ static int kfd_queue_hold(struct kfd_queue *queue, enum kfd_queue_buffer which, 
 		[KFD_BUFFER_SAVE_AREA] = "save area",
 	};
 
-	queue->buffers[which] = kfd_buffer_hold(queue->vm, address, size);
+	queue->buffers[which] = kfd_buffer_use(queue->vm, address, size);
 	if (!queue->buffers[which])
 		return kfd_refuse(-EINVAL, "the %s at %#llx is not one whole mapping of %llu bytes",
 				  names[which], address, size);
 	return 0;
 }
 
-static int kfd_queue_hold_save_area(struct kfd_queue *queue, u64 size)
+static int kfd_queue_find_save_area(struct kfd_queue *queue, u64 size)
 {
 	unsigned long first = PFN_DOWN(queue->save_area), pages = PFN_UP(size);
 
 	if (!kfd_svm_ops->is_always_mapped(queue->vm, first, first + pages - 1))
-		return kfd_queue_hold(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
+		return kfd_queue_find(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
 				      PFN_PHYS(pages));
 
 	queue->shared_save_pages = pages;
@@ -168,15 +200,15 @@ static bool kfd_ring_is_denied(const struct kfd_queue *queue)
 	return queue->engine == KFD_ENGINE_COMPUTE && !queue->buffers[KFD_BUFFER_RING]->executable;
 }
 
-static int kfd_queue_hold_buffers(struct kfd_queue *queue,
+static int kfd_queue_find_buffers(struct kfd_queue *queue,
 				  const struct kfdx_create_queue_args *args)
 {
 	struct kfd_save_area_sizes sizes = kfd_device_save_area(queue->vm->dev);
 	int err;
 
-	err = kfd_queue_hold(queue, KFD_BUFFER_WRITE_POINTER, queue->write_pointer, PAGE_SIZE) ?:
-	      kfd_queue_hold(queue, KFD_BUFFER_READ_POINTER, queue->read_pointer, PAGE_SIZE) ?:
-	      kfd_queue_hold(queue, KFD_BUFFER_RING, queue->ring,
+	err = kfd_queue_find(queue, KFD_BUFFER_WRITE_POINTER, queue->write_pointer, PAGE_SIZE) ?:
+	      kfd_queue_find(queue, KFD_BUFFER_READ_POINTER, queue->read_pointer, PAGE_SIZE) ?:
+	      kfd_queue_find(queue, KFD_BUFFER_RING, queue->ring,
 			     kfd_ring_memory_bytes(queue, args->ring_size));
 	if (err || queue->engine != KFD_ENGINE_COMPUTE)
 		return err;
@@ -186,7 +218,7 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 		if (args->eop_buffer_size < KFD_MIN_EOP_BYTES || args->eop_buffer_size > U32_MAX)
 			return kfd_refuse(-EINVAL, "an EOP buffer cannot have %llu bytes",
 					  args->eop_buffer_size);
-		err = kfd_queue_hold(queue, KFD_BUFFER_EOP, args->eop_buffer_address,
+		err = kfd_queue_find(queue, KFD_BUFFER_EOP, args->eop_buffer_address,
 				     PAGE_ALIGN(args->eop_buffer_size));
 		if (err)
 			return err;
@@ -199,7 +231,7 @@ static int kfd_queue_hold_buffers(struct kfd_queue *queue,
 		return kfd_refuse(-EINVAL, "the save area needs %u bytes, and has %u", sizes.context,
 				  args->ctx_save_restore_size);
 	queue->save_area = args->ctx_save_restore_address;
-	return kfd_queue_hold_save_area(queue, (u64)args->ctx_save_restore_size + sizes.debugger);
+	return kfd_queue_find_save_area(queue, (u64)args->ctx_save_restore_size + sizes.debugger);
 }
 
 /* What CREATE_QUEUE and UPDATE_QUEUE have in common. Rounds a small ring up. */
@@ -218,6 +250,12 @@ static int kfd_check_queue_settings(u64 ring, u32 *ring_bytes, u32 percentage, u
 
 	*ring_bytes = max_t(u32, *ring_bytes, KFDX_MIN_QUEUE_RING_SIZE);
 	return 0;
+}
+
+/* Any percentage but zero lets a queue run at full speed. */
+static bool kfd_client_suspends(u64 ring, u32 percentage)
+{
+	return !ring || !(u8)percentage;
 }
 
 /* Returns an enum kfd_engine, or an error. */
@@ -310,10 +348,9 @@ void kfd_queue_stop(struct kfd_queue *queue)
 
 	lockdep_assert_held(&vm->process->vm_lock);
 
-	queue->stopped = true;
 	if (vm->gws_queue == queue)
 		vm->gws_queue = NULL;
-	vm->dev->ops->update_queue(queue);
+	kfd_queue_set_hold(queue, KFD_HOLD_DESTROYED, true);
 	list_del(&queue->link);
 }
 
@@ -342,7 +379,7 @@ static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfdx_create_qu
 	int err;
 
 	queue->doorbell = -1;
-	err = kfd_queue_hold_buffers(queue, args);
+	err = kfd_queue_find_buffers(queue, args);
 	if (!err && queue->engine != KFD_ENGINE_COMPUTE)
 		err = kfd_queue_take_sdma_slot(queue, args);
 	if (err)
@@ -395,8 +432,9 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	queue->write_pointer = args->write_pointer_address;
 	queue->ring = args->ring_base_address;
 	atomic64_set(&queue->ring_bytes, args->ring_size);
-	queue->percentage = (u8)args->queue_percentage;
 	queue->priority = args->queue_priority;
+	if (kfd_client_suspends(queue->ring, args->queue_percentage))
+		queue->holds = KFD_HOLD_CLIENT;
 
 	err = kfd_queue_set_up(queue, args);
 	if (err) {
@@ -460,7 +498,7 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 	if (args->ring_base_address) {
 		struct kfd_mapping *ring;
 
-		ring = kfd_buffer_hold(queue->vm, args->ring_base_address,
+		ring = kfd_buffer_use(queue->vm, args->ring_base_address,
 				       kfd_ring_memory_bytes(queue, args->ring_size));
 		if (!ring)
 			return kfd_refuse(-EFAULT, "the ring at %#llx is not one whole mapping",
@@ -473,9 +511,9 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 	queue->ring = args->ring_base_address;
 	queue->ring_denied = kfd_ring_is_denied(queue);
 	atomic64_set(&queue->ring_bytes, args->ring_size);
-	queue->percentage = (u8)args->queue_percentage;
 	queue->priority = args->queue_priority;
-	queue->vm->dev->ops->update_queue(queue);
+	kfd_queue_set_hold(queue, KFD_HOLD_CLIENT,
+			   kfd_client_suspends(queue->ring, args->queue_percentage));
 	return 0;
 }
 

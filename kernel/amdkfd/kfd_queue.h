@@ -10,6 +10,34 @@
 
 struct kfd_process;
 
+/**
+ * enum kfd_hold - A reason why a queue may not run.
+ * @KFD_HOLD_CLIENT: CREATE_QUEUE or UPDATE_QUEUE gave it no ring, or a percentage of zero.
+ * @KFD_HOLD_NO_JOB: It runs the jobs of a render node, and none is pending. See kfd_ring.c.
+ * @KFD_HOLD_EVICTED: The kernel is taking away or protecting pages of a user pointer, or
+ *	shared pages on which the GPU may not fault. See kfd_evict.c.
+ * @KFD_HOLD_SAVE_AREA_LOST: The process has unmapped the queue's save area. Never released.
+ * @KFD_HOLD_ERROR: A queue of the same VM had a memory fault, or was lost. Never released.
+ * @KFD_HOLD_DESTROYED: The queue was destroyed. Never released.
+ *
+ * A queue runs only while it has no hold. Each hold has one owner, which sets and clears
+ * that bit alone, so that no owner can restart a queue that another wants stopped.
+ */
+enum kfd_hold {
+	KFD_HOLD_CLIENT		= BIT(0),
+	KFD_HOLD_NO_JOB		= BIT(1),
+	KFD_HOLD_EVICTED	= BIT(2),
+	KFD_HOLD_SAVE_AREA_LOST	= BIT(3),
+	KFD_HOLD_ERROR		= BIT(4),
+	KFD_HOLD_DESTROYED	= BIT(5),
+};
+
+/**
+ * enum kfd_queue_state - What a queue's holds mean for the GPU.
+ * @KFD_QUEUE_ACTIVE: It has no hold, and runs.
+ * @KFD_QUEUE_SUSPENDED: It is paused, and keeps its waves.
+ * @KFD_QUEUE_GONE: It has %KFD_HOLD_ERROR or %KFD_HOLD_DESTROYED, and its waves are dropped.
+ */
 enum kfd_queue_state {
 	KFD_QUEUE_ACTIVE,
 	KFD_QUEUE_SUSPENDED,
@@ -53,11 +81,9 @@ enum kfd_queue_buffer {
  * @ring: GPU address of its ring, or zero if it has none for now.
  * @ring_bytes: Size of the ring.
  * @ring_denied: A compute queue's ring is not executable, so fetching a packet faults.
- * @percentage: Zero suspends it.
  * @priority: 0 to 15.
  * @enabled_cus: How many compute units its mask leaves it.
- * @save_area_lost: The process has unmapped its save area, which suspends it for good.
- * @stopped: It was destroyed, or met a fault, and will never run again.
+ * @holds: A mask of enum kfd_hold. The @queue_holds of its process apply as well.
  */
 struct kfd_queue {
 	struct kref ref;
@@ -80,11 +106,9 @@ struct kfd_queue {
 	u64 ring;
 	atomic64_t ring_bytes;
 	bool ring_denied;
-	u32 percentage;
 	u32 priority;
 	u32 enabled_cus;
-	bool save_area_lost;
-	bool stopped;
+	unsigned int holds;
 };
 
 static inline void kfd_queue_get(struct kfd_queue *queue)
@@ -92,11 +116,19 @@ static inline void kfd_queue_get(struct kfd_queue *queue)
 	kref_get(&queue->ref);
 }
 
+/* The caller holds vm_lock. */
+static inline bool kfd_queue_is_gone(const struct kfd_queue *queue)
+{
+	return queue->holds & (KFD_HOLD_ERROR | KFD_HOLD_DESTROYED);
+}
+
 struct kfd_queue *kfd_queue_alloc(struct kfd_vm *vm, enum kfd_engine engine);
 void kfd_queue_start(struct kfd_queue *queue);
 void kfd_queue_stop(struct kfd_queue *queue);
 void kfd_queue_put(struct kfd_queue *queue);
 enum kfd_queue_state kfd_queue_state(struct kfd_queue *queue);
+void kfd_queue_set_hold(struct kfd_queue *queue, enum kfd_hold hold, bool held);
+void kfd_queues_set_hold(struct kfd_process *process, enum kfd_hold hold, bool held);
 void kfd_queue_update_all(struct kfd_vm *vm);
 void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 			       unsigned long last);

@@ -40,7 +40,7 @@ void kfd_ring_reset(struct kfd_vm *vm)
 
 	lockdep_assert_held(&vm->process->vm_lock);
 
-	if (!ring->queue || ring->queue->stopped)
+	if (!ring->queue || kfd_queue_is_gone(ring->queue))
 		return;
 
 	ring->progress.resets++;
@@ -99,7 +99,7 @@ static void kfd_ring_show_next_buffer(struct kfd_vm *vm)
 
 	queue->ring = job ? job->buffers[job->finished].address : 0;
 	atomic64_set(&queue->ring_bytes, job ? job->buffers[job->finished].bytes : 0);
-	vm->dev->ops->update_queue(queue);
+	kfd_queue_set_hold(queue, KFD_HOLD_NO_JOB, !job);
 }
 
 /* The GPU has run all of the queue's buffer. -EINVAL if it was given none. */
@@ -110,7 +110,7 @@ int kfd_ring_finish_buffer(struct kfd_queue *queue)
 
 	guard(mutex)(&vm->process->vm_lock);
 
-	if (queue->stopped)
+	if (kfd_queue_is_gone(queue))
 		return -ENODEV;
 	if (queue != vm->ring.queue || list_empty(&vm->ring.jobs))
 		return kfd_refuse(-EINVAL, "the queue was given no buffer");
@@ -128,7 +128,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
 	struct kfd_queue *queue = vm->ring.queue;
 
 	scoped_guard(mutex, &vm->process->vm_lock)
-		if (queue && !queue->stopped)
+		if (queue && !kfd_queue_is_gone(queue))
 			return 0;
 
 	kfd_ring_release(vm);
@@ -139,7 +139,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
 	queue->runs_jobs = true;
 	/* The doorbell is never rung. Take the last one, which a process's queues do not reach. */
 	queue->doorbell = KFD_DOORBELL_COUNT - 1;
-	queue->percentage = KFD_MAX_QUEUE_PERCENTAGE;
+	queue->holds = KFD_HOLD_NO_JOB;
 	queue->priority = KFD_MAX_QUEUE_PRIORITY / 2;
 
 	guard(mutex)(&vm->process->vm_lock);
@@ -169,7 +169,7 @@ s64 kfd_ring_submit(struct kfd_vm *vm, struct kfd_job *job, u32 resets)
 
 	guard(mutex)(&vm->process->vm_lock);
 
-	if (ring->progress.resets != resets || ring->queue->stopped)
+	if (ring->progress.resets != resets || kfd_queue_is_gone(ring->queue))
 		return kfd_refuse(-ECANCELED, "the context was lost in a reset");
 
 	list_add_tail(&job->link, &ring->jobs);

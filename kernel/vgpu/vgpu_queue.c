@@ -95,7 +95,8 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 	u32 asked;
 
 	scoped_guard(mutex, vm_lock) {
-		if (base->stopped || base->save_area_lost || !READ_ONCE(queue->engine_mm))
+		if (kfd_queue_is_gone(base) || (base->holds & KFD_HOLD_SAVE_AREA_LOST) ||
+		    !READ_ONCE(queue->engine_mm))
 			return 0;
 		queue->savers++;
 		vgpu_queue_update(base);
@@ -108,7 +109,7 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 
 	guard(mutex)(vm_lock);
 	queue->savers--;
-	if (base->stopped)
+	if (kfd_queue_is_gone(base))
 		return 0;
 	if (!vgpu_queue_has_saved(queue, asked))
 		return left ?: kfd_refuse(-ETIME, "the engine has not saved the waves in time");

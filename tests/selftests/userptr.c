@@ -6,9 +6,6 @@
 
 #include "fixture.h"
 
-/* How long a test watches for something that should not happen. */
-#define GLANCE_US	200000
-
 FIXTURE(userptr) {
 	struct gpu gpu;
 	struct queue queue;
@@ -50,12 +47,6 @@ static int next_eviction(int events)
 	if (poll(&readable, 1, PATIENCE_MS) == 1 && read(events, line, sizeof(line) - 1) > 0)
 		sscanf(line, "%*x %*u -%*d %*x %d", &trigger);
 	return trigger;
-}
-
-static bool stays_zero(const void *word)
-{
-	usleep(GLANCE_US);
-	return !__atomic_load_n((const uint32_t *)word, __ATOMIC_ACQUIRE);
 }
 
 KFD_TEST(userptr, every_page_has_to_be_writable_whatever_the_flags)

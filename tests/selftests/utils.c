@@ -6,6 +6,7 @@
 #include "utils.h"
 
 #define DOORBELL_BYTES	(2 * PAGE)
+#define GLANCE_US	200000
 #define SDMA_COPY	1
 #define SDMA_FENCE	5
 
@@ -79,6 +80,13 @@ bool eventually_holds(const uint32_t *word, uint32_t value)
 		usleep(1000);
 	}
 	return false;
+}
+
+/* Whether a word is still zero after long enough for a running queue to have written it. */
+bool stays_zero(const void *word)
+{
+	usleep(GLANCE_US);
+	return !__atomic_load_n((const uint32_t *)word, __ATOMIC_ACQUIRE);
 }
 
 size_t ram_bytes(void)

@@ -68,6 +68,7 @@ int write_number(const char *path, const char *fmt, long long number);
 long long read_property(const char *path, const char *key);
 long long node_property(unsigned int node, const char *key);
 bool eventually_holds(const uint32_t *word, uint32_t value);
+bool stays_zero(const void *word);
 size_t ram_bytes(void);
 void *map_anonymous(size_t size);
 
