@@ -6,8 +6,8 @@
 #include <linux/module.h>
 
 #include "amdgpu_alias.h"
-#include "amdgpu_hmm/svm.h"
-#include "amdkfd/kfd_atomics.h"
+#include "amdgpu_hmm/svm_process.h"
+#include "amdkfd/kfd_atomics_sysfs.h"
 #include "amdkfd/kfd_chardev.h"
 #include "compat/compat.h"
 #include "vgpu/vgpu.h"

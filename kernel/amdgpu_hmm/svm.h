@@ -26,14 +26,17 @@
 
 #include <linux/kfd_ioctl.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 
-#include "amdkfd/kfd_process.h"
-#include "amdkfd/kfd_refuse.h"
-#include "amdkfd/kfd_svm_ops.h"
+#include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_types.h"
 #include "svm_ranges.h"
 
 #define SVM_DEFAULT_GRANULARITY	9
 #define SVM_RECENT_BLOCKS	32
+
+/* One owner for the VRAM of all GPUs, so that pages can go from one to another. */
+#define SVM_VRAM_OWNER		THIS_MODULE
 
 /* How often GPU faults have lately moved one block. */
 struct svm_recent_block {
@@ -82,8 +85,6 @@ struct svm_move {
 	struct page *fault_page;
 };
 
-extern const struct kfd_svm_ops svm_ops;
-
 static inline unsigned int svm_gpu_index(const struct kfd_vm *vm)
 {
 	return vm - vm->process->vms;
@@ -116,26 +117,9 @@ static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last
 	*last = min(*last, page | (BIT(order) - 1));
 }
 
-/* svm_process.c */
 struct svm_attrs svm_default_attrs(const struct kfd_process *process);
 struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page);
 int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack);
 void svm_count_boundaries(struct kfd_svm *svm, long count);
-
-/* svm_ioctl.c */
-int svm_ioctl(struct kfd_process *process, struct kfd_ioctl_svm_args *args);
-
-/* svm_fault.c */
-int svm_fault(struct kfd_fault *fault);
-
-/* svm_report.c */
-u32 svm_location_id(const struct kfd_process *process, u8 location);
-void svm_report_fault(const struct kfd_fault *fault);
-void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int result);
-void svm_report_move(struct kfd_svm *svm, const struct svm_move *move, u32 from);
-void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 from,
-			  unsigned long moved);
-void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,
-		      enum mmu_notifier_event event);
 
 #endif /* SVM_H */

@@ -10,8 +10,17 @@
 #include <linux/oom.h>
 #include <linux/sched/mm.h>
 
+#include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_mirror.h"
+#include "amdkfd/kfd_page_table.h"
+#include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_vm.h"
+#include "svm.h"
+#include "svm_fault.h"
 #include "svm_migrate.h"
+#include "svm_ranges.h"
+#include "svm_report.h"
 
 /* Faulting pages in may invalidate them, as when they were shared after fork(). */
 #define SVM_MIRROR_ATTEMPTS	8

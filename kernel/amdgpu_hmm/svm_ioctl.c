@@ -2,9 +2,18 @@
 /* AMDKFD_IOC_SVM: setting and getting attributes. A call that fails changes nothing. */
 #include <linux/sched/signal.h>
 
+#include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_mirror.h"
+#include "amdkfd/kfd_page_table.h"
+#include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_ram.h"
+#include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_vm.h"
+#include "svm.h"
+#include "svm_ioctl.h"
 #include "svm_migrate.h"
+#include "svm_ranges.h"
+#include "svm_report.h"
 
 #define SVM_MAX_GRANULARITY	0x3f
 

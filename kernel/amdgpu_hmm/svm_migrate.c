@@ -22,8 +22,14 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_page_table.h"
+#include "amdkfd/kfd_process.h"
 #include "compat/compat.h"
+#include "svm.h"
 #include "svm_migrate.h"
+#include "svm_ranges.h"
+#include "svm_report.h"
 #include "svm_vram.h"
 
 /* How many batches of one eviction may stay. This bounds what an owner can make it cost. */

@@ -5,11 +5,10 @@
 
 #include "svm.h"
 
+struct kfd_fault;
+
 /* The largest block that one fault migrates, whatever the granularity: 1 GiB. */
 #define SVM_MAX_FAULT_ORDER	18
-
-/* One owner for the VRAM of all GPUs, so that pages can go from one to another. */
-#define SVM_VRAM_OWNER		((void *)&svm_ops)
 
 #ifdef CONFIG_DEVICE_PRIVATE
 

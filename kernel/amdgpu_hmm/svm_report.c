@@ -3,8 +3,13 @@
  * Tells what shared virtual memory does: to tracepoints, and to the event stream
  * of each GPU, whose lines are part of KFD's ABI.
  */
+#include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_page_table.h"
+#include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_smi.h"
 #include "svm.h"
+#include "svm_ranges.h"
+#include "svm_report.h"
 
 #define CREATE_TRACE_POINTS
 #include "svm_trace.h"

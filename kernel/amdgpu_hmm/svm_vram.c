@@ -17,12 +17,15 @@
 #include <linux/ioport.h>
 #include <linux/memremap.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include <drm/drm_managed.h>
 
+#include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_process.h"
 #include "compat/compat.h"
-#include "svm_migrate.h"
+#include "svm.h"
 #include "svm_vram.h"
 
 #define SVM_CHUNK_BYTES	SZ_128M

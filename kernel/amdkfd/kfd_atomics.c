@@ -12,6 +12,16 @@
 
 #include "kfd_atomics.h"
 
+#define KFD_PCI_BASE_CLASS_ACCELERATOR	0x12
+
+bool kfd_pci_is_amd_gpu(const struct pci_dev *pdev)
+{
+	u8 base = pdev->class >> 16;
+
+	return pdev->vendor == PCI_VENDOR_ID_ATI &&
+	       (base == PCI_BASE_CLASS_DISPLAY || base == KFD_PCI_BASE_CLASS_ACCELERATOR);
+}
+
 static const struct kfdkit_chip *kfd_find_chip(u16 device)
 {
 	unsigned int chip, i;

@@ -26,10 +26,6 @@ struct kfd_atomics {
 };
 
 struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu);
-
-/* kfd_atomics_sysfs.c */
-int kfd_atomics_sysfs_init(void);
-void kfd_atomics_sysfs_exit(void);
 bool kfd_pci_is_amd_gpu(const struct pci_dev *pdev);
 
 #endif /* KFD_ATOMICS_H */

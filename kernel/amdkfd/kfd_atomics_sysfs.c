@@ -8,9 +8,8 @@
 #include <linux/slab.h>
 
 #include "kfd_atomics.h"
+#include "kfd_atomics_sysfs.h"
 #include "kfd_sysfs.h"
-
-#define KFD_PCI_BASE_CLASS_ACCELERATOR	0x12
 
 struct kfd_judged_gpu {
 	struct list_head link;
@@ -22,14 +21,6 @@ struct kfd_judged_gpu {
 static DEFINE_MUTEX(kfd_judged_lock);
 static LIST_HEAD(kfd_judged_gpus);
 static struct kobject *kfd_atomics_dir;
-
-bool kfd_pci_is_amd_gpu(const struct pci_dev *pdev)
-{
-	u8 base = pdev->class >> 16;
-
-	return pdev->vendor == PCI_VENDOR_ID_ATI &&
-	       (base == PCI_BASE_CLASS_DISPLAY || base == KFD_PCI_BASE_CLASS_ACCELERATOR);
-}
 
 /* With no @pdev, all of them. */
 static void kfd_atomics_forget(const struct pci_dev *pdev)

@@ -7,6 +7,7 @@
  */
 #include <linux/file.h>
 #include <linux/highmem.h>
+#include <linux/kfd_ioctl.h>
 #include <linux/memcontrol.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
@@ -18,12 +19,13 @@
 #include "compat/compat.h"
 #include "compat/uml.h"
 #include "kfd_bo.h"
-#include "kfd_gem.h"
+#include "kfd_device.h"
+#include "kfd_dmabuf.h"
+#include "kfd_ipc.h"
 #include "kfd_process.h"
 #include "kfd_quota.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
-#include "kfd_share.h"
 #include "kfd_user.h"
 
 #define KFD_MAX_GEM_BUFFERS	(1 << 18)
@@ -198,7 +200,7 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	unsigned long index;
 	struct page *page;
 
-	kfd_ipc_forget(bo);
+	kfd_ipc_forget(bo->ipc);
 	if (bo->trap)
 		bo->trap->free(bo);
 
@@ -225,10 +227,25 @@ static void kfd_bo_free(struct drm_gem_object *gem)
 	drm_dev_put(drm);
 }
 
+static void kfd_bo_close(struct drm_gem_object *gem, struct drm_file *file)
+{
+	struct kfd_bo *bo = to_kfd_bo(gem);
+	void (*close_handle)(struct kfd_bo *bo, struct drm_file *file) = READ_ONCE(bo->close_handle);
+
+	if (close_handle)
+		close_handle(bo, file);
+}
+
+/* Makes a dma-buf. That of a read-only alias is never open for writing, whatever @flags say. */
+struct dma_buf *kfd_bo_export(struct drm_gem_object *gem, int flags)
+{
+	return kfd_dmabuf_create(gem, to_kfd_bo(gem)->read_only ? flags & ~O_ACCMODE : flags);
+}
+
 static const struct drm_gem_object_funcs kfd_bo_funcs = {
 	.free = kfd_bo_free,
-	.close = kfd_gem_close,
-	.export = kfd_dmabuf_export,
+	.close = kfd_bo_close,
+	.export = kfd_bo_export,
 	.mmap = kfd_bo_mmap,
 	.vm_ops = &kfd_bo_vm_ops,
 };

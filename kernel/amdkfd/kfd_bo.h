@@ -5,17 +5,12 @@
 #include <drm/drm_gem.h>
 
 #include "kfd_device.h"
+#include "kfd_types.h"
 
 struct drm_amdgpu_gem_metadata;
 
 /* Where a buffer is used densely, a fault allocates an aligned run of this many pages. */
 #define KFD_BO_FAULT_PAGES	16
-
-enum kfd_domain {
-	KFD_DOMAIN_VRAM,
-	KFD_DOMAIN_GTT,
-	KFD_DOMAIN_REGISTERS,	/* doorbells and the MMIO page */
-};
 
 /**
  * struct kfd_bo_trap - For a GPU that has to notice accesses to a buffer.
@@ -46,7 +41,8 @@ struct kfd_bo_trap {
  * @trap_data: For @trap's use.
  * @counts_as_gem: The gem_count of @maker includes it.
  * @gem_mappings: How many GPU mappings were made through its GEM handles.
- * @ipc: How other processes find it, or NULL. See kfd_share.c.
+ * @close_handle: Called when one of its GEM handles is closed. NULL until it has such a mapping.
+ * @ipc: How other processes find it, or NULL. See kfd_ipc.c.
  */
 struct kfd_bo {
 	struct drm_gem_object gem;
@@ -64,6 +60,7 @@ struct kfd_bo {
 	void *trap_data;
 	bool counts_as_gem;
 	atomic_t gem_mappings;
+	void (*close_handle)(struct kfd_bo *bo, struct drm_file *file);
 	struct kfd_ipc_name *ipc;
 };
 
@@ -104,6 +101,7 @@ struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size
 struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_device *dev,
 				   struct kfd_bo *origin, bool read_only);
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo);
+struct dma_buf *kfd_bo_export(struct drm_gem_object *gem, int flags);
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index);
 bool kfd_bo_is_dense_at(struct kfd_bo *bo, pgoff_t index);
 void kfd_bo_release_mappings(struct mm_struct *mm);

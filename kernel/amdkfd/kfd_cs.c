@@ -8,6 +8,7 @@
  */
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -19,6 +20,7 @@
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
 #include "kfd_render.h"
+#include "kfd_ring.h"
 
 #define KFD_MAX_CONTEXTS	4096
 #define KFD_MAX_BO_LISTS	65536

@@ -15,6 +15,7 @@
 
 #include "kfd_atomics.h"
 #include "kfd_device.h"
+#include "kfd_load.h"
 #include "kfd_svm_ops.h"
 
 /* Guards kfd_devices and the topology that is built from it. */

@@ -1,29 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes a GPU's reports of what went wrong on to the process, and to no other. */
-#include <linux/kthread.h>
-#include <linux/mm.h>
 #include <linux/sched/mm.h>
-#include <linux/uaccess.h>
 
-#include "compat/compat.h"
-#include "kfd_ioctls.h"
-#include "kfd_process.h"
+#include <kfdkit/kfd_ext.h>
+
+#include "kfd_device.h"
+#include "kfd_errors.h"
+#include "kfd_events.h"
 #include "kfd_queue.h"
+#include "kfd_ram.h"
+#include "kfd_remote.h"
+#include "kfd_ring.h"
 #include "kfd_smi.h"
-
-/* A page that was just faulted in is lost again only by bad luck. */
-#define KFD_REMOTE_ATTEMPTS	8
-
-/* A copy of a few bytes from or to a CPU address of another process. */
-struct kfd_remote_copy {
-	struct work_struct work;
-	struct mm_struct *mm;
-	u64 address;
-	void *data;
-	size_t size;
-	bool write;
-	long result;
-};
 
 /*
  * Stops every queue that the process has on the GPU. Returns false if there is
@@ -41,12 +29,6 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 	list_for_each_entry(queue, &vm->queues, link)
 		kfd_queue_set_hold(queue, KFD_HOLD_ERROR, true);
 	return atomic_read(&vm->process->mm->mm_users);
-}
-
-/* kfdctl looks for these words in a guest's log. */
-void kfd_warn_out_of_memory(pid_t pid)
-{
-	pr_warn_ratelimited(KBUILD_MODNAME ": out of memory for the GPU work of process %d\n", pid);
 }
 
 /**
@@ -107,48 +89,6 @@ void kfd_queue_report_lost(struct kfd_queue *queue)
 	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_PRE_RESET, "%x", number);
 	kfd_events_gpu_reset(&process->events, dev->gpu_id);
 	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_POST_RESET, "%x", number);
-}
-
-/* Only a kernel thread can borrow an address space. It cannot be killed, so it must not fault. */
-static void kfd_remote_copy_work(struct work_struct *work)
-{
-	struct kfd_remote_copy *copy = container_of(work, struct kfd_remote_copy, work);
-	void __user *user = u64_to_user_ptr(copy->address);
-
-	kthread_use_mm(copy->mm);
-	copy->result = copy->write ? copy_to_user_nofault(user, copy->data, copy->size) :
-				     copy_from_user_nofault(copy->data, user, copy->size);
-	kthread_unuse_mm(copy->mm);
-}
-
-static int kfd_remote_fault(const struct kfd_remote_copy *copy)
-{
-	unsigned int flags = FAULT_FLAG_REMOTE | (copy->write ? FAULT_FLAG_WRITE : 0);
-	bool unlocked;	/* Asking for this makes the fault killable. */
-	int err;
-
-	if (mmap_read_lock_killable(copy->mm))
-		return -EINTR;
-	err = fixup_user_fault(copy->mm, copy->address, flags, &unlocked) ?:
-	      fixup_user_fault(copy->mm, copy->address + copy->size - 1, flags, &unlocked);
-	mmap_read_unlock(copy->mm);
-	return err;
-}
-
-static int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t size, bool write)
-{
-	struct kfd_remote_copy copy = {
-		.mm = mm, .address = address, .data = data, .size = size, .write = write,
-	};
-	unsigned int attempts = KFD_REMOTE_ATTEMPTS;
-
-	INIT_WORK_ONSTACK(&copy.work, kfd_remote_copy_work);
-	do {
-		queue_work(system_dfl_wq, &copy.work);
-		flush_work(&copy.work);
-	} while (copy.result && --attempts && !kfd_remote_fault(&copy));
-	destroy_work_on_stack(&copy.work);
-	return copy.result;
 }
 
 /**

@@ -10,6 +10,7 @@
  * data there and then. So a waiter never needs the event again, and destroying
  * one only has to fail those that it has not satisfied.
  */
+#include <linux/kfd_ioctl.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -18,9 +19,9 @@
 
 #include "compat/compat.h"
 #include "kfd_bo.h"
-#include "kfd_ioctls.h"
+#include "kfd_events.h"
 #include "kfd_memory.h"
-#include "kfd_process.h"
+#include "kfd_mmap.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
 

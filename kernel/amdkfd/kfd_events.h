@@ -2,31 +2,12 @@
 #ifndef KFD_EVENTS_H
 #define KFD_EVENTS_H
 
-#include <linux/xarray.h>
+#include <linux/types.h>
 
+struct kfd_events;
 struct kfd_hsa_memory_exception_data;
 struct kfd_process;
 struct vm_area_struct;
-
-/**
- * struct kfd_events - The events of one process.
- * @lock: Guards every event, its waiters, and lookups in and removals from @table.
- * @table: Each struct kfd_event, by id. Changes under the process's lock.
- * @waiters: How many events its threads wait for now, all together.
- * @slots: The signal page, or NULL. Set once, under both locks.
- * @slot_count: How many slots the process can see, and so may use.
- * @page_bo: The buffer behind @slots, if the process supplied one.
- * @page_handle: Its handle, which may not be freed.
- */
-struct kfd_events {
-	spinlock_t lock;
-	struct xarray table;
-	unsigned int waiters;
-	u64 *slots;
-	unsigned int slot_count;
-	struct kfd_bo *page_bo;
-	u64 page_handle;
-};
 
 void kfd_events_init(struct kfd_events *events);
 void kfd_events_release(struct kfd_process *process);
@@ -37,5 +18,11 @@ void kfd_events_interrupt(struct kfd_events *events, u32 hint);
 void kfd_events_memory_fault(struct kfd_events *events,
 			     const struct kfd_hsa_memory_exception_data *fault);
 void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id);
+
+int kfd_ioctl_create_event(struct kfd_process *process, void *data);
+int kfd_ioctl_destroy_event(struct kfd_process *process, void *data);
+int kfd_ioctl_set_event(struct kfd_process *process, void *data);
+int kfd_ioctl_reset_event(struct kfd_process *process, void *data);
+int kfd_ioctl_wait_events(struct kfd_process *process, void *data);
 
 #endif /* KFD_EVENTS_H */

@@ -12,9 +12,11 @@
 #include <linux/sched/mm.h>
 
 #include "compat/compat.h"
-#include "kfd_process.h"
+#include "kfd_device.h"
+#include "kfd_evict.h"
 #include "kfd_queue.h"
 #include "kfd_smi.h"
+#include "kfd_types.h"
 
 #define CREATE_TRACE_POINTS
 #include "kfd_trace.h"

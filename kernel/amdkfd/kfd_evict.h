@@ -3,23 +3,10 @@
 #define KFD_EVICT_H
 
 #include <linux/kfd_ioctl.h>
-#include <linux/workqueue.h>
+#include <linux/types.h>
 
+struct kfd_eviction;
 struct kfd_process;
-
-/**
- * struct kfd_eviction - The pausing of one process's queues. Under its vm_lock.
- * @restore: Lets the queues run again.
- * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
- * @delay: How long @restore last waited, in jiffies.
- * @disturbed: More memory was taken while @restore waited.
- */
-struct kfd_eviction {
-	struct delayed_work restore;
-	struct list_head watches;
-	unsigned long delay;
-	bool disturbed;
-};
 
 /**
  * struct kfd_write_watch - CPU addresses that have to be writable for queues to run.

@@ -3,16 +3,19 @@
  * amdgpu's GEM calls: making and describing buffers on a render node, and placing
  * them in its GPU address space. ROCr builds its virtual-memory API on them.
  */
+#include <linux/kfd_ioctl.h>
 #include <linux/uaccess.h>
 
 #include <drm/amdgpu_drm.h>
 
 #include "kfd_bo.h"
+#include "kfd_device.h"
 #include "kfd_gem.h"
-#include "kfd_ioctls.h"
+#include "kfd_lifecycle.h"
 #include "kfd_process.h"
 #include "kfd_refuse.h"
 #include "kfd_render.h"
+#include "kfd_vm.h"
 
 /* Caching and batching hints change nothing here. */
 #define KFD_GEM_VA_FLAGS	(AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | \
@@ -153,6 +156,48 @@ int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 	return err;
 }
 
+static bool kfd_gem_owns(const struct kfd_bo *bo, const struct kfd_mapping *mapping)
+{
+	return mapping->bo == bo && !mapping->has_handle;
+}
+
+static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long page)
+{
+	struct kfd_mapping *mapping = kfd_vm_find(vm, page, page);
+
+	if (!mapping || !kfd_gem_owns(bo, mapping) || mapping->node.start != page)
+		return kfd_refuse(-ENOENT, "no mapping of the buffer starts at %#llx", PFN_PHYS(page));
+	if (mapping->queue_uses)
+		return kfd_refuse(-EBUSY, "a queue uses the mapping");
+
+	kfd_vm_unmap(vm, mapping);
+	atomic_dec(&bo->gem_mappings);
+	return 0;
+}
+
+/* Closing a handle unmaps its buffer, except where a queue still needs it. */
+static void kfd_gem_close(struct kfd_bo *bo, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	struct kfd_mapping *mapping;
+	unsigned long page = 0;
+	struct kfd_vm *vm;
+
+	if (!atomic_read(&bo->gem_mappings) || !kfd_render_wait_for_jobs(render))
+		return;
+	vm = kfd_render_lock_vm_to_unmap(render);
+	if (IS_ERR(vm))
+		return;
+
+	while (atomic_read(&bo->gem_mappings) && (mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
+		page = mapping->node.last + 1;
+		if (kfd_gem_owns(bo, mapping))
+			kfd_gem_unmap(vm, bo, mapping->node.start);
+		cond_resched();
+	}
+	kfd_render_unlock_vm(render);
+}
+
 static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_amdgpu_gem_va *args)
 {
 	const struct kfd_mapping what = {
@@ -175,26 +220,8 @@ static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_am
 	mapping = kfd_vm_map(vm, args->va_address, args->map_size, &what);
 	if (IS_ERR(mapping))
 		return PTR_ERR(mapping);
+	WRITE_ONCE(bo->close_handle, kfd_gem_close);
 	atomic_inc(&bo->gem_mappings);
-	return 0;
-}
-
-static bool kfd_gem_owns(const struct kfd_bo *bo, const struct kfd_mapping *mapping)
-{
-	return mapping->bo == bo && !mapping->has_handle;
-}
-
-static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long page)
-{
-	struct kfd_mapping *mapping = kfd_vm_find(vm, page, page);
-
-	if (!mapping || !kfd_gem_owns(bo, mapping) || mapping->node.start != page)
-		return kfd_refuse(-ENOENT, "no mapping of the buffer starts at %#llx", PFN_PHYS(page));
-	if (mapping->queue_uses)
-		return kfd_refuse(-EBUSY, "a queue uses the mapping");
-
-	kfd_vm_unmap(vm, mapping);
-	atomic_dec(&bo->gem_mappings);
 	return 0;
 }
 
@@ -228,28 +255,4 @@ int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	}
 	drm_gem_object_put(gem);
 	return err;
-}
-
-/* Closing a handle unmaps its buffer, except where a queue still needs it. */
-void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file)
-{
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	struct kfd_bo *bo = to_kfd_bo(gem);
-	struct kfd_mapping *mapping;
-	unsigned long page = 0;
-	struct kfd_vm *vm;
-
-	if (!atomic_read(&bo->gem_mappings) || !kfd_render_wait_for_jobs(render))
-		return;
-	vm = kfd_render_lock_vm_to_unmap(render);
-	if (IS_ERR(vm))
-		return;
-
-	while (atomic_read(&bo->gem_mappings) && (mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
-		page = mapping->node.last + 1;
-		if (kfd_gem_owns(bo, mapping))
-			kfd_gem_unmap(vm, bo, mapping->node.start);
-		cond_resched();
-	}
-	kfd_render_unlock_vm(render);
 }

@@ -9,6 +9,5 @@ int kfd_gem_op_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int kfd_gem_metadata_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
-void kfd_gem_close(struct drm_gem_object *gem, struct drm_file *file);
 
 #endif /* KFD_GEM_H */

@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory handles: allocating them, and mapping them on GPUs. */
+#include <linux/kfd_ioctl.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include <drm/drm_file.h>
 
 #include "kfd_bo.h"
-#include "kfd_ioctls.h"
+#include "kfd_device.h"
 #include "kfd_memory.h"
-#include "kfd_mirror.h"
+#include "kfd_mmap.h"
 #include "kfd_process.h"
-#include "kfd_queue.h"
 #include "kfd_quota.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
+#include "kfd_registers.h"
 #include "kfd_svm_ops.h"
+#include "kfd_userptr.h"
+#include "kfd_vm.h"
 
 #define KFD_MAX_HANDLES	(1 << 20)
 
@@ -161,56 +165,91 @@ static bool kfd_is_shared_memory(struct kfd_process *process, u64 address, u64 s
 						     PFN_DOWN(address) + PFN_DOWN(size) - 1);
 }
 
-int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
+/* Gives @memory the buffer or the user pointer that its flags ask for. */
+static int kfd_memory_back(struct kfd_memory *memory, const struct kfd_memory_desc *desc, u64 size,
+			   u64 *mmap_offset)
 {
-	struct kfd_ioctl_alloc_memory_of_gpu_args *args = data;
-	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	struct kfd_vm *vm = memory->vm;
+	u64 offset = 0;
+
+	if (desc->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
+		memory->bo = kfd_alloc_buffer(memory, size);
+		if (!IS_ERR(memory->bo))
+			offset = drm_vma_node_offset_addr(&memory->bo->gem.vma_node);
+	} else if (desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
+		memory->userptr = kfd_userptr_create(vm->process, desc->cpu_address, desc->address,
+						     size, kfd_memory_is_doubled(memory));
+	} else if (desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL) {
+		memory->bo = kfd_share_registers(kfd_vm_doorbells(vm), desc->size);
+		offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, vm->dev->gpu_id);
+	} else if (desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP) {
+		memory->bo = kfd_share_registers(kfd_vm_mmio(vm), desc->size);
+		offset = kfd_mmap_offset(KFD_MMAP_MMIO, vm->dev->gpu_id);
+	} else {
+		return kfd_refuse(-EINVAL, "the flags %#x name no kind of memory", desc->flags);
+	}
+
+	if (IS_ERR(memory->bo) || IS_ERR(memory->userptr))
+		return PTR_ERR_OR_ZERO(memory->bo) ?: PTR_ERR(memory->userptr);
+	*mmap_offset = offset;
+	return 0;
+}
+
+/**
+ * kfd_memory_create() - Allocate memory, and give it a handle. No GPU maps it yet.
+ * @vm: The GPU to allocate on. Its process is locked.
+ * @desc: What to allocate.
+ * @handle: Receives the handle.
+ * @mmap_offset: Receives the offset at which the CPU can map it: on the render node for a
+ *	buffer, and on /dev/kfd for registers. Zero for a user pointer.
+ *
+ * Return: 0 or a negative errno.
+ */
+int kfd_memory_create(struct kfd_vm *vm, const struct kfd_memory_desc *desc, u64 *handle,
+		      u64 *mmap_offset)
+{
 	struct kfd_memory memory = {
 		.vm = vm,
-		.address = args->va_addr,
-		.size = PAGE_ALIGN(args->size),
-		.flags = args->flags,
+		.address = desc->address,
+		.size = PAGE_ALIGN(desc->size),
+		.flags = desc->flags,
 	};
 	bool doubled = kfd_memory_is_doubled(&memory);
-	u64 size = PAGE_ALIGN(memory.size >> doubled), offset = 0;
+	u64 size = PAGE_ALIGN(memory.size >> doubled);
 
-	if (!vm)
-		return kfd_refuse_gpu_id(args->gpu_id);
+	lockdep_assert_held(&vm->process->lock);
+
 	if (!memory.size)
-		return kfd_refuse(-EINVAL, "memory cannot have %llu bytes", args->size);
-	if ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) &&
-	    (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar)
+		return kfd_refuse(-EINVAL, "memory cannot have %llu bytes", desc->size);
+	if ((desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) &&
+	    (desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar)
 		return kfd_refuse(-EINVAL, "public VRAM needs a large BAR");
 	if (!vm->drm_file)
 		return kfd_refuse_unacquired(-ENODEV);
 
 	memory.size = size << doubled;
-	if (kfd_is_shared_memory(process, memory.address, memory.size) ||
-	    ((args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) &&
-	     kfd_is_shared_memory(process, args->mmap_offset, size)))
+	if (kfd_is_shared_memory(vm->process, memory.address, memory.size) ||
+	    ((desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) &&
+	     kfd_is_shared_memory(vm->process, desc->cpu_address, size)))
 		return kfd_refuse(-EADDRINUSE, "the addresses are registered as shared memory");
 
-	if (args->flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
-		memory.bo = kfd_alloc_buffer(&memory, size);
-		if (!IS_ERR(memory.bo))
-			offset = drm_vma_node_offset_addr(&memory.bo->gem.vma_node);
-	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
-		memory.userptr = kfd_userptr_create(process, args->mmap_offset, memory.address,
-						    size, doubled);
-	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL) {
-		memory.bo = kfd_share_registers(kfd_vm_doorbells(vm), args->size);
-		offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, args->gpu_id);
-	} else if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP) {
-		memory.bo = kfd_share_registers(kfd_vm_mmio(vm), args->size);
-		offset = kfd_mmap_offset(KFD_MMAP_MMIO, args->gpu_id);
-	} else {
-		return kfd_refuse(-EINVAL, "the flags %#x name no kind of memory", args->flags);
-	}
+	return kfd_memory_back(&memory, desc, size, mmap_offset) ?: kfd_memory_add(&memory, handle);
+}
 
-	if (IS_ERR(memory.bo) || IS_ERR(memory.userptr))
-		return PTR_ERR_OR_ZERO(memory.bo) ?: PTR_ERR(memory.userptr);
-	args->mmap_offset = offset;
-	return kfd_memory_add(&memory, &args->handle);
+int kfd_ioctl_alloc_memory(struct kfd_process *process, void *data)
+{
+	struct kfd_ioctl_alloc_memory_of_gpu_args *args = data;
+	struct kfd_vm *vm = kfd_process_vm(process, args->gpu_id);
+	const struct kfd_memory_desc desc = {
+		.address = args->va_addr,
+		.size = args->size,
+		.flags = args->flags,
+		.cpu_address = args->mmap_offset,
+	};
+
+	if (!vm)
+		return kfd_refuse_gpu_id(args->gpu_id);
+	return kfd_memory_create(vm, &desc, &args->handle, &args->mmap_offset);
 }
 
 int kfd_ioctl_free_memory(struct kfd_process *process, void *data)

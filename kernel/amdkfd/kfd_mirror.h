@@ -5,8 +5,6 @@
 #include <linux/mmu_notifier.h>
 
 struct kfd_fault;
-struct kfd_process;
-struct kfd_userptr;
 
 /**
  * struct kfd_mirror_request - How to show the process's own pages to a GPU.
@@ -27,11 +25,5 @@ struct kfd_mirror_request {
 
 int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request);
 int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end, bool write);
-
-struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
-				       u64 gpu_address, u64 size, bool doubled);
-void kfd_userptr_get(struct kfd_userptr *userptr);
-void kfd_userptr_put(struct kfd_userptr *userptr);
-int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable);
 
 #endif /* KFD_MIRROR_H */

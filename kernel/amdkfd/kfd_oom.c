@@ -15,7 +15,7 @@
 #include <linux/sizes.h>
 
 #include "kfd_oom.h"
-#include "kfd_process.h"
+#include "kfd_types.h"
 
 /* The RAM may never come back: the victim can be stuck, or another process has its buffers. */
 #define KFD_OOM_PATIENCE	(5 * HZ)

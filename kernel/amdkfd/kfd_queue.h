@@ -44,14 +44,6 @@ enum kfd_queue_state {
 	KFD_QUEUE_GONE,
 };
 
-/* Why a GPU's access to memory failed. */
-enum kfd_fault_cause {
-	KFD_FAULT_NOT_MAPPED,
-	KFD_FAULT_READ_ONLY,
-	KFD_FAULT_NO_EXECUTE,
-	KFD_FAULT_NO_MEMORY,
-};
-
 enum kfd_queue_buffer {
 	KFD_BUFFER_RING,
 	KFD_BUFFER_READ_POINTER,
@@ -132,11 +124,5 @@ void kfd_queues_set_hold(struct kfd_process *process, enum kfd_hold hold, bool h
 void kfd_queue_update_all(struct kfd_vm *vm);
 void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 			       unsigned long last);
-void kfd_queue_destroy_all(struct kfd_process *process);
-
-/* kfd_errors.c: what a GPU reports about a queue. */
-int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_cause cause);
-int kfd_queue_report_exception(struct kfd_queue *queue, unsigned int code);
-void kfd_queue_report_lost(struct kfd_queue *queue);
 
 #endif /* KFD_QUEUE_H */

@@ -19,7 +19,9 @@
  * A buffer counts for its creator as long as it lives.
  */
 #include <linux/mm.h>
+#include <linux/sizes.h>
 
+#include "kfd_device.h"
 #include "kfd_process.h"
 #include "kfd_quota.h"
 #include "kfd_refuse.h"

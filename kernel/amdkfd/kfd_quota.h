@@ -2,9 +2,7 @@
 #ifndef KFD_QUOTA_H
 #define KFD_QUOTA_H
 
-#include "kfd_bo.h"
-
-struct kfd_process;
+#include "kfd_types.h"
 
 u64 kfd_gtt_size(void);
 u64 kfd_gtt_used(void);

@@ -14,6 +14,7 @@
  * RAM is short does not depend on them, but is asked of the kernel.
  */
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 
@@ -96,4 +97,10 @@ void kfd_ram_free(struct kfd_process *process, const void *object, size_t size)
 
 	kvfree(object);
 	kfd_ram_return(process, size);
+}
+
+/* kfdctl looks for these words in a guest's log. */
+void kfd_warn_out_of_memory(pid_t pid)
+{
+	pr_warn_ratelimited(KBUILD_MODNAME ": out of memory for the GPU work of process %d\n", pid);
 }

@@ -19,4 +19,6 @@ static inline void kfd_ram_return(struct kfd_process *process, size_t bytes)
 void *kfd_ram_zalloc(struct kfd_process *process, size_t size);
 void kfd_ram_free(struct kfd_process *process, const void *object, size_t size);
 
+void kfd_warn_out_of_memory(pid_t pid);
+
 #endif /* KFD_RAM_H */

@@ -5,8 +5,9 @@
  * pages that no GPU has. A worker takes the others from the GPUs, for its next attempt.
  */
 #include "compat/compat.h"
-#include "kfd_process.h"
+#include "kfd_page_table.h"
 #include "kfd_reaper.h"
+#include "kfd_types.h"
 
 /* The reaper looks at no more entries than this. The worker can take its time with the rest. */
 #define KFD_REAPER_MAX_ENTRIES	4096

@@ -25,6 +25,7 @@
 })
 
 /* The refusals that many calls have in common. Linux's errno for some depends on the call. */
+#define kfd_refuse_foreign_file() kfd_refuse(-EBADF, "another process has opened the file")
 #define kfd_refuse_gpu_id(gpu_id) kfd_refuse(-EINVAL, "it has no GPU with the id %u", gpu_id)
 #define kfd_refuse_unacquired(err) kfd_refuse(err, "it has not called ACQUIRE_VM for the GPU")
 #define kfd_refuse_handle(err, handle) kfd_refuse(err, "it has no memory handle %#llx", handle)

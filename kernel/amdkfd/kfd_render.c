@@ -11,31 +11,17 @@
  * the descriptor is inherited or passed on.
  */
 #include <linux/file.h>
-#include <linux/slab.h>
+#include <linux/kfd_ioctl.h>
 
 #include <drm/drm_drv.h>
-#include <drm/drm_gem.h>
-#include <drm/drm_ioctl.h>
 
-#include "kfd_cs.h"
-#include "kfd_ioctls.h"
+#include "kfd_device.h"
+#include "kfd_lifecycle.h"
 #include "kfd_process.h"
 #include "kfd_refuse.h"
 #include "kfd_render.h"
-
-int kfd_render_open(struct drm_device *drm, struct drm_file *file)
-{
-	struct kfd_render_file *render = kzalloc(sizeof(*render), GFP_KERNEL_ACCOUNT);
-
-	if (!render)
-		return -ENOMEM;
-
-	render->dev = to_kfd_device(drm);
-	mutex_init(&render->lock);
-	xa_init_flags(&render->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
-	file->driver_priv = render;
-	return 0;
-}
+#include "kfd_ring.h"
+#include "kfd_vm.h"
 
 static void kfd_render_drop_vm(struct kfd_vm *vm)
 {
@@ -43,41 +29,6 @@ static void kfd_render_drop_vm(struct kfd_vm *vm)
 		kfd_process_end_private(vm->process);
 	else if (vm)
 		kfd_process_put(vm->process);
-}
-
-/* The address space goes first, so that closing the file's handles waits for no job. */
-int kfd_render_release(struct inode *inode, struct file *filp)
-{
-	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);
-
-	kfd_cs_release(render);
-	kfd_render_drop_vm(render->vm);
-	render->vm = NULL;
-	return drm_release(inode, filp);
-}
-
-void kfd_render_postclose(struct drm_device *drm, struct drm_file *file)
-{
-	kfree(to_kfd_render_file(file));
-}
-
-static int kfd_render_check_owner(struct file *filp)
-{
-	struct mm_struct *owner = READ_ONCE(to_kfd_render_file(filp->private_data)->owner);
-
-	if (owner && owner != current->mm)
-		return kfd_refuse(-EACCES, "another process has given the file to ACQUIRE_VM");
-	return 0;
-}
-
-long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
-{
-	return kfd_render_check_owner(filp) ?: drm_ioctl(filp, cmd, arg);
-}
-
-int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma)
-{
-	return kfd_render_check_owner(filp) ?: drm_gem_mmap(filp, vma);
 }
 
 static int kfd_render_check_maker(struct kfd_render_file *render)
@@ -103,6 +54,13 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 		return PTR_ERR(process);
 	render->vm = &process->vms[0];
 	return 0;
+}
+
+/* The file is being closed. */
+void kfd_render_release_vm(struct kfd_render_file *render)
+{
+	kfd_render_drop_vm(render->vm);
+	render->vm = NULL;
 }
 
 /* Returns the file's address space, with the file and the space's process locked. */

@@ -6,7 +6,8 @@
 
 #include <drm/drm_file.h>
 
-#include "kfd_vm.h"
+struct kfd_process;
+struct kfd_vm;
 
 /**
  * struct kfd_render_file - An open file of a GPU's DRM node.
@@ -35,16 +36,13 @@ static inline struct kfd_render_file *to_kfd_render_file(struct drm_file *file)
 	return file->driver_priv;
 }
 
-int kfd_render_open(struct drm_device *drm, struct drm_file *file);
-void kfd_render_postclose(struct drm_device *drm, struct drm_file *file);
-int kfd_render_release(struct inode *inode, struct file *filp);
-long kfd_render_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);
-int kfd_render_mmap(struct file *filp, struct vm_area_struct *vma);
-
 struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render);
 struct kfd_vm *kfd_render_lock_vm_to_unmap(struct kfd_render_file *render);
 void kfd_render_unlock_vm(struct kfd_render_file *render);
 struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render);
+void kfd_render_release_vm(struct kfd_render_file *render);
 bool kfd_render_wait_for_jobs(struct kfd_render_file *render);
+
+int kfd_ioctl_acquire_vm(struct kfd_process *process, void *data);
 
 #endif /* KFD_RENDER_H */

@@ -9,11 +9,13 @@
  * An error stops the queue like any other, and cancels all jobs. The next job
  * gets a new queue.
  */
+#include <linux/kfd_ioctl.h>
 #include <linux/slab.h>
 
-#include "kfd_process.h"
+#include "kfd_device.h"
 #include "kfd_queue.h"
 #include "kfd_refuse.h"
+#include "kfd_ring.h"
 
 /* After this long, Linux resets a GPU whose SDMA job has not finished. */
 #define KFD_JOB_TIMEOUT	(10 * HZ)

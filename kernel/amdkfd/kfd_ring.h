@@ -2,11 +2,7 @@
 #ifndef KFD_RING_H
 #define KFD_RING_H
 
-#include <linux/list.h>
-#include <linux/wait.h>
-
-struct kfd_queue;
-struct kfd_vm;
+#include "kfd_types.h"
 
 /* As many as Linux's SDMA rings take in one job. */
 #define KFD_JOB_MAX_BUFFERS	192
@@ -26,36 +22,6 @@ struct kfd_job {
 		u64 address;
 		u32 bytes;
 	} buffers[];
-};
-
-/**
- * struct kfd_ring_progress - How far a ring's jobs have come. They are numbered from 1.
- * @submitted: The number of the latest job.
- * @finished: That of the latest one that has run or was cancelled.
- * @first_cancelled: The first of the jobs that were last cancelled, or zero.
- * @last_cancelled: The last of them.
- * @resets: How many times the ring's queue was stopped by an error.
- */
-struct kfd_ring_progress {
-	u64 submitted;
-	u64 finished;
-	u64 first_cancelled;
-	u64 last_cancelled;
-	u32 resets;
-};
-
-/**
- * struct kfd_ring - The jobs of one GPU address space. All under the process's vm_lock.
- * @queue: Runs them, or is NULL before the first. Changes under the process's lock too.
- * @jobs: Those that have not finished, the oldest first.
- * @progress: Their numbers.
- * @wake: Where to wait for @progress.
- */
-struct kfd_ring {
-	struct kfd_queue *queue;
-	struct list_head jobs;
-	struct kfd_ring_progress progress;
-	wait_queue_head_t wake;
 };
 
 void kfd_ring_init(struct kfd_vm *vm);

@@ -10,11 +10,12 @@
 #include <linux/anon_inodes.h>
 #include <linux/kfifo.h>
 #include <linux/poll.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include <drm/drm_drv.h>
 
-#include "kfd_ioctls.h"
+#include "kfd_device.h"
 #include "kfd_process.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"

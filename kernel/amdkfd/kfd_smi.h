@@ -20,4 +20,6 @@ void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kf
 		       ktime_get_boottime_ns(), __process->pid, __VA_ARGS__);	\
 } while (0)
 
+int kfd_ioctl_smi_events(struct kfd_process *process, void *data);
+
 #endif /* KFD_SMI_H */

@@ -11,6 +11,7 @@
  */
 #include <linux/slab.h>
 
+#include "kfd_device.h"
 #include "kfd_refuse.h"
 #include "kfd_sysfs.h"
 

@@ -2,14 +2,9 @@
 /*
  * A GPU address space. "page" is a GPU page number, and "last" is inclusive.
  *
- * Mappings say what belongs where. The page table is only a cache of them: a
- * fault fills it, and anything may empty it at any time. An entry holds no
- * reference, so whoever takes a page away invalidates first.
- *
- * A fault finds its mapping under vm_lock, gathers pages with no lock held, and
- * commits them under vm_lock again, unless an invalidation touched its span in
- * between. Then it does nothing, and the GPU faults again. Where there is no
- * mapping, shared virtual memory gathers the pages.
+ * A mapping says which buffer or user pointer belongs at a range of GPU pages. A GPU fault
+ * finds the mapping, and copies its pages into the page table (kfd_page_table.c). Where
+ * there is no mapping, shared virtual memory resolves the fault.
  *
  * Entries do not say whether a page is executable. A GPU asks for that, and may keep
  * the answer until its queues are next updated. So only a change to memory that has
@@ -25,18 +20,18 @@
 #include <drm/drm_drv.h>
 
 #include "kfd_bo.h"
-#include "kfd_mirror.h"
+#include "kfd_device.h"
+#include "kfd_page_table.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
+#include "kfd_ring.h"
 #include "kfd_svm_ops.h"
+#include "kfd_userptr.h"
+#include "kfd_vm.h"
 
 #define KFD_MAX_MAPPINGS	(1 << 20)
-/* The RAM that a leaf of the page table counts as, with its share of the nodes above it. */
-#define KFD_LEAF_BYTES		SZ_1K
-/* While RAM is short, a page table with this many leaves is emptied before it gets another. */
-#define KFD_MIN_LEAVES		256
 
 void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev)
 {
@@ -47,8 +42,7 @@ void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_devi
 	atomic_inc(&dev->users);
 	ida_init(&vm->doorbell_ids);
 	vm->mappings = RB_ROOT_CACHED;
-	xa_init_flags(&vm->ptes, XA_FLAGS_ACCOUNT);
-	INIT_LIST_HEAD(&vm->faults);
+	kfd_page_table_init(vm);
 	INIT_LIST_HEAD(&vm->queues);
 	kfd_ring_init(vm);
 }
@@ -76,36 +70,9 @@ void kfd_vm_release(struct kfd_vm *vm)
 void kfd_vm_fini(struct kfd_vm *vm)
 {
 	kfd_vm_leave_device(vm);
-	xa_destroy(&vm->ptes);
-	kfd_ram_return(vm->process, vm->leaves * KFD_LEAF_BYTES);
+	kfd_page_table_fini(vm);
 	ida_destroy(&vm->doorbell_ids);
 	drm_dev_put(&vm->dev->drm);
-}
-
-static struct kfd_bo *kfd_vm_keep(struct kfd_bo **slot, struct kfd_bo *bo)
-{
-	if (IS_ERR(bo))
-		return bo;
-
-	/* Pairs with kfd_mmap_registers(), which cannot take the process's lock. */
-	smp_store_release(slot, bo);
-	return bo;
-}
-
-/* The VM keeps the reference. */
-struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
-{
-	lockdep_assert_held(&vm->process->lock);
-
-	return vm->doorbells ?: kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm));
-}
-
-/* Its registers flush write buffers. Memory here is coherent, so plain RAM will do. */
-struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm)
-{
-	lockdep_assert_held(&vm->process->lock);
-
-	return vm->mmio ?: kfd_vm_keep(&vm->mmio, kfd_bo_create(vm, KFD_DOMAIN_REGISTERS, PAGE_SIZE));
 }
 
 /* Returns the lowest mapping that overlaps the pages, or NULL. */
@@ -271,146 +238,6 @@ void kfd_vm_forget_shared_code(struct kfd_vm *vm)
 	if (vm->has_shared_code)
 		kfd_queue_update_all(vm);
 	vm->has_shared_code = false;
-}
-
-/* Gives the pages' entries, which are good until vm_lock is dropped or the GPU is told. */
-void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
-		      unsigned long *ptes)
-{
-	XA_STATE(xas, &vm->ptes, first);
-	unsigned long page;
-
-	lockdep_assert_held(&vm->process->vm_lock);
-
-	xas_lock(&xas);
-	for (page = first; page <= last; page++) {
-		void *entry = xas_next(&xas);
-
-		*ptes++ = xa_is_value(entry) ? xa_to_value(entry) : 0;
-	}
-	xas_unlock(&xas);
-}
-
-static bool kfd_vm_has_leaf(struct kfd_vm *vm, unsigned long page)
-{
-	unsigned long first = ALIGN_DOWN(page, KFD_FAULT_PAGES);
-
-	return xa_find(&vm->ptes, &first, page | (KFD_FAULT_PAGES - 1), XA_PRESENT);
-}
-
-static void kfd_vm_count_leaves(struct kfd_vm *vm, long change)
-{
-	lockdep_assert_held(&vm->process->vm_lock);
-
-	vm->leaves += change;
-	kfd_ram_add(vm->process, change * KFD_LEAF_BYTES);
-}
-
-/* Keeps the faults that are under way from entering the pages with all of @tags. Never sleeps. */
-void kfd_vm_cancel_faults(struct kfd_vm *vm, unsigned long first, unsigned long last,
-			  unsigned long tags)
-{
-	struct kfd_fault *fault;
-
-	lockdep_assert_held(&vm->process->vm_lock);
-
-	list_for_each_entry(fault, &vm->faults, link)
-		if (first <= (fault->page | (KFD_FAULT_PAGES - 1)) &&
-		    last >= ALIGN_DOWN(fault->page, KFD_FAULT_PAGES) &&
-		    (fault->tags & tags) == tags)
-			WRITE_ONCE(fault->stale, true);
-}
-
-/* Removes the entries that have all of @tags. Returns the bits that any of them had. */
-unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
-				       unsigned long tags)
-{
-	unsigned long lowest = ULONG_MAX, highest = 0, bits = 0, emptied = 0;
-	XA_STATE(xas, &vm->ptes, first);
-	void *entry;
-
-	kfd_vm_cancel_faults(vm, first, last, tags);
-
-	xas_lock(&xas);
-	xas_for_each(&xas, entry, last) {
-		unsigned long page = xas.xa_index;
-
-		if (xa_is_value(entry) && (xa_to_value(entry) & tags) == tags) {
-			if (bits && (page ^ highest) >= KFD_FAULT_PAGES)
-				emptied += !kfd_vm_has_leaf(vm, highest);
-			xas_store(&xas, NULL);
-			bits |= xa_to_value(entry);
-			lowest = min(lowest, page);
-			highest = page;
-		}
-		if (need_resched()) {
-			/* If the store has freed the leaf, xas_pause() would skip into the next. */
-			xas_set(&xas, page + 1);
-			cond_resched_lock(&vm->ptes.xa_lock);
-		}
-	}
-	xas_unlock(&xas);
-
-	if (!bits)
-		return 0;
-
-	kfd_vm_count_leaves(vm, -(emptied + !kfd_vm_has_leaf(vm, highest)));
-	vm->dev->ops->invalidate(vm, lowest, highest);
-	return bits & (BIT(KFD_PTE_SHIFT) - 1);
-}
-
-static int kfd_fault_store(const struct kfd_fault *fault)
-{
-	XA_STATE(xas, &fault->vm->ptes, fault->first);
-	struct kfd_vm *vm = fault->vm;
-	unsigned long page;
-	bool had_leaf;
-
-	guard(mutex)(&vm->process->vm_lock);
-
-	if (fault->stale)
-		return -EAGAIN;
-
-	/* One buffer can be mapped a million times, so nothing else bounds the page table. */
-	had_leaf = kfd_vm_has_leaf(vm, fault->first);
-	if (!had_leaf && vm->leaves >= KFD_MIN_LEAVES && !kfd_ram_may_grow(vm->process))
-		kfd_vm_invalidate(vm, 0, ULONG_MAX);
-
-	xas_lock(&xas);
-	for (page = fault->first; page <= fault->last && !xas_error(&xas); page++) {
-		unsigned long pte = fault->ptes[page - fault->first];
-		void *old = xas_next(&xas);
-
-		if (pte && !(xa_is_value(old) && kfd_pte_allows(xa_to_value(old), true)))
-			xas_store(&xas, xa_mk_value(pte | fault->tags));
-	}
-	xas_unlock(&xas);
-
-	if (!had_leaf && kfd_vm_has_leaf(vm, fault->first))
-		kfd_vm_count_leaves(vm, 1);
-	return xas_error(&xas) ? -EAGAIN : 0;
-}
-
-/**
- * kfd_fault_commit() - Enter the pages that a fault has gathered.
- * @fault: The fault, with its entries filled in. Zero ones are skipped.
- *
- * Return: 0, -EAGAIN if the pages may have changed, or -ENOMEM.
- */
-int kfd_fault_commit(struct kfd_fault *fault)
-{
-	struct kfd_vm *vm = fault->vm;
-	int err;
-
-	/* The whole span shares one leaf, so this allocates for all of it. */
-	BUILD_BUG_ON(KFD_FAULT_PAGES > XA_CHUNK_SIZE);
-	err = xa_reserve(&vm->ptes, fault->last, GFP_KERNEL);
-	if (err)
-		return err;
-
-	err = kfd_fault_store(fault);
-	xa_release(&vm->ptes, fault->last);
-	return err;
 }
 
 static pgoff_t kfd_mapping_index(const struct kfd_mapping *mapping, unsigned long page)

@@ -4,10 +4,13 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "kfd_ioctls.h"
-#include "kfd_process.h"
+#include <kfdkit/kfd_ext.h>
+
+#include "kfd_device.h"
 #include "kfd_queue.h"
 #include "kfd_refuse.h"
+#include "kfd_types.h"
+#include "kfd_waves.h"
 
 /* Returns a reference, because the GPU is asked with no lock held. */
 static struct kfd_queue *kfd_get_inactive_queue(struct kfd_process *process, u32 id)

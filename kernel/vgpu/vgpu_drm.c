@@ -13,6 +13,7 @@
 #include <drm/drm_prime.h>
 
 #include "amdkfd/kfd_cs.h"
+#include "amdkfd/kfd_drm.h"
 #include "amdkfd/kfd_gem.h"
 #include "amdkfd/kfd_quota.h"
 #include "amdkfd/kfd_refuse.h"
@@ -181,9 +182,9 @@ static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
 static const struct file_operations vgpu_drm_fops = {
 	.owner = THIS_MODULE,
 	.open = drm_open,
-	.release = kfd_render_release,
-	.unlocked_ioctl = kfd_render_ioctl,
-	.mmap = kfd_render_mmap,
+	.release = kfd_drm_release,
+	.unlocked_ioctl = kfd_drm_ioctl,
+	.mmap = kfd_drm_mmap,
 	.poll = drm_poll,
 	.read = drm_read,
 	.llseek = noop_llseek,
@@ -196,8 +197,8 @@ static const struct file_operations vgpu_drm_fops = {
 const struct drm_driver vgpu_drm_driver = {
 	.driver_features = DRIVER_GEM | DRIVER_RENDER,
 	.fops = &vgpu_drm_fops,
-	.open = kfd_render_open,
-	.postclose = kfd_render_postclose,
+	.open = kfd_drm_open,
+	.postclose = kfd_drm_postclose,
 	.ioctls = vgpu_drm_ioctls,
 	.num_ioctls = ARRAY_SIZE(vgpu_drm_ioctls),
 	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,

@@ -4,8 +4,8 @@
 
 #include <drm/drm_drv.h>
 
-#include "amdkfd/kfd_topology.h"
 #include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_topology.h"
 #include "vgpu.h"
 #include "vgpu_card.h"
 

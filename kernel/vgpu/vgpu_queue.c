@@ -6,9 +6,14 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "amdkfd/kfd_ioctls.h"
+#include <kfdkit/kfd_ext.h>
+
+#include "amdkfd/kfd_errors.h"
+#include "amdkfd/kfd_events.h"
 #include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_ring.h"
+#include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
 #include "vgpu.h"
 

@@ -7,6 +7,8 @@
 #include <linux/device.h>
 #include <linux/hwmon.h>
 
+#include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_load.h"
 #include "amdkfd/kfd_quota.h"
 #include "vgpu_card.h"
 

@@ -26,8 +26,10 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "amdkfd/kfd_page_table.h"
 #include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_refuse.h"
+#include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
 #include "compat/uml.h"
 #include "vgpu.h"

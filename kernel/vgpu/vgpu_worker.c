@@ -7,7 +7,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "amdkfd/kfd_errors.h"
+#include "amdkfd/kfd_lifecycle.h"
 #include "amdkfd/kfd_process.h"
+#include "amdkfd/kfd_ram.h"
 #include "amdkfd/kfd_refuse.h"
 #include "vgpu.h"
 

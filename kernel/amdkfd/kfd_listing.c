@@ -9,6 +9,8 @@
 #include <linux/pid.h>
 #include <linux/sched.h>
 
+#include "kfd_device.h"
+#include "kfd_listing.h"
 #include "kfd_process.h"
 #include "kfd_queue.h"
 #include "kfd_sysfs.h"

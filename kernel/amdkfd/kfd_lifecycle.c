@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a process's KFD state. It belongs to the address space, not to a
+ * file: it appears with the first open() of /dev/kfd, or the first buffer or context
+ * on a render node, survives close(), and ends at exit or exec. Until then it
+ * holds the module.
+ */
+#include <linux/module.h>
+#include <linux/pid.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "kfd_bo.h"
+#include "kfd_client_queue.h"
+#include "kfd_device.h"
+#include "kfd_events.h"
+#include "kfd_evict.h"
+#include "kfd_lifecycle.h"
+#include "kfd_listing.h"
+#include "kfd_memory.h"
+#include "kfd_oom.h"
+#include "kfd_process.h"
+#include "kfd_ram.h"
+#include "kfd_reaper.h"
+#include "kfd_refuse.h"
+#include "kfd_svm_ops.h"
+#include "kfd_user.h"
+#include "kfd_vm.h"
+
+#define KFD_FIRST_PASID		0x8000
+/* The RAM that a process takes at first: its structure, and its files in sysfs. */
+#define KFD_PROCESS_BYTES	SZ_16K
+
+static DEFINE_IDA(kfd_pasids);
+
+static void kfd_process_free(struct work_struct *work)
+{
+	struct kfd_process *process = container_of(work, struct kfd_process, free_work);
+	struct kfd_vm *vm;
+
+	kfd_oom_remove(process);
+	kfd_reaper_fini(process);
+	kfd_eviction_fini(&process->eviction);
+	kfd_for_each_vm(vm, process)
+		kfd_vm_fini(vm);
+	if (process->pasid > 0)
+		ida_free(&kfd_pasids, process->pasid);
+	kfd_ram_return(process, KFD_PROCESS_BYTES);
+	WARN_ON_ONCE(atomic64_read(&process->ram_held));
+	kfd_user_put(process->user);
+	if (process->parent)
+		kfd_process_put(process->parent);
+	xa_destroy(&process->privates);
+	mmdrop(process->mm);
+	kfree(process);
+}
+
+static void kfd_process_release_private(struct kfd_process *process)
+{
+	guard(mutex)(&process->lock);
+
+	if (!process->released)
+		kfd_vm_release(&process->vms[0]);
+	process->released = true;
+}
+
+/* Their files may live on in other processes, but their GPU work must not. */
+static void kfd_process_release_privates(struct kfd_process *parent)
+{
+	struct kfd_process *process;
+	unsigned long id;
+
+	xa_lock(&parent->privates);
+	xa_for_each(&parent->privates, id, process) {
+		kfd_process_get(process);
+		xa_unlock(&parent->privates);
+		kfd_process_release_private(process);
+		kfd_process_put(process);
+		xa_lock(&parent->privates);
+	}
+	xa_unlock(&parent->privates);
+}
+
+/* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */
+static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
+{
+	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
+	struct kfd_vm *vm;
+
+	kfd_process_release_privates(process);
+	kfd_process_unpublish(process);
+
+	mutex_lock(&process->lock);
+	kfd_process_table_remove(process);
+	kfd_client_queues_destroy(process);
+	kfd_events_release(process);
+	kfd_memory_free_all(process);
+	kfd_for_each_vm(vm, process)
+		kfd_vm_release(vm);
+	kfd_svm_ops->remove_process(process);
+	mutex_unlock(&process->lock);
+	kfd_bo_release_mappings(mm);
+
+	mmu_notifier_put(notifier);
+	/* kfd_processes_exit() waits for this function to return. */
+	module_put(THIS_MODULE);
+}
+
+static void kfd_process_notifier_free(struct mmu_notifier *notifier)
+{
+	kfd_process_put(container_of(notifier, struct kfd_process, notifier));
+}
+
+static const struct mmu_notifier_ops kfd_process_notifier_ops = {
+	.release = kfd_process_mm_release,
+	.free_notifier = kfd_process_notifier_free,
+};
+
+/* Takes over a reference to @parent, which may be NULL, unless this fails. */
+static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
+{
+	struct kfd_process *process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
+
+	if (!process)
+		return NULL;
+
+	process->mm = current->mm;
+	process->parent = parent;
+	process->user = parent ? kfd_user_get(parent->user) : kfd_user_get_current();
+	if (!process->user) {
+		kfree(process);
+		return NULL;
+	}
+
+	kfd_ram_add(process, KFD_PROCESS_BYTES);
+	kref_init(&process->ref);
+	mmgrab(process->mm);
+	process->notifier.ops = &kfd_process_notifier_ops;
+	INIT_WORK(&process->free_work, kfd_process_free);
+	kfd_reaper_init(process);
+	process->pid = task_tgid_nr(current);
+	get_task_comm(process->name, current->group_leader);
+	xa_init_flags(&process->privates, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	kfd_listing_init(&process->listing);
+	mutex_init(&process->lock);
+	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&process->queues, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	mutex_init(&process->vm_lock);
+	process->userptrs = RB_ROOT_CACHED;
+	kfd_eviction_init(&process->eviction);
+	kfd_events_init(&process->events);
+	kfd_oom_add(process);
+	return process;
+}
+
+static void kfd_process_add_gpus(struct kfd_process *process)
+{
+	struct kfd_device *dev;
+
+	mutex_lock(&kfd_devices_lock);
+	list_for_each_entry(dev, &kfd_devices, link)
+		if (kfd_device_is_visible(dev))
+			kfd_vm_init(&process->vms[process->vm_count++], process, dev);
+	mutex_unlock(&kfd_devices_lock);
+	process->xnack = kfd_process_xnack_support(process) == KFDKIT_XNACK_BY_DEFAULT;
+}
+
+/* Under mmap_lock, which makes one of several threads the first. The others get -EEXIST. */
+static int kfd_process_enter(struct kfd_process *process)
+{
+	struct kfd_process *other = kfd_process_find(process->mm);
+	int err;
+
+	mmap_assert_write_locked(process->mm);
+
+	if (other) {
+		kfd_process_put(other);
+		return -EEXIST;
+	}
+
+	if (!process->excluded) {
+		process->pasid = ida_alloc_min(&kfd_pasids, KFD_FIRST_PASID, GFP_KERNEL);
+		err = process->pasid < 0 ? process->pasid : kfd_svm_ops->add_process(process);
+		if (err)
+			return err;
+	}
+
+	err = __mmu_notifier_register(&process->notifier, process->mm);
+	if (err)
+		return err;
+
+	__module_get(THIS_MODULE);
+	kfd_process_table_add(process);
+	return 0;
+}
+
+static int kfd_process_create(bool excluded)
+{
+	struct kfd_process *process = kfd_process_alloc(NULL);
+	int err;
+
+	if (!process)
+		return -ENOMEM;
+
+	process->excluded = excluded;
+	if (!excluded)
+		kfd_process_add_gpus(process);
+
+	/* A worker serves all users, so what its own user holds must not stop it. */
+	if (!excluded && !kfd_ram_may_grow(process))
+		err = kfd_refuse(-ENOMEM, "RAM is too short for another client of its user");
+	else
+		err = mmap_write_lock_killable(process->mm);
+	if (!err) {
+		err = kfd_process_enter(process);
+		mmap_write_unlock(process->mm);
+	}
+	if (err) {
+		kfd_svm_ops->remove_process(process);
+		kfd_process_put(process);
+	}
+	/* Any signal stops the registration of a notifier. */
+	return err == -EINTR ? -ERESTARTSYS : err;
+}
+
+/* Returns a reference to the caller's process. If there is none, creates one with @excluded. */
+struct kfd_process *kfd_process_get_current(bool excluded)
+{
+	struct kfd_process *process;
+	int err;
+
+	if (!current->mm)
+		return ERR_PTR(kfd_refuse(-EINVAL, "it has no address space"));
+
+	while (!(process = kfd_process_find(current->mm))) {
+		err = kfd_process_create(excluded);
+		if (err && err != -EEXIST)
+			return ERR_PTR(err);
+	}
+	if (process->excluded != excluded) {
+		kfd_process_put(process);
+		return ERR_PTR(kfd_refuse(-EPERM, "a process cannot be both a client and a worker"));
+	}
+	return process;
+}
+
+/* Returns a reference to the caller's process, which is created if need be. */
+struct kfd_process *kfd_process_open(void)
+{
+	struct kfd_process *process = kfd_process_get_current(false);
+	int err;
+
+	if (IS_ERR(process))
+		return process;
+
+	err = kfd_process_publish(process);
+	if (err) {
+		kfd_process_put(process);
+		return ERR_PTR(err);
+	}
+	return process;
+}
+
+/*
+ * Returns the caller's state on a GPU, with a reference to its process. That is
+ * created if need be, but appears in sysfs only once it has opened /dev/kfd.
+ */
+struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev)
+{
+	struct kfd_process *process = kfd_process_get_current(false);
+	struct kfd_vm *vm;
+
+	if (IS_ERR(process))
+		return ERR_CAST(process);
+
+	kfd_for_each_vm(vm, process)
+		if (vm->dev == dev)
+			return vm;
+	kfd_process_put(process);
+	return ERR_PTR(kfd_refuse(-ENODEV, "the GPU came after the process's first call"));
+}
+
+/* Returns a process whose only VM is an empty one on @dev. See @parent in struct kfd_process. */
+struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
+{
+	struct kfd_vm *vm = kfd_process_current_vm(dev);
+	struct kfd_process *process;
+	int err;
+
+	if (IS_ERR(vm))
+		return ERR_CAST(vm);
+
+	process = kfd_process_alloc(vm->process);
+	if (!process) {
+		kfd_process_put(vm->process);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	kfd_vm_init(&process->vms[process->vm_count++], process, dev);
+	err = xa_alloc(&process->parent->privates, &process->private_id, process,
+		       XA_LIMIT(0, KFD_MAX_PRIVATE_PROCESSES - 1), GFP_KERNEL);
+	if (err) {
+		kfd_process_put(process);
+		if (err == -EBUSY)
+			err = kfd_refuse(-ENOSPC, "its render nodes have %d address spaces",
+					 KFD_MAX_PRIVATE_PROCESSES);
+		return ERR_PTR(err);
+	}
+	return process;
+}
+
+/* Also drops the reference that kfd_process_create_private() gave. */
+void kfd_process_end_private(struct kfd_process *process)
+{
+	kfd_process_release_private(process);
+	xa_erase(&process->parent->privates, process->private_id);
+	kfd_process_put(process);
+}
+
+/**
+ * kfd_process_exclude_current() - Keep the caller's address space from ever being a client.
+ *
+ * For a GPU that mirrors clients' memory into a process. If that process were
+ * a client too, invalidating one mirror would run into the notifier of another.
+ *
+ * Return: 0, -EPERM if it is a client already, -ENOMEM or -ERESTARTSYS.
+ */
+int kfd_process_exclude_current(void)
+{
+	struct kfd_process *process = kfd_process_get_current(true);
+
+	if (IS_ERR(process))
+		return PTR_ERR(process);
+	kfd_process_put(process);
+	return 0;
+}
+
+int kfd_processes_init(struct kobject *parent)
+{
+	int err;
+
+	err = kfd_process_wq_init();
+	if (err)
+		return err;
+
+	err = kfd_listings_init(parent);
+	if (err)
+		goto err_workqueue;
+
+	err = kfd_oom_init();
+	if (err)
+		goto err_listings;
+	return 0;
+
+err_listings:
+	kfd_listings_exit();
+err_workqueue:
+	kfd_process_wq_exit();
+	return err;
+}
+
+void kfd_processes_exit(void)
+{
+	kfd_oom_exit();
+	mmu_notifier_synchronize();
+	kfd_process_wq_exit();
+	kfd_listings_exit();
+}

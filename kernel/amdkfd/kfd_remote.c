@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Copies a few bytes to or from the address space of another process.
+ *
+ * access_process_vm() cannot be killed while it waits for a page, and the other process can
+ * stall that wait for ever. So the caller faults the pages in, killably, and a kernel thread
+ * then does the copy with page faults disabled.
+ */
+#include <linux/kthread.h>
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "compat/compat.h"
+#include "kfd_remote.h"
+
+/* A page that was just faulted in is lost again only by bad luck. */
+#define KFD_REMOTE_ATTEMPTS	8
+
+/* A copy of a few bytes from or to a CPU address of another process. */
+struct kfd_remote_copy {
+	struct work_struct work;
+	struct mm_struct *mm;
+	u64 address;
+	void *data;
+	size_t size;
+	bool write;
+	long result;
+};
+
+/* Only a kernel thread can borrow an address space. It cannot be killed, so it must not fault. */
+static void kfd_remote_copy_work(struct work_struct *work)
+{
+	struct kfd_remote_copy *copy = container_of(work, struct kfd_remote_copy, work);
+	void __user *user = u64_to_user_ptr(copy->address);
+
+	kthread_use_mm(copy->mm);
+	copy->result = copy->write ? copy_to_user_nofault(user, copy->data, copy->size) :
+				     copy_from_user_nofault(copy->data, user, copy->size);
+	kthread_unuse_mm(copy->mm);
+}
+
+static int kfd_remote_fault(const struct kfd_remote_copy *copy)
+{
+	unsigned int flags = FAULT_FLAG_REMOTE | (copy->write ? FAULT_FLAG_WRITE : 0);
+	bool unlocked;	/* Asking for this makes the fault killable. */
+	int err;
+
+	if (mmap_read_lock_killable(copy->mm))
+		return -EINTR;
+	err = fixup_user_fault(copy->mm, copy->address, flags, &unlocked) ?:
+	      fixup_user_fault(copy->mm, copy->address + copy->size - 1, flags, &unlocked);
+	mmap_read_unlock(copy->mm);
+	return err;
+}
+
+/* The caller holds @mm with mmget(). Returns 0 or a negative errno. */
+int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t size, bool write)
+{
+	struct kfd_remote_copy copy = {
+		.mm = mm, .address = address, .data = data, .size = size, .write = write,
+	};
+	unsigned int attempts = KFD_REMOTE_ATTEMPTS;
+
+	INIT_WORK_ONSTACK(&copy.work, kfd_remote_copy_work);
+	do {
+		queue_work(system_dfl_wq, &copy.work);
+		flush_work(&copy.work);
+	} while (copy.result && --attempts && !kfd_remote_fault(&copy));
+	destroy_work_on_stack(&copy.work);
+	return copy.result;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KFD_REMOTE_H
+#define KFD_REMOTE_H
+
+#include <linux/types.h>
+
+struct mm_struct;
+
+int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t size, bool write);
+
+#endif /* KFD_REMOTE_H */

@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The state of a process, with the structures that are embedded in it. Nearly every file
+ * reads some of it, so the types are kept apart from the functions that work on them.
+ */
+#ifndef KFD_TYPES_H
+#define KFD_TYPES_H
+
+/**
+ * DOC: Locks
+ *
+ * From the outermost in:
+ *
+ *   kfd_render_file.lock
+ *   kfd_devices_lock
+ *   kfd_process.lock            handles, queues and settings; held by ioctls;
+ *                               a private process's nests inside another's
+ *     kfd_listing.lock          its directory in sysfs; never around mmap_lock
+ *     the client's mmap_lock
+ *       a GPU's doorbell lock
+ *         memory reclaim, MMU notifiers
+ *           kfd_process.vm_lock   all that a GPU fault or a notifier looks at
+ *             kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock,
+ *             kfd_promise_lock
+ *         kfd_oom_lock            taken by the OOM killer, in any allocation
+ *
+ * So nothing under vm_lock may wait for memory: allocate first, then commit.
+ * A GPU fault never takes kfd_process.lock, and no lock is ever held while
+ * waiting for the engine.
+ *
+ * A client can hold its mmap_lock for ever, by a fault on a file that it serves
+ * itself. So that lock and kfd_process.lock are taken killably, and never under
+ * a lock that other clients need.
+ */
+
+#include <linux/idr.h>
+#include <linux/kref.h>
+#include <linux/mmu_notifier.h>
+#include <linux/sched.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include <kfdkit/gpu_profiles.h>
+
+struct kfd_bo;
+struct kfd_device;
+struct kfd_queue;
+
+enum kfd_domain {
+	KFD_DOMAIN_VRAM,
+	KFD_DOMAIN_GTT,
+	KFD_DOMAIN_REGISTERS,	/* doorbells and the MMIO page */
+};
+
+/**
+ * struct kfd_ring_progress - How far a ring's jobs have come. They are numbered from 1.
+ * @submitted: The number of the latest job.
+ * @finished: That of the latest one that has run or was cancelled.
+ * @first_cancelled: The first of the jobs that were last cancelled, or zero.
+ * @last_cancelled: The last of them.
+ * @resets: How many times the ring's queue was stopped by an error.
+ */
+struct kfd_ring_progress {
+	u64 submitted;
+	u64 finished;
+	u64 first_cancelled;
+	u64 last_cancelled;
+	u32 resets;
+};
+
+/**
+ * struct kfd_ring - The jobs of one GPU address space. All under the process's vm_lock.
+ * @queue: Runs them, or is NULL before the first. Changes under the process's lock too.
+ * @jobs: Those that have not finished, the oldest first.
+ * @progress: Their numbers.
+ * @wake: Where to wait for @progress.
+ */
+struct kfd_ring {
+	struct kfd_queue *queue;
+	struct list_head jobs;
+	struct kfd_ring_progress progress;
+	wait_queue_head_t wake;
+};
+
+/**
+ * struct kfd_vm - One process on one GPU.
+ * @process: The process that this is part of.
+ * @dev: The GPU, with a reference.
+ * @is_user: It counts among the users of @dev, as it does until the process exits.
+ * @vram_bytes: VRAM that the process's buffers and shared pages take here.
+ * @vram_promised: The size of the buffers that it has created here, whoever has them now.
+ * @fault_count: Its page faults that the GPU has retried.
+ * @pages_in: Its pages that have migrated into this VRAM.
+ * @pages_out: Those that have left it again.
+ * @sdma_us: For how many microseconds its SDMA queues have been awake.
+ * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
+ * @doorbells: Made on first use. Likewise.
+ * @mmio: Likewise.
+ * @queue_count: How many queues it has. Likewise.
+ * @mapping_count: How many @mappings there are. Likewise.
+ * @gpu_data: For the GPU's driver. Likewise.
+ * @doorbell_ids: The doorbells that queues use.
+ * @mappings: Each struct kfd_mapping. This and the rest are under vm_lock.
+ * @ptes: The page table: GPU page number to entry.
+ * @leaves: How many aligned blocks of KFD_FAULT_PAGES have an entry in it.
+ * @faults: Each struct kfd_fault that is being resolved.
+ * @queues: Each struct kfd_queue that is not destroyed.
+ * @gws_queue: The one among them that has global wave sync, or NULL.
+ * @ring: The jobs that were submitted through its render node.
+ * @has_shared_code: The GPU has been told that some shared memory is executable.
+ * @scratch_base: From SET_SCRATCH_BACKING_VA.
+ * @trap_handler: From SET_TRAP_HANDLER.
+ * @trap_memory: Likewise.
+ */
+struct kfd_vm {
+	struct kfd_process *process;
+	struct kfd_device *dev;
+	bool is_user;
+	atomic64_t vram_bytes;
+	atomic64_t vram_promised;
+	atomic64_t fault_count;
+	atomic64_t pages_in;
+	atomic64_t pages_out;
+	atomic64_t sdma_us;
+
+	struct file *drm_file;
+	struct kfd_bo *doorbells;
+	struct kfd_bo *mmio;
+	unsigned int queue_count;
+	unsigned int mapping_count;
+	void *gpu_data;
+	struct ida doorbell_ids;
+
+	struct rb_root_cached mappings;
+	struct xarray ptes;
+	unsigned long leaves;
+	struct list_head faults;
+	struct list_head queues;
+	struct kfd_queue *gws_queue;
+	struct kfd_ring ring;
+	bool has_shared_code;
+	u64 scratch_base;
+	u64 trap_handler;
+	u64 trap_memory;
+};
+
+/**
+ * struct kfd_events - The events of one process.
+ * @lock: Guards every event, its waiters, and lookups in and removals from @table.
+ * @table: Each struct kfd_event, by id. Changes under the process's lock.
+ * @waiters: How many events its threads wait for now, all together.
+ * @slots: The signal page, or NULL. Set once, under both locks.
+ * @slot_count: How many slots the process can see, and so may use.
+ * @page_bo: The buffer behind @slots, if the process supplied one.
+ * @page_handle: Its handle, which may not be freed.
+ */
+struct kfd_events {
+	spinlock_t lock;
+	struct xarray table;
+	unsigned int waiters;
+	u64 *slots;
+	unsigned int slot_count;
+	struct kfd_bo *page_bo;
+	u64 page_handle;
+};
+
+/**
+ * struct kfd_eviction - The pausing of one process's queues. Under its vm_lock.
+ * @restore: Lets the queues run again.
+ * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
+ * @delay: How long @restore last waited, in jiffies.
+ * @disturbed: More memory was taken while @restore waited.
+ */
+struct kfd_eviction {
+	struct delayed_work restore;
+	struct list_head watches;
+	unsigned long delay;
+	bool disturbed;
+};
+
+/**
+ * struct kfd_oom_entry - What the OOM notifier knows of a process. Under kfd_oom_lock.
+ * @link: In the list of all processes, for as long as the process's structure lives.
+ * @victim: The OOM killer has chosen the process.
+ * @written_off: Its RAM did not come back in time, so nobody waits for it any more.
+ */
+struct kfd_oom_entry {
+	struct list_head link;
+	bool victim;
+	bool written_off;
+};
+
+/**
+ * struct kfd_listing - A process's directory in /sys/class/kfd/kfd/proc.
+ * @lock: Guards the rest.
+ * @pid: The directory's name.
+ * @dir: The directory, or NULL if the process is not listed.
+ * @queues_dir: The "queues" directory in it.
+ * @queues: The struct kfd_dir of each queue in that, by the queue's id.
+ */
+struct kfd_listing {
+	struct mutex lock;
+	pid_t pid;
+	struct kfd_dir *dir;
+	struct kfd_dir *queues_dir;
+	struct xarray queues;
+};
+
+/**
+ * struct kfd_process - The KFD state of one address space.
+ * @ref: Held by the address space, and by files, queues and buffers that point here.
+ * @mm: The address space, with mmgrab() only.
+ * @notifier: Tells when @mm dies, which ends everything but this structure.
+ * @hash: In the table of processes, until @mm dies.
+ * @free_work: Frees this structure, because the last put may not sleep.
+ * @reap_work: Empties its page tables for the OOM reaper. See kfd_reaper.c.
+ * @oom: Lets the OOM killer wait for its RAM. See kfd_oom.c.
+ * @pid: Its thread group in the initial namespace, for messages. It may be another's by now.
+ * @name: Its command name at that time.
+ * @user: Whom it counts for, with a reference.
+ * @pasid: A small number that is unique among live processes.
+ * @excluded: This address space serves a GPU, and may not be a client.
+ * @parent: For a private process, the one that made it, with a reference. Such a
+ *	process is only the GPU address space of a render node's file. It has no
+ *	shared virtual memory, is not in the table, and is released when the file is
+ *	closed or the parent exits.
+ * @private_id: Its index in the parent's @privates.
+ * @privates: The private processes that it has made and that a file still has.
+ * @gem_count: How many buffers it has created or imported on render nodes.
+ * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
+ * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
+ * @ram_held: How many bytes of RAM the driver holds for it. See kfd_ram.c.
+ * @vm_count: How many GPUs it saw when it was created.
+ * @vms: Its state on each of them.
+ * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
+ * @listing: What sysfs shows of it.
+ * @lock: Guards the members from here to @vm_lock.
+ * @released: This private process's address space is empty for good.
+ * @memory: Each struct kfd_memory, by the low half of its handle.
+ * @queues: Each struct kfd_queue, by id.
+ * @runtime_enabled: Errors go through the save area. Changes under @vm_lock too.
+ * @xnack: GPUs retry an access that faults. Likewise.
+ * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
+ * @userptrs: Its user pointers, sorted into layers. Under @vm_lock. See kfd_mirror.c.
+ * @queue_holds: A mask of enum kfd_hold that applies to all its queues. Under @vm_lock.
+ * @eviction: Pauses its queues when memory is taken from them. Under @vm_lock.
+ * @events: Its events.
+ */
+struct kfd_process {
+	struct kref ref;
+	struct mm_struct *mm;
+	struct mmu_notifier notifier;
+	struct hlist_node hash;
+	struct work_struct free_work;
+	struct work_struct reap_work;
+	struct kfd_oom_entry oom;
+	pid_t pid;
+	char name[TASK_COMM_LEN];
+	struct kfd_user *user;
+	int pasid;
+	bool excluded;
+	struct kfd_process *parent;
+	u32 private_id;
+	struct xarray privates;
+	atomic_t gem_count;
+	atomic64_t gtt_promised;
+	atomic64_t resident_promised;
+	atomic64_t ram_held;
+	unsigned int vm_count;
+	struct kfd_vm vms[KFDKIT_MAX_GPUS];
+	struct kfd_svm *svm;
+	struct kfd_listing listing;
+
+	struct mutex lock;
+	bool released;
+	struct xarray memory;
+	struct xarray queues;
+	bool runtime_enabled;
+	bool xnack;
+
+	struct mutex vm_lock;
+	struct rb_root_cached userptrs;
+	unsigned int queue_holds;
+	struct kfd_eviction eviction;
+	struct kfd_events events;
+};
+
+#define kfd_for_each_vm(vm, process) \
+	for (vm = (process)->vms; vm < (process)->vms + (process)->vm_count; vm++)
+
+#endif /* KFD_TYPES_H */
