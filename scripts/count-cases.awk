@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-# Counts the GoogleTest and TAP cases in CTest's JUnit report, lists those that did not pass, and
-# fails if any failed. A test that prints no case is one case. A test that fails although its cases
-# passed, as after a crash or a kernel warning, adds a failure.
+# Reads the output of junit-to-text.xsl. Counts the GoogleTest and TAP cases in it, lists those that
+# did not pass, and fails if any failed. A test that prints no case counts as one case. A test that
+# fails although its cases passed, as after a crash or a kernel warning, adds a failure.
 
 function record(verdict, name) {
   total[verdict]++
@@ -11,15 +11,19 @@ function record(verdict, name) {
     print verdict ": " test (name == "" || name == test ? "" : ": " name)
 }
 
-/<testcase / {
-  split($0, quoted, "\"")
-  test = quoted[2]
-  outcome = /status="run"/ ? "passed" : /status="disabled"/ ? "skipped" : "failed"
-  cases = failures = 0
+function finish_test() {
+  if (test != "" && (outcome == "failed" ? !failures : !cases))
+    record(outcome, "")
 }
-# CTest also calls a test skipped that it could not start.
-/<skipped message="SKIP_/ { outcome = "skipped" }
-{ gsub(/.*<system-out>|<\/system-out>/, "") }
+
+/^\t/ {
+  finish_test()
+  split($0, fields, "\t")
+  outcome = fields[2]
+  test = fields[3]
+  cases = failures = 0
+  next
+}
 
 # GoogleTest repeats failed and skipped cases at the end, without their time.
 match($0, /\[ +(OK|FAILED|SKIPPED) +\] .* \([0-9]+ ms\)$/) {
@@ -34,9 +38,8 @@ match($0, /\[ +(OK|FAILED|SKIPPED) +\] .* \([0-9]+ ms\)$/) {
   record(/^not/ ? "failed" : /# *(SKIP|XFAIL)/ ? "skipped" : "passed", name)
 }
 
-/<\/testcase>/ && (outcome == "failed" ? !failures : !cases) { record(outcome, "") }
-
 END {
+  finish_test()
   printf "%d passed, %d failed, %d skipped\n", total["passed"], total["failed"], total["skipped"]
   exit total["failed"] > 0
 }
