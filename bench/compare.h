@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 //
-// Times a GPU's work beside a peer. The two take turns, so that both meet the same machine, and
-// each figure is the median of the turns.
+// Times a GPU's work beside a peer. The two take turns, so that a change in the host's speed
+// affects both alike, and each figure is the median of the turns.
 #pragma once
 
+#include <cstring>
 #include <thread>
 
 #include "bench/timing.h"
@@ -18,7 +19,8 @@ struct Pair {
   double peer;
 };
 
-// Seconds for one call of each. A turn is `calls` calls, each after `rest`.
+// Returns the seconds that one call of each takes. A turn makes `calls` calls, and sleeps for
+// `rest` before each.
 inline Pair compare(const Work& ours, const Work& peer, int turns, int calls,
                     milliseconds rest = {}) {
   const auto turn = [&](const Work& work) {
@@ -29,7 +31,7 @@ inline Pair compare(const Work& ours, const Work& peer, int turns, int calls,
     }
     return total / calls;
   };
-  turn(ours);  // Pays for the page faults.
+  turn(ours);  // A warm-up turn takes the page faults.
   turn(peer);
   std::vector<double> our_times, peer_times;
   for (int index = 0; index < turns; ++index) {
@@ -37,6 +39,20 @@ inline Pair compare(const Work& ours, const Work& peer, int turns, int calls,
     peer_times.push_back(turn(peer));
   }
   return {median(our_times), median(peer_times)};
+}
+
+// The peer of a large copy by the GPU, which the engine spreads over two threads. It copies 2 MiB
+// at a time, as SdmaQueue does; on larger blocks memcpy() would switch to non-temporal stores.
+inline void copy_on_two_threads(void* target, const void* source, size_t bytes) {
+  constexpr size_t kStep = 2 * kMiB;
+  const auto copy_every_other_step = [=](size_t first) {
+    for (size_t at = first; at < bytes; at += 2 * kStep) {
+      std::memcpy(static_cast<char*>(target) + at, static_cast<const char*>(source) + at,
+                  std::min(kStep, bytes - at));
+    }
+  };
+  const std::jthread second(copy_every_other_step, kStep);
+  copy_every_other_step(0);
 }
 
 inline void require(bool done) {

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+//
+// Google Benchmark does not fit these programs. Their results are ratios, and a shared host changes
+// its speed by more than the differences that matter. So the two sides of a row take short turns,
+// and are compared by their medians or turn by turn. That library runs each benchmark as a block or
+// in random order, and does not relate one benchmark's samples to another's.
 #pragma once
 
 #include <algorithm>

@@ -29,7 +29,8 @@ std::string run_in(std::string_view accel, std::string_view command) {
   return output;
 }
 
-// The two sides take turns, so that both meet the same machine. Each returns its seconds.
+// The two sides take turns, so that a change in the host's speed affects both alike. Each returns
+// the seconds that it took.
 void compare(std::string_view name, int turns, const std::function<double()>& fast,
              const std::function<double()>& peer, bool peer_is_slower) {
   std::vector<double> ours;

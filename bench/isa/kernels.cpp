@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// Compiled HIP kernels on the shader core, each beside the same algorithm as plain C++ at -O2.
-// Usage: bench-isa [TARGET [KERNEL]]
+// Times compiled HIP kernels on the shader core, each beside its native peer in native.cpp. Both
+// use the same vector instructions of the host. Usage: bench-isa [TARGET [KERNEL]]
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 #include <numeric>
 #include <random>
 
-#include "bench/isa/algorithms.h"
+#include "bench/isa/native.h"
 #include "bench/timing.h"
 #include "tests/unit/isa/gpu.h"
 
@@ -18,9 +18,9 @@ namespace kfdkit::isa::test {
 namespace {
 
 constexpr u32 kElements = 1 << 22;
-constexpr u32 kStride = 64 * kWorkgroup;  // Of the kernels that loop over their input.
+constexpr u32 kStride = 64 * kWorkgroup;  // The grid size of kernels that loop over their input.
 
-// Each side leaves its results in `output`, and digest() sums them up.
+// The kernel and its peer both write to `output`. digest() reduces that to one number to compare.
 struct Workload {
   engine::Grid grid;
   std::function<void()> native;
@@ -44,130 +44,74 @@ Array<T> random_values(Gpu& gpu, size_t count) {
   return values;
 }
 
-// The native sides are functions of their own, with sizes that the compiler does not know.
-#ifdef __clang__
-#define NATIVE [[gnu::noinline]] void
-#else
-#define NATIVE [[gnu::noipa]] void
-#endif
-
-NATIVE native_saxpy(float a, const float* x, float* y, u32 count) {
-  for (u32 i = 0; i < count; ++i)
-    y[i] += a * x[i];
+const native::Peers& peers_for(HostPath path) {
+  return path == HostPath::kAvx512 ? native::avx512
+         : path == HostPath::kAvx2 ? native::avx2
+                                   : native::portable;
 }
 
-NATIVE native_sgemm(const float* a, const float* b, float* c, size_t size) {
-  for (size_t top = 0; top < size; top += kTile) {
-    for (size_t left = 0; left < size; left += kTile) {
-      for (size_t first = 0; first < size; first += kTile) {
-        for (size_t cell = 0; cell < kTile * kTile; ++cell) {
-          const size_t row = top + cell / kTile;
-          const size_t column = left + cell % kTile;
-          float sum = c[row * size + column];
-          for (size_t k = first; k < first + kTile; ++k)
-            sum += a[row * size + k] * b[k * size + column];
-          c[row * size + column] = sum;
-        }
-      }
-    }
-  }
-}
-
-NATIVE native_reduction(const float* in, float* sums, u32 count) {
-  for (u32 first = 0; first < count; first += kWorkgroup)
-    sums[first % kStride / kWorkgroup] +=
-        std::accumulate(in + first, in + first + kWorkgroup, 0.0F);
-}
-
-NATIVE native_stencil(const float* in, float* out, size_t side) {
-  for (size_t y = 1; y < side - 1; ++y) {
-    for (size_t x = 1; x < side - 1; ++x)
-      out[y * side + x] = smoothed(in + y * side + x);
-  }
-}
-
-NATIVE native_nbody(const Body* bodies, Body* forces, u32 count) {
-  for (u32 i = 0; i < count; ++i)
-    forces[i] = force_on(bodies[i], bodies, count);
-}
-
-NATIVE native_histogram(const u8* in, u32* bins, u32 count) {
-  for (u32 i = 0; i < count; ++i)
-    ++bins[in[i]];
-}
-
-NATIVE native_hash(const u32* in, u32* out, u32 count, u32 rounds) {
-  for (u32 i = 0; i < count; ++i)
-    out[i] = hashed(in[i], rounds);
-}
-
-NATIVE native_mandelbrot(u32* out, u32 count, u32 limit) {
-  for (u32 i = 0; i < count; ++i)
-    out[i] = escape_time(i % kSide, i / kSide, limit);
-}
-
-const std::pair<const char*, Workload (*)(Gpu&)> kWorkloads[] = {
+const std::pair<const char*, Workload (*)(Gpu&, const native::Peers&)> kWorkloads[] = {
     {"saxpy",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        const auto x = random_values<float>(gpu, kElements);
        const auto y = gpu.allocate<float>(kElements);
        return workload(gpu.prepare("saxpy", kElements, kWorkgroup, 3.0F, x, y, kElements), y,
-                       [=] { native_saxpy(3, x.data(), y.data(), kElements); });
+                       [=] { peers.saxpy(3, x.data(), y.data(), kElements); });
      }},
     {"sgemm",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        constexpr u32 kSize = 320;
        const auto a = random_values<float>(gpu, kSize * kSize);
        const auto b = random_values<float>(gpu, kSize * kSize + 1);
        const auto c = gpu.allocate<float>(kSize * kSize);
        return workload(gpu.prepare("sgemm", c.size(), kWorkgroup, a, b, c, kSize), c,
-                       [=] { native_sgemm(a.data(), b.data(), c.data(), kSize); });
+                       [=] { peers.sgemm(a.data(), b.data(), c.data(), kSize); });
      }},
     {"reduction",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        const auto in = random_values<float>(gpu, kElements);
        const auto sums = gpu.allocate<float>(kStride / kWorkgroup);
        return workload(gpu.prepare("reduction", kStride, kWorkgroup, in, sums, kElements, kStride),
-                       sums, [=] { native_reduction(in.data(), sums.data(), kElements); });
+                       sums, [=] { peers.reduction(in.data(), sums.data(), kElements, kStride); });
      }},
     {"stencil",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        const auto in = random_values<float>(gpu, kSide * kSide);
        const auto out = gpu.allocate<float>(kSide * kSide);
        return workload(gpu.prepare("stencil", out.size(), kWorkgroup, in, out), out,
-                       [=] { native_stencil(in.data(), out.data(), kSide); });
+                       [=] { peers.stencil(in.data(), out.data()); });
      }},
     {"nbody",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        constexpr u32 kBodies = 2048;
        const auto in = random_values<double>(gpu, 4 * kBodies);
        const auto out = gpu.allocate<double>(4 * kBodies);
        return workload(gpu.prepare("nbody", kBodies, kWorkgroup, in, out, kBodies), out, [=] {
-         native_nbody(reinterpret_cast<Body*>(in.data()), reinterpret_cast<Body*>(out.data()),
-                      kBodies);
+         peers.nbody(reinterpret_cast<Body*>(in.data()), reinterpret_cast<Body*>(out.data()),
+                     kBodies);
        });
      }},
     {"histogram",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        const auto in = random_values<u8>(gpu, kElements);
        const auto bins = gpu.allocate<u32>(kBins);
        return workload(gpu.prepare("histogram", kStride, kWorkgroup, in, bins, kElements, kStride),
-                       bins, [=] { native_histogram(in.data(), bins.data(), kElements); });
+                       bins, [=] { peers.histogram(in.data(), bins.data(), kElements); });
      }},
     {"hash",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        constexpr u32 kRounds = 32;
        const auto in = random_values<u32>(gpu, kElements / 8);
        const auto out = gpu.allocate<u32>(in.size());
        return workload(gpu.prepare("hash", in.size(), kWorkgroup, in, out, kRounds), out,
-                       [=] { native_hash(in.data(), out.data(), in.size(), kRounds); });
+                       [=] { peers.hash(in.data(), out.data(), in.size(), kRounds); });
      }},
     {"mandelbrot",
-     [](Gpu& gpu) {
+     [](Gpu& gpu, const native::Peers& peers) {
        constexpr u32 kLimit = 64;
        const auto out = gpu.allocate<u32>(kSide * kSide);
        return workload(gpu.prepare("mandelbrot", out.size(), kWorkgroup, out, kLimit), out,
-                       [=] { native_mandelbrot(out.data(), out.size(), kLimit); });
+                       [=] { peers.mandelbrot(out.data(), out.size(), kLimit); });
      }},
 };
 
@@ -176,7 +120,7 @@ struct Measurement {
   double digest = 0;
 };
 
-// The sides take turns, so that all meet the same machine.
+// The sides take turns, so that a change in the host's speed affects them all alike.
 template <class... Sides>
 std::array<Measurement, sizeof...(Sides)> measure(const Workload& work, const Sides&... sides) {
   constexpr int kTurns = 21;
@@ -215,12 +159,12 @@ void report(const std::string& target, HostPath path, std::string_view only) {
       continue;
     Gpu gpu(target, path);
     gpu.load(fmt::format(CODE_FOLDER "/{}.hsaco", target));
-    const Workload work = make(gpu);
+    const Workload work = make(gpu, peers_for(path));
     gpu.run(work.grid);
     const uint64_t instructions = gpu.instructions();
 
-    // What this host gives a second thread at best: the native code twice, sharing nothing.
-    const Workload twin = make(gpu);
+    // Two copies of the peer that share no data show the most that a second thread can gain here.
+    const Workload twin = make(gpu, peers_for(path));
     engine::Crew crew;
     const auto native_twice = [&] {
       crew.start(1, [&](size_t) { twin.native(); });
@@ -230,7 +174,7 @@ void report(const std::string& target, HostPath path, std::string_view only) {
     const auto [native, twice, one, two] = measure(
         work, work.native, native_twice, [&] { gpu.run(work.grid); },
         [&] { gpu.run(work.grid, 2); });
-    // The GPU's compiler fuses multiplications and additions, and the host's does not.
+    // The two compilers fuse and order floating-point operations differently.
     if (!(std::abs(one.digest / native.digest - 1) < 1e-4) || two.digest != one.digest)
       throw std::runtime_error(fmt::format("{} gave {} and {}, but {} natively", name, one.digest,
                                            two.digest, native.digest));

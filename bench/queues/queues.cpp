@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// What a queue costs, beside the cheapest way to do the same without one.
+// What a queue costs, beside the same work without one. Each ratio is our time over the peer's.
 #include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
@@ -17,7 +17,9 @@
 namespace kfdkit::test {
 namespace {
 
-// Another process, which answers each futex wake-up with one of its own.
+// Another process, which answers each request at once. It waits for requests as the engine waits
+// for a doorbell: it polls for a while after the last one, and only then sleeps. The client always
+// sleeps until it has the answer, as it does on a signal's event.
 class Echo {
  public:
   Echo() : pid_(checked(fork(), "fork")) {
@@ -25,8 +27,9 @@ class Echo {
       return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (;;) {
-      wait_while(kAnswered);
-      pass(kAnswered);
+      wait_for_request();
+      store(word(), kAnswered);
+      syscall(SYS_futex, &word(), FUTEX_WAKE, 1);
     }
   }
   Echo(const Echo&) = delete;
@@ -36,28 +39,33 @@ class Echo {
   }
 
   void round_trip() const {
-    pass(kAsked);
-    wait_while(kAsked);
+    if (std::atomic_ref(word()).exchange(kAsked) == kAsleep)
+      syscall(SYS_futex, &word(), FUTEX_WAKE, 1);
+    sleep_while(kAsked);
   }
 
  private:
-  enum State : uint32_t { kAnswered, kAsked };
+  enum State : uint32_t { kAnswered, kAsked, kAsleep };
+  static constexpr std::chrono::microseconds kPollTime{300};  // As in the engine.
 
   uint32_t& word() const { return *reinterpret_cast<uint32_t*>(page_.data()); }
-  void pass(State state) const {
-    store(word(), state);
-    syscall(SYS_futex, &word(), FUTEX_WAKE, 1);
-  }
-  void wait_while(State state) const {
+  void sleep_while(State state) const {
     while (load(word()) == state)
       syscall(SYS_futex, &word(), FUTEX_WAIT, state, nullptr);
+  }
+  void wait_for_request() const {
+    const auto deadline = std::chrono::steady_clock::now() + kPollTime;
+    while (load(word()) == kAnswered && std::chrono::steady_clock::now() < deadline) {
+    }
+    uint32_t expected = kAnswered;
+    if (std::atomic_ref(word()).compare_exchange_strong(expected, kAsleep))
+      sleep_while(kAsleep);
   }
 
   const Mapping page_{kPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS};
   const pid_t pid_;
 };
 
-// The client sleeps on the signal's event, as it does on the futex.
 void bench_dispatch(const Gpu& gpu, const Echo& echo) {
   AqlQueue queue(gpu);
   const Signal done;
@@ -71,8 +79,8 @@ void bench_dispatch(const Gpu& gpu, const Echo& echo) {
   const Work ping_pong = [&] { echo.round_trip(); };
 
   const auto report = [](const char* name, Pair time) {
-    fmt::print("{:<28}{:9.1f} us    futex ping-pong{:9.1f} us    ratio {:.2f}\n", name,
-               time.ours * 1e6, time.peer * 1e6, time.ours / time.peer);
+    fmt::print("{:<28}{:9.1f} us    {:<18}{:9.1f} us    ratio {:.2f}\n", name, time.ours * 1e6,
+               "polling echo", time.peer * 1e6, time.ours / time.peer);
   };
   report("empty dispatch", compare(dispatch, ping_pong, 21, 300));
   report("empty dispatch, from idle", compare(dispatch, ping_pong, 21, 5, milliseconds(5)));
@@ -80,7 +88,6 @@ void bench_dispatch(const Gpu& gpu, const Echo& echo) {
 
 void bench_copy(const Gpu& gpu) {
   constexpr size_t kSize = 64 * kMiB;
-  constexpr size_t kStep = 2 * kMiB;  // What SdmaQueue puts in one packet.
   const Buffer source = Buffer::host(kSize), target = Buffer::host(kSize);
   const Buffer vram = Buffer::vram(gpu, kSize);
   std::memset(source.data(), 1, kSize);
@@ -90,17 +97,11 @@ void bench_copy(const Gpu& gpu) {
     queue.copy(vram.data(), source.data(), kSize);
     require(queue.finish());
   };
-  const auto report = [&](const char* name, size_t step) {
-    const Work host = [&] {
-      for (size_t done = 0; done < kSize; done += step)
-        std::memcpy(&target.as<char>()[done], &source.as<char>()[done], step);
-    };
-    const Pair time = compare(sdma, host, 11, 1);
-    fmt::print("{:<28}{:9.0f} MB/s  {:<15}{:9.0f} MB/s  ratio {:.2f}\n", "SDMA, 64 MiB to VRAM",
-               kSize / time.ours / 1e6, name, kSize / time.peer / 1e6, time.peer / time.ours);
-  };
-  report("memcpy", kSize);
-  report("memcpy by 2 MiB", kStep);
+  const Pair time = compare(
+      sdma, [&] { copy_on_two_threads(target.data(), source.data(), kSize); }, 11, 1);
+  fmt::print("{:<28}{:9.0f} MB/s  {:<18}{:9.0f} MB/s  ratio {:.2f}\n", "SDMA, 64 MiB to VRAM",
+             kSize / time.ours / 1e6, "memcpy, 2 threads", kSize / time.peer / 1e6,
+             time.ours / time.peer);
 
   std::memset(target.data(), 0, kSize);
   queue.copy(target.data(), vram.data(), kSize);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// What shared virtual memory costs, beside VRAM and beside the CPU's own page faults.
+// What shared virtual memory costs, beside the CPU's own copies and page faults. VRAM would be no
+// peer, because a virtual GPU's VRAM is host RAM too.
 #include "tests/kfdtest/support/svm.h"
 
 #include <fmt/core.h>
@@ -21,16 +22,17 @@ void report(std::string_view name, std::string_view peer, Pair time) {
 template <class Queue>
 void bench_warm_copy(const Gpu& gpu, std::string_view name, size_t size) {
   const OwnPages shared(2 * size);
-  const Buffer vram = Buffer::vram(gpu, 2 * size);
   Queue queue(gpu);
-  const auto copy_within = [&](uint64_t address) {
-    queue.fill(address, 1, size);
-    return [&queue, address, size] {
-      queue.copy(address + size, address, size);
-      require(queue.finish());
-    };
+  queue.fill(shared.address(), 1, size);
+  const Work by_gpu = [&] {
+    queue.copy(shared.address() + size, shared.address(), size);
+    require(queue.finish());
   };
-  report(name, "VRAM", compare(copy_within(shared.address()), copy_within(vram.address()), 21, 1));
+  // The peer has pages of its own, so that the check below sees only the GPU's copy.
+  const OwnPages other(2 * size);
+  std::ranges::fill(other.dwords(), 1);
+  const Work by_cpu = [&] { copy_on_two_threads(other.data + size, other.data, size); };
+  report(name, "memcpy", compare(by_gpu, by_cpu, 21, 1));
   require(shared.dwords().back() == 1);
 }
 
@@ -59,7 +61,8 @@ void bench_first_touch(const Gpu& gpu, std::string_view name, int advice) {
   report(name, "CPU", {median(gpu_times), median(cpu_times)});
 }
 
-// Every other page is a range. Each call picks one at random, and a set makes it differ.
+// Every second page gets attributes of its own, and so is a range. Each call picks a range at
+// random, and the value that is set keeps changing, so that the driver has work to do.
 void bench_attributes() {
   constexpr int kCalls = 2000;
   Pair fewest = {};
