@@ -17,7 +17,7 @@
  *
  * The facts come from AMD's ISA manuals, LLVM's AMDGPU back end and its user guide,
  * Linux's amdgpu and amdkfd, and AMD's libhsakmt, ROCr and amd-dbgapi.
- * tests/unit/targets compares the table with LLVM and with dumps of real machines.
+ * tests/unit/targets compares the table with clang.
  */
 #ifndef KFDKIT_GPU_TARGETS_H
 #define KFDKIT_GPU_TARGETS_H
@@ -480,9 +480,9 @@ KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
 	KFDKIT_TARGET("gfx1201", 120001, "RDNA 4", "gfx12-generic", rdna3_large, NEVER, NONE, 2090,
 		      KFDKIT_RDNA_TRAITS, NULL),
 	KFDKIT_TARGET("gfx1250", 120500, "unknown generation", NULL, gfx125x, PER_BOOT, NONE, 2090,
-		      KFDKIT_SOC15_TRAITS | KFDKIT_SRAM_ECC, NULL),
+		      KFDKIT_SOC15_TRAITS, NULL),
 	KFDKIT_TARGET("gfx1251", 120501, "unknown generation", NULL, gfx125x, PER_BOOT, NONE, 2090,
-		      KFDKIT_SOC15_TRAITS | KFDKIT_SRAM_ECC, NULL),
+		      KFDKIT_SOC15_TRAITS, NULL),
 };
 
 /* Returns NULL for a version that the table lacks. */
