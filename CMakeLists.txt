@@ -23,6 +23,7 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
 
 enable_testing()
 include(cmake/Testing.cmake)
+include(tests/profiles/Profiles.cmake)
 add_custom_target(full)  # The programs that only `make test-full` needs.
 add_custom_target(benchmarks)
 
@@ -41,6 +42,7 @@ elseif(NOT KFDKIT_PARTS)
     tests/kfdtest
     tests/unit/engine
     tests/unit/kfdctl
+    tests/unit/targets
     tests/unit/thunk
     tests/thunk
     tests/selftests

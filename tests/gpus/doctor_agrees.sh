@@ -115,7 +115,8 @@ agree_without_a_render_node() {
 
 check_agreement() {
   local profile path
-  for profile in mi210:cus=1 mi250x:cus=1 mi50:cus=1 mi25:cus=1 barcelo w6800:cus=2 rx580:cus=1; do
+  # shellcheck disable=SC2154 # from lib.sh
+  for profile in "${profiles[@]/%/:cus=2}"; do
     for path in '' :root=old :switch=routing :switch=no-routing-down :egress=blocked; do
       tap_case "$profile$path" agree_on "$profile$path"
     done

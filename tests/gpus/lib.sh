@@ -10,7 +10,16 @@ bays=/sys/kernel/config/kfdkit
 # shellcheck disable=SC2034 # for the scripts
 nodes=/sys/class/kfd/kfd/topology/nodes verdicts=/sys/kernel/kfd_atomics
 
-# The files of a process are closed a moment after its exit.
+# All profiles, the default first, and the number of GPUs on a card of each.
+profiles=()
+declare -A dies_of
+while read -r profile _ dies _; do
+  profiles+=("$profile")
+  # shellcheck disable=SC2034 # for the scripts
+  dies_of[$profile]=$dies
+done <"$build/tests/profiles.txt"
+
+# Callers retry this, because a process keeps its GPUs for a moment after it has exited.
 empty_bay() {
   [ "$(<"$1/gpu")" = none ] || echo none >"$1/gpu"
 }

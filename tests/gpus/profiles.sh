@@ -1,11 +1,39 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What ROCm's own programs make of each profile.
+# Checks how ROCm's own programs show each profile.
 
 # shellcheck source=tests/gpus/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-all=(mi210 mi250x mi50 mi25 barcelo w6800 rx580)
+# on_every_profile COMMAND... plugs in as many profiles at a time as fit, and runs the command for
+# each such batch. `batch` then has the profile of each GPU, in the order of the nodes.
+on_every_profile() {
+  local profile die cards=() batch=() bay_folders=("$bays"/*)
+  for profile in "${profiles[@]}"; do
+    if [ $((${#batch[@]} + dies_of[$profile])) -gt ${#bay_folders[@]} ]; then
+      plug "${cards[@]}"
+      "$@"
+      cards=() batch=()
+    fi
+    cards+=("$profile")
+    for ((die = 0; die < dies_of[$profile]; die++)); do
+      batch+=("$profile")
+    done
+  done
+  plug "${cards[@]}"
+  "$@"
+}
+
+# expect_rows KIND COMMAND... compares the command's output with the batch's rows of profiles.expected.
+expect_rows() {
+  local profile
+  for profile in "${batch[@]}"; do
+    sed -n "s/^$profile  *$1  *//p" "$here/profiles.expected" | grep . ||
+      fail "tests/gpus/profiles.expected has no '$1' row for the profile $profile; add one"
+  done >want
+  "${@:2}" >got
+  diff -u want got
+}
 
 # One line for each GPU: name, compute units, wave size, the MiB of each pool, and ISA. It leaves out
 # the "extended" pool under which ROCm 6 offers all VRAM once more.
@@ -21,18 +49,7 @@ summarize_rocminfo() {
 }
 
 test_rocminfo_shows_every_profile() {
-  plug "${all[@]}"
-  summarize_rocminfo >out
-  expect_lines out <<'END'
-AMD Instinct MI210|104|64|coarse 65520|lds 0.0625|gfx90a:sramecc+:xnack-
-AMD Instinct MI250X / MI250|110|64|coarse 65520|fine 65520|lds 0.0625|gfx90a:sramecc+:xnack-
-AMD Instinct MI250X / MI250|110|64|coarse 65520|fine 65520|lds 0.0625|gfx90a:sramecc+:xnack-
-AMD Instinct MI60 / MI50|60|64|coarse 16368|lds 0.0625|gfx906:sramecc+:xnack-
-AMD Radeon Instinct MI25|64|64|coarse 16368|lds 0.0625|gfx900:xnack-
-AMD Radeon Graphics|7|64|coarse 512|lds 0.0625|gfx90c:xnack-
-AMD Radeon Pro W6800|60|32|coarse 32768|lds 0.0625|gfx1030
-AMD Radeon RX 580 Series|36|64|coarse 8192|lds 0.0625|gfx803
-END
+  on_every_profile expect_rows rocminfo summarize_rocminfo
 }
 
 test_the_size_of_a_gpu_can_be_changed() {
@@ -70,70 +87,67 @@ test_only_gfx90a_has_a_reduced_cooperative_count() {
   expect_lines out <<<$'gfx90a 104 96\ngfx90a 110 96\ngfx90a 110 96\ngfx906 60 60'
 }
 
-test_the_topology_has_each_generations_limits() {
+summarize_topology() {
   local node
-  plug "${all[@]}"
-  for node in 1 4 5 6 7 8; do
-    read_properties $nodes/$node/properties
-    printf '%s doorbell %d svm %d exceptions %d gws %d save %#x stack %#x\n' "$(<$nodes/$node/name)" \
+  for node in "$nodes"/[1-9]; do
+    read_properties "$node/properties"
+    printf '%s doorbell %d svm %d exceptions %d gws %d save %#x stack %#x\n' "$(<"$node/name")" \
       $((property[capability] >> 12 & 3)) $((property[capability] >> 27 & 1)) \
       $((property[capability] >> 29 & 1)) "${property[num_gws]}" \
       "${property[cwsr_size]}" "${property[ctl_stack_size]}"
-  done >out
-  expect_lines out <<'END'
-aldebaran doorbell 2 svm 1 exceptions 1 gws 64 save 0x3c91000 stack 0x9000
-vega20 doorbell 2 svm 1 exceptions 1 gws 64 save 0x13f1000 stack 0x5000
-vega10 doorbell 2 svm 1 exceptions 0 gws 64 save 0x1545000 stack 0x5000
-renoir doorbell 2 svm 1 exceptions 1 gws 64 save 0x254000 stack 0x1000
-sienna_cichlid doorbell 2 svm 1 exceptions 1 gws 64 save 0x13f2000 stack 0x6000
-polaris10 doorbell 1 svm 0 exceptions 0 gws 0 save 0xbf7000 stack 0x3000
-END
+  done
 }
 
-test_rocm_smi_shows_every_profile_with_its_memory_and_processes() {
+test_the_topology_has_each_generations_limits() {
+  on_every_profile expect_rows topology summarize_topology
+}
+
+summarize_rocm_smi() {
+  rocm-smi --showid --showmeminfo vram --json |
+    jq -r '.[] | [."GPU ID" // ."Device ID", (."VRAM Total Memory (B)" | tonumber / 1048576),
+      ."VRAM Total Used Memory (B)"] | join(" ")'
+}
+
+expect_memory_and_processes() {
   local used
-  plug "${all[@]}"
-  rocm-smi --showid --showmeminfo vram --json >out
-  jq -r '.[] | [."GPU ID" // ."Device ID", (."VRAM Total Memory (B)" | tonumber / 1048576),
-    ."VRAM Total Used Memory (B)"] | join(" ")' out >cards
-  expect_lines cards <<'END'
-0x740f 65520 0
-0x740c 65520 0
-0x740c 65520 0
-0x66a1 16368 0
-0x6860 16368 0
-0x15e7 512 0
-0x73a3 32768 0
-0x67df 8192 0
-END
+  expect_rows rocm-smi summarize_rocm_smi
 
   # ROCr keeps a little VRAM for itself. On gfx8 it uses SDMA only if it is told to.
   # From ROCm 6 on it would also keep 140 MiB for scratch memory.
   HSA_SCRATCH_SINGLE_LIMIT=0 HSA_ENABLE_SDMA=1 start_client vram wait again
   rocm-smi --showmeminfo vram --showpids --json >out
   jq '[.[] | ."VRAM Total Used Memory (B)" | values | tonumber]' out >used
-  expect_equal "$(jq -c 'map(. / 16777216 | floor)' used)" '[1,1,1,1,1,1,1,1]'
+  expect_equal "$(jq 'map(select(. / 16777216 | floor == 1)) | length' used)" ${#batch[@]}
   jq -r ".system.PID$client" out >process
-  expect_match process "^hsa_client, 8, [0-9]+, [1-9][0-9]*, "
+  expect_match process "^hsa_client, ${#batch[@]}, [0-9]+, [1-9][0-9]*, "
   # The cards also count their page tables, which a process's figure leaves out.
   used=$(cut -d, -f3 process)
   expect_equal "$(jq "add - $used | . > 0 and . < 2097152" used)" true
   finish_client
 }
 
-# On gfx8, Linux refuses this; see docs/driver.md.
-test_a_queue_can_change_its_priority_on_every_profile() {
-  plug "${all[@]}"
-  expect_status 0 hsa_client queue
+test_rocm_smi_shows_every_profile_with_its_memory_and_processes() {
+  on_every_profile expect_memory_and_processes
 }
 
-test_bare_rocm_smi_succeeds_with_nominal_clocks_and_no_readings() {
-  plug "${all[@]}"
+# On gfx8, Linux refuses this; see docs/driver.md.
+test_a_queue_can_change_its_priority_on_every_profile() {
+  on_every_profile expect_status 0 hsa_client queue
+}
+
+expect_no_readings() {
   expect_status 0 rocm-smi
   expect_equal "$(<err)" ''
   # Without a reading of the power, ROCm 5 prints N/A and ROCm 6 prints 0.
-  expect_equal "$(grep -Ec '^[0-7] .* 0[.]0(c +N/A|°C +0[.]0W) .*Mhz +0% +auto +0[.]0W +0% +0% *$' out)" 8
-  expect_equal "$(grep '^[07] ' out | grep -o '[0-9]*Mhz' | xargs)" '1700Mhz 1600Mhz 1340Mhz 2000Mhz'
+  expect_equal "$(grep -Ec '^[0-7] .* 0[.]0(c +N/A|°C +0[.]0W) .*Mhz +0% +auto +0[.]0W +0% +0% *$' out)" \
+    ${#batch[@]}
+}
+
+test_bare_rocm_smi_succeeds_with_nominal_clocks_and_no_readings() {
+  on_every_profile expect_no_readings
+  plug mi210 rx580
+  expect_status 0 rocm-smi
+  expect_equal "$(grep '^[01] ' out | grep -o '[0-9]*Mhz' | xargs)" '1700Mhz 1600Mhz 1340Mhz 2000Mhz'
   plug mi210:cus=1
   rocm-smi --showallinfo >out || expect_equal $? 2 # the status of ROCm 5 for "not supported"
   expect_match out 'Card [Ss]eries:.*AMD Instinct MI210'

@@ -6,6 +6,12 @@ if(NOT HIPCC)  # tests/workloads reports its absence
   return()
 endif()
 
+# Compiling these templates is slow, so the profiles are a sample: one for each wave size.
+set(profiles mi210 w6800)
+foreach(profile IN LISTS profiles)
+  list(APPEND targets --offload-arch=${KFDKIT_${profile}_TARGET})
+endforeach()
+
 set(names rocprim rocrand rocsparse)
 foreach(name IN LISTS names)
   set(library -l${name})
@@ -13,13 +19,13 @@ foreach(name IN LISTS names)
     set(library "")
   endif()
   add_custom_command(OUTPUT ${name}
-    COMMAND ${HIPCC} -std=c++17 -w --offload-arch=gfx90a --offload-arch=gfx1030
+    COMMAND ${HIPCC} -std=c++17 -w ${targets}
             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip ${library} -o ${name}
     DEPENDS ${name}.hip ../workloads/check.h)
 endforeach()
 add_custom_target(library-tests DEPENDS ${names})
 
-foreach(profile mi210 w6800)
+foreach(profile IN LISTS profiles)
   kfdkit_guest_test(libraries/${profile} LABEL libraries ONE_CPU TIMEOUT 1200 OPTIONS --gpu ${profile}
     COMMAND ${PROJECT_SOURCE_DIR}/tests/workloads/run-workloads ${CMAKE_CURRENT_BINARY_DIR}
             ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${names})

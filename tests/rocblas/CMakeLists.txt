@@ -10,7 +10,8 @@ add_custom_command(OUTPUT gemm_ex
   DEPENDS gemm_ex.cpp packages.txt)
 add_custom_target(rocblas-tests DEPENDS gemm_ex)
 
-# This ROCr has AMD's thunk built in.
+# This ROCr has AMD's thunk built in. The profiles are a sample of the targets that rocBLAS has
+# kernels for: one with matrix instructions, one without, and one with waves of 32.
 foreach(profile mi210 mi50 w6800)
   kfdkit_guest_test(rocblas/${profile} LABEL rocblas ONE_CPU TIMEOUT 1800 THUNKS system
     OPTIONS --gpu ${profile} --root ${root} COMMAND ./gemm_ex)

@@ -17,11 +17,6 @@ kfdkit_gtest(thunk-reports SOURCES reports.cpp LIBRARIES kfdtest_support PkgConf
 set_target_properties(thunk-reports PROPERTIES SKIP_BUILD_RPATH ON)
 kfdkit_guest_test(thunk/reports COMMAND $<TARGET_FILE:thunk-reports>)
 
-set(table ${PROJECT_SOURCE_DIR}/include/kfdkit/gpu_profiles.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
-file(STRINGS ${table} profiles REGEX "[.]name = \"")
-list(TRANSFORM profiles REPLACE ".*[.]name = \"([^\"]*)\".*" "\\1")
-
 set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare.sh ${PROJECT_BINARY_DIR})
 set(control --env KFDCTL=${KFDKIT_KFDCTL})
 set(linux COMMAND ${compare} linux OPTIONS --driver amdgpu)
@@ -30,6 +25,6 @@ kfdkit_guest_test(thunk/linux ONE_CPU FULL KERNELS 6.1 ${linux})
 kfdkit_guest_test(thunk/linux-numa FULL KERNELS 6.12 ${linux} --numa 2)
 kfdkit_guest_test(thunk/module ONE_CPU OPTIONS ${control}
   COMMAND ${compare} module mi210 mi210:svm=off:p2p=off:bar=small:ipc=off)
-kfdkit_guest_test(thunk/profiles ONE_CPU FULL TIMEOUT 1800 COMMAND ${compare} module ${profiles}
+kfdkit_guest_test(thunk/profiles ONE_CPU FULL TIMEOUT 1800 COMMAND ${compare} module ${KFDKIT_PROFILES}
   OPTIONS ${control})
 kfdkit_guest_test(thunk/hip ONE_CPU FULL COMMAND ${compare} hip ${PROJECT_BINARY_DIR}/tests/workloads/vector_add)

@@ -33,10 +33,8 @@ endfunction()
 
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
 build_workloads(${folder} NAMES ${all} on_request FLAGS --offload-arch=gfx90a)
-set(other_targets gfx803 gfx900 gfx906 gfx90c gfx1030)
-list(TRANSFORM other_targets PREPEND --offload-arch=)
-build_workloads(${folder} NAMES every_device
-  FLAGS --offload-arch=gfx90a ${other_targets} -lhsa-runtime64)
+list(TRANSFORM KFDKIT_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE all_targets)
+build_workloads(${folder} NAMES every_device FLAGS ${all_targets} -lhsa-runtime64)
 add_custom_target(workloads ALL DEPENDS ${programs})
 
 # Takes the arguments of kfdkit_guest_test(), with CASES in the place of COMMAND.
@@ -79,24 +77,34 @@ workload_group(svm ONE_CPU)
 kfdkit_guest_test(workloads/doctor ONE_CPU TIMEOUT 1200 THUNKS ours system
   COMMAND ${PROJECT_SOURCE_DIR}/tests/gpus/doctor.sh ${PROJECT_BINARY_DIR})
 
-# The other profiles, each with the features that it has, and version 3 of code objects.
-# Debian 12's HIP cannot load version 5.
+# `make test-full` runs every profile but the default as two GPUs, with the workloads whose features
+# it has.
 set(programs "")
+set(other_targets ${all_targets})
+list(REMOVE_ITEM other_targets --offload-arch=gfx90a)
+build_workloads(${folder}-others NAMES ${all} FLAGS ${other_targets})
 set(common vector_add matmul_lds reduce_shuffle scratch_calls device_printf clocks ${races} ${sharing})
-workload_test(mi250x FULL ONE_CPU THUNKS ours OPTIONS --gpu mi250x
-  CASES ${common} cooperative ${svm})
-
-set(folder ${PROJECT_BINARY_DIR}/tests/workloads-others)
-build_workloads(${folder} NAMES ${all} FLAGS ${other_targets})
-set(barcelo_features cooperative ${svm})
-foreach(profile mi25 mi50 w6800)
-  set(${profile}_features cooperative managed)
+set(cases_for_gws cooperative)
+set(cases_for_svm managed)
+set(cases_for_xnack managed+xnack system_malloc+xnack)
+list(SUBLIST KFDKIT_PROFILES 1 -1 other_profiles)
+foreach(profile IN LISTS other_profiles)
+  set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
+  if(NOT KFDKIT_${profile}_TARGET STREQUAL gfx90a)
+    string(APPEND folder -others)
+  endif()
+  set(cards --gpu ${profile})
+  if(KFDKIT_${profile}_DIES EQUAL 1)
+    list(APPEND cards --gpu ${profile})
+  endif()
+  set(cases ${common})
+  foreach(feature IN LISTS KFDKIT_${profile}_FEATURES)
+    list(APPEND cases ${cases_for_${feature}})
+  endforeach()
+  workload_test(${profile} FULL ONE_CPU THUNKS ours OPTIONS ${cards} CASES ${cases})
 endforeach()
-foreach(profile rx580 mi25 mi50 barcelo w6800)
-  workload_test(${profile} FULL ONE_CPU THUNKS ours OPTIONS --gpu ${profile} --gpu ${profile}
-    CASES ${common} ${${profile}_features})
-endforeach()
 
+# Version 3 of code objects. The default is 4, and Debian 12's HIP cannot load version 5.
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads-v3)
 set(names matmul_lds scratch_calls)
 build_workloads(${folder} NAMES ${names}

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#define FOR_EACH_TARGET(X) X(gfx900) X(gfx906) X(gfx90a) X(gfx90c) X(gfx1030)
+#include "code_targets.h"  // Generated: FOR_EACH_TARGET(X) is X(gfx90a) X(gfx906) and so on.
 
 #define EMBED(target)                                                                           \
   asm(".pushsection .rodata\n.balign 8\n" #target "_begin:\n.incbin \"" CODE_FOLDER "/" #target \
