@@ -93,7 +93,7 @@ int main() {
   const uint64_t mailbox = done->EventData.HWData2;
   packet(kSetRegisters, {kShape, 0, 0, 0, kItems, 1, 1});
   packet(kSetRegisters, {kProgram, low(entry), high(entry)});
-  packet(kSetRegisters, {kResources, 0, 2 << 1});  // The fewest registers, and two of user data.
+  packet(kSetRegisters, {kResources, 0, 2 << 1});  // The fewest registers, and two user SGPRs.
   packet(kSetRegisters, {kUserData, low(argument), high(argument)});
   packet(kDispatchDirect, {1, 1, 1, 1});  // One workgroup, and the bit that starts it.
   packet(kReleaseMem, {kFlushCaches, kStoreAndInterrupt, low(mailbox), high(mailbox), done->EventId,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// The fast guest beside QEMU's software emulation, and beside the shader core outside any guest.
+// Times the fast guest beside QEMU's software emulation, and beside the shader core outside any
+// guest.
 #include <fmt/core.h>
 
 #include <cstdio>

@@ -3,11 +3,11 @@
  * AMD's and ATI's GPUs by PCI device id, for the module, the thunk and kfdctl
  * doctor. Valid as both C and C++.
  *
- * The ids are those of the PCI ID Repository (pci.ids), of libdrm (amdgpu.ids), of
- * Linux's amdgpu and radeon, and of AMD's GPU Operator. They are listed one by one,
- * because AMD gives the gaps between them to new chips. The test chips_test compares
- * them with the first two lists. What KFD takes is as in Linux 7.2. The names that
- * programs see are those of AMD's libhsakmt.
+ * The ids are those of the PCI ID Repository (pci.ids), of libdrm (amdgpu.ids),
+ * of Linux's amdgpu and radeon, and of AMD's GPU Operator. They are listed one
+ * by one, because AMD gives the gaps between them to new chips. The test
+ * chips_test compares them with the first two lists. Which chips KFD supports
+ * is as in Linux 7.2. The names that programs see are those of AMD's libhsakmt.
  */
 #ifndef KFDKIT_GPU_CHIPS_H
 #define KFDKIT_GPU_CHIPS_H
@@ -37,7 +37,7 @@ struct kfdkit_chip {
 	 * because some kernels report Renoir as gfx902. Read it with kfdkit_thunk_name().
 	 */
 	const char *thunk_name;
-	/* What KFD reports. For a chip that it never takes, LLVM's target. 0 if not known. */
+	/* As KFD reports it, or as LLVM has it if KFD never supports the chip. 0 if not known. */
 	__u32 gfx_target_version;
 	enum kfdkit_chip_support support;
 	__u32 flags;
@@ -190,7 +190,7 @@ static inline const char *kfdkit_thunk_name(__u16 device_id)
 	return chip ? chip->thunk_name : NULL;
 }
 
-/* Those of the ids above that a guest sees when it is given an SR-IOV virtual function. */
+/* The ids in kfdkit_chips that a guest sees when it is given an SR-IOV virtual function. */
 KFDKIT_TABLE const __u16 kfdkit_virtual_function_ids[] KFDKIT_MAYBE_UNUSED = {
 	0x686c, 0x692f, 0x73ae, 0x73ce, 0x7410, 0x7461, 0x74b5, 0x74b6, 0x74b9, 0x74bc, 0x74bd,
 	0x75b0, 0x75b3,

@@ -10,7 +10,10 @@
 
 #define KFDKIT_MAX_SPEC_LENGTH	120
 
-/* Below configfs: a folder for each bay, 0 to KFDKIT_MAX_GPUS - 1, which holds one card. */
+/*
+ * The module's folder in configfs. It has a subfolder for each bay, 0 to
+ * KFDKIT_MAX_GPUS - 1. A bay is a slot that holds one card.
+ */
 #define KFDKIT_CONFIGFS_NAME	"kfdkit"
 #define KFDKIT_EMPTY_BAY	"none"
 

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Usage: doctor.sh BUILD CACHE debian13|conda
-# The doctor against a later HIP, whose rules for the variables differ from those of Debian 12's.
+# Compares the doctor with a later HIP, which treats variables such as HIP_VISIBLE_DEVICES
+# differently from Debian 12's.
 
 # shellcheck source=tests/consumers/lib.sh
 . "$(dirname "$0")/lib.sh"

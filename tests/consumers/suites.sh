@@ -59,7 +59,8 @@ read_table() {
   [ ${#picked[@]} -gt 0 ] || die "no program matches '$SUITE_PROGRAMS'"
 }
 
-# The suites' programs fill gigabytes, so their sizes and times stand for their contents.
+# The suites' programs fill gigabytes, so the stamp has their sizes and modification times instead
+# of hashes.
 print_stamp() {
   echo "$format"
   grep '^[^#]' "$table"
@@ -89,7 +90,7 @@ check_build() {
   die "kfdkit or a suite has changed during the run, so the results are void"
 }
 
-# Jobs in the background ignore SIGINT, so an interruption reaches them from here, as SIGTERM.
+# Background jobs ignore SIGINT, so this passes an interruption on to them as SIGTERM.
 stop_jobs() {
   local pids
   mapfile -t pids < <(jobs -pr)
@@ -103,8 +104,9 @@ wait_for_a_free_job() {
   done
 }
 
-# The list has a group's name at the start of a line, and its cases indented below it. It may follow
-# other output of the program. The guest leaves a list only if the program succeeds.
+# Splits a program's cases into parts. GoogleTest's list has a group's name at the start of a line,
+# and its cases indented below it. It may follow other output of the program. If the program fails,
+# no parts are written.
 list_cases() {
   local folder=$results/$1 pid
   mkdir -p "$folder"

@@ -15,7 +15,8 @@ void ClientMemory::reset(std::span<const uint8_t> input) const {
   std::copy_n(input.begin(), std::min(input.size(), kSize), reinterpret_cast<uint8_t*>(data()));
 }
 
-// Past the end of the file an access raises SIGBUS, as it does in the driver's windows.
+// Past the end of the file an access raises SIGBUS, as an access to an unmapped GPU address does in
+// the real engine.
 Mapping ClientMemory::map_window(uint64_t base, size_t size) const {
   return {size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), base};
 }

@@ -16,7 +16,7 @@ class ClientMemory {
 
   ClientMemory();
 
-  // Puts the input at the start, and zeroes behind it.
+  // Puts the input at the start, and zeroes the rest.
   void reset(std::span<const uint8_t> input) const;
   std::byte* data() const { return view_.data(); }
   Mapping map_window(uint64_t base, size_t size) const;

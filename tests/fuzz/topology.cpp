@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
-// The input is the files of a machine, as in topology.seed: for each, a line with '@' and the name
-// that the thunk opens, and then its text. The folders are fixed.
+// Fuzzes the thunk's topology reader. The input holds the sysfs and /proc files of a machine, as in
+// topology.seed. Each file is a line with '@' and the name that the thunk opens, and then its text.
+// The folders are fixed.
 #include "libhsakmt/topology/topology.h"
 
 #include <fcntl.h>

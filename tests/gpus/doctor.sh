@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The doctor against Debian 12's HIP.
+# Compares the doctor's verdicts with what Debian 12's HIP does.
 
 # shellcheck source=tests/gpus/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# The doctor's exit status and its list of HIP's devices, against what a HIP program finds. The
+# Compares the doctor's exit status and its list of HIP's devices with what a HIP program finds. The
 # script that includes this sets `program` to every_device, and defines `with_runtime COMMAND...`.
 
-# Compares the doctor's output with that of the program. `status` and `devices` are what it found.
+# Compares the doctor's output with that of the program. The caller has put what the program found
+# in `status` and `devices`.
 expect_doctor() {
   expect_status "$status" "$@" --json
   # shellcheck disable=SC2016 # jq expands it
@@ -12,8 +13,9 @@ expect_doctor() {
   expect_json '[.checks[] | select(.status == "problem" and .advice == null)]' '[]'
 }
 
-# A copy of the machine that has only the names of the runtime's files. The doctor may not ask the
-# runtime about it, so there its own knowledge of the rules is tested.
+# Makes a sysroot with this machine's /sys and /dev, and empty files named like the runtime's
+# libraries. The doctor cannot run the runtime of a sysroot, so this tests its own model of HIP's
+# rules.
 make_copy() {
   mkdir -p copy/usr/lib
   ln -s /sys /dev copy
@@ -96,7 +98,7 @@ agree_on_a_bad_path_beside_a_good_one() {
 }
 
 # As in a rootless container that was given one of two GPUs. AMD's thunk fails there and ours does
-# not. A copy is taken to have AMD's.
+# not. The doctor assumes that a sysroot has AMD's thunk.
 agree_without_a_render_node() {
   local status devices
   plug mi210:cus=1 mi50:cus=1

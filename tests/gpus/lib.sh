@@ -24,7 +24,8 @@ empty_bay() {
   [ "$(<"$1/gpu")" = none ] || echo none >"$1/gpu"
 }
 
-# plug CARD... replaces all cards. It starts no program, because that is slow in a guest.
+# plug CARD... replaces all cards. It writes to configfs itself, because starting kfdctl is slow
+# under emulation.
 plug() {
   local bay card index=0
   for bay in "$bays"/*; do

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The machines that many users have: without SVM, peer access, a large BAR or the IPC ioctls.
+# Checks the options that imitate common machines: those without SVM, peer access, a large BAR or
+# the IPC ioctls.
 
 # shellcheck source=tests/gpus/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# PCIe paths. The guest also has QEMU's Radeon, which is no GPU of ours.
+# Checks the verdict on PCIe atomics for each kind of path between a GPU and the CPU. The guest also
+# has QEMU's emulated Radeon, as a GPU that the module did not create.
 
 # shellcheck source=tests/gpus/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -34,8 +35,9 @@ read_link_flags() {
   done
 }
 
-# expect_card BAY CARD HOP adds what should be seen of it to the files want.*. HOP counts from the
-# root port, and is empty if none blocks.
+# expect_card BAY CARD HOP checks the card's verdict, and appends what lspci and the kernel log
+# should say of it to want.lspci and want.log. HOP is the port that blocks atomics, counted from the
+# root port as 0, or empty if none does.
 expect_card() {
   local address blocker=none verdict=works flags=1 request=+
   read -r address <"$bays/$1/addresses"
@@ -52,7 +54,8 @@ expect_card() {
   [ $verdict != degraded ] || echo "$address: works without atomics $blocker" >>want.log
 }
 
-# check_paths PATH=HOP... puts an RX 580 and an MI25 at the end of each, up to four at a time.
+# check_paths PATH=HOP... puts an RX 580 and an MI25 at the end of each path. It takes up to four
+# paths.
 check_paths() {
   local entry cards=() hops=() bay
   for entry; do

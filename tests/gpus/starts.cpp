@@ -29,7 +29,7 @@ void remove_card() {
   ASSERT_TRUE(eventually([] { return write_bay("none") != EBUSY; }));
 }
 
-// The thunk's state belongs to a process, so each start is a new one.
+// The thunk's state belongs to a process, so each start of the thunk needs a new process.
 bool passes_in_child(const std::function<void()>& body) {
   const pid_t child = checked(fork(), "fork");
   if (child == 0) {
@@ -56,7 +56,7 @@ class Starts : public testing::Test {
  protected:
   void TearDown() override { remove_card(); }
 
-  // Starts one process after another, while a thread makes the changes. Before each of those,
+  // Starts one process after another, while a thread adds and removes the card. Before each change,
   // `starts_between` processes have to finish.
   static void race(int starts_between) {
     std::atomic<int> starts = 0;
@@ -66,7 +66,7 @@ class Starts : public testing::Test {
         const int enough = starts + starts_between;
         while (starts < enough)
           usleep(100);
-        usleep(change * 211 % 5000);  // to meet each stage of a start
+        usleep(change * 211 % 5000);  // to hit each stage of a start
         if (change % 2 == 0)
           add_card();
         else
@@ -112,7 +112,7 @@ TEST_F(Starts, ACardCannotLeaveBetweenTheOpenAndTheRestOfTheStart) {
 
 TEST_F(Starts, EachSurvivesOneChange) { race(1); }
 
-// AMD's thunk cannot: it gives up if a node that it has counted is gone.
+// AMD's thunk fails this case: it gives up if a node that it has counted is gone.
 TEST_F(Starts, EachSurvivesAnyNumberOfChanges) { race(0); }
 
 }  // namespace

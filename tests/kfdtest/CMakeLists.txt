@@ -9,8 +9,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/fixture.cpp)
 pkg_check_modules(DRM_AMDGPU REQUIRED IMPORTED_TARGET libdrm libdrm_amdgpu)
 kfdkit_gtest(kfdtest SOURCES ${sources} LIBRARIES kfdtest_fixture PkgConfig::DRM_AMDGPU)
-# LD_LIBRARY_PATH chooses the libhsakmt to test. Without it an installed kfdtest takes ours, and one
-# in a build folder, whose lib/kfdkit has none, takes the system's.
+# LD_LIBRARY_PATH chooses the libhsakmt to test. Without that variable, an installed kfdtest finds
+# ours in lib/kfdkit. A build folder has no libhsakmt there, so its kfdtest gets the system's.
 set_target_properties(kfdtest PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib/kfdkit)
 # Binding is lazy even in a hardened build, because the thunk of ROCm 5 lacks the newer calls.
@@ -35,7 +35,7 @@ kfdkit_guest_test(kfdtest-verdict OPTIONS --env KFDCTL=${KFDKIT_KFDCTL}
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/verdict.sh ${command})
 
 string(REPEAT "--gpu;mi210;" 6 eight_gpus)
-list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Each has another layout of saved waves.
+list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Two more layouts of the save area.
 kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}
   COMMAND ${command} --gtest_filter=Topology.*:Peers.*:WaveState.*)
 

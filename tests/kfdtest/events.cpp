@@ -77,7 +77,8 @@ TEST_F(Events, AgesLetEveryWaiterSeeOneSet) {
   EXPECT_EQ(hsaKmtWaitOnEvent_Ext(event.get(), 10, &age), HSAKMT_STATUS_WAIT_TIMEOUT);
 }
 
-// Each case runs in a child, while a queue of the parent shows that nobody else is harmed.
+// For cases that cause a GPU error. Each runs in a child process, and the parent then checks that
+// its own queue still works and that it was told of no fault.
 class Guilty : public GpuTest {
  protected:
   static void alone(const std::function<void()>& body) {
@@ -96,7 +97,7 @@ class Faults : public Guilty {
  protected:
   enum Cause { kNotPresent, kReadOnly };
 
-  // A page that belongs to nothing, and that nothing else will be put in.
+  // Reserves a page that no GPU maps, so that no later allocation can take its address.
   static Mapping hole() { return Mapping::anonymous(kPage, PROT_NONE); }
 
   static void expect_fault(const FaultWatcher& faults, Address page, Cause cause) {
@@ -251,7 +252,7 @@ TEST_P(QueueErrors, GoToTheErrorEventOfAnEnabledRuntime) {
   if (driver_minor_version() < KFDX_MINOR_DEBUGGER)
     GTEST_SKIP() << "the driver has no RUNTIME_ENABLE";
   alone([] {
-    // Not through the thunk, which makes this call only for GPUs that support a debugger.
+    // The ioctl is made directly, because the thunk makes it only for GPUs that support a debugger.
     const UniqueFd kfd(checked(open("/dev/kfd", O_RDWR), "/dev/kfd"));
     kfdx_runtime_enable_args enable = {0, KFDX_RUNTIME_MODE_ENABLE, 0};
     checked(ioctl(kfd.get(), KFDX_IOC_RUNTIME_ENABLE, &enable), "RUNTIME_ENABLE");
@@ -267,7 +268,7 @@ INSTANTIATE_TEST_SUITE_P(, QueueErrors, testing::ValuesIn(kBadWork),
 
 class Hangs : public Guilty {};
 
-// An SDMA queue has no route for errors.
+// An SDMA queue has no signal or event for errors, so a bad packet hangs it until a GPU reset.
 TEST_F(Hangs, UnknownSdmaPacketIsReportedAsAReset) {
   if (!is_virtual())
     GTEST_SKIP() << "this would reset a real GPU for everybody";

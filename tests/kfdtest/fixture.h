@@ -48,8 +48,8 @@ class Channel {
   UniqueFd socket_;
 };
 
-// A forked process that has opened the driver afresh. The parent's buffers, events and queues mean
-// nothing in it. Its failures and skips become those of the test, in join().
+// A forked process that has opened the driver afresh. The parent's buffers, events and queues are
+// invalid in it. join() turns the child's failures and skips into those of the test.
 class Child {
  public:
   explicit Child(const std::function<void(const Channel& parent)>& body);
@@ -59,7 +59,7 @@ class Child {
   pid_t pid() const { return pid_; }
   const Channel& channel() const { return channel_; }
   void join();
-  // Returns its wait status, which tells whether it had ended by itself.
+  // Returns the child's wait status, which tells whether it had already exited.
   int kill();
 
  private:
@@ -67,7 +67,8 @@ class Child {
   Channel channel_;
 };
 
-// For a body that faults, or that changes a setting of its process such as the XNACK mode.
+// Runs `body` in a Child and joins it. Use this for a test that causes a GPU fault, or that changes
+// a setting of its process such as the XNACK mode.
 void in_child(const std::function<void()>& body);
 
 // Runs `kfdctl guest ACTION`. False if that fails, as it does outside a guest of the `kfdctl` that
@@ -104,7 +105,8 @@ class Spinner {
 // Whether the queue runs a small kernel, with the right result.
 testing::AssertionResult computes(AqlQueue& queue);
 
-// Fills memory with a pattern that depends on the seed and on the place, and checks for it.
+// Fills memory with a pattern that depends on the seed and on the offset, and checks for that
+// pattern.
 void write_pattern(std::span<uint32_t> dwords, uint32_t seed);
 testing::AssertionResult has_pattern(std::span<const uint32_t> dwords, uint32_t seed);
 testing::AssertionResult all_equal(std::span<const uint32_t> dwords, uint32_t value);

@@ -30,7 +30,8 @@ std::string why_nothing_ran(const testing::UnitTest& run) {
   return "every selected case was skipped, for the reasons above";
 }
 
-// It hears nothing of a run that only lists the cases or prints the help.
+// GoogleTest does not call listeners in a run that only lists the cases or prints the help, so such
+// a run still succeeds.
 class Verdict : public testing::EmptyTestEventListener {
  public:
   explicit Verdict(bool& tested_nothing) : tested_nothing_(tested_nothing) {}

@@ -91,7 +91,7 @@ TEST_F(Memory, RegisteredMemoryNeedsNoAlignment) {
   EXPECT_EQ(std::ranges::count(heap, 8), part.size());
 }
 
-// Pinned pages would keep the old contents.
+// If the driver pinned the pages, the GPU would go on reading the old ones after MADV_DONTNEED.
 TEST_F(Memory, RegisteredMemoryFollowsThePagesOfTheProcess) {
   const Mapping pages = Mapping::anonymous(4 * kPage);
   const std::span dwords(reinterpret_cast<uint32_t*>(pages.data()), kPage);

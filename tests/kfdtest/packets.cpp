@@ -348,7 +348,7 @@ TEST_F(Aql, ProfilingStampsTheSignalOnlyWhenAskedFor) {
   EXPECT_LE(end, gpu_clock(gpu()));
 }
 
-// Plays the runtime's part, with gfx9's buffer descriptor.
+// Answers a queue's request for scratch memory as ROCr would. The buffer descriptor is gfx9's.
 Buffer grant_scratch(const Gpu& gpu, AqlQueue& queue, uint32_t bytes_per_lane) {
   constexpr uint32_t kSwizzled = 1U << 31;
   constexpr uint32_t kDwordsByLane = 0xfac | 4 << 12 | 4 << 15 | 1 << 19 | 3 << 21 | 1 << 23;

@@ -56,7 +56,7 @@ class Submitter {
     list_.reset(list);
   }
 
-  // Submits one job, with a buffer for each vector.
+  // Submits one job, with an indirect buffer for each vector.
   int submit(const std::vector<std::vector<uint32_t>>& buffers,
              uint32_t engine = AMDGPU_HW_IP_DMA) {
     constexpr size_t kAlignment = 64;  // In dwords.
@@ -115,10 +115,12 @@ std::vector<uint32_t> poll_packet(Address address, uint32_t value) {
   return {8 | 3 << 28 | 1U << 31, address.low(), address.high(), value, ~0U, 0xfff0004};
 }
 
-// With a thunk that shares libdrm's device, its address space is KFD's. With others it is not.
+// If the thunk opens the GPU through libdrm, the jobs here share KFD's GPU address space. With an
+// older thunk they have their own. The cases must pass either way.
 class RenderNode : public GpuTest {
  protected:
-  // It is opened on first use, because a child could not use a device that its parent had opened.
+  // The device is opened on first use, because a child could not use a device that its parent had
+  // opened.
   amdgpu_device_handle device() {
     if (device_)
       return device_.get();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// The life of a queue, and how queues and processes share a GPU.
+// Creating, updating and destroying queues, and how queues and processes share a GPU.
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -112,7 +112,9 @@ TEST_F(Queues, IdleQueuesCostTheEngineNoCpuTime) {
   }));
 }
 
-// The ring wakes the engine, which finds nothing to do. On one CPU the store must still land.
+// A store to the doorbell of a sleeping queue takes a page fault that wakes the engine. The engine
+// finds the queue suspended and goes back to sleep. Even on one CPU, the store must complete
+// instead of faulting for ever.
 TEST_F(Queues, ASuspendedQueueCanBeRungWhileTheEngineSleeps) {
   const Buffer buffer = Buffer::host(kPage);
   Pm4Queue pm4(gpu());
@@ -156,7 +158,8 @@ TEST_F(Queues, EveryPriorityRuns) {
   EXPECT_THROW(queue.update(100, HSA_QUEUE_PRIORITY_NUM_PRIORITY), KfdError);
 }
 
-// One compute unit holds at most 40 waves, so 64 workgroups can meet only on several.
+// One compute unit holds at most 40 waves, so 64 workgroups that wait for each other can finish
+// only if several compute units are enabled.
 TEST_F(Queues, CuMaskLimitsWhatIsResident) {
   constexpr uint32_t kWorkgroups = 64;
   const Buffer arrived = Buffer::host(kPage);
@@ -297,7 +300,7 @@ TEST_F(Preemption, SixteenProcessesWithSixtyFourQueuesEachAllAdvance) {
     GTEST_SKIP() << "there is too little RAM for that many save areas";
 
   const auto body = [&](const Channel& parent) {
-    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // Or each save area's header takes a huge page.
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // Else each save area uses a huge page.
     const Buffer counters = Buffer::host(kPage);
     std::deque<AqlQueue> queues;
     while (queues.size() < 64)

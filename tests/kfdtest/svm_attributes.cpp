@@ -19,7 +19,7 @@ using testing::IsEmpty;
 using SvmAttributes = SvmTest;
 INSTANTIATE_TEST_SUITE_P(, SvmAttributes, testing::Bool(), SvmTest::name);
 
-// What one page has been told, or what several have in common.
+// The attributes that were set on one page, or those that several pages have in common.
 struct PageModel {
   void apply(const HSA_SVM_ATTRIBUTE& attribute) {
     switch (attribute.type) {
@@ -120,7 +120,7 @@ TEST_P(SvmAttributes, RangesSplitAndMergeAsAModelOfEachPageDoes) {
             page->apply(attribute);
         }
       } else {
-        std::optional<PageModel> common;  // Pages that were told nothing do not count.
+        std::optional<PageModel> common;  // Unregistered pages do not count.
         for (const std::optional<PageModel>& page : models) {
           if (page && common)
             common->intersect(*page);
@@ -274,7 +274,8 @@ TEST_P(SvmReports, ARestoreBacksOffButComesInTheEnd) {
     EXPECT_TRUE(eventually([&] {
       EXPECT_TRUE(view.fill(pages, 1));
       EventStream events(gpu());
-      // The pauses make the invalidations outlast the whole back-off, even on a fast machine.
+      // The sleeps make the invalidations go on for longer than the driver's whole back-off, even
+      // on a fast machine.
       for (size_t page = 0; page < pages.count(); ++page) {
         pages.part(page, 1).advise(MADV_DONTNEED);
         std::this_thread::sleep_for(milliseconds(1));

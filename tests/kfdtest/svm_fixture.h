@@ -6,7 +6,8 @@
 
 namespace kfdkit::test {
 
-// The parameter is the XNACK mode, which each test gets in a process of its own.
+// The parameter is the XNACK mode. That is a setting of a process, so in_mode() runs the body of
+// each test in a child.
 class SvmTest : public GpuTest, public testing::WithParamInterface<bool> {
  public:
   static std::string name(const testing::TestParamInfo<bool>& info) {
@@ -20,7 +21,7 @@ class SvmTest : public GpuTest, public testing::WithParamInterface<bool> {
   static void in_mode(const std::function<void()>& body);
   // Whether pages can go to VRAM. That takes a kernel with DEVICE_PRIVATE.
   static bool can_migrate();
-  // Registers pages only if the GPU needs that.
+  // Registers the pages for the first GPU if XNACK is off. With XNACK, a GPU page fault does that.
   static void make_reachable(const Pages& pages);
 };
 
@@ -33,7 +34,7 @@ class GpuView {
   testing::AssertionResult holds(const Pages& pages, uint32_t value);
   testing::AssertionResult has_pattern(const Pages& pages, uint32_t seed);
 
-  // After these the process can use that GPU no more.
+  // These provoke a fatal fault, so the process cannot use that GPU afterwards.
   testing::AssertionResult cannot_read(const Pages& pages);
   testing::AssertionResult cannot_write(const Pages& pages);
 

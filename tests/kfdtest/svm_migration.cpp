@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Pages move between RAM and VRAM. Where they are is read from the CPU's page table.
+// Pages move between RAM and VRAM. The tests find each page's location in /proc/self/pagemap.
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -34,14 +34,15 @@ class SvmMigration : public SvmTest {
     SvmTest::TearDown();
   }
 
-  // One whose VRAM a test can fill.
+  // Returns a GPU with so little VRAM that a test can fill it, or null.
   static const Gpu* small_gpu() {
     const auto found =
         std::ranges::find_if(gpus(), [](const Gpu& gpu) { return gpu.vram_bytes() <= 64 * kMiB; });
     return found == gpus().end() ? nullptr : &*found;
   }
 
-  // A page that another CPU is just handling may be left out of a prefetch.
+  // Prefetches up to three times, because migration skips a page that another CPU holds at that
+  // moment.
   static bool moves_to(const Pages& pages, const Gpu& gpu) {
     for (int attempt = 0; attempt < 3 && pages.count_in_vram(gpu) != pages.count(); ++attempt)
       pages.prefetch(gpu.node);
@@ -242,7 +243,7 @@ TEST_P(SvmMigration, ABufferPushesOutPagesThatWerePrefetchedAgainAfterMremap) {
     const OwnPages pages(kept_for_others + 2 * kMiB);
     const OwnPages moved(kMiB);
     write_pattern(pages.dwords(), 1);
-    ASSERT_TRUE(moves_to(pages.part(0, moved.count()), small));  // These are the oldest.
+    ASSERT_TRUE(moves_to(pages.part(0, moved.count()), small));  // The first to be evicted.
     ASSERT_TRUE(moves_to(pages, small));
     ASSERT_EQ(mremap(pages.data, kMiB, kMiB, MREMAP_MAYMOVE | MREMAP_FIXED, moved.data),
               moved.data);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// Shared virtual memory stays true to the CPU's view, whatever the process or the kernel does.
+// The GPU's view of shared virtual memory must match the CPU's, whatever the process or Linux does
+// to the mappings.
 #include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
@@ -19,7 +20,8 @@ namespace {
 
 constexpr size_t kMirrored = 96 * kPage;
 
-// Each test of a change to the address space runs beside a kernel that uses another page of it.
+// beside_a_kernel() runs a test while a GPU kernel keeps adding to another page of the process. No
+// addition may be lost, however often the test makes the driver pause the queues.
 class SvmMirror : public SvmTest {
  protected:
   static void beside_a_kernel(const std::function<void(GpuView&)>& body) {
@@ -34,7 +36,7 @@ class SvmMirror : public SvmTest {
     });
   }
 
-  // Where VRAM is an option, a fault would otherwise take the pages there.
+  // Without this, a GPU page fault would migrate the pages to VRAM on a kernel that can do so.
   static void keep_in_ram(const Pages& pages) {
     pages.set({{HSA_SVM_ATTR_ACCESS, gpu().node}, {HSA_SVM_ATTR_PREFERRED_LOC, kRamNode}});
   }
@@ -250,7 +252,8 @@ TEST_P(SvmMirror, PagesGoToSwapAndComeBack) {
     keep_in_ram(pages);
     for (uint32_t round = 1; round <= 3; ++round) {
       ASSERT_TRUE(view.fill(pages, round));
-      // A pinned page would stay for ever. One that a CPU still has in a batch stays for a moment.
+      // A page that the driver had pinned would never be swapped out. The retries are for a page
+      // that is still in a CPU's LRU batch.
       EXPECT_TRUE(eventually([&] {
         move_to_node(pages, 0);
         pages.advise(MADV_PAGEOUT);
@@ -262,7 +265,8 @@ TEST_P(SvmMirror, PagesGoToSwapAndComeBack) {
   });
 }
 
-// Most pages are alone in their leaf of the GPU's page table, whose walk is often preempted.
+// The stride puts most pages alone in a leaf of the GPU's page table, which makes the
+// invalidation's walk long. A second thread on the same CPU preempts that walk often.
 TEST_P(SvmMirror, NoPageSurvivesAnInterruptedInvalidation) {
   constexpr size_t kCount = 1024;
   constexpr size_t kStride = 63;
@@ -436,7 +440,8 @@ TEST_P(SvmMirror, AProcessCanBeKilledWhileItsKernelRuns) {
   }));
 }
 
-// Everything here has to take pages away from an engine that cannot answer.
+// Each operation here invalidates pages that the engine has mapped. None may wait for the engine,
+// which cannot respond.
 TEST_P(SvmMirror, AStoppedOrDeadEngineBlocksNothing) {
   if (!in_guest())
     GTEST_SKIP() << "this needs a guest of `kfdctl run`, and $KFDCTL";

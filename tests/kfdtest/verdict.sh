@@ -15,7 +15,7 @@ expect_nothing_tested() {
   expect_match err "^kfdtest: FAILED, because nothing was tested: $1"
 }
 
-# locked_out_of DEVICE runs kfdtest with no right to that file.
+# locked_out_of DEVICE runs kfdtest without permission to open that device.
 locked_out_of() {
   local mode status=0
   mode=$(stat -c %a "$1")

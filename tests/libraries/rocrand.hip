@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
 // rocRAND's prebuilt generators, against the host code of its own headers and against statistics.
-#define FQUALIFIERS inline __host__ __device__  // Of the generators in the headers.
+#define FQUALIFIERS inline __host__ __device__  // Lets the host call the generators.
 #include <rocrand/rocrand.h>
 #include <rocrand/rocrand_philox4x32_10.h>
 
@@ -13,7 +13,8 @@
 
 constexpr size_t kCount = 1 << 16;
 
-// Five standard errors, for the mean and the variance of a distribution that is near normal.
+// The mean and the variance must be within five standard errors. The distribution must be near
+// normal.
 template <class T>
 void check_moments(const char* name, const T* samples, double mean, double variance) {
   double sum = 0;

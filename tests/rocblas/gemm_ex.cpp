@@ -87,7 +87,7 @@ struct Types {
   const Type& input;
   const Type& output;
   const Type& compute;
-  int largest;  // Of the operands. It keeps the results exact in the output and compute types.
+  int largest;  // The largest operand that keeps results exact in the output and compute types.
 };
 
 // All that rocblas-functions.h lists for rocblas_gemm_ex.
@@ -103,7 +103,8 @@ struct Shape {
   Number alpha, beta;
 };
 
-// Whole tiles, edges in every dimension, a sum much longer than the result, and the least there is.
+// The shapes cover whole tiles, partial tiles in every dimension, a large k with a small result,
+// and 1x1x1.
 constexpr Shape kShapes[] = {{64, 64, 64, 0, 1, 0},       {128, 256, 96, 0, 1, {2, -1}},
                              {97, 35, 71, 3, {-2, 1}, 1}, {129, 131, 33, 1, 1, 0},
                              {16, 8, 515, 0, 1, -1},      {1, 70, 9, 0, 2, 0},
@@ -144,7 +145,7 @@ class Matrix {
   std::unique_ptr<void, hipError_t (*)(void*)> device_{nullptr, hipFree};
 };
 
-// BLAS's letters: as it is, transposed, or transposed and conjugated.
+// BLAS's letters: N for as it is, T for transposed, and C for transposed and conjugated.
 rocblas_operation operation(char letter) {
   if (letter == 'N')
     return rocblas_operation_none;

@@ -33,7 +33,7 @@ class MixedClient {
   size_t any_gpu() { return random_() % gpus_.size(); }
   bool coin() { return random_() % 2 == 0; }
 
-  // By any engine of any GPU.
+  // Copies with SDMA or with a kernel, on a random GPU.
   void copy(Address target, Address source) {
     const size_t gpu = any_gpu();
     if (coin()) {
@@ -142,7 +142,7 @@ class MixedClient {
 }  // namespace
 
 void be_mixed_client(uint32_t seed, const std::function<bool()>& go_on) {
-  alarm(0);  // It may have to go on for longer than a child is given.
+  alarm(0);  // Cancels the time limit of Child, which a soak would exceed.
   KFD_CHECK(hsaKmtSetXNACKMode(seed % 2));
   MixedClient client(seed);
   do

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// What keeps one client's work from other clients, from the engine, and from the machine.
+// Checks that a client's GPU work is isolated from other clients, from the engine's own memory, and
+// from the rest of the machine.
 #include <gmock/gmock.h>
 
 #include <deque>

@@ -12,7 +12,8 @@ namespace {
 
 class Failure : public MachineTest {
  protected:
-  // Is busy until its GPU is reset, and uses that GPU again when it is told to.
+  // A client that runs an endless kernel until its GPU is reset. When the parent tells it to, it
+  // checks that a new queue on that GPU works.
   static void outlive_a_reset(const Channel& parent) {
     const Event reset(HSA_EVENTTYPE_HW_EXCEPTION);
     const Spinner spinner;
@@ -26,7 +27,8 @@ class Failure : public MachineTest {
     EXPECT_TRUE(computes(fresh));
   }
 
-  // Touches VRAM from the GPU, of which there is more than it can have.
+  // A client whose kernel touches more VRAM than there is RAM to back it. It tells the parent
+  // whether it got a GPU fault.
   static void overreach(size_t size, const Channel& parent) {
     const Buffer vram = Buffer::vram(gpu(), size);
     const FaultWatcher faults;

@@ -8,7 +8,7 @@
 
 namespace kfdkit::test {
 
-// The kernel does the writing, so that a page which is refused gives EFAULT and not a signal.
+// read() does the writing, so that a page which the driver refuses gives EFAULT instead of SIGBUS.
 size_t touch_until_refused(const Buffer& buffer) {
   const UniqueFd zeroes(checked(open("/dev/zero", O_RDONLY | O_CLOEXEC), "/dev/zero"));
   const std::span bytes = buffer.as<char>();

@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: MIT
 //
-// Ways for a client to take all that it can get.
+// Helpers with which a client exhausts a resource.
 #pragma once
 
 #include "tests/kfdtest/fixture.h"
 
 namespace kfdkit::test {
 
-// Writes to one page of the buffer after another until one gives SIGBUS. Returns how far it came.
+// Writes to one page of the buffer after another until the driver refuses one. Returns the size of
+// the pages that were written.
 size_t touch_until_refused(const Buffer& buffer);
 
-// Calls `take` until it throws KfdError. Returns how often it did not.
+// Calls `take` until it throws KfdError. Returns the number of calls that succeeded.
 size_t until_refused(const std::function<void()>& take);
 
-// Duplicates a descriptor of the child into this process, so that its file outlives the child.
+// Duplicates a file descriptor of the child into this process, so that its file outlives the child.
 UniqueFd copy_descriptor(const Child& child, int fd);
 
 }  // namespace kfdkit::test

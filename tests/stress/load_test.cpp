@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// Long runs of many clients. $KFD_KILLS, $KFD_SOAK_SECONDS and $KFD_SEED change them.
+// Long runs of many clients. $KFD_KILLS and $KFD_SOAK_SECONDS set their length, and $KFD_SEED the
+// random choices.
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -17,10 +18,10 @@ using Clock = std::chrono::steady_clock;
 
 class Load : public MachineTest {
  protected:
-  // kmemleak does not follow whole pages, but their cgroup does.
+  // kmemleak does not track whole pages, so this looks for leaked ones in the clients' cgroup.
   static void expect_no_memory_left(const Cgroup& cgroup) {
     EXPECT_TRUE(eventually([&] {
-      write_text(cgroup / "memory.high", "0");  // Drops its caches.
+      write_text(cgroup / "memory.high", "0");  // Reclaims the page cache.
       return number_after(cgroup / "memory.current") < kMiB;
     })) << number_after(cgroup / "memory.current");
   }
@@ -33,8 +34,9 @@ TEST_F(Load, ClientsAreKilledAtRandomMoments) {
   const Cgroup cgroup;
   Crowd survivor(1);
 
-  // The moments are spread over what it takes to start, do a few jobs and exit. Victims inherit
-  // the cgroup, because entering one takes longer than that.
+  // The kills are spread over the time that a client needs to start, do a few jobs and exit.
+  // Victims inherit the cgroup from this process, because entering one would take longer than their
+  // whole life.
   cgroup.enter();
   const auto live = [](uint32_t seed) {
     be_mixed_client(seed, [jobs = 0]() mutable { return ++jobs < kJobsInALife; });

@@ -90,7 +90,8 @@ Cgroup::~Cgroup() {
 void MachineTest::SetUp() {
   if (!in_guest())
     GTEST_SKIP() << "this needs a guest of `kfdctl run`, and $KFDCTL";
-  // The processes that have just ended close their files a little later.
+  // Waits for the counts to settle, because the files of an earlier test's processes are closed a
+  // little after they exit.
   ASSERT_TRUE(eventually([&] {
     std::this_thread::sleep_for(kGlance);
     const auto before = std::exchange(counts_, take_counts());

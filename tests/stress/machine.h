@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// The guest, as these tests watch and disturb it. Only their child processes use a GPU.
+// Helpers that inspect and disturb the guest. The test process itself never opens a GPU, only its
+// children do, so that every resource of the driver can be counted before and after a test.
 #pragma once
 
 #include <map>
@@ -27,7 +28,7 @@ fs::path only_worker();
 
 class Cgroup {
  public:
-  // Turns these controllers on, and makes a child of the root.
+  // Enables the controllers in the root cgroup, and creates this one below it.
   explicit Cgroup(const std::string& name = "stress", const std::string& controllers = "+memory");
   Cgroup(const Cgroup&) = delete;
   ~Cgroup();
@@ -39,7 +40,7 @@ class Cgroup {
   const fs::path folder_;
 };
 
-// Skips the test outside a guest, and fails it if it leaves memory or descriptors in use.
+// Skips the test outside a guest, and fails it if it leaves memory or file descriptors in use.
 class MachineTest : public testing::Test {
  protected:
   void SetUp() override;

@@ -76,12 +76,13 @@ class HipProgram {
   pid_t pid_ = 0;
 };
 
-// What one of the hostile user's processes does once it is in place. Neither function returns.
+// One of the hostile user's processes calls hold() or repeat() when it has set itself up. Both
+// report to the process that started it, and neither returns.
 class Siege {
  public:
   explicit Siege(const Channel& leader) : leader_(leader) {}
 
-  // Keeps all it has. The gains of the user's processes are added up.
+  // Sleeps while keeping its resources. `gain` says how much it got; withstand() returns the sum.
   [[noreturn]] void hold(size_t gain = 1) const {
     leader_.send(gain);
     for (;;)
@@ -110,7 +111,8 @@ class HostileNeighbour : public testing::Test {
     for (const fs::path& node : fs::directory_iterator("/dev/dri"))
       fs::permissions(node, fs::perms{0666});
     fs::permissions("/dev/kfd", fs::perms{0666});
-    // This stands for a file system of the user's own, which can stall the kernel in the same way.
+    // userfaultfd stands in for a FUSE file system of the user's own, which can stall a page fault
+    // inside the kernel in the same way.
     write_text("/proc/sys/vm/unprivileged_userfaultfd", "1");
     ASSERT_TRUE(running_.emplace().does_a_job());
   }
@@ -118,8 +120,8 @@ class HostileNeighbour : public testing::Test {
 
   static const Gpu& gpu() { return open_gpus().front(); }
 
-  // Puts that many processes in place, one after another, and lets the victim work beside them.
-  // Returns the sum of their gains.
+  // Starts that many hostile processes, one after another, and checks that the victim's programs
+  // still work. Returns the sum of what the processes passed to hold().
   static size_t withstand(size_t processes, const Attack& attack) {
     const uint64_t kills = oom_kills();
     Child leader([&](const Channel& parent) { lead(processes, attack, parent); });
@@ -129,7 +131,8 @@ class HostileNeighbour : public testing::Test {
     EXPECT_TRUE(HipProgram().does_a_job());
     EXPECT_EQ(oom_kills(), kills);
 
-    // None is trapped in the driver, so only the running program is left.
+    // No hostile process may be stuck in the driver, so after the kill only the victim's program is
+    // left.
     EXPECT_EQ(leader.kill(), SIGKILL);
     EXPECT_TRUE(eventually([] {
       return std::distance(fs::directory_iterator("/sys/class/kfd/kfd/proc"), {}) == 1 &&
@@ -192,7 +195,8 @@ TEST_F(HostileNeighbour, FillsRamWithPagesAndThenWithObjects) {
   EXPECT_GT(bytes, ram_bytes() / 2);
 }
 
-// No living process has made these buffers, so the OOM killer would not find them.
+// The processes that allocated these buffers have exited, so the OOM killer could not attribute
+// their memory to anyone.
 TEST_F(HostileNeighbour, FillsRamWithTheBuffersOfProcessesThatHaveExited) {
   const size_t bytes = withstand(1, [](const Siege& siege) {
     size_t total = 0;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
-// A worker runs where its client does: in its cgroups, on its CPUs and with its nice value. If it
-// cannot, the client is told why. Either way the other clients lose nothing.
+// An engine worker, the process that runs one client's queues, must run where that client does: in
+// its cgroups, on its CPUs and with its nice value. If it cannot, the client is told why. Either
+// way the other clients lose nothing.
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <linux/kfd_ioctl.h>
@@ -24,7 +25,8 @@ namespace {
 
 using testing::ElementsAre;
 
-// Watches for the refusal of this process's GPU work: a line on standard error, and then a reset.
+// Watches for the engine to refuse this process's queues. The process then gets a line on its
+// standard error and a GPU reset event.
 class Refusal {
  public:
   Refusal() { checked(dup2(file_.get(), STDERR_FILENO), "dup2"); }
@@ -40,7 +42,8 @@ class Refusal {
   const UniqueFd file_{checked(memfd_create("stderr", 0), "memfd_create")};
 };
 
-// A hierarchy of version 1 with one cgroup. Every guest kernel has its controller.
+// A cgroup v1 hierarchy with one cgroup. It uses the `devices` controller, which every guest kernel
+// has.
 class Version1Cgroup {
  public:
   Version1Cgroup() {
@@ -62,8 +65,9 @@ class Version1Cgroup {
   const fs::path root_ = "/dev/cgroup-v1";
 };
 
-// A queue that another process makes, which shares this one's memory, enters a cgroup, and exits.
-// The thunk would take that process for a forked one, so it calls the driver itself.
+// A queue whose creator has exited. The creator is a process that shares this one's address space,
+// and enters a cgroup first. It makes the ioctl itself, because the thunk would take it for a
+// forked child.
 class OrphanedQueue {
  public:
   OrphanedQueue(const Gpu& gpu, const Cgroup& cgroup) : cgroup_(cgroup) {
@@ -124,7 +128,7 @@ class Placement : public MachineTest {
     return cgroups;
   }
 
-  // Of the worker's main thread, and that of its only queue.
+  // The nice values of the worker's main thread and of the thread of its only queue.
   static std::vector<int> nice_values() {
     std::vector<int> values;
     for (const fs::path& thread : fs::directory_iterator(only_worker() / "task"))
@@ -400,7 +404,7 @@ TEST_F(Placement, APriorityRaisesAQueueOnlyAsFarAsItsClientCouldRaiseItself) {
     rlim_t limit;  // Allows the nice values from 20 - limit on.
     int highest, lowest;
   };
-  // On one CPU, a guest's engine has --boost.
+  // In a guest with one CPU the engine is started with --boost, which changes its nice values.
   if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
     GTEST_SKIP() << "this needs two CPUs";
   for (const Case& client :

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// RAM runs short. The client that wants too much is told or killed, and nobody else is.
+// RAM runs short. The client that wants too much gets an error or is killed, and nobody else is.
 #include <cstring>
 
 #include "tests/kfdtest/support/svm.h"
@@ -52,9 +52,10 @@ TEST_F(Pressure, ACrowdOfSmallClientsIsStoppedBeforeTheOomKillerWakes) {
   EXPECT_EQ(oom_kills(), kills);
 }
 
-// Linux lets the OOM killer go on before it closes a victim's mappings, and then its files. These
-// mappings come before those of the buffers, and make that gap long. Closing them takes less time
-// than making them, so even on a slow kernel the gap is shorter than the driver's patience.
+// Linux lets the OOM killer choose its next victim before the last one has closed its mappings and
+// files, and so before its buffers are freed. This widens that race with many mappings, which are
+// closed before those of the buffers. Closing them is quicker than making them, so even on a slow
+// kernel the exit takes less than the 5 s for which the driver holds the OOM killer back.
 void slow_own_exit() {
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(3);
   for (int count = 0; count < 50'000 && std::chrono::steady_clock::now() < end; ++count) {
@@ -80,8 +81,9 @@ TEST_F(Pressure, TheOomKillerTakesOnlyTheClientThatHoldsTheRam) {
   EXPECT_EQ(oom_kills(), kills + 1);
 }
 
-// The test keeps the victims' buffers. Waiting 5 s for each of them would take 50 s. The driver
-// then waits for nobody for a minute, so this has to come after the test above.
+// The test keeps the victims' buffers alive, so killing a victim frees nothing. If the driver held
+// the OOM killer back for 5 s each time, this would take 50 s. After one such timeout the driver
+// does not wait again for a minute, so this test has to come after the one above.
 TEST_F(Pressure, TheOomKillerWaitsOnlyOnceForRamThatDoesNotComeBack) {
   constexpr size_t kVictims = 10;
   std::deque<Child> victims;
@@ -128,7 +130,8 @@ TEST_F(Pressure, TheOomKillerOfACgroupTakesOnlyTheClientThatHoldsItsRam) {
 TEST_F(Pressure, AClientThatHasAllRamGetsNoMoreObjectsAndItsQueueWorksOn) {
   const uint64_t kills = oom_kills();
   in_child([] {
-    // Its page table would have 1024 leaves, which is more than the driver keeps now.
+    // Mapping all of `sparse` takes 1024 leaves of the GPU's page table, which is more than the
+    // driver keeps when RAM is short.
     constexpr size_t kStride = 64 * kPage, kPlaces = 1024;
     const Buffer sparse = Buffer::vram(gpu(), kPlaces * kStride);
     const Buffer vram = Buffer::vram(gpu(), ram_bytes());
@@ -156,7 +159,8 @@ TEST_F(Pressure, AClientThatHasAllRamCannotSplitSharedRangesWithoutEnd) {
     const OwnPages pages(2 * kHoles * kPage);
     pages.set({{HSA_SVM_ATTR_GRANULARITY, 1}});
     const Buffer vram = Buffer::vram(gpu(), ram_bytes());
-    // Touched after the driver has stopped, so that RAM is then clearly short.
+    // These are touched after the driver has begun to refuse pages, so that free RAM is then well
+    // below its threshold.
     const OwnPages more(8 * kMiB);
     ASSERT_LT(touch_until_refused(vram), vram.size());
     std::memset(more.data, 1, more.size);

@@ -37,7 +37,7 @@ list(TRANSFORM KFDKIT_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE all_target
 build_workloads(${folder} NAMES every_device FLAGS ${all_targets} -lhsa-runtime64)
 add_custom_target(workloads ALL DEPENDS ${programs})
 
-# Takes the arguments of kfdkit_guest_test(), with CASES in the place of COMMAND.
+# Takes the arguments of kfdkit_guest_test(), but CASES, a list of workloads, instead of COMMAND.
 function(workload_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "" "CASES;THUNKS;KERNELS;OPTIONS")
   set(flags "")

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Shared by the acceptance programs. The last line on stdout is "PASS name: ..." (exit 0)
-// or "FAIL name: ..." (exit 1). A missing feature is a failure, never a skip.
+// Helpers for the HIP workloads. The last line on stdout is "PASS name: ..." (exit 0) or "FAIL
+// name: ..." (exit 1). A missing feature is a failure, never a skip.
 #pragma once
 #include <hip/hip_runtime.h>
 

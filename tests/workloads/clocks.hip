@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// clock64() runs at the device's clock rate, and wall_clock64() at 100 MHz. Each reading of one
-// clock lies between two of a slower one, so the bounds hold however slow the machine is.
+// clock64() runs at the device's clock rate, and wall_clock64() at 100 MHz. Each reading of
+// clock64() is taken between two of wall_clock64(), so the bounds hold however slow the machine is.
 #include <chrono>
 #include <thread>
 

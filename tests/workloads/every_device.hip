@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-// What a HIP program finds: lists each device in HIP's order, and runs a kernel with printf on it.
-// With HSA_XNACK=1, it also wants XNACK of a device whose instruction set has that mode.
+// Shows which GPUs a HIP program can use, for comparison with the doctor. It lists each device in
+// HIP's order, and runs a kernel with printf on it. With HSA_XNACK=1, it also wants XNACK of a
+// device whose instruction set has that mode.
 #include "check.h"
 
 // Later releases refuse printf on a GPU without atomics. HIP 5.2 goes ahead, and the engine's
-// atomics work all the same. So this asks ROCr what those releases ask it.
+// atomics work all the same. So this makes the check of those releases itself, by asking ROCr about
+// the link.
 #if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR == 2
 #include <hsa/hsa_ext_amd.h>
 

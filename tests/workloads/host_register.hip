@@ -14,7 +14,7 @@ __global__ void scramble(unsigned* words, unsigned n) {
     words[i] = mix(words[i]);
 }
 
-// New pages, in the place of those at `old` if that is given.
+// Maps new pages, which replace the mapping at `old` if that is given.
 static unsigned* fresh_pages(void* old = nullptr) {
   void* pages = mmap(old, kBytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | (old ? MAP_FIXED : 0), -1, 0);
@@ -66,8 +66,8 @@ static void two(const char* what, unsigned first, unsigned first_words, unsigned
   }
 }
 
-// HIP refuses to register one start twice, but hipMemcpy() pins memory behind the program's back
-// and unpins it at a later time of its own choosing.
+// HIP refuses to register the same start address twice, but hipMemcpy() pins memory behind the
+// program's back and unpins it at a later time of its own choosing.
 static void share_a_start_with_a_copy() {
   unsigned* pages = fresh_pages();
   unsigned* device = device_alloc<unsigned>(kWords);

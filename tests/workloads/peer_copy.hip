@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Two GPUs: hipMemcpyPeer in both directions, then a kernel that uses the other GPU's memory.
-// With --no-access, HIP has to say that the kernel could not.
+// Two GPUs: hipMemcpyPeer in both directions, then a kernel that uses the other GPU's memory. With
+// --no-access, HIP must report that peer access is impossible, and no such kernel runs.
 #include "check.h"
 
 __global__ void scramble(const unsigned* in, unsigned* out, unsigned n) {

@@ -54,7 +54,8 @@ uint16_t AqlQueue::header(hsa_packet_type_t type) {
          HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
 }
 
-// Leaves one slot free: a GPU may step over a packet whose kernel still reads its arguments.
+// Leaves one slot free, because a GPU may advance the read index past a packet whose kernel is
+// still reading the arguments that belong to that slot.
 void AqlQueue::wait_for_slot() const {
   if (!eventually([this] { return write_index_ - read_index() < kSlots - 1; }))
     throw std::runtime_error("the ring stays full");

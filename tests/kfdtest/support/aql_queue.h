@@ -33,7 +33,7 @@ class Signal {
 class AqlQueue : public Queue {
  public:
   using Packet = std::array<uint32_t, 16>;
-  using Arguments = std::initializer_list<Address>;  // Each is 64 bits wide, numbers too.
+  using Arguments = std::initializer_list<Address>;  // Every argument has 64 bits.
 
   static constexpr uint32_t kSlots = 64;
 
@@ -43,7 +43,7 @@ class AqlQueue : public Queue {
 
   // Starts a kernel of kernels.cl, in workgroups of 64.
   void dispatch(std::string_view kernel, uint32_t work_items, Arguments arguments = {});
-  // The same for the two most common kernels. Sizes are whole dwords.
+  // Shorthands that dispatch the kernels `copy` and `fill`. Sizes must be whole dwords.
   void copy(Address target, Address source, size_t bytes);
   void fill(Address target, uint32_t value, size_t bytes);
   // Waits for every dispatch(). False after a timeout.
@@ -53,7 +53,8 @@ class AqlQueue : public Queue {
 
   // A header that makes a packet wait for earlier ones, with fences of system scope.
   static uint16_t header(hsa_packet_type_t type);
-  // For the next submit(), whose slot gets the arguments. It has no completion signal.
+  // Makes a packet with no completion signal. It must be the next one submitted, because its
+  // arguments are stored in a buffer that belongs to the next slot of the ring.
   hsa_kernel_dispatch_packet_t make_dispatch(std::string_view kernel, uint32_t work_items,
                                              Arguments arguments = {});
   template <class AnyPacket>
@@ -67,7 +68,7 @@ class AqlQueue : public Queue {
 
   // Scratch requests arrive here, and so do errors unless the process has enabled a runtime.
   const Signal& inactive_signal() const { return inactive_; }
-  // If it has, errors arrive as HSA_EC_MASK() bits. Returns 0 after a timeout.
+  // After RUNTIME_ENABLE, errors arrive here as HSA_EC_MASK() bits. Returns 0 after a timeout.
   [[nodiscard]] uint64_t wait_for_exception(milliseconds limit = kPatience) const;
 
  private:

@@ -37,7 +37,7 @@ kernel void atomic_add(shared_word counter, ulong times) {
     increment(counter);
 }
 
-// Counts its laps in one dword until another is not zero.
+// Increments `laps` until `stop` is not zero.
 kernel void spin(shared_word stop, shared_word laps) {
   do {
     increment(laps);
@@ -66,7 +66,7 @@ kernel void meet(shared_word arrived, ulong count) {
     __builtin_amdgcn_s_sleep(1);
 }
 
-// Counts its work-items in, and spins with known values in v20, s30 and the LDS.
+// Each work-item increments `arrived` once, and spins with known values in v20, s30 and the LDS.
 kernel void hold(shared_word stop, shared_word arrived) {
   local volatile uint shared[64];
   shared[__builtin_amdgcn_workitem_id_x()] = 0x1d500000 + item();
@@ -79,7 +79,8 @@ kernel void hold(shared_word stop, shared_word arrived) {
   }
 }
 
-// Stores what a VGPR, an SGPR and the LDS hold at its start, and leaves `trace` in all three.
+// Stores the values that it finds in a VGPR, an SGPR and the LDS before writing them, and leaves
+// `trace` in all three. That shows what one kernel inherits from an earlier one.
 kernel void swap_traces(global uint* found, ulong trace) {
   local volatile uint shared[64];
   uint vector, scalar;

@@ -38,7 +38,7 @@ HsaMemFlags host_accessible(bool non_paged) {
   return flags;
 }
 
-// The number in a file of the calling process's folder of the driver.
+// Reads a number from the sysfs folder that the driver keeps for the calling process.
 uint64_t read_own_file(const std::string& name) {
   const std::string path = fmt::format("/sys/class/kfd/kfd/proc/{}/{}", getpid(), name);
   uint64_t value = 0;

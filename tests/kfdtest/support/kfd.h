@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// libhsakmt's objects, each with an owner. Any call that fails throws KfdError.
+// RAII wrappers for libhsakmt's objects. Any call that fails throws KfdError.
 #pragma once
 
 #include <hsakmt/hsakmt.h>
@@ -98,7 +98,7 @@ class Buffer {
   static Buffer host(size_t size);
   static Buffer pinned(size_t size);
   static Buffer vram(const Gpu& gpu, size_t size);
-  // Maps it nowhere.
+  // Allocates without mapping on any GPU.
   Buffer(uint32_t node, size_t size, HsaMemFlags flags);
 
   void map();
@@ -151,8 +151,8 @@ class Event {
   std::unique_ptr<HsaEvent, HSAKMT_STATUS (*)(HsaEvent*)> event_;
 };
 
-// Catches GPU page faults. Make it before the access. A fault ends all of the process's queues on
-// that GPU for good, so provoke one only in a child process.
+// Catches GPU page faults. Construct it before the faulting access. A fault ends all of the
+// process's queues on that GPU for good, so provoke one only in a child process.
 class FaultWatcher {
  public:
   [[nodiscard]] std::optional<HsaMemoryAccessFault> wait(milliseconds limit = kPatience) const;

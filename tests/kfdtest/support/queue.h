@@ -25,7 +25,7 @@ class Queue {
 
   void create(const Gpu& gpu, HSA_QUEUE_TYPE type, HsaEvent* error_event = nullptr);
   void destroy();
-  // Publishes the write pointer, and then rings.
+  // Stores the write pointer, and then rings the doorbell.
   void ring_doorbell(uint64_t write_pointer, uint64_t doorbell) const;
 
   const Buffer ring_;
@@ -44,7 +44,7 @@ class DwordQueue : public Queue {
   DwordQueue(const Gpu& gpu, HSA_QUEUE_TYPE type, size_t ring_bytes);
   ~DwordQueue() { destroy(); }
 
-  // Waits for the event until the fence holds the sequence number.
+  // Sleeps on event_ until the GPU has written sequence_ to fence_. False after a timeout.
   bool wait_for_fence(milliseconds limit) const;
 
   const Buffer fence_ = Buffer::host(kPage);

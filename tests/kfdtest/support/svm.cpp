@@ -15,7 +15,8 @@ namespace {
 
 constexpr uint64_t kPresent = uint64_t{1} << 63;
 constexpr uint64_t kNotPresent = uint64_t{1} << 62;
-// Such an entry has a kind of 5 bits below its frame number.
+// The pagemap entry of a swapped or device-private page has 5 bits of swap type, and above them the
+// frame number.
 constexpr uint64_t frame_of(uint64_t entry) { return (entry & ((uint64_t{1} << 55) - 1)) >> 5; }
 
 std::byte* map(void* address, size_t size, int protection, int flags, int fd) {

@@ -13,7 +13,7 @@ namespace kfdkit::test {
 inline constexpr uint32_t kRamNode = 0;
 inline constexpr size_t kHugePage = 2 * kMiB;
 
-// Whole pages of the address space. It does not own them.
+// A range of whole pages in this process. Like a span, it does not own them.
 struct Pages {
   Pages part(size_t first_page, size_t pages) const {
     return {data + first_page * kPage, pages * kPage};
@@ -33,14 +33,15 @@ struct Pages {
   // The entries of /proc/self/pagemap. Frame numbers need root.
   std::vector<uint64_t> pagemap() const;
   size_t count_in_ram() const;
-  // Those whose frames lie where /proc/iomem has the GPU's device-private memory.
+  // Counts the pages whose frames lie in the GPU's device-private memory, as /proc/iomem lists it.
   size_t count_in_vram(const Gpu& gpu) const;
 
   std::byte* data;
   size_t size;
 };
 
-// A mapping that starts on a huge page, and that no other merges with.
+// A mapping that starts on a huge-page boundary. Inaccessible guard pages on both sides keep Linux
+// from merging it with a neighbouring mapping.
 class OwnPages : public Pages {
  public:
   explicit OwnPages(size_t bytes, int flags = MAP_PRIVATE | MAP_ANONYMOUS, int fd = -1);
@@ -51,7 +52,7 @@ class OwnPages : public Pages {
   Pages reserved_;
 };
 
-// Puts fresh anonymous pages in the place of others.
+// Replaces the range with a new anonymous mapping.
 void replace(const Pages& pages);
 
 // A GPU's stream of system-management events. Needs hsaKmtOpenSMI().
@@ -59,7 +60,7 @@ class EventStream {
  public:
   explicit EventStream(const Gpu& gpu);
 
-  // The lines of one kind so far, each from after its time and process id.
+  // This process's events of one type so far, each without its leading type, time and process id.
   std::vector<std::string> lines(HSA_EVENT_TYPE type);
 
  private:
