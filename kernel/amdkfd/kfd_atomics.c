@@ -22,17 +22,6 @@ bool kfd_pci_is_amd_gpu(const struct pci_dev *pdev)
 	       (base == PCI_BASE_CLASS_DISPLAY || base == KFD_PCI_BASE_CLASS_ACCELERATOR);
 }
 
-static const struct kfdkit_chip *kfd_find_chip(u16 device)
-{
-	unsigned int chip, i;
-
-	for (chip = 0; device && chip < ARRAY_SIZE(kfdkit_chips); chip++)
-		for (i = 0; i < KFDKIT_MAX_CHIP_IDS; i++)
-			if (kfdkit_chips[chip].device_ids[i] == device)
-				return &kfdkit_chips[chip];
-	return NULL;
-}
-
 static bool kfd_is_older_than_gcn(u16 device)
 {
 	unsigned int family;
@@ -135,10 +124,10 @@ static const char *kfd_refusal(const struct pci_dev *gpu, const struct kfdkit_ch
  */
 struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu)
 {
-	const struct kfdkit_chip *chip = kfd_find_chip(gpu->device);
+	const struct kfdkit_chip *chip = kfdkit_find_chip(gpu->device);
 	const char *refusal = kfd_refusal(gpu, chip);
+	const struct kfdkit_target *target;
 	struct kfd_atomics result;
-	unsigned int generation;
 
 	if (refusal)
 		return kfd_verdict(KFD_VERDICT_REJECTED, refusal);
@@ -146,7 +135,8 @@ struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu)
 		return kfd_verdict(KFD_VERDICT_UNKNOWN, "only its host knows a virtual function's path");
 
 	result = kfd_walk_path(gpu);
-	if (!chip || chip->support == KFDKIT_UNKNOWN) {
+	target = chip ? kfdkit_find_target(chip->gfx_target_version) : NULL;
+	if (!target || chip->support == KFDKIT_UNKNOWN) {
 		/* A good path does not tell whether KFD takes the chip at all. */
 		if (result.verdict == KFD_VERDICT_WORKS)
 			result.reason = "the path carries atomics, but the chip is not known";
@@ -154,10 +144,10 @@ struct kfd_atomics kfd_atomics_judge(struct pci_dev *gpu)
 		return result;
 	}
 
-	generation = chip->gfx_target_version / 10000;
-	if (generation >= 9 && (chip->flags & KFDKIT_APU))
+	if ((chip->flags & KFDKIT_APU) && kfdkit_target_has(target, KFDKIT_APU_BYPASSES_PCIE))
 		return kfd_verdict(KFD_VERDICT_WORKS, "this APU reaches memory without PCIe");
-	if (generation < 9 && result.verdict == KFD_VERDICT_DEGRADED)
+	if (result.verdict == KFD_VERDICT_DEGRADED &&
+	    kfdkit_target_has(target, KFDKIT_NEEDS_PCIE_ATOMICS))
 		result.verdict = KFD_VERDICT_REJECTED;
 	return result;
 }

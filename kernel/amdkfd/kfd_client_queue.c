@@ -78,10 +78,12 @@ static int kfd_queue_find_save_area(struct kfd_queue *queue, u64 size)
 	return 0;
 }
 
-/* The size of an AQL ring on gfx8 counts its memory twice. */
+/* Where an AQL ring is mapped twice in a row, the size that the client gives counts both. */
 static u32 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
 {
-	return queue->aql && kfd_device_is_gfx8(queue->vm->dev) ? ring_bytes / 2 : ring_bytes;
+	bool doubled = queue->aql && kfd_device_has(queue->vm->dev, KFDKIT_DOUBLED_AQL_RING);
+
+	return doubled ? ring_bytes / 2 : ring_bytes;
 }
 
 /* The command processor fetches packets as a shader core fetches code. SDMA engines only read. */
@@ -92,7 +94,7 @@ static bool kfd_ring_is_denied(const struct kfd_queue *queue)
 
 static int kfd_queue_find_buffers(struct kfd_queue *queue, const struct kfd_queue_desc *desc)
 {
-	struct kfd_save_area_sizes sizes = kfd_device_save_area(queue->vm->dev);
+	struct kfdkit_save_area_sizes sizes = kfd_device_save_area(queue->vm->dev);
 	int err;
 
 	err = kfd_queue_find(queue, KFD_BUFFER_WRITE_POINTER, queue->write_pointer, PAGE_SIZE) ?:
@@ -205,8 +207,7 @@ static int kfd_queue_set_up(struct kfd_queue *queue, const struct kfd_queue_desc
 	if (xa_alloc(&vm->process->queues, &queue->id, queue, xa_limit_31b, GFP_KERNEL))
 		return -ENOMEM;
 
-	/* On gfx8, the queue's id is all that tells a thunk which doorbell to ring. */
-	if (kfd_device_is_gfx8(vm->dev))
+	if (kfd_device_has(vm->dev, KFDKIT_DOORBELL_IS_QUEUE_ID))
 		queue->doorbell = ida_alloc_range(&vm->doorbell_ids, queue->id,
 						  min(queue->id, last_doorbell), GFP_KERNEL);
 	else
@@ -326,7 +327,7 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 
 	args->queue_id = queue->id;
 	args->doorbell_offset = kfd_mmap_offset(KFD_MMAP_DOORBELLS, vm->dev->gpu_id);
-	if (!kfd_device_is_gfx8(vm->dev))
+	if (!kfd_device_has(vm->dev, KFDKIT_DOORBELL_IS_QUEUE_ID))
 		args->doorbell_offset += queue->doorbell * kfd_device_doorbell_size(vm->dev);
 	return 0;
 }
@@ -396,7 +397,7 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* From gfx10 on, an even compute unit and the next form a workgroup processor. */
+/* A workgroup processor is an even compute unit and the next one. */
 static bool kfd_cu_mask_splits_a_pair(const unsigned long *mask, unsigned int bits)
 {
 	unsigned int cu;
@@ -421,7 +422,7 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 		return -EFAULT;
 	if (!queue)
 		return kfd_refuse_queue_id(-EFAULT, args->queue_id);
-	if (queue->vm->dev->info.gfx_target_version >= KFD_GFX10 &&
+	if (kfd_device_has(queue->vm->dev, KFDKIT_WORKGROUP_PROCESSORS) &&
 	    kfd_cu_mask_splits_a_pair(mask, bits))
 		return kfd_refuse(-EINVAL, "the mask splits a workgroup processor");
 
@@ -440,8 +441,8 @@ int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data)
 
 	if (!queue)
 		return kfd_refuse_queue_id(-EINVAL, args->queue_id);
-	if (kfd_device_is_gfx8(queue->vm->dev))
-		return kfd_refuse(-ENODEV, "gfx8 has no global wave sync");
+	if (!kfd_device_has(queue->vm->dev, KFDKIT_GWS))
+		return kfd_refuse(-ENODEV, "%s has no global wave sync", queue->vm->dev->target->name);
 
 	guard(mutex)(&process->vm_lock);
 

@@ -54,6 +54,11 @@ static void kfd_device_widen_mmap_offsets(struct kfd_device *dev)
 /* Call before the DRM device is registered. There is nothing to undo until it is. */
 int kfd_device_init(struct kfd_device *dev)
 {
+	dev->target = kfdkit_find_target(dev->info.gfx_target_version);
+	if (!dev->target)
+		return dev_err_probe(dev->drm.dev, -ENODEV, "gfx target version %u is unknown\n",
+				     dev->info.gfx_target_version);
+
 	INIT_LIST_HEAD(&dev->link);
 	kfd_load_init(&dev->load);
 	spin_lock_init(&dev->smi_lock);
@@ -102,25 +107,9 @@ u64 kfd_device_visible_vram_used(struct kfd_device *dev)
 	return max(kfd_device_vram_used(dev), hidden) - hidden;
 }
 
-/* Thunks work these sizes out for themselves, so the formula is part of the ABI. */
-struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev)
+/* How large a save area a compute queue must bring, so that the GPU can preempt its waves. */
+struct kfdkit_save_area_sizes kfd_device_save_area(const struct kfd_device *dev)
 {
-	const u32 header_bytes = 40, sgpr_kib = 16, hwreg_kib = 4;
-	const struct kfdkit_gpu_profile *info = &dev->info;
-	u32 cu_kib = info->vgpr_kib_per_cu + sgpr_kib + KFD_LDS_KIB + hwreg_kib;
-	u32 waves, stack;
-
-	if (info->gfx_target_version < KFD_GFX10) {
-		waves = min(info->compute_units * 40, info->shader_engines * 512);
-		stack = PAGE_ALIGN(header_bytes + 8 + waves * 8);
-	} else {
-		waves = info->compute_units * 32;
-		stack = min_t(u32, PAGE_ALIGN(header_bytes + 8 + waves * 12), 28 * SZ_1K);
-	}
-
-	return (struct kfd_save_area_sizes) {
-		.control_stack = stack,
-		.context = stack + PAGE_ALIGN(info->compute_units * cu_kib * SZ_1K),
-		.debugger = ALIGN(waves * 32, 64),
-	};
+	return kfdkit_size_save_area(dev->target->cu, dev->info.compute_units,
+				     dev->info.shader_engines);
 }

@@ -6,6 +6,7 @@
 
 #include <drm/drm_device.h>
 #include <kfdkit/gpu_profiles.h>
+#include <kfdkit/gpu_targets.h>
 
 #include "kfd_load.h"
 
@@ -83,6 +84,7 @@ struct kfd_lacks {
  * @hive_id: The same in all GPUs that XGMI links join. Zero if it has none.
  * @hive_position: Its place among them, below KFDKIT_MAX_GPUS.
  * @link: In kfd_devices, while registered, unless it is @rejected.
+ * @target: The row of its gfx target in kfdkit_targets.
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
  * @rejected: It cannot do without them, and so is no part of the topology.
@@ -106,6 +108,7 @@ struct kfd_device {
 	unsigned int hive_position;
 
 	struct list_head link;
+	const struct kfdkit_target *target;
 	u32 gpu_id;
 	bool has_atomics;
 	bool rejected;
@@ -120,22 +123,9 @@ struct kfd_device {
 	atomic_t resets;
 };
 
-/* What a compute queue must bring so that silicon could save its waves. */
-struct kfd_save_area_sizes {
-	u32 control_stack;
-	u32 context;		/* includes the control stack */
-	u32 debugger;
-};
-
 #define KFD_GWS_RESOURCES	64
-#define KFD_LDS_KIB		64
 
-/* Values of gfx_target_version. */
-#define KFD_GFX9		90000
-#define KFD_GFX_VEGA20		90006
-#define KFD_GFX10		100000
-
-/* Only gfx8 has tables of tiling modes. No GPU here tiles, so each entry says "linear". */
+/* For targets with KFDKIT_TILING_TABLES. No GPU here tiles, so each entry says "linear". */
 #define KFD_TILE_MODES		32
 #define KFD_MACRO_TILE_MODES	16
 #define KFD_TILE_MODE_LINEAR	(1 << 2)
@@ -153,20 +143,19 @@ static inline u64 kfd_device_vram_size(const struct kfd_device *dev)
 	return (u64)dev->info.vram_mib << 20;
 }
 
-/* Such a GPU has no global wave sync, and older queues. */
-static inline bool kfd_device_is_gfx8(const struct kfd_device *dev)
+static inline bool kfd_device_has(const struct kfd_device *dev, enum kfdkit_target_trait trait)
 {
-	return dev->info.gfx_target_version < KFD_GFX9;
+	return kfdkit_target_has(dev->target, trait);
 }
 
 static inline bool kfd_device_has_svm(const struct kfd_device *dev)
 {
-	return !kfd_device_is_gfx8(dev) && !dev->lacks.svm;
+	return kfd_device_has(dev, KFDKIT_SVM) && !dev->lacks.svm;
 }
 
 static inline size_t kfd_device_doorbell_size(const struct kfd_device *dev)
 {
-	return kfd_device_is_gfx8(dev) ? sizeof(u32) : sizeof(u64);
+	return kfdkit_doorbell_bytes(dev->target);
 }
 
 static inline bool kfd_devices_share_hive(const struct kfd_device *a, const struct kfd_device *b)
@@ -187,6 +176,6 @@ u64 kfd_device_unique_id(const struct kfd_device *dev);
 u64 kfd_device_vram_used(struct kfd_device *dev);
 u64 kfd_device_visible_vram_size(const struct kfd_device *dev);
 u64 kfd_device_visible_vram_used(struct kfd_device *dev);
-struct kfd_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);
+struct kfdkit_save_area_sizes kfd_device_save_area(const struct kfd_device *dev);
 
 #endif /* KFD_DEVICE_H */

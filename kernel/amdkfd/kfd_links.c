@@ -52,7 +52,7 @@ static struct kfd_link kfd_xgmi_link(const struct kfd_device *from, const struct
 				     unsigned int hops)
 {
 	unsigned int links = kfd_xgmi_link_count(from, to);
-	bool coherent = from->info.gfx_target_version != KFD_GFX_VEGA20;
+	bool coherent = !kfd_device_has(from, KFDKIT_INCOHERENT_XGMI);
 
 	return (struct kfd_link) {
 		.direct = true,

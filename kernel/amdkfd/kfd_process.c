@@ -64,7 +64,7 @@ struct kfd_vm *kfd_process_vm(struct kfd_process *process, u32 gpu_id)
 	return NULL;
 }
 
-/* The mode is the process's, so its least able GPU decides. A gfx8 has no say. */
+/* All GPUs of a process share one XNACK mode, so the least able of those with SVM decides. */
 enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
 {
 	enum kfdkit_xnack support = KFDKIT_XNACK_BY_DEFAULT;
@@ -74,7 +74,7 @@ enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
 		if (vm->dev->lacks.svm)
 			return KFDKIT_XNACK_NEVER;
 		if (kfd_device_has_svm(vm->dev))
-			support = min(support, vm->dev->info.xnack);
+			support = min(support, kfdkit_default_xnack(vm->dev->target));
 	}
 	return support;
 }

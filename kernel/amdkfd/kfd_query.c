@@ -108,7 +108,7 @@ int kfd_ioctl_get_tile_config(struct kfd_process *process, void *data)
 	if (!vm)
 		return kfd_refuse_gpu_id(args->gpu_id);
 
-	tables = kfd_device_is_gfx8(vm->dev);
+	tables = kfd_device_has(vm->dev, KFDKIT_TILING_TABLES);
 	args->gb_addr_config = 0;
 	args->num_banks = 0;
 	args->num_ranks = 0;

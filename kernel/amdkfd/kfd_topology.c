@@ -184,8 +184,8 @@ static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_no
 static u32 kfd_capabilities(const struct kfd_device *gpu)
 {
 	const struct kfdkit_gpu_profile *info = &gpu->info;
-	u32 doorbell = kfd_device_is_gfx8(gpu) ? HSA_CAP_DOORBELL_TYPE_1_0 :
-						 HSA_CAP_DOORBELL_TYPE_2_0;
+	u32 doorbell = kfd_device_has(gpu, KFDKIT_WIDE_DOORBELLS) ? HSA_CAP_DOORBELL_TYPE_2_0 :
+								    HSA_CAP_DOORBELL_TYPE_1_0;
 
 	return doorbell << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
 	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
@@ -198,31 +198,33 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 				    const struct kfd_node_counts *counts)
 {
 	static const struct kfdkit_gpu_profile no_gpu;
+	static const struct kfdkit_compute_unit no_cu;
 	struct kfd_device *gpu = node->gpu;
 	const struct kfdkit_gpu_profile *info = gpu ? &gpu->info : &no_gpu;
+	const struct kfdkit_compute_unit *cu = gpu ? gpu->target->cu : &no_cu;
 	struct pci_dev *pdev = gpu ? to_pci_dev(gpu->drm.dev) : NULL;
 	const struct cpumask *cpus = cpumask_of_node(node->numa_node);
-	const struct kfd_save_area_sizes save = gpu ? kfd_device_save_area(gpu) :
-						      (struct kfd_save_area_sizes) {};
+	const struct kfdkit_save_area_sizes save = gpu ? kfd_device_save_area(gpu) :
+							 (struct kfdkit_save_area_sizes) {};
 	const size_t gpu_only = 8;
 	const struct kfd_property properties[] = {
 		{ "cpu_cores_count", gpu ? 0 : cpumask_weight(cpus) },
-		{ "simd_count", info->compute_units * info->simds_per_cu },
+		{ "simd_count", info->compute_units * cu->simds },
 		{ "mem_banks_count", 1 },
 		{ "caches_count", counts->caches },
 		{ "io_links_count", counts->io_links },
 		{ "p2p_links_count", counts->p2p_links },
 		{ "cpu_core_id_base", gpu ? 0 : cpu_physical_id(cpumask_first(cpus)) },
 		{ "simd_id_base", kfd_simd_id_base(node) },
-		{ "max_waves_per_simd", info->waves_per_simd },
-		{ "lds_size_in_kb", gpu ? KFD_LDS_KIB : 0 },
+		{ "max_waves_per_simd", cu->waves_per_simd },
+		{ "lds_size_in_kb", cu->lds_kib },
 		{ "gds_size_in_kb", 0 },
-		{ "num_gws", gpu && !kfd_device_is_gfx8(gpu) ? KFD_GWS_RESOURCES : 0 },
-		{ "wave_front_size", info->wave_size },
+		{ "num_gws", gpu && kfd_device_has(gpu, KFDKIT_GWS) ? KFD_GWS_RESOURCES : 0 },
+		{ "wave_front_size", cu->wave_size },
 		{ "array_count", info->shader_engines * info->arrays_per_engine },
 		{ "simd_arrays_per_engine", info->arrays_per_engine },
 		{ "cu_per_simd_array", info->cu_slots_per_array },
-		{ "simd_per_cu", info->simds_per_cu },
+		{ "simd_per_cu", cu->simds },
 		{ "max_slots_scratch_cu", gpu ? 32 : 0 },
 		{ "gfx_target_version", info->gfx_target_version },
 		{ "vendor_id", gpu ? pdev->vendor : 0 },
@@ -342,6 +344,18 @@ static u32 kfd_pick_gpu_id(struct pci_dev *pdev)
 	return gpu_id;
 }
 
+static unsigned int kfd_device_count(void)
+{
+	struct kfd_device *dev;
+	unsigned int count = 0;
+
+	lockdep_assert_held(&kfd_devices_lock);
+
+	list_for_each_entry(dev, &kfd_devices, link)
+		count++;
+	return count;
+}
+
 /* Call once the render node exists, because clients will go looking for it. */
 int kfd_device_register(struct kfd_device *dev)
 {
@@ -351,6 +365,11 @@ int kfd_device_register(struct kfd_device *dev)
 		return 0;
 
 	guard(mutex)(&kfd_devices_lock);
+
+	/* That is the size of the array of VMs in each process. */
+	if (kfd_device_count() == KFDKIT_MAX_GPUS)
+		return dev_err_probe(dev->drm.dev, -ENOSPC, "there are %d GPUs already\n",
+				     KFDKIT_MAX_GPUS);
 
 	dev->gpu_id = kfd_pick_gpu_id(to_pci_dev(dev->drm.dev));
 	list_add_tail(&dev->link, &kfd_devices);

@@ -21,7 +21,7 @@ struct kfd_vm_layout {
 
 static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
 {
-	if (kfd_device_is_gfx8(dev))
+	if (!kfd_device_has(dev, KFDKIT_FULL_ADDRESS_SPACE))
 		return (struct kfd_vm_layout) { BIT_ULL(40), BIT_ULL(61), BIT_ULL(61) + SZ_4G };
 	return (struct kfd_vm_layout) { KFD_VM_END, BIT_ULL(48), BIT_ULL(49) };
 }

@@ -54,7 +54,7 @@ static size_t vgpu_read_registers(const struct kfd_device *dev, u32 first, u32 c
 
 	for (run = vgpu_registers; run < vgpu_registers + ARRAY_SIZE(vgpu_registers); run++) {
 		if (first < run->first || (u64)first + count > run->first + run->count ||
-		    (run->gfx8_only && !kfd_device_is_gfx8(dev)))
+		    (run->gfx8_only && !kfd_device_has(dev, KFDKIT_TILING_TABLES)))
 			continue;
 		memset32(out, run->value, count);
 		return count * sizeof(*out);

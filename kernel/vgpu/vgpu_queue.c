@@ -135,7 +135,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 {
 	struct kfd_queue *base = &queue->base;
 	struct kfd_vm *vm = base->vm;
-	struct kfd_save_area_sizes sizes = kfd_device_save_area(vm->dev);
+	struct kfdkit_save_area_sizes sizes = kfd_device_save_area(vm->dev);
 	const struct kfdkit_gpu_profile *gpu = &vm->dev->info;
 
 	guard(mutex)(&vm->process->vm_lock);
@@ -159,7 +159,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 			 (base->ring_denied ? VGPU_QUEUE_INFO_RING_DENIED : 0) |
 			 (vgpu_windows_are_stale(queue) ? VGPU_QUEUE_INFO_STALE_WINDOWS : 0) |
 			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
-			 (kfd_device_is_gfx8(vm->dev) ? VGPU_QUEUE_INFO_GFX8 : 0),
+			 (kfd_device_has(vm->dev, KFDKIT_WIDE_DOORBELLS) ? 0 : VGPU_QUEUE_INFO_GFX8),
 		.generation = queue->status->generation,
 		.doorbell_index = base->doorbell,
 		.doorbell_offset = offset_in_page(vgpu_doorbell_offset(queue)),
@@ -260,7 +260,7 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 
 static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)
 {
-	struct kfd_save_area_sizes sizes = kfd_device_save_area(queue->base.vm->dev);
+	struct kfdkit_save_area_sizes sizes = kfd_device_save_area(queue->base.vm->dev);
 	struct vgpu_queue_saved args;
 
 	if (copy_from_user(&args, user, sizeof(args)))

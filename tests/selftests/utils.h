@@ -22,7 +22,6 @@
 
 #define PAGE		4096UL
 #define MIB		(1UL << 20)
-#define MAX_GPUS	8
 #define MAX_QUEUES	127		/* Of a process on a GPU, in Linux. */
 #define BAD_GPU		0x10000		/* An id has 16 bits. */
 #define PATIENCE_MS	60000
