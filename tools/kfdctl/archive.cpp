@@ -17,7 +17,7 @@ namespace {
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
-// Passes on a result of libarchive, unless it is an error.
+// Returns the result of a libarchive call, or throws if it is an error.
 la_ssize_t check(la_ssize_t result, const Archive& archive, const std::string& name) {
   if (result < ARCHIVE_WARN) {
     const char* reason = archive_error_string(archive.get());
@@ -26,7 +26,7 @@ la_ssize_t check(la_ssize_t result, const Archive& archive, const std::string& n
   return result;
 }
 
-// Stops once it has more than `limit` bytes.
+// Reads the current entry, and stops early once more than `limit` bytes have been read.
 std::string read_entry(const Archive& reader, size_t limit, const std::string& name) {
   std::string data;
   std::array<char, 4096> buffer;

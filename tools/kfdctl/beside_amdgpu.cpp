@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kOurSysfs = "/sys/devices/virtual/kfdkit/kfdkit";
 constexpr const char* kUsualSysfs = "/sys/devices/virtual/kfd/kfd";
 
-// Only root may mount, so anybody else gets a user namespace too. The user and the groups stay.
+// Only root may mount, so any other user also enters a user namespace, with the same uid and gid.
 void enter_mount_namespace() {
   const uid_t user = geteuid();
   const gid_t group = getegid();
@@ -37,7 +37,7 @@ void take_the_place_of_amdgpu() {
   if (fs::equivalent(fs::path(kOurSysfs) / "topology", fs::path(kUsualSysfs) / "topology"))
     return;
 
-  // A system may refuse any of the steps. Ubuntu allows the namespace, but no rights in it.
+  // Any of these steps may be refused. Ubuntu allows the namespace, but grants no capability in it.
   try {
     enter_mount_namespace();
     for (const auto& [ours, usual] :

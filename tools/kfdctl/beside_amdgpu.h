@@ -3,8 +3,9 @@
 
 namespace kfdctl {
 
-// Where Linux's amdgpu has /dev/kfd, our module's device is only called kfdkit. This then moves the
-// process into a mount namespace in which ours has the usual names. Otherwise it does nothing.
+// If Linux's amdgpu owns /dev/kfd, our module registers as /dev/kfdkit instead. In that case this
+// moves the process into a mount namespace where our device and its sysfs folder are bind-mounted
+// over KFD's usual paths. Otherwise it does nothing.
 void take_the_place_of_amdgpu();
 
 }  // namespace kfdctl

@@ -9,10 +9,10 @@ namespace kfdctl {
 
 using Pids = std::set<pid_t>;
 
-// The descendants of this process, without the `spared` ones and theirs.
+// The descendants of this process, except the `spared` processes and their descendants.
 Pids find_descendants(const Pids& spared);
 
-// Continues the processes too, since one that is stopped would not take the signal.
+// Sends `signal` and then SIGCONT, because a stopped process does not handle signals.
 void signal_and_continue(const Pids& pids, int signal);
 
 }  // namespace kfdctl

@@ -18,10 +18,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long an engine may take to start or to obey a signal, even in a busy emulated guest.
+// How long the engine may take to start or to react to a signal, even in a busy emulated guest.
 constexpr std::chrono::seconds kPatience = 60s;
 
-// Whether each thread in the process group has ended, or is in one of the `states` of /proc.
+// Whether every live thread of the process group is in one of `states`, as /proc/PID/stat spells
+// them.
 bool group_is_in(pid_t group, std::string_view states) {
   std::error_code gone;
   for (const fs::path& process : fs::directory_iterator("/proc")) {

@@ -13,22 +13,26 @@ constexpr const char* kModuleSysfs = "/sys/module/kfdkit_amdgpu";
 // The name under which the module drives its virtual GPUs.
 constexpr const char* kOurDriver = "kfdkit";
 
-// The contents of a module file, decompressed. Linux itself cannot read what DKMS 3.0 compresses.
+// The contents of a module file, decompressed. Linux cannot decompress the files that DKMS 3.0
+// writes.
 std::string read_module(const fs::path& file);
 
 // The value of the module's `gpus` parameter for these profiles, or for the default if there are
 // none. Throws if the module would refuse it.
 std::string gpus_parameter(const Strings& profiles);
 
-// Throws unless the loaded module has these cards. It loads even if it cannot plug one of them in.
+// Throws unless the loaded module has the cards `gpus`. Loading succeeds even if adding a card
+// fails.
 void check_loaded_cards(const std::string& gpus);
 
-// Starts the engine and returns once it has attached to the module. It gets no variable but those
-// of `environment`, since one that is meant for a command, such as LD_PRELOAD, can break it.
+// Starts the engine and returns once it has attached to the module. The engine gets only the
+// variables in `environment`, because a variable meant for the command, such as LD_PRELOAD, can
+// break it.
 std::unique_ptr<Child> start_engine(const fs::path& program, Child::Options options,
                                     const Strings& arguments = {}, const Strings& environment = {});
 
-// Signals the engine and its workers. Returns once SIGSTOP or SIGKILL has taken effect on all.
+// Signals the engine and its workers. For SIGSTOP and SIGKILL, waits until all have stopped or
+// died.
 void signal_engine(pid_t pid, int signal);
 
 // Asks an engine to exit, kills it if it does not, and returns once it is gone.

@@ -46,7 +46,7 @@ void Environment::prefer_libraries_in(const fs::path& folder) {
     fail("{} cannot hold '{}'; move kfdkit to a path without ':' or ';'", kLibraryPath,
          folder.native());
   ignore_libraries_in(folder);
-  // An empty element would stand for the current folder.
+  // An empty element of LD_LIBRARY_PATH would mean the current folder.
   const std::string rest = get(kLibraryPath).value_or("");
   assign(fmt::format("{}={}{}{}", kLibraryPath, folder.native(), rest.empty() ? "" : ":", rest));
 }

@@ -37,7 +37,7 @@ Strings FileSet::list(const std::string& folder) const {
 
 std::string read_small_file(const fs::path& path) {
   constexpr size_t kMaxKib = 256;
-  // A copy may have a FIFO in the file's place, which would make open() wait.
+  // A copied machine may have a FIFO in the file's place, which would block open().
   const UniqueFd file = open_file(path, O_RDONLY | O_NONBLOCK);
   std::string text = read_all(file.get(), kMaxKib << 10);
   if (text.size() > kMaxKib << 10)

@@ -20,7 +20,7 @@ class FileSet {
   std::string take(const std::string& path);
 
   std::optional<std::string_view> find(std::string_view path) const;
-  // The first line of a file, or nothing at all if there is no such file.
+  // The first line of a file, trimmed. Empty if there is no such file.
   std::string line(std::string_view path) const;
   // The names of the files and folders in a folder.
   Strings list(const std::string& folder) const;
@@ -31,8 +31,8 @@ class FileSet {
   Files files_;
 };
 
-// Reads a file of sysfs, /proc or /etc, or its copy. Throws if it cannot, or if it is too large for
-// one.
+// Reads a file of sysfs, /proc or /etc, or a copy of such a file. Throws if it is unreadable or
+// implausibly large.
 std::string read_small_file(const fs::path& path);
 
 }  // namespace kfdctl

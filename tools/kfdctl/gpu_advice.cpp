@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// A target is a processor and the features that its code needs on or off, as in
-// "gfx90a:sramecc+:xnack-". Code runs with either setting of a feature that it does not name.
+// LLVM describes what code runs on by a target id: a processor, and the features that must be on or
+// off, as in "gfx90a:sramecc+:xnack-". Code runs with either setting of a feature that its id does
+// not name.
 #include "tools/kfdctl/gpu_advice.h"
 
 #include <fmt/format.h>
@@ -33,7 +34,7 @@ bool target_fits(std::string_view target, const kfdkit_gpu_profile& gpu, bool xn
   return true;
 }
 
-// `wants_xnack` is what the process asks for, which not every GPU grants.
+// `wants_xnack` is the mode that the process asks for. A GPU without XNACK ignores the request.
 bool any_target_fits(const Targets& targets, const kfdkit_gpu_profile& gpu, bool wants_xnack) {
   return std::ranges::any_of(targets, [&](const std::string& target) {
     return target_fits(target, gpu, wants_xnack && gpu.xnack != KFDKIT_XNACK_NEVER);
@@ -45,7 +46,7 @@ bool wants_xnack(const kfdkit_gpu_profile& gpu, const Environment* environment) 
   return setting == "1" || (setting != "0" && gpu.xnack == KFDKIT_XNACK_BY_DEFAULT);
 }
 
-// The options with which the code runs on that GPU, if any.
+// The options of `kfdctl run` with which the code runs on `gpu`, if there are any.
 std::optional<std::string> options_for(const Targets& targets, const kfdkit_gpu_profile& gpu,
                                        const Environment* environment) {
   const bool xnack = wants_xnack(gpu, environment);
@@ -85,7 +86,7 @@ std::string cure_for(const Targets& targets, const kfdkit_gpu_profile& chosen,
 std::optional<std::string> advise_on_gpu(const std::vector<fs::path>& files, const Strings& gpus,
                                          const Environment* environment) {
   const std::vector<const kfdkit_gpu_profile*> chosen = profiles_of(gpus);
-  // With that variable, the runtime takes the GPU for another.
+  // With an override, the runtime loads code for another target than the GPU's own.
   if (chosen.empty() || (environment && environment->get("HSA_OVERRIDE_GFX_VERSION")))
     return std::nullopt;
 

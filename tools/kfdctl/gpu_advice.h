@@ -9,12 +9,11 @@
 
 namespace kfdctl {
 
-// If one of the `files` has HIP code, but none for any of the `gpus`, returns a line that says
-// which
-// --gpu would fit. `gpus` are values of --gpu, and none stands for the default. Files that are no
-// ELF programs or libraries are passed over.
+// If one of the `files` has HIP code, but none that runs on any of the `gpus`, returns a line that
+// tells the user which --gpu would fit. `gpus` are values of --gpu; an empty list means the default
+// GPU. Files other than ELF programs and libraries are ignored.
 //
-// The command's `environment` tells whether XNACK is on. Without it, code for either mode fits a
+// The command's `environment` tells whether XNACK is on. If it is null, code for either mode fits a
 // GPU that has both.
 std::optional<std::string> advise_on_gpu(const std::vector<fs::path>& files, const Strings& gpus,
                                          const Environment* environment = nullptr);

@@ -12,7 +12,7 @@ namespace kfdctl {
 // it.
 unsigned check_gpu_spec(std::string_view spec);
 
-// For each option, how it is written and what it does.
+// One table row for each option of a card: its syntax and its help text.
 std::vector<Strings> describe_gpu_options();
 
 }  // namespace kfdctl

@@ -12,7 +12,7 @@
 namespace kfdctl {
 namespace {
 
-// Undoes what editors and pasting add: other line ends, byte order marks and no-break spaces.
+// Normalises what editors and pasting add: CR line ends, byte order marks and no-break spaces.
 std::string plain_text(std::string text) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kPlain = {
       {{"\r\n", "\n"}, {"\r", "\n"}, {"\ufeff", ""}, {"\u00a0", " "}}};

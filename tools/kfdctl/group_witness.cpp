@@ -12,7 +12,7 @@
 namespace kfdctl {
 namespace {
 
-// Answers each signal number with whether that signal was pending.
+// The child's loop. It reads a signal number, and answers whether that signal was pending.
 void bear_witness(int socket) {
   prctl(PR_SET_NAME, "signal-witness");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -35,13 +35,14 @@ GroupWitness::GroupWitness() {
   sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
-// Linux signals the members of a group from the newest to the oldest, so the witness has it by now.
+// Linux delivers a signal to the members of a process group from the newest to the oldest. The
+// witness is newer than this process, so it has already received the signal.
 bool GroupWitness::group_got(int signal) {
   const char number = static_cast<char>(signal);
   char answer = 'n';
   if (send(socket_.get(), &number, 1, MSG_NOSIGNAL) != 1)
     return false;
-  // The group may have been stopped, and only this process continued.
+  // The whole group may have been stopped, and only this process continued.
   const bool stopped = !wait_readable(socket_.get(), std::chrono::seconds(1));
   if (stopped)
     kill(pid_, SIGCONT);

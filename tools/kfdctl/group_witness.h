@@ -5,14 +5,16 @@
 
 namespace kfdctl {
 
-// A process cannot see whether a signal was sent to it alone or to its process group, and one that
-// passes signals on has to know. So this child stays in the group, does nothing, and can be asked.
+// A process cannot tell whether a signal was sent to it alone or to its whole process group. kfdctl
+// forwards signals to the command, and must know which it was. The witness is a child that stays in
+// the group with all signals blocked: if it has the signal pending too, the group was signalled.
 class GroupWitness {
  public:
-  // Call it before any thread starts. The child ends with this object.
+  // Construct it before any thread starts. The child exits when this object is destroyed.
   GroupWitness();
 
-  // Whether the group got a signal that this process has just taken. Ask once for each.
+  // Whether the whole group got a signal that this process has just received. Call it once for each
+  // signal, because the call clears the signal in the witness.
   bool group_got(int signal);
 
  private:

@@ -17,27 +17,31 @@
 namespace kfdctl {
 namespace {
 
-// What a process's descriptors are.
+// Which kinds of device a process has open.
 struct Uses {
   bool engine = false;
   bool our_gpu = false;
-  bool display = false;  // Any driver's card node, as a desktop or its login manager has.
+  bool display = false;  // The card node of any DRM driver, which a desktop or login manager holds.
 };
 
 struct Holder {
   std::string name;
   Uses uses;
-  UniqueFd folder;  // In /proc. A signal through it cannot reach a later process with that pid.
+  // The process's folder in /proc, used as a pidfd so that a signal cannot reach a later process
+  // with the same pid.
+  UniqueFd folder;
 
   void send(int signal) const { syscall(SYS_pidfd_send_signal, folder.get(), signal, nullptr, 0); }
 };
 
 void note_descriptor(const fs::path& descriptor, Uses& uses) {
-  // Anybody can open a device with O_PATH, which holds no module. Its link has no permissions.
+  // Anybody can open a device with O_PATH, which takes no reference to the module. The link of such
+  // a descriptor has no permission bits.
   std::error_code other;
   if (fs::symlink_status(descriptor, other).permissions() == fs::perms::none)
     return;
-  // A user's file system must not be asked, since it need not answer.
+  // AT_STATX_DONT_SYNC keeps a user's FUSE file system from being asked, since it might never
+  // answer.
   struct statx file = {};
   if (statx(AT_FDCWD, descriptor.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0 ||
       !S_ISCHR(file.stx_mode))
@@ -46,7 +50,7 @@ void note_descriptor(const fs::path& descriptor, Uses& uses) {
   const std::string major = fmt::format("/sys/dev/char/{}:", file.stx_rdev_major);
   const fs::path device = fs::canonical(major + std::to_string(file.stx_rdev_minor), other);
   uses.engine |= device.filename() == "kfd-engine";
-  // /dev/kfdkit has the first minor, and /dev/kfd shares its major only if that is ours too.
+  // /dev/kfdkit has minor 0 of our major number. /dev/kfd has that major only if it is ours too.
   uses.our_gpu |= fs::canonical(major + "0", other).filename() == "kfdkit" ||
                   fs::canonical(device / "device/driver", other).filename() == kOurDriver;
   uses.display |=
@@ -68,7 +72,7 @@ std::vector<Holder> find_holders() {
   return holders;
 }
 
-// The engine's open device is one reference. A worker, which serves a client, has more.
+// The engine's open device is one reference. Each worker, which serves a client, adds more.
 bool only_the_engine_holds_the_module() {
   return read_line(fs::path(kModuleSysfs) / "refcnt") == "1";
 }
@@ -97,7 +101,7 @@ void load_installed_module(const std::string& gpus) {
 
 void unload_idle_module(bool kill_clients) {
   using namespace std::chrono_literals;
-  // The kernel frees what a process had some time after its exit.
+  // The module releases a process's resources asynchronously, some time after the process exits.
   const auto deadline = std::chrono::steady_clock::now() + 30s;
 
   for (; fs::exists(kModuleSysfs) && !try_to_unload(); std::this_thread::sleep_for(20ms)) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Loads and unloads the module on the machine itself. The service does both through kfdctl.
+// Loads and unloads the module on the host. The systemd service does both through kfdctl.
 #pragma once
 
 #include "tools/kfdctl/process.h"
@@ -10,11 +10,11 @@ namespace kfdctl {
 // `gpus` is the value of the module's parameter.
 Strings modprobe_command(const std::string& gpus);
 
-// Loads the module, in place of one that is loaded and idle. Throws unless it has all the cards.
+// Loads the module, after unloading an idle one. Throws unless all the cards were added.
 void load_installed_module(const std::string& gpus);
 
-// Ends the engine and unloads the module, if that is loaded. If anything else uses the module, this
-// changes nothing and throws, with the names of the users. `kill_clients` kills those first.
+// Stops the engine and unloads the module, if it is loaded. If other processes use the module, this
+// changes nothing and throws an error that names them. With `kill_clients`, it kills them instead.
 void unload_idle_module(bool kill_clients);
 
 }  // namespace kfdctl

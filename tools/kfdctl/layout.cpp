@@ -32,7 +32,8 @@ fs::path Layout::guest_init() const { return required(prefix_ / "lib/kfdkit/gues
 
 fs::path Layout::thunk() const { return required(thunk_folder() / kThunkName); }
 
-// An installation has a link to it in lib/kfdkit, wherever the distribution keeps libraries.
+// In an installation, lib/kfdkit has a link to the thunk, wherever the distribution keeps
+// libraries.
 fs::path Layout::thunk_folder() const {
   const fs::path link = prefix_ / "lib/kfdkit" / kThunkName;
   return fs::exists(link) ? fs::canonical(link).parent_path() : prefix_ / "lib";

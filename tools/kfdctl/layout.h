@@ -10,11 +10,11 @@ namespace kfdctl {
 
 constexpr const char* kThunkName = "libhsakmt.so.1";
 
-// The user's own folder for what can be made again. Empty if there is no home.
+// The user's cache folder for kfdkit. Empty if neither XDG_CACHE_HOME nor HOME is set.
 fs::path cache_folder();
 
-// Where the other parts of kfdkit are. A build folder and an installation look the same. Those
-// that name a file throw, with what to do, if it is missing.
+// Locates the other parts of kfdkit under a prefix. A build folder and an installation have the
+// same layout. engine(), guest_init() and thunk() throw, with advice, if their file is missing.
 class Layout {
  public:
   explicit Layout(fs::path prefix) : prefix_(std::move(prefix)) {}

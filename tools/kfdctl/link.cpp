@@ -48,7 +48,7 @@ void Link::drain() {
 void Link::read_sources() {
   for (auto next = sources_.begin(); next != sources_.end();) {
     const auto& [key, source] = *next++;
-    const Stream stream = key;  // reading can end the source
+    const Stream stream = key;  // a copy, because reading can erase the entry
     while (sources_.contains(stream) && source->may_read() && wait_readable(source->fd(), {}))
       read_source(stream);
   }
@@ -59,7 +59,7 @@ void Link::flush_sinks() {
 
   for (auto next = sinks_.begin(); next != sinks_.end();) {
     const auto& [key, open] = *next++;
-    const Stream stream = key;  // writing can end the sink
+    const Stream stream = key;  // a copy, because writing can erase the entry
     pollfd writable{open.sink->fd(), POLLOUT, 0};
     while (sinks_.contains(stream) && !open.sink->flushed() && poll(&writable, 1, kPatienceMs) > 0)
       write_sink(stream);
@@ -114,7 +114,7 @@ void Link::pump(const std::vector<Watch>& watches, std::optional<std::chrono::mi
     if (!open.sink->flushed())
       when(open.sink->fd(), POLLOUT, [this, stream = stream] { write_sink(stream); });
   }
-  // After the streams, because what arrives can close them.
+  // The transport is served after the streams, because an incoming frame can close a stream.
   if (!outgoing_.empty())
     when(transport_.get(), POLLOUT, [this] { transmit(); });
   when(transport_.get(), POLLIN, [this] { receive(); });

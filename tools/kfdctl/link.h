@@ -13,38 +13,38 @@
 
 namespace kfdctl {
 
-// Carries byte streams and messages between kfdctl and its guest over one descriptor. Both ends run
-// this class. A stream flows from a source at one end to the sink of the same number at the other.
-// The process must block or ignore SIGPIPE.
+// Multiplexes byte streams and messages between kfdctl and the guest's init over one file
+// descriptor. Both ends use this class. A stream flows from a source at one end to the sink with
+// the same number at the other. The process must block or ignore SIGPIPE.
 class Link {
  public:
   using Stream = uint16_t;
   static constexpr Stream kEngineError = 0;
   static constexpr Stream kTerminalInput = 1;
   static constexpr Stream kTerminalOutput = 2;
-  // For the command's descriptors, by their index in the GuestSpec.
+  // The streams of the command's file descriptors, by index in ProcessSpec::descriptors.
   static Stream input_of(size_t index) { return 3 + 2 * index; }
   static Stream output_of(size_t index) { return 4 + 2 * index; }
 
   enum class Message : uint16_t {
     // From the guest. The host sends nothing before kStarted.
-    kBooted,        // its first process runs
-    kStarted,       // the command runs
-    kSignalled,     // a kSignal was passed on
-    kStopped,       // the command was stopped, by the signal of this number
+    kBooted,        // the guest's init is running
+    kStarted,       // the command is running
+    kSignalled,     // a kSignal was delivered
+    kStopped,       // the command was stopped; the text is the signal number
     kWantTerminal,  // the command reads from its terminal, or has changed its mode
-    kEnded,         // the command has ended, but what it left behind may still run
-    kOffset,        // the index of an inherited file, and where the command left its offset
+    kEnded,         // the command has exited, but its descendants may still run
+    kOffset,        // the index of an inherited file, and its final offset
     kNotice,        // a line for the user
     kFailure,       // why the run fails, whatever the command's status
     kFinished,      // the command's wait status. Nothing follows
     // From the host.
-    kSignal,         // a signal number and a SignalTarget
-    kTimeIsUp,       // end the command, and finish as usual
-    kResize,         // the terminal's new struct winsize
-    kInputWaiting,   // somebody has typed, and the command does not have the terminal yet
-    kTerminalGiven,  // the command has the terminal. This is its struct termios, and what was typed
-    kTerminalTakenBack  // until the next kWantTerminal
+    kSignal,            // a signal number and a SignalTarget
+    kTimeIsUp,          // end the command, and finish as usual
+    kResize,            // input was typed before the command was given the terminal
+    kInputWaiting,      // somebody has typed, and the command does not have the terminal yet
+    kTerminalGiven,     // the terminal's struct termios, followed by the typed-ahead input
+    kTerminalTakenBack  // the command lacks the terminal until it next sends kWantTerminal
   };
   enum class SignalTarget : int { kCommand, kProcessGroup, kForeground };
 
@@ -60,25 +60,27 @@ class Link {
   void add_sink(Stream stream, std::unique_ptr<Sink> sink);
   void send(Message message, std::string_view text = {});
 
-  // Waits until there is something to do, for the link or for a watch, and does it.
+  // One round of the event loop: polls the streams and the `watches` for at most `limit`, and
+  // serves those that are ready.
   void pump(const std::vector<Watch>& watches = {},
             std::optional<std::chrono::milliseconds> limit = std::nullopt);
-  // These two put a message in order with the streams. The sender first takes what its sources
-  // hold, as far as it may read ahead: between two calls of pump(), or from a watch. The receiver
-  // first writes what its sinks hold, but gives up on one that takes nothing for a while.
+  // These two order a message after the stream data that preceded it. Before sending, call
+  // read_sources(), which reads what the sources hold as far as flow control allows; call it
+  // between two calls of pump(), or from a watch. Before acting on the message, call flush_sinks(),
+  // which writes out the sinks but gives up on one that stays blocked.
   void read_sources();
   void flush_sinks();
-  // Ends each source once it has nothing more to read, even if a writer still has it open, and
-  // has each sink acknowledge all that it can.
+  // Starts to shut down: each source ends once it has nothing more to read, even if a writer still
+  // has it open, and each sink acknowledges all that it can.
   void drain();
 
   bool connected() const { return static_cast<bool>(transport_); }
   bool sources_ended() const { return sources_.empty(); }
-  // Whether some source has to wait until the other end has taken more of its data.
+  // Whether flow control blocks some source until the other end consumes more of its data.
   bool sources_held_up() const;
   bool sources_have_data() const;
   bool sinks_flushed() const;
-  // The errno of the first write to a sink that failed, other than because its reader left.
+  // The errno of the first failed write to a sink, or 0. A reader that has gone is not an error.
   int write_error() const { return write_error_; }
 
  private:

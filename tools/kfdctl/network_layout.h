@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// The network between a guest and the user-mode stack in kfdctl, with the addresses that QEMU's
-// users know. On its channel, each Ethernet frame follows its size as a uint32_t.
+// The network between a guest and the libslirp stack in kfdctl. The addresses are those of QEMU's
+// user networking. On the channel, each Ethernet frame is preceded by its size as a uint32_t.
 #pragma once
 
 #include <arpa/inet.h>
@@ -15,7 +15,7 @@ constexpr const char* kMask = "255.255.255.0";
 constexpr const char* kHost = "10.0.2.2";  // the router, and the host's own loopback
 constexpr const char* kNameServer = "10.0.2.3";
 constexpr const char* kGuest = "10.0.2.15";
-constexpr int kMtu = 32768;  // large, since the cost is for each frame
+constexpr int kMtu = 32768;  // large, because the cost is per frame and not per byte
 constexpr size_t kLargestFrame = 65536;
 
 inline in_addr address(const char* text) { return {inet_addr(text)}; }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// The section .hip_fatbin holds one of Clang's offload bundles for each translation unit, with
-// zeroes between them. A bundle is a magic string, a count, that many entries, and the code
-// objects. An entry is followed by its id, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+".
-// A compressed bundle is "CCOB", a version, a method, its own size, the plain one's, a hash and
-// data.
+// The ELF section .hip_fatbin holds one Clang offload bundle for each translation unit, with zero
+// padding between them. A plain bundle is a magic string, a count, that many entries, and the code
+// objects. Each entry is followed by its id, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+". A
+// compressed bundle is "CCOB", a version, a method, its own size, the uncompressed size, a hash and
+// the compressed data.
 #include "tools/kfdctl/offload_bundle.h"
 
 #include <fcntl.h>
@@ -33,7 +33,7 @@ struct BundleEntry {
   uint64_t id_size;
 };
 
-// Reads a section from front to back, and throws rather than leave it.
+// Reads a section sequentially, and throws on any read past its end.
 class SectionReader {
  public:
   SectionReader(int fd, const GElf_Shdr& section) : fd_(fd), section_(section) {}
@@ -58,7 +58,7 @@ class SectionReader {
     return value;
   }
 
-  // Returns whether anything follows the zeroes.
+  // Skips zero bytes. Returns whether anything follows them.
   bool skip_padding() {
     const uint64_t start = position_;
     const size_t zeroes = bytes(std::min(left(), kBundleAlignment + 1)).find_first_not_of('\0');
@@ -89,7 +89,8 @@ std::optional<GElf_Shdr> find_elf_section(int fd, std::string_view name) {
   return std::nullopt;
 }
 
-// Nothing for the host's entry. Old compilers write one dash before the target, and new ones two.
+// Returns nothing for the entry of the host's code. Old compilers write one dash before the target,
+// and new ones two.
 std::optional<std::string> target_in_bundle_id(std::string_view id) {
   constexpr std::string_view kSystem = "-amdhsa-";
 
@@ -104,7 +105,7 @@ std::optional<std::string> target_in_bundle_id(std::string_view id) {
   return std::string(id);
 }
 
-// Reads the list at the start of a plain bundle that may take `room` bytes. Returns its size.
+// Reads the entries of a plain bundle of at most `room` bytes. Returns the bundle's size.
 uint64_t read_entries(SectionReader& reader, uint64_t room, std::set<std::string>& targets) {
   if (reader.bytes(kBundleMagic.size()) != kBundleMagic)
     fail("this is no plain bundle");
@@ -122,7 +123,7 @@ uint64_t read_entries(SectionReader& reader, uint64_t room, std::set<std::string
   return size;
 }
 
-// Reads what follows the magic string. Returns the bundle's size.
+// Reads a compressed bundle, from just after its magic string. Returns the bundle's size.
 uint64_t read_compressed_entries(SectionReader& reader, std::set<std::string>& targets) {
   // The list lies in the first block of Zstandard, which has at most 128 KiB.
   constexpr uint64_t kMostToRead = 192 << 10;
@@ -179,7 +180,7 @@ std::set<std::string> read_offload_targets(const fs::path& file) try {
     read_bundle(reader, targets);
   return targets;
 } catch (const std::runtime_error&) {
-  return {};  // Some of a file's targets would mislead more than none.
+  return {};  // An incomplete list of targets would mislead more than an empty one.
 }
 
 bool processor_fits(std::string_view processor, Gfx gpu) {

@@ -9,9 +9,10 @@
 
 namespace kfdctl {
 
-// The GPU targets, such as "gfx90a:xnack+", of all HIP code in an ELF program or library. Reads
-// only headers. Empty if the file is anything else, is damaged, or has bundles that are compressed
-// with zlib or in the first version of that format, which does not give their size.
+// The target ids, such as "gfx90a:xnack+", of all HIP code in an ELF program or library. Only
+// headers are read. Empty for any other file, for a damaged one, and for bundles that are
+// compressed with zlib or in version 1 of the compressed format, which does not record a bundle's
+// size.
 std::set<std::string> read_offload_targets(const fs::path& file);
 
 // Whether code for a processor, such as "gfx90a" or "gfx10-3-generic", runs on a GPU.

@@ -18,7 +18,7 @@ struct RunOptions {
   std::string engine;  // a file, or "none"
   unsigned timeout_seconds = 0;
 
-  bool needs_guest = false;  // --vm, or any option below
+  bool needs_guest = false;  // set by --vm, or by any option below
   std::optional<std::string> kernel;
   std::string driver = "ours";
   std::string module;
@@ -36,11 +36,12 @@ struct RunOptions {
 
   // The engine to start, if any.
   std::optional<fs::path> find_engine(const Layout& layout) const;
-  // The folder of the libhsakmt to prefer, unless that is the system's.
+  // The folder to put first in LD_LIBRARY_PATH for libhsakmt. Nothing with --thunk system.
   std::optional<fs::path> find_thunk_folder(const Layout& layout) const;
 };
 
-// Returns a wait status for this process to end with.
+// Runs the command on the loaded module if possible, and otherwise in a guest. Returns the wait
+// status that this process should exit with.
 int run(const RunOptions& options, const Layout& layout);
 
 }  // namespace kfdctl

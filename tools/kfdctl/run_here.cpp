@@ -32,7 +32,7 @@ std::vector<fs::path> files_of_command(const std::string& name, const Environmen
   return {};
 }
 
-// Nothing needs cleaning up yet, so an alarm can end any of the waits.
+// Nothing needs cleaning up yet, so the handler of SIGALRM can simply exit.
 UniqueFd lease_engine_within(unsigned seconds, const fs::path& program) {
   if (seconds == 0)
     return lease_engine(program);

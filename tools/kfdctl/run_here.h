@@ -5,7 +5,7 @@
 
 namespace kfdctl {
 
-// Runs the command on the module that is already loaded, and ends this process as the command ends.
+// Runs the command on the host's loaded module, and exits with the command's status.
 [[noreturn]] void run_here(const RunOptions& options, const Layout& layout,
                            const Environment& environment);
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-// There is one engine, and runs overlap. The run that finds none leaves a detached keeper, which
-// starts the engine, waits until no run has a lease, and stops it. Two files of root's order this:
+// The module has one engine, which overlapping runs share. A run that finds no engine forks a
+// detached process, the keeper. The keeper starts the engine, waits until no run holds a lease, and
+// then stops the engine. Two lock files, both owned by root, order this:
 //
 //   kStartLock  is locked by a run while it starts the engine. Only root can open it.
-//   kLeaseFile  has a read lock for each run, and the keeper's write lock while it stops the
-//   engine.
-//               A write lock needs the right to write, so other users can only keep the engine
-//               alive.
+//   kLeaseFile  is read-locked by each run, and write-locked by the keeper while it stops the
+//               engine. A write lock needs write permission, so all that other users can do is
+//               keep the engine alive.
 //
-// A run takes them in that order, and the keeper takes only the second.
+// A run takes the locks in that order. The keeper takes only the second.
 #include "tools/kfdctl/shared_engine.h"
 
 #include <fcntl.h>
@@ -30,7 +30,7 @@ constexpr const char* kEngineFolder = "/run/kfdkit";
 constexpr const char* kStartLock = "/run/kfdkit/start.lock";
 constexpr const char* kLeaseFile = "/run/kfdkit/leases.lock";
 constexpr const char* kEngineLog = "/run/kfdkit/engine.log";
-// What the keeper tells its run. Anything else is the reason of a failure.
+// The keeper's report of success. Any other text is an error message.
 constexpr std::string_view kEngineStarted = "started";
 
 UniqueFd lock_whole_file(UniqueFd file, short kind) {
@@ -40,23 +40,25 @@ UniqueFd lock_whole_file(UniqueFd file, short kind) {
   return file;
 }
 
-// Other users rely on the mode, whatever our umask is.
+// Sets the mode regardless of the umask, because other users must be able to open the file.
 UniqueFd create_with_mode(const char* path, int flags, mode_t mode) {
   UniqueFd file = open_file(path, flags | O_CREAT, mode);
   kfdkit::checked(fchmod(file.get(), mode), path);
   return file;
 }
 
-// A module of another version may lack the file. The engine that is then started says so.
+// If the module is of another version, the file may be missing. The engine then reports the
+// mismatch.
 bool engine_is_attached() { return std::ifstream(VGPU_SYSFS_ATTACHED).get() == '1'; }
 
-// Leaves this process nothing of the run's: no terminal, folder, stream or lock. Returns `kept`.
+// Drops all that this process has inherited from the run: terminal, working folder, streams and
+// locks. Only the file descriptor `kept` stays open, and is returned under a new number.
 UniqueFd detach_from_run(int kept) {
   constexpr int kKeptAt = STDERR_FILENO + 1;
 
   setsid();
   fs::current_path("/");
-  std::signal(SIGPIPE, SIG_IGN);  // The run may time out before it has heard from us.
+  std::signal(SIGPIPE, SIG_IGN);  // The run may time out before it reads the report.
   std::signal(SIGCHLD, SIG_DFL);
   kfdkit::checked(dup2(kept, kKeptAt), "dup2");
   kfdkit::checked(close_range(kKeptAt + 1, ~0U, 0), "close_range");
@@ -113,7 +115,8 @@ UniqueFd lease_engine(const fs::path& program) {
     UniqueFd lease(open(kLeaseFile, O_RDONLY | O_CLOEXEC));
     if (lease)
       lease = lock_whole_file(std::move(lease), F_RDLCK);
-    if (engine_is_attached())  // Its keeper may have stopped it while we waited.
+    // The keeper may have stopped the engine while we waited for the lock.
+    if (engine_is_attached())
       return lease;
   }
 

@@ -5,8 +5,9 @@
 
 namespace kfdctl {
 
-// Makes sure that the loaded module has an engine, and starts `program` if it has none, which needs
-// root. An engine that a run has started stays for as long as any such descriptor is open.
+// Makes sure that an engine is attached to the loaded module, and otherwise starts `program`, which
+// needs root. Returns a lease: an engine that a run has started stays for as long as any lease is
+// open.
 [[nodiscard]] UniqueFd lease_engine(const fs::path& program);
 
 // How many workers have crashed so far while they served this process or its descendants.

@@ -44,8 +44,9 @@ ssize_t PeekingSource::fetch(std::span<char> buffer) {
   return size;
 }
 
-// Another reader on the host may have been quicker. Then only the end of what the command has read
-// is still there, or nothing, and what follows it must stay.
+// Consumes the `size` bytes that the command has read. Another reader on the host may have taken
+// some or all of them first. Only those that are still in the pipe are removed, so later data
+// stays.
 void PeekingSource::acknowledge(size_t size) {
   Source::acknowledge(size);
   std::string waiting(sent_.size(), '\0');

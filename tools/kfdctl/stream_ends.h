@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
-// The two ends of a byte stream on the link. A source may be only so far ahead of what its sink has
-// acknowledged. So a stream that nobody reads holds up no other, and memory stays bounded.
+// The two ends of a byte stream on the link. Flow control is by a window: a source sends at most
+// kWindow bytes beyond what its sink has acknowledged. So a stream that nobody reads blocks no
+// other stream, and memory stays bounded.
 #pragma once
 
 #include <span>
@@ -12,7 +13,8 @@
 
 namespace kfdctl {
 
-// Reads ahead as far as it may. The descriptor may be a blocking one that other processes share.
+// Reads ahead as far as the window allows. The file descriptor may be blocking, and shared with
+// other processes.
 class Source {
  public:
   static constexpr size_t kWindow = 256 * 1024;
@@ -35,8 +37,8 @@ class Source {
   size_t unacknowledged_ = 0;
 };
 
-// Leaves the data in its pipe or socket until it is acknowledged. What the command never reads thus
-// stays there for the next reader. The other end must be a TrackingSink.
+// Leaves the data in the pipe or socket until the guest acknowledges it, so that input which the
+// command never reads stays there for the next reader. The other end must be a TrackingSink.
 class PeekingSource final : public Source {
  public:
   explicit PeekingSource(UniqueFd fd);
@@ -48,11 +50,11 @@ class PeekingSource final : public Source {
   ssize_t peek(std::span<char> buffer);
   ssize_t fetch(std::span<char> buffer) override;
 
-  std::string sent_;  // and not yet acknowledged
-  Pipe copy_;         // for a pipe, which can be copied to another but not peeked at
+  std::string sent_;  // the data that was sent and is not yet acknowledged
+  Pipe copy_;         // a pipe cannot be peeked at, so tee(2) copies its data to this one
 };
 
-// Acknowledges data once it is written. The descriptor may be a blocking one too.
+// Acknowledges data once it is written. The file descriptor may be blocking.
 class Sink {
  public:
   explicit Sink(UniqueFd fd);
@@ -63,11 +65,11 @@ class Sink {
   virtual void accept(std::string_view data) { pending_ += data; }
   // Writes some of what is pending, like write(2).
   ssize_t write();
-  // Returns how many more bytes to acknowledge now. With `all`, none are saved up for later.
+  // Returns how many more bytes to acknowledge now. Small amounts are batched, unless `all` is set.
   virtual size_t take_acknowledgement(bool all);
 
  protected:
-  size_t written_ = 0;  // and not yet acknowledged
+  size_t written_ = 0;  // bytes that were written and are not yet acknowledged
 
  private:
   UniqueFd fd_;
@@ -78,7 +80,7 @@ class Sink {
 // Acknowledges data once its reader has taken it out of the pipe or socket.
 class TrackingSink final : public Sink {
  public:
-  // `reader` is the other end, which tells how much is unread.
+  // `reader` is the read end of the pipe or socket, which tells how much is still unread.
   TrackingSink(UniqueFd fd, UniqueFd reader) : Sink(std::move(fd)), reader_(std::move(reader)) {}
   ~TrackingSink() override;
 

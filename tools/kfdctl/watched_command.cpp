@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The command stays in our process group, as it would under env(1), so it can read the terminal and
-// gets the terminal's signals by itself. A timeout therefore cannot signal a group. It follows the
-// tree of processes instead, which no descendant can leave because we adopt the orphans.
+// gets the terminal's signals directly. A timeout therefore cannot signal a process group. It walks
+// the tree of processes instead, which no descendant can leave because this process is a subreaper.
 #include "tools/kfdctl/watched_command.h"
 
 #include <fcntl.h>
@@ -31,7 +31,8 @@ bool end_descendants(int signal, const Pids& spared) {
     const Pids left = find_descendants(spared);
     if (left.empty())
       return true;
-    // What a handler of SIGTERM starts in order to clean up is left alone.
+    // SIGTERM is sent only once, so that processes which a handler starts for cleaning up can
+    // finish.
     if (first || signal == SIGKILL)
       signal_and_continue(left, signal);
     std::this_thread::sleep_for(kInterval);
@@ -39,7 +40,7 @@ bool end_descendants(int signal, const Pids& spared) {
   return false;
 }
 
-// A reader sees the end of a pipe when the command closes it, only if we have closed it too.
+// The reader of a pipe sees end of file when the command closes it only if our copy is closed too.
 void close_inherited_descriptors() {
   for (const auto& entry : numbered_entries("/proc/self/fd")) {
     const int fd = static_cast<int>(entry.first);
@@ -48,8 +49,8 @@ void close_inherited_descriptors() {
   }
 }
 
-// The signal is SIGCONT, since that reaches a process even while it is stopped. It repeats, since a
-// signal to stop discards it.
+// The timer sends SIGCONT, because that wakes this process even if it is stopped. The timer
+// repeats, because a stop signal discards a pending SIGCONT.
 void start_deadline_timer(std::chrono::steady_clock::time_point deadline) {
   const auto time = std::chrono::nanoseconds(deadline.time_since_epoch()).count();
   const itimerspec schedule = {{1, 0}, {time / std::nano::den, time % std::nano::den}};
@@ -65,7 +66,8 @@ bool is_terminal_stop(int signal) {
   return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-// Returns nothing once the deadline's timer has fired.
+// Forwards signals until the command exits, and returns its wait status. Returns nothing if the
+// deadline passes first.
 std::optional<int> stand_in_for(pid_t command, const sigset_t& signals, GroupWitness& witness) {
   bool asked_to_stop = false;
   while (true) {
@@ -84,8 +86,8 @@ std::optional<int> stand_in_for(pid_t command, const sigset_t& signals, GroupWit
         continue;
       if (!WIFSTOPPED(status))
         return status;
-      // Whoever sends SIGSTOP to the command alone will continue it alone, and would leave us
-      // stuck.
+      // This process does not follow a SIGSTOP that went to the command alone. The sender would
+      // continue only the command, and leave this process stopped.
       if (asked_to_stop || is_terminal_stop(WSTOPSIG(status)))
         stop_by_signal(WSTOPSIG(status));
     }

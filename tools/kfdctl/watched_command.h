@@ -8,11 +8,12 @@
 
 namespace kfdctl {
 
-// Runs a command as a child, and stands in for it: signals to this process go to the command, and
-// this process stops when the command does. Returns its wait status, or nothing if `deadline`
-// passed, in which case it and all its descendants have been ended.
+// Runs a command as a child, and acts as its proxy: signals to this process are forwarded to the
+// command, and this process stops when the command stops. Returns the command's wait status. If
+// `deadline` passes first, ends the command and all its descendants, and returns nothing.
 //
-// This process is left with all signals blocked, and of what it inherited only standard error open.
+// On return, all signals are blocked, and all inherited file descriptors but standard error are
+// closed.
 std::optional<int> watch_command(const Strings& command, const Strings& environment,
                                  std::optional<std::chrono::steady_clock::time_point> deadline);
 

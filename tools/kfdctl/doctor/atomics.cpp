@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-// Two questions, in turn. Do atomics reach memory? They do if the root port completes both sizes,
-// every switch port routes them and no upstream port blocks them; neither the root port's routing
-// bit nor the GPU's completer bits matter. If they do not, what does KFD do with this chip?
+// Answers two questions for each GPU. First, do its PCIe atomic operations reach host memory? They
+// do if the root port completes both 32-bit and 64-bit atomics, every switch port routes them, and
+// no upstream port blocks them on egress. The root port's routing bit and the GPU's completer bits
+// do not matter. Second, if they do not reach memory, does KFD reject the chip or keep it with
+// reduced function?
 #include "tools/kfdctl/doctor/atomics.h"
 
 #include <fmt/format.h>
@@ -28,7 +30,7 @@ bool has_role(const Hop& hop, Role role) {
   return hop.device->express && hop.device->express->role == role;
 }
 
-// Empty if the port carries atomics, or if a bit that would tell is missing.
+// Why a port stops atomics. Empty if it carries them, or if the deciding bit is not known.
 std::string find_fault(const Express& port) {
   if (port.role == Role::kRoot && (port.completes_32 == false || port.completes_64 == false)) {
     const char* size = port.completes_32 == true   ? "64-bit "
@@ -75,8 +77,8 @@ std::vector<Hop> trace_path(const PciTree& tree, const PciDevice& gpu) {
   return path;
 }
 
-// A few root ports that complete atomics. Those with nothing behind them come first, and then those
-// with a card. The rest may lead to a part of the processor or the board, and be no slot at all.
+// A few root ports that complete atomics: empty ports first, then ports that hold a GPU card. The
+// others come last, because they may lead to a built-in device and not to a slot.
 Strings find_good_slots(const PciTree& tree) {
   constexpr size_t kMostSlots = 3;
   enum Rank { kFree, kHoldsCard, kHoldsOther };
@@ -103,14 +105,15 @@ Strings find_good_slots(const PciTree& tree) {
   return slots;
 }
 
-// The first MEC firmware that works without atomics; 0 if any does. APUs never need to ask.
+// The oldest MEC firmware with which KFD accepts the target without atomics, or 0 if there is no
+// such minimum.
 unsigned firmware_without_atomics(Gfx gfx) {
   if (gfx.major() == 10)
     return gfx.minor() == 1 ? 145 : 92;
   return gfx.major() == 11 ? 509 : gfx.major() == 12 ? 2090 : 0;
 }
 
-// Why KFD refuses this GPU on any path, if it does.
+// Why KFD refuses this GPU regardless of its PCIe path, if it does.
 std::optional<Atomics> refuse_chip(const Gpu& gpu, bool allows_experiments) {
   if (!gpu.chip || !gpu.nodes.empty())
     return std::nullopt;
@@ -145,7 +148,8 @@ class Judge {
       return;
     }
     std::optional<bool> reach_memory = check_path(gpu);
-    // What the drivers found when they started the GPU no longer holds.
+    // The GPU has stopped answering, so what the drivers found when they started it no longer
+    // holds.
     if (!gpu.device->answers)
       return;
     if (!reach_memory)
@@ -165,7 +169,7 @@ class Judge {
   }
 
  private:
-  // Whether atomics reach memory, if the PCI tree tells.
+  // Whether atomics reach memory. Nothing if the PCI tree does not tell.
   std::optional<bool> check_path(Gpu& gpu) const {
     Atomics& result = gpu.atomics;
     const Gfx gfx = gpu.gfx().value_or(Gfx{});
@@ -210,7 +214,7 @@ class Judge {
       result.advice = kAttachToRootPort;
       return false;
     }
-    // One port that stops atomics decides, whatever is missing of the others.
+    // One port that stops atomics decides the result, even if the other ports' bits are missing.
     const auto blocker =
         std::ranges::find_if(gpu.path, [](const Hop& hop) { return !hop.fault.empty(); });
     const bool has_root = has_role(gpu.path.front(), Role::kRoot);
@@ -283,6 +287,7 @@ class Judge {
     return tree_.whole() ? "run 'sudo kfdctl doctor'" : ask_for_whole_dump();
   }
 
+  // Falls back to the verdict that our module publishes in sysfs, which needs no root.
   std::optional<bool> ask_module(Gpu& gpu) const {
     const auto line = [&](const char* name) {
       return files_.line(fmt::format("{}/{}/{}", kAtomicsSysfs, gpu.device->address.text(), name));
@@ -301,8 +306,8 @@ class Judge {
     return verdict == "works";
   }
 
-  // KFD has made the same check, and marks the GPU's link to its CPU if that failed. A GPU whose
-  // link is XGMI needs no PCIe.
+  // KFD makes the same check, and flags the GPU's link to its CPU if the check fails. A GPU that is
+  // linked to the CPU by XGMI needs no PCIe atomics.
   static void ask_kfd(Gpu& gpu, std::optional<bool>& reach_memory) {
     const std::vector<NodeLink>& links = gpu.nodes.front()->links;
     const auto pcie = std::ranges::find_if(
@@ -314,7 +319,7 @@ class Judge {
       result.reason = "KFD reports a link to the CPU by XGMI, which needs no PCIe atomics";
       reach_memory = true;
     } else if (pcie != links.end() && (!reach_memory || (pcie->atomics && !gpu.chip))) {
-      // An unknown chip may be an APU, to which its path does not matter.
+      // An unknown chip may be an APU, whose PCIe path does not matter.
       result.reason =
           fmt::format("KFD reports a link {} atomics", pcie->atomics ? "with" : "without");
       reach_memory = pcie->atomics;
@@ -355,8 +360,8 @@ class Judge {
   Strings good_slots_;
 };
 
-// The partitions of a GPU have their index in the function bits of their address. Function 0 is the
-// GPU's own, unless it is a virtual function.
+// KFD puts the index of a GPU's partition in the function bits of the node's address. The PCI
+// device itself is function 0, unless it is a virtual function.
 PciAddress address_of_gpu(const TopologyNode& node, const std::set<PciAddress>& gpus) {
   PciAddress address = node.address();
   if (!gpus.contains(address))

@@ -18,7 +18,7 @@ enum class Verdict { kWorks, kDegraded, kRejected, kUnknown };
 
 struct Hop {
   const PciDevice* device;
-  std::string fault{};  // why it stops atomics, if it does
+  std::string fault{};  // why this device stops atomics, if it does
 };
 
 struct Atomics {
@@ -26,16 +26,16 @@ struct Atomics {
   std::optional<PciAddress> blocked_by{};
   std::string reason{};
   std::string effect{};  // may be empty
-  std::string advice{};  // empty only if they work
+  std::string advice{};  // empty only if atomics work
 };
 
 struct Gpu {
   const PciDevice* device;
   const Chip* chip;         // null if its id is unknown
-  NodeList nodes{};         // none if KFD does not list it, and one for each partition if it does
+  NodeList nodes{};         // one KFD node for each partition; none if KFD does not list the GPU
   std::vector<Hop> path{};  // from the root port, or the topmost bridge in sight, to the GPU
   Atomics atomics{};
-  bool is_refused_anywhere = false;  // for its chip, in whatever slot
+  bool is_refused_anywhere = false;  // KFD refuses the chip, in whatever slot
 
   std::optional<Gfx> gfx() const;
   bool is_integrated() const { return chip && chip->integrated; }
@@ -46,8 +46,9 @@ struct Gpu {
 // Adds a device for each GPU that only KFD knows of, as in a container that hides the PCI bus.
 void add_gpus_of_kfd(const Topology& topology, std::vector<PciDevice>& devices);
 
-// Decides for each AMD GPU as Linux does. The result points into the tree and the topology. Where
-// only root could read the bits, the verdicts of our module among a machine's `files` stand in.
+// Decides for each AMD GPU, by Linux's rules, whether it has PCIe atomics. The result points into
+// `tree` and `topology`. If the capability bits are missing because only root can read them, our
+// module's verdicts in `files` are used instead.
 std::vector<Gpu> judge_gpus(const PciTree& tree, const Topology& topology, const FileSet& files);
 
 }  // namespace kfdctl

@@ -10,7 +10,8 @@
 
 namespace kfdctl {
 
-// Only those options, and of a blacklist only amdgpu. The rest names disks, hosts or people.
+// Returns only those options, and of a blacklist only amdgpu. The rest of a command line may name
+// disks, hosts or people, and must not go into an archive.
 std::string keep_gpu_options(std::string_view command_line);
 
 std::optional<Check> explain_blacklist(std::string_view command_line);

@@ -14,9 +14,9 @@ struct Check {
     kNote,
     kUnknown,
     kProblem,
-    // No harm to ROCm as long as it has a GPU, as when it goes without one that is used for
-    // something else. The diagnosis makes this a note if a GPU can be used, and a problem if none
-    // can.
+    // ROCm goes without one GPU, which is harmless if it has another, as when the lost GPU is only
+    // used for display. In the end this becomes kNote if some GPU is usable, and kProblem
+    // otherwise.
     kLosesGpu,
   };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The checks of a machine, from the driver up to the libraries. Each layer passes on some of the
-// GPUs that the one below has given it.
+// The checks of a machine, from the driver up to the libraries. Each layer receives the GPUs that
+// the layer below has let through, and passes on those that it accepts.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct Examination {
   const std::vector<Gpu>& gpus;
   Checks& checks;
 
-  NodeList thunk_nodes{};  // with the CPUs, in the order in which a thunk numbers them
+  NodeList thunk_nodes{};  // all nodes, CPUs too, in the thunk's order
   NodeList thunk_gpus{};
   NodeList rocr_gpus{};
   NodeList hip_gpus{};
@@ -28,7 +28,7 @@ struct Examination {
   void add(std::string layer, Check::Status status, std::string finding, std::string advice = "") {
     checks.push_back({std::move(layer), status, std::move(finding), std::move(advice)});
   }
-  // Whether the runtime was tried and gave HIP a GPU. That overrules what is expected of it.
+  // Whether the runtime was started and found a GPU. That result overrules any prediction.
   bool is_known_to_run() const {
     const RuntimeProbe& probe = machine.runtime;
     return !(probe.hip_answered ? probe.hip_devices : probe.agents).empty();
@@ -39,10 +39,10 @@ struct Examination {
 std::string describe(const TopologyNode& node);
 // Such as "node 1" or "nodes 1-8".
 std::string name_nodes(const NodeList& nodes);
-// How to keep GPUs from KFD itself, which neither a variable nor a rootless container can do.
+// Advice on hiding GPUs from KFD itself, which neither a variable nor a rootless container can do.
 std::string advise_hiding(const NodeList& nodes);
 
-// In the order in which they must run.
+// The checks, in the order in which they must run.
 
 // The module and the device nodes. Finds thunk_nodes and thunk_gpus.
 void check_driver(Examination& examination);
@@ -55,13 +55,13 @@ void check_override_effects(Examination& examination);
 void check_xnack(Examination& examination);
 void check_libraries(Examination& examination);
 
-// A driver other than amdgpu holds the GPU.
+// Explains that a driver other than amdgpu, or no driver, is bound to the GPU, if so.
 std::optional<Check> explain_other_driver(const Gpu& gpu);
 // The settings that keep amdgpu from loading or from taking a GPU.
 std::optional<Check> explain_kept_out(const Machine& machine);
 // The target that the runtime sees, which an override changes.
 Gfx presented_target(const Examination& examination, const TopologyNode& node);
-// The variables, with their values, that present a GPU as `target` and do no harm to the others.
+// The variable settings that make the runtime treat `node` as `target` without breaking other GPUs.
 std::string setting_to_present(const Examination& examination, const TopologyNode& node,
                                Gfx target);
 

@@ -28,8 +28,8 @@ namespace {
 constexpr unsigned kArchiveFormat = 1;
 constexpr size_t kMaxManifestKib = 1024;
 
-// A GPU's serial number becomes the number of its node. Variables that name it are rewritten to
-// match, so that they choose the same GPUs.
+// A GPU's serial number is replaced by a number derived from its node id. Variables that name the
+// serial are rewritten to match, so that they still select the same GPUs.
 uint64_t stand_in_for_serial(const TopologyNode& node) { return node.id + 1; }
 
 bool may_be_serial(std::string_view entry) {
@@ -77,7 +77,7 @@ void hide_serials(Machine& machine) {
   }
 }
 
-// A user's name may be in any folder's but the system's own.
+// Shortens a path to "...", because any folder but the system's own may contain a user's name.
 void hide_folders(std::string& path) {
   const bool is_system = std::ranges::any_of(
       std::initializer_list<std::string_view>{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
@@ -107,7 +107,8 @@ void hide_folders_in_message(std::string& message) {
   message = fmt::format("{}", fmt::join(parts, ":"));
 }
 
-// People name their own rules as they like. These names are those of packages and installers.
+// The name of a user's modprobe file may be personal, so only names that packages and installers
+// use are kept.
 void hide_names_of_rules(FileSet& files) {
   static const std::set<std::string> kCommonNames{"amdgpu.conf", "amdgpu-blacklist.conf",
                                                   "blacklist.conf", "blacklist-amdgpu.conf"};

@@ -12,7 +12,7 @@ constexpr const char* kManifestFile = "kfdkit-doctor.json";
 
 // The files of the archive, without anything that tells whose machine it is.
 FileSet pack_machine(Machine machine);
-// Throws if the files are not those of such an archive, which it calls `name`.
+// Throws if the files are not those of such an archive. `name` is for the error message.
 Machine unpack_machine(FileSet files, const std::string& name);
 
 }  // namespace kfdctl

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Tells the doctor's inputs apart by their contents, and holds them to their limits.
+// Recognises the doctor's inputs by their contents, and enforces limits on their size.
 #include "tools/kfdctl/doctor/command.h"
 
 #include <fcntl.h>
@@ -47,7 +47,8 @@ FileSet files_of(const Input& input) {
 // Sorts the files that a user has given into pastes, and the archive of a machine.
 class InputSorter {
  public:
-  // Trackers take few kinds of file, so users wrap their pastes, or our archive, in a zip or a tar.
+  // Bug trackers accept few file types, so users wrap their pastes, or our archive, in a zip or a
+  // tar.
   void add(Input input, bool may_wrap = true) {
     constexpr size_t kMostWrappedFiles = 16;
     if (!is_archive(input.bytes)) {

@@ -10,7 +10,7 @@ namespace kfdctl {
 struct DoctorOptions {
   Strings files;  // pastes, or one archive; "-" is standard input
   std::string root = "/";
-  std::string collect;  // where to write an archive, if that is the task
+  std::string collect;  // the file for --collect, or empty
   bool json = false;
 };
 

@@ -40,7 +40,7 @@ void describe_node(const fs::path& file, DeviceAccess& access) {
   access.user = user ? user->pw_name : "";
   access.listed_in_group = entry && user && is_listed_in(*entry, *user);
   const bool in_group = info.st_gid == getegid() || group_member(info.st_gid);
-  // Every unmapped id looks the same, so being in that "group" says nothing.
+  // All unmapped ids appear as the overflow id, so a match on that id proves nothing.
   const unsigned bits = info.st_uid == geteuid() && info.st_uid != kOverflowGid ? info.st_mode >> 6
                         : in_group && info.st_gid != kOverflowGid               ? info.st_mode >> 3
                                                                                 : info.st_mode;

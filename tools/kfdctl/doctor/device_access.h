@@ -12,7 +12,7 @@ namespace kfdctl {
 // Opens the node at `path` below `root`, and closes it again.
 DeviceAccess try_device(const fs::path& root, const std::string& path);
 
-// Leaves the layer empty.
+// Explains why the device did not open. The caller fills in the check's layer.
 Check explain_open_error(const Machine& machine, const std::string& path,
                          const DeviceAccess& access);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The exit status answers one question: would a HIP program find a GPU, with nothing wrong with
-// those that it finds, and none missing through a fault?
+// The exit status answers one question: would a HIP program find a GPU, with nothing wrong with the
+// GPUs that it finds, and with no GPU missing because of a fault?
 #include "tools/kfdctl/doctor/doctor.h"
 
 #include <fmt/format.h>
@@ -125,7 +125,7 @@ void keep_unread_lines(PastedLines& lines, const std::vector<size_t>& ends, Diag
          fmt::format("{} line{} not understood", count, count == 1 ? " was" : "s were")});
 }
 
-// The GPUs of a dump that, by a log beside it, did not get to KFD.
+// The GPUs that failed to start according to a kernel log, for matching against a dump.
 class FailedStarts {
  public:
   explicit FailedStarts(const std::vector<LogFinding>& log) {
@@ -150,7 +150,7 @@ class FailedStarts {
  private:
   std::set<PciAddress> addresses_;
   std::set<uint16_t> ids_;       // where the log gives no address
-  std::set<const Chip*> chips_;  // the same, for a dump that has names but no ids
+  std::set<const Chip*> chips_;  // where the log gives no address and the dump no ids
 };
 
 // Returns the GPUs that amdgpu may give to KFD.
@@ -170,7 +170,7 @@ std::vector<const Gpu*> check_gpus_of_dump(Diagnosis& diagnosis, const FailedSta
   return candidates;
 }
 
-// Where a log can only ask for more, a dump beside it may have the answer.
+// Where the log alone can only ask for more information, a dump given with it may have the answer.
 void complete_from_dump(std::vector<LogFinding>& findings, const std::vector<Gpu>& gpus) {
   std::map<PciAddress, const Gpu*> by_address;
   std::map<const Chip*, const Gpu*> blocked_by_chip;

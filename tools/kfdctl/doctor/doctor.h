@@ -11,7 +11,7 @@
 
 namespace kfdctl {
 
-// A file that a user has given, with the name by which to call it.
+// A file that the user has given, with the name to use for it in messages.
 struct Input {
   std::string name;
   std::string bytes;
@@ -23,7 +23,7 @@ struct UnreadLine {
   std::string text;
 };
 
-// The GPUs point into the tree and the topology, so this cannot be copied.
+// `gpus` points into `tree` and `topology`, so a Diagnosis cannot be copied.
 struct Diagnosis {
   Diagnosis(PciTree pci, Topology nodes, const FileSet& files);
   Diagnosis(Diagnosis&&) = default;
@@ -32,7 +32,7 @@ struct Diagnosis {
   Topology topology;
   std::vector<Gpu> gpus;
   Checks checks;
-  std::optional<NodeList> hip_devices;  // of a machine, in HIP's order
+  std::optional<NodeList> hip_devices;  // in HIP's order; absent for pastes
   Strings inputs;                       // the names of pastes
   std::vector<UnreadLine> unread_lines;
   // 0 if all is well, 1 if there is a problem, or else 2 if something is unknown.

@@ -34,8 +34,8 @@ std::optional<Check> find_in_modprobe_rules(const Machine& machine) {
   return std::nullopt;
 }
 
-// The variable that the runtime has lost its GPUs to, if any. Under WSL there is no topology to
-// evaluate it on.
+// The variable that hides all GPUs from the runtime, if any. WSL has no KFD topology against which
+// the variable's value could be evaluated.
 std::optional<std::string> find_hiding_variable(const Machine& machine) {
   if (!machine.runtime.agents.empty())
     return variable_for_hip(machine, kNewestRelease);
@@ -128,9 +128,10 @@ void check_kfd_device(Examination& examination) {
   }
 }
 
-// AMD's thunk leaves out a GPU whose render node is missing, but still sets the memory policy of
-// every GPU that KFD reports, and fails on that one. So only a device cgroup, which hides the GPU
-// in KFD too, can keep a GPU from a container; a rootless one has none. Our thunk goes on.
+// AMD's thunk leaves out a GPU whose render node does not open, but still sets the memory policy of
+// every GPU that KFD reports, and fails on that GPU. So only a device cgroup, which also hides the
+// GPU in KFD, can keep a GPU from a container, and a rootless container has no device cgroup. Our
+// thunk starts anyway.
 Check explain_closed_render_node(const Examination& examination, const TopologyNode& node,
                                  const DeviceAccess& access) {
   Check check = explain_open_error(examination.machine, node.render_node(), access);

@@ -31,8 +31,8 @@ constexpr KnownLibrary kKnownLibraries[] = {
     {"PyTorch", "torch_hip", nullptr},
 };
 
-// Follows links as if `root` were the root: those of a copied machine would otherwise lead to this
-// machine's ROCm. Nothing if there is no such file.
+// Resolves symbolic links as if `root` were "/". The absolute links of a copied machine would
+// otherwise lead to this machine's ROCm. Nothing if there is no such file.
 std::optional<fs::path> resolve_within(const fs::path& root, const fs::path& path) {
   constexpr int kMostLinks = 40;  // as in Linux
   const fs::path below = path.lexically_relative(root);
@@ -55,8 +55,8 @@ std::optional<fs::path> resolve_within(const fs::path& root, const fs::path& pat
   return parts.empty() && fs::exists(real, missing) ? std::optional(real) : std::nullopt;
 }
 
-// Names such as TensileLibrary_lazy_gfx1030.dat or Kernels.so-000-gfx90a-xnack+.hsaco. A target
-// that has only "fallback" files cannot be loaded.
+// Collects the targets in file names such as TensileLibrary_lazy_gfx1030.dat or
+// Kernels.so-000-gfx90a-xnack+.hsaco. A target that has only "fallback" files cannot be loaded.
 void add_tensile_targets(const fs::path& folder, unsigned depth, std::set<std::string>& targets) {
   for (const fs::path& entry : entries_of(folder)) {
     const std::string name = entry.filename();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Finds a machine's ROCm by its files, and runs none of them. `environment` is null for a copied
-// machine, since the variables that name folders are about this one.
+// Finds a machine's ROCm installation by looking at files, without running anything. `environment`
+// is null for a copied machine, because this process's search paths do not apply to it.
 #pragma once
 
 #include <vector>

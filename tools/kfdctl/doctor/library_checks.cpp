@@ -31,8 +31,8 @@ std::vector<const GpuLibrary*> libraries_without(const std::vector<GpuLibrary>& 
   return lacking;
 }
 
-// Proposes the target with code in the most libraries. hipBLASLt, for one, has none for any of
-// RDNA 2.
+// Proposes the target for which the most libraries have code. There may be none that all have:
+// hipBLASLt has no code for any RDNA 2 target.
 std::string advise_on_target(const Examination& examination, const TopologyNode& node,
                              Gfx presented) {
   const std::vector<GpuLibrary>& libraries = examination.machine.rocm.libraries;

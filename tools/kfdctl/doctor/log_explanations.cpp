@@ -20,8 +20,9 @@ std::optional<Check> explain_command_line(const LogMessage& message) {
   return blacklist ? blacklist : explain_nomodeset(options);
 }
 
-// A line without a log's prefix may be a message that somebody has cut out, or a sentence that only
-// uses its words. A message starts with the phrase, or names its source.
+// A line without a log prefix may be a kernel message whose prefix was cut off, or a person's
+// sentence that uses the same words. It counts as a message if it starts with the phrase or names
+// its source.
 bool is_by_the_kernel(const LogMessage& message, std::string_view phrase) {
   static constexpr std::string_view kSources[] = {"amdgpu:", "kfd:",      "[drm",     "[amdgpu]",
                                                   "avc:",    "hv_vmbus:", "Lockdown:"};
@@ -32,8 +33,8 @@ bool is_by_the_kernel(const LogMessage& message, std::string_view phrase) {
          });
 }
 
-// Other messages name a version of Linux in their middle. So may a report just below its log, which
-// looks like the rest of a wrapped message.
+// Whether the line starts with "Linux version". Other messages have those words in the middle, and
+// so may the text of a report that directly follows its log and looks like a wrapped message.
 bool starts_boot(const LogMessage& message) {
   const std::string_view line = message.lines.front()->text;
   const size_t at = line.find("Linux version");
@@ -64,8 +65,9 @@ bool is_about_gpus(const LogTopic& topic, const LogMessage& message) {
   return topic.kind == Kind::kNamesChip || !contains(text, "radeon0") || contains(text, "amdgpu");
 }
 
-// "skipped device 1002:731f, PCI rejects atomics 142<145": the MEC firmware, and the least that can
-// do without atomics, or 0 if none can. Older kernels give no numbers, and make no such exception.
+// In "skipped device 1002:731f, PCI rejects atomics 142<145", the numbers are the version of the
+// MEC firmware and the oldest version that works without atomics, or 0 if none does. Older kernels
+// print no numbers, and always require atomics.
 Check explain_skip(std::string_view squeezed, const Chip* chip) {
   Check check{
       "", kProblem,
@@ -116,7 +118,8 @@ Check explain_missing_firmware(std::string_view squeezed) {
       std::initializer_list<std::string_view>{"_mes_2", "_pfp_2", "_me_2", "_ce_2", "_mec_2",
                                               "_mec2_2", "_cap", "_ip_discovery"},
       [file](std::string_view end) { return file.ends_with(end); });
-  // Some kernels do without the trusted applications. The rest of the log tells if this one does.
+  // Some kernels start without the firmware of the trusted applications (_ta). The rest of the log
+  // tells whether this kernel did.
   const Check::Status status = optional || file.starts_with("isp_") ? kNote
                                : file.ends_with("_ta")              ? kUnknown
                                                                     : kProblem;

@@ -70,7 +70,7 @@ Check PageFault::explain() const {
       : *writes_ ? "wrote to"
                  : "read",
       address_ ? fmt::format("the page at {:#x}", *address_) : "an address");
-  // KFD owns the address spaces from 8 on. On CDNA, which draws nothing, it has more.
+  // KFD owns the VMIDs from 8 up. On CDNA, which has no graphics, it owns lower ones too.
   const bool graphics = vmid_ == 1U || vmid_ == 2U || unit_ == "CB" || unit_ == "DB" ||
                         unit_ == "CB/DB" || unit_ == "CPG" || unit_.starts_with("GE") ||
                         unit_ == "PA";
@@ -98,7 +98,7 @@ Check PageFault::explain() const {
 
 std::string_view without_process(std::string_view text) {
   for (const std::string_view marker : kProcessMarkers) {
-    // kfdkit's own message gives only a number there.
+    // kfdkit's own message gives only a number there, and so is kept whole.
     if (contains(text, " pid "))
       text = text.substr(0, text.find(marker));
   }

@@ -16,7 +16,7 @@ class PageFault {
   explicit PageFault(const LogMessage& first) { add_detail(first); }
   void add_detail(const LogMessage& message);
 
-  // Equal for the faults of one process.
+  // A key that is the same for all faults of one process.
   std::string context() const;
   Check explain() const;
 
@@ -25,12 +25,12 @@ class PageFault {
   std::optional<uint64_t> pasid_;
   std::optional<uint64_t> vmid_;
   std::optional<uint64_t> address_;
-  bool has_status_ = true;  // false if the register read as all ones, and so all its fields too
+  bool has_status_ = true;  // false if the status register read as all ones
   std::optional<bool> writes_;
   std::string unit_;  // the part of the GPU that made the access
 };
 
-// A message up to where it names a process.
+// Cuts a message off where it starts to name a process.
 std::string_view without_process(std::string_view text);
 
 }  // namespace kfdctl

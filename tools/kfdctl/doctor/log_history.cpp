@@ -47,14 +47,15 @@ Check weigh_missing_firmware(Check check, const Start& start) {
   return check;
 }
 
-// What an event of the driver's or a GPU's start means, given how that start ended.
+// What an event during the start of the driver or of a GPU means, given how that start ended.
+// Nothing if the event did no harm, or another event explains it.
 std::optional<Check> weigh_by_outcome(const Event& event, const Start& start, const Boot& boot) {
   const auto unless = [&event](bool dropped) {
     return dropped ? std::nullopt : std::optional(event.check);
   };
   switch (event.topic->kind) {
     case Kind::kCommandLine:
-      // Some blacklist amdgpu on purpose, and load it by hand once the machine is up.
+      // Some users blacklist amdgpu on purpose, and load it by hand once the machine is up.
       if (event.check.advice == kRemoveBlacklist && boot.has_driver)
         return boot.nomodeset;
       return event.check;
@@ -121,7 +122,7 @@ class Weigher {
   }
 
   const LogHistory& history_;
-  bool keeps_gpu_;  // KFD has one at the end of the log
+  bool keeps_gpu_;  // whether KFD has a GPU at the end of the log
 };
 
 }  // namespace

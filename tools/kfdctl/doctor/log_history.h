@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// What a kernel log tells, in order: boots, attempts to start a GPU, and the events of each. An
-// event's weight depends on what came of it, so the whole log is read before any is judged.
+// The contents of a kernel log in order: boots, attempts to start a GPU, and the events of each.
+// How serious an event is depends on what followed it, so the whole log is read before any event is
+// judged.
 #pragma once
 
 #include <map>
@@ -16,12 +17,12 @@
 
 namespace kfdctl {
 
-// One thing that a kernel log says, however often it says it.
+// One finding in a kernel log. Repeated messages make one finding.
 struct LogFinding {
   Check check;
   std::optional<PciAddress> address;  // of the GPU, as far as the log names it
   std::optional<uint16_t> device_id;
-  bool about_start = false;  // of the driver or a GPU, not about a program's work
+  bool about_start = false;  // about starting the driver or a GPU, and not about a program's work
 
   bool is_failed_start() const { return about_start && check.status >= Check::Status::kProblem; }
 };
@@ -29,7 +30,7 @@ struct LogFinding {
 struct LogHistory {
   struct Boot {
     size_t loads = 0;  // how many messages have said that the amdgpu module was loaded
-    std::optional<Check> nomodeset{};  // its explanation, if the boot had that option
+    std::optional<Check> nomodeset{};  // the finding about nomodeset, if that option was given
     bool allows_experiments = false;   // amdgpu.exp_hw_support=1
     bool has_driver = false;           // amdgpu has tried to start a GPU
     bool has_gpu = false;              // KFD has taken one
@@ -40,8 +41,8 @@ struct LogHistory {
     std::optional<PciAddress> address{};
     std::optional<uint16_t> device_id{};
     size_t boot = 0;
-    size_t loads = 0;      // that of its boot, when it began
-    bool named = false;    // the line that gives its chip has come
+    size_t loads = 0;      // the value of Boot::loads when this start began
+    bool named = false;    // the line that names the chip has been seen
     bool decided = false;  // KFD has taken or refused it, or amdgpu has failed
     bool added = false;
     bool running = false;  // amdgpu has finished
@@ -55,7 +56,7 @@ struct LogHistory {
 
   struct Event {
     const LogTopic* topic;
-    size_t start;  // an index; the GPU, or an empty Start if none is named
+    size_t start;  // an index into `starts`; 0 if the event names no GPU
     Check check;
     size_t count = 1;
     size_t boot = 0;

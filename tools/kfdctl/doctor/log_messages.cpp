@@ -12,7 +12,8 @@ namespace {
 // How far into a line the time, the host's name and the level reach.
 constexpr size_t kLongestPrefix = 100;
 
-// Where the fraction of dmesg's "[   12.345678]" starts. With -H it follows the locale.
+// Finds the decimal separator of a dmesg timestamp such as "[   12.345678]". With dmesg -H, the
+// separator follows the locale.
 size_t find_seconds(std::string_view text, size_t from = 0) {
   for (size_t at = text.find_first_of(".,", from); at != text.npos;
        at = text.find_first_of(".,", at + 1)) {

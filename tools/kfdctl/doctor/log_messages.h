@@ -15,11 +15,10 @@ namespace kfdctl {
 struct LogMessage {
   std::string text;      // with the lines that it was wrapped into
   std::string squeezed;  // the same without white space
-  bool has_log_prefix;   // otherwise this is any line, which may yet quote
-                         // the log
+  bool has_log_prefix;   // if false, this is an arbitrary line, which may still quote the log
   std::vector<PastedLine*> lines;
-  // Between the heading of an oops and its end. A mere warning gives its place and its call trace
-  // in the same words.
+  // The message lies between the heading of an oops and its end. A mere warning prints its location
+  // and call trace in the same words, so the text alone does not tell.
   bool in_oops = false;
 
   // The GPU that a driver names at the start of its message.
@@ -29,8 +28,8 @@ struct LogMessage {
 // The number that follows a marker. Squeezing may have joined a word to it, as in "1bfrom".
 std::optional<uint64_t> number_after(std::string_view text, std::string_view marker, int base = 10);
 
-// Cuts a paste into messages, be it from dmesg, journalctl or a syslog file, with any form of time.
-// Calls `visit` for each.
+// Splits a paste into kernel messages, and calls `visit` for each. The paste may come from dmesg,
+// journalctl or a syslog file, with any format of timestamp.
 void for_each_log_message(PastedLines& lines, const std::function<void(const LogMessage&)>& visit);
 
 }  // namespace kfdctl

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// amdgpu's lines name a GPU by its address, and KFD's by its ids or not at all. Linux starts one
-// GPU at a time, so a line of KFD is taken to be about the address that amdgpu has named just
-// before.
+// amdgpu's lines name a GPU by its PCI address, while KFD's lines name it by its ids or not at all.
+// Linux starts one GPU at a time, so a KFD line is attributed to the address that amdgpu named
+// last.
 #include "tools/kfdctl/doctor/log_reader.h"
 
 #include <algorithm>
@@ -66,8 +66,8 @@ class LogReader {
                                [text](std::string_view word) { return contains(text, word); });
   }
 
-  // /proc/version has the words of a boot's first message. Without a time, they start a boot only
-  // if its second message, the command line, follows.
+  // /proc/version has the same words as the first message of a boot. Without a timestamp, those
+  // words start a boot only if the second message, the command line, follows them.
   void follow_boots(const LogTopic* topic, const LogMessage& message) {
     const std::optional<std::string_view> options = find_command_line(message);
     const bool is_new_boot = topic && topic->kind == Kind::kNewBoot;
@@ -97,8 +97,8 @@ class LogReader {
     return history_.starts.size() - 1;
   }
 
-  // amdgpu has named an address. Older kernels give the chip, or a cause of failure, in earlier
-  // lines without one.
+  // Makes `address` the current GPU. Older kernels print the chip, or a cause of failure, in
+  // earlier lines that have no address.
   void turn_to(const PciAddress& address) {
     Start& current = history_.starts[current_];
     const bool awaits_address =
@@ -129,7 +129,7 @@ class LogReader {
     return live ? *live : begin_start(address);
   }
 
-  // Which GPU a message is about.
+  // The index of the Start that a message belongs to.
   size_t find_start(const LogTopic& topic, const LogMessage& message) {
     const std::optional<PciAddress> address = message.gpu_address();
     if (topic.subject == Subject::kRunningGpu && address)
@@ -171,7 +171,7 @@ class LogReader {
     start.added |= topic.kind == Kind::kAdded;
     start.removed |= topic.kind == Kind::kRemoved;
     if (topic.kind == Kind::kFailedStart) {
-      has_unexplained_error_ = false;  // the errors before it have led to it
+      has_unexplained_error_ = false;  // the earlier errors are explained by this failure
       if (const std::optional<uint64_t> error = number_after(message.text, "error -"))
         start.error = error;
     }

@@ -9,25 +9,26 @@
 
 namespace kfdctl {
 
-// A thing that Linux's GPU drivers report, in the words of any of their versions.
+// Something that Linux's GPU drivers report, with the phrases that any of their versions use for
+// it.
 struct LogTopic {
-  // Those topics that have more to them than their table's text.
+  // kPlain topics are fully described by their row of the table. The others get special handling.
   enum class Kind {
     kPlain,
     kNewBoot,
     kCommandLine,
-    kLoaded,        // the amdgpu module
+    kLoaded,        // the amdgpu module was loaded
     kNamesChip,     // gives the ids of the GPU that is being started
     kAdded,         // KFD has taken the GPU
-    kStarted,       // amdgpu has
+    kStarted,       // amdgpu has finished starting the GPU
     kRemoved,       // amdgpu lets go of the GPU, also after a failed start
-    kNoAtomics,     // only amdgpu's remark; KFD decides later
-    kSkipped,       // for want of atomics
-    kNotSupported,  // by this kernel's KFD
-    kOurVerdict,    // from kfdkit's module
+    kNoAtomics,     // amdgpu found no PCIe atomics; KFD decides later
+    kSkipped,       // KFD skipped the GPU for lack of atomics
+    kNotSupported,  // this kernel's KFD does not support the chip
+    kOurVerdict,    // kfdkit's module reports that atomics are blocked
     kHeldForGuest,
     kFirmware,
-    kFailedStart,  // the outcome, which other topics may give the cause of
+    kFailedStart,  // the start failed; other topics may give the cause
     kCrash,
     kFault,
     kFaultDetail,

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Cuts a paste into devices. Each begins with its address, and has text, rows of hex bytes or both.
-// The reader goes word by word, since a forum may have joined lines and a mail program split them.
+// Splits a paste into PCI devices. Each begins with its address, and has text, rows of hex bytes or
+// both. The reader goes word by word, because a forum may have joined lines and a mail program may
+// have split them.
 //
-// libpci reads dumps too, but only their rows. It also stops at a long line, and fills a missing
-// row with ones, which would read as a port that can do everything.
+// libpci can read dumps too, but only their hex rows. It also stops at a long line, and fills a
+// missing row with ones, which would read as a port that has every capability.
 #include "tools/kfdctl/doctor/lspci.h"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ bool is_hex_byte(std::string_view word, bool is_last) {
          (word.size() == 2 || (is_last && contains("[<{\"'", word.substr(2, 1))));
 }
 
-// OO: or OOO:
+// Parses the offset that starts a row of hex bytes, such as "10:" or "100:".
 std::optional<uint64_t> parse_row_offset(std::string_view word) {
   if (word.size() < 3 || word.size() > 4 || !word.ends_with("0:"))
     return std::nullopt;
@@ -58,8 +59,8 @@ Path parse_path(std::string_view word) {
   return path;
 }
 
-// The address in `word`, if it starts a device's title. Within a line, or glued to some markup, it
-// does so only if a class follows.
+// The address in `word`, if it starts a device's title. In the middle of a line, or attached to
+// markup, an address counts only if a device class follows it.
 Path find_title(std::string_view word, std::string_view rest, bool starts_line) {
   if (Path path = parse_path(word); starts_line && !path.empty())
     return path;
@@ -79,7 +80,7 @@ Path find_title(std::string_view word, std::string_view rest, bool starts_line) 
 struct Entry {
   Path path;
   size_t indent = 0;
-  std::vector<PastedLine*> lines{};  // they count as understood if it turns out to be a device
+  std::vector<PastedLine*> lines{};  // marked as understood if the entry turns out to be a device
   bool has_indented_details = false;
   std::string text{};
   PciConfig config{};
@@ -165,8 +166,8 @@ class LspciReader {
          address.text(), kDumpCommand);
   }
 
-  // Gives words to the device if lspci wrote them. Words of a person end the device, since what
-  // follows them may be the output of another command.
+  // Appends words to the current device if lspci wrote them. A person's words end the device,
+  // because what follows them may be the output of another command.
   void add_words(std::string_view words, PastedLine& line, bool follows_text) {
     // Details come before the rows.
     if (!entry_ || words.empty() || entry_->last_row)
@@ -215,8 +216,9 @@ class LspciReader {
       return;
     const PciAddress& address = entry->path.back().address;
     PciDevice device = decode_config(address, entry->config);
-    // An excerpt of one device, as from `grep -A`, ends anywhere. A device is all there if it goes
-    // on to its driver, which comes last, or if it is part of a listing of other devices too.
+    // An excerpt of one device, as from `grep -A`, may end anywhere. A device is complete if its
+    // text reaches the driver, which lspci prints last, or if it is part of a listing of other
+    // devices too.
     const bool names_driver =
         contains(entry->text, "Kernel driver") || contains(entry->text, "Kernel modules");
     const bool whole = is_closed && (names_driver || (lists_other_devices_ && !is_excerpt_));
@@ -226,7 +228,7 @@ class LspciReader {
     if (!entry->last_row && !described.vendor_id && !starts_with_class(entry->text) &&
         !(entry->has_indented_details && starts_with_label(entry->text)))
       return;
-    // The registers are right if the two differ: Linux overrides the class of some devices.
+    // If registers and text disagree, the registers win: Linux overrides the class of some devices.
     device.merge(described);
     for (PastedLine* line : entry->lines)
       line->understood = true;
@@ -276,11 +278,13 @@ class LspciReader {
   std::optional<Row> row_;
   bool ends_in_text_ = false;  // the last line was text of the entry
   bool ends_in_blank_line_ = false;
-  bool lists_other_devices_ = false;  // than GPUs, with their details
+  bool lists_other_devices_ = false;  // the paste has details of devices other than GPUs
   bool is_excerpt_ = false;
-  // By the length of the path. A bridge tells the bus of the devices behind it, so it comes first.
+  // Sorted by the length of the path, because a bridge gives the bus number of the devices behind
+  // it and so must be resolved first.
   std::multimap<size_t, std::pair<Path, PciDevice>> found_;
-  // A report often has a plain listing, or a first try without root, above the real dump.
+  // Entries for one address are merged, because a report often has a plain listing, or a first try
+  // without root, above the real dump.
   std::map<PciAddress, PciDevice> devices_;
   uint64_t next_unknown_bus_ = PciAddress::kFirstUnknownBus;
 };

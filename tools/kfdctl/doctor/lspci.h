@@ -20,7 +20,7 @@ inline std::string ask_for_whole_dump() {
 }
 
 // Finds lspci's output, in any of its forms, among the lines that no other reader has understood,
-// and marks those that it takes. Throws if two different devices have one address.
+// and marks the lines that it uses. Throws if two different devices have the same address.
 std::vector<PciDevice> read_lspci(PastedLines& lines);
 
 }  // namespace kfdctl

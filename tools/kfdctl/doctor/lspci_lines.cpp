@@ -14,7 +14,7 @@ constexpr size_t kLongestLabel = 64;
 
 bool is_upper(char character) { return std::isupper(static_cast<unsigned char>(character)); }
 
-// A word of any language, in small letters, that lspci's details do not have.
+// Whether `word` is a lower-case word, of any language, that does not occur in lspci's details.
 bool is_plain_word(std::string_view word) {
   static const std::set<std::string_view> kWordsOfLspci{
       "and",        "at",     "behind",  "bridge",    "bus",    "bytes",  "compatible",

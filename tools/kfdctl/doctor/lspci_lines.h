@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: MIT
-// Tells lspci's lines from the prompts and sentences around them, where indentation does not.
+// Heuristics that tell lspci's lines from the shell prompts and sentences around them, for pastes
+// that have lost their indentation.
 #pragma once
 
 #include <string_view>
 
 namespace kfdctl {
 
-// Whether text starts as "PCI bridge:" or "DevCap2:" do.
+// Whether the text starts with a label such as "PCI bridge:" or "DevCap2:".
 bool starts_with_label(std::string_view text);
-// Whether it starts as a device's title goes on after the address: with a class, or with ids.
+// Whether the text starts like a device's title after the address: with a class name or number.
 bool starts_with_class(std::string_view text);
 
-// A sentence, or the command that printed what follows.
+// Whether the text is a sentence or a shell command.
 bool is_by_a_person(std::string_view text);
-// A command that shows only some lines of another's output.
+// Whether the text is a grep command, after which the output is incomplete.
 bool is_grep_command(std::string_view text);
 // The "..." or "[snip]" with which a person has shortened a device's details.
 bool is_elision(std::string_view text);
@@ -22,7 +23,7 @@ bool is_lspci_warning(std::string_view text);
 
 // Whether a line that has lost its indentation looks like one of lspci's details.
 bool looks_like_detail(std::string_view text);
-// Whether it may be the end of one that was wrapped.
+// Whether a line may be the wrapped end of one of lspci's details.
 bool may_end_a_detail(std::string_view text);
 
 }  // namespace kfdctl

@@ -101,7 +101,8 @@ std::optional<std::string_view> after_amd(std::string_view title) {
   return std::nullopt;
 }
 
-// The part of `spaced` that has become `part` of its squeezed form.
+// Maps `part`, a substring of `squeezed`, back to the same characters in the original text
+// `spaced`.
 std::string_view unsqueeze(std::string_view spaced, std::string_view squeezed,
                            std::string_view part) {
   const auto skip = [spaced](size_t at, size_t characters) {
@@ -175,8 +176,8 @@ std::optional<Role> read_role(std::string_view text) {
   return std::nullopt;
 }
 
-// No line says that a device is plain PCI. It shows only in a list of capabilities that is all
-// there.
+// Whether the device is conventional PCI. No line says so: it shows only as a complete list of
+// capabilities that lacks PCI Express.
 bool is_conventional(std::string_view details, bool whole) {
   static constexpr std::string_view kDoubts[] = {"Express", "DevCap", "Lnk",    "AtomicOps",
                                                  "...",     "snip",   "\u2026", "<chain"};

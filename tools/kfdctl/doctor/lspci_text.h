@@ -7,8 +7,8 @@
 
 namespace kfdctl {
 
-// Reads what lspci says of one device in words: `text` is all that follows the address, but for the
-// rows of hex bytes. `whole` says that the paste does not end in the middle of it.
+// Decodes lspci's text about one device. `text` is all that follows the address, except the rows of
+// hex bytes. `whole` says that the text is known to be complete.
 PciDevice decode_lspci_text(const PciAddress& address, std::string_view text, bool whole);
 
 }  // namespace kfdctl

@@ -65,7 +65,8 @@ class TreeReader {
           starts_with_shape(text.substr(6), "-[") ? take_bus(after, 0) : std::nullopt;
       while (behind && open_lists_.size() > 1 && behind->number > open_lists_.back().last)
         open_lists_.pop_back();
-      // A list goes on only after its first slot, so this is the rest of a line that was wrapped.
+      // Slot 00.0 always starts a list, so a line that continues with it is the rest of a wrapped
+      // line.
       if (open_lists_.empty() || text.substr(2).starts_with("00.0"))
         return false;
       bus = open_lists_.back();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Whatever is read here may end up in an archive that its user publishes. So of each file only the
-// part that a check needs is kept.
+// Whatever is read here may end up in an archive that the user publishes, so only the part of each
+// file that a check needs is kept.
 #include "tools/kfdctl/doctor/machine.h"
 
 #include <fmt/format.h>
@@ -68,7 +68,7 @@ void copy_if_readable(const fs::path& root, const fs::path& path, FileSet& files
   if (const std::string kept = keep ? keep(text) : text; !kept.empty())
     files.put(path, kept);
 } catch (const std::system_error&) {
-  // Expected: the checks take a missing file for a thing that is not known.
+  // Expected: the checks treat a missing file as unknown.
 }
 
 void copy_settings(const fs::path& root, FileSet& files) {
@@ -92,7 +92,7 @@ void copy_settings(const fs::path& root, FileSet& files) {
   }
 }
 
-// Many distributions keep the log from all but root.
+// Many distributions let only root read the kernel log.
 void copy_kernel_log(FileSet& files) {
   constexpr int kReadAll = 3;
   constexpr int kSizeOfBuffer = 10;

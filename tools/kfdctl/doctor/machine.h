@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The doctor works in two steps. It first gathers all that it needs of a machine into a Machine,
-// and then judges that alone. So an archive of a Machine gets the same verdict wherever it is read.
+// The doctor works in two steps. It first gathers all that it needs to know into a Machine, and
+// then judges only that. So an archived Machine gets the same diagnosis wherever it is read.
 #pragma once
 
 #include <map>
@@ -24,22 +24,22 @@ constexpr const char* kExperimentsFile = "sys/module/amdgpu/parameters/exp_hw_su
 // Only an amdgpu that was built with KFD has this option.
 constexpr const char* kSchedulerFile = "sys/module/amdgpu/parameters/sched_policy";
 constexpr const char* kKernelLogFile = "kernel.log";
-// In the order in which modprobe prefers a file of one name.
+// In modprobe's order of precedence for files with the same name.
 constexpr const char* kModprobeFolders[] = {"etc/modprobe.d", "run/modprobe.d",
                                             "usr/local/lib/modprobe.d", "usr/lib/modprobe.d",
                                             "lib/modprobe.d"};
 
-// What came of opening a device node for reading and writing.
+// The result of opening a device node for reading and writing.
 struct DeviceAccess {
   int error = 0;
-  // The rest is known only if the error is EACCES, and the node could be looked at.
+  // The remaining fields are set only if the error is EACCES and stat() worked on the node.
   bool described = false;
   unsigned mode = 0;
   unsigned gid = 0;
   std::string group{};           // empty if the id has no name
-  std::string user{};            // likewise
-  bool mode_allows = false;      // as its owner, as a member of its group or as anybody
-  bool listed_in_group = false;  // in the system's list, which counts from the next login
+  std::string user{};            // empty if the id has no name
+  bool mode_allows = false;      // the permission bits allow this user to read and write
+  bool listed_in_group = false;  // /etc/group lists the user, which takes effect at the next login
   bool on_nodev_mount = false;
 };
 
@@ -51,7 +51,7 @@ struct Agent {
 
 // What ROCr and HIP did when they were started. A string is empty if it does not apply.
 struct RuntimeProbe {
-  bool asked = false;  // only the machine that the doctor runs on can be asked
+  bool asked = false;  // false for a copied machine, whose runtime is never run
   std::string load_error;
   std::string thunk_file;
   std::string runtime_file;
@@ -80,7 +80,7 @@ struct InstalledRocm {
 
 struct Machine {
   FileSet files;
-  std::set<std::string> present;  // paths of which it only matters that they exist
+  std::set<std::string> present;  // paths that exist, and whose contents do not matter
   std::map<std::string, std::string> variables;
   std::map<std::string, DeviceAccess> devices;  // by path, such as /dev/kfd
   RuntimeProbe runtime;
@@ -97,8 +97,8 @@ struct Machine {
   bool is_wsl() const;
 };
 
-// Reads the machine below `root`, with the variables and the rights of this process. Its runtime is
-// started only if that is the machine that this process runs on.
+// Reads the machine whose files are below `root`, with the environment and permissions of this
+// process. The runtime is started only if `root` is the machine that this process runs on.
 Machine survey_machine(const fs::path& root);
 
 }  // namespace kfdctl

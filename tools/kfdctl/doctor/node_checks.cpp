@@ -53,7 +53,7 @@ class NodeChecker {
     }
   }
 
-  // What has gone wrong in the past does not tell what a program finds now, so these are notes.
+  // A past error does not tell what a program finds now, so findings from the log are only notes.
   void report_log() {
     for (LogFinding& finding : log_) {
       const bool is_about_driver =
@@ -66,7 +66,7 @@ class NodeChecker {
   }
 
  private:
-  // Nothing if the lack of a driver explains it, which has been reported.
+  // Returns nothing if the cause is a missing driver, which check_driver() has already reported.
   std::optional<Check> explain_missing_node(const Gpu& gpu) const {
     const Atomics& atomics = gpu.atomics;
     if (!gpu.device->answers)

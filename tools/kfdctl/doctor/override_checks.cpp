@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// Thunks differ here. AMD's applies an override blindly, fails on a value that it cannot read, and
-// knows the variable for one node only from ROCm 6.3. Ours ignores what cannot be right.
+// Checks HSA_OVERRIDE_GFX_VERSION, which the two thunks treat differently. AMD's applies any
+// override, fails on a malformed value, and knows the per-node variables only from ROCm 6.3. Ours
+// ignores an override that cannot be right.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,7 +36,7 @@ std::string node_override(const Examination& examination, const TopologyNode& no
   return fmt::format("{}_{}", kOverride, thunk_number(examination, node));
 }
 
-// The exact names to set.
+// Advice that lists the exact per-node variable for each GPU.
 std::string per_node_choices(const Examination& examination) {
   constexpr size_t kMostChoices = 4;
   Strings choices;
@@ -59,7 +60,8 @@ struct Override {
 };
 
 std::optional<Override> override_of(const Examination& examination, const TopologyNode& node) {
-  // Our thunk knows them beside any ROCr. A runtime that has started shows which one it has.
+  // Our thunk knows the per-node variables with any ROCr. If the runtime has started, its list of
+  // agents shows whether the override took effect.
   const bool per_node =
       examination.machine.runtime.started || thunk_knows_node_overrides(examination.machine);
   for (const std::string& name :

@@ -63,7 +63,8 @@ bool is_quoted_printable(std::string_view text) {
   return surplus > 0;
 }
 
-// The source of a mail spells '=' as "=3D", and ends the first part of a long line with '='.
+// Quoted-printable, as in the source of a mail, spells '=' as "=3D", and ends a broken line with
+// '='.
 std::string undo_quoted_printable(std::string_view rest) {
   std::string text;
   while (!rest.empty()) {
@@ -104,7 +105,7 @@ Markup find_tag(std::string_view text) {
   const std::string name = lower_case(inside.substr(0, inside.find_first_of(" =:/")));
   if (std::ranges::count(kBlocks, name))
     return {end + 1, "\n"};
-  // lspci's own "[size=4K]" looks like a forum's tag, and is of no interest either.
+  // lspci's own "[size=4K]" looks like a forum's tag. Dropping it is harmless.
   return {std::ranges::count(kInline, name) ? end + 1 : 0};
 }
 
@@ -123,7 +124,8 @@ Markup find_character_reference(std::string_view text) {
   return {end + 1, std::string(1, *code == kNoBreakSpace ? ' ' : static_cast<char>(*code))};
 }
 
-// Markdown's backslash before a sign. The drawing of `lspci -t` has one of its own.
+// Whether the text starts with a Markdown escape. The backslashes in the drawing of `lspci -t` are
+// not escapes.
 bool is_escaped_sign(std::string_view text) {
   return text.size() > 1 && text[0] == '\\' && std::ispunct(static_cast<unsigned char>(text[1])) &&
          !starts_with_shape(text, "\\-##.#") && !text.starts_with("\\-[");
@@ -193,7 +195,8 @@ PastedLine unquote(std::string_view line, size_t number) {
           .text = std::string(trim(line.substr(margin.size())))};
 }
 
-// Ends with LF, CRLF or CR. A terminal's recording may have several CRs before the LF.
+// Takes one line, ended by LF, CRLF or CR. A terminal's recording may have several CRs before the
+// LF.
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   text.remove_prefix(line.size());

@@ -15,7 +15,7 @@ constexpr size_t kTabColumns = 8;
 struct PastedLine {
   size_t number = 0;  // in the file, from 1
   size_t indent = 0;  // in columns
-  // The line before it is so full that a mail program may have moved this one's words down from it.
+  // The previous line is so long that this line may be its wrapped continuation.
   bool may_be_wrapped = false;
   bool understood = false;  // set by the reader that takes it
   std::string text;         // without blanks at its ends; may be empty
@@ -23,8 +23,8 @@ struct PastedLine {
 
 using PastedLines = std::vector<PastedLine>;
 
-// Takes UTF-8, any 8-bit encoding, and UTF-16 or UTF-32 with a byte order mark. Throws on anything
-// else, and calls the input `name` in the message.
+// Accepts UTF-8, any 8-bit encoding, and UTF-16 or UTF-32 with a byte order mark. Throws on
+// anything else; `name` is for the error message.
 PastedLines read_paste(std::string bytes, const std::string& name);
 
 // Text without any white space. Wrapping may break a line anywhere, even inside a word, so the

@@ -19,7 +19,7 @@ constexpr uint8_t kAcceleratorClass = 0x12;
 
 using PciAccess = std::unique_ptr<pci_access, void (*)(pci_access*)>;
 
-// libpci would end the process.
+// libpci's default error handler would exit the process.
 __attribute__((noreturn)) void throw_pci_error(char* format, ...) {
   std::array<char, 512> message{};
   va_list arguments;
@@ -113,7 +113,8 @@ bool merge_fact(std::optional<T>& known, const std::optional<T>& other) {
 }
 
 bool merge_express(std::optional<Express>& known, const std::optional<Express>& other) {
-  // lspci's text shows no capability by showing nothing, so an excerpt can be mistaken for that.
+  // lspci's text shows a missing capability only by omission, so an excerpt can look like
+  // conventional PCI. Any other role therefore wins.
   if (!known || (other && known->role == Express::Role::kConventional))
     known = other;
   if (!other || other->role == Express::Role::kConventional)

@@ -31,10 +31,10 @@ struct Express {
     kOther
   };
 
-  // For a capability of version 1, which ends before the bits, and for none at all.
+  // For a device with no PCI Express capability, or with version 1, which lacks the atomics bits.
   static Express without_atomics(Role role) { return {role, false, false, false, false, false}; }
 
-  Role role = Role::kConventional;  // it has no such capability
+  Role role = Role::kConventional;  // kConventional: no PCI Express capability
   std::optional<bool> routes_atomics{};
   std::optional<bool> completes_32{};
   std::optional<bool> completes_64{};
@@ -42,13 +42,13 @@ struct Express {
   std::optional<bool> blocks_egress{};
 };
 
-// What is known of a PCI function, be it from its registers or from lspci's words.
+// What is known of a PCI function, from its registers or from lspci's text.
 struct PciDevice {
   PciAddress address;
   std::optional<uint16_t> vendor_id{};
   std::optional<uint16_t> device_id{};
   std::optional<bool> is_gpu{};  // by its class: a display controller or an accelerator
-  std::string name{};            // as a dump has it, after the vendor's
+  std::string name{};            // as lspci prints it, without the vendor
   std::string driver{};          // empty if none is known
   bool answers = true;           // false if its registers read as all ones
   bool is_virtual_function = false;
@@ -58,7 +58,7 @@ struct PciDevice {
   bool is_amd_gpu() const;
   // Null unless this is one of the AMD GPUs that we know.
   const Chip* chip() const;
-  // What WSL 2 shows in the place of any GPU.
+  // Whether this is the placeholder device that WSL 2 shows for any GPU.
   bool is_wsl_adapter() const;
   // Adds what another source says of the same device. Returns false if the two disagree.
   bool merge(const PciDevice& other);
@@ -95,7 +95,7 @@ class PciTree {
   std::map<std::pair<uint64_t, uint64_t>, size_t> bridges_;  // by domain and secondary bus
 };
 
-// From the system's list of PCI ids.
+// The device's name in the system's pci.ids.
 std::optional<std::string> pci_device_name(uint16_t vendor_id, uint16_t device_id);
 
 }  // namespace kfdctl

@@ -235,7 +235,7 @@ void print_summary(const std::vector<Gpu>& gpus) {
   }
 }
 
-// The start of each of the first few. JSON has them all.
+// Prints the start of the first few lines that were not understood. The JSON output has them all.
 void print_unread_lines(const Diagnosis& diagnosis, size_t indent) {
   constexpr size_t kMostLines = 10;
   const std::vector<UnreadLine>& lines = diagnosis.unread_lines;

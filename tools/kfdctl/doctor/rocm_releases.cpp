@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// When ROCr learnt a target comes from its list of instruction sets at each release's tag, and what
-// AMD supports from the system requirements of each release, for Instinct and for Radeon.
+// The release in which ROCr first knows a target comes from its list of instruction sets at each
+// release tag. AMD's official support comes from the system requirements of each release, for
+// Instinct and for Radeon.
 #include "tools/kfdctl/doctor/rocm_releases.h"
 
 #include <fmt/core.h>
@@ -21,8 +22,8 @@ struct TargetRow {
   std::string_view overrides;
 };
 
-// gfx1100, gfx1101 and gfx1151 have half as many vector registers again as the rest of gfx11, so
-// their code is the second choice for the others.
+// gfx1100, gfx1101 and gfx1151 have 50% more vector registers than the rest of gfx11, so their code
+// is the second choice as an override for the others.
 constexpr TargetRow kTargetRows[] = {
     {"gfx700", "", "", "", ""},
     {"gfx701", "", "", "", ""},
@@ -124,7 +125,8 @@ std::optional<Release> release_of_rocr(const InstalledRocm& rocm) {
   if (const auto build = parse_number(version); build >= 30000U && build < 1000000U)
     return Release{static_cast<unsigned>(*build / 10000),
                    static_cast<unsigned>(*build / 100 % 100)};
-  // Others have only the library's own minor version. This is the last release with each.
+  // Other builds have only the library's own minor version. This maps each to the last release with
+  // it.
   static constexpr std::pair<unsigned, Release> kMinors[] = {
       {3, {4, 3}},  {4, {4, 5}},  {5, {5, 2}},  {7, {5, 4}},  {8, {5, 5}},  {9, {5, 6}},
       {11, {5, 7}}, {12, {6, 0}}, {13, {6, 1}}, {14, {6, 3}}, {15, {6, 4}}, {18, {7, 2}}};

@@ -26,7 +26,7 @@ struct Release {
 
 // The newest release that the table covers.
 constexpr Release kNewestRelease{7, 14};
-// Later ones fail to start on any GPU while KFD has one of gfx7 or gfx8.
+// Later releases fail to start on any GPU while KFD lists a gfx7 or gfx8 GPU.
 constexpr Release kLastReleaseForGfx8{6, 4};
 
 struct TargetReleases {
@@ -40,7 +40,7 @@ struct TargetReleases {
 // Nothing for a target that no release has had.
 std::optional<TargetReleases> releases_for(Gfx gfx);
 
-// Whether the two have one instruction set, but for a few instructions and hardware faults.
+// Whether the two targets have the same instruction set, apart from a few instructions and errata.
 bool are_of_one_family(Gfx real, Gfx presented);
 
 // Such as "10.3.0", as HSA_OVERRIDE_GFX_VERSION takes it.

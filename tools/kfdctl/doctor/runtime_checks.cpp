@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// What the runtime answered on its own machine decides. The rules of the variables and the table of
-// releases explain that answer, and stand in for it on a copy, where no runtime may be asked.
+// If the runtime was started on the machine, its answer decides. The rules of the visibility
+// variables and the table of releases explain that answer. For a copied machine, whose runtime is
+// never run, they predict it.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -110,7 +111,7 @@ class RuntimeChecker {
     return selection.nodes;
   }
 
-  // The GPUs that keep this release, or one that is not known, from starting.
+  // The GPUs that keep ROCr from starting, if its release is too new for them or is not known.
   NodeList find_legacy_gpus() const {
     if (rocr_release_ && *rocr_release_ <= kLastReleaseForGfx8)
       return {};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// Which GPUs a runtime accepts differs from build to build, so the installed one is asked. That
-// happens in a child, because a runtime that dislikes a GPU may abort or hang. The child reports
-// each fact at once, in a line of a key and a value.
+// Which GPUs a runtime accepts differs from build to build, so the installed runtime is asked. That
+// happens in a child process, because a runtime may abort or hang on a GPU that it does not
+// support. The child writes each fact as soon as it has it, as a line with a key and a value.
 #include "tools/kfdctl/doctor/runtime_probe.h"
 
 #include <dlfcn.h>
@@ -25,7 +25,7 @@ namespace {
 
 constexpr unsigned kProbeSeconds = 120;
 
-// These two have not changed since HIP 4, and declaring them spares the build HIP's headers.
+// These two have not changed since HIP 4. Declaring them here keeps HIP's headers out of the build.
 extern "C" int hipGetDeviceCount(int* count);
 extern "C" int hipDeviceGetPCIBusId(char* text, int size, int device);
 constexpr int kHipErrorNoDevice = 100;
@@ -176,7 +176,7 @@ RuntimeProbe probe_runtime(const std::vector<fs::path>& preferred,
   const pid_t child = fork_and_run([&] {
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
-    dup2(STDERR_FILENO, STDOUT_FILENO);  // whatever it prints is no part of our JSON
+    dup2(STDERR_FILENO, STDOUT_FILENO);  // keeps the runtime's output out of our JSON
     alarm(kProbeSeconds);
     Prober prober(folders, pipe.write.get());
     try {

@@ -29,11 +29,12 @@ void copy_pci_devices(const fs::path& root, FileSet& files) {
     const fs::path copy = kPciDevices / folder.filename();
     std::string config = read_config(folder / "config", kPciHeaderSize);
     const PciDevice device = decode_config_file({}, config);
-    // Other devices may have a serial number or a network address behind the header.
+    // The rest of the configuration space is read only for bridges and GPUs, because other devices
+    // may keep a serial number or a network address there.
     if (device.secondary_bus || device.is_gpu == true)
       config = read_config(folder / "config", kPciConfigSize);
     files.put(copy / "config", config);
-    // Linux remembers what a device was when it still answered.
+    // If the device no longer answers, sysfs still has the ids that it had at boot.
     for (const char* name : {"vendor", "device", "class"}) {
       if (!device.vendor_id && fs::exists(folder / name))
         files.put(copy / name, read_small_file(folder / name));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The two runtimes read a list differently. ROCr forgives blanks and takes numbers in any base, but
-// stops at a GPU that is named twice. HIP wants bare decimal numbers, and skips a repeated one.
+// The two runtimes parse a list differently. ROCr allows blanks and numbers in any base, but stops
+// at a GPU that is named twice. HIP requires plain decimal numbers, and skips a repeated one.
 #include "tools/kfdctl/doctor/visibility.h"
 
 #include <fmt/core.h>

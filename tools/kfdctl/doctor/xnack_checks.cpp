@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // XNACK, the retrying of GPU page faults, is a mode of a whole process. Linux allows it only if
-// every GPU of gfx9 or later can do it. That counts GPUs which a variable hides or whose render
+// every GPU of gfx9 or later supports it. That includes GPUs that a variable hides or whose render
 // node is missing, but not those that a device cgroup hides.
 #include <fmt/format.h>
 #include <linux/kfd_sysfs.h>

@@ -15,7 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A port appears, and then connects, some time after its driver has loaded. QEMU's count from 1.
+// A virtio port appears, and then connects, some time after its driver has loaded. QEMU numbers our
+// ports from 1.
 UniqueFd open_virtio_port(int number) {
   for (;; std::this_thread::sleep_for(2ms)) {
     for (const fs::path& entry : fs::directory_iterator("/sys/class/virtio-ports")) {
@@ -24,7 +25,8 @@ UniqueFd open_virtio_port(int number) {
       UniqueFd port(open(("/dev" / entry.filename()).c_str(), O_RDWR | O_CLOEXEC));
       if (!port)
         continue;
-      while (wait_readable(port.get(), 0ms))  // a hang-up, since the host waits for us to speak
+      // POLLHUP until connected; the host sends no data first.
+      while (wait_readable(port.get(), 0ms))
         std::this_thread::sleep_for(2ms);
       return port;
     }

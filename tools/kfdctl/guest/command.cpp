@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Linux lets Ctrl-Z stop a process group only if it has a parent in its own session, other than
-// process 1, to go on with it. So a session leader stands between process 1 and the command, as a
-// shell would.
+// Linux ignores Ctrl-Z for an orphaned process group: one with no parent in its own session other
+// than process 1. So a session leader stands between process 1 and the command, as a shell would.
 #include "tools/kfdctl/guest/command.h"
 
 #include <fcntl.h>
@@ -31,7 +30,8 @@ void set_limit(int resource, rlim_t soft, rlim_t hard) {
   checked(setrlimit(resource, &limit), "cannot set the command's limits");
 }
 
-// Programs name temporary files after their pid, and all guests share the host's folders.
+// Programs name temporary files after their pid, and all guests share the host's folders. Starting
+// each guest's pids at a random number keeps those names apart.
 void number_processes_after(int pid) {
   constexpr const char* kLastPid = "/proc/sys/kernel/ns_last_pid";
   if (!fs::exists(kLastPid))  // a kernel without CHECKPOINT_RESTORE
@@ -52,7 +52,7 @@ void take_foreground(int terminal) {
   for (const int number : process.ignored_signals)
     signal(number, SIG_IGN);
 
-  // Arranging the descriptors takes more of them than the command may have.
+  // Renumbering the file descriptors temporarily needs more than the command's limit allows.
   const rlim_t files = process.descriptors.back().number + process.descriptors.size() + kInitFiles;
   set_limit(RLIMIT_NOFILE, files, files);
   descriptors.install(report);
@@ -65,7 +65,7 @@ void take_foreground(int terminal) {
   exec_command(process.command, process.environment);
 }
 
-// Leaves the command's status to process 1, which inherits it.
+// Reports each stop of the command. Its exit is left unreaped, so that process 1 gets the status.
 void report_stops(pid_t command, int stops) {
   siginfo_t change{};
   while (waitid(P_PID, command, &change, WEXITED | WSTOPPED | WNOWAIT) == 0 &&
@@ -76,7 +76,8 @@ void report_stops(pid_t command, int stops) {
   }
 }
 
-// `report` gets the command's pid, a newline, and why it could not start, if so.
+// The session leader. `report` gets the command's pid and a newline, and then an error message if
+// the command could not start.
 void lead_session(const GuestSpec& spec, const CommandDescriptors& descriptors,
                   const std::string& terminal_path, UniqueFd& report, int stops) {
   prctl(PR_SET_NAME, "kfdctl-session");
@@ -102,13 +103,14 @@ void lead_session(const GuestSpec& spec, const CommandDescriptors& descriptors,
       write_all(report.get(), error.what());
     }
   });
-  catch_signals({SIGTERM});  // which all of the command's processes get when its time is up
+  catch_signals({SIGTERM});  // on a timeout, all of the command's processes get SIGTERM
   checked(dup2(stops, STDIN_FILENO), "dup2");
   if (terminal)
     checked(dup2(terminal.get(), STDOUT_FILENO), "dup2");
   checked(close_range(STDERR_FILENO + 1, ~0U, 0), "close_range");
   report_stops(command, STDIN_FILENO);
-  // The end of a session hangs up on the foreground, where the command may have left processes.
+  // When a session leader exits, the foreground group gets SIGHUP. Taking the foreground first
+  // spares the processes that the command has left running.
   if (terminal)
     take_foreground(STDOUT_FILENO);
   _exit(0);

@@ -5,17 +5,17 @@
 
 namespace kfdctl {
 
-// How many descriptors process 1 may have: some for each of the command's, and two for each
-// forwarded connection.
+// The limit on open files of process 1. It needs a few for each file descriptor of the command, and
+// two for each forwarded connection.
 constexpr unsigned kInitFiles = 1 << 16;
 
-// The command, once it runs. It leads a process group, and becomes a child of process 1 as it ends.
+// The running command. It leads a process group, and is reparented to process 1 when it exits.
 struct Command {
   pid_t pid = -1;
-  UniqueFd stops;  // a byte each time it is stopped: the number of the signal
+  UniqueFd stops;  // yields one byte, the signal number, each time the command stops
 };
 
-// `terminal` is empty if there is none.
+// `terminal` is the path of the pseudo-terminal, or empty if there is none.
 Command start_command(const GuestSpec& spec, const CommandDescriptors& descriptors,
                       const std::string& terminal);
 

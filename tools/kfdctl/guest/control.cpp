@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using kfdkit::checked;
 
-// In /dev, because that is the one folder that the host's files never cover.
+// The state is in /dev, because that is the one writable folder that the host's files never cover.
 constexpr const char* kStateFolder = "/dev/kfdctl";
 constexpr const char* kSpec = "/dev/kfdctl/spec";
 constexpr const char* kEnginePid = "/dev/kfdctl/engine.pid";
@@ -27,10 +27,10 @@ constexpr const char* kEngineError = "/dev/kfdctl/engine.stderr";
 constexpr const char* kKernelRoot = "/dev/kfdctl/kernel";
 constexpr const char* kModprobe = "/dev/kfdctl/modprobe";
 
-// On one CPU, the engine competes with a client that spins while it waits for the GPU. A lower
-// nice value gives the engine most of the time, and short slices let the two answer each other
-// soon. Both pass to the processes that this thread starts while the object lives. A worker takes
-// its client's nice value instead, less the engine's --boost.
+// On one CPU, the engine competes with a client that spins while it waits for the GPU. A lower nice
+// value gives the engine most of the CPU time, and short time slices keep the latency between the
+// two low. Processes that this thread starts while the object exists inherit both settings. A
+// worker later takes its client's nice value instead, minus the engine's --boost.
 class EnginePriority {
  public:
   EnginePriority() {
@@ -75,7 +75,8 @@ UniqueFd GuestControl::create(GuestSpec spec) {
   write_file("/proc/sys/kernel/modprobe", kModprobe);
 
   checked(mkfifo(kEngineError, 0600), kEngineError);
-  return open_file(kEngineError, O_RDWR);  // no end of file between two engines
+  // Read-write, so that there is no end of file between two engines.
+  return open_file(kEngineError, O_RDWR);
 }
 
 GuestControl::GuestControl() {
@@ -103,7 +104,7 @@ void GuestControl::give_devices_to_user() const {
   }
 }
 
-// The module frees what a process had some time after its exit, and is in use until then.
+// The module releases a process's resources asynchronously after its exit, and is busy until then.
 void GuestControl::unload_module() const {
   const auto deadline = std::chrono::steady_clock::now() + 10s;
   while (syscall(SYS_delete_module, kModuleName, O_NONBLOCK) < 0) {

@@ -10,19 +10,19 @@ namespace kfdctl {
 
 void load_module_file(const fs::path& file, const std::string& parameters = "");
 
-// Works the module and the engine inside a guest, for its init and for `kfdctl guest`. The state
-// is in files, so that every process sees the same.
+// Controls the module and the engine inside a guest, for init and for `kfdctl guest`. The state is
+// kept in files, so that all processes share it.
 class GuestControl {
  public:
-  // Sets up the state. Returns the descriptor from which to read what any engine prints.
+  // Creates the state files. Returns the FIFO that carries the engine's output.
   static UniqueFd create(GuestSpec spec);
   // Throws unless this process runs in a guest of `kfdctl run`.
   GuestControl();
   explicit GuestControl(GuestSpec spec) : spec_(std::move(spec)) {}
 
-  // Empty `profiles` stand for the GPUs that the guest started with.
+  // An empty list means the GPUs that the guest started with.
   void load_module(const Strings& profiles = {}) const;
-  // A guest has no udev to do this.
+  // Makes the command's user the owner of the GPU device nodes, since a guest has no udev.
   void give_devices_to_user() const;
   void unload_module() const;
   void start_engine() const;

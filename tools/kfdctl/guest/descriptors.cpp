@@ -26,7 +26,7 @@ CommandDescriptors::CommandDescriptors(const ProcessSpec& process, const std::st
     fds_.push_back(make(index, terminal));
 }
 
-// Only a pipe's owner can open it again, as through /dev/stdout.
+// The pipe must belong to the command's user, who otherwise could not open /dev/stdout.
 Pipe CommandDescriptors::make_users_pipe() const {
   Pipe pipe = make_pipe();
   checked(fchown(pipe.read.get(), process_.user, process_.group), "fchown");
@@ -69,7 +69,7 @@ UniqueFd CommandDescriptors::make(size_t index, const std::string& terminal) {
     case Kind::kSame:
       return duplicate(fds_.at(spec.same_as).get());
     case Kind::kPath:
-      break;  // its path is one in the command's root
+      break;  // install() opens it, because the path is relative to the command's root
   }
   return {};
 }

@@ -6,21 +6,22 @@
 
 namespace kfdctl {
 
-// The guest's stand-ins for the descriptors that the command inherits.
+// The guest's counterparts of the file descriptors that the command inherits from kfdctl's caller.
 class CommandDescriptors {
  public:
   // Adds a stream to the link for each direction of a pipe or socket. Whenever the command reads
   // from a pipe, this process gets SIGIO, and should pump the link.
   CommandDescriptors(const ProcessSpec& process, const std::string& terminal, Link& link);
 
-  // For the command's process: gives each its number, and moves `keep` out of their way.
+  // Call in the command's process. Gives each file descriptor its number, and renumbers `keep` so
+  // that it does not collide with them.
   void install(UniqueFd& keep) const;
-  // For this process, once the command has them, so that the command alone keeps its pipes open.
+  // Call in init once the command has started, so that only the command keeps its pipes open.
   void close_pipes();
   // Tells the host where the command has left the offset of each file, and closes it.
   void report_offsets();
 
-  // Nothing tells when a socket is read, so the link must be pumped now and then.
+  // No signal announces that the command has read from a socket, so init must then poll.
   bool has_sockets() const;
 
  private:

@@ -57,7 +57,7 @@ class FuseRelay {
     }
   }
 
-  // System calls are slow in the fast guest, so its kernel has the two loops above built in.
+  // System calls are slow in the fast guest, so its kernel implements the two loops above itself.
   void pass_requests_in_kernel() {
     const auto buffer = kfdkit::Mapping::anonymous(GuestSpec::kLargestFileMessage);
     hostfd_relay relay = describe(buffer);
@@ -76,7 +76,8 @@ class FuseRelay {
       queue_notice({reinterpret_cast<const char*>(buffer.data()), size});
   }
 
-  // Delivering a notice can wait for replies, so it must not hold them up.
+  // Writing a FUSE notification can block until other requests are answered, so notifications have
+  // their own thread.
   [[noreturn]] void pass_notices() {
     for (;;) {
       std::unique_lock lock(mutex_);
@@ -101,7 +102,7 @@ class FuseRelay {
             .sent = 0};
   }
 
-  // The kernel refuses a message whose request or file has gone, and that is no fault.
+  // Errors are ignored: the kernel refuses a message whose request or file no longer exists.
   void deliver(std::string_view message) {
     std::ignore = write(device_.get(), message.data(), message.size());
   }

@@ -8,14 +8,16 @@
 
 namespace kfdctl {
 
-// A command can silence the console, but not these flags: bad page, oops, warning, soft lockup.
+// A command can silence the console, but not these taint flags: bad page, oops, warning, soft
+// lockup.
 void check_taint() {
   constexpr unsigned long kBugs = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14;
   if (std::stoul(read_line("/proc/sys/kernel/tainted")) & kBugs)
     fail("the guest's kernel is tainted by a warning or an oops");
 }
 
-// A report turns lockdep off, and so does running out of its tables, which is no warning.
+// lockdep turns itself off after a report. It also does so, without a warning, when its tables are
+// full.
 void check_lockdep() {
   const fs::path statistics = "/proc/lockdep_stats";
   if (!fs::exists(statistics))

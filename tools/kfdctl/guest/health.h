@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 //
-// Asks the guest's kernel whether anything went wrong in it. Each throws if so.
+// Checks of the guest kernel's health. Each throws if it finds that something went wrong.
 #pragma once
 
 namespace kfdctl {

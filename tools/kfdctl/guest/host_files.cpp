@@ -24,8 +24,8 @@ void mount_host_files(GuestSpec::Ports ports) {
   fs::permissions(fs::path(kExportsFolder).parent_path(), fs::perms::owner_all);
   start_fuse_relay(std::move(device), std::move(channel), ports);
 
-  // The top folder has the host's time. A guest's own clock can be a second off, which make
-  // notices.
+  // The file server reports the host's current time as the top folder's mtime. The guest's own
+  // clock can be a second off, which make would notice.
   struct stat top {};
   checked(stat(kExportsFolder, &top), kExportsFolder);
   checked(clock_settime(CLOCK_REALTIME, &top.st_mtim), "clock_settime");
@@ -45,7 +45,7 @@ bool host_files_are_busy() {
          read_line(fmt::format("/sys/fs/fuse/connections/{}/waiting", minor(top.st_dev))) != "0";
 }
 
-// For FUSE, sync() only starts the writing.
+// On FUSE, sync() only starts the write-back, so this also waits for the requests to finish.
 void flush_host_files() {
   sync();
   while (host_files_are_busy())

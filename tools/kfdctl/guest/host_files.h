@@ -5,13 +5,13 @@
 
 namespace kfdctl {
 
-// Where the guest has all that kfdctl's file server exports. Only root can look there.
+// The mount point of all that kfdctl's file server exports. Only root can enter it.
 constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
 
 // Mounts the exports, and passes FUSE's messages between the guest's kernel and the channel.
 void mount_host_files(GuestSpec::Ports ports);
 
-// Whether the host has yet to answer a call on a file.
+// Whether any FUSE request is still waiting for the host's reply.
 bool host_files_are_busy();
 
 // Returns once all that was written, through mappings too, has reached the host.

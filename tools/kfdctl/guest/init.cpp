@@ -31,7 +31,7 @@ using namespace std::chrono_literals;
 using kfdkit::checked;
 using Clock = std::chrono::steady_clock;
 
-// The fourth field of /proc/loadavg counts the threads that can run, at one instant.
+// The fourth field of /proc/loadavg counts the threads that are runnable at this instant.
 bool other_threads_can_run() {
   std::string load;
   unsigned running = 0;
@@ -198,8 +198,9 @@ class Init {
       pump(std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()));
   }
 
-  // Returns whether any of the command's processes is left once `done` says so. Looking for them
-  // after each event of the link would slow their output down.
+  // Waits until the command's processes are gone or `done` returns true. Returns whether any is
+  // left. It looks for them every 10 ms, because looking after each event of the link would slow
+  // their output.
   bool wait_for_processes(const std::function<bool()>& done) {
     for (; reap() && !commands_processes().empty(); pump_for(10ms)) {
       if (done())
@@ -208,15 +209,16 @@ class Init {
     return false;
   }
 
-  // Whether a process computes, waits for a file, or waits for us to take its output. This is a
-  // sample, which can miss a process that changes from one of these to another.
+  // Whether any process is computing, waiting for a file, or waiting for init to take its output.
+  // This is a sample, which can miss a process that is between two of these states.
   bool work_is_seen() const {
     return other_threads_can_run() || host_files_are_busy() || link_.sources_have_data();
   }
 
-  // Under env(1), what the command leaves behind goes on. That may be a `tee` with output still to
-  // write, or a server that would never end. So processes are waited for while any of them works.
-  // After a signal they also get time to clean up, in which they may sleep.
+  // Under env(1), processes that the command leaves behind keep running, but a guest has to end.
+  // Such a process may be a `tee` with output still to write, or a server that never exits. So init
+  // waits for as long as any of them is active. After a signal they also get time to clean up,
+  // during which they may sleep.
   void let_the_rest_finish() {
     constexpr int kQuietSamples = 4;
 
@@ -228,7 +230,8 @@ class Init {
     const bool some_are_left = wait_for_processes([&] {
       const Clock::time_point before = std::exchange(sampled, Clock::now());
       if (link_.sources_held_up())
-        latest += sampled - before;  // a slow reader on the host, such as a pager, is to blame
+        // Time spent waiting for a slow reader, such as a pager, is not counted.
+        latest += sampled - before;
       quiet_samples = work_is_seen() ? 0 : quiet_samples + 1;
       return asked_to_end() || sampled >= latest ||
              (sampled >= earliest && quiet_samples >= kQuietSamples);
@@ -252,7 +255,8 @@ class Init {
     return pid == 0;
   }
 
-  // A test may kill the engine on purpose. After a crash, the command would wait for ever.
+  // A test may kill the engine on purpose. Any other exit fails the run, because the command would
+  // wait forever for its GPU.
   void engine_ended(int status) {
     control_->forget_engine();
     if (status == 0 || status == SIGKILL || status == SIGTERM)
@@ -263,8 +267,8 @@ class Init {
 
   void end_processes() {
     ending_ = true;
-    // The engine ends first, since its status tells whether a worker has crashed. The clients that
-    // are left are stopped meanwhile, so that they do not complain of losing it.
+    // The engine exits first, because its status tells whether a worker has crashed. Any remaining
+    // clients are stopped meanwhile, so that they print no errors about losing their GPU.
     if (const std::optional<pid_t> engine = control_ ? control_->engine_pid() : std::nullopt) {
       kill(-1, SIGSTOP);
       kill(*engine, SIGTERM);
@@ -280,7 +284,7 @@ class Init {
     }
   }
 
-  // So that warnings from the module's clean-up count too, and what it leaves behind.
+  // Unloading makes warnings and leaks in the module's teardown fail the run too.
   void unload_module() {
     if (control_ && fs::exists(kModuleSysfs))
       control_->unload_module();
@@ -296,7 +300,8 @@ class Init {
   std::optional<CommandDescriptors> descriptors_;
   Command command_;
   std::optional<int> status_;
-  Clock::time_point last_moment_ = Clock::time_point::max();  // for the command to end by itself
+  // When the command is killed if it has not exited.
+  Clock::time_point last_moment_ = Clock::time_point::max();
   bool group_signalled_ = false;
   bool ending_ = false;
 };
@@ -311,7 +316,7 @@ int main() {
     return kExitFailure;
   }
   try {
-    // Process 1 gets no signal that it has no handler for, so SIGPIPE needs no care.
+    // Linux sends process 1 no signal that it has no handler for, so SIGPIPE cannot kill it.
     GuestSpec spec = GuestSpec::parse(read_file(GuestSpec::kInitramfsPath));
     mount_kernel_filesystems();
     for (const std::string& file : spec.boot_modules) {

@@ -13,11 +13,12 @@ namespace {
 
 using kfdkit::checked;
 
-// Shows the files of `from` at `folder`, and keeps changes in the guest's memory.
+// Mounts an overlay at `folder` that shows the files of `from`, and keeps changes in the guest's
+// RAM.
 void mount_private(const fs::path& folder, const fs::path& from, const fs::path& workspace) {
   const fs::path upper = workspace / "upper";
   mount_at(workspace, "tmpfs", "tmpfs");
-  mount_at(workspace / "lower", "", from, MS_BIND);  // gives a name that needs no escaping
+  mount_at(workspace / "lower", "", from, MS_BIND);  // this path needs no escaping in the options
   fs::create_directory(workspace / "work");
   fs::create_directory(upper);
   struct stat original {};

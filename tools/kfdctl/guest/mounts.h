@@ -11,11 +11,12 @@ void mount_at(const fs::path& target, const std::string& type, const std::string
 
 // Mounts /dev, /proc and /sys in the initramfs.
 void mount_kernel_filesystems();
-// Mounts what goes inside those. Some of it comes with modules.
+// Mounts devpts, debugfs and the other file systems below /dev and /sys. Call it after the boot
+// modules are loaded, since they provide some of these.
 void mount_kernel_interfaces();
 
-// Makes one of the exported root folders that of this process, with the kernel's file systems and
-// the private folders on top.
+// Changes this process's root to one of the exported root folders, and mounts the kernel's file
+// systems and the private folders in it.
 void enter_root(const GuestSpec& spec, const std::string& root);
 
 }  // namespace kfdctl

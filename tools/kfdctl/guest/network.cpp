@@ -105,7 +105,7 @@ void connect_network(UniqueFd channel_fd, const std::vector<uint16_t>& host_port
     }
   });
   start_relay([channel, tap] {
-    // A frame that the guest has no room for is lost, as on any network.
+    // A frame that does not fit the guest's queue is dropped, as on any network.
     for (std::string frame; network::receive_frame(channel->get(), frame);)
       std::ignore = write(tap->get(), frame.data(), frame.size());
   });

@@ -7,8 +7,8 @@ namespace kfdctl {
 
 void raise_loopback();
 
-// Gives the guest an interface whose frames cross the channel, and a route through it. Connections
-// to the `host_ports` of the guest's loopback are passed on to the host's.
+// Creates a TAP interface whose frames travel over the channel, and a default route through it.
+// Connections to the `host_ports` on the guest's loopback are forwarded to the host's loopback.
 void connect_network(UniqueFd channel, const std::vector<uint16_t>& host_ports);
 
 }  // namespace kfdctl

@@ -23,7 +23,8 @@ std::vector<T> read_array(const fs::path& thread, uint64_t address, uint64_t cou
   return array;
 }
 
-// The descriptors that a thread waits to read from, by the system call in which it sleeps.
+// The file descriptors on which a thread waits for input, read from the arguments of the system
+// call in which it sleeps.
 std::vector<int> polled_descriptors(const fs::path& thread) {
   int call = -1;
   uint64_t first = 0;
@@ -74,7 +75,7 @@ bool process_polls(const fs::path& process, const Strings& files) {
 }  // namespace
 
 bool somebody_polls_for_input(const Strings& files) {
-  // The kernel's threads are in no session, and neither is this process.
+  // Kernel threads and this process have session id 0, and are skipped.
   return std::ranges::any_of(numbered_entries("/proc"), [&](const auto& process) {
     return getsid(static_cast<pid_t>(process.first)) > 0 && process_polls(process.second, files);
   });

@@ -15,7 +15,8 @@ namespace {
 
 using kfdkit::checked;
 
-// A program turns echo off and then prompts, so the host must learn of the mode before the prompt.
+// A program turns echo off and then prints a prompt, so the host must learn of the new mode before
+// it shows the prompt.
 class PtyOutput final : public Source {
  public:
   PtyOutput(UniqueFd master, Pty& pty) : Source(std::move(master)), pty_(pty) {}
@@ -42,7 +43,8 @@ Pty::Pty(const ProcessSpec& process, Link& link)
 }
 
 void Pty::adopt_mode(const termios& mode) {
-  tcsetattr(slave_.get(), TCSANOW, &mode);  // takes all but a serial line's settings
+  // A pseudo-terminal ignores the settings of a serial line.
+  tcsetattr(slave_.get(), TCSANOW, &mode);
   checked(tcgetattr(slave_.get(), &first_mode_), "tcgetattr");
 }
 
@@ -60,7 +62,8 @@ void Pty::handle(Link::Message message, const std::string& text) {
     if (!asked_ && somebody_polls_for_input({path_, "/dev/tty"}))
       ask_for_terminal();
   } else if (message == Link::Message::kTerminalGiven) {
-    // A job that started in the background has the mode of the shell's line editor until now.
+    // A job that started in the background copied the mode of the shell's line editor. Replace that
+    // mode, unless the command has set its own.
     if (!mode_has_changed())
       adopt_mode(from_bytes<termios>(text));
     const std::string typed = text.substr(sizeof(termios));
@@ -77,7 +80,8 @@ bool Pty::mode_has_changed() const {
           mode.c_oflag != first_mode_.c_oflag || !std::ranges::equal(mode.c_cc, first_mode_.c_cc));
 }
 
-// A terminal has one reader at a time. So a read of nothing is refused just if another is waiting.
+// Linux serialises the reads of a terminal, so a non-blocking read of 0 bytes fails with EAGAIN
+// exactly if another reader is waiting.
 bool Pty::has_reader() const {
   char nothing = 0;
   return read(slave_.get(), &nothing, 0) < 0 && errno == EAGAIN;
@@ -96,7 +100,7 @@ void Pty::watch_for_new_mode() {
 bool Pty::watch_for_demand() {
   watch_for_new_mode();
   if (!asked_ && has_reader()) {
-    // Asking stops a job in the background, so what it wrote before it read has to go first.
+    // Asking for the terminal stops a background job, so the output that came before must go first.
     link_.read_sources();
     ask_for_terminal();
   }

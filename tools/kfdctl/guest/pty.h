@@ -8,8 +8,8 @@
 
 namespace kfdctl {
 
-// The command's terminal, which stands for the caller's. The host hands over what is typed only
-// once the command wants it: see vm/terminal.h.
+// The command's pseudo-terminal, which mirrors the caller's terminal. The host forwards typed input
+// only once the command asks for it: see vm/terminal.h.
 class Pty {
  public:
   Pty(const ProcessSpec& process, Link& link);
@@ -20,10 +20,11 @@ class Pty {
   // Adds the terminal's streams to the link.
   void connect();
   void handle(Link::Message message, const std::string& text);
-  // Asks the host for the terminal if the command has begun to use it. Nothing announces that, so
-  // call this every few milliseconds for as long as it returns true, and not from inside the link.
+  // Asks the host for the terminal if the command has started to read it or has changed its mode.
+  // No event announces either, so call this every few milliseconds for as long as it returns true.
+  // Do not call it from a callback of the link.
   bool watch_for_demand();
-  // Only the part of that which concerns its mode.
+  // Like watch_for_demand(), but only checks the mode, and may be called from a callback.
   void watch_for_new_mode();
 
  private:

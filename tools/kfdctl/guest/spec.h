@@ -9,14 +9,14 @@
 
 namespace kfdctl {
 
-// One of the descriptors that the command inherits, and what stands for it in the guest.
+// A file descriptor that the command inherits, and how the guest reproduces it.
 struct DescriptorSpec {
   enum class Kind : int {
-    kFile,      // the host's open file, which the file server has under GuestSpec::kInheritedFiles
+    kFile,      // the host's open file, exported under GuestSpec::kInheritedFiles
     kPath,      // a folder or a device like /dev/null, which the guest opens by itself
-    kInput,     // a pipe
-    kOutput,    // a pipe
-    kSocket,    // both ways
+    kInput,     // a pipe that the command reads
+    kOutput,    // a pipe that the command writes
+    kSocket,    // a socket pair, for both directions
     kTerminal,  // the guest's terminal
     kSame,      // the same open file, pipe or socket as the earlier descriptor `same_as`
   };
@@ -29,7 +29,7 @@ struct DescriptorSpec {
   size_t same_as = 0;
 };
 
-// The process that the command starts as.
+// The initial state of the command's process.
 struct ProcessSpec {
   Strings command{};
   Strings environment{};
@@ -40,7 +40,7 @@ struct ProcessSpec {
   std::vector<unsigned> groups{};
   std::vector<std::array<uint64_t, 2>> limits{};  // soft and hard, by resource
   std::vector<int> ignored_signals{};
-  std::vector<DescriptorSpec> descriptors{};  // in ascending order, from 0, 1 and 2 on
+  std::vector<DescriptorSpec> descriptors{};  // sorted by number, starting with 0, 1 and 2
   std::string terminal_mode{};                // a struct termios; empty if there is no terminal
   std::string terminal_size{};                // a struct winsize
 };
@@ -49,7 +49,8 @@ struct ProcessSpec {
 struct GuestSpec {
   static constexpr const char* kInitramfsPath = "spec";
 
-  // The byte streams between kfdctl and its guest, and the guest's devices for them.
+  // The byte streams between kfdctl and its guest, and the kind of device that carries them in the
+  // guest.
   enum Channel : int { kLink, kFiles, kNetwork, kChannels };
   enum class Ports : int { kVirtio, kHostFd };
 
@@ -66,20 +67,21 @@ struct GuestSpec {
   static constexpr int kPids = 4 << 20;  // the most that Linux allows
 
   ProcessSpec process;
-  int last_pid = 0;  // the command gets the next
+  int last_pid = 0;  // the command gets the next pid after this one
   std::string hostname;
   Ports ports = Ports::kVirtio;
 
-  bool other_root = false;  // for the command; the engine always has the host's
-  Strings private_folders;  // whose changes stay in the guest
-  Strings shares_on_top;    // writable folders that those, or the guest's /dev, would hide
+  // Whether the command has a root of its own; the engine always has the host's.
+  bool other_root = false;
+  Strings private_folders;  // folders whose changes stay in the guest
+  Strings shares_on_top;  // shares to mount again, because a private folder or /dev would hide them
 
   bool network = false;
-  std::vector<uint16_t> host_ports;  // on which the host's loopback takes connections
+  std::vector<uint16_t> host_ports;  // the TCP ports that listen on the host's loopback
 
   Strings boot_modules;     // in the initramfs, in load order
   std::string kernel_root;  // holds lib/modules
-  std::string module;       // ours, on the host; empty with another driver
+  std::string module;       // the path of our module on the host; empty with another driver
   std::string gpus;
   std::string engine;  // empty for none
 
@@ -87,7 +89,7 @@ struct GuestSpec {
   static GuestSpec parse(std::string_view bytes);
 };
 
-// A plain structure as bytes and back. Host and guest are the same kind of machine.
+// Convert a plain structure to bytes and back. Host and guest have the same architecture.
 template <class T>
 std::string to_bytes(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof(value)};

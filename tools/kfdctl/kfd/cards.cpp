@@ -23,12 +23,13 @@ struct Die {
   std::string address;
   std::optional<TopologyNode> node;
 
-  // One of the module's files on this GPU's PCIe path.
+  // Reads one of the module's sysfs files about PCIe atomics on this GPU.
   std::string atomics(const char* file) const {
     return read_line(fs::path("/") / kAtomicsSysfs / address / file);
   }
 };
 
+// A bay is one of the module's fixed slots for a virtual card: a numbered folder in configfs.
 std::map<uint64_t, fs::path> find_bays() {
   auto bays = numbered_entries(fs::path("/sys/kernel/config") / KFDKIT_CONFIGFS_NAME);
   if (!bays.empty())

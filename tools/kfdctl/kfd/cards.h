@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
 //
-// The loaded module's virtual cards. A card's ID is the number of its bay in configfs.
+// Adds, removes and lists the loaded module's virtual cards. A card's ID is the number of its bay,
+// a folder in configfs.
 #pragma once
 
 #include <string>
 
 namespace kfdctl {
 
-// Prints the new card's ID, and a warning for each GPU that PCIe atomics do not work for.
+// Prints the new card's ID, and a warning for each of its GPUs that lacks PCIe atomics.
 void add_card(const std::string& spec);
-// Also takes the KFD gpu_id or the PCI address of one of the card's GPUs.
+// `id` is a card's ID, or the KFD gpu_id or PCI address of one of its GPUs.
 void remove_card(const std::string& id);
 void print_cards(bool json);
 

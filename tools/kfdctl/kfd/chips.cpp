@@ -12,8 +12,9 @@
 namespace kfdctl {
 namespace {
 
-// The words with which a chip's names begin in pci.ids, in its versions since 2015. Commas separate
-// them. After a code name that ends in '*' anything may follow; for the others see ends_code_name.
+// The code names with which a chip's entries begin in pci.ids, in the versions since 2015,
+// separated by commas. Any text may follow a code name that ends in '*'; for the others see
+// ends_code_name().
 struct CodeNames {
   std::string_view chip;
   std::string_view list;
@@ -123,8 +124,8 @@ std::string squeeze_name(std::string_view text) {
   return squeezed;
 }
 
-// Whether a code name is complete if `rest` follows it. With the spaces gone, "Tahiti XT" has to
-// count as Tahiti, but neither "Navi 100" as Navi 10 nor "Sunrise" as Sun.
+// Whether `code_name` is a whole word when `rest` follows it. Spaces have been removed, so "Tahiti
+// XT" has to match Tahiti, while "Navi 100" must not match Navi 10, nor "Sunrise" Sun.
 bool ends_code_name(std::string_view code_name, std::string_view rest) {
   static constexpr std::string_view kVariants[] = {"ce",  "gl",  "le",  "lp",
                                                    "pro", "prx", "ult", "xt"};
@@ -175,7 +176,7 @@ class ChipIndex {
     return found == ids_.end() ? nullptr : found->second;
   }
 
-  // Takes the longest code name with which the squeezed name begins.
+  // Finds the chip with the longest code name that is a prefix of the squeezed `name`.
   const Chip* by_name(std::string_view name) const {
     for (size_t size = std::min(name.size(), longest_code_name_); size > 0; --size) {
       const auto found = code_names_.find(name.substr(0, size));

@@ -15,21 +15,21 @@ struct Chip {
     kTaken,
     kExperimental,  // Only with the boot option amdgpu.exp_hw_support=1.
     kNever,
-    kUnknown,  // A list has the chip's name, and nothing more is known.
+    kUnknown,  // Only the chip's name is known.
   };
 
   // Such as "Navi 31". Before GCN it is a whole family, such as "TeraScale".
   std::string_view name;
-  // Its version is 0 before GCN, or if it is not known.
+  // The chip's target. Its version is 0 for chips before GCN, and if it is not known.
   Gfx gfx;
   // The GPU is known to be part of a processor or of a chipset.
   bool integrated;
   Support support;
-  // KFD does not refuse a virtual function of this chip. The chip need not have any.
+  // KFD accepts an SR-IOV virtual function of this chip, if the chip has any.
   bool takes_virtual_functions;
 
-  // The graphics of a desktop or laptop processor, on which few want to compute if they also have
-  // a card. The MI300A is integrated too, but is bought for computing.
+  // Whether this is the graphics of a desktop or laptop processor, which users with a card rarely
+  // want to compute on. The MI300A is integrated too, but is made for computing.
   bool is_processor_graphics() const {
     return integrated && !(gfx.major() == 9 && gfx.minor() >= 4);
   }
@@ -46,7 +46,8 @@ const Chip* find_chip_by_name(std::string_view name);
 // Whether this is the id that a guest sees when it is given an SR-IOV virtual function.
 bool is_virtual_function(uint16_t device_id);
 
-// The same for a name as above. False if a whole card has that name too, as with "MI300X HF".
+// Like is_virtual_function(), for a name as lspci prints it. False if a whole card has the same
+// name, as with "MI300X HF".
 bool names_virtual_function(std::string_view name);
 
 }  // namespace kfdctl

@@ -13,7 +13,8 @@
 namespace kfdctl {
 
 struct PciAddress {
-  // `lspci -P` leaves bus numbers out. Those that cannot be worked out are counted from here.
+  // `lspci -P` leaves bus numbers out. Buses whose number cannot be worked out get made-up
+  // numbers from this one upwards.
   static constexpr uint64_t kFirstUnknownBus = 0x100;
 
   uint64_t domain = 0;

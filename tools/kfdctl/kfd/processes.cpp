@@ -20,7 +20,8 @@ uint64_t read_number(const fs::path& file) {
   return *number;
 }
 
-// Processes and queues end at any time. A sysfs file that is open by then gives ENODEV.
+// Runs `read`, and ignores the errors that mean that the process or queue has ended meanwhile. A
+// sysfs file that was already open then gives ENODEV.
 void unless_gone(const std::function<void()>& read) {
   try {
     read();
@@ -36,7 +37,7 @@ std::string queue_type_name(uint64_t type) {
     case 0:
       return "compute";
     case 1:
-    case 5:  // on an engine of the process's choice
+    case 5:  // an SDMA queue on an engine that the process has chosen
       return "sdma";
     case 4:
       return "xgmi-sdma";
@@ -73,7 +74,7 @@ ProcessInfo read_process(const fs::path& root, uint64_t pid, const fs::path& fol
   for (const auto& queue : numbered_entries(folder / "queues"))
     unless_gone([&] { read_queue(queue.first, queue.second, process); });
   unless_gone([&] { process.command = read_line(root / "proc" / folder.filename() / "comm"); });
-  process.pasid = read_number(folder / "pasid");  // last, so it shows that all the rest was there
+  process.pasid = read_number(folder / "pasid");  // read last: if it works, the process was alive
   return process;
 }
 

@@ -31,7 +31,7 @@ struct GpuUse {
 
 struct ProcessInfo {
   uint64_t pid = 0;
-  std::optional<std::string> command;  // unless /proc does not show the process
+  std::optional<std::string> command;  // absent if /proc does not show the process
   uint64_t pasid = 0;
   std::map<uint64_t, GpuUse> gpus;  // by GPU id
 };

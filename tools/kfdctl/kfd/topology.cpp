@@ -74,7 +74,8 @@ void parse_node(const FileSet& files, const std::string& folder, TopologyNode& n
   parse_links(files, folder + "/p2p_links", false, node);
 }
 
-// Linux refuses to show a node that a device cgroup hides, or a link to one. Returns false then.
+// Returns false if a device cgroup hides the node, or the node that a link leads to. Linux then
+// refuses the read with EPERM.
 bool copy_unless_hidden(const fs::path& root, const fs::path& path, FileSet& files) try {
   files.put(path, read_small_file(root / path));
   return true;

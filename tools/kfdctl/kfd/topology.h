@@ -11,7 +11,7 @@
 
 namespace kfdctl {
 
-// Below the root of the file system.
+// Paths relative to a machine's root folder.
 constexpr const char* kKfdSysfs = "sys/class/kfd/kfd";
 constexpr const char* kKfdNodes = "sys/class/kfd/kfd/topology/nodes";
 constexpr const char* kAtomicsSysfs = "sys/kernel/kfd_atomics";
@@ -35,9 +35,10 @@ struct TopologyNode {
   std::map<std::string, uint64_t> properties;
   std::vector<NodeLink> links;
 
-  // 0 if the driver is too old to have it.
+  // The value of a property, or 0 if the driver is too old to report it.
   uint64_t property(const std::string& key) const;
-  // Linux before 5.15 does not report it, so it then comes from the PCI id. Version 0 if unknown.
+  // The GPU's target. Linux before 5.15 does not report it, so it then comes from the PCI id. Its
+  // version is 0 if it is unknown.
   Gfx gfx() const;
   std::string target_name() const;
   PciAddress address() const;
@@ -50,7 +51,7 @@ using Topology = std::vector<TopologyNode>;
 void require_kfd(const fs::path& root);
 void copy_topology(const fs::path& root, FileSet& files);
 Topology parse_topology(const FileSet& files);
-// Both of those. Empty if no KFD is loaded.
+// copy_topology() followed by parse_topology(). Empty if no KFD is loaded.
 Topology read_topology(const fs::path& root);
 
 }  // namespace kfdctl

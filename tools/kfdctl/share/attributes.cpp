@@ -21,7 +21,7 @@ timespec time_to_set(const timespec& wanted, bool given, bool now) {
   return given ? wanted : timespec{0, UTIME_OMIT};
 }
 
-// With no room for the value, the guest asks only for its size.
+// A request with an empty buffer asks only for the size of the value.
 void reply_with_value(fuse_req_t request, const std::string& room, size_t size) {
   if (room.empty())
     fuse_reply_xattr(request, size);

@@ -5,7 +5,7 @@
 
 namespace kfdctl {
 
-// FUSE's operations on what describes a file. The methods are named and called as libfuse has it.
+// The FUSE operations on a file's metadata. The methods mirror libfuse's fuse_lowlevel_ops.
 class Attributes {
  public:
   Attributes(Nodes& nodes, Rights& rights, OpenFiles& files)
@@ -24,7 +24,8 @@ class Attributes {
   void removexattr(fuse_req_t request, fuse_ino_t id, const char* name);
 
  private:
-  // Calls `action` with a path of the node, and with the requester's rights.
+  // Calls `action` with a path that reaches the node, under the credentials of the requesting
+  // process.
   void with_path(fuse_req_t request, Node& node, const std::function<void(const char*)>& action);
 
   Nodes& nodes_;

@@ -40,7 +40,8 @@ struct FileSystem {
   bool initialized = false;
 };
 
-// Hands a request to a method of a part. The method replies, or throws the errno to reply with.
+// Passes a request to a method of one part. The method either replies, or throws a system_error
+// whose errno becomes the reply.
 template <auto Part, auto Method, class... Arguments>
 void dispatch(fuse_req_t request, Arguments... arguments) {
   try {
@@ -113,12 +114,14 @@ ssize_t receive_request(int channel, void* buffer, size_t room, void*) {
 }
 
 ssize_t send_reply(int channel, iovec* parts, int count, void* file_system) {
-  // The host clears set-user-ID bits by itself. Unless told so, the guest asks for a file's
-  // capabilities before each write, and libfuse has no option for the flag.
+  // The first reply is that to FUSE_INIT. The flag tells the guest that the host clears set-user-ID
+  // bits itself; without it, the guest asks for a file's capabilities before each write. libfuse
+  // has no option for this flag.
   if (!std::exchange(static_cast<FileSystem*>(file_system)->initialized, true) && count == 2)
     static_cast<fuse_init_out*>(parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
 
-  // A write is cut short if this process is stopped. If it fails, the next read ends the server.
+  // A write is cut short if this process is stopped, so loop. After an error, the next read fails
+  // too and ends the server.
   for (std::span rest(parts, count); !rest.empty();) {
     ssize_t sent = TEMP_FAILURE_RETRY(writev(channel, rest.data(), static_cast<int>(rest.size())));
     if (sent < 0)

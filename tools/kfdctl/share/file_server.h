@@ -2,9 +2,9 @@
 //
 // Serves the host's files to a guest, as a FUSE file system whose requests arrive over a socket.
 //
-// The file systems that come with QEMU and User-Mode Linux keep written data in the guest for a
-// while, append at the size that the guest last saw, and grant every lock. This one makes each call
-// on the host before the guest's returns. It is the same for every kind of guest.
+// The file systems that come with QEMU and User-Mode Linux cache written data in the guest, append
+// at the file size that the guest last saw, and grant every lock. This server completes each system
+// call on the host before the call returns in the guest. All kinds of guest use it.
 #pragma once
 
 #include <thread>
@@ -14,19 +14,20 @@
 
 namespace kfdctl {
 
-// A file that the command inherits, and that the guest therefore opens once before it starts.
+// A regular file that the command inherits. The guest's init opens it once, before the command
+// starts.
 struct InheritedFile {
   int fd;
-  // Whether it is written at the offset that it shares with the host's processes, like a log that
+  // Whether writes use the file offset that is shared with the host's processes, as for a log that
   // several commands write to at once.
   bool shares_offset;
-  off_t offset;  // where the guest's own offset is, unless it has read or sought since
+  off_t offset;  // the guest's file offset after its last write
 };
 
-// What a guest is given. It belongs to the server's thread until stop() returns.
+// What the file server exports. Only the server's thread may use it until stop() returns.
 struct Exports {
   View view;
-  std::map<const View*, InheritedFile> inherited;  // by their places in the view
+  std::map<const View*, InheritedFile> inherited;  // keyed by each file's entry in `view`
   bool caller_is_root = false;                     // show the caller's files as root's
   FileRecord record;
 };

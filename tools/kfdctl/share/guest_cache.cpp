@@ -56,9 +56,9 @@ void GuestCache::hold_back(File& file, uint64_t offset, std::string_view data) {
   }
 }
 
-// The order of the guest's stores is lost. Programs that publish data to readers who hold no lock
-// store a header last, and keep it in front of the data. So the changes are made from the end of
-// the file to its start. Returns an errno.
+// Writes the deferred changes to the host's file, and returns an errno. The order of the guest's
+// stores is unknown. Programs that publish data to lock-free readers store a header last, and keep
+// it in front of the data, so the changes are written from the end of the file to its start.
 int GuestCache::apply_held_back(File& file) {
   int error = 0;
   for (auto change = file.held_back.rbegin(); change != file.held_back.rend(); ++change) {
@@ -67,7 +67,7 @@ int GuestCache::apply_held_back(File& file) {
   }
   file.held_back.clear();
   file.held_bytes = 0;
-  // The store that the program made has long succeeded, so only the run's status can tell.
+  // The program's store cannot fail any more, so the error is reported at the end of the run.
   if (error && record_.first_loss.empty())
     record_.first_loss = fmt::format("{}: {}", file.path.native(), std::strerror(error));
   return error;
@@ -87,15 +87,16 @@ void GuestCache::write_back(const Node& node, uint64_t offset, std::string_view 
   const size_t after_unseen = index_of(file.unseen_end);
   hold_back(file, offset, data.substr(0, index_of(file.unseen_start)));
   hold_back(file, offset + after_unseen, data.substr(after_unseen));
-  // A refresh brings one page at a time, from the first to the last.
+  // During a refresh the pages arrive one at a time in ascending order. Defer them until it is
+  // done, so that they can be written in reverse.
   if (file.refreshes > 0 && file.held_bytes < PageCopies::kLimit)
     return;
   if (const int error = apply_held_back(file))
     throw std::system_error(error, std::generic_category());
 }
 
-// Linux 6.1 keeps the pages under such a write. Later kernels drop them before it, but another
-// thread can fault them in again at once.
+// Linux 6.1 keeps the cached pages that an uncached write covers. Later kernels drop them before
+// the write, but another thread can fault them in again at once.
 void GuestCache::note_uncached_write(const Node& node, uint64_t offset, size_t size,
                                      std::function<void()> done) {
   File& file = files_.at(node.id);
@@ -109,8 +110,9 @@ void GuestCache::note_uncached_write(const Node& node, uint64_t offset, size_t s
   refresh(node, finish, static_cast<off_t>(offset));
 }
 
-// Notices have no answer, except the one that asks for cached data. The guest handles them in
-// order, so asking for no data at all tells when the first is done.
+// FUSE notifications get no reply, except the one that retrieves cached data. The guest handles
+// notifications in order, so the reply to a retrieval of 0 bytes shows that the invalidation is
+// done.
 void GuestCache::refresh(const Node& node, std::function<void()> done, off_t from) {
   const auto file = files_.find(node.id);
   if (file != files_.end())

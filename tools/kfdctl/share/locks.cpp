@@ -9,8 +9,9 @@
 namespace kfdctl {
 namespace {
 
-// The owner may go on to lock through other descriptors, so this one gets all the access it can.
-// A file whose mode allows no second open leaves only the handle's own.
+// The lock owner may later lock through its other file descriptors, so this open file gets the
+// widest access possible. If the file's mode allows no second open, the handle's own descriptor is
+// used.
 SharedFd open_for_locking(const Handle& handle) {
   const std::string path = path_of_descriptor(handle.fd->get());
   for (const int access : {handle.node->writable() ? O_RDWR : O_RDONLY, handle.flags & O_ACCMODE}) {
@@ -29,7 +30,7 @@ void Locks::getlk(fuse_req_t request, fuse_ino_t id, fuse_file_info* file, struc
   const SharedFd& fd = owner == owners_.end() ? files_.handle(file).fd : owner->second.fd;
   range->l_pid = 0;
   kfdkit::checked(fcntl(fd->get(), F_OFD_GETLK, range), "fcntl");
-  range->l_pid = 0;  // a number of the host would name another process in the guest
+  range->l_pid = 0;  // a host pid would name an unrelated process in the guest
   fuse_reply_lock(request, range);
 }
 
@@ -52,7 +53,8 @@ void Locks::flock(fuse_req_t request, fuse_ino_t, fuse_file_info* file, int oper
           }});
 }
 
-// Any request may give up a lock, if only by weakening it. So the guest's stores go first.
+// Any request may release a lock, if only by downgrading it, so the guest's stores are flushed
+// first.
 void Locks::submit(const Request& request) {
   if (cache_.has_writer(*request.node))
     cache_.refresh(*request.node, [this, request] { attempt(request); });

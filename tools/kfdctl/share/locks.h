@@ -7,9 +7,10 @@ namespace kfdctl {
 
 // Takes the guest's file locks on the host, so that they hold against its processes and other runs.
 //
-// A flock() lock belongs to an open file, on both sides. A record lock belongs to a process, and
-// all of the guest's would be this one. So each owner gets an open file of its own, with the kind
-// of record lock that belongs to it (F_OFD_SETLK). The methods are named as libfuse has it.
+// A flock() lock belongs to an open file on both sides, so it maps directly. A POSIX record lock
+// belongs to a process, and on the host all of the guest's processes are this one. So each lock
+// owner gets its own open file, on which the server takes open file description locks
+// (F_OFD_SETLK). The methods mirror libfuse's fuse_lowlevel_ops.
 class Locks {
  public:
   Locks(OpenFiles& files, GuestCache& cache) : files_(files), cache_(cache) {}
@@ -18,12 +19,13 @@ class Locks {
   void setlk(fuse_req_t request, fuse_ino_t id, fuse_file_info* file, struct flock* range,
              int wait);
   void flock(fuse_req_t request, fuse_ino_t, fuse_file_info* file, int operation);
-  // One of the owner's descriptors is closed, or the last descriptor of an open file.
+  // FUSE calls flush() on each close() in the guest, and release() after the last close of an open
+  // file.
   void flush(fuse_req_t request, fuse_ino_t id, fuse_file_info* file);
   void release(fuse_req_t request, fuse_ino_t id, fuse_file_info* file);
 
-  // The host cannot tell when a lock is free without blocking this thread, so waiting is by trying
-  // again. Returns when to call it again, if at all.
+  // A blocking lock call would stall the server's only thread, so waiting requests are polled.
+  // Returns the time until the next call, or nothing if no request waits.
   std::optional<std::chrono::milliseconds> retry_waiting();
 
  private:
@@ -36,7 +38,7 @@ class Locks {
   };
   struct Owner {
     SharedFd fd;
-    uint64_t handle;  // through which it took its first lock
+    uint64_t handle;  // the handle through which the owner took its first lock
   };
   using Owners = std::map<std::pair<fuse_ino_t, uint64_t>, Owner>;
 
@@ -46,7 +48,7 @@ class Locks {
 
   OpenFiles& files_;
   GuestCache& cache_;
-  Owners owners_;  // by node and the guest's name for the owner
+  Owners owners_;  // by node id and FUSE's lock owner id
   std::vector<Request> waiting_;
 };
 

@@ -14,8 +14,8 @@ namespace {
 
 using kfdkit::checked;
 
-// The guest caches nothing about a file that it can write, because the host and other runs are
-// likely to work on it too. Every path passes through folders, so they are trusted for a moment.
+// The guest caches no metadata of a writable file, because the host and other runs may be changing
+// it too. Writable folders are cached briefly, because every path lookup passes through them.
 constexpr double kReadOnlySeconds = 1;
 constexpr double kWritableFolderSeconds = 0.05;
 
@@ -39,7 +39,7 @@ fuse_entry_param describe_entry(const Node& node, const Rights& rights) {
 
 void Names::lookup(fuse_req_t request, fuse_ino_t folder, const char* name) {
   Node& parent = nodes_.at(folder);
-  fuse_entry_param entry{};  // without a node, it says that the name does not exist
+  fuse_entry_param entry{};  // an entry with node id 0 means that the name does not exist
   if (const Node* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name)))
     entry = describe_entry(*node, rights_);
   else if (!parent.writable())

@@ -7,12 +7,11 @@
 
 namespace kfdctl {
 
-// For how many seconds the guest may take a node's attributes as true.
+// For how many seconds the guest may cache a node's attributes.
 double attribute_lifetime(const Node& node);
 fuse_entry_param describe_entry(const Node& node, const Rights& rights);
 
-// FUSE's operations on folders and their entries. The methods are named and called as libfuse has
-// it.
+// The FUSE operations on folders and their entries. The methods mirror libfuse's fuse_lowlevel_ops.
 class Names {
  public:
   Names(Nodes& nodes, Rights& rights) : nodes_(nodes), rights_(rights) {}
@@ -50,7 +49,7 @@ class Names {
   // A system call on an entry, given a descriptor of its folder and the host's name for it.
   using Call = std::function<int(int folder, const char* name)>;
 
-  // Makes the call with the requester's rights.
+  // Makes the call under the credentials of the requesting process.
   void change(fuse_req_t request, Node& folder, const char* name, const Call& call);
   void add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make);
   void remove(fuse_req_t request, fuse_ino_t folder, const char* name, int flags);

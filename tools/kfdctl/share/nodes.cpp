@@ -32,11 +32,13 @@ uint64_t device_of(const Place& place) {
   return makedev(place.attributes.stx_dev_major, place.attributes.stx_dev_minor);
 }
 
-// Two places are one node if they have the same identity. A file keeps its node under every name,
-// so that the guest caches and locks it once. Linux lets a folder have only one name, so one that
-// is seen in two places is two nodes. A link's target is cached, and file systems reuse inode
-// numbers at once, so the time tells a new link from the old. The same goes for a FIFO or socket
-// that the host has removed while the guest still uses it.
+// Two places with the same identity are one node.
+//
+// A file keeps its node under all its hard links, so that the guest caches and locks it once. Linux
+// allows a folder only one name, so a folder that appears in two places is two nodes. The guest
+// caches the target of a symbolic link, and file systems reuse inode numbers at once, so a
+// timestamp tells a new link from the old one. The same holds for a FIFO or socket that the host
+// has removed while the guest still uses it.
 Node::Identity identity_of(const Place& place) {
   const struct statx& file = place.attributes;
   if (place.synthetic)
@@ -151,13 +153,14 @@ Node& Nodes::remember(Node& folder, const std::string& name, const Place& place)
   return *node;
 }
 
-// An open() is two requests here, and must work even if the host replaces the file between them.
+// Keeps a file open for a while after its lookup. The guest's open() arrives as a lookup and then
+// an open request, and must work even if the host replaces the file between the two.
 void Nodes::hold(Node& node) {
   const SharedFd fd = open(node);
   if (node.descriptors.empty())
     node.descriptors.push_back(fd);
   else if (!(fcntl(fd->get(), F_GETFL) & O_PATH))
-    return;  // the guest has it open, and that descriptor must close when the guest's does
+    return;  // the guest has the file open, and that descriptor must close with the guest's
   recent_files_.push_back(fd);
   if (recent_files_.size() > kRecentFiles)
     recent_files_.pop_front();
@@ -223,7 +226,8 @@ void Nodes::remove(Node& folder, const std::string& name, const std::function<vo
   retire(*node);
 }
 
-// If the file seems known, the host has removed the one that had its inode number.
+// If the new file matches a known node, it has reused the inode number of a file that the host
+// removed.
 void Nodes::note_new_file(Node& folder, const std::string& name) {
   if (Node* node = find_known(folder, name))
     retire(*node);

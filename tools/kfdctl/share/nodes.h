@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
 //
-// The files of the host that a guest knows by number. FUSE calls them nodes.
+// The table of host files that a guest knows by id. FUSE calls them nodes.
 //
-// A guest may know millions, far more than a process can have open. So a node remembers the folder
-// and the name under which it was last seen, and is opened again from there when needed. If the
-// name has come to mean another file, the error is ESTALE, upon which Linux looks the path up anew.
-// A file that the guest has open is reached through that descriptor, so it may be renamed or
-// unlinked.
+// A guest may know millions of files, far more than a process can have open. So a node records the
+// folder and name under which its file was last seen, and the file is reopened from there when
+// needed. If that name now leads to another file, the error is ESTALE, which makes Linux look the
+// path up again. A file that the guest has open is reached through its descriptor instead, so it
+// may be renamed or unlinked.
 //
-// File systems give a removed file's inode number to the next new one at once, while the guest may
-// still have the old one's node. That node is therefore retired, so that the new file gets another.
+// File systems reuse a removed file's inode number at once, while the guest may still hold the old
+// file's node. That node is then retired: it is no longer found by identity, so the new file gets a
+// new node.
 #pragma once
 
 #include <sys/stat.h>
@@ -29,13 +30,13 @@ namespace kfdctl {
 
 using SharedFd = std::shared_ptr<const UniqueFd>;
 
-// The path that reaches an open file, for the calls that take no descriptor or no O_PATH one.
+// The /proc/self/fd path of an open file, for system calls that cannot take an O_PATH descriptor.
 std::string path_of_descriptor(int fd);
 
-// Where the guest's name for a file leads.
+// What a path in the guest resolves to on the host.
 struct Place {
-  const View* view = nullptr;    // the plan for this very place, if there is one
-  const View* source = nullptr;  // the nearest plan at or above it that has a source
+  const View* view = nullptr;    // the view's entry for exactly this path, if it has one
+  const View* source = nullptr;  // the nearest entry at or above this path that has a source
   bool synthetic = false;        // an empty folder that the host does not have
   struct statx attributes {};
 
@@ -51,10 +52,11 @@ struct Node : Place {
   uint64_t lookups = 0;  // how many references the guest holds
   std::shared_ptr<Node> parent{};
   std::string name{};
-  bool retired = false;  // its file has no name any more
+  bool retired = false;  // the file has been unlinked
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
   std::weak_ptr<const UniqueFd> for_readers{};  // see Handle::borrows_fd
-  // The guest opens FIFOs and sockets by itself, so this is the only way to an unlinked one.
+  // Keeps an unlinked FIFO or socket reachable. The guest opens those without asking the server, so
+  // there is no other descriptor.
   SharedFd unlinked{};
   std::optional<std::pair<int64_t, uint32_t>> opened_version{};  // its ctime at the last open
 
@@ -70,30 +72,32 @@ class Nodes {
   Nodes& operator=(const Nodes&) = delete;
   ~Nodes();
 
-  // The host's name for an entry that the guest names. The other methods take the host's.
+  // Translates the guest's name for an entry to the host's (see View::own_names). The other methods
+  // take the host's name.
   std::string name_on_host(const Node& folder, const std::string& name);
 
   Node& at(uint64_t id) const;
   // Gives the guest one more reference to an entry of a folder. Null if there is no such entry.
   Node* look_up(Node& folder, const std::string& name);
-  // Does that for an entry that was just opened, and may have been replaced since.
+  // Like look_up(), for an entry that was just opened as `file` and may have been replaced since.
   Node& adopt(Node& folder, const std::string& name, const SharedFd& file);
   // Notes the new name of an entry that was renamed.
   void moved_to(Node& folder, const std::string& name);
-  // Calls `remove`, which removes or replaces an entry, or else throws.
+  // Calls `remove`, which must unlink or replace the entry or throw, and retires the entry's node.
   void remove(Node& folder, const std::string& name, const std::function<void()>& remove);
   // Call when an entry has just been made for a new file, before looking it up.
   void note_new_file(Node& folder, const std::string& name);
   void forget(uint64_t id, uint64_t lookups);
-  // Call before a file may lose its name, so that its space on the disk is freed at once.
+  // Call before a file may be unlinked, so that no cached descriptor keeps its disk space in use.
   void release_recent_files() { recent_files_.clear(); }
 
   // Any descriptor of the node, perhaps one with O_PATH.
   SharedFd open(Node& node);
-  // Reads the node's attributes again. One that has no name any more keeps its last.
+  // Refreshes the node's attributes. The node of an unlinked file keeps its last ones.
   void update(Node& node);
 
-  // The guest sees one device, so the inode numbers of the host's devices are kept apart.
+  // The guest sees one device, so an index of the host's device goes into the inode number's high
+  // bits.
   uint64_t inode_number(const Place& place, uint64_t host_number);
 
  private:

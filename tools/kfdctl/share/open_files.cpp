@@ -19,12 +19,13 @@ using kfdkit::checked;
 // Linux adds this flag when it opens a program to run it.
 constexpr int kOpenToExecute = 0x20;
 
-// O_APPEND comes with each write, since fcntl() can change it. O_DIRECT would need aligned buffers.
+// O_APPEND is left out because fcntl() can change it, so each write request carries it. O_DIRECT is
+// left out because it would need aligned buffers.
 int flags_on_host(int flags) {
   return (flags & (O_ACCMODE | O_TRUNC | O_EXCL | O_SYNC | O_DSYNC)) | O_CLOEXEC | O_NOCTTY;
 }
 
-// The page cache would end a read at the size that the file claims to have.
+// Files in /proc and /sys report a false size, at which the guest's page cache would end a read.
 bool size_is_made_up(int fd) {
   struct statfs system {};
   return fstatfs(fd, &system) == 0 &&
@@ -63,8 +64,8 @@ void OpenFiles::add_handle(Handle handle, fuse_file_info* file) {
   handles_.emplace(file->fh, std::move(handle));
 }
 
-// Whether the file is as it was when the guest last opened it. File times advance in steps, so a
-// recent one does not rule out another change.
+// Whether the file is unchanged since the guest last opened it. Timestamps are coarse, so a recent
+// ctime does not rule out a further change.
 bool OpenFiles::cache_is_current(Node& node) {
   constexpr int64_t kSettledSeconds = 2;
 
@@ -152,7 +153,7 @@ void OpenFiles::read(fuse_req_t request, fuse_ino_t, size_t size, off_t offset,
   const Handle& from = handle(file);
   PageCopies* copies = cache_.prepare_access(*from.node);
   buffer_.resize(std::max(buffer_.size(), size));
-  // The guest takes a short answer for the end of the file.
+  // The guest treats a short reply as the end of the file.
   size_t done = 0;
   for (ssize_t part = 1; part > 0 && done < size; done += part)
     part = checked(pread(from.fd->get(), &buffer_[done], size - done, offset + done), "read");
@@ -172,7 +173,7 @@ ssize_t OpenFiles::write_through(Handle& to, std::string_view data, off_t offset
   if (!shared)
     return checked(pwritev2(fd, &bytes, 1, offset, append), "write");
 
-  // The guest does not see others move the offset. So only a seek of its own counts.
+  // The guest does not see other processes move the shared offset, so seek only if the guest did.
   if (offset != shared->offset && !append)
     checked(lseek(fd, offset, SEEK_SET), "lseek");
   shared->offset = offset;

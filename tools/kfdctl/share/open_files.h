@@ -13,16 +13,17 @@ struct Handle {
   SharedFd fd;
   int flags;
   bool cached = true;  // whether reads and writes pass through the guest's page cache
-  // Each process has its libraries open, and all count against this one's limit on open files. So
-  // the readers of a read-only file use one descriptor, until one of them wants to lock it.
+  // Every guest process has its libraries open, and all of those count against the server's limit
+  // on open files. So the readers of a read-only file share one descriptor, until one of them locks
+  // it.
   bool borrows_fd = false;
   InheritedFile* inherited = nullptr;
 };
 
-// FUSE's operations on the contents of files. The methods are named and called as libfuse has it.
+// The FUSE operations on the contents of files. The methods mirror libfuse's fuse_lowlevel_ops.
 class OpenFiles {
  public:
-  // `inherited` is by the view of each file. The offsets follow the guest's writes.
+  // `inherited` is Exports::inherited. Its offsets are updated as the guest writes.
   OpenFiles(Nodes& nodes, Rights& rights, GuestCache& cache, FileRecord& record,
             std::map<const View*, InheritedFile>& inherited);
 
@@ -37,10 +38,11 @@ class OpenFiles {
                  fuse_file_info* file);
 
   Handle& handle(const fuse_file_info* file) { return handles_.at(file->fh); }
-  // A descriptor that is the handle's alone, as a lock needs.
+  // Gives the handle a descriptor that it shares with no other handle, as flock() needs.
   const SharedFd& own_descriptor(const fuse_file_info* file);
   void close(const fuse_file_info* file);
-  // Takes a handle if the guest has one, since that may write where the file's mode does not allow.
+  // Uses the handle if the guest gives one, since an open file stays writable whatever its mode
+  // becomes.
   void truncate(Node& node, off_t size, const fuse_file_info* file);
 
  private:

@@ -15,11 +15,13 @@ namespace kfdctl {
 // stored in them meanwhile. The copy tells which bytes the guest really changed. It also tells
 // which pages the host has changed, so that the guest can be made to read them again.
 //
-// A copy must equal what the guest's page held before its stores. Having none is always allowed.
+// Invariant: a copy equals what the guest's page held before the guest's own stores. A page may
+// always lack a copy; it is then written back whole.
 class PageCopies {
  public:
   static constexpr size_t kPage = 4096;
-  // Only the start of a file is copied, which is where programs keep what they update together.
+  // Only this much of a file's start is copied. Programs keep their shared, jointly updated state
+  // there.
   static constexpr uint64_t kLimit = 1 << 20;
 
   struct Change {
@@ -35,7 +37,7 @@ class PageCopies {
 
   // Returns what differs from the copies in pages that the guest writes back, in ascending order.
   std::vector<Change> take_changes(uint64_t offset, std::string_view data);
-  // Whether the open file differs from any copy.
+  // Whether the host's file, open as `fd`, differs from any of the copies.
   bool outdated(int fd) const;
 
  private:

@@ -8,9 +8,9 @@
 
 namespace kfdctl {
 
-// What the file server saw that the user may have to be told at the end of a run.
+// What the file server observed, for the messages at the end of a run.
 struct FileRecord {
-  fs::path first_refused;  // a file that only the guest's read-only view kept from being written
+  fs::path first_refused;  // the first file that could not be written only because it is not shared
   fs::path folder_to_share;
   std::string first_loss;  // why a store to a mapped file did not reach the host
   std::set<fs::path> programs;

@@ -56,7 +56,8 @@ void Rights::require_writable(Node& node, const std::string& name) {
   if (node.writable())
     return;
   if (!node.synthetic) {
-    // What the host would refuse too keeps the host's error, since --share is no cure for it.
+    // If the host would refuse the write too, return the host's error, since --share would not
+    // help.
     const SharedFd fd = nodes_.open(node);
     kfdkit::checked(faccessat(AT_FDCWD, path_of_descriptor(fd->get()).c_str(), W_OK, AT_EACCESS),
                     "access");

@@ -7,8 +7,9 @@
 
 namespace kfdctl {
 
-// While it lives, this thread uses files as the guest's process that made a request. That changes
-// anything only if kfdctl runs as root; any other user has just their own rights to lend.
+// While this object exists, the thread accesses files with the uid and gid of the guest process
+// that made the request. This has an effect only if kfdctl runs as root; other users cannot change
+// ids.
 class ActAsRequester {
  public:
   explicit ActAsRequester(fuse_req_t request);
@@ -20,7 +21,8 @@ class ActAsRequester {
   bool changed_ = false;
 };
 
-// Who owns a file in the guest's eyes, and where the guest may write. The host checks the rest.
+// Maps file ownership between host and guest, and decides where the guest may write. The host's
+// kernel makes all other permission checks.
 class Rights {
  public:
   // With `caller_is_root`, the guest sees the caller's files as root's, as in a user namespace.

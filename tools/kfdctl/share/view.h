@@ -9,20 +9,20 @@
 
 namespace kfdctl {
 
-// The tree of files that a guest sees, as a plan. Like a table of mounts, it names only the places
-// where something of the host is put. Below such a place the host's own tree goes on.
+// Describes the tree of files that a guest sees. Like a mount table, it lists only the paths at
+// which a host file or folder is placed. Below such a path, the host's own tree continues.
 struct View {
-  // The file or folder of the host that appears here. Without one, this is a folder on the way to
-  // `children`: the host's, if it has one there, and otherwise an empty one.
+  // The host's file or folder that appears at this path. If empty, this is only a folder on the way
+  // to `children`: the host's folder at that path if there is one, and otherwise an empty folder.
   fs::path source{};
   bool writable = false;
   std::map<std::string, View> children{};
 
-  // Entries of this folder whose names begin like one of these describe the guest's machine, and
-  // mean nothing to the host or to another guest. The host has them under other names for a while.
+  // Name prefixes of entries in this folder that are private to the guest, because they describe
+  // its GPUs. On the host, such entries get a unique suffix, and are removed at the end of the run.
   std::vector<std::string> own_names{};
 
-  // The view at the normal path `place` below this one, which is added if it is missing.
+  // The entry at the normalised path `place` below this one. It is added if it is missing.
   View& at(const fs::path& place) {
     View* view = this;
     for (const fs::path& name : place.relative_path())

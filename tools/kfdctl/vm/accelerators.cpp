@@ -73,7 +73,7 @@ std::unique_ptr<Launcher> Accelerators::make_qemu(bool kvm) const {
 std::unique_ptr<Launcher> Accelerators::try_kvm() {
   if (!allowed("kvm"))
     return nullptr;
-  // Beside the fast guest, KVM is not worth a download or a build.
+  // If the fast guest is available, KVM is not worth downloading a kernel or building a module.
   const bool has_fast_guest = allowed("uml") && fast_guest_ && !needs_qemu_;
   if (has_fast_guest && (module_needs_uml_ || !default_kernel_is_ready(layout_))) {
     why_no_kvm_ = "QEMU is not set up";

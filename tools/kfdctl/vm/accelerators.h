@@ -6,16 +6,16 @@
 
 namespace kfdctl {
 
-// Offers the kinds of guest that can serve a run, the fastest first: QEMU with KVM, User-Mode
-// Linux, and QEMU's software emulation. --accel narrows them to one.
+// Yields the kinds of guest that can serve a run, the fastest first: QEMU with KVM, User-Mode
+// Linux, and QEMU's software emulation. --accel restricts the choice to one.
 class Accelerators {
  public:
-  // Throws if --accel names one that cannot serve the other options.
+  // Throws if --accel names a kind that cannot serve the other options.
   Accelerators(const RunOptions& options, const Layout& layout);
 
-  // The next to try, after the last did not boot. Null if none is left.
+  // The next launcher to try. Call it again if the guest did not boot. Null if none is left.
   std::unique_ptr<Launcher> next();
-  // If that was emulation, and nobody asked for it: a line with the reason and the cure.
+  // If next() fell back to emulation, a line that tells the user why and how to avoid it.
   std::optional<std::string> emulation_notice() const;
 
  private:

@@ -20,7 +20,8 @@ namespace {
 using kfdkit::checked;
 using Kind = DescriptorSpec::Kind;
 
-// Returns the limits as they were. The guest enforces the soft ones on the command itself.
+// Returns the caller's resource limits, which the guest applies to the command, and then adjusts
+// this process's soft limits so that they do not restrict the guest as a whole.
 std::vector<std::array<uint64_t, 2>> take_limits() {
   constexpr rlim_t kUsualStack = 8 << 20;
 
@@ -69,8 +70,9 @@ std::optional<Kind> kind_of_stream(int fd, const struct stat& status, int access
   return access == O_RDONLY ? Kind::kInput : Kind::kOutput;
 }
 
-// Whether two descriptors are copies of one, as after 2>&1, and so share their offset and flags.
-// Containers forbid kcmp(2), so this tries a flag that means nothing for a regular file.
+// Whether two descriptors refer to one open file, as after 2>&1, and so share their offset and
+// flags. Containers forbid kcmp(2), so this toggles O_NONBLOCK, which has no effect on a regular
+// file, on the first and checks whether the second follows.
 bool are_one_open_file(int first, int second) {
   const int flags = fcntl(first, F_GETFL);
   if (fcntl(second, F_GETFL) != flags || fcntl(first, F_SETFL, flags ^ O_NONBLOCK) < 0)
@@ -80,7 +82,8 @@ bool are_one_open_file(int first, int second) {
   return followed;
 }
 
-// Takes a descriptor that this process has no further use for. Standard error stays, for messages.
+// Takes ownership of an inherited descriptor. Standard input and output are replaced by /dev/null,
+// and standard error stays open for kfdctl's messages.
 UniqueFd take_descriptor(int fd) {
   if (fd > STDERR_FILENO)
     return UniqueFd(fd);
@@ -108,7 +111,7 @@ Caller::Caller(bool as_root) {
   process_.ignored_signals = ignored_signals();
   if (terminal_)
     terminal_->describe(process_);
-  // All that kfdctl itself opens closes on exec.
+  // Every descriptor that kfdctl opens is close-on-exec, so all others are inherited.
   for (const auto& [fd, path] : numbered_entries("/proc/self/fd")) {
     if (fcntl(static_cast<int>(fd), F_GETFD) == 0)
       describe_descriptor(static_cast<int>(fd));
@@ -122,7 +125,8 @@ void Caller::describe_identity(bool as_root) {
   process_.group = as_root ? 0 : getegid();
 }
 
-// One pipe for both standard output and error keeps their order, and one open file their offset.
+// Finds an earlier descriptor for the same pipe or open file. Sharing one pipe in the guest keeps
+// standard output and error in order, and sharing one open file keeps their offset common.
 std::optional<size_t> Caller::find_twin(int fd, Kind kind) const {
   const struct stat status = status_of(fd);
   for (size_t i = 0; i < process_.descriptors.size(); ++i) {
@@ -173,7 +177,8 @@ void Caller::export_files(Exports& exports) {
     const int access = spec.flags & O_ACCMODE;
     const std::string name = std::to_string(spec.number);
     folder.put(name, path_of_descriptor(spec.number), access != O_RDONLY);
-    // Any other file that is open both ways may be there to be mapped, which rules this out.
+    // Any other read-write file may be meant for mmap(), which needs the page cache and so cannot
+    // share the offset.
     const bool shares_offset =
         access == O_WRONLY || (access == O_RDWR && spec.number <= STDERR_FILENO);
     files_[i] =
@@ -201,7 +206,7 @@ void Caller::move_offset(const std::string& report) const {
   off_t offset = 0;
   std::istringstream(report) >> index >> offset;
   const InheritedFile& file = *files_.at(index);
-  // A seek of the command's must not take a log back before what others have written since.
+  // The command's seek must not rewind a log to before what other processes have written since.
   const bool others_wrote = file.shares_offset && lseek(file.fd, 0, SEEK_CUR) != file.offset;
   if (offset != file.offset && !others_wrote)
     lseek(file.fd, offset, SEEK_SET);

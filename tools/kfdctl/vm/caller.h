@@ -8,11 +8,11 @@
 
 namespace kfdctl {
 
-// What this process has from its caller, and the command would inherit from env(1): its identity,
-// limits, ignored signals, descriptors and terminal.
+// The process state that kfdctl has inherited from its caller, and that the command would inherit
+// under env(1): user and groups, resource limits, ignored signals, file descriptors and terminal.
 class Caller {
  public:
-  // Then changes the limits to those that kfdctl and its guest need.
+  // Records that state, and then changes the resource limits to those that the guest needs.
   explicit Caller(bool as_root);
 
   const ProcessSpec& process() const { return process_; }
@@ -22,7 +22,8 @@ class Caller {
   void export_files(Exports& exports);
   // Hands the pipes, sockets and the terminal to the link, which closes them when the command does.
   void connect(Link& link);
-  // Takes the text of a Link::Message::kOffset. Call it once the file server has stopped.
+  // Applies the text of a kOffset message to the inherited file. Call it after the file server
+  // stops.
   void move_offset(const std::string& report) const;
 
  private:

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// The calls that set an affinity are not checked. They fail for a process that has just ended, or
-// on a host that forbids them, and the guest works wherever it runs.
+// Errors of the calls that set an affinity are ignored. They fail for a process that has just
+// exited, or on a host that forbids them, and the guest works on any CPU.
 #include "tools/kfdctl/vm/cpu_keeper.h"
 
 #include <fmt/format.h>
@@ -13,7 +13,7 @@ namespace kfdctl {
 namespace {
 
 constexpr std::chrono::milliseconds kLookPeriod{40};
-// One look could fall into a short pause of another program.
+// A single sample could fall into a short pause of another program.
 constexpr int kLooksBeforeMoving = 3;
 
 cpu_set_t only(int cpu) {
@@ -26,7 +26,7 @@ void set_affinity(pid_t task, const cpu_set_t& cpus) {
   sched_setaffinity(task, sizeof(cpus), &cpus);
 }
 
-// Returns false if the thread is to stop instead.
+// Returns false if the thread has been asked to stop.
 bool sleep_until_next_look(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -46,8 +46,8 @@ CpuKeeper::CpuKeeper(pid_t kernel, pthread_t file_server)
       std::jthread([this, home](const std::stop_token& stop) { look_for_idle_cpus(stop, home); });
 }
 
-// The host's scheduler does the looking: a thread that goes to sleep on the guest's CPU wakes on
-// another only if that one is busy and the other is idle.
+// This relies on the host's scheduler: a thread that goes to sleep on the guest's CPU wakes up on
+// another CPU only if the guest's is busy and the other is idle.
 void CpuKeeper::look_for_idle_cpus(const std::stop_token& stop, int home) const {
   for (int woke_elsewhere = 0;;) {
     set_affinity(0, only(home));
@@ -64,7 +64,8 @@ void CpuKeeper::look_for_idle_cpus(const std::stop_token& stop, int home) const 
   }
 }
 
-// The kernel comes first, since the processes that it starts later inherit its affinity.
+// The kernel process is moved before its children are listed, because new children inherit its
+// affinity.
 void CpuKeeper::move_guest(int cpu) const {
   const cpu_set_t set = only(cpu);
   pthread_setaffinity_np(file_server_, sizeof(set), &set);

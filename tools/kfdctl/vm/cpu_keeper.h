@@ -7,17 +7,17 @@
 
 namespace kfdctl {
 
-// Keeps the fast guest on one of the host's CPUs at a time.
+// Pins the fast guest to one host CPU at a time.
 //
-// Its kernel, its processes and the file server are separate tasks of the host, which wake each
-// other for each system call, fault and file access. The host would wake each on an idle CPU. That
-// costs more than the work itself, above all if the host is a virtual machine.
+// The guest's kernel, its processes and the file server are separate host tasks, which wake each
+// other for every system call, page fault and file access. The host would wake each on an idle CPU.
+// That wake-up costs more than the work itself, especially if the host is a virtual machine.
 //
-// The host cannot balance tasks that are pinned. So a thread of this class looks out for an idle
-// CPU, and moves them all there if theirs is busy.
+// The host cannot balance pinned tasks. So a thread of this class watches for an idle CPU, and
+// moves all the tasks there if their own CPU is busy.
 class CpuKeeper {
  public:
-  // Neither may be waited for while this object exists.
+  // The kernel process must not be reaped, nor the thread joined, while this object exists.
   CpuKeeper(pid_t kernel, pthread_t file_server);
 
  private:

@@ -11,7 +11,8 @@ bool belongs_to_kernel(const fs::path& folder) {
          (is_within(folder, "/dev") && !is_within(folder, "/dev/shm"));
 }
 
-// The guest's /dev hides the host's, even if the root is shared.
+// Whether `folder` lies within one of `mounts`. The guest's /dev hides the host's, so a mount
+// outside /dev covers nothing inside it.
 bool covered(const fs::path& folder, const Strings& mounts) {
   return std::any_of(mounts.begin(), mounts.end(), [&](const fs::path& mount) {
     return is_within(folder, mount) && is_within(folder, "/dev") == is_within(mount, "/dev");
@@ -31,7 +32,8 @@ View GuestFolders::view(const fs::path& root) const {
     view.put(folder, folder == "/run" ? "" : folder, false);
   for (const std::string& folder : shares)
     view.put(folder, folder == "/" ? root : fs::path(folder), true);
-  // AMD's thunk and ROCm SMI keep locks for the machine's GPUs there, which live in mapped memory.
+  // AMD's thunk and ROCm SMI keep mutexes for the machine's GPUs in these shared-memory files. Each
+  // guest has its own GPUs, and so needs its own files.
   if (is_shared("/dev/shm"))
     view.at("/dev/shm").own_names = {"hsakmt_", "sem.hsakmt_", "rocm_smi_"};
   return view;

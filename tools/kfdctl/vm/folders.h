@@ -19,7 +19,8 @@ struct GuestFolders {
   View view(const fs::path& root) const;
 };
 
-// Leaves out a folder that another one covers, and whatever belongs to the guest's own kernel.
+// Drops each folder that lies within another, and those of the guest's own kernel: /proc, /sys and
+// /dev.
 GuestFolders plan_folders(std::vector<fs::path> shares, std::vector<fs::path> private_folders);
 
 }  // namespace kfdctl

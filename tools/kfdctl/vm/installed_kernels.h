@@ -8,8 +8,8 @@
 
 namespace kfdctl {
 
-// Those under `root` that have an image, the newest first. An image may be unreadable, as Ubuntu's
-// are for all but root.
+// The kernels under `root` that have an image, the newest first. An image may be unreadable: on
+// Ubuntu, only root may read them.
 std::vector<Kernel> installed_kernels(const fs::path& root);
 
 }  // namespace kfdctl

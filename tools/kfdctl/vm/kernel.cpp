@@ -19,7 +19,8 @@ namespace {
 using Context = std::unique_ptr<kmod_ctx, kmod_ctx* (*)(kmod_ctx*)>;
 using Module = std::unique_ptr<kmod_module, kmod_module* (*)(kmod_module*)>;
 
-// The image is in ROOT/boot or in ROOT/lib/modules/RELEASE. Any other takes the host's modules.
+// Finds the ROOT of an image in ROOT/boot or ROOT/lib/modules/RELEASE. An image anywhere else uses
+// the host's modules.
 fs::path root_of_image(const fs::path& folder, const std::string& release) {
   for (const fs::path& root :
        {folder.parent_path(), folder.parent_path().parent_path().parent_path()}) {
@@ -134,7 +135,7 @@ std::string read_module_release(const fs::path& file) {
   return release_of(open_module(make_context("/"), file));
 }
 
-// RHEL links a module into the folders of other releases, whose guests would be refused it.
+// RHEL links a module into the folders of other kernel releases too, so check the module's release.
 std::optional<fs::path> find_installed_module(const Kernel& kernel, const std::string& name) {
   std::optional<fs::path> file = look_up_module(make_context(kernel.modules_folder()), name);
   if (file && fs::exists(*file) && read_module_release(*file) == kernel.release)

@@ -12,7 +12,7 @@ struct kmod_ctx;
 
 namespace kfdctl {
 
-// A kernel that a guest can boot.
+// A Linux kernel that a guest can boot.
 struct Kernel {
   // The path is that of an image, a built tree, or a folder from scripts/fetch-kernel.
   static Kernel at(const fs::path& path);
@@ -26,7 +26,7 @@ struct Kernel {
 
 bool is_readable(const fs::path& file);
 
-// Throws, with what to do, if the user may not read it.
+// Throws, with advice, if the user may not read the image.
 void require_readable_image(const fs::path& image);
 
 // The release that the header of a bzImage names.

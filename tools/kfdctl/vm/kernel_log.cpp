@@ -32,7 +32,7 @@ constexpr auto kReportOpenings = std::to_array<std::string_view>({
     "watchdog: BUG:",
 });
 
-// Takes off the time and the caller: "[    1.234567][    T1] text".
+// Removes the timestamp and the caller id from "[    1.234567][    T1] text".
 std::string_view message_of(std::string_view line) {
   while (line.starts_with('[') && line.find(']') != std::string_view::npos)
     line.remove_prefix(line.find(']') + 1);
@@ -40,8 +40,8 @@ std::string_view message_of(std::string_view line) {
   return line;
 }
 
-// Takes off the priority of syslog(3), as in "<4>text". What comes before the console is set up
-// has none.
+// Removes and returns the syslog(3) priority in "<4>text". Lines from before the console is set up
+// have none, and count as urgent.
 uint64_t take_priority(std::string_view& line) {
   const size_t end = line.find('>');
   if (!line.starts_with('<') || end == std::string_view::npos)
@@ -51,8 +51,10 @@ uint64_t take_priority(std::string_view& line) {
   return priority.value_or(LOG_EMERG);
 }
 
-// A program chooses its own name, and some lines begin with it. That about its crash is only
-// informative. A line that a program writes to /dev/kmsg has a priority above all of the kernel's.
+// Whether a line starts the report of a kernel bug. A program must not be able to fake one. Some
+// kernel lines begin with the program's name, which it chooses: the line about its crash has a low
+// priority, and the two about memory are excluded here. Lines that a program writes to /dev/kmsg
+// have a larger priority value than any of the kernel's.
 bool opens_report(uint64_t priority, std::string_view message) {
   if (priority <= LOG_DEBUG && message.starts_with("kmemleak:"))
     return contains(message, "suspected memory leak");

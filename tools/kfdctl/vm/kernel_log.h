@@ -7,17 +7,17 @@
 
 namespace kfdctl {
 
-// Reads a guest's console and picks out what shows a bug in its kernel. The kernel must be told
-// `console_msg_format=syslog`, so that each line begins with its level and its origin.
+// Parses a guest's console output, and picks out reports of kernel bugs. The kernel must be booted
+// with `console_msg_format=syslog`, so that each line begins with its facility and level.
 class KernelLog {
  public:
-  // Returns the lines that the text has completed, as a console usually shows them.
+  // Takes more console output. Returns the lines that it completes, without their priority prefix.
   std::string append(std::string_view text);
 
-  // The log from the first warning, oops or lock report on, or nothing.
+  // The log from the first warning, oops or lockdep report on. Empty if there was none.
   const std::string& report() const { return report_; }
-  // Linux patches its code by way of breakpoints. With several emulated CPUs, QEMU 7.2 now and then
-  // still runs one after it has gone, mostly while the kernel boots.
+  // Linux patches its own code with temporary int3 breakpoints. With several emulated CPUs, QEMU
+  // 7.2 sometimes executes a breakpoint that has already been removed, mostly during boot.
   bool hit_stale_breakpoint() const;
   std::string last_lines() const;
   bool ran_out_of_memory() const { return ran_out_of_memory_; }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// /dev/kvm can open and yet be of no use: some hosts that are virtual themselves interpret an
-// unmodified guest one instruction at a time. So the test is to run a short loop in a bare machine.
-// It is judged by CPU time, which a busy host does not change, and so no verdict needs storing.
+// /dev/kvm may open and still be useless: some hosts that are virtual machines themselves interpret
+// the guest one instruction at a time. So this times a short loop in a minimal virtual machine. It
+// measures CPU time, which does not depend on the host's load, so the result needs no caching.
 #include "tools/kfdctl/vm/kvm.h"
 
 #include <fcntl.h>
@@ -47,7 +47,7 @@ class BareMachine {
     checked(ioctl(cpu_.get(), KVM_SET_SREGS, &segments), kKvmDevice);
   }
 
-  // Returns the CPU time that it takes, which is endless if the loop does not reach its end.
+  // Returns the CPU time that the loop takes, or the maximum duration if it does not reach its hlt.
   std::chrono::nanoseconds loop(uint16_t rounds) {
     kvm_regs registers{};
     registers.rcx = rounds;
@@ -69,8 +69,8 @@ class BareMachine {
 }  // namespace
 
 std::optional<std::string> kvm_obstacle() {
-  // A CPU needs a microsecond for these rounds, and entering a nested guest some tens. An
-  // interpreter needs about a millisecond, or several.
+  // A real CPU runs these rounds in a microsecond, and entering a nested guest takes some tens of
+  // microseconds. An interpreter needs a millisecond or more.
   constexpr uint16_t kRounds = 2000;
   constexpr auto kLimit = 300us;
 

@@ -9,13 +9,13 @@
 
 namespace kfdctl {
 
-// What a launcher is given to start a guest with. The descriptors are for its process to inherit.
+// The parameters of one boot. The launcher's process inherits the file descriptors.
 struct Boot {
   unsigned memory_mib = 0;
   Strings kernel_arguments;
   int initramfs = -1;
   int console = -1;             // a socket for the kernel's log
-  int messages = -1;            // for what the launcher's own program has to say
+  int messages = -1;            // for the standard output and error of QEMU or User-Mode Linux
   std::vector<int> channels{};  // sockets, in the order of GuestSpec::Channel
 };
 
@@ -27,17 +27,17 @@ class Launcher {
   // For messages, such as "QEMU with KVM".
   virtual std::string name() const = 0;
   virtual const Kernel& kernel() const = 0;
-  // How the guest finds its channels, and which modules it must load to reach them and to have
-  // the `features`, which are named like their modules.
+  // The kind of device that carries the channels, and the modules that the guest must load for
+  // those devices and for `features`, which are module names too.
   virtual GuestSpec::Ports ports() const = 0;
   virtual Strings needed_modules(Strings features) const = 0;
   // Fails if the resource limits rule out a guest of this size.
   virtual void require_room_for_memory(unsigned /*mib*/) const {}
-  // Whether the guest is made of processes that only ever run in turns.
+  // Whether the guest consists of host processes of which only one runs at a time.
   virtual bool runs_in_turns() const { return false; }
   // Killing the child ends the whole guest.
   virtual std::unique_ptr<Child> start(const Boot& boot) const = 0;
-  // Whether a boot that failed with this log is known to fail only now and then.
+  // Whether this log shows a known intermittent failure, so that another boot may work.
   virtual bool worth_booting_again(const KernelLog&) const { return false; }
 };
 

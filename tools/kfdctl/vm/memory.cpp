@@ -18,8 +18,8 @@ uint64_t host_bytes(const fs::path& root) {
   return kib << 10;
 }
 
-// The lowest limit of a cgroup and its ancestors. A container sees only the lower part of the path
-// that it is told, so missing folders are passed over.
+// The lowest limit of a cgroup and its ancestors. In a container, the upper folders of the cgroup's
+// path may not exist, so missing folders are skipped.
 uint64_t lowest_limit(const fs::path& hierarchy, fs::path group, const char* file) {
   uint64_t lowest = UINT64_MAX;
   for (;; group = group.parent_path()) {
@@ -52,7 +52,8 @@ uint64_t cgroup_bytes(const fs::path& root) {
 unsigned default_memory_mib(const fs::path& root) {
   constexpr uint64_t kLeastMib = 128;
 
-  // The fast guest's memory is a file. QEMU needs much address space beside the guest's.
+  // The fast guest's RAM is a file, so the limit on file size applies. QEMU needs a lot of address
+  // space besides the guest's RAM.
   const uint64_t bytes = std::min({host_bytes(root), cgroup_bytes(root), hard_limit(RLIMIT_FSIZE),
                                    hard_limit(RLIMIT_AS) / 2, hard_limit(RLIMIT_DATA) / 2});
   return static_cast<unsigned>(std::max((bytes >> 20) / 4 * 3, kLeastMib));

@@ -8,7 +8,8 @@
 
 namespace kfdctl {
 
-// Turns a guest's Ethernet frames into this process's own connections, with libslirp.
+// A user-mode network stack (libslirp) that turns the guest's Ethernet frames into sockets of this
+// process.
 class NetworkStack {
  public:
   explicit NetworkStack(UniqueFd channel);

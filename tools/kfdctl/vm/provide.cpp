@@ -18,14 +18,15 @@ fs::path module_in(const Layout& layout, const Kernel& kernel) {
   return layout.modules_folder(kernel.release) / fmt::format("{}.ko", kModuleName);
 }
 
-// A build folder leaves DKMS's module alone, because that may be of another version.
+// A build folder ignores the module that DKMS has installed, which may be of another kfdkit
+// version.
 std::optional<fs::path> built_module(const Kernel& kernel, const Layout& layout) {
   if (fs::path built = module_in(layout, kernel); fs::exists(built))
     return built;
   return layout.source_folder() ? find_installed_module(kernel, kModuleName) : std::nullopt;
 }
 
-// The first of the kernels that can be booted as it is.
+// The first of the kernels that has a readable image and our module.
 std::optional<Kernel> first_ready(const std::vector<Kernel>& kernels, const Layout& layout) {
   for (const Kernel& kernel : kernels) {
     if (is_readable(kernel.image) && built_module(kernel, layout))
@@ -54,7 +55,7 @@ fs::path required_cache() {
   return cache_folder();
 }
 
-// Its output is shown only if it fails.
+// Runs one of our scripts, and shows its output only if it fails.
 void run_script(const std::string& purpose, const Strings& command) {
   complain(fmt::format("{} in {}; this is done once", purpose, cache_folder().native()));
   const UniqueFd output = memory_file("");
@@ -64,7 +65,7 @@ void run_script(const std::string& purpose, const Strings& command) {
   fail("{} failed:\n{}", purpose, read_all(output.get()));
 }
 
-// Changes with any upgrade that changes the module.
+// A hash of the module's source, so that an upgrade gets a new build folder.
 size_t fingerprint(const fs::path& folder) {
   size_t sum = 0;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
@@ -74,7 +75,7 @@ size_t fingerprint(const fs::path& folder) {
   return sum;
 }
 
-// Throws if a kernel would serve but for the permissions of its image.
+// Throws if a kernel would be usable if only its image were readable.
 void explain_unreadable(const std::vector<Kernel>& kernels, const Layout& layout) {
   for (const Kernel& kernel : kernels) {
     if (built_module(kernel, layout) || (layout.source_folder() && has_headers(kernel)))
@@ -82,7 +83,8 @@ void explain_unreadable(const std::vector<Kernel>& kernels, const Layout& layout
   }
 }
 
-// Chooses among the host's kernels of a series, where none is ready and Debian's cannot be fetched.
+// Chooses a host kernel whose headers are installed. This is the last resort, if no kernel has our
+// module yet and Debian's kernel cannot be fetched.
 Kernel make_do_with(const std::vector<Kernel>& kernels, const Layout& layout,
                     const std::string& wanted) {
   for (const Kernel& kernel : kernels) {
@@ -96,7 +98,8 @@ Kernel make_do_with(const std::vector<Kernel>& kernels, const Layout& layout,
       wanted);
 }
 
-// Without a series, any of the host's kernels will do, or else Debian's default.
+// Finds a kernel of a series such as "6.12". Without a series, any host kernel will do, and
+// Debian's default series is the fallback.
 std::optional<Kernel> provide_series(const std::optional<std::string>& series, const Layout& layout,
                                      const fs::path& root) {
   std::vector<Kernel> installed = installed_kernels(root);
@@ -131,7 +134,7 @@ std::optional<Kernel> provide_by_name(const std::optional<std::string>& given, c
     if (kernel.release == name)
       return Kernel::at(kernel.image);
   }
-  // Arch names these after the package, and not after the release.
+  // Arch names its images after the package, and not after the release.
   std::error_code hidden;
   if (const fs::path image = root / ("boot/vmlinuz-" + name); fs::exists(image, hidden))
     return Kernel::at(image);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// Finds a guest's kernel, and our module for it. A build folder has both. An installation takes
-// what DKMS has built, or else fetches and builds them once, in the user's cache.
+// Finds a guest's kernel, and our module for it. A build folder contains both. An installation uses
+// what DKMS has built, or else fetches the kernel and builds the module once, in the user's cache.
 #pragma once
 
 #include "tools/kfdctl/vm/kernel.h"
@@ -14,7 +14,7 @@ Kernel provide_kernel(const std::optional<std::string>& given, const Layout& lay
                       const fs::path& root = "/");
 fs::path provide_module(const Kernel& kernel, const Layout& layout);
 
-// Whether both can be had for QEMU's default kernel without fetching or building anything.
+// Whether QEMU's default kernel and its module are available without fetching or building anything.
 bool default_kernel_is_ready(const Layout& layout);
 
 }  // namespace kfdctl

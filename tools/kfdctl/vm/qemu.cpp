@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kProgram = "qemu-system-x86_64";
 // The newest option that we use, i8042=off, came with QEMU 7.0.
 constexpr uint64_t kLeastMajorVersion = 7;
-// FSRM goes with ERMS. QEMU 10 would offer it alone, and Linux 6.1 then hangs while it boots.
+// FSRM must be off if ERMS is. QEMU 10 would offer FSRM alone, and Linux 6.1 then hangs at boot.
 constexpr const char* kEmulatedCpu = "max,la57=off,erms=off,fsrm=off";
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
@@ -22,8 +22,9 @@ Strings processors(const QemuLauncher::Machine& machine) {
   // A socket for each CPU fits any NUMA layout.
   Strings arguments{"-smp", fmt::format("{},sockets={}", machine.cpus,
                                         machine.numa_nodes > 1 ? machine.cpus : 1)};
-  // Emulated CPUs spin for each other, so far more threads than the host can run would never boot.
-  // On one thread a spinning CPU gives way to the next.
+  // Emulated CPUs spin while they wait for each other, so a guest with far more CPU threads than
+  // the host has cores would never boot. In single-threaded mode, a spinning CPU yields to the
+  // next.
   const bool crowded = machine.cpus > 2 * std::thread::hardware_concurrency();
   if (machine.kvm)
     append(arguments, {"-accel", "kvm", "-cpu", "host"});
@@ -33,12 +34,13 @@ Strings processors(const QemuLauncher::Machine& machine) {
   return arguments;
 }
 
-// Deals out `total` in `parts` nearly equal runs, and returns where run `index` begins.
+// Splits `total` into `parts` nearly equal ranges, and returns where range `index` begins.
 unsigned run_start(unsigned total, unsigned parts, unsigned index) {
   return static_cast<unsigned>(uint64_t{total} * index / parts);
 }
 
-// Unreserved, because the host's overcommit limit would count memory that the guest never touches.
+// reserve=off keeps memory that the guest never touches from counting against the host's commit
+// limit.
 Strings memory(const QemuLauncher::Machine& machine, unsigned total_mib) {
   Strings arguments{"-m", fmt::format("{}M", total_mib)};
   const unsigned nodes = machine.numa_nodes;

@@ -8,7 +8,7 @@ namespace kfdctl {
 // A PC in QEMU, with no disk, display or network card.
 class QemuLauncher final : public Launcher {
  public:
-  // Why there is no QEMU that can serve, and what to install.
+  // If no suitable QEMU is installed, a message that says why and what to install.
   static std::optional<std::string> obstacle();
 
   struct Machine {

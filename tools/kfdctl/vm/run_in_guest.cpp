@@ -19,8 +19,8 @@
 namespace kfdctl {
 namespace {
 
-// Adds a folder that nobody named as one to write to. That is never the root folder, where
-// containers and services start, and which some have for their home.
+// Adds a folder that is writable by default, unless it is "/". Containers and services often have
+// "/" as their working or home folder, and that must not make the whole host writable.
 void add_usual_folder(std::vector<fs::path>& folders, const std::string& folder) {
   if (std::error_code missing; fs::is_directory(folder, missing) && fs::canonical(folder) != "/")
     folders.push_back(fs::canonical(folder));
@@ -40,7 +40,7 @@ GuestFolders choose_folders(const RunOptions& options, const Environment& enviro
   return plan_folders(shares, private_folders);
 }
 
-// Far from the pids of other runs, most likely, and from those of a host that has few.
+// A random pid base, which is most likely far from the pids of the host and of other runs.
 int choose_last_pid() {
   constexpr int kMargin = 100'000;
   std::random_device random;
@@ -92,7 +92,8 @@ class GuestRun {
       } while (!outcome.started && ++boots < kBoots && launcher->worth_booting_again(outcome.log));
       if (!outcome.did_not_boot())
         break;
-      umask(spec_.process.umask);  // the next launcher may fill the cache
+      // The file server cleared it, and the next launcher may create files.
+      umask(spec_.process.umask);
     }
     return pronounce_verdict(outcome, exports_.record, options_,
                              Environment(spec_.process.environment), memory_mib_);
@@ -159,7 +160,8 @@ class GuestRun {
   }
 
   Outcome boot(const Launcher& launcher, const UniqueFd& initramfs) {
-    // Until the first boot, Ctrl-C must end a download or a build, and neither counts as time.
+    // Signals are caught, and the timeout starts, only at the first boot. Before that, Ctrl-C must
+    // be able to interrupt a download or a build.
     if (!signals_) {
       signals_.emplace(spec_.process.ignored_signals);
       signal(SIGPIPE, SIG_IGN);

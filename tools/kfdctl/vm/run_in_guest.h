@@ -5,7 +5,8 @@
 
 namespace kfdctl {
 
-// Boots a throw-away guest for the command. Returns a wait status for this process to end with.
+// Boots a throw-away guest for the command. Returns the wait status that this process should exit
+// with.
 int run_in_guest(const RunOptions& options, const Layout& layout, const Environment& environment);
 
 }  // namespace kfdctl

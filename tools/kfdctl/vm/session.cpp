@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a guest may take for what needs no help from the command, if it still works at all.
+// How long a working guest may take for a step that does not depend on the command.
 constexpr auto kPatience = 15s;
 
 bool asks_to_end(int signal) {
@@ -29,7 +29,8 @@ Session::Session(const Launcher& launcher, Boot boot, const Context& context)
   std::vector<UniqueFd> guest_ends;
   const auto make_channel = [&] {
     auto [ours, theirs] = make_socket_pair();
-    // Each time that the buffer fills, the sender waits for the other side to be scheduled.
+    // Large buffers save context switches: each time one fills, the sender waits for the other
+    // side.
     const int size = GuestSpec::kLargestFileMessage;
     for (const int fd : {ours.get(), theirs.get()})
       setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size));
@@ -79,7 +80,8 @@ Outcome Session::run() && {
   return std::move(outcome_);
 }
 
-// A raw terminal has not sent Ctrl-C to the rest of the job, such as a script that is to end too.
+// In raw mode, Ctrl-C signalled only the guest. If it killed the command, signal the rest of the
+// job too, such as the script that called kfdctl.
 void Session::return_terminal() {
   terminal_->restore();
   const int status = outcome_.status.value_or(0);
@@ -113,8 +115,8 @@ void Session::pump() {
     outcome_.interrupted_by = last_signal_;
 }
 
-// The guest ends as it usually does, so that what the command wrote reaches the host. A command
-// that has ended in time keeps its status, and only what it left behind is ended.
+// The guest shuts down normally, so that what the command wrote reaches the host. A command that
+// exited in time keeps its status, and only its leftover processes are ended.
 void Session::on_deadline() {
   outcome_.timed_out = !command_ended_;
   context_.deadline = Clock::time_point::max();
@@ -185,9 +187,9 @@ void Session::signal_command(SignalCatcher::Signal signal) {
   }
 }
 
-// The caller's shell watches this process, so it stops when the command does, and both go on
-// together. A SIGSTOP that nobody here asked for is a matter between the guest's processes, which
-// need this one for their files.
+// Stops kfdctl when the command stops, so that the caller's shell sees a stopped job, and continues
+// the command afterwards. A SIGSTOP that came from inside the guest is not mirrored, because the
+// guest's other processes still need this process to serve their files.
 void Session::stop_with_command(int number) {
   const bool had_terminal = terminal_ && terminal_->given();
   const bool asked = std::exchange(passed_on_stop_, false);
@@ -195,7 +197,7 @@ void Session::stop_with_command(int number) {
     return;
   if (terminal_)
     terminal_->take_back();
-  // A raw terminal has not sent Ctrl-Z to the rest of the job.
+  // In raw mode, Ctrl-Z signalled only the guest, so the rest of the job must be stopped too.
   stop_by_signal(number, had_terminal && !asked);
   context_.signals.discard(SIGCONT);  // there is none if Linux refused to stop an orphaned group
 

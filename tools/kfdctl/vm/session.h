@@ -13,20 +13,20 @@
 
 namespace kfdctl {
 
-// How the life of a guest went.
+// The result of one boot of a guest.
 struct Outcome {
-  bool booted = false;        // the guest's first process ran
-  bool started = false;       // the command did
-  std::optional<int> status;  // its wait status, if the guest lived to report that
+  bool booted = false;        // the guest's init ran
+  bool started = false;       // the command was started
+  std::optional<int> status;  // the command's wait status, if the guest lived to report it
   bool timed_out = false;
-  int interrupted_by = 0;  // a signal that there was no command, or no guest, to take
+  int interrupted_by = 0;  // a signal that ended the run because it could not be forwarded
   Strings notices;
   Strings failures;
   KernelLog log;
   int launcher_status = 0;  // a wait status; 0 if kfdctl ended the guest
   std::string launcher_messages;
 
-  // Whether the guest died before its first process could say anything.
+  // Whether the guest died before its init sent the first message.
   bool did_not_boot() const { return !booted && !timed_out && !interrupted_by; }
 };
 
@@ -35,7 +35,7 @@ class Session {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // What outlasts a boot that fails.
+  // The state that is kept from one attempt to boot to the next.
   struct Context {
     Caller& caller;
     SignalCatcher& signals;
@@ -75,7 +75,8 @@ class Session {
   bool command_ended_ = false;
   bool passed_on_stop_ = false;
   int last_signal_ = 0;
-  // When to give up on a guest that does not answer a signal, or does not end after its time.
+  // When to give up on a guest that does not confirm a signal, and on one that outlives its
+  // timeout.
   Clock::time_point signal_deadline_ = Clock::time_point::max();
   Clock::time_point end_deadline_ = Clock::time_point::max();
 };

@@ -9,7 +9,7 @@
 namespace kfdctl {
 
 SignalCatcher::SignalCatcher(const std::vector<int>& ignored) {
-  // These are about kfdctl's own children, writes and use of the terminal.
+  // These signals concern kfdctl's own children, writes and terminal access, and are not forwarded.
   const std::set own{SIGCHLD, SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
   std::vector<int> numbers;
   for (int number = 1; number <= SIGRTMAX; ++number) {

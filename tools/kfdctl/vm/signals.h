@@ -9,16 +9,17 @@
 
 namespace kfdctl {
 
-// Catches the signals that are meant for the command, and tells whom else each was sent to.
+// Catches the signals that are to be forwarded to the command, and tells whether each was sent to
+// kfdctl alone, to its process group, or by the terminal.
 class SignalCatcher {
  public:
   struct Signal {
     int number;
     Link::SignalTarget target;
-    bool ignored = false;  // by a command that has no handler of its own
+    bool ignored = false;  // the command ignores this signal unless it has set a handler
   };
 
-  // Call it before any thread starts. `ignored` are the signals that the caller ignores.
+  // Construct it before any thread starts. `ignored` are the signals that the caller ignores.
   explicit SignalCatcher(const std::vector<int>& ignored);
 
   // Polls readable when there is a signal to take.

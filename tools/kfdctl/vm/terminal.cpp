@@ -13,7 +13,8 @@ namespace {
 
 using kfdkit::checked;
 
-// /dev/tty is another device than the terminal that it leads to, but this is the same for both.
+// The device number of the terminal behind `fd`. Unlike st_rdev, it is the same for /dev/tty and
+// for the terminal that /dev/tty leads to.
 std::optional<unsigned> terminal_number(int fd) {
   unsigned number = 0;
   int pair = 0;
@@ -37,7 +38,8 @@ class Keyboard final : public Source {
   Terminal& terminal_;
 };
 
-// The guest has put a carriage return before each newline, which this terminal may do again.
+// The guest's terminal has already turned "\n" into "\r\n". Undo that if this terminal will do it
+// again.
 class Screen final : public Sink {
  public:
   using Sink::Sink;
@@ -93,7 +95,8 @@ void Terminal::connect(Link& link) {
 
 void Terminal::send_size() { link_->send(Link::Message::kResize, size()); }
 
-// A raw terminal would turn a typed end of file into a zero byte, so whole lines are read first.
+// Switching to raw mode would turn a typed Ctrl-D into a zero byte, so finished lines are read
+// first.
 std::string Terminal::read_typeahead(const termios& mode) const {
   constexpr size_t kBuffered = 4096;  // all that a terminal holds
   std::string typed;
@@ -112,13 +115,14 @@ std::string Terminal::read_typeahead(const termios& mode) const {
 void Terminal::give() {
   if (given())
     return;
-  // What came before belongs on the screen before the stop below, and in the present mode.
+  // Earlier output must reach the screen in the present mode, and before the possible stop below.
   link_->flush_sinks();
-  // In the background, this stops kfdctl until it is in the foreground, as it would the command.
+  // In a background job, tcdrain() raises SIGTTOU, which stops kfdctl until it is in the
+  // foreground, just as the command would have been stopped.
   tcdrain(fd_.get());
   termios mode{};
   if (tcgetattr(fd_.get(), &mode) < 0)
-    return;  // it has hung up, and SIGHUP tells the command
+    return;  // the terminal has hung up, and SIGHUP tells the command
   saved_mode_ = mode;
   link_->send(Link::Message::kTerminalGiven, to_bytes(mode) + read_typeahead(mode));
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 //
-// The caller's terminal, for which the guest has a pseudo-terminal.
+// The caller's terminal, which the guest mirrors with a pseudo-terminal.
 //
-// At first it only shows the guest's output. What is typed stays in it for whoever reads next, and
-// Ctrl-C and Ctrl-Z are signals for kfdctl to pass on. Once the command reads from its terminal or
-// changes its mode, it is given this one: raw, so that the guest does the echo, the editing and the
-// signals. That lasts until the command stops or ends.
+// At first the terminal only shows the guest's output. Typed input stays in it for whoever reads
+// next, and Ctrl-C and Ctrl-Z raise signals that kfdctl forwards. Once the command reads from its
+// pseudo-terminal or changes its mode, the terminal is "given" to the command: it is put in raw
+// mode, so that the guest does the echo, the line editing and the signals. That lasts until the
+// command stops or exits.
 #pragma once
 
 #include <termios.h>
@@ -25,6 +26,7 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal() { restore(); }
 
+  // Whether `fd` refers to this terminal.
   bool is_behind(int fd) const;
   void describe(ProcessSpec& process) const;
   bool given() const { return saved_mode_.has_value(); }
@@ -34,12 +36,13 @@ class Terminal {
   void give();
   void take_back();
   void send_size();
-  // A watch that tells the guest when input is waiting. Ask for a new one at least this often.
+  // A watch that tells the guest when input is waiting. Get a new watch at least every
+  // kWatchPeriod.
   static constexpr std::chrono::milliseconds kWatchPeriod{100};
   Link::Watch watch_for_input();
 
-  // Takes note of keys that go to the guest. The last of them that means SIGINT or SIGQUIT is the
-  // typed signal, which is 0 if there was none.
+  // note_keys() sees the keys that go to the guest. typed_signal() is SIGINT or SIGQUIT for the
+  // last key that means one of those, or 0 if there was none.
   void note_keys(std::string_view keys);
   int typed_signal() const { return typed_signal_; }
 

@@ -39,7 +39,8 @@ std::unique_ptr<Child> UmlLauncher::start(const Boot& boot) const {
   Child::Options options{
       .output = boot.messages, .error = boot.messages, .inherited = boot.channels};
   options.inherited.insert(options.inherited.end(), {boot.initramfs, boot.console});
-  // It finds the top of its address space by its first variable, and heeds some others.
+  // User-Mode Linux finds the top of its address space from its first environment variable, and
+  // obeys some others, so it gets exactly one.
   options.environment = {"UML=1"};
   return std::make_unique<Child>(arguments, options);
 }

@@ -13,7 +13,8 @@ namespace {
 
 void show(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-// A program without code for the GPU may well exit with 0. A library may never be called.
+// Programs are always checked, because one without code for the GPU may still exit with 0.
+// Libraries are checked only after a failure, because a library may be loaded and never called.
 void name_fitting_gpu(const Outcome& outcome, const FileRecord& files, const RunOptions& options,
                       const Environment& environment) {
   std::vector<fs::path> code(files.programs.begin(), files.programs.end());

@@ -6,8 +6,8 @@
 
 namespace kfdctl {
 
-// Tells the user what went wrong in a guest that had `memory_mib`, and what would help. Returns a
-// wait status for this process to end with.
+// Tells the user what went wrong in the guest, and what would help. `memory_mib` is the guest's
+// RAM. Returns the wait status that this process should exit with.
 int pronounce_verdict(const Outcome& outcome, const FileRecord& files, const RunOptions& options,
                       const Environment& environment, unsigned memory_mib);
 
