@@ -18,7 +18,7 @@
 #include <thread>
 
 #include "common/mapping.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 namespace {
@@ -61,7 +61,7 @@ class FileCalls : public testing::Test {
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
   }
 
-  // What another process gets when it asks for a byte of the file.
+  // The result of another process's attempt to lock one byte of the file.
   static int lock_elsewhere(const char* name, off_t byte) {
     return wait_for(fork_and_run([&] { _exit(lock(create(name), F_SETLK, F_WRLCK, byte, 1)); }));
   }
@@ -121,7 +121,8 @@ TEST_F(FileCalls, SocketsAndFifosConnect) {
   EXPECT_EQ(wait_for(writer), 0);
 }
 
-// A file system may give the second the first one's inode number, unless that is held open.
+// A file system may reuse the first file's inode number for the second, unless the first is held
+// open.
 TEST_F(FileCalls, AFifoIsNotTheOneThatHadItsName) {
   ASSERT_EQ(mkfifo("fifo", 0600), 0);
   const UniqueFd first = open_file("fifo", O_RDWR);
@@ -323,7 +324,7 @@ TEST_F(FileCalls, AppendsOutlastTheStoresOfAnotherThread) {
   }
 }
 
-// A string in memory is the model of the file.
+// Compares the file with a string in memory that gets the same operations.
 TEST_F(FileCalls, MappingsWritesAndLocksAgreeInAnyOrder) {
   constexpr size_t kLargest = (1 << 20) + 5 * 4096;  // both sides of the limit of PageCopies
   std::mt19937 random(1);

@@ -12,8 +12,8 @@
 #include <thread>
 
 #include "common/mapping.h"
-#include "tools/kfdctl/environment.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/environment.h"
+#include "tools/kfdctl/base/failure.h"
 
 namespace kfdctl {
 namespace {
@@ -114,8 +114,8 @@ void ask_server(const Strings& arguments) {
   write_all(STDOUT_FILENO, read_all(server.get()));
 }
 
-// Docker's default profile allows a list of calls. These are the ones left off it that a virtual
-// machine or a sandbox might make.
+// Docker's default seccomp profile is a list of allowed system calls. These are the ones that it
+// leaves out and that a virtual machine or a sandbox might make.
 void deny_like_docker(const Strings& arguments) {
   const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                       seccomp_release);

@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 namespace {

@@ -2,7 +2,7 @@
 // Usage: erring_client ERROR
 //
 // Prints "ready" once its worker runs, waits for a line or the end of its input, and provokes the
-// error. When it hears of that it prints how, and exits at once, as a runtime aborts.
+// error. When the error is reported, it prints how, and exits at once, as a runtime would abort.
 #include <sys/socket.h>
 
 #include <cstring>
@@ -31,7 +31,7 @@ std::string await_fault(AqlQueue& queue, Address first, size_t bytes) {
 std::string fault(AqlQueue& queue) { return await_fault(queue, kUnmapped, kPage); }
 
 std::string await_inactive(const AqlQueue& queue) {
-  // Spins, and so makes no call to the driver before it exits.
+  // Polls in user space, so that it makes no call to the driver before it exits.
   while (queue.inactive_signal().value() == 0) {
   }
   return "inactive";
@@ -66,7 +66,7 @@ std::string fill_own_pages(AqlQueue& queue) {
   return await_fault(queue, pages.address(), pages.size);
 }
 
-// Makes standard error a socket, which tells its reader who wrote.
+// Makes standard error a socket, whose reader can tell which process wrote each message.
 std::string name_the_writer(AqlQueue& queue) {
   std::array<int, 2> ends = {};
   const int on = 1;

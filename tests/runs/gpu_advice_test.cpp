@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "tools/kfdctl/gpu_advice.h"
+#include "tools/kfdctl/run/gpu_advice.h"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "tools/kfdctl/offload_bundle.h"
+#include "tools/kfdctl/gpu/offload_bundle.h"
+#include "tools/kfdctl/gpu/target.h"
 
 namespace kfdctl {
 namespace {

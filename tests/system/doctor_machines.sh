@@ -7,7 +7,7 @@
 # shellcheck source=tests/system/fake_machine.sh
 . "$here/fake_machine.sh"
 
-# The reader's own runtime, which must not be asked about another machine.
+# A runtime on the doctor's own machine, which must not be started to judge a copied machine.
 export LD_LIBRARY_PATH=$build/tests/fake_rocr FAKE_ROCR=abort
 
 # doctor STATUS [NAME=VALUE]...
@@ -274,6 +274,15 @@ test_xnack_that_another_gpu_turns_off_names_that_gpu() {
   expect_check svm problem '-> boot with amdgpu.noretry=0'
   put sys/module/amdgpu/parameters/noretry 0
   doctor 0 HSA_XNACK=1
+}
+
+test_a_target_newer_than_the_table_is_reported_as_unknown() {
+  one_card fffe 990000
+  doctor 0
+  expect_json '.gpus[0] | [.gfx, .generation, .wave_size, .xnack]' '["gfx9900",null,null,null]'
+  expect_check svm ok 'whether its target has XNACK is unknown'
+  doctor 0 HSA_OVERRIDE_GFX_VERSION=11.0.0
+  expect_check override note 'kfdctl does not know gfx9900'
 }
 
 test_xnack_by_default_depends_on_the_kernel() {

@@ -9,27 +9,41 @@ pkg_check_modules(KMOD REQUIRED IMPORTED_TARGET libkmod)
 pkg_check_modules(PCI REQUIRED IMPORTED_TARGET libpci)
 find_library(SLIRP slirp REQUIRED)  # Its pkg-config file would ask for the headers of GLib.
 
-# These programs mostly wait, and optimising their libraries' templates triples the build time.
-add_compile_options(${KFDKIT_QUICK_BUILD})
 add_compile_definitions(KFDKIT_VERSION="${PROJECT_VERSION}")
 
-# What the host's side and the guest's side share.
+# What both kfdctl and the guest's init use.
 add_library(kfdctl_base STATIC
-  descendants.cpp
-  driver.cpp
-  environment.cpp
-  files.cpp
-  gpu_spec.cpp
+  base/descendants.cpp
+  base/environment.cpp
+  base/files.cpp
+  base/output.cpp
+  base/process.cpp
   guest/control.cpp
-  guest/spec.cpp
-  link.cpp
-  output.cpp
-  process.cpp
-  stream_ends.cpp
+  module/engine.cpp
+  module/gpu_spec.cpp
+  module/module.cpp
+  protocol/link.cpp
+  protocol/spec.cpp
+  protocol/stream_ends.cpp
 )
 target_link_libraries(kfdctl_base PUBLIC fmt::fmt-header-only PRIVATE nlohmann_json::nlohmann_json)
 
-# The server of the host's files.
+# What KFD, PCI ids and programs say about GPUs.
+add_library(kfdctl_inspect STATIC
+  base/archive.cpp
+  base/file_set.cpp
+  base/layout.cpp
+  gpu/chips.cpp
+  gpu/offload_bundle.cpp
+  kfd/print.cpp
+  kfd/processes.cpp
+  kfd/topology.cpp
+  module/cards.cpp
+)
+target_link_libraries(kfdctl_inspect PUBLIC kfdctl_base
+  PRIVATE PkgConfig::ARCHIVE PkgConfig::ELF nlohmann_json::nlohmann_json)
+
+# The FUSE server for the host's files.
 add_library(kfdctl_share STATIC
   share/attributes.cpp
   share/file_server.cpp
@@ -41,22 +55,25 @@ add_library(kfdctl_share STATIC
   share/page_copies.cpp
   share/rights.cpp
 )
-target_compile_options(kfdctl_share PRIVATE -O2)  # The guest waits for each of its answers.
 target_link_libraries(kfdctl_share PUBLIC kfdctl_base Threads::Threads PRIVATE PkgConfig::FUSE)
 
+# Running a command, on the host or in a guest.
 add_library(kfdctl_host STATIC
-  beside_amdgpu.cpp
-  gpu_advice.cpp
-  gpus_file.cpp
-  group_witness.cpp
-  installed_module.cpp
-  layout.cpp
-  run.cpp
-  run_here.cpp
-  shared_engine.cpp
-  vm/accelerators.cpp
+  base/group_witness.cpp
+  module/beside_amdgpu.cpp
+  module/gpus_file.cpp
+  module/installed_module.cpp
+  module/shared_engine.cpp
+  run/accelerators.cpp
+  run/gpu_advice.cpp
+  run/options.cpp
+  run/report.cpp
+  run/run.cpp
+  run/run_here.cpp
+  run/run_in_guest.cpp
+  run/watched_command.cpp
   vm/caller.cpp
-  vm/cpu_keeper.cpp
+  vm/cpu_pinner.cpp
   vm/folders.cpp
   vm/initramfs.cpp
   vm/installed_kernels.cpp
@@ -67,80 +84,69 @@ add_library(kfdctl_host STATIC
   vm/network.cpp
   vm/provide.cpp
   vm/qemu.cpp
-  vm/run_in_guest.cpp
   vm/session.cpp
   vm/signals.cpp
   vm/terminal.cpp
   vm/uml.cpp
-  vm/verdict.cpp
-  watched_command.cpp
 )
 target_link_libraries(kfdctl_host PUBLIC kfdctl_share
-  PRIVATE kfdctl_inspect PkgConfig::ELF PkgConfig::KMOD ${SLIRP})
+  PRIVATE kfdctl_inspect PkgConfig::KMOD ${SLIRP})
 
-# What KFD, PCI ids and programs say of GPUs: ps and topology, and a base for the doctor.
-add_library(kfdctl_inspect STATIC
-  archive.cpp
-  file_set.cpp
-  kfd/cards.cpp
-  kfd/chips.cpp
-  kfd/gfx.cpp
-  kfd/print.cpp
-  kfd/processes.cpp
-  kfd/topology.cpp
-  offload_bundle.cpp
-)
-target_link_libraries(kfdctl_inspect PUBLIC kfdctl_base
-  PRIVATE PkgConfig::ARCHIVE PkgConfig::ELF nlohmann_json::nlohmann_json)
-
-# The readers of pasted text.
+# The doctor's parsers of lspci's output and of kernel logs.
 add_library(kfdctl_pastes STATIC
-  doctor/boot_options.cpp
-  doctor/log_excerpt.cpp
-  doctor/log_explanations.cpp
-  doctor/log_faults.cpp
-  doctor/log_history.cpp
-  doctor/log_messages.cpp
-  doctor/log_reader.cpp
-  doctor/log_topics.cpp
-  doctor/lspci.cpp
-  doctor/lspci_lines.cpp
-  doctor/lspci_text.cpp
-  doctor/lspci_tree.cpp
-  doctor/paste.cpp
-  doctor/pci.cpp
+  doctor/base/boot_options.cpp
+  doctor/base/lspci_lines.cpp
+  doctor/base/paste.cpp
+  doctor/log/excerpt.cpp
+  doctor/log/explanations.cpp
+  doctor/log/faults.cpp
+  doctor/log/history.cpp
+  doctor/log/messages.cpp
+  doctor/log/reader.cpp
+  doctor/log/topics.cpp
+  doctor/pci/lspci.cpp
+  doctor/pci/lspci_text.cpp
+  doctor/pci/lspci_tree.cpp
+  doctor/pci/pci.cpp
+  doctor/pci/sysfs_pci.cpp
 )
-target_compile_options(kfdctl_pastes PRIVATE -O2)  # They go through up to 16 MiB, byte by byte.
 target_link_libraries(kfdctl_pastes PUBLIC kfdctl_inspect PRIVATE PkgConfig::PCI)
 
-# ROCr's headers are needed, but the library is opened at run time.
+# The rest of the doctor. It needs ROCr's headers, but opens the library at run time.
 add_library(kfdctl_doctor STATIC
-  doctor/atomics.cpp
-  doctor/collect.cpp
+  doctor/checks/atomics.cpp
+  doctor/checks/driver.cpp
+  doctor/checks/library.cpp
+  doctor/checks/node.cpp
+  doctor/checks/override.cpp
+  doctor/checks/runtime.cpp
+  doctor/checks/xnack.cpp
   doctor/command.cpp
-  doctor/device_access.cpp
   doctor/doctor.cpp
-  doctor/driver_checks.cpp
-  doctor/installed_rocm.cpp
-  doctor/library_checks.cpp
-  doctor/machine.cpp
-  doctor/node_checks.cpp
-  doctor/override_checks.cpp
+  doctor/machine/collect.cpp
+  doctor/machine/device_access.cpp
+  doctor/machine/installed_rocm.cpp
+  doctor/machine/machine.cpp
+  doctor/machine/rocm_releases.cpp
+  doctor/machine/runtime_probe.cpp
+  doctor/machine/survey.cpp
+  doctor/machine/visibility.cpp
   doctor/print.cpp
-  doctor/rocm_releases.cpp
-  doctor/runtime_checks.cpp
-  doctor/runtime_probe.cpp
-  doctor/sysfs_pci.cpp
-  doctor/visibility.cpp
-  doctor/xnack_checks.cpp
 )
 target_link_libraries(kfdctl_doctor PUBLIC kfdctl_pastes
   PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-add_executable(kfdctl main.cpp)
+add_executable(kfdctl
+  cli/doctor.cpp
+  cli/gpu.cpp
+  cli/guest.cpp
+  cli/inspect.cpp
+  cli/main.cpp
+  cli/run.cpp
+)
 target_link_libraries(kfdctl PRIVATE kfdctl_host kfdctl_doctor CLI11::CLI11)
 
-# Static, because it is alone in the initramfs.
+# Linked statically, because the initramfs has no libraries.
 add_executable(guest-init
   guest/channels.cpp
   guest/command.cpp
@@ -164,7 +170,13 @@ set_target_properties(guest-init PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kfdkit)
 add_dependencies(kfdctl guest-init)
 
-kfdkit_unity(kfdctl_base kfdctl_share kfdctl_host kfdctl_inspect kfdctl_pastes kfdctl_doctor guest-init)
+set(mostly_waiting kfdctl kfdctl_base kfdctl_doctor kfdctl_host kfdctl_inspect guest-init)
+kfdkit_unity(${mostly_waiting} kfdctl_pastes kfdctl_share)
+# Optimising the templates of their libraries triples the build time. The other two are always
+# optimised: the guest waits for every reply of the file server, and a paste may have 16 MiB.
+foreach(target IN LISTS mostly_waiting)
+  target_compile_options(${target} PRIVATE ${KFDKIT_QUICK_BUILD})
+endforeach()
 
 install(TARGETS kfdctl)
 install(TARGETS guest-init DESTINATION lib/kfdkit)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Compares the table of chips with this machine's pci.ids and amdgpu.ids, which come with libpci
 // and libdrm. The variables PCI_IDS and AMDGPU_IDS name other versions of the two files.
-#include "tools/kfdctl/kfd/chips.h"
+#include "tools/kfdctl/gpu/chips.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -11,7 +11,7 @@
 #include <set>
 #include <sstream>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 namespace {
@@ -240,26 +240,28 @@ TEST(Gfx, ParsesOnlyTheNamesOfTargets) {
     EXPECT_FALSE(Gfx::parse(name)) << name;
 }
 
-TEST(Gfx, EveryChipsTargetHasAGeneration) {
-  EXPECT_EQ(Gfx{60001}.generation(), "GCN 1");
-  for (const kfdkit_chip& chip : kfdkit_chips) {
-    const Gfx gfx{chip.gfx_target_version};
-    EXPECT_EQ(gfx.generation() == "unknown generation", chip.support == KFDKIT_UNKNOWN)
-        << chip.name;
-  }
+TEST(Gfx, EverySupportedChipHasAKnownTarget) {
+  for (const kfdkit_chip& chip : kfdkit_chips)
+    EXPECT_EQ(!find_target({chip.gfx_target_version}), chip.support == KFDKIT_UNKNOWN) << chip.name;
+}
+
+TEST(Gfx, AnUnknownTargetRunsNoGenericCode) {
+  EXPECT_TRUE(processor_fits("gfx11-generic", *Gfx::parse("gfx1151")));
+  EXPECT_FALSE(processor_fits("gfx11-generic", *Gfx::parse("gfx11ff")));
+  EXPECT_TRUE(processor_fits("gfx11ff", *Gfx::parse("gfx11ff")));
 }
 
 // The expected values follow from Linux's amdgpu_gmc_noretry_set() and kfd_process_xnack_mode().
 TEST(Gfx, XnackIsThatOfLinux) {
-  const std::map<std::string_view, std::vector<std::string_view>> targets = {
-      {"by-default", {"gfx902", "gfx904", "gfx90c"}},
-      {"per-process", {"gfx90a", "gfx942", "gfx950"}},
-      {"per-boot", {"gfx900", "gfx906", "gfx908", "gfx1250"}},
-      {"never", {"gfx600", "gfx803", "gfx1010", "gfx1030", "gfx1151", "gfx1201"}},
+  const std::map<kfdkit_xnack, std::vector<std::string_view>> targets = {
+      {KFDKIT_XNACK_BY_DEFAULT, {"gfx902", "gfx904", "gfx90c"}},
+      {KFDKIT_XNACK_ON_REQUEST, {"gfx90a", "gfx942", "gfx950"}},
+      {KFDKIT_XNACK_PER_BOOT, {"gfx900", "gfx906", "gfx908", "gfx1250"}},
+      {KFDKIT_XNACK_NEVER, {"gfx600", "gfx803", "gfx1010", "gfx1030", "gfx1151", "gfx1201"}},
   };
   for (const auto& [answer, names] : targets) {
     for (const std::string_view name : names)
-      EXPECT_EQ(Gfx::parse(name).value_or(Gfx{}).xnack(), answer) << name;
+      EXPECT_EQ(find_target(*Gfx::parse(name))->xnack, answer) << name;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 #include "tools/kfdctl/vm/provide.h"
 
 namespace kfdctl {
@@ -69,7 +69,7 @@ class Host : public testing::Test {
     return *fs::directory_iterator(file.parent_path());
   }
 
-  Kernel choose(const std::optional<std::string>& given = std::nullopt) const {
+  GuestKernel choose(const std::optional<std::string>& given = std::nullopt) const {
     return provide_kernel(given, layout, root);
   }
 
@@ -81,7 +81,7 @@ class Host : public testing::Test {
   const Layout layout{root / "usr"};
 };
 
-// Root may read any file, so the test is an ordinary user while this lives.
+// Root may read any file, so the test runs as an ordinary user while this object exists.
 class OrdinaryUser {
  public:
   OrdinaryUser() { EXPECT_EQ(seteuid(user_ == 0 ? 65534 : user_), 0); }
@@ -116,7 +116,7 @@ TEST_P(Layouts, GiveTheKernelAndTheModuleOfDkms) {
   for (const std::optional<std::string>& given :
        std::vector<std::optional<std::string>>{std::nullopt, series, host.release, image}) {
     SCOPED_TRACE(given.value_or("the default"));
-    const Kernel kernel = choose(given);
+    const GuestKernel kernel = choose(given);
     EXPECT_EQ(kernel.release, host.release);
     EXPECT_TRUE(fs::equivalent(kernel.image, image));
     EXPECT_TRUE(fs::equivalent(provide_module(kernel, layout), module));

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <random>
 
-#include "tools/kfdctl/doctor/device_access.h"
+#include "tools/kfdctl/doctor/machine/device_access.h"
 
 namespace kfdctl {
 namespace {
@@ -15,17 +15,17 @@ namespace {
 using testing::AnyOf;
 using testing::HasSubstr;
 
-// The verdict on the first GPU of a dump. A dump that is refused gives none either.
-Verdict verdict_of(const std::string& text) try {
+// The verdict on the first GPU of a dump. kUnknown if the dump has no GPU, or is refused.
+AtomicsVerdict verdict_of(const std::string& text) try {
   const Diagnosis diagnosis = examine_pastes({{"dump", text}});
-  return diagnosis.gpus.empty() ? Verdict::kUnknown : diagnosis.gpus.front().atomics.verdict;
+  return diagnosis.gpus.empty() ? AtomicsVerdict::kUnknown : diagnosis.gpus.front().atomics.verdict;
 } catch (const std::runtime_error&) {
-  return Verdict::kUnknown;
+  return AtomicsVerdict::kUnknown;
 }
 
 TEST(Dump, LosingALineOrTheEndNeverGivesAnotherVerdict) {
-  for (const auto& [name, verdict] : {std::pair{"switch-does-not-route", Verdict::kRejected},
-                                      {"two-cards-one-in-chipset-slot", Verdict::kWorks}}) {
+  for (const auto& [name, verdict] : {std::pair{"switch-does-not-route", AtomicsVerdict::kRejected},
+                                      {"two-cards-one-in-chipset-slot", AtomicsVerdict::kWorks}}) {
     const std::string text = read_file(fmt::format("{}/{}.txt", PCI_DUMPS, name));
     ASSERT_EQ(verdict_of(text), verdict);
     const size_t gpus = examine_pastes({{"dump", text}}).gpus.size();
@@ -34,17 +34,19 @@ TEST(Dump, LosingALineOrTheEndNeverGivesAnotherVerdict) {
       const Diagnosis without_line =
           examine_pastes({{"dump", text.substr(0, start) + text.substr(end)}});
       if (without_line.gpus.size() == gpus) {
-        EXPECT_THAT(without_line.gpus.front().atomics.verdict, AnyOf(verdict, Verdict::kUnknown))
+        EXPECT_THAT(without_line.gpus.front().atomics.verdict,
+                    AnyOf(verdict, AtomicsVerdict::kUnknown))
             << start;
-        undecided += without_line.gpus.front().atomics.verdict == Verdict::kUnknown;
+        undecided += without_line.gpus.front().atomics.verdict == AtomicsVerdict::kUnknown;
       }
-      EXPECT_THAT(verdict_of(text.substr(0, end - 1)), AnyOf(verdict, Verdict::kUnknown)) << start;
+      EXPECT_THAT(verdict_of(text.substr(0, end - 1)), AnyOf(verdict, AtomicsVerdict::kUnknown))
+          << start;
     }
     EXPECT_GT(undecided, 3);
   }
 }
 
-// A loop in the list would hang.
+// A cycle in the list of capabilities must not hang the parser.
 TEST(PciDevice, SurvivesAnyCapabilityList) {
   std::mt19937 random(1);
   int damaged = 0;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-// The parts of kfdctl whose edge cases would each take a boot, or a process, in tests/system.
+// Unit tests for edge cases that would each need a boot, or a process, in tests/system.
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
 #include <csignal>
 
-#include "tools/kfdctl/environment.h"
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/base/environment.h"
+#include "tools/kfdctl/protocol/link.h"
+#include "tools/kfdctl/protocol/spec.h"
 #include "tools/kfdctl/vm/folders.h"
 #include "tools/kfdctl/vm/kernel_log.h"
 #include "tools/kfdctl/vm/memory.h"
@@ -139,12 +139,12 @@ class LinkTest : public testing::Test {
   LinkTest() {
     signal(SIGPIPE, SIG_IGN);
     auto [first, second] = make_socket_pair();
-    guest_ = std::make_unique<Link>(std::move(first), [](auto, const std::string&) {});
-    host_ = std::make_unique<Link>(
+    guest_ = std::make_unique<GuestLink>(std::move(first), [](auto, const std::string&) {});
+    host_ = std::make_unique<GuestLink>(
         std::move(second), [this](auto, const std::string& text) { messages_.push_back(text); });
   }
 
-  void connect(Link::Stream stream, const std::string& data, UniqueFd sink) {
+  void connect(GuestLink::Stream stream, const std::string& data, UniqueFd sink) {
     guest_->add_source(stream, std::make_unique<Source>(memory_file(data)));
     host_->add_sink(stream, std::make_unique<Sink>(std::move(sink)));
   }
@@ -157,18 +157,18 @@ class LinkTest : public testing::Test {
   }
 
   const std::string flood_ = std::string(2'000'000, 'x') + "end";
-  std::unique_ptr<Link> guest_;
-  std::unique_ptr<Link> host_;
+  std::unique_ptr<GuestLink> guest_;
+  std::unique_ptr<GuestLink> host_;
   Strings messages_;
 };
 
 TEST_F(LinkTest, AStreamThatNobodyReadsHoldsUpNothingElse) {
   Pipe unread = make_pipe();
   const UniqueFd file = memory_file("");
-  connect(Link::output_of(1), flood_, std::move(unread.write));
-  connect(Link::output_of(2), flood_, duplicate(file.get()));
+  connect(GuestLink::output_of(1), flood_, std::move(unread.write));
+  connect(GuestLink::output_of(2), flood_, duplicate(file.get()));
   settle();
-  guest_->send(Link::Message::kFinished, "0");
+  guest_->send(GuestLink::Message::kFinished, "0");
   settle();
 
   lseek(file.get(), 0, SEEK_SET);
@@ -178,14 +178,14 @@ TEST_F(LinkTest, AStreamThatNobodyReadsHoldsUpNothingElse) {
 }
 
 TEST_F(LinkTest, AReaderThatLeavesEndsTheSource) {
-  connect(Link::output_of(1), flood_, make_pipe().write);
+  connect(GuestLink::output_of(1), flood_, make_pipe().write);
   settle();
   EXPECT_TRUE(guest_->sources_ended());
   EXPECT_EQ(host_->write_error(), 0);
 }
 
 TEST_F(LinkTest, AFullDiskIsRemembered) {
-  connect(Link::output_of(1), "text", open_file("/dev/full", O_WRONLY));
+  connect(GuestLink::output_of(1), "text", open_file("/dev/full", O_WRONLY));
   settle();
   EXPECT_EQ(host_->write_error(), ENOSPC);
 }
@@ -195,8 +195,9 @@ TEST_F(LinkTest, InputStaysInItsPipeUntilTheFarReaderTakesIt) {
   Pipe far = make_pipe();
   write_all(near.write.get(), "read|unread");
   near.write = {};
-  host_->add_source(Link::input_of(0), std::make_unique<PeekingSource>(duplicate(near.read.get())));
-  guest_->add_sink(Link::input_of(0),
+  host_->add_source(GuestLink::input_of(0),
+                    std::make_unique<PeekingSource>(duplicate(near.read.get())));
+  guest_->add_sink(GuestLink::input_of(0),
                    std::make_unique<TrackingSink>(std::move(far.write), duplicate(far.read.get())));
   settle();
   std::string taken(5, '\0');

@@ -6,11 +6,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/kfdctl/archive.h"
-#include "tools/kfdctl/doctor/collect.h"
+#include "tools/kfdctl/base/archive.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/output.h"
 #include "tools/kfdctl/doctor/doctor.h"
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/output.h"
+#include "tools/kfdctl/doctor/machine/collect.h"
+#include "tools/kfdctl/doctor/machine/survey.h"
+#include "tools/kfdctl/doctor/print.h"
 
 namespace kfdctl {
 namespace {

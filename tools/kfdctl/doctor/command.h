@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 

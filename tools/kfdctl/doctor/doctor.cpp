@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/kfdctl/doctor/checks.h"
-#include "tools/kfdctl/doctor/lspci.h"
-#include "tools/kfdctl/doctor/sysfs_pci.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/doctor/checks/checks.h"
+#include "tools/kfdctl/doctor/pci/lspci.h"
+#include "tools/kfdctl/doctor/pci/sysfs_pci.h"
 
 namespace kfdctl {
 namespace {
@@ -22,10 +22,10 @@ using enum Check::Status;
 void conclude(Diagnosis& diagnosis, const std::vector<const Gpu*>& counted, bool has_usable_gpu) {
   std::set<Check::Status> found{has_usable_gpu ? kOk : kUnknown};
   for (const Gpu* gpu : counted) {
-    const Verdict verdict = gpu->atomics.verdict;
-    found.insert(verdict == Verdict::kWorks     ? kOk
-                 : verdict == Verdict::kUnknown ? kUnknown
-                                                : kProblem);
+    const AtomicsVerdict verdict = gpu->atomics.verdict;
+    found.insert(verdict == AtomicsVerdict::kWorks     ? kOk
+                 : verdict == AtomicsVerdict::kUnknown ? kUnknown
+                                                       : kProblem);
   }
   for (Check& check : diagnosis.checks) {
     if (check.status == kLosesGpu)
@@ -162,7 +162,7 @@ std::vector<const Gpu*> check_gpus_of_dump(Diagnosis& diagnosis, const FailedSta
     const std::optional<Check> held = explain_other_driver(gpu);
     if (!held)
       candidates.push_back(&gpu);
-    else if (held->advice != kReadTheLog || !failed.has(gpu))
+    else if (gpu.device->driver != kNoDriver || !failed.has(gpu))
       diagnosis.checks.push_back({"driver", held->status,
                                   fmt::format("{}: {}", gpu.device->address.text(), held->finding),
                                   held->advice});
@@ -184,11 +184,12 @@ void complete_from_dump(std::vector<LogFinding>& findings, const std::vector<Gpu
                      : finding.device_id ? blocked_by_chip[find_chip(*finding.device_id)]
                                          : nullptr;
     std::string& advice = finding.check.advice;
-    if (gpu && advice == kFindThePort && gpu->atomics.blocked_by)
+    const Check::Cause cause = finding.check.cause;
+    if (gpu && cause == Check::Cause::kUnknownPort && gpu->atomics.blocked_by)
       advice = gpu->atomics.advice;
-    if (gpu && advice == kBootForHawaii && gpu->is_refused_anywhere)
+    if (gpu && cause == Check::Cause::kLeftToRadeon && gpu->is_refused_anywhere)
       advice = gpu->atomics.advice;
-    if (gpu && advice == kNameTheChip)
+    if (gpu && cause == Check::Cause::kUnknownChip)
       advice = gpu->is_refused_anywhere ? gpu->atomics.advice : kUpdateLinux;
   }
 }

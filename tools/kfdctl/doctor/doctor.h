@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/kfdctl/doctor/atomics.h"
-#include "tools/kfdctl/doctor/check.h"
-#include "tools/kfdctl/doctor/machine.h"
+#include "tools/kfdctl/doctor/base/check.h"
+#include "tools/kfdctl/doctor/checks/atomics.h"
+#include "tools/kfdctl/doctor/machine/machine.h"
 
 namespace kfdctl {
 
@@ -42,7 +42,5 @@ struct Diagnosis {
 Diagnosis examine_machine(const Machine& machine);
 // Pastes of lspci's output and of kernel logs, all from one machine.
 Diagnosis examine_pastes(std::vector<Input> inputs);
-
-void print_diagnosis(const Diagnosis& diagnosis, bool json);
 
 }  // namespace kfdctl

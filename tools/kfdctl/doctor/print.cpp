@@ -1,23 +1,38 @@
 // SPDX-License-Identifier: MIT
+#include "tools/kfdctl/doctor/print.h"
+
 #include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "tools/kfdctl/doctor/doctor.h"
-#include "tools/kfdctl/doctor/rocm_releases.h"
-#include "tools/kfdctl/output.h"
+#include "tools/kfdctl/base/output.h"
+#include "tools/kfdctl/doctor/machine/rocm_releases.h"
 
 namespace kfdctl {
 namespace {
 
-const char* name_of(Verdict verdict) {
+const char* name_of(AtomicsVerdict verdict) {
   return std::array{"works", "degraded", "rejected", "unknown"}.at(static_cast<size_t>(verdict));
 }
 
 const char* name_of(Check::Status status) {
   return std::array{"ok", "note", "unknown", "problem"}.at(static_cast<size_t>(status));
+}
+
+const char* name_of(kfdkit_xnack xnack) {
+  switch (xnack) {
+    case KFDKIT_XNACK_BY_DEFAULT:
+      return "by-default";
+    case KFDKIT_XNACK_ON_REQUEST:
+      return "per-process";
+    case KFDKIT_XNACK_PER_BOOT:
+      return "per-boot";
+    case KFDKIT_XNACK_NEVER:
+      break;
+  }
+  return "never";
 }
 
 const char* role_of(const Hop& hop) {
@@ -104,7 +119,7 @@ Json releases_json(const std::optional<TargetReleases>& releases) {
       {"supported_from", text(releases->supported_from)},
       {"supported_until", text(releases->supported_until)},
       {"override",
-       releases->overrides.empty() ? Json() : Json(override_value(releases->overrides.front()))}};
+       releases->overrides.empty() ? Json() : Json(releases->overrides.front().override_value())}};
 }
 
 Json gpu_json(const Gpu& gpu) {
@@ -117,14 +132,15 @@ Json gpu_json(const Gpu& gpu) {
                     {"fault", text_or_null(hop.fault)}});
   }
   const std::optional<Gfx> gfx = gpu.gfx();
+  const kfdkit_target* target = gfx ? find_target(*gfx) : nullptr;
   const Atomics& atomics = gpu.atomics;
   return {{"address", gpu.device->address.text()},
           {"id", text_or_null(id_of(*gpu.device))},
           {"name", name_of(gpu)},
           {"gfx", gfx ? Json(gfx->name()) : Json()},
-          {"generation", gfx ? Json(gfx->generation()) : Json()},
-          {"wave_size", gfx ? Json(gfx->wave_size()) : Json()},
-          {"xnack", gfx ? Json(gfx->xnack()) : Json()},
+          {"generation", target ? Json(target->architecture) : Json()},
+          {"wave_size", target ? Json(target->cu->wave_size) : Json()},
+          {"xnack", target ? Json(name_of(target->xnack)) : Json()},
           {"kfd_node", gpu.nodes.empty() ? Json() : Json(gpu.nodes.front()->id)},
           {"kfd_nodes", ids_of(gpu.nodes)},
           {"rocm", releases_json(releases_of(gpu))},
@@ -173,7 +189,7 @@ std::string explain_releases(const TargetReleases& releases) {
       releases.supported_from.value_or(kNewestRelease) >= Release{7, 0}) {
     text += fmt::format(
         ". If a library has no code for it, set HSA_OVERRIDE_GFX_VERSION={} to use the code for {}",
-        override_value(releases.overrides.front()), releases.overrides.front().name());
+        releases.overrides.front().override_value(), releases.overrides.front().name());
   }
   return text;
 }
@@ -185,8 +201,11 @@ std::string explain_target(const Gpu& gpu) {
   if (!gfx)
     return fmt::format("unknown: this {} is not among the chips that kfdctl knows",
                        gpu.device->device_id ? "id" : "name");
-  return fmt::format("{}: {}, waves of {}, XNACK {}", gfx->name(), gfx->generation(),
-                     gfx->wave_size(), gfx->xnack());
+  const kfdkit_target* target = find_target(*gfx);
+  if (!target)
+    return fmt::format("{}: not among the targets that kfdctl knows", gfx->name());
+  return fmt::format("{}: {}, waves of {}, XNACK {}", target->name, target->architecture,
+                     target->cu->wave_size, name_of(target->xnack));
 }
 
 // `step` is how much further each hop is indented than the last.
@@ -224,7 +243,7 @@ void print_summary(const std::vector<Gpu>& gpus) {
   std::map<PciAddress, Strings> blocked;
   size_t working = 0;
   for (const Gpu& gpu : gpus) {
-    working += gpu.atomics.verdict == Verdict::kWorks;
+    working += gpu.atomics.verdict == AtomicsVerdict::kWorks;
     if (gpu.atomics.blocked_by)
       blocked[*gpu.atomics.blocked_by].push_back(gpu.device->address.text());
   }

@@ -8,7 +8,7 @@
 
 #include <thread>
 
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 
 namespace kfdctl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 

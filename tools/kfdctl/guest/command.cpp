@@ -14,7 +14,7 @@
 #include <csignal>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/guest/mounts.h"
 
 namespace kfdctl {
@@ -118,8 +118,8 @@ void lead_session(const GuestSpec& spec, const CommandDescriptors& descriptors,
 
 }  // namespace
 
-Command start_command(const GuestSpec& spec, const CommandDescriptors& descriptors,
-                      const std::string& terminal) {
+RunningCommand start_command(const GuestSpec& spec, const CommandDescriptors& descriptors,
+                             const std::string& terminal) {
   Pipe report = make_pipe();
   Pipe stops = make_pipe();
   fork_and_run([&] { lead_session(spec, descriptors, terminal, report.write, stops.write.get()); });

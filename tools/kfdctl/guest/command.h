@@ -10,13 +10,13 @@ namespace kfdctl {
 constexpr unsigned kInitFiles = 1 << 16;
 
 // The running command. It leads a process group, and is reparented to process 1 when it exits.
-struct Command {
+struct RunningCommand {
   pid_t pid = -1;
   UniqueFd stops;  // yields one byte, the signal number, each time the command stops
 };
 
 // `terminal` is the path of the pseudo-terminal, or empty if there is none.
-Command start_command(const GuestSpec& spec, const CommandDescriptors& descriptors,
-                      const std::string& terminal);
+RunningCommand start_command(const GuestSpec& spec, const CommandDescriptors& descriptors,
+                             const std::string& terminal);
 
 }  // namespace kfdctl

@@ -10,8 +10,9 @@
 #include <thread>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/driver.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/module/engine.h"
+#include "tools/kfdctl/module/module.h"
 
 namespace kfdctl {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 

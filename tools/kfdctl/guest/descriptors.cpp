@@ -20,7 +20,7 @@ UniqueFd move_up(int fd, int lowest) {
 }  // namespace
 
 CommandDescriptors::CommandDescriptors(const ProcessSpec& process, const std::string& terminal,
-                                       Link& link)
+                                       GuestLink& link)
     : process_(process), link_(link) {
   for (size_t index = 0; index < process.descriptors.size(); ++index)
     fds_.push_back(make(index, terminal));
@@ -47,20 +47,22 @@ UniqueFd CommandDescriptors::make(size_t index, const std::string& terminal) {
       Pipe pipe = make_users_pipe();
       checked(fcntl(pipe.write.get(), F_SETOWN, getpid()), "F_SETOWN");
       checked(fcntl(pipe.write.get(), F_SETFL, O_NONBLOCK | O_ASYNC), "F_SETFL");
-      link_.add_sink(Link::input_of(index), std::make_unique<TrackingSink>(
-                                                std::move(pipe.write), duplicate(pipe.read.get())));
+      link_.add_sink(
+          GuestLink::input_of(index),
+          std::make_unique<TrackingSink>(std::move(pipe.write), duplicate(pipe.read.get())));
       return std::move(pipe.read);
     }
     case Kind::kOutput: {
       Pipe pipe = make_users_pipe();
-      link_.add_source(Link::output_of(index), std::make_unique<Source>(std::move(pipe.read)));
+      link_.add_source(GuestLink::output_of(index), std::make_unique<Source>(std::move(pipe.read)));
       return std::move(pipe.write);
     }
     case Kind::kSocket: {
       auto [ours, theirs] = make_socket_pair();
       set_nonblocking(ours.get());
-      link_.add_source(Link::output_of(index), std::make_unique<Source>(duplicate(ours.get())));
-      link_.add_sink(Link::input_of(index),
+      link_.add_source(GuestLink::output_of(index),
+                       std::make_unique<Source>(duplicate(ours.get())));
+      link_.add_sink(GuestLink::input_of(index),
                      std::make_unique<TrackingSink>(std::move(ours), duplicate(theirs.get())));
       return std::move(theirs);
     }
@@ -99,7 +101,8 @@ void CommandDescriptors::close_pipes() {
 void CommandDescriptors::report_offsets() {
   for (size_t i = 0; i < fds_.size(); ++i) {
     if (const UniqueFd file = std::move(fds_[i]); process_.descriptors[i].kind == Kind::kFile)
-      link_.send(Link::Message::kOffset, fmt::format("{} {}", i, lseek(file.get(), 0, SEEK_CUR)));
+      link_.send(GuestLink::Message::kOffset,
+                 fmt::format("{} {}", i, lseek(file.get(), 0, SEEK_CUR)));
   }
 }
 

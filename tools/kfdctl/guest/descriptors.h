@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/protocol/link.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 
@@ -11,7 +11,7 @@ class CommandDescriptors {
  public:
   // Adds a stream to the link for each direction of a pipe or socket. Whenever the command reads
   // from a pipe, this process gets SIGIO, and should pump the link.
-  CommandDescriptors(const ProcessSpec& process, const std::string& terminal, Link& link);
+  CommandDescriptors(const ProcessSpec& process, const std::string& terminal, GuestLink& link);
 
   // Call in the command's process. Gives each file descriptor its number, and renumbers `keep` so
   // that it does not collide with them.
@@ -29,7 +29,7 @@ class CommandDescriptors {
   Pipe make_users_pipe() const;
 
   const ProcessSpec& process_;
-  Link& link_;
+  GuestLink& link_;
   std::vector<UniqueFd> fds_;  // by index in the spec; none for those that install() opens
 };
 

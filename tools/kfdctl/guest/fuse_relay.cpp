@@ -4,13 +4,13 @@
 #include <linux/fuse.h>
 #include <sys/ioctl.h>
 
-#include <condition_variable>
 #include <deque>
 #include <tuple>
 
 #include "common/mapping.h"
+#include "common/mutex.h"
 #include "guest/linux/include/uapi/linux/hostfd.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/guest/channels.h"
 
 namespace kfdctl {
@@ -79,14 +79,8 @@ class FuseRelay {
   // Writing a FUSE notification can block until other requests are answered, so notifications have
   // their own thread.
   [[noreturn]] void pass_notices() {
-    for (;;) {
-      std::unique_lock lock(mutex_);
-      notice_came_.wait(lock, [this] { return !notices_.empty(); });
-      const std::string notice = std::move(notices_.front());
-      notices_.pop_front();
-      lock.unlock();
-      deliver(notice);
-    }
+    for (;;)
+      deliver(wait_for_notice());
   }
 
  private:
@@ -107,17 +101,26 @@ class FuseRelay {
     std::ignore = write(device_.get(), message.data(), message.size());
   }
 
+  std::string wait_for_notice() {
+    const kfdkit::MutexLock lock(mutex_);
+    while (notices_.empty())
+      notice_came_.wait(mutex_);
+    std::string notice = std::move(notices_.front());
+    notices_.pop_front();
+    return notice;
+  }
+
   void queue_notice(std::string_view notice) {
-    const std::lock_guard lock(mutex_);
+    const kfdkit::MutexLock lock(mutex_);
     notices_.emplace_back(notice);
     notice_came_.notify_one();
   }
 
   const UniqueFd device_;
   const UniqueFd channel_;
-  std::mutex mutex_;  // guards notices_; nothing is locked under it
-  std::condition_variable notice_came_;
-  std::deque<std::string> notices_;
+  kfdkit::Mutex mutex_;  // no other lock is taken while it is held
+  kfdkit::ConditionVariable notice_came_;
+  std::deque<std::string> notices_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 

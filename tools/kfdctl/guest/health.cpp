@@ -3,8 +3,8 @@
 
 #include <thread>
 
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

@@ -7,7 +7,7 @@
 
 #include <thread>
 
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/guest/channels.h"
 #include "tools/kfdctl/guest/fuse_relay.h"
 #include "tools/kfdctl/guest/mounts.h"

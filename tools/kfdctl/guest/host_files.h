@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
-
-// The mount point of all that kfdctl's file server exports. Only root can enter it.
-constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
 
 // Mounts the exports, and passes FUSE's messages between the guest's kernel and the channel.
 void mount_host_files(GuestSpec::Ports ports);

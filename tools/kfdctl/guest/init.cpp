@@ -11,9 +11,9 @@
 #include <sstream>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/descendants.h"
-#include "tools/kfdctl/driver.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/descendants.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/output.h"
 #include "tools/kfdctl/guest/channels.h"
 #include "tools/kfdctl/guest/command.h"
 #include "tools/kfdctl/guest/control.h"
@@ -22,7 +22,7 @@
 #include "tools/kfdctl/guest/mounts.h"
 #include "tools/kfdctl/guest/network.h"
 #include "tools/kfdctl/guest/pty.h"
-#include "tools/kfdctl/output.h"
+#include "tools/kfdctl/module/module.h"
 
 namespace kfdctl {
 namespace {
@@ -57,7 +57,7 @@ class Init {
               std::bind_front(&Init::on_message, this)) {}
 
   [[noreturn]] void run() {
-    link_.send(Link::Message::kBooted);
+    link_.send(GuestLink::Message::kBooted);
     link_.pump({}, 0ms);
     attempt([this] {
       set_up();
@@ -65,7 +65,7 @@ class Init {
       while (!status_ && Clock::now() < last_moment_)
         pump(needs_polling() ? std::optional(20ms) : std::nullopt);
       if (status_)
-        link_.send(Link::Message::kEnded);
+        link_.send(GuestLink::Message::kEnded);
       let_the_rest_finish();
     });
     attempt([this] { end_processes(); });
@@ -77,7 +77,7 @@ class Init {
     while (!link_.sources_ended())
       link_.pump();
     attempt(check_taint);
-    link_.send(Link::Message::kFinished, std::to_string(status_.value_or(0)));
+    link_.send(GuestLink::Message::kFinished, std::to_string(status_.value_or(0)));
     for (;;)
       link_.pump();
   }
@@ -87,7 +87,7 @@ class Init {
     try {
       action();
     } catch (const std::exception& error) {
-      link_.send(Link::Message::kFailure, error.what());
+      link_.send(GuestLink::Message::kFailure, error.what());
     }
   }
 
@@ -103,7 +103,8 @@ class Init {
     if (spec_.network)
       connect_network(open_channel(spec_.ports, GuestSpec::kNetwork), spec_.host_ports);
 
-    link_.add_source(Link::kEngineError, std::make_unique<Source>(GuestControl::create(spec_)));
+    link_.add_source(GuestLink::kEngineError,
+                     std::make_unique<Source>(GuestControl::create(spec_)));
     control_.emplace(spec_);
     if (!spec_.module.empty())
       control_->load_module();
@@ -121,7 +122,7 @@ class Init {
     descriptors_->close_pipes();
     if (pty_)
       pty_->connect();
-    link_.send(Link::Message::kStarted);
+    link_.send(GuestLink::Message::kStarted);
   }
 
   bool needs_polling() {
@@ -144,34 +145,34 @@ class Init {
       command_.stops = {};
     } else if (!ending_) {
       link_.read_sources();
-      link_.send(Link::Message::kStopped, std::to_string(number));
+      link_.send(GuestLink::Message::kStopped, std::to_string(number));
     }
   }
 
-  void on_message(Link::Message message, const std::string& text) {
-    if (message == Link::Message::kSignal) {
+  void on_message(GuestLink::Message message, const std::string& text) {
+    if (message == GuestLink::Message::kSignal) {
       int number = 0;
       int target = 0;
       std::istringstream(text) >> number >> target;
-      signal_command(number, static_cast<Link::SignalTarget>(target));
-      link_.send(Link::Message::kSignalled);
-    } else if (message == Link::Message::kTimeIsUp) {
+      signal_command(number, static_cast<GuestLink::SignalTarget>(target));
+      link_.send(GuestLink::Message::kSignalled);
+    } else if (message == GuestLink::Message::kTimeIsUp) {
       ask_processes_to_end();
     } else if (pty_) {
       pty_->handle(message, text);
     }
   }
 
-  void signal_command(int number, Link::SignalTarget target) {
+  void signal_command(int number, GuestLink::SignalTarget target) {
     if (command_.pid < 0)
       return;
-    group_signalled_ |= target != Link::SignalTarget::kCommand && number != SIGCONT;
+    group_signalled_ |= target != GuestLink::SignalTarget::kCommand && number != SIGCONT;
     if (status_) {
       for (const pid_t pid : commands_processes())
         kill(pid, number);
-    } else if (target == Link::SignalTarget::kForeground && pty_ && pty_->foreground() > 0) {
+    } else if (target == GuestLink::SignalTarget::kForeground && pty_ && pty_->foreground() > 0) {
       kill(-pty_->foreground(), number);
-    } else if (target == Link::SignalTarget::kCommand || kill(-command_.pid, number) < 0) {
+    } else if (target == GuestLink::SignalTarget::kCommand || kill(-command_.pid, number) < 0) {
       kill(command_.pid, number);
     }
   }
@@ -186,7 +187,8 @@ class Init {
       return;
     const Pids pids = commands_processes();
     if (status_ && !pids.empty())
-      link_.send(Link::Message::kNotice, "ended what the command left running:" + names_of(pids));
+      link_.send(GuestLink::Message::kNotice,
+                 "ended what the command left running:" + names_of(pids));
     signal_and_continue(pids, SIGTERM);
     last_moment_ = Clock::now() + GuestSpec::kTimeToEnd;
   }
@@ -261,7 +263,7 @@ class Init {
     control_->forget_engine();
     if (status == 0 || status == SIGKILL || status == SIGTERM)
       return;
-    link_.send(Link::Message::kFailure, "the engine " + describe_wait_status(status));
+    link_.send(GuestLink::Message::kFailure, "the engine " + describe_wait_status(status));
     last_moment_ = Clock::now();
   }
 
@@ -294,11 +296,11 @@ class Init {
 
   GuestSpec spec_;
   UniqueFd signals_;
-  Link link_;
+  GuestLink link_;
   std::optional<GuestControl> control_;
   std::optional<Pty> pty_;
   std::optional<CommandDescriptors> descriptors_;
-  Command command_;
+  RunningCommand command_;
   std::optional<int> status_;
   // When the command is killed if it has not exited.
   Clock::time_point last_moment_ = Clock::time_point::max();

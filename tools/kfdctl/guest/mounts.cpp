@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/guest/host_files.h"
 
 namespace kfdctl {
 namespace {

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
+
+// The mount point of all that kfdctl's file server exports. Only root can enter it.
+constexpr const char* kExportsFolder = "/dev/kfdctl/mounts/exports";
 
 // Makes the folder if it is missing. An empty `type` is for binding or moving a mount.
 void mount_at(const fs::path& target, const std::string& type, const std::string& source,

@@ -14,7 +14,7 @@
 
 #include "common/system_error.h"
 #include "tools/kfdctl/guest/channels.h"
-#include "tools/kfdctl/network_layout.h"
+#include "tools/kfdctl/protocol/network.h"
 
 namespace kfdctl {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 

@@ -32,14 +32,14 @@ class PtyOutput final : public Source {
 
 }  // namespace
 
-Pty::Pty(const ProcessSpec& process, Link& link)
+Pty::Pty(const ProcessSpec& process, GuestLink& link)
     : link_(link), master_(open_file("/dev/ptmx", O_RDWR | O_NONBLOCK)) {
   checked(unlockpt(master_.get()), "unlockpt");
   path_ = ptsname(master_.get());
   slave_ = open_file(path_, O_RDWR | O_NONBLOCK);
   checked(fchown(slave_.get(), process.user, process.group), path_);
   adopt_mode(from_bytes<termios>(process.terminal_mode));
-  handle(Link::Message::kResize, process.terminal_size);
+  handle(GuestLink::Message::kResize, process.terminal_size);
 }
 
 void Pty::adopt_mode(const termios& mode) {
@@ -49,26 +49,26 @@ void Pty::adopt_mode(const termios& mode) {
 }
 
 void Pty::connect() {
-  link_.add_source(Link::kTerminalOutput,
+  link_.add_source(GuestLink::kTerminalOutput,
                    std::make_unique<PtyOutput>(duplicate(master_.get()), *this));
-  link_.add_sink(Link::kTerminalInput, std::make_unique<Sink>(duplicate(master_.get())));
+  link_.add_sink(GuestLink::kTerminalInput, std::make_unique<Sink>(duplicate(master_.get())));
 }
 
-void Pty::handle(Link::Message message, const std::string& text) {
-  if (message == Link::Message::kResize) {
+void Pty::handle(GuestLink::Message message, const std::string& text) {
+  if (message == GuestLink::Message::kResize) {
     const auto size = from_bytes<winsize>(text);
     checked(ioctl(master_.get(), TIOCSWINSZ, &size), "TIOCSWINSZ");
-  } else if (message == Link::Message::kInputWaiting) {
+  } else if (message == GuestLink::Message::kInputWaiting) {
     if (!asked_ && somebody_polls_for_input({path_, "/dev/tty"}))
       ask_for_terminal();
-  } else if (message == Link::Message::kTerminalGiven) {
+  } else if (message == GuestLink::Message::kTerminalGiven) {
     // A job that started in the background copied the mode of the shell's line editor. Replace that
     // mode, unless the command has set its own.
     if (!mode_has_changed())
       adopt_mode(from_bytes<termios>(text));
     const std::string typed = text.substr(sizeof(termios));
     std::ignore = write(master_.get(), typed.data(), typed.size());
-  } else if (message == Link::Message::kTerminalTakenBack) {
+  } else if (message == GuestLink::Message::kTerminalTakenBack) {
     asked_ = false;
   }
 }
@@ -89,7 +89,7 @@ bool Pty::has_reader() const {
 
 void Pty::ask_for_terminal() {
   if (!std::exchange(asked_, true))
-    link_.send(Link::Message::kWantTerminal);
+    link_.send(GuestLink::Message::kWantTerminal);
 }
 
 void Pty::watch_for_new_mode() {

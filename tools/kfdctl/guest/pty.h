@@ -3,8 +3,8 @@
 
 #include <termios.h>
 
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/protocol/link.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 
@@ -12,14 +12,14 @@ namespace kfdctl {
 // only once the command asks for it: see vm/terminal.h.
 class Pty {
  public:
-  Pty(const ProcessSpec& process, Link& link);
+  Pty(const ProcessSpec& process, GuestLink& link);
 
   const std::string& path() const { return path_; }
   pid_t foreground() const { return tcgetpgrp(master_.get()); }
 
   // Adds the terminal's streams to the link.
   void connect();
-  void handle(Link::Message message, const std::string& text);
+  void handle(GuestLink::Message message, const std::string& text);
   // Asks the host for the terminal if the command has started to read it or has changed its mode.
   // No event announces either, so call this every few milliseconds for as long as it returns true.
   // Do not call it from a callback of the link.
@@ -33,7 +33,7 @@ class Pty {
   bool has_reader() const;
   void ask_for_terminal();
 
-  Link& link_;
+  GuestLink& link_;
   UniqueFd master_;
   std::string path_;
   UniqueFd slave_;

@@ -2,13 +2,11 @@
 #include "tools/kfdctl/kfd/print.h"
 
 #include <fmt/core.h>
-#include <kfdkit/gpu_profiles.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tools/kfdctl/gpu_spec.h"
-#include "tools/kfdctl/output.h"
+#include "tools/kfdctl/base/output.h"
 
 namespace kfdctl {
 namespace {
@@ -172,18 +170,6 @@ Json node_json(const TopologyNode& node) {
 }
 
 }  // namespace
-
-void print_gpu_profiles() {
-  std::vector<Strings> rows{{"PROFILE", "TARGET", "CUS", "WAVE", "VRAM", "DESCRIPTION"}};
-  for (const kfdkit_gpu_profile& gpu : kfdkit_gpu_profiles) {
-    rows.push_back({gpu.name, Gfx{gpu.gfx_target_version}.name(), to_string(gpu.compute_units),
-                    to_string(gpu.wave_size), format_bytes(uint64_t{gpu.vram_mib} << 20),
-                    gpu.description});
-  }
-  print_table(rows);
-  fmt::print("\nOptions, which follow the profile:\n");
-  print_table(describe_gpu_options());
-}
 
 void print_processes(const std::vector<ProcessInfo>& processes, bool json) {
   if (json) {

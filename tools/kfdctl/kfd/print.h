@@ -6,7 +6,6 @@
 
 namespace kfdctl {
 
-void print_gpu_profiles();
 void print_processes(const std::vector<ProcessInfo>& processes, bool json);
 void print_topology(const Topology& topology);
 void print_topology_json(const Topology& topology);

@@ -5,9 +5,9 @@
 
 #include <functional>
 
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/text.h"
 #include "tools/kfdctl/kfd/topology.h"
-#include "tools/kfdctl/text.h"
 
 namespace kfdctl {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

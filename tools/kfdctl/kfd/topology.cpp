@@ -3,9 +3,9 @@
 
 #include <linux/kfd_sysfs.h>
 
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/kfd/chips.h"
-#include "tools/kfdctl/text.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/text.h"
+#include "tools/kfdctl/gpu/chips.h"
 
 namespace kfdctl {
 namespace {

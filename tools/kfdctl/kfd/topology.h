@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/kfdctl/file_set.h"
-#include "tools/kfdctl/kfd/gfx.h"
-#include "tools/kfdctl/kfd/pci_address.h"
+#include "tools/kfdctl/base/file_set.h"
+#include "tools/kfdctl/gpu/pci_address.h"
+#include "tools/kfdctl/gpu/target.h"
 
 namespace kfdctl {
 
@@ -47,6 +47,7 @@ struct TopologyNode {
 };
 
 using Topology = std::vector<TopologyNode>;
+using NodeList = std::vector<const TopologyNode*>;
 
 void require_kfd(const fs::path& root);
 void copy_topology(const fs::path& root, FileSet& files);

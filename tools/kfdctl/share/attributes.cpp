@@ -31,7 +31,7 @@ void reply_with_value(fuse_req_t request, const std::string& room, size_t size) 
 
 }  // namespace
 
-void Attributes::with_path(fuse_req_t request, Node& node,
+void Attributes::with_path(fuse_req_t request, FileNode& node,
                            const std::function<void(const char*)>& action) {
   const SharedFd fd = nodes_.open(node);
   const ActAsRequester requester(request);
@@ -39,7 +39,7 @@ void Attributes::with_path(fuse_req_t request, Node& node,
 }
 
 void Attributes::getattr(fuse_req_t request, fuse_ino_t id, fuse_file_info*) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   nodes_.update(node);
   const struct stat attributes = rights_.attributes_for_guest(node);
   fuse_reply_attr(request, &attributes, attribute_lifetime(node));
@@ -47,7 +47,7 @@ void Attributes::getattr(fuse_req_t request, fuse_ino_t id, fuse_file_info*) {
 
 void Attributes::setattr(fuse_req_t request, fuse_ino_t id, struct stat* wanted, int fields,
                          fuse_file_info* file) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   with_path(request, node, [&](const char* path) {
     rights_.require_writable(node);
     if (fields & (FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID))
@@ -70,7 +70,7 @@ void Attributes::setattr(fuse_req_t request, fuse_ino_t id, struct stat* wanted,
 }
 
 void Attributes::access(fuse_req_t request, fuse_ino_t id, int mask) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   if (!node.synthetic)
     with_path(request, node, [mask](const char* path) {
       checked(faccessat(AT_FDCWD, path, mask, AT_EACCESS), "access");
@@ -79,7 +79,7 @@ void Attributes::access(fuse_req_t request, fuse_ino_t id, int mask) {
 }
 
 void Attributes::statfs(fuse_req_t request, fuse_ino_t id) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   struct statvfs usage {};
   if (!node.synthetic)
     checked(fstatvfs(nodes_.open(node)->get(), &usage), "statfs");
@@ -102,7 +102,7 @@ void Attributes::listxattr(fuse_req_t request, fuse_ino_t id, size_t size) {
 
 void Attributes::setxattr(fuse_req_t request, fuse_ino_t id, const char* name, const char* value,
                           size_t size, int flags) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   with_path(request, node, [&](const char* path) {
     rights_.require_writable(node);
     checked(::setxattr(path, name, value, size, flags), name);
@@ -111,7 +111,7 @@ void Attributes::setxattr(fuse_req_t request, fuse_ino_t id, const char* name, c
 }
 
 void Attributes::removexattr(fuse_req_t request, fuse_ino_t id, const char* name) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   with_path(request, node, [&](const char* path) {
     rights_.require_writable(node);
     checked(::removexattr(path, name), name);

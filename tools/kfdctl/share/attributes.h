@@ -8,7 +8,7 @@ namespace kfdctl {
 // The FUSE operations on a file's metadata. The methods mirror libfuse's fuse_lowlevel_ops.
 class Attributes {
  public:
-  Attributes(Nodes& nodes, Rights& rights, OpenFiles& files)
+  Attributes(FileNodes& nodes, Rights& rights, OpenFiles& files)
       : nodes_(nodes), rights_(rights), files_(files) {}
 
   void getattr(fuse_req_t request, fuse_ino_t id, fuse_file_info*);
@@ -26,9 +26,10 @@ class Attributes {
  private:
   // Calls `action` with a path that reaches the node, under the credentials of the requesting
   // process.
-  void with_path(fuse_req_t request, Node& node, const std::function<void(const char*)>& action);
+  void with_path(fuse_req_t request, FileNode& node,
+                 const std::function<void(const char*)>& action);
 
-  Nodes& nodes_;
+  FileNodes& nodes_;
   Rights& rights_;
   OpenFiles& files_;
 };

@@ -9,9 +9,9 @@
 #include <span>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/process.h"
+#include "tools/kfdctl/protocol/spec.h"
 #include "tools/kfdctl/share/attributes.h"
 #include "tools/kfdctl/share/locks.h"
 #include "tools/kfdctl/share/names.h"
@@ -30,7 +30,7 @@ struct FileSystem {
         attributes(nodes, rights, files),
         locks(files, cache) {}
 
-  Nodes nodes;
+  FileNodes nodes;
   Rights rights;
   GuestCache cache;
   OpenFiles files;

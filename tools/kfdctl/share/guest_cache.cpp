@@ -25,13 +25,13 @@ int write_at(int fd, uint64_t offset, std::string_view data) {
 
 }  // namespace
 
-void GuestCache::add_writer(const Node& node, const SharedFd& fd) {
+void GuestCache::add_writer(const FileNode& node, const SharedFd& fd) {
   File& file = files_[node.id];
   file.path = node.guest_path();
   file.writers.push_back(fd);
 }
 
-void GuestCache::remove_writer(const Node& node, const SharedFd& fd) {
+void GuestCache::remove_writer(const FileNode& node, const SharedFd& fd) {
   const auto file = files_.find(node.id);
   if (file == files_.end())
     return;
@@ -41,7 +41,7 @@ void GuestCache::remove_writer(const Node& node, const SharedFd& fd) {
     files_.erase(file);
 }
 
-PageCopies* GuestCache::prepare_access(const Node& node) {
+PageCopies* GuestCache::prepare_access(const FileNode& node) {
   const auto file = files_.find(node.id);
   if (file == files_.end())
     return nullptr;
@@ -73,7 +73,7 @@ int GuestCache::apply_held_back(File& file) {
   return error;
 }
 
-void GuestCache::write_back(const Node& node, uint64_t offset, std::string_view data) {
+void GuestCache::write_back(const FileNode& node, uint64_t offset, std::string_view data) {
   const auto found = files_.find(node.id);
   if (found == files_.end())
     throw std::system_error(EBADF, std::generic_category());
@@ -97,7 +97,7 @@ void GuestCache::write_back(const Node& node, uint64_t offset, std::string_view 
 
 // Linux 6.1 keeps the cached pages that an uncached write covers. Later kernels drop them before
 // the write, but another thread can fault them in again at once.
-void GuestCache::note_uncached_write(const Node& node, uint64_t offset, size_t size,
+void GuestCache::note_uncached_write(const FileNode& node, uint64_t offset, size_t size,
                                      std::function<void()> done) {
   File& file = files_.at(node.id);
   file.unseen_start = offset;
@@ -113,7 +113,7 @@ void GuestCache::note_uncached_write(const Node& node, uint64_t offset, size_t s
 // FUSE notifications get no reply, except the one that retrieves cached data. The guest handles
 // notifications in order, so the reply to a retrieval of 0 bytes shows that the invalidation is
 // done.
-void GuestCache::refresh(const Node& node, std::function<void()> done, off_t from) {
+void GuestCache::refresh(const FileNode& node, std::function<void()> done, off_t from) {
   const auto file = files_.find(node.id);
   if (file != files_.end())
     ++file->second.refreshes;

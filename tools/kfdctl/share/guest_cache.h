@@ -26,25 +26,25 @@ class GuestCache {
 
   // A writer is an open file with both read and write access, the only kind that can be changed
   // through a mapping.
-  void add_writer(const Node& node, const SharedFd& fd);
-  void remove_writer(const Node& node, const SharedFd& fd);
-  bool has_writer(const Node& node) const { return files_.contains(node.id); }
+  void add_writer(const FileNode& node, const SharedFd& fd);
+  void remove_writer(const FileNode& node, const SharedFd& fd);
+  bool has_writer(const FileNode& node) const { return files_.contains(node.id); }
 
   // Call before the host's file is read or changed, to apply deferred changes. Returns the file's
   // page copies, or null if it has no writer.
-  PageCopies* prepare_access(const Node& node);
+  PageCopies* prepare_access(const FileNode& node);
   // Stores what the guest changed in pages that it writes back from a mapping.
-  void write_back(const Node& node, uint64_t offset, std::string_view data);
+  void write_back(const FileNode& node, uint64_t offset, std::string_view data);
 
   // Call when a write, such as an append, has bypassed the guest's page cache on a file that has a
   // writer. Invalidates the stale pages, whose write-back would undo the write, and then calls
   // `done`.
-  void note_uncached_write(const Node& node, uint64_t offset, size_t size,
+  void note_uncached_write(const FileNode& node, uint64_t offset, size_t size,
                            std::function<void()> done);
 
   // Makes the guest write back and drop its pages of a file that it has open, then calls `done`.
   // Pages that end before the offset `from` are left alone.
-  void refresh(const Node& node, std::function<void()> done, off_t from = 0);
+  void refresh(const FileNode& node, std::function<void()> done, off_t from = 0);
   // Handles the guest's reply to the last notification that refresh() sends.
   void refreshed(fuse_req_t request, void* cookie, fuse_ino_t id, off_t, fuse_bufvec*);
 

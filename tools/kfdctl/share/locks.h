@@ -31,7 +31,7 @@ class Locks {
  private:
   struct Request {
     fuse_req_t request;
-    const Node* node;
+    const FileNode* node;
     bool unlocks;
     bool waits;
     std::function<int()> attempt;  // a system call that does not block

@@ -21,11 +21,11 @@ constexpr double kWritableFolderSeconds = 0.05;
 
 }  // namespace
 
-double attribute_lifetime(const Node& node) {
+double attribute_lifetime(const FileNode& node) {
   return node.writable() || node.synthetic ? 0 : kReadOnlySeconds;
 }
 
-fuse_entry_param describe_entry(const Node& node, const Rights& rights) {
+fuse_entry_param describe_entry(const FileNode& node, const Rights& rights) {
   fuse_entry_param entry{};
   entry.ino = node.id;
   entry.attr = rights.attributes_for_guest(node);
@@ -38,9 +38,9 @@ fuse_entry_param describe_entry(const Node& node, const Rights& rights) {
 }
 
 void Names::lookup(fuse_req_t request, fuse_ino_t folder, const char* name) {
-  Node& parent = nodes_.at(folder);
+  FileNode& parent = nodes_.at(folder);
   fuse_entry_param entry{};  // an entry with node id 0 means that the name does not exist
-  if (const Node* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name)))
+  if (const FileNode* node = nodes_.look_up(parent, nodes_.name_on_host(parent, name)))
     entry = describe_entry(*node, rights_);
   else if (!parent.writable())
     entry.entry_timeout = kReadOnlySeconds;
@@ -59,7 +59,7 @@ void Names::readlink(fuse_req_t request, fuse_ino_t id) {
   fuse_reply_readlink(request, target.data());
 }
 
-void Names::change(fuse_req_t request, Node& folder, const char* name, const Call& call) {
+void Names::change(fuse_req_t request, FileNode& folder, const char* name, const Call& call) {
   nodes_.release_recent_files();
   const SharedFd fd = folder.synthetic ? nullptr : nodes_.open(folder);
   const ActAsRequester requester(request);
@@ -67,8 +67,8 @@ void Names::change(fuse_req_t request, Node& folder, const char* name, const Cal
   checked(call(fd->get(), nodes_.name_on_host(folder, name).c_str()), name);
 }
 
-void Names::reply_with_entry(fuse_req_t request, Node& folder, const char* name) {
-  const Node* node = nodes_.look_up(folder, nodes_.name_on_host(folder, name));
+void Names::reply_with_entry(fuse_req_t request, FileNode& folder, const char* name) {
+  const FileNode* node = nodes_.look_up(folder, nodes_.name_on_host(folder, name));
   if (!node)
     throw std::system_error(ESTALE, std::generic_category());
   const fuse_entry_param entry = describe_entry(*node, rights_);
@@ -76,14 +76,14 @@ void Names::reply_with_entry(fuse_req_t request, Node& folder, const char* name)
 }
 
 void Names::add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make) {
-  Node& parent = nodes_.at(folder);
+  FileNode& parent = nodes_.at(folder);
   change(request, parent, name, make);
   nodes_.note_new_file(parent, nodes_.name_on_host(parent, name));
   reply_with_entry(request, parent, name);
 }
 
 void Names::remove(fuse_req_t request, fuse_ino_t folder, const char* name, int flags) {
-  Node& parent = nodes_.at(folder);
+  FileNode& parent = nodes_.at(folder);
   nodes_.remove(parent, nodes_.name_on_host(parent, name), [&] {
     change(request, parent, name,
            [&](int fd, const char* entry) { return unlinkat(fd, entry, flags); });
@@ -107,12 +107,12 @@ void Names::symlink(fuse_req_t request, const char* target, fuse_ino_t folder, c
 }
 
 void Names::link(fuse_req_t request, fuse_ino_t id, fuse_ino_t folder, const char* name) {
-  Node& node = nodes_.at(id);
+  FileNode& node = nodes_.at(id);
   // The new name would make a read-only file writable.
   if (!node.writable())
     throw std::system_error(EXDEV, std::generic_category());
   const SharedFd file = nodes_.open(node);
-  Node& parent = nodes_.at(folder);
+  FileNode& parent = nodes_.at(folder);
   change(request, parent, name, [&](int fd, const char* entry) {
     return linkat(AT_FDCWD, path_of_descriptor(file->get()).c_str(), fd, entry, AT_SYMLINK_FOLLOW);
   });
@@ -129,8 +129,8 @@ void Names::rmdir(fuse_req_t request, fuse_ino_t folder, const char* name) {
 
 void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse_ino_t new_folder,
                    const char* new_name, unsigned flags) {
-  Node& from = nodes_.at(folder);
-  Node& to = nodes_.at(new_folder);
+  FileNode& from = nodes_.at(folder);
+  FileNode& to = nodes_.at(new_folder);
   const std::string new_entry = nodes_.name_on_host(to, new_name);
   const auto move = [&] {
     change(request, from, name, [&](int fd, const char* entry) {
@@ -149,7 +149,7 @@ void Names::rename(fuse_req_t request, fuse_ino_t folder, const char* name, fuse
 }
 
 void Names::opendir(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
-  Node& folder = nodes_.at(id);
+  FileNode& folder = nodes_.at(id);
   SharedFd fd;
   if (!folder.synthetic) {
     const SharedFd path = nodes_.open(folder);
@@ -163,7 +163,7 @@ void Names::opendir(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
   fuse_reply_open(request, file);
 }
 
-void Names::list(const Node& folder, Listing& listing) {
+void Names::list(const FileNode& folder, Listing& listing) {
   listing.entries.clear();
   if (listing.fd) {
     const int fd = listing.fd->get();

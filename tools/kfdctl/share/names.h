@@ -8,13 +8,13 @@
 namespace kfdctl {
 
 // For how many seconds the guest may cache a node's attributes.
-double attribute_lifetime(const Node& node);
-fuse_entry_param describe_entry(const Node& node, const Rights& rights);
+double attribute_lifetime(const FileNode& node);
+fuse_entry_param describe_entry(const FileNode& node, const Rights& rights);
 
 // The FUSE operations on folders and their entries. The methods mirror libfuse's fuse_lowlevel_ops.
 class Names {
  public:
-  Names(Nodes& nodes, Rights& rights) : nodes_(nodes), rights_(rights) {}
+  Names(FileNodes& nodes, Rights& rights) : nodes_(nodes), rights_(rights) {}
 
   void lookup(fuse_req_t request, fuse_ino_t folder, const char* name);
   void forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups);
@@ -50,13 +50,13 @@ class Names {
   using Call = std::function<int(int folder, const char* name)>;
 
   // Makes the call under the credentials of the requesting process.
-  void change(fuse_req_t request, Node& folder, const char* name, const Call& call);
+  void change(fuse_req_t request, FileNode& folder, const char* name, const Call& call);
   void add(fuse_req_t request, fuse_ino_t folder, const char* name, const Call& make);
   void remove(fuse_req_t request, fuse_ino_t folder, const char* name, int flags);
-  void reply_with_entry(fuse_req_t request, Node& folder, const char* name);
-  void list(const Node& folder, Listing& listing);
+  void reply_with_entry(fuse_req_t request, FileNode& folder, const char* name);
+  void list(const FileNode& folder, Listing& listing);
 
-  Nodes& nodes_;
+  FileNodes& nodes_;
   Rights& rights_;
   std::unordered_map<uint64_t, Listing> listings_;
   uint64_t next_listing_ = 1;

@@ -9,7 +9,7 @@
 #include <random>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 namespace {
@@ -39,12 +39,12 @@ uint64_t device_of(const Place& place) {
 // caches the target of a symbolic link, and file systems reuse inode numbers at once, so a
 // timestamp tells a new link from the old one. The same holds for a FIFO or socket that the host
 // has removed while the guest still uses it.
-Node::Identity identity_of(const Place& place) {
+FileNode::Identity identity_of(const Place& place) {
   const struct statx& file = place.attributes;
   if (place.synthetic)
     return {0, reinterpret_cast<uintptr_t>(place.view)};
-  Node::Identity identity{file.stx_mode & uint64_t{S_IFMT}, device_of(place), file.stx_ino,
-                          place.writable()};
+  FileNode::Identity identity{file.stx_mode & uint64_t{S_IFMT}, device_of(place), file.stx_ino,
+                              place.writable()};
   if (place.is_folder()) {
     identity[4] = reinterpret_cast<uintptr_t>(place.view ? place.view : place.source);
     identity[5] = file.stx_mnt_id;
@@ -70,31 +70,31 @@ Place synthetic_folder(const View& view, const View& source) {
 
 std::string path_of_descriptor(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
 
-fs::path Node::guest_path() const {
+fs::path FileNode::guest_path() const {
   // The folders at the top of the view are the guest's root folders.
   return parent && parent->parent ? parent->guest_path() / name : "/";
 }
 
-SharedFd Node::live_descriptor() {
+SharedFd FileNode::live_descriptor() {
   std::erase_if(descriptors, [](const auto& fd) { return fd.expired(); });
   return descriptors.empty() ? unlinked : descriptors.front().lock();
 }
 
-Nodes::Nodes(const View& top)
+FileNodes::FileNodes(const View& top)
     : most_open_folders_(std::min(kOpenFolders, hard_limit(RLIMIT_NOFILE) / 16)),
       own_suffix_(".kfdctl-" + std::to_string(std::random_device()())) {
-  const auto root = std::make_shared<Node>(Node{synthetic_folder(top, top)});
+  const auto root = std::make_shared<FileNode>(FileNode{synthetic_folder(top, top)});
   root->id = next_id_++;
   root->lookups = UINT64_MAX;
   by_id_[root->id] = root;
 }
 
-Nodes::~Nodes() {
+FileNodes::~FileNodes() {
   for (const fs::path& file : own_files_)
     unlink(file.c_str());
 }
 
-std::string Nodes::name_on_host(const Node& folder, const std::string& name) {
+std::string FileNodes::name_on_host(const FileNode& folder, const std::string& name) {
   const auto begins_so = [&](const std::string& own) { return name.starts_with(own); };
   if (!folder.view || std::ranges::none_of(folder.view->own_names, begins_so) ||
       name.ends_with(own_suffix_))
@@ -103,14 +103,14 @@ std::string Nodes::name_on_host(const Node& folder, const std::string& name) {
   return name + own_suffix_;
 }
 
-Node& Nodes::at(uint64_t id) const {
+FileNode& FileNodes::at(uint64_t id) const {
   const auto found = by_id_.find(id);
   if (found == by_id_.end())
     throw_stale();
   return *found->second;
 }
 
-std::optional<Place> Nodes::locate(Node& folder, const std::string& name) {
+std::optional<Place> FileNodes::locate(FileNode& folder, const std::string& name) {
   Place place{.view = folder.view ? folder.view->child(name) : nullptr, .source = folder.source};
   if (place.view && !place.view->source.empty()) {
     place.source = place.view;
@@ -130,9 +130,9 @@ std::optional<Place> Nodes::locate(Node& folder, const std::string& name) {
   return exists ? std::optional(place) : std::nullopt;
 }
 
-void Nodes::set_name(Node& node, const Node& folder, const std::string& name) const {
+void FileNodes::set_name(FileNode& node, const FileNode& folder, const std::string& name) const {
   // After renames on the host, an outdated name could make a folder its own ancestor.
-  for (const Node* ancestor = &folder; ancestor; ancestor = ancestor->parent.get()) {
+  for (const FileNode* ancestor = &folder; ancestor; ancestor = ancestor->parent.get()) {
     if (ancestor == &node)
       return;
   }
@@ -140,12 +140,12 @@ void Nodes::set_name(Node& node, const Node& folder, const std::string& name) co
   node.name = name;
 }
 
-Node& Nodes::remember(Node& folder, const std::string& name, const Place& place) {
-  const Node::Identity identity = identity_of(place);
-  Node*& node = by_identity_[identity];
+FileNode& FileNodes::remember(FileNode& folder, const std::string& name, const Place& place) {
+  const FileNode::Identity identity = identity_of(place);
+  FileNode*& node = by_identity_[identity];
   if (!node) {
     const uint64_t id = next_id_++;
-    node = (by_id_[id] = std::make_shared<Node>(Node{place, id, identity})).get();
+    node = (by_id_[id] = std::make_shared<FileNode>(FileNode{place, id, identity})).get();
   }
   static_cast<Place&>(*node) = place;
   set_name(*node, folder, name);
@@ -155,7 +155,7 @@ Node& Nodes::remember(Node& folder, const std::string& name, const Place& place)
 
 // Keeps a file open for a while after its lookup. The guest's open() arrives as a lookup and then
 // an open request, and must work even if the host replaces the file between the two.
-void Nodes::hold(Node& node) {
+void FileNodes::hold(FileNode& node) {
   const SharedFd fd = open(node);
   if (node.descriptors.empty())
     node.descriptors.push_back(fd);
@@ -166,14 +166,14 @@ void Nodes::hold(Node& node) {
     recent_files_.pop_front();
 }
 
-Node* Nodes::look_up(Node& folder, const std::string& name) {
+FileNode* FileNodes::look_up(FileNode& folder, const std::string& name) {
   constexpr int kTries = 100;
 
   for (int tries = 1;; ++tries) {
     const std::optional<Place> place = locate(folder, name);
     if (!place)
       return nullptr;
-    Node& node = remember(folder, name, *place);
+    FileNode& node = remember(folder, name, *place);
     try {
       if (!node.is_folder())
         hold(node);
@@ -186,7 +186,7 @@ Node* Nodes::look_up(Node& folder, const std::string& name) {
   }
 }
 
-Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) {
+FileNode& FileNodes::adopt(FileNode& folder, const std::string& name, const SharedFd& file) {
   const Place place{.source = folder.source, .attributes = attributes_of(file->get())};
   const auto known = by_identity_.find(identity_of(place));
   if (known != by_identity_.end() && !known->second->live_descriptor())
@@ -194,7 +194,7 @@ Node& Nodes::adopt(Node& folder, const std::string& name, const SharedFd& file) 
   return remember(folder, name, place);
 }
 
-Node* Nodes::find_known(Node& folder, const std::string& name) {
+FileNode* FileNodes::find_known(FileNode& folder, const std::string& name) {
   const std::optional<Place> place = locate(folder, name);
   const auto found = place ? by_identity_.find(identity_of(*place)) : by_identity_.end();
   if (found == by_identity_.end())
@@ -203,19 +203,20 @@ Node* Nodes::find_known(Node& folder, const std::string& name) {
   return found->second;
 }
 
-void Nodes::retire(Node& node) {
+void FileNodes::retire(FileNode& node) {
   node.attributes.stx_nlink = 0;
   if (!std::exchange(node.retired, true))
     by_identity_.erase(node.identity);
 }
 
-void Nodes::moved_to(Node& folder, const std::string& name) {
-  if (Node* node = find_known(folder, name))
+void FileNodes::moved_to(FileNode& folder, const std::string& name) {
+  if (FileNode* node = find_known(folder, name))
     set_name(*node, folder, name);
 }
 
-void Nodes::remove(Node& folder, const std::string& name, const std::function<void()>& remove) {
-  Node* node = find_known(folder, name);
+void FileNodes::remove(FileNode& folder, const std::string& name,
+                       const std::function<void()>& remove) {
+  FileNode* node = find_known(folder, name);
   if (!node || (!node->is_folder() && node->attributes.stx_nlink > 1))
     return remove();
   const bool is_channel =
@@ -228,12 +229,12 @@ void Nodes::remove(Node& folder, const std::string& name, const std::function<vo
 
 // If the new file matches a known node, it has reused the inode number of a file that the host
 // removed.
-void Nodes::note_new_file(Node& folder, const std::string& name) {
-  if (Node* node = find_known(folder, name))
+void FileNodes::note_new_file(FileNode& folder, const std::string& name) {
+  if (FileNode* node = find_known(folder, name))
     retire(*node);
 }
 
-void Nodes::forget(uint64_t id, uint64_t lookups) {
+void FileNodes::forget(uint64_t id, uint64_t lookups) {
   const auto found = by_id_.find(id);
   if (found == by_id_.end())
     return;
@@ -245,7 +246,7 @@ void Nodes::forget(uint64_t id, uint64_t lookups) {
   by_id_.erase(found);
 }
 
-SharedFd Nodes::open(Node& node) {
+SharedFd FileNodes::open(FileNode& node) {
   if (SharedFd fd = node.live_descriptor())
     return fd;
   if (node.synthetic)
@@ -276,7 +277,7 @@ SharedFd Nodes::open(Node& node) {
   return fd;
 }
 
-void Nodes::update(Node& node) {
+void FileNodes::update(FileNode& node) {
   if (node.synthetic) {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
@@ -291,7 +292,7 @@ void Nodes::update(Node& node) {
   }
 }
 
-uint64_t Nodes::inode_number(const Place& place, uint64_t host_number) {
+uint64_t FileNodes::inode_number(const Place& place, uint64_t host_number) {
   constexpr int kDeviceShift = 48;
   const auto device = device_indices_.try_emplace(device_of(place), device_indices_.size()).first;
   return host_number ^ device->second << kDeviceShift;

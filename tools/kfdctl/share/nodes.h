@@ -44,13 +44,13 @@ struct Place {
   bool is_folder() const { return S_ISDIR(attributes.stx_mode); }
 };
 
-struct Node : Place {
+struct FileNode : Place {
   using Identity = std::array<uint64_t, 6>;
 
   uint64_t id = 0;
   Identity identity{};
   uint64_t lookups = 0;  // how many references the guest holds
-  std::shared_ptr<Node> parent{};
+  std::shared_ptr<FileNode> parent{};
   std::string name{};
   bool retired = false;  // the file has been unlinked
   std::vector<std::weak_ptr<const UniqueFd>> descriptors{};
@@ -65,51 +65,51 @@ struct Node : Place {
   SharedFd live_descriptor();
 };
 
-class Nodes {
+class FileNodes {
  public:
-  explicit Nodes(const View& top);
-  Nodes(const Nodes&) = delete;
-  Nodes& operator=(const Nodes&) = delete;
-  ~Nodes();
+  explicit FileNodes(const View& top);
+  FileNodes(const FileNodes&) = delete;
+  FileNodes& operator=(const FileNodes&) = delete;
+  ~FileNodes();
 
   // Translates the guest's name for an entry to the host's (see View::own_names). The other methods
   // take the host's name.
-  std::string name_on_host(const Node& folder, const std::string& name);
+  std::string name_on_host(const FileNode& folder, const std::string& name);
 
-  Node& at(uint64_t id) const;
+  FileNode& at(uint64_t id) const;
   // Gives the guest one more reference to an entry of a folder. Null if there is no such entry.
-  Node* look_up(Node& folder, const std::string& name);
+  FileNode* look_up(FileNode& folder, const std::string& name);
   // Like look_up(), for an entry that was just opened as `file` and may have been replaced since.
-  Node& adopt(Node& folder, const std::string& name, const SharedFd& file);
+  FileNode& adopt(FileNode& folder, const std::string& name, const SharedFd& file);
   // Notes the new name of an entry that was renamed.
-  void moved_to(Node& folder, const std::string& name);
+  void moved_to(FileNode& folder, const std::string& name);
   // Calls `remove`, which must unlink or replace the entry or throw, and retires the entry's node.
-  void remove(Node& folder, const std::string& name, const std::function<void()>& remove);
+  void remove(FileNode& folder, const std::string& name, const std::function<void()>& remove);
   // Call when an entry has just been made for a new file, before looking it up.
-  void note_new_file(Node& folder, const std::string& name);
+  void note_new_file(FileNode& folder, const std::string& name);
   void forget(uint64_t id, uint64_t lookups);
   // Call before a file may be unlinked, so that no cached descriptor keeps its disk space in use.
   void release_recent_files() { recent_files_.clear(); }
 
   // Any descriptor of the node, perhaps one with O_PATH.
-  SharedFd open(Node& node);
+  SharedFd open(FileNode& node);
   // Refreshes the node's attributes. The node of an unlinked file keeps its last ones.
-  void update(Node& node);
+  void update(FileNode& node);
 
   // The guest sees one device, so an index of the host's device goes into the inode number's high
   // bits.
   uint64_t inode_number(const Place& place, uint64_t host_number);
 
  private:
-  std::optional<Place> locate(Node& folder, const std::string& name);
-  Node* find_known(Node& folder, const std::string& name);
-  void retire(Node& node);
-  Node& remember(Node& folder, const std::string& name, const Place& place);
-  void hold(Node& node);
-  void set_name(Node& node, const Node& folder, const std::string& name) const;
+  std::optional<Place> locate(FileNode& folder, const std::string& name);
+  FileNode* find_known(FileNode& folder, const std::string& name);
+  void retire(FileNode& node);
+  FileNode& remember(FileNode& folder, const std::string& name, const Place& place);
+  void hold(FileNode& node);
+  void set_name(FileNode& node, const FileNode& folder, const std::string& name) const;
 
-  std::unordered_map<uint64_t, std::shared_ptr<Node>> by_id_;
-  std::map<Node::Identity, Node*> by_identity_;
+  std::unordered_map<uint64_t, std::shared_ptr<FileNode>> by_id_;
+  std::map<FileNode::Identity, FileNode*> by_identity_;
   const size_t most_open_folders_;
   std::deque<SharedFd> recent_folders_;
   std::deque<SharedFd> recent_files_;

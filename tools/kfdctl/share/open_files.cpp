@@ -38,12 +38,12 @@ bool may_map_for_writing(const Handle& handle) {
 
 }  // namespace
 
-OpenFiles::OpenFiles(Nodes& nodes, Rights& rights, GuestCache& cache, FileRecord& record,
+OpenFiles::OpenFiles(FileNodes& nodes, Rights& rights, GuestCache& cache, FileRecord& record,
                      std::map<const View*, InheritedFile>& inherited)
     : nodes_(nodes), rights_(rights), cache_(cache), record_(record), inherited_(inherited) {}
 
 void OpenFiles::add_handle(Handle handle, fuse_file_info* file) {
-  Node& node = *handle.node;
+  FileNode& node = *handle.node;
   // The page cache would split an append at page boundaries, and keep it at the wrong offset.
   if ((handle.flags & O_APPEND) || (handle.inherited && handle.inherited->shares_offset))
     handle.cached = false;
@@ -66,7 +66,7 @@ void OpenFiles::add_handle(Handle handle, fuse_file_info* file) {
 
 // Whether the file is unchanged since the guest last opened it. Timestamps are coarse, so a recent
 // ctime does not rule out a further change.
-bool OpenFiles::cache_is_current(Node& node) {
+bool OpenFiles::cache_is_current(FileNode& node) {
   constexpr int64_t kSettledSeconds = 2;
 
   nodes_.update(node);
@@ -90,7 +90,7 @@ void OpenFiles::note_code(const Handle& handle) {
 
 void OpenFiles::open(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
   Handle handle{.node = &nodes_.at(id), .fd = nullptr, .flags = file->flags};
-  Node& node = *handle.node;
+  FileNode& node = *handle.node;
   const auto inherited = inherited_.find(node.view);
   if (inherited != inherited_.end() && handed_over_.insert(node.view).second) {
     handle.inherited = &inherited->second;
@@ -115,7 +115,7 @@ void OpenFiles::open(fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
 
 void OpenFiles::create(fuse_req_t request, fuse_ino_t folder, const char* name, mode_t mode,
                        fuse_file_info* file) {
-  Node& parent = nodes_.at(folder);
+  FileNode& parent = nodes_.at(folder);
   const std::string host_name = nodes_.name_on_host(parent, name);
   SharedFd fd;
   {
@@ -126,7 +126,7 @@ void OpenFiles::create(fuse_req_t request, fuse_ino_t folder, const char* name, 
     fd = std::make_shared<UniqueFd>(
         checked(openat(nodes_.open(parent)->get(), host_name.c_str(), flags, mode), "create"));
   }
-  Node& node = nodes_.adopt(parent, host_name, fd);
+  FileNode& node = nodes_.adopt(parent, host_name, fd);
   add_handle({.node = &node, .fd = fd, .flags = file->flags}, file);
   const fuse_entry_param entry = describe_entry(node, rights_);
   fuse_reply_create(request, &entry, file);
@@ -218,7 +218,7 @@ void OpenFiles::fallocate(fuse_req_t request, fuse_ino_t, int mode, off_t offset
   fuse_reply_err(request, 0);
 }
 
-void OpenFiles::truncate(Node& node, off_t size, const fuse_file_info* file) {
+void OpenFiles::truncate(FileNode& node, off_t size, const fuse_file_info* file) {
   if (PageCopies* copies = cache_.prepare_access(node))
     copies->drop(size);
   checked(file ? ftruncate(handle(file).fd->get(), size)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/share/file_server.h"
+#include "tools/kfdctl/share/exports.h"
 #include "tools/kfdctl/share/guest_cache.h"
 #include "tools/kfdctl/share/rights.h"
 
@@ -9,7 +9,7 @@ namespace kfdctl {
 
 // A file that the guest has open.
 struct Handle {
-  Node* node;
+  FileNode* node;
   SharedFd fd;
   int flags;
   bool cached = true;  // whether reads and writes pass through the guest's page cache
@@ -24,7 +24,7 @@ struct Handle {
 class OpenFiles {
  public:
   // `inherited` is Exports::inherited. Its offsets are updated as the guest writes.
-  OpenFiles(Nodes& nodes, Rights& rights, GuestCache& cache, FileRecord& record,
+  OpenFiles(FileNodes& nodes, Rights& rights, GuestCache& cache, FileRecord& record,
             std::map<const View*, InheritedFile>& inherited);
 
   void open(fuse_req_t request, fuse_ino_t id, fuse_file_info* file);
@@ -43,15 +43,15 @@ class OpenFiles {
   void close(const fuse_file_info* file);
   // Uses the handle if the guest gives one, since an open file stays writable whatever its mode
   // becomes.
-  void truncate(Node& node, off_t size, const fuse_file_info* file);
+  void truncate(FileNode& node, off_t size, const fuse_file_info* file);
 
  private:
   void add_handle(Handle handle, fuse_file_info* file);
-  bool cache_is_current(Node& node);
+  bool cache_is_current(FileNode& node);
   void note_code(const Handle& handle);
   ssize_t write_through(Handle& handle, std::string_view data, off_t offset, int flags);
 
-  Nodes& nodes_;
+  FileNodes& nodes_;
   Rights& rights_;
   GuestCache& cache_;
   FileRecord& record_;

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

@@ -31,10 +31,10 @@ ActAsRequester::~ActAsRequester() {
   }
 }
 
-Rights::Rights(Nodes& nodes, FileRecord& record, bool caller_is_root)
+Rights::Rights(FileNodes& nodes, FileRecord& record, bool caller_is_root)
     : nodes_(nodes), record_(record), caller_is_root_(caller_is_root) {}
 
-struct stat Rights::attributes_for_guest(const Node& node) const {
+struct stat Rights::attributes_for_guest(const FileNode& node) const {
   const struct statx& host = node.attributes;
   struct stat guest {};
   guest.st_ino = nodes_.inode_number(node, host.stx_ino);
@@ -52,7 +52,7 @@ struct stat Rights::attributes_for_guest(const Node& node) const {
   return guest;
 }
 
-void Rights::require_writable(Node& node, const std::string& name) {
+void Rights::require_writable(FileNode& node, const std::string& name) {
   if (node.writable())
     return;
   if (!node.synthetic) {

@@ -26,17 +26,17 @@ class ActAsRequester {
 class Rights {
  public:
   // With `caller_is_root`, the guest sees the caller's files as root's, as in a user namespace.
-  Rights(Nodes& nodes, FileRecord& record, bool caller_is_root);
+  Rights(FileNodes& nodes, FileRecord& record, bool caller_is_root);
 
-  struct stat attributes_for_guest(const Node& node) const;
+  struct stat attributes_for_guest(const FileNode& node) const;
   uid_t user_on_host(uid_t user) const { return caller_is_root_ && user == 0 ? user_ : user; }
   gid_t group_on_host(gid_t group) const { return caller_is_root_ && group == 0 ? group_ : group; }
 
   // Throws unless the guest may change the node, or the entry `name` if the node is a folder.
-  void require_writable(Node& node, const std::string& name = "");
+  void require_writable(FileNode& node, const std::string& name = "");
 
  private:
-  Nodes& nodes_;
+  FileNodes& nodes_;
   FileRecord& record_;
   const bool caller_is_root_;
   const uid_t user_ = geteuid();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/share/nodes.h"
 
 namespace kfdctl {
@@ -186,7 +186,7 @@ void Caller::export_files(Exports& exports) {
   }
 }
 
-void Caller::connect(Link& link) {
+void Caller::connect(GuestLink& link) {
   if (terminal_)
     terminal_->connect(link);
   for (size_t i = 0; i < process_.descriptors.size(); ++i) {
@@ -195,9 +195,9 @@ void Caller::connect(Link& link) {
       continue;
     const UniqueFd fd = take_descriptor(process_.descriptors[i].number);
     if (kind == Kind::kInput || kind == Kind::kSocket)
-      link.add_source(Link::input_of(i), make_input(duplicate(fd.get())));
+      link.add_source(GuestLink::input_of(i), make_input(duplicate(fd.get())));
     if (kind == Kind::kOutput || kind == Kind::kSocket)
-      link.add_sink(Link::output_of(i), std::make_unique<Sink>(duplicate(fd.get())));
+      link.add_sink(GuestLink::output_of(i), std::make_unique<Sink>(duplicate(fd.get())));
   }
 }
 

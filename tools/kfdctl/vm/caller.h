@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/link.h"
-#include "tools/kfdctl/share/file_server.h"
+#include "tools/kfdctl/protocol/link.h"
+#include "tools/kfdctl/protocol/spec.h"
+#include "tools/kfdctl/share/exports.h"
 #include "tools/kfdctl/vm/terminal.h"
 
 namespace kfdctl {
@@ -21,7 +21,7 @@ class Caller {
   // Adds the inherited files to what the file server exports.
   void export_files(Exports& exports);
   // Hands the pipes, sockets and the terminal to the link, which closes them when the command does.
-  void connect(Link& link);
+  void connect(GuestLink& link);
   // Applies the text of a kOffset message to the inherited file. Call it after the file server
   // stops.
   void move_offset(const std::string& report) const;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 #include "tools/kfdctl/share/view.h"
 
 namespace kfdctl {

@@ -21,13 +21,13 @@ std::optional<fs::path> find_image(const fs::path& root, const fs::path& modules
 
 }  // namespace
 
-std::vector<Kernel> installed_kernels(const fs::path& root) {
-  std::vector<Kernel> kernels;
+std::vector<GuestKernel> installed_kernels(const fs::path& root) {
+  std::vector<GuestKernel> kernels;
   for (const fs::path& folder : entries_of(root / "lib/modules")) {
     if (const std::optional<fs::path> image = find_image(root, folder))
       kernels.push_back({folder.filename(), *image, root});
   }
-  std::sort(kernels.begin(), kernels.end(), [](const Kernel& a, const Kernel& b) {
+  std::sort(kernels.begin(), kernels.end(), [](const GuestKernel& a, const GuestKernel& b) {
     return strverscmp(a.release.c_str(), b.release.c_str()) > 0;
   });
   return kernels;

@@ -10,6 +10,6 @@ namespace kfdctl {
 
 // The kernels under `root` that have an image, the newest first. An image may be unreadable: on
 // Ubuntu, only root may read them.
-std::vector<Kernel> installed_kernels(const fs::path& root);
+std::vector<GuestKernel> installed_kernels(const fs::path& root);
 
 }  // namespace kfdctl

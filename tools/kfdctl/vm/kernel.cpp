@@ -10,8 +10,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 namespace {
@@ -31,7 +31,7 @@ fs::path root_of_image(const fs::path& folder, const std::string& release) {
 }
 
 // Prefers the uncompressed kernel that scripts/fetch-kernel leaves beside the image.
-Kernel from_image(const fs::path& image) {
+GuestKernel from_image(const fs::path& image) {
   require_readable_image(image);
   const std::string release = read_image_release(image);
   const fs::path folder = fs::canonical(image).parent_path();
@@ -40,7 +40,7 @@ Kernel from_image(const fs::path& image) {
           root_of_image(folder, release)};
 }
 
-Kernel from_folder(const fs::path& folder) {
+GuestKernel from_folder(const fs::path& folder) {
   if (const fs::path image = folder / "arch/x86/boot/bzImage"; fs::exists(image))
     return {read_image_release(image), image, folder};
   if (const fs::path image = folder / "boot" / ("vmlinuz-" + folder.filename().native());
@@ -101,7 +101,7 @@ std::string release_of(const Module& module) {
 
 }  // namespace
 
-Kernel Kernel::at(const fs::path& path) {
+GuestKernel GuestKernel::at(const fs::path& path) {
   return fs::is_directory(path) ? from_folder(fs::canonical(path)) : from_image(path);
 }
 
@@ -136,14 +136,14 @@ std::string read_module_release(const fs::path& file) {
 }
 
 // RHEL links a module into the folders of other kernel releases too, so check the module's release.
-std::optional<fs::path> find_installed_module(const Kernel& kernel, const std::string& name) {
+std::optional<fs::path> find_installed_module(const GuestKernel& kernel, const std::string& name) {
   std::optional<fs::path> file = look_up_module(make_context(kernel.modules_folder()), name);
   if (file && fs::exists(*file) && read_module_release(*file) == kernel.release)
     return file;
   return std::nullopt;
 }
 
-ModuleList::ModuleList(const Kernel& kernel)
+ModuleList::ModuleList(const GuestKernel& kernel)
     : context_(make_context(kernel.modules_folder())), release_(kernel.release) {
   for (const fs::path& folder : {kernel.modules_folder(), kernel.root}) {
     std::ifstream built_in(folder / "modules.builtin");

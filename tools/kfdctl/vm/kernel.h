@@ -6,16 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "tools/kfdctl/layout.h"
+#include "tools/kfdctl/base/layout.h"
 
 struct kmod_ctx;
 
 namespace kfdctl {
 
 // A Linux kernel that a guest can boot.
-struct Kernel {
+struct GuestKernel {
   // The path is that of an image, a built tree, or a folder from scripts/fetch-kernel.
-  static Kernel at(const fs::path& path);
+  static GuestKernel at(const fs::path& path);
 
   fs::path modules_folder() const { return root / "lib/modules" / release; }
 
@@ -36,12 +36,12 @@ std::string read_image_release(const fs::path& image);
 std::string read_module_release(const fs::path& file);
 
 // The file that modprobe would load, in whichever folder and compression the distribution keeps it.
-std::optional<fs::path> find_installed_module(const Kernel& kernel, const std::string& name);
+std::optional<fs::path> find_installed_module(const GuestKernel& kernel, const std::string& name);
 
 // Collects modules of one kernel, each after those that it depends on.
 class ModuleList {
  public:
-  explicit ModuleList(const Kernel& kernel);
+  explicit ModuleList(const GuestKernel& kernel);
 
   // Returns false if the kernel has it neither as a module nor built in.
   bool add(const std::string& name);

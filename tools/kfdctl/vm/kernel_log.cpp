@@ -7,7 +7,7 @@
 #include <array>
 #include <numeric>
 
-#include "tools/kfdctl/text.h"
+#include "tools/kfdctl/base/text.h"
 
 namespace kfdctl {
 namespace {

@@ -13,7 +13,7 @@
 #include <cstring>
 
 #include "common/mapping.h"
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 namespace {

@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "tools/kfdctl/guest/spec.h"
+#include "tools/kfdctl/protocol/spec.h"
 #include "tools/kfdctl/vm/kernel.h"
 #include "tools/kfdctl/vm/kernel_log.h"
 
 namespace kfdctl {
 
 // The parameters of one boot. The launcher's process inherits the file descriptors.
-struct Boot {
+struct BootOptions {
   unsigned memory_mib = 0;
   Strings kernel_arguments;
   int initramfs = -1;
@@ -26,7 +26,7 @@ class Launcher {
 
   // For messages, such as "QEMU with KVM".
   virtual std::string name() const = 0;
-  virtual const Kernel& kernel() const = 0;
+  virtual const GuestKernel& kernel() const = 0;
   // The kind of device that carries the channels, and the modules that the guest must load for
   // those devices and for `features`, which are module names too.
   virtual GuestSpec::Ports ports() const = 0;
@@ -36,7 +36,7 @@ class Launcher {
   // Whether the guest consists of host processes of which only one runs at a time.
   virtual bool runs_in_turns() const { return false; }
   // Killing the child ends the whole guest.
-  virtual std::unique_ptr<Child> start(const Boot& boot) const = 0;
+  virtual std::unique_ptr<Child> start(const BootOptions& boot) const = 0;
   // Whether this log shows a known intermittent failure, so that another boot may work.
   virtual bool worth_booting_again(const KernelLog&) const { return false; }
 };

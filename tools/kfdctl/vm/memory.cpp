@@ -5,8 +5,8 @@
 
 #include <fstream>
 
-#include "tools/kfdctl/process.h"
-#include "tools/kfdctl/text.h"
+#include "tools/kfdctl/base/process.h"
+#include "tools/kfdctl/base/text.h"
 
 namespace kfdctl {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

@@ -10,8 +10,8 @@
 #include <set>
 #include <sstream>
 
-#include "tools/kfdctl/failure.h"
-#include "tools/kfdctl/network_layout.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/protocol/network.h"
 
 namespace kfdctl {
 namespace {

@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "tools/kfdctl/files.h"
+#include "tools/kfdctl/base/files.h"
 
 namespace kfdctl {
 

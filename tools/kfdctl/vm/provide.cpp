@@ -5,8 +5,8 @@
 #include <fstream>
 #include <thread>
 
-#include "tools/kfdctl/driver.h"
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/module/module.h"
 #include "tools/kfdctl/vm/installed_kernels.h"
 
 namespace kfdctl {
@@ -14,28 +14,31 @@ namespace {
 
 constexpr const char* kDefaultSeries = "6.12";
 
-fs::path module_in(const Layout& layout, const Kernel& kernel) {
+fs::path module_in(const Layout& layout, const GuestKernel& kernel) {
   return layout.modules_folder(kernel.release) / fmt::format("{}.ko", kModuleName);
 }
 
 // A build folder ignores the module that DKMS has installed, which may be of another kfdkit
 // version.
-std::optional<fs::path> built_module(const Kernel& kernel, const Layout& layout) {
+std::optional<fs::path> built_module(const GuestKernel& kernel, const Layout& layout) {
   if (fs::path built = module_in(layout, kernel); fs::exists(built))
     return built;
   return layout.source_folder() ? find_installed_module(kernel, kModuleName) : std::nullopt;
 }
 
 // The first of the kernels that has a readable image and our module.
-std::optional<Kernel> first_ready(const std::vector<Kernel>& kernels, const Layout& layout) {
-  for (const Kernel& kernel : kernels) {
+std::optional<GuestKernel> first_ready(const std::vector<GuestKernel>& kernels,
+                                       const Layout& layout) {
+  for (const GuestKernel& kernel : kernels) {
     if (is_readable(kernel.image) && built_module(kernel, layout))
       return kernel;
   }
   return std::nullopt;
 }
 
-bool has_headers(const Kernel& kernel) { return fs::exists(kernel.modules_folder() / "build"); }
+bool has_headers(const GuestKernel& kernel) {
+  return fs::exists(kernel.modules_folder() / "build");
+}
 
 // scripts/fetch-kernel needs a mirror of Debian.
 bool can_fetch_kernels(const fs::path& root) {
@@ -76,8 +79,8 @@ size_t fingerprint(const fs::path& folder) {
 }
 
 // Throws if a kernel would be usable if only its image were readable.
-void explain_unreadable(const std::vector<Kernel>& kernels, const Layout& layout) {
-  for (const Kernel& kernel : kernels) {
+void explain_unreadable(const std::vector<GuestKernel>& kernels, const Layout& layout) {
+  for (const GuestKernel& kernel : kernels) {
     if (built_module(kernel, layout) || (layout.source_folder() && has_headers(kernel)))
       require_readable_image(kernel.image);
   }
@@ -85,9 +88,9 @@ void explain_unreadable(const std::vector<Kernel>& kernels, const Layout& layout
 
 // Chooses a host kernel whose headers are installed. This is the last resort, if no kernel has our
 // module yet and Debian's kernel cannot be fetched.
-Kernel make_do_with(const std::vector<Kernel>& kernels, const Layout& layout,
-                    const std::string& wanted) {
-  for (const Kernel& kernel : kernels) {
+GuestKernel make_do_with(const std::vector<GuestKernel>& kernels, const Layout& layout,
+                         const std::string& wanted) {
+  for (const GuestKernel& kernel : kernels) {
     if (is_readable(kernel.image) && has_headers(kernel))
       return kernel;
   }
@@ -100,13 +103,13 @@ Kernel make_do_with(const std::vector<Kernel>& kernels, const Layout& layout,
 
 // Finds a kernel of a series such as "6.12". Without a series, any host kernel will do, and
 // Debian's default series is the fallback.
-std::optional<Kernel> provide_series(const std::optional<std::string>& series, const Layout& layout,
-                                     const fs::path& root) {
-  std::vector<Kernel> installed = installed_kernels(root);
-  std::erase_if(installed, [&](const Kernel& kernel) {
+std::optional<GuestKernel> provide_series(const std::optional<std::string>& series,
+                                          const Layout& layout, const fs::path& root) {
+  std::vector<GuestKernel> installed = installed_kernels(root);
+  std::erase_if(installed, [&](const GuestKernel& kernel) {
     return series && !kernel.release.starts_with(*series + '.');
   });
-  if (std::optional<Kernel> ready = first_ready(installed, layout))
+  if (std::optional<GuestKernel> ready = first_ready(installed, layout))
     return ready;
   const std::optional<fs::path> source = layout.source_folder();
   if (!source) {
@@ -122,22 +125,22 @@ std::optional<Kernel> provide_series(const std::optional<std::string>& series, c
     run_script("fetching Debian's Linux " + name,
                {*source / "scripts/fetch-kernel", name, kernels});
   }
-  return Kernel::at(kernels / name);
+  return GuestKernel::at(kernels / name);
 }
 
-std::optional<Kernel> provide_by_name(const std::optional<std::string>& given, const Layout& layout,
-                                      const fs::path& root) {
+std::optional<GuestKernel> provide_by_name(const std::optional<std::string>& given,
+                                           const Layout& layout, const fs::path& root) {
   const std::string name = given.value_or(kDefaultSeries);
   if (const fs::path fetched = layout.kernels_folder() / name; fs::exists(fetched))
-    return Kernel::at(fetched);
-  for (const Kernel& kernel : installed_kernels(root)) {
+    return GuestKernel::at(fetched);
+  for (const GuestKernel& kernel : installed_kernels(root)) {
     if (kernel.release == name)
-      return Kernel::at(kernel.image);
+      return GuestKernel::at(kernel.image);
   }
   // Arch names its images after the package, and not after the release.
   std::error_code hidden;
   if (const fs::path image = root / ("boot/vmlinuz-" + name); fs::exists(image, hidden))
-    return Kernel::at(image);
+    return GuestKernel::at(image);
   if (name.find_first_not_of("0123456789.") != std::string::npos)
     return std::nullopt;
   return provide_series(given, layout, root);
@@ -145,30 +148,30 @@ std::optional<Kernel> provide_by_name(const std::optional<std::string>& given, c
 
 }  // namespace
 
-Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
-                      const fs::path& root) {
+GuestKernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
+                           const fs::path& root) {
   const std::string name = given.value_or(kDefaultSeries);
   if (name.empty())
     fail("--kernel is empty; give 6.1, 6.12, a release or a path");
   if (name.find('/') == std::string::npos && !name.starts_with('.')) {
-    if (std::optional<Kernel> kernel = provide_by_name(given, layout, root))
+    if (std::optional<GuestKernel> kernel = provide_by_name(given, layout, root))
       return *std::move(kernel);
   }
   if (!fs::exists(name))
     fail("there is no kernel '{}'; {}, or give --kernel a path", name,
          layout.source_folder() ? "name a release in /lib/modules"
                                 : "'make kernels' fetches 6.1 and 6.12");
-  return Kernel::at(name);
+  return GuestKernel::at(name);
 }
 
 bool default_kernel_is_ready(const Layout& layout) {
   if (const fs::path fetched = layout.kernels_folder() / kDefaultSeries; fs::exists(fetched))
-    return fs::exists(layout.modules_folder(Kernel::at(fetched).release));
+    return fs::exists(layout.modules_folder(GuestKernel::at(fetched).release));
   return first_ready(installed_kernels("/"), layout) ||
          (layout.source_folder() && fs::exists(cache_folder() / "kernels" / kDefaultSeries));
 }
 
-fs::path provide_module(const Kernel& kernel, const Layout& layout) {
+fs::path provide_module(const GuestKernel& kernel, const Layout& layout) {
   if (std::optional<fs::path> built = built_module(kernel, layout))
     return *std::move(built);
   const std::optional<fs::path> source = layout.source_folder();

@@ -10,9 +10,9 @@ namespace kfdctl {
 
 // `given` is a series or release, or the path of a built tree or an image. The host's own kernels
 // are those under `root`.
-Kernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
-                      const fs::path& root = "/");
-fs::path provide_module(const Kernel& kernel, const Layout& layout);
+GuestKernel provide_kernel(const std::optional<std::string>& given, const Layout& layout,
+                           const fs::path& root = "/");
+fs::path provide_module(const GuestKernel& kernel, const Layout& layout);
 
 // Whether QEMU's default kernel and its module are available without fetching or building anything.
 bool default_kernel_is_ready(const Layout& layout);

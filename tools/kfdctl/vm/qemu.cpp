@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "tools/kfdctl/text.h"
+#include "tools/kfdctl/base/text.h"
 
 namespace kfdctl {
 namespace {
@@ -18,15 +18,15 @@ constexpr const char* kEmulatedCpu = "max,la57=off,erms=off,fsrm=off";
 
 void append(Strings& to, const Strings& more) { to.insert(to.end(), more.begin(), more.end()); }
 
-Strings processors(const QemuLauncher::Machine& machine) {
+Strings processors(const QemuLauncher::Hardware& hardware) {
   // A socket for each CPU fits any NUMA layout.
-  Strings arguments{"-smp", fmt::format("{},sockets={}", machine.cpus,
-                                        machine.numa_nodes > 1 ? machine.cpus : 1)};
+  Strings arguments{"-smp", fmt::format("{},sockets={}", hardware.cpus,
+                                        hardware.numa_nodes > 1 ? hardware.cpus : 1)};
   // Emulated CPUs spin while they wait for each other, so a guest with far more CPU threads than
   // the host has cores would never boot. In single-threaded mode, a spinning CPU yields to the
   // next.
-  const bool crowded = machine.cpus > 2 * std::thread::hardware_concurrency();
-  if (machine.kvm)
+  const bool crowded = hardware.cpus > 2 * std::thread::hardware_concurrency();
+  if (hardware.kvm)
     append(arguments, {"-accel", "kvm", "-cpu", "host"});
   else
     append(arguments,
@@ -41,9 +41,9 @@ unsigned run_start(unsigned total, unsigned parts, unsigned index) {
 
 // reserve=off keeps memory that the guest never touches from counting against the host's commit
 // limit.
-Strings memory(const QemuLauncher::Machine& machine, unsigned total_mib) {
+Strings memory(const QemuLauncher::Hardware& hardware, unsigned total_mib) {
   Strings arguments{"-m", fmt::format("{}M", total_mib)};
-  const unsigned nodes = machine.numa_nodes;
+  const unsigned nodes = hardware.numa_nodes;
   for (unsigned node = 0; node < nodes; ++node) {
     const unsigned mib = run_start(total_mib, nodes, node + 1) - run_start(total_mib, nodes, node);
     append(arguments,
@@ -52,13 +52,13 @@ Strings memory(const QemuLauncher::Machine& machine, unsigned total_mib) {
       append(arguments, {"-machine", "memory-backend=ram0"});
     else
       append(arguments, {"-numa", fmt::format("node,memdev=ram{},cpus={}-{}", node,
-                                              run_start(machine.cpus, nodes, node),
-                                              run_start(machine.cpus, nodes, node + 1) - 1)});
+                                              run_start(hardware.cpus, nodes, node),
+                                              run_start(hardware.cpus, nodes, node + 1) - 1)});
   }
   return arguments;
 }
 
-std::string kernel_command_line(const Boot& boot) {
+std::string kernel_command_line(const BootOptions& boot) {
   Strings words{
       "console=ttyS0,115200",
       // A busy host keeps the guest's CPUs waiting, which must not look like a fault.
@@ -98,11 +98,11 @@ std::optional<std::string> QemuLauncher::obstacle() {
   return std::nullopt;
 }
 
-std::unique_ptr<Child> QemuLauncher::start(const Boot& boot) const {
+std::unique_ptr<Child> QemuLauncher::start(const BootOptions& boot) const {
   Strings arguments{kProgram, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"};
   append(arguments, {"-machine", "q35,sata=off,smbus=off,i8042=off,vmport=off,smm=off"});
-  append(arguments, processors(machine_));
-  append(arguments, memory(machine_, boot.memory_mib));
+  append(arguments, processors(hardware_));
+  append(arguments, memory(hardware_, boot.memory_mib));
   append(arguments, {"-kernel", kernel_.image, "-append", kernel_command_line(boot)});
   append(arguments, {"-initrd", fmt::format("/proc/self/fd/{}", boot.initramfs)});
 

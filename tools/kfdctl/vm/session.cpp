@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 
 namespace kfdctl {
 namespace {
@@ -24,7 +24,7 @@ bool asks_to_end(int signal) {
 
 }  // namespace
 
-Session::Session(const Launcher& launcher, Boot boot, const Context& context)
+GuestSession::GuestSession(const Launcher& launcher, BootOptions boot, const Context& context)
     : context_(context), terminal_(context.caller.terminal()), launcher_messages_(memory_file("")) {
   std::vector<UniqueFd> guest_ends;
   const auto make_channel = [&] {
@@ -38,8 +38,8 @@ Session::Session(const Launcher& launcher, Boot boot, const Context& context)
     guest_ends.push_back(std::move(theirs));
     return std::move(ours);
   };
-  link_.emplace(make_channel(), std::bind_front(&Session::on_message, this));
-  link_->add_sink(Link::kEngineError, std::make_unique<Sink>(duplicate(STDERR_FILENO)));
+  link_.emplace(make_channel(), std::bind_front(&GuestSession::on_message, this));
+  link_->add_sink(GuestLink::kEngineError, std::make_unique<Sink>(duplicate(STDERR_FILENO)));
   UniqueFd files = make_channel();
   UniqueFd frames = context.network ? make_channel() : UniqueFd();
 
@@ -53,13 +53,13 @@ Session::Session(const Launcher& launcher, Boot boot, const Context& context)
   if (frames)
     network_.emplace(std::move(frames));
   if (launcher.runs_in_turns())
-    cpu_keeper_.emplace(guest_->pid(), file_server_->thread());
+    cpu_pinner_.emplace(guest_->pid(), file_server_->thread());
 }
 
-Outcome Session::run() && {
+Outcome GuestSession::run() && {
   while (!guest_is_done())
     pump();
-  cpu_keeper_.reset();
+  cpu_pinner_.reset();
   outcome_.timed_out |= Clock::now() >= end_deadline_;
   if (!outcome_.status && !link_->connected() && wait_readable(guest_->pidfd(), 1s))
     outcome_.launcher_status = guest_->wait();
@@ -82,22 +82,22 @@ Outcome Session::run() && {
 
 // In raw mode, Ctrl-C signalled only the guest. If it killed the command, signal the rest of the
 // job too, such as the script that called kfdctl.
-void Session::return_terminal() {
+void GuestSession::return_terminal() {
   terminal_->restore();
   const int status = outcome_.status.value_or(0);
   if (WIFSIGNALED(status) && WTERMSIG(status) == terminal_->typed_signal())
     kill(0, WTERMSIG(status));
 }
 
-bool Session::guest_is_done() const {
+bool GuestSession::guest_is_done() const {
   if (outcome_.interrupted_by || Clock::now() >= end_deadline_)
     return true;
   return (outcome_.status || !link_->connected()) && link_->sinks_flushed();
 }
 
-void Session::pump() {
-  std::vector<Link::Watch> watches{{console_.get(), [this] { read_console(); }},
-                                   {context_.signals.fd(), [this] { on_signal(); }}};
+void GuestSession::pump() {
+  std::vector<GuestLink::Watch> watches{{console_.get(), [this] { read_console(); }},
+                                        {context_.signals.fd(), [this] { on_signal(); }}};
   auto limit = std::chrono::ceil<std::chrono::milliseconds>(
       std::min({context_.deadline, signal_deadline_, end_deadline_}) - Clock::now());
   if (terminal_ && outcome_.started && !terminal_->given()) {
@@ -117,42 +117,42 @@ void Session::pump() {
 
 // The guest shuts down normally, so that what the command wrote reaches the host. A command that
 // exited in time keeps its status, and only its leftover processes are ended.
-void Session::on_deadline() {
+void GuestSession::on_deadline() {
   outcome_.timed_out = !command_ended_;
   context_.deadline = Clock::time_point::max();
   end_deadline_ = Clock::now();
   if (outcome_.started) {
-    link_->send(Link::Message::kTimeIsUp);
+    link_->send(GuestLink::Message::kTimeIsUp);
     end_deadline_ += GuestSpec::kTimeToEnd + kPatience;
   }
 }
 
-void Session::on_message(Link::Message message, const std::string& text) {
+void GuestSession::on_message(GuestLink::Message message, const std::string& text) {
   switch (message) {
-    case Link::Message::kBooted:
+    case GuestLink::Message::kBooted:
       outcome_.booted = true;
       return;
-    case Link::Message::kStarted:
+    case GuestLink::Message::kStarted:
       outcome_.started = true;
       return context_.caller.connect(*link_);
-    case Link::Message::kSignalled:
+    case GuestLink::Message::kSignalled:
       signal_deadline_ = Clock::time_point::max();
       return;
-    case Link::Message::kStopped:
+    case GuestLink::Message::kStopped:
       stopped_by_ = std::stoi(text);
       return;
-    case Link::Message::kWantTerminal:
+    case GuestLink::Message::kWantTerminal:
       return terminal_->give();
-    case Link::Message::kEnded:
+    case GuestLink::Message::kEnded:
       command_ended_ = true;
       return;
-    case Link::Message::kOffset:
+    case GuestLink::Message::kOffset:
       return offset_reports_.push_back(text);
-    case Link::Message::kNotice:
+    case GuestLink::Message::kNotice:
       return outcome_.notices.push_back(text);
-    case Link::Message::kFailure:
+    case GuestLink::Message::kFailure:
       return outcome_.failures.push_back(text);
-    case Link::Message::kFinished:
+    case GuestLink::Message::kFinished:
       outcome_.status = std::stoi(text);
       return;
     default:
@@ -160,7 +160,7 @@ void Session::on_message(Link::Message message, const std::string& text) {
   }
 }
 
-void Session::on_signal() {
+void GuestSession::on_signal() {
   const SignalCatcher::Signal signal = context_.signals.take();
   const bool command_runs = outcome_.started && !outcome_.status;
   if (signal.number == SIGWINCH) {
@@ -177,8 +177,8 @@ void Session::on_signal() {
   }
 }
 
-void Session::signal_command(SignalCatcher::Signal signal) {
-  link_->send(Link::Message::kSignal,
+void GuestSession::signal_command(SignalCatcher::Signal signal) {
+  link_->send(GuestLink::Message::kSignal,
               fmt::format("{} {}", signal.number, static_cast<int>(signal.target)));
   passed_on_stop_ |= signal.number == SIGTSTP;
   if (asks_to_end(signal.number) && !signal.ignored) {
@@ -190,7 +190,7 @@ void Session::signal_command(SignalCatcher::Signal signal) {
 // Stops kfdctl when the command stops, so that the caller's shell sees a stopped job, and continues
 // the command afterwards. A SIGSTOP that came from inside the guest is not mirrored, because the
 // guest's other processes still need this process to serve their files.
-void Session::stop_with_command(int number) {
+void GuestSession::stop_with_command(int number) {
   const bool had_terminal = terminal_ && terminal_->given();
   const bool asked = std::exchange(passed_on_stop_, false);
   if (number == SIGSTOP && !asked && !had_terminal)
@@ -205,10 +205,10 @@ void Session::stop_with_command(int number) {
     signal_deadline_ = Clock::now() + kPatience;
   if (terminal_)
     terminal_->send_size();
-  signal_command({SIGCONT, Link::SignalTarget::kProcessGroup});
+  signal_command({SIGCONT, GuestLink::SignalTarget::kProcessGroup});
 }
 
-void Session::read_console() {
+void GuestSession::read_console() {
   std::array<char, 4096> buffer;
   const ssize_t size = TEMP_FAILURE_RETRY(read(console_.get(), buffer.data(), buffer.size()));
   if (size <= 0) {

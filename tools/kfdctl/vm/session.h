@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "tools/kfdctl/share/file_server.h"
 #include "tools/kfdctl/vm/caller.h"
-#include "tools/kfdctl/vm/cpu_keeper.h"
+#include "tools/kfdctl/vm/cpu_pinner.h"
 #include "tools/kfdctl/vm/launcher.h"
 #include "tools/kfdctl/vm/network.h"
 #include "tools/kfdctl/vm/signals.h"
@@ -31,7 +32,7 @@ struct Outcome {
 };
 
 // The host's side of one guest, from its start to its end.
-class Session {
+class GuestSession {
  public:
   using Clock = std::chrono::steady_clock;
 
@@ -45,12 +46,12 @@ class Session {
     int log_file;  // for a copy of the console, or -1
   };
 
-  Session(const Launcher& launcher, Boot boot, const Context& context);
+  GuestSession(const Launcher& launcher, BootOptions boot, const Context& context);
   Outcome run() &&;
 
  private:
   void pump();
-  void on_message(Link::Message message, const std::string& text);
+  void on_message(GuestLink::Message message, const std::string& text);
   void on_signal();
   void on_deadline();
   void signal_command(SignalCatcher::Signal signal);
@@ -63,11 +64,11 @@ class Session {
   Terminal* terminal_;
   UniqueFd console_;
   UniqueFd launcher_messages_;
-  std::optional<Link> link_;
+  std::optional<GuestLink> link_;
   std::optional<FileServer> file_server_;
   std::optional<NetworkStack> network_;
   std::unique_ptr<Child> guest_;
-  std::optional<CpuKeeper> cpu_keeper_;
+  std::optional<CpuPinner> cpu_pinner_;
 
   Outcome outcome_;
   Strings offset_reports_;

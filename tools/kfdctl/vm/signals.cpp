@@ -4,7 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "common/system_error.h"
-#include "tools/kfdctl/process.h"
+#include "tools/kfdctl/base/process.h"
 
 namespace kfdctl {
 
@@ -24,11 +24,11 @@ SignalCatcher::Signal SignalCatcher::take() {
   signalfd_siginfo info{};
   kfdkit::checked(read(signals_.get(), &info, sizeof(info)), "signalfd");
   const int number = static_cast<int>(info.ssi_signo);
-  Signal signal{number, Link::SignalTarget::kCommand, ignored_.contains(number)};
+  Signal signal{number, GuestLink::SignalTarget::kCommand, ignored_.contains(number)};
   if (witness_.group_got(number)) {
     const bool from_terminal = info.ssi_code == SI_KERNEL;
-    signal.target =
-        from_terminal ? Link::SignalTarget::kForeground : Link::SignalTarget::kProcessGroup;
+    signal.target = from_terminal ? GuestLink::SignalTarget::kForeground
+                                  : GuestLink::SignalTarget::kProcessGroup;
   }
   return signal;
 }

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <set>
 
-#include "tools/kfdctl/group_witness.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/base/group_witness.h"
+#include "tools/kfdctl/protocol/link.h"
 
 namespace kfdctl {
 
@@ -15,7 +15,7 @@ class SignalCatcher {
  public:
   struct Signal {
     int number;
-    Link::SignalTarget target;
+    GuestLink::SignalTarget target;
     bool ignored = false;  // the command ignores this signal unless it has set a handler
   };
 

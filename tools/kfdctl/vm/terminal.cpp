@@ -86,14 +86,15 @@ void Terminal::describe(ProcessSpec& process) const {
   process.terminal_size = size();
 }
 
-void Terminal::connect(Link& link) {
+void Terminal::connect(GuestLink& link) {
   link_ = &link;
-  link.add_source(Link::kTerminalInput, std::make_unique<Keyboard>(duplicate(fd_.get()), *this));
-  link.add_sink(Link::kTerminalOutput, std::make_unique<Screen>(duplicate(fd_.get())));
+  link.add_source(GuestLink::kTerminalInput,
+                  std::make_unique<Keyboard>(duplicate(fd_.get()), *this));
+  link.add_sink(GuestLink::kTerminalOutput, std::make_unique<Screen>(duplicate(fd_.get())));
   send_size();
 }
 
-void Terminal::send_size() { link_->send(Link::Message::kResize, size()); }
+void Terminal::send_size() { link_->send(GuestLink::Message::kResize, size()); }
 
 // Switching to raw mode would turn a typed Ctrl-D into a zero byte, so finished lines are read
 // first.
@@ -124,7 +125,7 @@ void Terminal::give() {
   if (tcgetattr(fd_.get(), &mode) < 0)
     return;  // the terminal has hung up, and SIGHUP tells the command
   saved_mode_ = mode;
-  link_->send(Link::Message::kTerminalGiven, to_bytes(mode) + read_typeahead(mode));
+  link_->send(GuestLink::Message::kTerminalGiven, to_bytes(mode) + read_typeahead(mode));
 
   termios raw = mode;
   cfmakeraw(&raw);
@@ -150,15 +151,15 @@ void Terminal::restore() {
 
 void Terminal::take_back() {
   restore();
-  link_->send(Link::Message::kTerminalTakenBack);
+  link_->send(GuestLink::Message::kTerminalTakenBack);
 }
 
-Link::Watch Terminal::watch_for_input() {
+GuestLink::Watch Terminal::watch_for_input() {
   const pid_t foreground = tcgetpgrp(fd_.get());
   const bool watch = !given() && (foreground < 0 || foreground == getpgrp()) &&
                      std::chrono::steady_clock::now() >= next_notice_;
   return {watch ? fd_.get() : -1, [this] {
-            link_->send(Link::Message::kInputWaiting);
+            link_->send(GuestLink::Message::kInputWaiting);
             next_notice_ = std::chrono::steady_clock::now() + kWatchPeriod;
           }};
 }

@@ -11,8 +11,8 @@
 
 #include <termios.h>
 
-#include "tools/kfdctl/guest/spec.h"
-#include "tools/kfdctl/link.h"
+#include "tools/kfdctl/protocol/link.h"
+#include "tools/kfdctl/protocol/spec.h"
 
 namespace kfdctl {
 
@@ -32,14 +32,14 @@ class Terminal {
   bool given() const { return saved_mode_.has_value(); }
 
   // The link must outlive all of these calls.
-  void connect(Link& link);
+  void connect(GuestLink& link);
   void give();
   void take_back();
   void send_size();
   // A watch that tells the guest when input is waiting. Get a new watch at least every
   // kWatchPeriod.
   static constexpr std::chrono::milliseconds kWatchPeriod{100};
-  Link::Watch watch_for_input();
+  GuestLink::Watch watch_for_input();
 
   // note_keys() sees the keys that go to the guest. typed_signal() is SIGINT or SIGQUIT for the
   // last key that means one of those, or 0 if there was none.
@@ -54,7 +54,7 @@ class Terminal {
   std::string size() const;
 
   UniqueFd fd_;
-  Link* link_ = nullptr;
+  GuestLink* link_ = nullptr;
   std::optional<termios> saved_mode_;
   int typed_signal_ = 0;
   std::chrono::steady_clock::time_point next_notice_;

@@ -4,15 +4,15 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "tools/kfdctl/failure.h"
+#include "tools/kfdctl/base/failure.h"
 
 namespace kfdctl {
 
-std::optional<Kernel> UmlLauncher::find_kernel(const Layout& layout) {
+std::optional<GuestKernel> UmlLauncher::find_kernel(const Layout& layout) {
   const fs::path folder = layout.fast_guest_folder();
   if (access((folder / "linux").c_str(), X_OK) != 0)
     return std::nullopt;
-  return Kernel{read_line(folder / "release"), folder / "linux", folder};
+  return GuestKernel{read_line(folder / "release"), folder / "linux", folder};
 }
 
 void UmlLauncher::require_room_for_memory(unsigned mib) const {
@@ -23,7 +23,7 @@ void UmlLauncher::require_room_for_memory(unsigned mib) const {
         mib);
 }
 
-std::unique_ptr<Child> UmlLauncher::start(const Boot& boot) const {
+std::unique_ptr<Child> UmlLauncher::start(const BootOptions& boot) const {
   Strings arguments{
       kernel_.image,
       fmt::format("mem={}M", boot.memory_mib),

@@ -9,20 +9,20 @@ namespace kfdctl {
 class UmlLauncher final : public Launcher {
  public:
   // Nothing if the fast guest was not built or installed.
-  static std::optional<Kernel> find_kernel(const Layout& layout);
+  static std::optional<GuestKernel> find_kernel(const Layout& layout);
 
-  explicit UmlLauncher(Kernel kernel) : kernel_(std::move(kernel)) {}
+  explicit UmlLauncher(GuestKernel kernel) : kernel_(std::move(kernel)) {}
 
   std::string name() const override { return "the fast guest"; }
-  const Kernel& kernel() const override { return kernel_; }
+  const GuestKernel& kernel() const override { return kernel_; }
   GuestSpec::Ports ports() const override { return GuestSpec::Ports::kHostFd; }
   Strings needed_modules(Strings) const override { return {}; }  // all are built in
   void require_room_for_memory(unsigned mib) const override;
   bool runs_in_turns() const override { return true; }
-  std::unique_ptr<Child> start(const Boot& boot) const override;
+  std::unique_ptr<Child> start(const BootOptions& boot) const override;
 
  private:
-  Kernel kernel_;
+  GuestKernel kernel_;
 };
 
 }  // namespace kfdctl

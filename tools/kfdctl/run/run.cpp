@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+#include "tools/kfdctl/run/run.h"
+
+#include "tools/kfdctl/base/failure.h"
+#include "tools/kfdctl/module/module.h"
+#include "tools/kfdctl/run/run_here.h"
+#include "tools/kfdctl/run/run_in_guest.h"
+
+namespace kfdctl {
+
+int run(const RunOptions& options, const Layout& layout) {
+  if (options.command.empty())
+    fail("there is no command; try 'kfdctl run -- rocminfo'");
+  gpus_parameter(options.gpus);
+  if (options.driver != "ours" &&
+      !(options.gpus.empty() && options.module.empty() && options.engine.empty()))
+    fail("--gpu, --module and --engine need --driver ours");
+
+  Environment environment = Environment::of_this_process();
+  for (const std::string& variable : options.variables)
+    environment.assign(variable);
+  if (const std::optional<fs::path> thunk = options.find_thunk_folder(layout))
+    environment.prefer_libraries_in(*thunk);
+  else
+    environment.ignore_libraries_in(layout.thunk_folder());
+
+  if (!options.needs_guest && fs::exists(kModuleSysfs))
+    run_here(options, layout, environment);
+  return run_in_guest(options, layout, environment);
+}
+
+}  // namespace kfdctl
