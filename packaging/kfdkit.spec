@@ -2,7 +2,8 @@
 # `make rpm` builds this. It uses no macro of a distribution, and names what it needs by file or by
 # pkg-config module where it can. The fast guest is left out, because building it needs apt.
 
-# Our thunk is in a private folder. It must not pass for the system's, nor pull that in.
+# Our thunk is in a private folder. RPM must neither offer it as the system's thunk, nor make our
+# programs depend on the system's.
 %global __provides_exclude ^(libhsakmt[.]so.*|pkgconfig[(]libhsakmt[)].*|cmake[(]hsakmt[)].*)$
 %global __requires_exclude ^libhsakmt[.]so.*$
 
@@ -10,6 +11,7 @@ Name:           kfdkit
 Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Virtual AMD GPUs for ROCm: engine and tools
+# LICENSE names the sources of data: AMD's libhsakmt, pci.ids, libdrm, Linux and LLVM.
 License:        MIT AND GPL-2.0-only
 Source0:        kfdkit-%{version}.tar.gz
 ExclusiveArch:  x86_64
@@ -86,6 +88,7 @@ Headers, and the files by which CMake (hsakmt-kfdkit) and pkg-config
 %prep
 %setup -q
 
+# This is no unity build, so it also shows that each source file compiles by itself.
 %build
 CXXFLAGS="${CXXFLAGS:-%{optflags}}" cmake -B objects -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
   -DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} \
@@ -95,7 +98,7 @@ cmake --build objects %{?_smp_mflags}
 %install
 DESTDIR=%{buildroot} cmake --install objects
 
-# Nothing starts unless it is asked to, and an upgrade leaves running programs their GPUs.
+# Installing starts nothing, and an upgrade does not take the GPUs away from running programs.
 %post
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload || :
@@ -104,8 +107,8 @@ if [ -d /run/systemd/system ]; then
   fi
 fi
 
-# Without the engine, programs would wait for the loaded module's GPUs for ever. So the removal
-# fails, and names the users, while the module is in use.
+# Without the engine, programs would wait forever for the loaded module's GPUs. So while the module
+# is in use, the removal fails and names the processes.
 %preun
 if [ "$1" -eq 0 ]; then
   if [ -d /run/systemd/system ]; then
@@ -125,7 +128,7 @@ fi
 %preun dkms
 dkms remove kfdkit/%{version} --all || :
 
-# For the running and the newest kernel. DKMS itself serves those that are installed later.
+# Builds for the running and the newest kernel. DKMS's own hook builds for kernels installed later.
 %posttrans dkms
 dkms add kfdkit/%{version} || :
 for release in $({ uname -r; ls /lib/modules | sort -V | tail -n 1; } | sort -u); do
@@ -137,6 +140,7 @@ for release in $({ uname -r; ls /lib/modules | sort -V | tail -n 1; } | sort -u)
 done
 
 %files
+%license LICENSE LICENSES
 %dir %{_sysconfdir}/kfdkit
 %config(noreplace) %{_sysconfdir}/kfdkit/gpus.conf
 %{_bindir}/kfd-engined
@@ -155,7 +159,7 @@ done
 %{_prefix}/src/kfdkit-%{version}
 
 %files -n libhsakmt-kfdkit
-%license LICENSES/MIT.txt
+%license LICENSE LICENSES/MIT.txt LICENSES/MIT-AMD.txt
 %dir %{_libdir}/kfdkit
 %{_libdir}/kfdkit/libhsakmt.so.*
 %dir %{_prefix}/lib/kfdkit

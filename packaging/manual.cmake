@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
-# Runs at install time. Installs the manual of the folder `checkout`, and each file that it links to.
+# Runs at install time. Installs the manual from ${checkout}, and each file that it links to.
 set(manual ${CMAKE_INSTALL_PREFIX}/share/doc/kfdkit)
-file(INSTALL ${checkout}/docs ${checkout}/examples ${checkout}/LICENSES ${checkout}/README.md
-  DESTINATION ${manual})
+file(INSTALL ${checkout}/docs ${checkout}/examples ${checkout}/LICENSE ${checkout}/LICENSES
+  ${checkout}/README.md DESTINATION ${manual})
 
 file(GLOB pages ${checkout}/README.md ${checkout}/CHANGELOG.md ${checkout}/docs/*.md)
 foreach(page IN LISTS pages)
