@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The front door to CMake and Kbuild. `make help` lists the targets.
+# The entry point for building and testing. It drives CMake and Kbuild. `make help` lists the targets.
 
 BUILD ?= build
 CACHE ?= $(BUILD)/cache

@@ -3,7 +3,7 @@ find_package(GTest QUIET)  # `make demo` does without it.
 include(GoogleTest)
 
 # kfdkit_gtest(NAME SOURCES ... [LIBRARIES ...]) builds tests/NAME in the build folder.
-# Test code is not optimised, because that halves the time it takes to compile.
+# The developers' presets compile test code with -O0, which halves the build time.
 function(kfdkit_gtest name)
   if(NOT GTest_FOUND)
     message(FATAL_ERROR "${name} needs GoogleTest and GoogleMock; run 'make packages'")
@@ -30,14 +30,17 @@ file(MAKE_DIRECTORY ${KFDKIT_COVERAGE})
 
 # kfdkit_guest_test(NAME COMMAND ... [KERNELS ...] [THUNKS ...] [OPTIONS ...] [TIMEOUT SECONDS]
 #                   [MEMORY MIB] [FULL | LABEL TARGET] [ONE_CPU])
-# adds the test NAME/KERNEL/THUNK, which is one boot, for each kernel and each thunk (default: ours).
-# The default kernel, `fast`, is User-Mode Linux; the others run in QEMU. The command is the guest's
-# root, with private temporary folders, and OPTIONS go to `kfdctl run`. Each GoogleTest or TAP case
-# in the output is counted. `make test` runs it, unless it is for `make test-full` or
-# `make test-TARGET`. What `make test` runs on `fast` or 6.12 with our thunk and driver,
-# `make test-debug` runs on the kernel `debug`, where it also counts towards the module's coverage.
-# Emulated CPUs that wait for a busy host spin for each other, so a guest in QEMU has two CPUs and
-# takes two of CTest's jobs, or with ONE_CPU one.
+# adds a test NAME/KERNEL/THUNK for each kernel and each thunk (default: ours). Each boots one guest.
+# The default kernel, `fast`, is User-Mode Linux; the others run in QEMU. The command runs as the
+# guest's root with private temporary folders, and OPTIONS go to `kfdctl run`. Each GoogleTest or TAP
+# case in its output is counted.
+#
+# The test belongs to `make test`, or with FULL to `make test-full`, or with LABEL to
+# `make test-TARGET`. A test of `make test` on `fast` or 6.12 with our driver is also added to
+# `make test-debug`, on the kernel `debug`, where it counts towards the module's coverage.
+#
+# A guest in QEMU has two CPUs, or one with ONE_CPU. It takes as many of CTest's jobs, because
+# emulated CPUs spin while they wait for each other on a busy host.
 function(kfdkit_guest_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "FULL;ONE_CPU" "LABEL;MEMORY;TIMEOUT"
     "COMMAND;KERNELS;THUNKS;OPTIONS")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Runs at install time, and installs the fast guest if the folder `build` has one.
+# Runs at install time, and installs the fast guest if the build folder ${build} has one.
 set(guest ${build}/lib/kfdkit/fast-guest)
 if(NOT EXISTS ${guest}/release)
   message(STATUS "Not installing the fast guest: 'make fast-guest' builds it")

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# Completion for kfdctl. The words come from its own help.
+# Bash completion for kfdctl. The candidates are parsed from its --help output.
 
 _kfdctl() {
   local current=${COMP_WORDS[COMP_CWORD]} command=("${COMP_WORDS[0]}") word words

@@ -7,8 +7,9 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX}/ ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH headers ${CMAKE_INSTALL_PREFIX}/ ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
-# Where the loader searches by itself, our thunk would take the place of the system's for programs
-# on real GPUs too. There it goes aside, and programs get it from `kfdctl run` or by a run path.
+# In a folder that the dynamic loader searches by default, our thunk would replace the system's for
+# programs on real GPUs too. Under those prefixes it goes into a subfolder, and programs get it from
+# `kfdctl run` or through their run path.
 set(libraries ${libdir})
 if(CMAKE_INSTALL_PREFIX MATCHES "^(/usr|/usr/local|)/?$")
   string(APPEND libraries /kfdkit)
@@ -28,7 +29,8 @@ endif()
 
 get_target_property(thunk_version hsakmt VERSION)
 
-# Makes it the package NAME for CMake and libNAME for pkg-config, in the library folder FOLDER.
+# Installs the files that publish the thunk as NAME for CMake and as libNAME for pkg-config, in the
+# library folder FOLDER.
 function(describe_thunk name folder)
   file(RELATIVE_PATH to_prefix /${folder}/pkgconfig /)
   string(REGEX REPLACE "/$" "" to_prefix ${to_prefix})

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# Downloads Debian's packages, without root and whichever release the host has. apt runs with a
-# state of its own, so the host's set-up stays as it is, and checks signatures with Debian's keyring.
+# Downloads Debian packages of any release, without root. apt runs with a private state folder, so
+# the host's configuration is not changed, and it checks signatures with Debian's keyring.
 #
-# The mirror is the host's. Where apt has another distribution's, DEBIAN_MIRROR names one.
+# The mirror is the one that the host's apt uses. On another distribution, DEBIAN_MIRROR names one.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -18,8 +18,8 @@ host_mirror() {
   apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sed -n '1s|/$||p'
 }
 
-# suite_with_linux SERIES prints the release of Debian to take that kernel from. Both have 6.12, and
-# the host's own comes with the compiler that its modules need.
+# suite_with_linux SERIES prints the Debian release to take that kernel from. Debian 12 and 13 both
+# have 6.12; the host's own release is preferred, because it has the compiler that the modules need.
 suite_with_linux() {
   if [[ $1 != 6.1 ]] && grep -qsx 'VERSION_CODENAME=trixie' /etc/os-release; then
     echo trixie
@@ -28,8 +28,8 @@ suite_with_linux() {
   fi
 }
 
-# open_suite SUITE reads its lists into $scratch, for the functions below. A release, such as
-# bookworm, comes with its security updates.
+# open_suite SUITE downloads the suite's package lists into $scratch, for the functions below. A
+# release, such as bookworm, includes its security updates.
 open_suite() {
   local suite=$1 state=$scratch/apt mirror=${DEBIAN_MIRROR:-} security=''
   local own_kernel="use a kernel of this machine: 'kfdctl run --kernel RELEASE'"
@@ -67,7 +67,7 @@ END
   apt-get -c "$state/apt.conf" -qq --error-on=any update || die "cannot read $suite at $mirror"
 }
 
-# dependencies PACKAGE REGEX prints the packages that it depends on and whose names match.
+# dependencies PACKAGE REGEX prints the dependencies of PACKAGE whose names match REGEX.
 dependencies() {
   { LC_ALL=C apt-cache -c "$scratch/apt/apt.conf" depends "$1" 2>/dev/null || true; } |
     awk -v want="$2" '/Depends:/ && $2 ~ want { print $2 }'

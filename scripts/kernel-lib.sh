@@ -2,9 +2,10 @@
 # shellcheck shell=bash
 # Shared by the scripts that build a guest's kernel.
 #
-# A kernel lives in a folder of the cache that is named after all that goes into it, so a change
-# gives a new one and checkouts can share the cache. The folder has source/ and build/, and once
-# the kernel is complete also the file `release`. An interrupted build goes on where it stopped.
+# Each kernel has a folder in the cache, named after a hash of its inputs in guest/ and the
+# compiler's version. So a changed input gives a new folder, and checkouts can share the cache. The
+# folder has source/ and build/, and the file `release` once the kernel is complete. An interrupted
+# build resumes.
 
 # shellcheck source=scripts/debian-lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/debian-lib.sh"
@@ -36,7 +37,8 @@ unpack_linux() {
       --exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts'
 }
 
-# kbuild FOLDER ARGUMENT... runs Linux's make. The kernel names neither the builder nor the machine.
+# kbuild FOLDER ARGUMENT... runs Linux's make, with the builder's user and host names kept out of
+# the kernel.
 kbuild() {
   env -u MAKEFLAGS LOCALVERSION= KBUILD_BUILD_USER=kfdkit KBUILD_BUILD_HOST=kfdkit \
     make --no-print-directory -C "$1/source" O="$1/build" "${@:2}"
@@ -48,13 +50,14 @@ configure_kernel() {
   shift
   (cd "$source_dir/guest/config" && cat "$@") >"$folder/wanted.config"
   kbuild "$folder" -s KCONFIG_ALLCONFIG="$folder/wanted.config" allnoconfig
-  # Kconfig drops an option without a word if what it depends on is missing.
+  # Kconfig silently drops an option whose dependencies are not met.
   if dropped=$(grep '^CONFIG_' "$folder/wanted.config" | grep -vxFf "$folder/build/.config"); then
     die "these options did not take effect: ${dropped//$'\n'/ }"
   fi
 }
 
-# compile_kernel FOLDER FILES TARGET... shows its progress towards about FILES object files.
+# compile_kernel FOLDER FILES TARGET... builds the TARGETs and prints progress. FILES is the
+# expected number of object files.
 compile_kernel() {
   local folder=$1 files=$2 count line
   shift 2
@@ -66,7 +69,8 @@ compile_kernel() {
   done || die "the kernel did not build. To start again from today's source, remove $folder"
 }
 
-# finish_kernel FOLDER keeps only what is needed to boot it, and to build modules and lint against it.
+# finish_kernel FOLDER marks the kernel complete, and deletes all but what is needed to boot it and
+# to build and lint modules against it.
 finish_kernel() {
   cp "$1/build/include/config/kernel.release" "$1/release.new"
   mv "$1/release.new" "$1/release"

@@ -25,7 +25,7 @@ lock_folder() {
   flock 9
 }
 
-# Sets $scratch to a new folder inside $1 that goes away when the script ends. Results are made
+# Sets $scratch to a new folder inside $1, which is removed when the script exits. Results are made
 # there and then renamed, so an interrupted script leaves nothing that looks finished.
 make_scratch() {
   scratch=$(mktemp -d "$1/.partial.XXXXXX")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# That `kfdctl run` behaves like env(1), in each kind of guest.
+# Tests that `kfdctl run` behaves like env(1), in each kind of guest.
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(build ${PROJECT_BINARY_DIR})
 
@@ -33,7 +33,7 @@ env_tests(fast guest --accel uml)
 env_tests(6.12 guest --kernel 6.12 ${qemu})
 env_tests(6.1 full --kernel 6.1 ${qemu})
 
-# The host's own kernel shows that the expected values are right.
+# The same programs run directly on the host, which shows that their expected values are right.
 add_test(NAME env/file-calls/host COMMAND file-calls)
 add_test(NAME env/terminal/host COMMAND terminal)
 

@@ -6,7 +6,8 @@
 # shellcheck source=tests/env/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Makes a folder in each usual place, and two in none of them. Sets $usual and $elsewhere.
+# Makes a folder in each place that is writable by default, and two elsewhere. Sets $usual and
+# $elsewhere.
 make_folders() {
   usual=("$(mktemp -dp /tmp)" "$(mktemp -dp /var/tmp)" "$(mktemp -dp /dev/shm)")
   elsewhere=$(mktemp -dp "$build")
@@ -58,7 +59,7 @@ test_the_root_folder_is_not_opened_and_a_refused_write_names_the_cure() {
 
 test_what_was_written_survives_the_time_limit() {
   head -c 4096 /dev/zero >mapped
-  # The command must have started by then, so the limit grows until it has.
+  # The command must start before the timeout, so the timeout is raised until it does.
   local limit
   for limit in 2 15 45 120; do
     expect_status 124 "${run[@]}" --timeout $limit -- bash -c 'trap "" TERM
@@ -192,7 +193,8 @@ test_a_page_that_both_sides_map_gets_the_stores_of_both() {
   expect_equal "$(od -An -td4 -N12 page | xargs)" '400 1 1'
 }
 
-# With so low a limit many faults wait for writeback, and lose their page before it is filled.
+# With so low a memory limit, many page faults wait for write-back, and their page is reclaimed
+# before it is filled.
 test_what_is_read_into_a_mapping_reaches_the_file_during_writeback() {
   head -c 16M /dev/urandom >input
   truncate -r input mapped

@@ -6,7 +6,7 @@
 # shellcheck source=tests/env/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# The words that run a command as on a host without KVM.
+# The prefix that runs a command as if the host had no KVM.
 no_kvm=(unshare -rm sh -c '[ ! -e /dev/kvm ] || mount --bind /dev/null /dev/kvm; exec "$@"' sh)
 auto=(run --vm --timeout 300 --memory 512)
 

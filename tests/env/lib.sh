@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2034 # the scripts use the variables
 # The scripts here take the build folder as their argument. GUEST has the options of `kfdctl run`
-# that choose the kind of guest. Each case boots one at least.
+# that choose the kind of guest. Each case boots at least one guest.
 
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/../system/lib.sh"
@@ -30,7 +30,8 @@ expect_job_status() {
   [ "$status" -eq "$1" ] || fail "status $status, not $1:"$'\n'"$(cat out err)"
 }
 
-# expect_errors TEXT looks at the file err, without the notice that a guest is emulated.
+# expect_errors TEXT compares the file `err` with TEXT, ignoring the notice about software
+# emulation.
 expect_errors() {
   expect_equal "$(sed '/^kfdctl: using slow software emulation/d' err)" "$1"
 }
@@ -47,8 +48,8 @@ require_root() {
   [ "$(id -u)" -eq 0 ] || skip 'this needs root'
 }
 
-# Gives the case's folder to nobody, with a copy of kfdkit, whose own folder may be closed to that
-# user. Sets $as_nobody to the words that run a command as nobody there.
+# Gives the case's folder to the user nobody, with a copy of kfdkit, since that user may not be able
+# to read the build folder. Sets $as_nobody to the prefix that runs a command as that user.
 become_nobody() {
   require_root
   local kernel parts=$build/lib/kfdkit

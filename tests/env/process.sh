@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What the command inherits from its caller, and what reaches it later.
+# Tests what the command inherits from its caller, and the signals and input that reach it later.
 # shellcheck disable=SC2016 # the guest's shell expands what is in single quotes
 
 # shellcheck source=tests/env/lib.sh
@@ -142,7 +142,8 @@ test_a_slow_reader_costs_what_was_left_behind_none_of_its_output() {
 
 test_the_time_limit_spares_the_status_of_a_command_that_has_ended() {
   local limit status
-  # Its reader holds `yes` up until after the limit, which grows until the command has ended by then.
+  # The slow reader blocks `yes` until after the timeout. The timeout is raised until the command
+  # itself exits in time.
   for limit in 3 20 60 120; do
     status=0
     "${run[@]}" --timeout $limit -- sh -c 'yes & exit 3' 2>err |
@@ -160,7 +161,7 @@ test_children_get_time_to_clean_up_after_a_signal_or_the_time_limit() {
   kill -TERM -- "-$job"
   expect_job_status 143
   expect_equal "$(<saved)" signal
-  # The command must have started by then, so the limit grows until it has.
+  # The command must start before the timeout, so the timeout is raised until it does.
   for limit in 2 15 45 120; do
     expect_status 124 "${run[@]}" --timeout $limit -- sh -c 'setsid sh child limit; :'
     [ ! -s out ] || break
@@ -194,8 +195,9 @@ test_its_own_crash_is_no_fault_of_the_kernel() {
   expect_match log 'BUG: 1234.*segfault'
 }
 
-# dd waits to open the FIFO, and then reads into fresh pages for which its cgroup has no room. A
-# limit that is written without blocking kills nobody by itself, where the kernel knows that way.
+# dd waits to open the FIFO, and then reads into fresh pages for which its cgroup has no room. The
+# limit is written with O_NONBLOCK, so that on kernels that support it, setting the limit does not
+# itself kill anything.
 test_the_oom_killer_ends_it_inside_a_system_call() {
   mkdir ram
   expect_status 137 "${run[@]}" --as-root -- sh -ec 'group=/sys/fs/cgroup/full

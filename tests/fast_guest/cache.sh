@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# When scripts/build-fast-guest uses its cache. Each case has a copy of the scripts and of guest/.
+# Tests when scripts/build-fast-guest reuses its cache. Each case has a copy of scripts/ and guest/.
 
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/../system/lib.sh"

@@ -20,7 +20,8 @@ std::string read_text(const std::string& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-// The C library reads the CPUID instruction by itself.
+// The C library's answer comes from the CPUID instruction, and so is independent of the guest's
+// kernel.
 TEST(Description, TheFirstCacheIsTheCpusOwn) {
   const std::string cache = "/sys/devices/system/cpu/cpu0/cache/index0/";
   EXPECT_EQ(read_text(cache + "level"), "1\n");
@@ -41,7 +42,8 @@ TEST(Description, TheOnlyCpuHasANodeAndAnApicId) {
 
 using Vector = std::array<uint8_t, 64>;
 
-// Each of these holds `in` in registers during a system call, and returns what they then hold.
+// Each of these functions keeps `in` in registers across a system call, and returns what the
+// registers hold afterwards.
 Vector across_call_avx(const Vector& in, long number, long first, long second) {
   Vector out = {};
   asm volatile(

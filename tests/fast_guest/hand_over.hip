@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// A kernel and a CPU thread count in turns, and each spins while the other has the turn. On one CPU
-// this needs each to give way to the other. It prints the time of a hand-over, for `make bench`.
+// A GPU kernel and a CPU thread take turns to increment a counter, and each spins while it waits.
+// On one CPU, that works only if each yields to the other. Prints the time of one hand-over, for
+// `make bench`.
 #include <algorithm>
 #include <chrono>
 

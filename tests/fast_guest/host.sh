@@ -15,8 +15,8 @@ descendants() {
   done
 }
 
-# start_guest OPTION... starts a shell in a guest for in_guest, and sets $kernel to the process
-# that has the guest's RAM, and $ram to that file.
+# start_guest OPTION... starts a shell in a guest, for in_guest to use. Sets $kernel to the pid of
+# the guest's kernel, and $ram to the file that holds the guest's RAM.
 start_guest() {
   local pid
   coproc guest { exec "${run[@]}" "$@" -- bash; }
@@ -46,7 +46,7 @@ host_mib_is_below() {
   [ "$(host_mib)" -lt "$1" ]
 }
 
-# The memory map of 64 GiB alone would take 1024 MiB.
+# For 64 GiB of RAM, the kernel's array of struct page alone would take 1024 MiB.
 test_untouched_ram_costs_nothing_and_freed_ram_goes_back() {
   start_guest --as-root --memory 65536
   in_guest "awk '/^Mem(Total|Available)/ && \$2 > 62 * 1024 * 1024 { n++ } END { exit n != 2 }' \
@@ -59,7 +59,7 @@ test_untouched_ram_costs_nothing_and_freed_ram_goes_back() {
   eventually host_mib_is_below 256
 }
 
-# Most of this RAM has no memory map at first.
+# Most of this RAM has no struct page until it is needed.
 test_nearly_all_ram_can_be_used() {
   expect_status 0 "${run[@]}" --memory 1027 -- \
     python3 -c 'b = bytearray(b"x") * (850 << 20); print(b.count(b"x") >> 20)'
@@ -107,8 +107,8 @@ test_it_stays_together_on_one_cpu_and_leaves_a_busy_one() {
   kill $!
 }
 
-# An emulated guest is the host here, so that the limit is ours to set. Its Linux 6.1 is also older
-# than the flags that UML gives to memfd_create().
+# The fast guest runs inside an emulated guest here, so that the test can set the host's limit. That
+# guest's Linux 6.1 also lacks the flags that User-Mode Linux passes to memfd_create().
 test_an_old_host_with_a_low_limit_on_mappings() {
   # shellcheck disable=SC2016 # the guest's shell expands this
   expect_status 0 kfdctl run --kernel 6.1 --cpus 1 --driver none --as-root --timeout 600 -- \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
-// User-Mode Linux mirrors a process's page tables in the mappings of a process on the host. These
-// cases make the two disagree if they can. What they expect is what the manual pages promise.
+// User-Mode Linux mirrors a process's page tables in the mappings of a host process. These cases
+// try to make the two disagree. The expected results are those of Linux's manual pages.
 #include <gtest/gtest.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
@@ -82,7 +82,8 @@ TEST(ManyMappings, FillingTwoArraysInOneLoop) {
   EXPECT_EQ(count_wrong(second, 1, 2), 0U);
 }
 
-// No two of these pages can share a mapping, however they are allocated. A child gets all at once.
+// No two of these pages can share a host mapping, however they are allocated. A forked child gets
+// all of them at once.
 TEST(ManyMappings, TouchingEveryOtherPageAndForking) {
   const Mapping memory = Mapping::anonymous(2 * kManyPages * kPage);
   fill(memory, 2);
@@ -141,7 +142,7 @@ TEST(StaleMappings, MovingOntoAMappingReplacesAllOfIt) {
   EXPECT_EQ(wrong, 0U);
 }
 
-// This is how the driver takes pages away from the engine: from outside, while it runs.
+// The module takes pages away from the engine in this way: from another process, while it runs.
 TEST(StaleMappings, AnotherProcessLosesATruncatedPageAtOnce) {
   const UniqueFd file(checked(memfd_create("pages", 0), "memfd_create"));
   checked(ftruncate(file.get(), kPage), "ftruncate");

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The life of the packages on a machine with systemd. Each case goes on from the one before.
+# Tests the packages on a machine with systemd, from installation to removal. Each case continues
+# from the state that the previous one left.
 
 exec &>/dev/ttyS1
 # shellcheck source=tests/tap.sh
@@ -43,7 +44,7 @@ job_has_ended() {
   test ! -e /sys/fs/cgroup/system.slice/job.service
 }
 
-# Its second kernel raises a trap, of which only a worker that still runs can tell.
+# The job's second kernel raises a trap, which is reported only if its worker is still running.
 expect_job_to_go_on() {
   echo >&8
   eventually job_has_ended
@@ -54,7 +55,8 @@ test_installing_builds_the_module_and_starts_nothing() {
   list_files >/tmp/before
   dpkg -i /opt/old/*.deb
   expect_module_for 6.12
-  # The package serves the running and the newest kernel, and this hook each that is installed later.
+  # The package builds for the running and the newest kernel. This hook builds for any kernel that
+  # is installed later.
   /etc/kernel/postinst.d/dkms "$(cd /lib/modules && echo 6.1.*)"
   expect_module_for 6.1
   test ! -e /sys/module/kfdkit_amdgpu

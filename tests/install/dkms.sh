@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: MIT
 # Usage: dkms-root CACHE bookworm dkms.sh FOLDER
 #
-# What dkms.conf makes of good, unsuitable and broken kernels, under the DKMS that is installed in
-# the system at FOLDER. To be quick, the module is cut down to its probes and one empty file.
+# Tests how dkms.conf handles good, unsuitable and broken kernels, with the DKMS that is installed
+# in the root file system FOLDER. For speed, the module is cut down to its probes and one empty
+# file.
 
 # shellcheck source=tests/install/dkms-lib.sh
 . "$(dirname "$0")/dkms-lib.sh"
@@ -41,12 +42,12 @@ mend_build() {
   sed -i 1d "$headers/include/generated/autoconf.h"
 }
 
-# What the package of the kernel $release does.
+# Does what installing the package of the kernel $release does.
 install_kernel_package() {
   expect_status 0 /etc/kernel/postinst.d/dkms "$release"
 }
 
-# What the Debian package of our module does, on a machine that runs the kernel $release.
+# Does what our Debian package's scripts do, on a machine that runs the kernel $release.
 install_module_package() {
   printf '%s\n' '#!/bin/sh' "[ \"\$*\" = -r ] && echo $release || exec /bin/uname \"\$@\"" >./uname
   chmod +x uname

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# An installed kfdctl boots Debian's Linux 6.12 from folders that are laid out as other
-# distributions do it. tests/unit/kfdctl has the choice among kernels.
+# An installed kfdctl boots Debian's Linux 6.12 from folders that are laid out as on other
+# distributions. tests/unit/kfdctl tests the choice among several kernels.
 
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/../system/lib.sh"
@@ -10,7 +10,8 @@ debian=$(realpath "$build/lib/kfdkit/kernels/6.12")
 release=${debian##*/}
 modules=host/usr/lib/modules/$release
 
-# boot_with FOLDER COMPRESSOR... keeps our module there, and the image among the modules.
+# boot_with FOLDER COMPRESSOR... boots with our module compressed in FOLDER of lib/modules/RELEASE,
+# and with the image in lib/modules/RELEASE itself.
 boot_with() {
   local ours=$build/lib/kfdkit/modules/$release/kfdkit_amdgpu.ko needed file prefix
   mkdir -p "$modules/$1"

@@ -24,7 +24,7 @@ prepare() {
     >"$root/etc/ccache.conf"
 }
 
-# Here this machine's files are out of sight, so the checkout is too.
+# Runs a command in the chroot with the host's files unmounted, so that it cannot use the checkout.
 without_source() {
   # shellcheck disable=SC2016 # the inner shell expands this
   "${in_root[@]}" sh -c 'cd /tmp && umount -l /mnt && exec "$@"' - "$@"

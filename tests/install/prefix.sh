@@ -5,14 +5,14 @@
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/../system/lib.sh"
 
-# Stages what the build folder is configured for, and sets $prefix to where that went.
+# Installs the build folder into ./stage, and sets $prefix to the installed prefix there.
 stage() {
   DESTDIR=$PWD/stage cmake --install "$build" >/dev/null
   configured=$(sed -n 's/^CMAKE_INSTALL_PREFIX:PATH=//p' "$build/CMakeCache.txt")
   prefix=$PWD/stage$configured
 }
 
-# Debian's libhsakmt-dev is installed too, so each way has to prefer ours.
+# Debian's libhsakmt-dev is installed too, so each method must prefer our thunk to it.
 test_programs_choose_our_thunk_with_cmake_and_pkg_config() {
   local examples flags name program
   stage

@@ -44,7 +44,7 @@ stand_in() {
     install /dev/stdin "$copy/usr/bin/$1"
 }
 
-# Stand-ins take the place of DKMS and systemd, which booted.sh has for real.
+# DKMS and systemd are replaced by stand-in scripts. booted.sh tests with the real ones.
 make_system() {
   copy_clean_root
   mkdir -p "$copy/run/systemd/system" "$copy/lib/modules/$release/build"

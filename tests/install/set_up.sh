@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What the set-up says and does on machines other than the one that runs this. A folder of programs
-# stands in for each machine's PATH.
+# Tests the set-up scripts and the CMake configuration as on other machines. A folder of stand-in
+# programs is each machine's PATH.
 # shellcheck disable=SC2016 # the stand-ins expand what is in single quotes
 
 # shellcheck source=tests/system/lib.sh

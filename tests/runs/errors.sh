@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Who hears of a GPU error, of a lack of memory, and of a worker's crash.
+# Tests where a GPU error, a lack of memory and a worker's crash are reported.
 
 # shellcheck source=tests/runs/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -128,7 +128,7 @@ test_a_lack_of_ram_for_vram_is_no_bad_pointer() {
   expect_kernel_to_say_out_of_memory
 }
 
-# Holds a client in a cgroup of 64 MiB, and spares it the OOM killer. Sets $group.
+# Starts a client in a cgroup of 64 MiB, exempt from the OOM killer, and makes it wait. Sets $group.
 hold_greedy_client() {
   group=/sys/fs/cgroup/runs
   mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup

@@ -14,7 +14,7 @@ PATH=$build/bin:$build/tests:$PATH
 kfdctl guest stop-engine
 chmod 666 /dev/kfd /dev/dri/renderD*
 
-# The one capability lets it reach a build folder in a private home.
+# The one capability lets the user reach a build folder inside a private home folder.
 as_nobody() {
   setpriv --reuid 65534 --regid 65534 --clear-groups \
     --inh-caps +dac_read_search --ambient-caps +dac_read_search "$@"

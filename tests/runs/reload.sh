@@ -19,7 +19,7 @@ install_module() {
   export MODPROBE_OPTIONS="-C /dev/null -d $PWD"
 }
 
-# The client's first queue has run, and its next kernel raises a trap, which takes a worker.
+# The client's first queue has run. Its next kernel raises a trap, which only a live worker reports.
 expect_client_to_go_on() {
   release client
   expect_exit 0 "$held"
@@ -87,7 +87,8 @@ test_an_idle_module_is_replaced() {
   expect_exit 0 "$held"
 }
 
-# A card that fails late in a load is only logged. A site's rule for modprobe has the same effect.
+# If adding a card fails late in the load, the module only logs that. A site's modprobe rule can
+# drop cards in the same way.
 test_a_load_that_leaves_other_cards_than_were_asked_for_fails() {
   install_module
   echo "install kfdkit_amdgpu insmod $module gpus=mi210" >site.conf

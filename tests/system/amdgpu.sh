@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs inside a guest that has Linux's own driver, and so a KFD without GPUs. Each case goes on from
-# the one before. QEMU's Radeon, which amdgpu does not drive, stands for a card that comes later.
+# Runs inside a guest that has Linux's own amdgpu, and so a KFD without GPUs. Each case continues
+# from the previous one. QEMU's Radeon, which amdgpu does not drive, plays a card that is plugged in
+# later.
 
 # shellcheck source=tests/system/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -30,7 +30,7 @@ test_an_archive_is_small_and_is_read_in_any_form() {
   expect_error_line 'give it alone' kfdctl doctor archive repacked
 }
 
-# Whatever a later kfdctl writes, it must still read this.
+# Every later version of kfdctl must still read this archive of format 1.
 test_format_1_is_read() {
   mkdir -p files
   (cd files && two_architectures && rm -r dev)

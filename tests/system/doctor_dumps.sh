@@ -37,7 +37,8 @@ test_the_report_draws_the_path_and_marks_the_hop() {
   expect_match out '`- 0000:03:00.0 +downstream port +Routing- +<- does not route atomics'
 }
 
-# lspci decodes the same bytes, so a bit at the wrong place in both the test and the tool shows.
+# lspci decodes the same bytes independently, which exposes a bit that both this test and the doctor
+# have in the wrong place.
 test_every_combination_of_bits_agrees_with_lspci() {
   local mask index domain bits=(32bit 64bit routing routing egress routing egress) on
   for ((mask = 0; mask < 128; mask++)); do

@@ -80,7 +80,7 @@ add_partition() {
   put "dev/dri/renderD$((127 + $1))"
 }
 
-# expect_doctor STATUS COMMAND... also wants advice for every problem, whatever the case is about.
+# expect_doctor STATUS COMMAND... also checks that every problem comes with advice.
 expect_doctor() {
   expect_status "$@" --json
   expect_json '[.checks[] | select(.status == "problem" and .advice == null)]' '[]'

@@ -9,7 +9,8 @@ here=$(realpath "$(dirname "$0")")
 build=$(realpath "${1:?usage: $0 BUILD}")
 PATH=$build/bin:$PATH:/usr/sbin:/sbin
 
-# expect_json FILTER WANT checks the file out. Strings are compared without their quotes.
+# expect_json FILTER WANT applies a jq filter to the file `out`. Strings are compared without
+# quotes.
 expect_json() {
   expect_equal "$(jq -rc "$1" out)" "$2"
 }
