@@ -281,8 +281,8 @@ test_a_target_newer_than_the_table_is_reported_as_unknown() {
   doctor 0
   expect_json '.gpus[0] | [.gfx, .generation, .wave_size, .xnack]' '["gfx9900",null,null,null]'
   expect_check svm ok 'whether its target has XNACK is unknown'
-  doctor 0 HSA_OVERRIDE_GFX_VERSION=11.0.0
-  expect_check override note 'kfdctl does not know gfx9900'
+  doctor 2 HSA_OVERRIDE_GFX_VERSION=11.0.0
+  expect_check override unknown 'kfdctl does not know gfx9900'
 }
 
 test_xnack_by_default_depends_on_the_kernel() {

@@ -107,10 +107,13 @@ void check_override_effect(Examination& examination, const TopologyNode& node,
     check.finding =
         fmt::format("{} has no effect on {}: this thunk ignores it", setting, describe(node));
   } else if (!real || !presented) {
-    if (node.gfx().version && node.gfx() != override.target)
+    if (node.gfx().version && node.gfx() != override.target) {
+      check.status = kUnknown;
+      check.advice = "try the program with and without the override";
       check.finding +=
           fmt::format(". kfdctl does not know {}, so it cannot tell whether the code runs",
                       (real ? override.target : node.gfx()).name());
+    }
   } else if (!are_of_one_family(*real, *presented)) {
     check.status = kProblem;
     check.finding += ". That is another instruction set, whose code this GPU cannot run";
