@@ -37,6 +37,7 @@ elseif(NOT KFDKIT_PARTS)
     engine/isa
     engine
     tests/unit/isa
+    bench/machine
     bench/isa
     tools/kfdctl
     tests/kfdtest

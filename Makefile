@@ -21,7 +21,7 @@ FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages test-packages \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
-	test-rocblas test-install test-dkms fuzz lint bench installable install uninstall deb rpm clean
+	test-rocblas test-install test-dkms fuzz lint bench performance installable install uninstall deb rpm clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -159,9 +159,14 @@ fuzz: test-packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 lint: packages setup fast-guest configure ## Run the linters. CHECKS='format headers includes shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
+bench: private SHELL := bash -o pipefail
 bench: setup fast-guest all ## Run the benchmarks, one at a time
 	$(BUILD_TARGET) benchmarks
-	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error
+	@ctest --test-dir $(BUILD) -L '^bench$$' $(if $(TESTS),-R '$(TESTS)') --verbose --no-tests=error | \
+		tee $(BUILD)/bench.log
+
+performance: bench ## The same, and copy the figures into docs/performance.md
+	@scripts/update-performance $(BUILD)/bench.log
 
 # What is installed is optimised throughout, so it has a build folder of its own.
 RELEASE := $(BUILD)/release

@@ -13,7 +13,7 @@ set_target_properties(fake_hip PROPERTIES OUTPUT_NAME amdhip64 VERSION 7.0.0 SOV
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 foreach(name boot command_line doctor_archives doctor_dumps doctor_logs doctor_machines
-        doctor_pastes includes inspect totals)
+        doctor_pastes includes inspect performance_page totals)
   add_test(NAME system/${name} COMMAND ${here}/${name}.sh ${PROJECT_BINARY_DIR})
 endforeach()
 
