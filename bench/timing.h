@@ -3,7 +3,9 @@
 // Google Benchmark does not fit these programs. Their results are ratios, and a shared host changes
 // its speed by more than the differences that matter. So the two sides of a row take short turns,
 // and are compared by their medians or turn by turn. That library runs each benchmark as a block or
-// in random order, and does not relate one benchmark's samples to another's.
+// in random order, and does not relate one benchmark's samples to another's. Nor does it fit the
+// Meter of bench/thunk, whose two sides are different builds of one library and so need a process
+// each, and whose workloads also run under ptrace to have their system calls counted.
 #pragma once
 
 #include <algorithm>
