@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Usage: bench-thunk FOLDER [WORKLOAD]...
+// Usage: bench-thunk OURS PEERS [WORKLOAD]...
 //
-// Runs this same program against the libhsakmt in FOLDER and the system's, in turn.
+// Compares the libhsakmt in the folder OURS with AMD's, of which PEERS has a subfolder for each
+// version (see fetch-peers). For each workload and library it runs this same program as a child,
+// once traced to count system calls and several times timed. The libraries take turns, so that a
+// slow moment of the machine does not fall on one of them alone.
 #include <fmt/core.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -12,14 +15,17 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <vector>
 
 #include "bench/thunk/workloads.h"
 #include "common/system_error.h"
+#include "common/text.h"
 #include "common/unique_fd.h"
 
 namespace {
 
+namespace fs = std::filesystem;
 using kfdkit::checked;
 
 constexpr size_t kMostCounted = 100;
@@ -31,13 +37,26 @@ struct Sample {
   double nanoseconds;
 };
 
+struct Library {
+  std::string version;  // AMD's; empty for ours
+  fs::path folder;
+
+  // A peer that needs a later C library than the host's brings that library and its loader.
+  fs::path loader() const { return folder / "ld-linux-x86-64.so.2"; }
+  bool has_svm() const {
+    std::string_view rest = version;
+    return kfdkit::parse_number(kfdkit::take_until(rest, '.')) >= 6U;
+  }
+};
+
 struct Row {
   std::string name;
   double nanoseconds = INFINITY;
   double system_calls = 0;
 };
 
-// The child sends itself SIGUSR1 before and after what is to be counted.
+// Waits for the child to exit. A traced child sends itself SIGUSR1 before and after each
+// measurement, and the result is the number of system-call stops in each.
 std::vector<size_t> follow(pid_t child) {
   std::vector<size_t> stops;
   bool counting = false;
@@ -62,21 +81,25 @@ std::vector<size_t> follow(pid_t child) {
   }
 }
 
-// `folder` is null for the system's library.
-void run(const Workload& workload, const char* folder, bool counting, std::vector<Row>& rows) {
+void run(const Workload& workload, const Library& library, bool counting, std::vector<Row>& rows) {
   int ends[2];
   checked(pipe(ends), "pipe");
   const kfdkit::UniqueFd from_child(ends[0]);
   const pid_t child = checked(fork(), "fork");
   if (child == 0) {
     dup2(ends[1], STDOUT_FILENO);
-    setenv("LD_LIBRARY_PATH", folder ? folder : "", 1);
+    setenv("LD_LIBRARY_PATH", library.folder.c_str(), 1);
     setenv("LD_BIND_NOW", "1", 1);
     if (workload.environment)
       putenv(const_cast<char*>(workload.environment));
     if (counting)
       ptrace(PTRACE_TRACEME, 0, nullptr, nullptr);
-    execl("/proc/self/exe", "bench-thunk", counting ? "--count" : "--time", workload.name, nullptr);
+    const fs::path self = fs::read_symlink("/proc/self/exe");
+    const char* mode = counting ? "--count" : "--time";
+    if (const fs::path loader = library.loader(); fs::exists(loader))
+      execl(loader.c_str(), loader.c_str(), self.c_str(), mode, workload.name, nullptr);
+    else
+      execl(self.c_str(), "bench-thunk", mode, workload.name, nullptr);
     _exit(127);
   }
   close(ends[1]);
@@ -85,7 +108,7 @@ void run(const Workload& workload, const char* folder, bool counting, std::vecto
   for (size_t i = 0; read(from_child.get(), &sample, sizeof(sample)) == sizeof(sample); ++i) {
     rows.resize(std::max(rows.size(), i + 1));
     rows[i].name = sample.name;
-    // A call stops the child twice, and the closing kill() is not the workload's.
+    // Each system call stops the child twice. The kill() that ends the measurement is subtracted.
     if (counting)
       rows[i].system_calls = (static_cast<double>(stops.at(i)) / 2 - 1) / sample.operations;
     else
@@ -93,20 +116,59 @@ void run(const Workload& workload, const char* folder, bool counting, std::vecto
   }
 }
 
-void compare(const Workload& workload, const char* folder) {
+std::vector<Library> find_peers(const fs::path& folder) {
+  std::vector<Library> peers;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing))
+    peers.push_back({entry.path().filename(), entry.path()});
+  if (peers.empty())
+    throw std::runtime_error(fmt::format("{} has no peers; fetch-peers gets them", folder.c_str()));
+  std::ranges::sort(peers, {}, &Library::version);
+  return peers;
+}
+
+void print_heading(const std::vector<Library>& peers) {
+  fmt::print("Microseconds and system calls for each operation.\n");
+  if (!peers.empty()) {
+    fmt::print(
+        "A ratio is the peer's time over ours. '-' marks a peer that would do different work.\n");
+  }
+  for (const Library& peer : peers) {
+    if (fs::exists(peer.loader()))
+      fmt::print("AMD's {} runs on the C library of its own release of Debian.\n", peer.version);
+  }
+  fmt::print("{:<58} {:>11} {:>7}", "", "ours", "calls");
+  for (const Library& peer : peers)
+    fmt::print(" | {:>11} {:>9} {:>7}", "AMD's " + peer.version, "ratio", "calls");
+  fmt::print("\n");
+  fflush(stdout);
+}
+
+void compare(const Workload& workload, const Library& our_library,
+             const std::vector<Library>& peers) {
+  const bool alone = workload.peers == Peers::kNone;
   std::vector<Row> ours;
-  std::vector<Row> theirs;
-  for (int round = workload.ours_only ? 1 : 0; round <= workload.rounds; ++round) {
-    run(workload, folder, round == 0, ours);
-    if (!workload.ours_only)
-      run(workload, nullptr, round == 0, theirs);
+  std::vector<std::vector<Row>> theirs(peers.size());
+  // Round 0 counts system calls, which are of interest only in a comparison.
+  for (int round = alone ? 1 : 0; round <= workload.rounds; ++round) {
+    run(workload, our_library, round == 0, ours);
+    for (size_t peer = 0; peer < peers.size() && !alone; ++peer) {
+      if (workload.peers == Peers::kAll || peers[peer].has_svm())
+        run(workload, peers[peer], round == 0, theirs[peer]);
+    }
   }
   for (size_t i = 0; i < ours.size(); ++i) {
     fmt::print("{:<58} {:>11.3f}", ours[i].name, ours[i].nanoseconds / 1000);
-    if (!workload.ours_only) {
-      fmt::print(" {:>11.3f} {:>8.2f}x {:>8.1f} {:>8.1f}", theirs.at(i).nanoseconds / 1000,
-                 theirs[i].nanoseconds / ours[i].nanoseconds, ours[i].system_calls,
-                 theirs[i].system_calls);
+    if (!alone) {
+      fmt::print(" {:>7.1f}", ours[i].system_calls);
+      for (const std::vector<Row>& rows : theirs) {
+        if (rows.empty()) {
+          fmt::print(" | {0:>11} {0:>9} {0:>7}", "-");
+        } else {
+          fmt::print(" | {:>11.3f} {:>8.2f}x {:>7.1f}", rows.at(i).nanoseconds / 1000,
+                     rows[i].nanoseconds / ours[i].nanoseconds, rows[i].system_calls);
+        }
+      }
     }
     fmt::print("\n");
   }
@@ -144,22 +206,25 @@ void Meter::measure(const std::string& name, size_t operations, int repeats,
 }
 
 int main(int argc, char** argv) try {
-  if (argc < 2)
-    throw std::runtime_error("usage: bench-thunk FOLDER [WORKLOAD]...");
+  if (argc < 3)
+    throw std::runtime_error("usage: bench-thunk OURS PEERS [WORKLOAD]...");
   const std::string_view first = argv[1];
   if (argc == 3 && (first == "--count" || first == "--time")) {
     named(argv[2]).run(Meter(first == "--count"));
     return 0;
   }
   checked(access(fmt::format("{}/libhsakmt.so.1", first).c_str(), R_OK), first);
-  fmt::print("{:<58} {:>23} {:>9} {:>17}\n", "", "microseconds each", "", "system calls");
-  fmt::print("{:<58} {:>11} {:>11} {:>9} {:>8} {:>8}\n", "", "ours", "system's", "ratio", "ours",
-             "system's");
-  fflush(stdout);
-  for (int i = 2; i < argc; ++i)
-    compare(named(argv[i]), argv[1]);
-  for (const Workload& workload : workloads().first(argc == 2 ? workloads().size() : 0))
-    compare(workload, argv[1]);
+  std::vector<Workload> chosen;
+  for (int i = 3; i < argc; ++i)
+    chosen.push_back(named(argv[i]));
+  if (chosen.empty())
+    chosen.assign(workloads().begin(), workloads().end());
+  const bool needs_peers = std::ranges::any_of(
+      chosen, [](const Workload& workload) { return workload.peers != Peers::kNone; });
+  const std::vector<Library> peers = needs_peers ? find_peers(argv[2]) : std::vector<Library>();
+  print_heading(peers);
+  for (const Workload& workload : chosen)
+    compare(workload, {.folder = first}, peers);
   return 0;
 } catch (const std::exception& failure) {
   fprintf(stderr, "bench-thunk: %s\n", failure.what());

@@ -73,7 +73,7 @@ void grow(std::vector<char*>& pointers, size_t count) {
   shuffle(pointers);
 }
 
-// Asks about an address inside each range in turn.
+// Makes pointer queries for an address inside each range in turn, and checks the answers.
 auto queries(const std::vector<char*>& pointers, HSA_POINTER_TYPE expected) {
   return [&pointers, expected](size_t count) {
     HsaPointerInfo info;
@@ -103,7 +103,8 @@ void lookups(const Meter& meter) {
     meter.measure(name, 30 * kLive, 1, queries(live, HSA_POINTER_ALLOCATED));
   };
   beside("  while another thread maps and frees", [] { cycle(256 * kPage); });
-  // What is left without any lock of the library's: an emulated CPU refills its TLB slowly.
+  // A control. The other thread takes none of the library's locks, so any slowdown comes from TLB
+  // flushes, which are slow on an emulated CPU.
   beside("  while it calls only mmap and munmap", [] {
     const kfdkit::Mapping page(kPage, PROT_READ | PROT_WRITE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
@@ -224,26 +225,26 @@ void scaling(const Meter& meter, const std::string& mode) {
 }
 
 constexpr Workload kWorkloads[] = {
-    {"lookups", nullptr, 4, false, lookups},
-    {"user-pointers", "HSA_USE_SVM=0", 1, false,
+    {"lookups", nullptr, 4, Peers::kAll, lookups},
+    {"user-pointers", "HSA_USE_SVM=0", 1, Peers::kAll,
      [](const Meter& meter) { registered_lookups(meter, "HSA_USE_SVM=0"); }},
-    {"svm-pointers", "HSA_USE_SVM=1", 1, false,
+    {"svm-pointers", "HSA_USE_SVM=1", 1, Peers::kWithSvm,
      [](const Meter& meter) { registered_lookups(meter, "HSA_USE_SVM=1"); }},
-    {"fragmented", "HSA_RESERVE_SVM=1", 1, false, fragmented},
-    {"memory", "HSA_USE_SVM=0", 15, false, memory_calls},
-    {"svm-register", "HSA_USE_SVM=1", 5, false,
+    {"fragmented", "HSA_RESERVE_SVM=1", 1, Peers::kAll, fragmented},
+    {"memory", "HSA_USE_SVM=0", 15, Peers::kAll, memory_calls},
+    {"svm-register", "HSA_USE_SVM=1", 5, Peers::kWithSvm,
      [](const Meter& meter) {
        start();
        register_cycle(meter, "HSA_USE_SVM=1");
      }},
-    {"calls", nullptr, 15, false, other_calls},
-    {"open", nullptr, 7, false,
+    {"calls", nullptr, 15, Peers::kAll, other_calls},
+    {"open", nullptr, 7, Peers::kAll,
      [](const Meter& meter) {
        const std::string cpus = std::to_string(std::thread::hardware_concurrency());
        meter.measure("open to first snapshot, " + cpus + " CPUs", 1, 1, each(start));
      }},
-    {"scaling", nullptr, 1, true, [](const Meter& meter) { scaling(meter, ""); }},
-    {"scaling-reserved", "HSA_RESERVE_SVM=1", 1, true,
+    {"scaling", nullptr, 1, Peers::kNone, [](const Meter& meter) { scaling(meter, ""); }},
+    {"scaling-reserved", "HSA_RESERVE_SVM=1", 1, Peers::kNone,
      [](const Meter& meter) { scaling(meter, ", reserved"); }},
 };
 

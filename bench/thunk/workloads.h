@@ -6,7 +6,8 @@
 #include <span>
 #include <string>
 
-// How a workload reports. In a counting run it is traced, and otherwise it is timed.
+// Takes the measurements of a workload. It either times them, or marks their start and end for a
+// tracing parent that counts system calls.
 class Meter {
  public:
   explicit Meter(bool counting) : counting_(counting) {}
@@ -19,12 +20,21 @@ class Meter {
   bool counting_;
 };
 
+// Which of AMD's libraries a workload is also run on.
+enum class Peers {
+  kAll,
+  kWithSvm,  // ROCm 5's library ignores HSA_USE_SVM=1, so it would be doing different work
+  kNone,
+};
+
 // A group of measurements that share one process.
 struct Workload {
   const char* name;
   const char* environment;  // one NAME=VALUE, or null
-  int rounds;  // the best counts: under emulation, one process can be twice as fast as the next
-  bool ours_only;
+  // How many processes are timed. The best time is reported, because under emulation one process
+  // can be twice as fast as the next.
+  int rounds;
+  Peers peers;
   void (*run)(const Meter&);
 };
 
