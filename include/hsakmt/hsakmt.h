@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libhsakmt.so.1: the user-space half of AMD's compute driver interface, KFD.
+ * libhsakmt.so.1, "the thunk": the library through which a runtime uses KFD, Linux's driver for
+ * computing on AMD GPUs.
  *
- * Open the driver, take a topology snapshot, and then name CPUs and GPUs by their node ids in it.
- * Any thread may make any call. A forked child must open the driver again.
+ * Call hsaKmtOpenKFD(), and then hsaKmtAcquireSystemProperties() to take a snapshot of the
+ * topology. Other calls name CPUs and GPUs by their node ids in that snapshot. Any thread may make
+ * any call. A forked child must open the driver again.
+ *
+ * The functions' names and signatures are those of AMD's libhsakmt (MIT licence). kfdkit's LICENSE
+ * has AMD's notice.
  */
 #ifndef KFDKIT_HSAKMT_H
 #define KFDKIT_HSAKMT_H
@@ -27,10 +32,10 @@ HSAKMT_STATUS hsaKmtGetVersion(HsaVersionInfo* version);
 HSAKMT_STATUS hsaKmtAcquireSystemProperties(HsaSystemProperties* system);
 HSAKMT_STATUS hsaKmtReleaseSystemProperties(void);
 HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 node, HsaNodeProperties* properties);
-/* Surplus elements of `banks` are zeroed. */
+/* If `count` is more than the node has, the remaining elements of `banks` are zeroed. */
 HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
                                             HsaMemoryProperties* banks);
-/* These two refuse a count above the node's. `processor` is ignored. */
+/* The next two fail if `count` is more than the node has. `processor` is ignored. */
 HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 processor, HSAuint32 count,
                                            HsaCacheProperties* caches);
 HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
@@ -38,7 +43,10 @@ HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
 
 HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters);
 HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config);
-/* The library owns the handle. From KFD 1.15 on, it has the address space of the allocations. */
+/*
+ * Returns libdrm's handle for the GPU, which the library owns. From KFD 1.15 on, buffers that are
+ * mapped through it are in the same GPU address space as the library's allocations.
+ */
 HSAKMT_STATUS hsaKmtGetAMDGPUDeviceHandle(HSAuint32 node, HsaAMDGPUDeviceHandle* handle);
 
 /* ---- Allocating memory ---- */
@@ -51,14 +59,14 @@ HSAKMT_STATUS hsaKmtAllocMemoryAlign(HSAuint32 node, HSAuint64 size, HSAuint64 a
 /* Frees the whole allocation, whatever `size` says. Unmap it first. */
 HSAKMT_STATUS hsaKmtFreeMemory(void* address, HSAuint64 size);
 HSAKMT_STATUS hsaKmtAvailableMemory(HSAuint32 node, HSAuint64* bytes);
-/* For gfx700 alone. Elsewhere each allocation's flags decide. */
+/* Sets the cache policies of a gfx700. On other GPUs, each allocation's flags choose its policy. */
 HSAKMT_STATUS hsaKmtSetMemoryPolicy(HSAuint32 node, HSAuint32 default_policy,
                                     HSAuint32 alternate_policy, void* alternate_address,
                                     HSAuint64 alternate_size);
 
 /* ---- The program's own memory ---- */
 
-/* Prepares a range for mapping. Registrations of an equal range are counted. */
+/* Prepares a range for mapping. A range that is registered twice must be deregistered twice. */
 HSAKMT_STATUS hsaKmtRegisterMemory(void* address, HSAuint64 size);
 HSAKMT_STATUS hsaKmtRegisterMemoryWithFlags(void* address, HSAuint64 size, HsaMemFlags flags);
 HSAKMT_STATUS hsaKmtRegisterMemoryToNodes(void* address, HSAuint64 size, HSAuint64 node_count,
@@ -91,11 +99,11 @@ HSAKMT_STATUS hsaKmtReturnAsanHeaderPage(void* page);
 
 /* The caller closes *fd. *offset is the place of `address` in the exported buffer. */
 HSAKMT_STATUS hsaKmtExportDMABufHandle(void* address, HSAuint64 size, int* fd, HSAuint64* offset);
-/* Imports a dma-buf. Without nodes, the result is a handle and has no addresses. */
+/* Imports a dma-buf. Without nodes, the result only identifies the buffer and is no address. */
 HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodes(HSAuint64 fd, HsaGraphicsResourceInfo* info,
                                                   HSAuint64 node_count, HSAuint32* nodes);
 
-/* These five need ioctls that Linux's own driver lacks. */
+/* The next five need ioctls that AMD's out-of-tree driver has and Linux's own lacks. */
 HSAKMT_STATUS hsaKmtShareMemory(void* address, HSAuint64 size, HsaSharedMemoryHandle* handle);
 HSAKMT_STATUS hsaKmtRegisterSharedHandle(const HsaSharedMemoryHandle* handle, void** address,
                                          HSAuint64* size);
@@ -117,7 +125,7 @@ HSAKMT_STATUS hsaKmtUnmapGraphicHandle(HSAuint32 node, HSAuint64 address, HSAuin
 
 /* ---- Shared virtual memory ---- */
 
-/* The range is whole pages. */
+/* `address` and `size` must be multiples of the page size. */
 HSAKMT_STATUS hsaKmtSVMSetAttr(void* address, HSAuint64 size, unsigned int count,
                                HSA_SVM_ATTRIBUTE* attributes);
 HSAKMT_STATUS hsaKmtSVMGetAttr(void* address, HSAuint64 size, unsigned int count,
@@ -131,7 +139,7 @@ HSAKMT_STATUS hsaKmtGetXNACKMode(HSAint32* enabled);
 HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_reset, bool signaled,
                                 HsaEvent** event);
 HSAKMT_STATUS hsaKmtDestroyEvent(HsaEvent* event);
-/* For signal and debug events. The driver alone sets the other kinds. */
+/* Only signal and debug events can be set and reset. The driver sets the other kinds. */
 HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event);
 HSAKMT_STATUS hsaKmtResetEvent(HsaEvent* event);
 /* Only checks its argument: KFD cannot read an event's state without consuming it. */
@@ -140,7 +148,10 @@ HSAKMT_STATUS hsaKmtQueryEventState(HsaEvent* event);
 HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds);
 HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* events[], HSAuint32 count, bool all,
                                          HSAuint32 milliseconds);
-/* With ages, one per event: an event set since its age was last returned counts as signaled. */
+/*
+ * An event's age grows each time that it is set. These two take and return an age for each event,
+ * and an event that has been set since the given age counts as signaled.
+ */
 HSAKMT_STATUS hsaKmtWaitOnEvent_Ext(HsaEvent* event, HSAuint32 milliseconds, uint64_t* age);
 HSAKMT_STATUS hsaKmtWaitOnMultipleEvents_Ext(HsaEvent* events[], HSAuint32 count, bool all,
                                              HSAuint32 milliseconds, uint64_t* ages);
@@ -161,13 +172,13 @@ HSAKMT_STATUS hsaKmtUpdateQueue(HSA_QUEUEID queue, HSAuint32 percentage,
 HSAKMT_STATUS hsaKmtDestroyQueue(HSA_QUEUEID queue);
 /* `bits` is a multiple of 32. */
 HSAKMT_STATUS hsaKmtSetQueueCUMask(HSA_QUEUEID queue, HSAuint32 bits, HSAuint32* mask);
-/* For a suspended compute queue. */
+/* Describes the saved waves of a compute queue, which must be suspended. */
 HSAKMT_STATUS hsaKmtGetQueueInfo(HSA_QUEUEID queue, HsaQueueInfo* info);
 HSAKMT_STATUS hsaKmtAllocQueueGWS(HSA_QUEUEID queue, HSAuint32 count, HSAuint32* first);
 /* Applies to all of the process's queues on the node. The sizes are ignored. */
 HSAKMT_STATUS hsaKmtSetTrapHandler(HSAuint32 node, void* handler, HSAuint64 handler_size,
                                    void* buffer, HSAuint64 buffer_size);
-/* Declared by every release and defined by none. */
+/* AMD's headers declare this function, but its library does not define it, and nor does ours. */
 HSAKMT_STATUS hsaKmtReportQueue(HSA_QUEUEID queue, HsaQueueReport* report);
 
 /* ---- Debugging ---- */
@@ -185,12 +196,15 @@ HSAKMT_STATUS hsaKmtDbgGetQueueData(void** entries, HSAuint32* count, HSAuint32*
                                     bool suspend);
 HSAKMT_STATUS hsaKmtDbgDisable(void);
 
-/* The raw ioctl. With `queues`, their driver ids fill the array of a suspend or resume first. */
+/*
+ * Makes the DBG_TRAP ioctl. For a suspend or a resume, `queues` (optional) lists the queues, and
+ * the library first writes the driver's ids for them into the operation's array.
+ */
 struct kfd_ioctl_dbg_trap_args;
 HSAKMT_STATUS hsaKmtDebugTrapIoctl(struct kfd_ioctl_dbg_trap_args* args, HSA_QUEUEID* queues,
                                    HSAuint64* result);
 
-/* Older interfaces. A driver without them answers HSAKMT_STATUS_ERROR. */
+/* Older debugger interfaces. On a driver that lacks them, they return HSAKMT_STATUS_ERROR. */
 HSAKMT_STATUS hsaKmtGetKernelDebugTrapVersionInfo(HSAuint32* major, HSAuint32* minor);
 HSAKMT_STATUS hsaKmtDbgRegister(HSAuint32 node);
 HSAKMT_STATUS hsaKmtDbgUnregister(HSAuint32 node);
@@ -214,7 +228,7 @@ HSAKMT_STATUS hsaKmtPmcStopTrace(HSATraceId trace);
 HSAKMT_STATUS hsaKmtPmcReleaseTraceAccess(HSAuint32 node, HSATraceId trace);
 HSAKMT_STATUS hsaKmtPmcUnregisterTrace(HSAuint32 node, HSATraceId trace);
 
-/* Streaming counters. Setting a buffer waits for the previous one and reports on it. */
+/* Streaming counters. Setting a buffer waits for the previous one to fill, and reports on that. */
 HSAKMT_STATUS hsaKmtSPMAcquire(HSAuint32 node);
 HSAKMT_STATUS hsaKmtSPMSetDestBuffer(HSAuint32 node, HSAuint32 size, HSAuint32* milliseconds,
                                      HSAuint32* copied, void* buffer, bool* data_lost);

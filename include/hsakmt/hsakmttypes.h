@@ -2,6 +2,9 @@
 /*
  * The types of libhsakmt.so.1. Names, values and layouts are those of ROCm 5.2.3 to 6.2.4.
  * Where the later release gave a reserved field a meaning, both names are present.
+ *
+ * The ABI forces these definitions to follow those of AMD's libhsakmt (MIT licence). kfdkit's
+ * LICENSE has AMD's notice.
  */
 #ifndef KFDKIT_HSAKMTTYPES_H
 #define KFDKIT_HSAKMTTYPES_H
@@ -366,7 +369,7 @@ typedef enum _HSA_QUEUE_TYPE {
   HSA_QUEUE_TYPE_SIZE = 0xFFFFFFFF
 } HSA_QUEUE_TYPE;
 
-/* Its range of values makes this type 8 bytes wide. */
+/* This enum has both negative values and 0xffffffff, so it is 8 bytes wide. */
 typedef enum _HSA_QUEUE_PRIORITY {
   HSA_QUEUE_PRIORITY_MINIMUM = -3,
   HSA_QUEUE_PRIORITY_LOW = -2,
@@ -400,7 +403,7 @@ typedef struct _HsaQueueResource {
   volatile HSAint64* ErrorReason; /* in: where HSA_EC_MASK() bits are to be set */
 } HsaQueueResource;
 
-/* Opens a queue's context-save area. Offsets count bytes from this header. */
+/* The start of a queue's context-save area. Offsets count bytes from this header. */
 typedef struct {
   HSAuint32 ControlStackOffset;
   HSAuint32 ControlStackSize;
@@ -609,7 +612,7 @@ typedef union {
   } ui32;
 } HsaCacheType;
 
-/* The tag's spelling is part of C++ symbol names, so it stays. */
+/* The tag is spelled as in AMD's header, because it is part of callers' C++ symbol names. */
 typedef struct _HaCacheProperties {
   HSAuint32 ProcessorIdLow;
   HSAuint32 CacheLevel;

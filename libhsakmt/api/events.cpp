@@ -1,33 +1,65 @@
 // SPDX-License-Identifier: MIT
-#include <algorithm>
+#include "libhsakmt/api/events.h"
+
 #include <array>
+#include <memory>
 
-#include "libhsakmt/api/api.h"
-
-using namespace hsakmt;
-
+namespace hsakmt::api {
 namespace {
 
-HsaEvent& handle(HsaEvent* event) {
+HsaEvent& required_event(HsaEvent* event) {
   if (!event)
     fail(HSAKMT_STATUS_INVALID_HANDLE, "the event is NULL");
   return *event;
 }
 
 template <class Args>
-void change_signal(unsigned long request, HsaEvent* event) {
-  const Driver& driver = Process::opened().driver;
-  if (!is_signal(handle(event).EventData.EventType))
+void change_signal(const Driver& driver, unsigned long request, HsaEvent* event) {
+  if (!is_signal(required_event(event).EventData.EventType))
     fail(HSAKMT_STATUS_ERROR, "only the driver sets and resets this kind of event");
   Args args{.event_id = event->EventId};
   driver.call(request, args);
 }
 
-HSAKMT_STATUS wait_for(HsaEvent** events, uint32_t count, bool all, uint32_t milliseconds,
-                       uint64_t* ages) {
-  Process& process = Process::opened();
+}  // namespace
+
+void create_event(Context& context, const HsaEventDescriptor* descriptor, bool manual_reset,
+                  bool signaled, HsaEvent** event) {
+  const HSA_EVENTTYPE type = required(descriptor, "descriptor").EventType;
+  require(type < HSA_EVENTTYPE_MAXID, "the type of event is unknown");
+  required(event, "event") = nullptr;
+  auto created = std::make_unique<HsaEvent>();
+  context.events.create(context.latest_machine(), context.memory(), *descriptor, manual_reset,
+                        *created);
+  // Linux refuses to set a debug event. The event has been created, so that is only a warning.
+  kfd_ioctl_set_event_args set{.event_id = created->EventId};
+  if (signaled && is_signal(type) && context.driver.attempt(AMDKFD_IOC_SET_EVENT, &set) < 0)
+    log(Level::kWarning, "event %u starts unset, because the driver refused", set.event_id);
+  *event = created.release();
+}
+
+void destroy_event(Context& context, HsaEvent* event) {
+  kfd_ioctl_destroy_event_args args{.event_id = required_event(event).EventId};
+  context.driver.call(AMDKFD_IOC_DESTROY_EVENT, args);
+  delete event;
+}
+
+void set_event(Context& context, HsaEvent* event) {
+  change_signal<kfd_ioctl_set_event_args>(context.driver, AMDKFD_IOC_SET_EVENT, event);
+}
+
+void reset_event(Context& context, HsaEvent* event) {
+  change_signal<kfd_ioctl_reset_event_args>(context.driver, AMDKFD_IOC_RESET_EVENT, event);
+}
+
+// KFD cannot read an event's state without consuming it, and the call has no result to fill in.
+void query_event_state(Context&, HsaEvent* event) { required_event(event); }
+
+HSAKMT_STATUS wait_for_events(Context& context, HsaEvent** events, uint32_t count, bool all,
+                              uint32_t milliseconds, uint64_t* ages) {
   if (!events)
     fail(HSAKMT_STATUS_INVALID_HANDLE, "events is NULL");
+  // Most waits are for a few events, and then they stay off the heap.
   std::array<kfdx_event_data, 16> few;
   std::vector<kfdx_event_data> many(count > few.size() ? count : 0);
   kfdx_event_data* records = many.empty() ? few.data() : many.data();
@@ -35,7 +67,7 @@ HSAKMT_STATUS wait_for(HsaEvent** events, uint32_t count, bool all, uint32_t mil
     return ages && events[i]->EventData.EventType == HSA_EVENTTYPE_SIGNAL;
   };
   for (uint32_t i = 0; i < count; ++i) {
-    records[i] = {.event_id = handle(events[i]).EventId};
+    records[i] = {.event_id = required_event(events[i]).EventId};
     if (has_age(i))
       records[i].last_event_age = ages[i];
   }
@@ -44,89 +76,23 @@ HSAKMT_STATUS wait_for(HsaEvent** events, uint32_t count, bool all, uint32_t mil
                                   .num_events = count,
                                   .wait_for_all = all,
                                   .timeout = milliseconds};
-  process.driver.call(AMDKFD_IOC_WAIT_EVENTS, args);
+  context.driver.call(AMDKFD_IOC_WAIT_EVENTS, args);
   const bool timed_out = args.wait_result == KFD_IOC_WAIT_RESULT_TIMEOUT;
   for (uint32_t i = 0; i < count; ++i) {
+    HsaEventData& data = events[i]->EventData;
     if (has_age(i))
       ages[i] = records[i].last_event_age;
-    else if (!timed_out && !is_signal(events[i]->EventData.EventType))
-      deliver_exception(process.machine(), process.memory(), records[i], events[i]->EventData);
+    else if (!timed_out && !is_signal(data.EventType))
+      deliver_exception(context.latest_machine(), context.memory(), records[i], data);
   }
   return timed_out ? HSAKMT_STATUS_WAIT_TIMEOUT : HSAKMT_STATUS_SUCCESS;
 }
 
-HSAKMT_STATUS wait_for_one(HsaEvent* event, uint32_t milliseconds, uint64_t* age) {
-  handle(event);
-  return wait_for(&event, 1, true, milliseconds, age);
+void open_smi(Context& context, uint32_t node, int* fd) {
+  kfd_ioctl_smi_events_args args{.gpuid = context.gpu_id_at(node)};
+  int& out = required(fd, "fd");
+  context.driver.call(AMDKFD_IOC_SMI_EVENTS, args);
+  out = static_cast<int>(args.anon_fd);
 }
 
-}  // namespace
-
-HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_reset, bool signaled,
-                                HsaEvent** event) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    const HSA_EVENTTYPE type = required(descriptor, "descriptor").EventType;
-    require(type < HSA_EVENTTYPE_MAXID, "the type of event is unknown");
-    required(event, "event") = nullptr;
-    auto created = std::make_unique<HsaEvent>();
-    process.events.create(process.machine(), process.memory(), *descriptor, manual_reset, *created);
-    // Linux sets no debug event, and the event exists all the same.
-    kfd_ioctl_set_event_args set{.event_id = created->EventId};
-    if (signaled && is_signal(type) && process.driver.attempt(AMDKFD_IOC_SET_EVENT, &set) < 0)
-      log(Level::kWarning, "event %u starts unset, because the driver refused", set.event_id);
-    *event = created.release();
-  });
-}
-
-HSAKMT_STATUS hsaKmtDestroyEvent(HsaEvent* event) {
-  return guarded([&] {
-    const Driver& driver = Process::opened().driver;
-    kfd_ioctl_destroy_event_args args{.event_id = handle(event).EventId};
-    driver.call(AMDKFD_IOC_DESTROY_EVENT, args);
-    delete event;
-  });
-}
-
-HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event) {
-  return guarded([&] { change_signal<kfd_ioctl_set_event_args>(AMDKFD_IOC_SET_EVENT, event); });
-}
-
-HSAKMT_STATUS hsaKmtResetEvent(HsaEvent* event) {
-  return guarded([&] { change_signal<kfd_ioctl_reset_event_args>(AMDKFD_IOC_RESET_EVENT, event); });
-}
-
-HSAKMT_STATUS hsaKmtQueryEventState(HsaEvent* event) {
-  return guarded([&] {
-    Process::opened();
-    handle(event);
-  });
-}
-
-HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds) {
-  return guarded([&] { return wait_for_one(event, milliseconds, nullptr); });
-}
-
-HSAKMT_STATUS hsaKmtWaitOnEvent_Ext(HsaEvent* event, HSAuint32 milliseconds, uint64_t* age) {
-  return guarded([&] { return wait_for_one(event, milliseconds, age); });
-}
-
-HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* events[], HSAuint32 count, bool all,
-                                         HSAuint32 milliseconds) {
-  return guarded([&] { return wait_for(events, count, all, milliseconds, nullptr); });
-}
-
-HSAKMT_STATUS hsaKmtWaitOnMultipleEvents_Ext(HsaEvent* events[], HSAuint32 count, bool all,
-                                             HSAuint32 milliseconds, uint64_t* ages) {
-  return guarded([&] { return wait_for(events, count, all, milliseconds, ages); });
-}
-
-HSAKMT_STATUS hsaKmtOpenSMI(HSAuint32 node, int* fd) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    kfd_ioctl_smi_events_args args{.gpuid = driver_id(process, node)};
-    int& out = required(fd, "fd");
-    process.driver.call(AMDKFD_IOC_SMI_EVENTS, args);
-    out = static_cast<int>(args.anon_fd);
-  });
-}
+}  // namespace hsakmt::api

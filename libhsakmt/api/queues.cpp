@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include "libhsakmt/api/queues.h"
+
 #include <cerrno>
 
-#include "libhsakmt/api/api.h"
-
-using namespace hsakmt;
-
+namespace hsakmt::api {
 namespace {
 
+// Spreads the API's priorities, -3 to 3, over the driver's 0 to 15.
 uint32_t driver_priority(HSA_QUEUE_PRIORITY priority) {
   require(priority >= HSA_QUEUE_PRIORITY_MINIMUM && priority <= HSA_QUEUE_PRIORITY_MAXIMUM,
           "the priority must be from -3 to 3");
@@ -37,102 +37,82 @@ uint32_t driver_ring_size(uint64_t size) {
 
 }  // namespace
 
-HSAKMT_STATUS hsaKmtCreateQueue(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32 percentage,
-                                HSA_QUEUE_PRIORITY priority, void* ring, HSAuint64 ring_size,
-                                HsaEvent* error_event, HsaQueueResource* resource) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    kfd_ioctl_create_queue_args args{.ring_base_address = address_of(ring),
-                                     .ring_size = driver_ring_size(ring_size),
-                                     .queue_percentage = percentage,
-                                     .queue_priority = driver_priority(priority)};
-    const Machine& machine = process.snapshot();
-    const Gpu& gpu = machine.gpu(node, HSAKMT_STATUS_INVALID_NODE_UNIT);
-    args.queue_type = driver_type(type);
-    process.queues.create(machine, process.memory(), gpu, args, error_event,
-                          required(resource, "resource"));
-  });
+void create_queue(Context& context, uint32_t node, HSA_QUEUE_TYPE type, uint32_t percentage,
+                  HSA_QUEUE_PRIORITY priority, void* ring, uint64_t ring_size,
+                  const HsaEvent* error_event, HsaQueueResource* resource) {
+  QueueRequest request{.ring = address_of(ring),
+                       .ring_size = driver_ring_size(ring_size),
+                       .percentage = percentage,
+                       .priority = driver_priority(priority),
+                       .error_event = error_event};
+  const Machine& machine = context.held_machine();
+  const Gpu& gpu = machine.gpu(node, HSAKMT_STATUS_INVALID_NODE_UNIT);
+  request.type = driver_type(type);
+  context.queues.create(machine, context.memory(), gpu, request, required(resource, "resource"));
 }
 
-HSAKMT_STATUS hsaKmtUpdateQueue(HSA_QUEUEID queue, HSAuint32 percentage,
-                                HSA_QUEUE_PRIORITY priority, void* ring, HSAuint64 ring_size,
-                                HsaEvent*) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    kfd_ioctl_update_queue_args args{.ring_base_address = address_of(ring),
-                                     .queue_id = process.queues.find(queue)->driver_id,
-                                     .ring_size = driver_ring_size(ring_size),
-                                     .queue_percentage = percentage,
-                                     .queue_priority = driver_priority(priority)};
-    process.driver.call(AMDKFD_IOC_UPDATE_QUEUE, args);
-  });
+void update_queue(Context& context, HSA_QUEUEID id, uint32_t percentage,
+                  HSA_QUEUE_PRIORITY priority, void* ring, uint64_t ring_size) {
+  kfd_ioctl_update_queue_args args{.ring_base_address = address_of(ring),
+                                   .queue_id = context.queues.find(id)->driver_id,
+                                   .ring_size = driver_ring_size(ring_size),
+                                   .queue_percentage = percentage,
+                                   .queue_priority = driver_priority(priority)};
+  context.driver.call(AMDKFD_IOC_UPDATE_QUEUE, args);
 }
 
-HSAKMT_STATUS hsaKmtDestroyQueue(HSA_QUEUEID queue) {
-  return guarded([&] { Process::opened().queues.destroy(queue); });
+void destroy_queue(Context& context, HSA_QUEUEID id) { context.queues.destroy(id); }
+
+void set_queue_cu_mask(Context& context, HSA_QUEUEID id, uint32_t bits, const uint32_t* mask) {
+  require(mask && bits && bits % 32 == 0, "the mask must be one or more 32-bit words");
+  const std::shared_ptr<Queue> queue = context.queues.find(id);
+  kfd_ioctl_set_cu_mask_args args{
+      .queue_id = queue->driver_id, .num_cu_mask = bits, .cu_mask_ptr = address_of(mask)};
+  const MutexLock lock(queue->mutex);
+  context.driver.call(AMDKFD_IOC_SET_CU_MASK, args);
+  // The caller may be passing back the array from hsaKmtGetQueueInfo().
+  if (mask != queue->cu_mask.data())
+    queue->cu_mask.assign(mask, mask + bits / 32);
+  queue->cu_mask.resize(bits / 32);
 }
 
-HSAKMT_STATUS hsaKmtSetQueueCUMask(HSA_QUEUEID queue, HSAuint32 bits, HSAuint32* mask) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    require(mask && bits && bits % 32 == 0, "the mask must be one or more 32-bit words");
-    const std::shared_ptr<Queue> found = process.queues.find(queue);
-    kfd_ioctl_set_cu_mask_args args{
-        .queue_id = found->driver_id, .num_cu_mask = bits, .cu_mask_ptr = address_of(mask)};
-    const std::lock_guard lock(found->mutex);
-    process.driver.call(AMDKFD_IOC_SET_CU_MASK, args);
-    // The caller may be passing back the array from hsaKmtGetQueueInfo().
-    if (mask != found->cu_mask.data())
-      found->cu_mask.assign(mask, mask + bits / 32);
-    found->cu_mask.resize(bits / 32);
-  });
+void get_queue_info(Context& context, HSA_QUEUEID id, HsaQueueInfo* info) {
+  HsaQueueInfo& out = required(info, "info");
+  const std::shared_ptr<Queue> queue = context.queues.find(id);
+  const uint64_t start = queue->save_area.address();
+  if (!start)
+    fail(HSAKMT_STATUS_ERROR, "the queue has no waves to save");
+  kfd_ioctl_get_queue_wave_state_args args{.ctl_stack_address = start,
+                                           .queue_id = queue->driver_id};
+  context.driver.call(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, args);
+  // The control stack grows down from where the waves' state begins.
+  const uint64_t waves = start + queue->save_area.layout().control_stack;
+  const MutexLock lock(queue->mutex);
+  out = {.NumCUAssigned = static_cast<uint32_t>(queue->cu_mask.size() * 32),
+         .CUMaskInfo = queue->cu_mask.data(),
+         .UserContextSaveArea = pointer_to<HSAuint32>(waves),
+         .SaveAreaSizeInBytes = args.save_area_used_size,
+         .ControlStackTop = pointer_to<HSAuint32>(waves - args.ctl_stack_used_size),
+         .ControlStackUsedInBytes = args.ctl_stack_used_size,
+         .SaveAreaHeader = pointer_to<HsaUserContextSaveAreaHeader>(start)};
 }
 
-HSAKMT_STATUS hsaKmtGetQueueInfo(HSA_QUEUEID queue, HsaQueueInfo* info) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    HsaQueueInfo& out = required(info, "info");
-    const std::shared_ptr<Queue> found = process.queues.find(queue);
-    const uint64_t start = found->save_area.address();
-    if (!start)
-      fail(HSAKMT_STATUS_ERROR, "the queue has no waves to save");
-    kfd_ioctl_get_queue_wave_state_args args{.ctl_stack_address = start,
-                                             .queue_id = found->driver_id};
-    process.driver.call(AMDKFD_IOC_GET_QUEUE_WAVE_STATE, args);
-    // The control stack grows down from where the waves' state begins.
-    const uint64_t waves = start + found->save_area.layout().control_stack;
-    const std::lock_guard lock(found->mutex);
-    out = {.NumCUAssigned = static_cast<uint32_t>(found->cu_mask.size() * 32),
-           .CUMaskInfo = found->cu_mask.data(),
-           .UserContextSaveArea = pointer_to<HSAuint32>(waves),
-           .SaveAreaSizeInBytes = args.save_area_used_size,
-           .ControlStackTop = pointer_to<HSAuint32>(waves - args.ctl_stack_used_size),
-           .ControlStackUsedInBytes = args.ctl_stack_used_size,
-           .SaveAreaHeader = pointer_to<HsaUserContextSaveAreaHeader>(start)};
-  });
+void allocate_queue_gws(Context& context, HSA_QUEUEID id, uint32_t count, uint32_t* first) {
+  kfd_ioctl_alloc_queue_gws_args args{.queue_id = context.queues.find(id)->driver_id,
+                                      .num_gws = count};
+  context.driver.call(AMDKFD_IOC_ALLOC_QUEUE_GWS, &args,
+                      {{EINVAL, HSAKMT_STATUS_INVALID_PARAMETER},
+                       {EBUSY, HSAKMT_STATUS_OUT_OF_RESOURCES},
+                       {ENODEV, HSAKMT_STATUS_NOT_SUPPORTED}});
+  if (first)
+    *first = args.first_gws;
 }
 
-HSAKMT_STATUS hsaKmtAllocQueueGWS(HSA_QUEUEID queue, HSAuint32 count, HSAuint32* first) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    kfd_ioctl_alloc_queue_gws_args args{.queue_id = process.queues.find(queue)->driver_id,
-                                        .num_gws = count};
-    process.driver.call(AMDKFD_IOC_ALLOC_QUEUE_GWS, &args,
-                        {{EINVAL, HSAKMT_STATUS_INVALID_PARAMETER},
-                         {EBUSY, HSAKMT_STATUS_OUT_OF_RESOURCES},
-                         {ENODEV, HSAKMT_STATUS_NOT_SUPPORTED}});
-    if (first)
-      *first = args.first_gws;
-  });
+void set_trap_handler(Context& context, uint32_t node, void* handler, void* buffer) {
+  kfd_ioctl_set_trap_handler_args args{.tba_addr = address_of(handler),
+                                       .tma_addr = address_of(buffer),
+                                       .gpu_id = context.gpu_id_at(node)};
+  context.driver.call(AMDKFD_IOC_SET_TRAP_HANDLER, args);
 }
 
-HSAKMT_STATUS hsaKmtSetTrapHandler(HSAuint32 node, void* handler, HSAuint64, void* buffer,
-                                   HSAuint64) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    kfd_ioctl_set_trap_handler_args args{.tba_addr = address_of(handler),
-                                         .tma_addr = address_of(buffer),
-                                         .gpu_id = driver_id(process, node)};
-    process.driver.call(AMDKFD_IOC_SET_TRAP_HANDLER, args);
-  });
-}
+}  // namespace hsakmt::api

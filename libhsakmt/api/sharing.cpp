@@ -1,33 +1,20 @@
 // SPDX-License-Identifier: MIT
+#include "libhsakmt/api/sharing.h"
+
 #include <climits>
 
-#include "libhsakmt/api/api.h"
-
-using namespace hsakmt;
-
+namespace hsakmt::api {
 namespace {
 
-const GpuSet* optional_gpus(Process& process, const uint32_t* nodes, uint64_t count) {
-  return nodes || count ? process.gpus_at(nodes, count) : process.sets.none();
+const GpuSet* optional_gpus(Context& context, const uint32_t* nodes, uint64_t count) {
+  return nodes || count ? context.gpus_at(nodes, count) : context.sets.none();
 }
 
-void import_shared(const HsaSharedMemoryHandle* handle, void** address, HSAuint64* size,
-                   uint64_t node_count, const uint32_t* nodes) {
-  Process& process = Process::opened();
-  require(handle, "handle is NULL");
-  const GpuSet* gpus = optional_gpus(process, nodes, node_count);
-  require(address && size, "address or size is NULL");
-  const Range range = process.memory().import_shared(process.machine(), *handle, gpus);
-  *address = pointer_to(range.start);
-  *size = range.size;
-}
-
-void copy_across(kfdx_cross_memory_copy_args args, HSAuint64* copied) {
+void copy_across(const Driver& driver, kfdx_cross_memory_copy_args args, HSAuint64* copied) {
   if (copied)
     *copied = 0;
   if (!args.src_array_ptr || !args.src_count || !args.dst_array_ptr || !args.dst_count)
     fail(HSAKMT_STATUS_ERROR, "a list of ranges is empty");
-  const Driver& driver = Process::opened(HSAKMT_STATUS_ERROR).driver;
   const int result = driver.attempt(KFDX_IOC_CROSS_MEMORY_COPY, &args);
   if (copied)
     *copied = args.bytes_copied;
@@ -37,67 +24,49 @@ void copy_across(kfdx_cross_memory_copy_args args, HSAuint64* copied) {
 
 }  // namespace
 
-HSAKMT_STATUS hsaKmtExportDMABufHandle(void* address, HSAuint64 size, int* fd, HSAuint64* offset) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    process.driver.require_version(KFDX_MINOR_EXPORT_DMABUF);
-    require(fd && offset, "fd or offset is NULL");
-    *fd = process.memory().export_dmabuf({address_of(address), size}, *offset);
-  });
+void export_dmabuf(Context& context, void* address, uint64_t size, int* fd, HSAuint64* offset) {
+  context.driver.require_version(KFDX_MINOR_EXPORT_DMABUF);
+  require(fd && offset, "fd or offset is NULL");
+  *fd = context.memory().export_dmabuf({address_of(address), size}, *offset);
 }
 
-HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodes(HSAuint64 fd, HsaGraphicsResourceInfo* info,
-                                                  HSAuint64 node_count, HSAuint32* nodes) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    const GpuSet* gpus = optional_gpus(process, nodes, node_count);
-    HsaGraphicsResourceInfo& out = required(info, "info");
-    if (fd > INT_MAX)
-      fail(HSAKMT_STATUS_ERROR, "%#lx is no file descriptor", fd);
-    out = process.memory().import_dmabuf(process.machine(), static_cast<int>(fd), gpus);
-  });
+void import_dmabuf(Context& context, uint64_t fd, HsaGraphicsResourceInfo* info,
+                   uint64_t node_count, const uint32_t* nodes) {
+  const GpuSet* gpus = optional_gpus(context, nodes, node_count);
+  HsaGraphicsResourceInfo& out = required(info, "info");
+  if (fd > INT_MAX)
+    fail(HSAKMT_STATUS_ERROR, "%#lx is no file descriptor", fd);
+  out = context.memory().import_dmabuf(context.latest_machine(), static_cast<int>(fd), gpus);
 }
 
-HSAKMT_STATUS hsaKmtShareMemory(void* address, HSAuint64 size, HsaSharedMemoryHandle* handle) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    process.memory().export_shared(process.machine(), {address_of(address), size},
-                                   required(handle, "handle"));
-  });
+void export_ipc(Context& context, void* address, uint64_t size, HsaSharedMemoryHandle* handle) {
+  context.memory().export_ipc(context.latest_machine(), {address_of(address), size},
+                              required(handle, "handle"));
 }
 
-HSAKMT_STATUS hsaKmtRegisterSharedHandle(const HsaSharedMemoryHandle* handle, void** address,
-                                         HSAuint64* size) {
-  return guarded([&] { import_shared(handle, address, size, 0, nullptr); });
+void import_ipc(Context& context, const HsaSharedMemoryHandle* handle, void** address,
+                HSAuint64* size, uint64_t node_count, const uint32_t* nodes) {
+  require(handle, "handle is NULL");
+  const GpuSet* gpus = optional_gpus(context, nodes, node_count);
+  require(address && size, "address or size is NULL");
+  const Range range = context.memory().import_ipc(context.latest_machine(), *handle, gpus);
+  *address = pointer_to(range.start);
+  *size = range.size;
 }
 
-HSAKMT_STATUS hsaKmtRegisterSharedHandleToNodes(const HsaSharedMemoryHandle* handle, void** address,
-                                                HSAuint64* size, HSAuint64 node_count,
-                                                HSAuint32* nodes) {
-  return guarded([&] { import_shared(handle, address, size, node_count, nodes); });
+void read_other_process(Context& context, uint32_t pid, HsaMemoryRange* local, uint64_t local_count,
+                        HsaMemoryRange* remote, uint64_t remote_count, HSAuint64* copied) {
+  copy_across(context.driver,
+              {pid, 0, address_of(remote), remote_count, address_of(local), local_count}, copied);
 }
 
-HSAKMT_STATUS hsaKmtProcessVMRead(HSAuint32 pid, HsaMemoryRange* local, HSAuint64 local_count,
-                                  HsaMemoryRange* remote, HSAuint64 remote_count,
-                                  HSAuint64* copied) {
-  return guarded([&] {
-    copy_across({pid, 0, address_of(remote), remote_count, address_of(local), local_count}, copied);
-  });
+void write_other_process(Context& context, uint32_t pid, HsaMemoryRange* local,
+                         uint64_t local_count, HsaMemoryRange* remote, uint64_t remote_count,
+                         HSAuint64* copied) {
+  copy_across(context.driver,
+              {pid, KFDX_CROSS_MEMORY_WRITE, address_of(local), local_count, address_of(remote),
+               remote_count},
+              copied);
 }
 
-HSAKMT_STATUS hsaKmtProcessVMWrite(HSAuint32 pid, HsaMemoryRange* local, HSAuint64 local_count,
-                                   HsaMemoryRange* remote, HSAuint64 remote_count,
-                                   HSAuint64* copied) {
-  return guarded([&] {
-    copy_across({pid, KFDX_CROSS_MEMORY_WRITE, address_of(local), local_count, address_of(remote),
-                 remote_count},
-                copied);
-  });
-}
-
-HSAKMT_STATUS hsaKmtMapGraphicHandle(HSAuint32, HSAuint64, HSAuint64, HSAuint64, HSAuint64,
-                                     HSAuint64*) {
-  return guarded([] {
-    fail(HSAKMT_STATUS_NOT_IMPLEMENTED, "retired: use hsaKmtRegisterGraphicsHandleToNodes()");
-  });
-}
+}  // namespace hsakmt::api

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "libhsakmt/memory/svm.h"
+#include "libhsakmt/api/svm.h"
 
 #include <cerrno>
 
-#include "libhsakmt/api/api.h"
+#include "libhsakmt/driver/svm.h"
 
-using namespace hsakmt;
-
+namespace hsakmt::api {
 namespace {
 
 using Attributes = std::vector<kfd_ioctl_svm_attribute>;
@@ -20,10 +19,10 @@ bool is_access(uint32_t type) {
          type == HSA_SVM_ATTR_NO_ACCESS;
 }
 
-// Makes the call with node ids turned into the driver's.
-Attributes exchange(const Process& process, kfd_ioctl_svm_op operation, Range range,
-                    const HSA_SVM_ATTRIBUTE* given, size_t count) {
-  process.driver.require_version(KFDX_MINOR_SVM);
+// Translates node ids to the driver's GPU ids, makes the ioctl, and returns the driver's answers.
+Attributes exchange_attributes(const Context& context, kfd_ioctl_svm_op operation, Range range,
+                               const HSA_SVM_ATTRIBUTE* given, size_t count) {
+  context.driver.require_version(KFDX_MINOR_SVM);
   require(range.start && range.size && (range.start | range.size) % kPageSize == 0,
           "the range must be one or more whole pages");
   require(given || !count, "attributes is NULL");
@@ -34,19 +33,19 @@ Attributes exchange(const Process& process, kfd_ioctl_svm_op operation, Range ra
   for (size_t i = 0; i < count; ++i) {
     auto [type, value] = given[i];
     if (is_access(type))
-      value = process.snapshot().gpu(value, HSAKMT_STATUS_INVALID_NODE_UNIT).id;
+      value = context.held_machine().gpu(value, HSAKMT_STATUS_INVALID_NODE_UNIT).id;
     else if (type == HSA_SVM_ATTR_PREFERRED_LOC && value == INVALID_NODEID)
       value = KFD_IOCTL_SVM_LOCATION_UNDEFINED;
     else if (is_location(type) && operation == KFD_IOCTL_SVM_OP_SET_ATTR)
-      value = driver_id(process, value);
+      value = context.gpu_id_at(value);
     attributes[i] = {type, value};
   }
-  svm_call(process.driver, operation, range, attributes);
+  svm_call(context.driver, operation, range, attributes);
   return attributes;
 }
 
-int32_t exchange_xnack(int32_t mode) {
-  const Driver& driver = Process::opened().driver;
+// Returns the mode that is now in force. A negative `mode` changes nothing.
+int32_t exchange_xnack(const Driver& driver, int32_t mode) {
   driver.require_version(KFDX_MINOR_SVM);
   kfd_ioctl_set_xnack_mode_args args{.xnack_enabled = mode};
   driver.call(AMDKFD_IOC_SET_XNACK_MODE, &args, {{EPERM, HSAKMT_STATUS_NOT_SUPPORTED}});
@@ -55,38 +54,31 @@ int32_t exchange_xnack(int32_t mode) {
 
 }  // namespace
 
-HSAKMT_STATUS hsaKmtSVMSetAttr(void* address, HSAuint64 size, unsigned int count,
-                               HSA_SVM_ATTRIBUTE* attributes) {
-  return guarded([&] {
-    exchange(Process::opened(), KFD_IOCTL_SVM_OP_SET_ATTR, {address_of(address), size}, attributes,
-             count);
-  });
+void set_svm_attributes(Context& context, void* address, uint64_t size, unsigned count,
+                        const HSA_SVM_ATTRIBUTE* attributes) {
+  exchange_attributes(context, KFD_IOCTL_SVM_OP_SET_ATTR, {address_of(address), size}, attributes,
+                      count);
 }
 
-HSAKMT_STATUS hsaKmtSVMGetAttr(void* address, HSAuint64 size, unsigned int count,
-                               HSA_SVM_ATTRIBUTE* attributes) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    const Attributes answers = exchange(process, KFD_IOCTL_SVM_OP_GET_ATTR,
-                                        {address_of(address), size}, attributes, count);
-    for (size_t i = 0; i < count; ++i) {
-      auto [type, value] = answers[i];
-      // System memory and "undefined" have the same numbers as node 0 and INVALID_NODEID.
-      if ((is_location(type) || is_access(type)) && value != KFD_IOCTL_SVM_LOCATION_SYSMEM &&
-          value != KFD_IOCTL_SVM_LOCATION_UNDEFINED)
-        value = process.machine().known_gpu(value, HSAKMT_STATUS_INVALID_NODE_UNIT).node;
-      attributes[i] = {type, value};
-    }
-  });
+void get_svm_attributes(Context& context, void* address, uint64_t size, unsigned count,
+                        HSA_SVM_ATTRIBUTE* attributes) {
+  const Attributes answers = exchange_attributes(context, KFD_IOCTL_SVM_OP_GET_ATTR,
+                                                 {address_of(address), size}, attributes, count);
+  for (size_t i = 0; i < count; ++i) {
+    auto [type, value] = answers[i];
+    // System memory and "undefined" need no translation: they equal node 0 and INVALID_NODEID.
+    if ((is_location(type) || is_access(type)) && value != KFD_IOCTL_SVM_LOCATION_SYSMEM &&
+        value != KFD_IOCTL_SVM_LOCATION_UNDEFINED)
+      value = context.latest_machine().known_gpu(value, HSAKMT_STATUS_INVALID_NODE_UNIT).node;
+    attributes[i] = {type, value};
+  }
 }
 
-HSAKMT_STATUS hsaKmtSetXNACKMode(HSAint32 enable) {
-  return guarded([&] { exchange_xnack(enable); });
+void set_xnack_mode(Context& context, int32_t enable) { exchange_xnack(context.driver, enable); }
+
+void get_xnack_mode(Context& context, HSAint32* enabled) {
+  required(enabled, "enabled") = -1;  // what the caller sees if the ioctl fails
+  *enabled = exchange_xnack(context.driver, -1);
 }
 
-HSAKMT_STATUS hsaKmtGetXNACKMode(HSAint32* enabled) {
-  return guarded([&] {
-    required(enabled, "enabled") = -1;  // which asks, and is the answer after a failure
-    *enabled = exchange_xnack(-1);
-  });
-}
+}  // namespace hsakmt::api

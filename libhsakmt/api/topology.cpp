@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
+#include "libhsakmt/api/topology.h"
+
 #include <algorithm>
 
-#include "libhsakmt/api/api.h"
-
-using namespace hsakmt;
-
+namespace hsakmt::api {
 namespace {
-
-const Node& node_at(uint32_t node) { return Process::opened().snapshot().node(node); }
 
 template <class T>
 void copy_out(const std::vector<T>& items, uint32_t count, T& first) {
@@ -17,100 +14,71 @@ void copy_out(const std::vector<T>& items, uint32_t count, T& first) {
 
 }  // namespace
 
-HSAKMT_STATUS hsaKmtOpenKFD() {
-  return guarded(
-      [] { return Process::open() ? HSAKMT_STATUS_SUCCESS : HSAKMT_STATUS_KERNEL_ALREADY_OPENED; });
+void get_version(Context& context, HsaVersionInfo* version) {
+  required(version, "version") = context.driver.version();
 }
 
-HSAKMT_STATUS hsaKmtCloseKFD() { return guarded(Process::close); }
-
-HSAKMT_STATUS hsaKmtGetVersion(HsaVersionInfo* version) {
-  return guarded([&] { required(version, "version") = Process::opened().driver.version(); });
+void acquire_system_properties(Context& context, HsaSystemProperties* system) {
+  HsaSystemProperties& out = required(system, "system");
+  out = context.snapshots.acquire().topology.system;
 }
 
-HSAKMT_STATUS hsaKmtAcquireSystemProperties(HsaSystemProperties* system) {
-  return guarded([&] {
-    Process& process = Process::opened();
-    HsaSystemProperties& out = required(system, "system");
-    out = process.acquire_snapshot().topology.system;
-  });
+void get_node_properties(Context& context, uint32_t node, HsaNodeProperties* properties) {
+  HsaNodeProperties& out = required(properties, "properties");
+  out = context.held_machine().node(node).properties;
 }
 
-HSAKMT_STATUS hsaKmtReleaseSystemProperties() { return guarded(Process::release_snapshot); }
-
-HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 node, HsaNodeProperties* properties) {
-  return guarded([&] {
-    HsaNodeProperties& out = required(properties, "properties");
-    out = node_at(node).properties;
-  });
+void get_node_banks(Context& context, uint32_t node, uint32_t count, HsaMemoryProperties* banks) {
+  HsaMemoryProperties& first = required(banks, "banks");
+  const std::vector<HsaMemoryProperties>& all = context.held_machine().node(node).banks;
+  const uint32_t filled = std::min<size_t>(count, all.size());
+  copy_out(all, filled, first);
+  std::fill_n(banks + filled, count - filled, HsaMemoryProperties{});
 }
 
-HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
-                                            HsaMemoryProperties* banks) {
-  return guarded([&] {
-    HsaMemoryProperties& first = required(banks, "banks");
-    const std::vector<HsaMemoryProperties>& all = node_at(node).banks;
-    const uint32_t filled = std::min<size_t>(count, all.size());
-    copy_out(all, filled, first);
-    std::fill_n(banks + filled, count - filled, HsaMemoryProperties{});
-  });
+void get_node_caches(Context& context, uint32_t node, uint32_t count, HsaCacheProperties* caches) {
+  HsaCacheProperties& first = required(caches, "caches");
+  copy_out(context.held_machine().node(node).caches, count, first);
 }
 
-HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32, HSAuint32 count,
-                                           HsaCacheProperties* caches) {
-  return guarded([&] {
-    HsaCacheProperties& first = required(caches, "caches");
-    copy_out(node_at(node).caches, count, first);
-  });
+void get_node_links(Context& context, uint32_t node, uint32_t count, HsaIoLinkProperties* links) {
+  HsaIoLinkProperties& first = required(links, "links");
+  copy_out(context.held_machine().node(node).links, count, first);
 }
 
-HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
-                                            HsaIoLinkProperties* links) {
-  return guarded([&] {
-    HsaIoLinkProperties& first = required(links, "links");
-    copy_out(node_at(node).links, count, first);
-  });
+void get_clock_counters(Context& context, uint32_t node, HsaClockCounters* counters) {
+  kfd_ioctl_get_clock_counters_args args{.gpu_id = context.gpu_id_at(node)};
+  context.driver.call(AMDKFD_IOC_GET_CLOCK_COUNTERS, args);
+  required(counters, "counters") = {args.gpu_clock_counter, args.cpu_clock_counter,
+                                    args.system_clock_counter, args.system_clock_freq};
 }
 
-HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
-  return guarded([&] {
-    const Process& process = Process::opened();
-    kfd_ioctl_get_clock_counters_args args{.gpu_id = driver_id(process, node)};
-    process.driver.call(AMDKFD_IOC_GET_CLOCK_COUNTERS, args);
-    required(counters, "counters") = {args.gpu_clock_counter, args.cpu_clock_counter,
-                                      args.system_clock_counter, args.system_clock_freq};
-  });
+void get_tile_config(Context& context, uint32_t node, HsaGpuTileConfig* config) {
+  const uint32_t gpu_id = context.gpu_id_at(node);
+  HsaGpuTileConfig& out = required(config, "config");
+  require(
+      (out.TileConfig || !out.NumTileConfigs) && (out.MacroTileConfig || !out.NumMacroTileConfigs),
+      "an array of the configuration is NULL");
+  std::fill_n(out.TileConfig, out.NumTileConfigs, 0);
+  std::fill_n(out.MacroTileConfig, out.NumMacroTileConfigs, 0);
+  kfd_ioctl_get_tile_config_args args{.tile_config_ptr = address_of(out.TileConfig),
+                                      .macro_tile_config_ptr = address_of(out.MacroTileConfig),
+                                      .num_tile_configs = out.NumTileConfigs,
+                                      .num_macro_tile_configs = out.NumMacroTileConfigs,
+                                      .gpu_id = gpu_id};
+  context.driver.call(AMDKFD_IOC_GET_TILE_CONFIG, args);
+  out.NumTileConfigs = args.num_tile_configs;
+  out.NumMacroTileConfigs = args.num_macro_tile_configs;
+  out.GbAddrConfig = args.gb_addr_config;
+  out.NumBanks = args.num_banks;
+  out.NumRanks = args.num_ranks;
 }
 
-HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config) {
-  return guarded([&] {
-    const Process& process = opened_for_node();
-    const uint32_t gpu_id = driver_id(process, node);
-    HsaGpuTileConfig& out = required(config, "config");
-    require((out.TileConfig || !out.NumTileConfigs) &&
-                (out.MacroTileConfig || !out.NumMacroTileConfigs),
-            "an array of the configuration is NULL");
-    std::fill_n(out.TileConfig, out.NumTileConfigs, 0);
-    std::fill_n(out.MacroTileConfig, out.NumMacroTileConfigs, 0);
-    kfd_ioctl_get_tile_config_args args{.tile_config_ptr = address_of(out.TileConfig),
-                                        .macro_tile_config_ptr = address_of(out.MacroTileConfig),
-                                        .num_tile_configs = out.NumTileConfigs,
-                                        .num_macro_tile_configs = out.NumMacroTileConfigs,
-                                        .gpu_id = gpu_id};
-    process.driver.call(AMDKFD_IOC_GET_TILE_CONFIG, args);
-    out.NumTileConfigs = args.num_tile_configs;
-    out.NumMacroTileConfigs = args.num_macro_tile_configs;
-    out.GbAddrConfig = args.gb_addr_config;
-    out.NumBanks = args.num_banks;
-    out.NumRanks = args.num_ranks;
-  });
+void get_amdgpu_device(Context& context, uint32_t node, HsaAMDGPUDeviceHandle* handle) {
+  const Gpu& gpu = context.held_machine().gpu(node, HSAKMT_STATUS_INVALID_NODE_UNIT);
+  if (!gpu.render->device())
+    fail(HSAKMT_STATUS_INVALID_HANDLE, "libdrm does not accept node %u's render node", node);
+  required(handle, "handle") = gpu.render->device();
 }
 
-HSAKMT_STATUS hsaKmtGetAMDGPUDeviceHandle(HSAuint32 node, HsaAMDGPUDeviceHandle* handle) {
-  return guarded([&] {
-    const Gpu& gpu = Process::opened().snapshot().gpu(node, HSAKMT_STATUS_INVALID_NODE_UNIT);
-    if (!gpu.render->device())
-      fail(HSAKMT_STATUS_INVALID_HANDLE, "libdrm does not accept node %u's render node", node);
-    required(handle, "handle") = gpu.render->device();
-  });
-}
+}  // namespace hsakmt::api

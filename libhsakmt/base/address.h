@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Addresses are integers here, because most of them are a GPU's. An "end" is exclusive.
+// Addresses are integers in this library, because most of them are GPU addresses that the CPU never
+// dereferences. The "end" of a range is the first address after it.
 #pragma once
 
 #include <compare>

@@ -3,8 +3,6 @@
 
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
@@ -13,8 +11,6 @@
 
 namespace hsakmt {
 namespace {
-
-std::atomic<int> log_level{0};
 
 [[gnu::format(printf, 2, 3)]] void append(Error::Text& text, const char* format, ...) {
   const size_t used = strlen(text.data());
@@ -44,23 +40,6 @@ void append_advice(Error::Text& text, int error) {
 }
 
 }  // namespace
-
-void set_log_level(int level) { log_level.store(level, std::memory_order_relaxed); }
-
-bool logging(Level level) {
-  return static_cast<int>(level) <= log_level.load(std::memory_order_relaxed);
-}
-
-void log(Level level, const char* format, ...) {
-  if (!logging(level))
-    return;
-  std::array<char, 512> line;
-  va_list args;
-  va_start(args, format);
-  vsnprintf(line.data(), line.size(), format, args);
-  va_end(args);
-  fprintf(stderr, "hsakmt: %s\n", line.data());
-}
 
 void fail(HSAKMT_STATUS status, const char* format, ...) {
   Error::Text text{};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// How a failure travels: as an Error inside the library, and as a status and a log line outside.
-// Outcomes that callers expect, such as a timeout or an unknown pointer, are return values.
+// Inside the library, a failure is thrown as an Error. status_of() turns the Error into a status
+// and a log line before it can leave an exported function. Outcomes that callers expect, such as a
+// timeout or an unknown pointer, are return values and are not logged.
 #pragma once
 
 #include <hsakmt/hsakmttypes.h>
@@ -9,14 +10,9 @@
 #include <exception>
 #include <type_traits>
 
+#include "libhsakmt/base/log.h"
+
 namespace hsakmt {
-
-// The numbers are those of HSAKMT_DEBUG_LEVEL. A notice is always printed.
-enum class Level { kNotice = 0, kError = 3, kWarning = 4, kInfo = 6, kDebug = 7 };
-
-void set_log_level(int level);
-bool logging(Level level);
-[[gnu::format(printf, 2, 3)]] void log(Level level, const char* format, ...);
 
 class Error : public std::exception {
  public:
@@ -32,12 +28,12 @@ class Error : public std::exception {
  private:
   HSAKMT_STATUS status_;
   int cause_;
-  Text text_;  // not on the heap, because memory may be what ran out
+  Text text_;  // not on the heap, because the failure may be that the heap is exhausted
 };
 
 [[noreturn, gnu::format(printf, 2, 3)]] void fail(HSAKMT_STATUS status, const char* format, ...);
 
-// Appends the errno's name and text, and what to do about it where that is known.
+// Like fail(), but appends the errno's text and name, and a remedy if one is known.
 [[noreturn, gnu::format(printf, 3, 4)]] void fail_errno(HSAKMT_STATUS status, int error,
                                                         const char* format, ...);
 
@@ -53,7 +49,8 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-// For the calls that answer every failure of a step with one status.
+// Runs `step`, and gives any Error that it throws this status instead. Some functions of the API
+// report every failure of a step with the same status.
 template <class Step>
 auto failing_as(HSAKMT_STATUS status, Step step) {
   try {
@@ -63,12 +60,14 @@ auto failing_as(HSAKMT_STATUS status, Step step) {
   }
 }
 
+// Logs the failure, and returns its status.
 HSAKMT_STATUS report(const char* call, const std::exception& failure);
 
-// Runs the body of an exported function. A body that returns nothing has succeeded.
+// Runs `body`, and returns its status or that of the exception it throws. A body that returns
+// nothing has succeeded. `call` is the name under which a failure is logged.
 template <class Body>
-[[gnu::always_inline]] inline HSAKMT_STATUS guarded(Body body,
-                                                    const char* call = __builtin_FUNCTION()) {
+[[gnu::always_inline]] inline HSAKMT_STATUS status_of(Body body,
+                                                      const char* call = __builtin_FUNCTION()) {
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "libhsakmt/base/error.h"
-#include "libhsakmt/base/text.h"
+#include "common/text.h"
+#include "libhsakmt/base/log.h"
 
 namespace hsakmt {
 namespace {
@@ -18,7 +18,7 @@ uint64_t number(const char* name, uint64_t unset, uint64_t most) {
   const char* text = getenv(name);
   if (!text || !*text)
     return unset;
-  const auto value = parse_number(trimmed(text));
+  const auto value = kfdkit::parse_number(kfdkit::trim(text));
   if (value && *value <= most)
     return *value;
   log(Level::kNotice, "ignoring %s='%s': expected a number from 0 to %lu", name, text, most);

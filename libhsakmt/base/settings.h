@@ -5,7 +5,8 @@
 
 namespace hsakmt {
 
-// The environment variables that shape memory. They are read once, at a process's first open.
+// The environment variables that affect how memory is allocated; docs/thunk.md explains each. They
+// are read once, when a context is created.
 struct Settings {
   bool disable_cache = false;              // HSA_DISABLE_CACHE
   bool userptr_for_paged = true;           // HSA_USERPTR_FOR_PAGED_MEM

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+// Which performance counters each GPU has. The slot counts and the ranges of counter ids in kRows
+// follow the tables of AMD's libhsakmt (pmc_table.c, MIT licence); LICENSE has AMD's notice.
 #include "libhsakmt/counters/catalog.h"
 
 #include <algorithm>
@@ -12,7 +14,7 @@ namespace {
 constexpr char kIommuFolder[] = "/sys/bus/event_source/devices/amd_iommu_0";
 
 enum Family : unsigned {
-  kKaveriFamily = 1,
+  kKaveri = 1,
   kHawaii = 2,
   kCarrizo = 4,
   kFiji = 8,
@@ -22,12 +24,14 @@ enum Family : unsigned {
   kGfx10 = 64,
 };
 
+// How one hardware block is built in some families of GPUs.
 struct Design {
   unsigned families;
-  uint32_t slots;
-  const char* counters;
+  uint32_t slots;        // how many counters can run at once
+  const char* counters;  // their ids, as parse_list() takes them
 };
 
+// A hardware block. A family that is in none of its designs lacks the block.
 struct Row {
   Block index;
   const HSA_UUID* id;
@@ -60,7 +64,7 @@ constexpr Row kRows[] = {
      {{kHawaii, 4, "0-185"}, {kGfx8, 4, "0-196"}, {kGfx9, 18, "0-195"}, {kGfx10, 18, "0-328"}}},
     {kSrbm, &HSA_PROFILEBLOCK_AMD_SRBM, {{kHawaii, 2, "0-18"}, {kGfx8, 2, "0-27"}}},
     {kSq, &HSA_PROFILEBLOCK_AMD_SQ,
-     {{kKaveriFamily | kHawaii, 8, "0-162,168-250"}, {kCarrizo | kFiji, 8, "1-165,167-291,298"},
+     {{kKaveri | kHawaii, 8, "0-162,168-250"}, {kCarrizo | kFiji, 8, "1-165,167-291,298"},
       {kPolaris, 8, "1-165,168-274,276-295"}, {kGfx9, 16, "1-183,255-372"}, {kGfx10, 16, "0-511"}}},
     {kSx, &HSA_PROFILEBLOCK_AMD_SX,
      {{kHawaii | kGfx8, 4, "0-33"}, {kGfx9, 4, "0-207"}, {kGfx10, 4, "0-224"}}},
@@ -83,19 +87,24 @@ constexpr Row kRows[] = {
 // clang-format on
 
 Family family_of(const Node& node) {
-  const Gfx gfx = node.gfx;
-  if (gfx.major == 7)
-    return gfx == kKaveri ? kKaveriFamily : kHawaii;
-  if (gfx == Gfx{8, 0, 1})
-    return kCarrizo;
-  if (gfx == Gfx{8, 0, 3})
-    return node.properties.DeviceId >> 4 == 0x730 ? kFiji : kPolaris;
-  if (gfx.major == 9)
-    return kGfx9;
-  if (gfx.major == 10)
-    return kGfx10;
+  switch (node.target ? node.target->counters : KFDKIT_COUNTERS_NONE) {
+    case KFDKIT_COUNTERS_KAVERI:
+      return kKaveri;
+    case KFDKIT_COUNTERS_HAWAII:
+      return kHawaii;
+    case KFDKIT_COUNTERS_CARRIZO:
+      return kCarrizo;
+    case KFDKIT_COUNTERS_FIJI_OR_POLARIS:
+      return amd_name(node.properties.DeviceId, node.gfx) == "Fiji" ? kFiji : kPolaris;
+    case KFDKIT_COUNTERS_GFX9:
+      return kGfx9;
+    case KFDKIT_COUNTERS_GFX10:
+      return kGfx10;
+    case KFDKIT_COUNTERS_NONE:
+      break;
+  }
   fail(HSAKMT_STATUS_INVALID_PARAMETER, "there is no list of counters for %s",
-       node.gpu_id() ? gfx.name().c_str() : "a CPU");
+       node.gpu_id() ? node.gfx.name().c_str() : "a CPU");
 }
 
 CounterBlock iommu_block() {
@@ -106,8 +115,8 @@ CounterBlock iommu_block() {
   Folder events(Folder(kIommuFolder), "events");
   for (const std::string& name : events.entries()) {
     std::string_view text = events.read(name).value_or("");  // "csource=0x01"
-    take_until(text, 'x');
-    if (const auto counter = parse_number(text, 16))
+    kfdkit::take_until(text, 'x');
+    if (const auto counter = kfdkit::parse_number(text, 16))
       block.counters.push_back(*counter);
   }
   std::ranges::sort(block.counters);
@@ -131,7 +140,7 @@ std::vector<CounterBlock> counter_blocks(const Node& node) {
 }
 
 uint32_t iommu_event_type() {
-  return parse_number(Folder(kIommuFolder).must_read("type")).value_or(0);
+  return kfdkit::parse_number(Folder(kIommuFolder).must_read("type")).value_or(0);
 }
 
 }  // namespace hsakmt

@@ -22,10 +22,11 @@ struct CounterBlock {
   std::vector<uint32_t> counters;
 };
 
-// A GPU's blocks, and those of an APU's IOMMU. Only the IOMMU's are read through the kernel.
+// The blocks of a GPU, and that of an APU's IOMMU. The kernel can read only the IOMMU's counters; a
+// program reads the others with packets on a queue.
 std::vector<CounterBlock> counter_blocks(const Node& node);
 
-// The perf event source that has the IOMMU's counters.
+// The value of perf_event_attr::type that selects the IOMMU's counters.
 uint32_t iommu_event_type();
 
 }  // namespace hsakmt

@@ -15,7 +15,8 @@
 namespace hsakmt {
 namespace {
 
-// The ABI's tables end in an array of one element, which stands for as many as there are.
+// The ABI's structures end in an array that is declared with one element but has any length. So a
+// table is built as bytes, and `size` leaves that array out of a structure.
 template <class T>
 void append(std::vector<std::byte>& table, const T& value, size_t size = sizeof(T)) {
   table.resize(table.size() + size);
@@ -45,7 +46,8 @@ std::vector<std::byte> lay_out(const std::vector<CounterBlock>& blocks) {
   return table;
 }
 
-// An event is pinned, so one that finds no free slot gives no count and never a partial one.
+// The event is pinned so that perf does not multiplex it: if no hardware counter is free, a read
+// gives no count at all and never a partial count.
 kfdkit::UniqueFd open_event(uint32_t type, uint64_t counter) {
   perf_event_attr attributes{};
   attributes.type = type;
@@ -72,7 +74,7 @@ void control(const std::vector<kfdkit::UniqueFd>& events, unsigned long request)
 }  // namespace
 
 HsaCounterProperties* Traces::properties(const Node& node) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::byte>& table = tables_[node.gpu_id()];
   if (table.empty())
     table = lay_out(counter_blocks(node));
@@ -94,7 +96,7 @@ HsaPmcTraceRoot Traces::add(const Node& node, std::span<const HsaCounter> counte
   }
   require(placed == trace.counters.size(), "a block has fewer slots than the trace wants of it");
 
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   traces_.emplace(++last_id_, std::move(trace));
   return {.TraceBufferMinSizeBytes = align_up(placed * sizeof(uint64_t), kPageSize),
           .NumberOfPasses = 1,
@@ -116,14 +118,14 @@ Traces::Trace& Traces::find_acquired(HSATraceId id) {
 }
 
 void Traces::remove(HSATraceId id, uint32_t gpu_id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (find(id).gpu_id != gpu_id)
     fail(HSAKMT_STATUS_INVALID_NODE_UNIT, "the trace belongs to another node");
   traces_.erase(id);
 }
 
 void Traces::acquire(HSATraceId id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Trace& trace = find(id);
   std::vector<kfdkit::UniqueFd> events;
   for (const HsaCounter& counter : trace.counters) {
@@ -135,19 +137,19 @@ void Traces::acquire(HSATraceId id) {
 }
 
 void Traces::release(HSATraceId id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   find(id).events.clear();
 }
 
 void Traces::start(HSATraceId id, std::span<std::byte> buffer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Trace& trace = find_acquired(id);
   control(trace.events, PERF_EVENT_IOC_ENABLE);
   trace.buffer = buffer;
 }
 
 void Traces::query(HSATraceId id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Trace& trace = find_acquired(id);
   if (trace.buffer.size() < trace.events.size() * sizeof(uint64_t))
     fail(HSAKMT_STATUS_NO_MEMORY, "the trace is not started, or its buffer is too small");
@@ -163,7 +165,7 @@ void Traces::query(HSATraceId id) {
 }
 
 void Traces::stop(HSATraceId id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   control(find_acquired(id).events, PERF_EVENT_IOC_DISABLE);
 }
 

@@ -10,7 +10,8 @@
 
 namespace hsakmt {
 
-// The counter tables that callers see, and traces: sets of counters that perf events read.
+// The tables that hsaKmtPmcGetCounterProperties() hands out, and the traces. A trace is a set of
+// counters that we read through Linux's perf events.
 class Traces {
  public:
   HsaCounterProperties* properties(const Node& node);
@@ -27,17 +28,17 @@ class Traces {
   struct Trace {
     uint32_t gpu_id = 0;
     std::vector<HsaCounter> counters;
-    std::vector<kfdkit::UniqueFd> events;  // one per counter, while access is held
+    std::vector<kfdkit::UniqueFd> events;  // one perf event for each counter, while acquired
     std::span<std::byte> buffer;
   };
 
-  Trace& find(HSATraceId id);
-  Trace& find_acquired(HSATraceId id);
+  Trace& find(HSATraceId id) REQUIRES(mutex_);
+  Trace& find_acquired(HSATraceId id) REQUIRES(mutex_);
 
-  Mutex<Rank::kCounters> mutex_;
-  std::map<uint32_t, std::vector<std::byte>> tables_;  // by GPU id
-  std::map<HSATraceId, Trace> traces_;
-  HSATraceId last_id_ = 0;
+  RankedMutex<Rank::kCounters> mutex_;
+  std::map<uint32_t, std::vector<std::byte>> tables_ GUARDED_BY(mutex_);  // by GPU id
+  std::map<HSATraceId, Trace> traces_ GUARDED_BY(mutex_);
+  HSATraceId last_id_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace hsakmt

@@ -20,7 +20,7 @@ void* map_anonymous(Range range, int protection, int flags) {
   return mmap(pointer_to(range.start), range.size, protection, flags, -1, 0);
 }
 
-uint64_t checked(void* result, uint64_t size) {
+uint64_t mapped_address(void* result, uint64_t size) {
   if (result != MAP_FAILED)
     return address_of(result);
   const int error = errno;
@@ -37,18 +37,20 @@ void unmap_pages(Range range) {
     munmap(pointer_to(range.start), range.size);
 }
 
-// Maps exactly there if that is free. Sanitizers cope with a hint, but not with every fixed
-// address.
+// Maps the range if its addresses are free. It uses a hint and not MAP_FIXED_NOREPLACE, because
+// sanitizers reject some fixed addresses.
 bool map_if_free(Range range, int protection) {
-  const uint64_t start = checked(map_anonymous(range, protection, 0), range.size);
+  const uint64_t start = mapped_address(map_anonymous(range, protection, 0), range.size);
   if (start != range.start)
     unmap_pages({start, range.size});
   return start == range.start;
 }
 
+// Reserves the largest range that it can get, by halving the size until an attempt succeeds.
 Range reserve(Range reach) {
   const uint64_t end = std::min(reach.end(), kReservationEnd);
-  // A program that is not position-independent has its code and heap at the bottom.
+  // Leave the lowest addresses free: a program that is not position-independent has its code and
+  // its heap there.
   const uint64_t start = std::max(reach.start, align_down(std::min(4 * kGiB, end / 4), kGiB));
   for (uint64_t size = end - std::min(start, end); size >= kGiB;
        size = align_down(size / 2, kHugePageSize)) {
@@ -64,7 +66,8 @@ Range reserve(Range reach) {
   fail(HSAKMT_STATUS_ERROR, "cannot reserve 1 GiB of addresses below %#lx: check `ulimit -v`", end);
 }
 
-// Linux places mappings downwards from near the libraries, so look well below this one.
+// Linux places new mappings downwards from near the shared libraries, so the window lies well below
+// this library.
 Range choose_window(Range reach) {
   const uint64_t here = align_down(address_of(&kWindowSize), kHugePageSize);
   const Range window{here - 3 * kWindowSize, kWindowSize};
@@ -76,7 +79,7 @@ Range whole_huge_pages(Range range) {
   return {start, std::max(start, align_down(range.end(), kHugePageSize)) - start};
 }
 
-// GPUs translate larger aligned fragments with fewer TLB entries.
+// Aligns a buffer to its size, within limits. A GPU covers an aligned block with fewer TLB entries.
 uint64_t natural_alignment(uint64_t size, uint64_t least, uint64_t most) {
   return std::max(least, std::min(std::bit_floor(size), most));
 }
@@ -95,8 +98,8 @@ Addresses::~Addresses() {
     unmap_pages(range_);
   if (source_ == Source::kReservation && !clear_pages(range_))
     return;
-  if (lender_)
-    lender_->give_back({range_.start, range_.size + guard_});
+  if (allocator_)
+    allocator_->give_back({range_.start, range_.size + guard_});
 }
 
 AddressSpace::AddressSpace(Range reach, uint64_t alignment, const Settings& settings)
@@ -109,7 +112,7 @@ AddressSpace::AddressSpace(Range reach, uint64_t alignment, const Settings& sett
       coherent_({range_.start, reserved_ ? range_.size / 4 : 0}),
       general_(reserved_ ? Range{coherent_.range().end(), range_.size - coherent_.range().size}
                          : choose_window(range_)),
-      handles_({kUserAddressEnd, kUserAddressEnd}) {}
+      placeholders_({kUserAddressEnd, kUserAddressEnd}) {}
 
 Addresses AddressSpace::take(const Placement& placement) {
   check_size(placement.size, placement.alignment);
@@ -119,7 +122,7 @@ Addresses AddressSpace::take(const Placement& placement) {
   if (reserved_)
     return take_reserved(placement);
   if (fixed.start) {
-    checked(map_anonymous(fixed, placement.protection, MAP_FIXED_NOREPLACE), fixed.size);
+    mapped_address(map_anonymous(fixed, placement.protection, MAP_FIXED_NOREPLACE), fixed.size);
     return {Addresses::Source::kOwnMapping, fixed};
   }
   const uint64_t least = std::max(placement.alignment, kPageSize);
@@ -127,22 +130,23 @@ Addresses AddressSpace::take(const Placement& placement) {
 }
 
 Addresses AddressSpace::take_reserved(const Placement& placement) {
-  RangeAllocator& lender = placement.coherent ? coherent_ : general_;
+  RangeAllocator& allocator = placement.coherent ? coherent_ : general_;
   const uint64_t size = placement.size;
   std::optional<uint64_t> start;
   if (!placement.fixed) {
     const uint64_t least = std::max(placement.alignment, alignment_);
-    // The TLBs of gfx8 need the end of a buffer aligned, where nothing asks for the start.
-    start = lender.take(size + guard_, natural_alignment(size, least, kHugePageSize),
-                        least == kPageSize ? size : 0);
-  } else if (lender.take_exactly({placement.fixed, size + guard_})) {
+    // gfx8's TLB works best if the end of a buffer is aligned. So align the end, unless the caller
+    // or the GPU requires an alignment of the start.
+    start = allocator.take(size + guard_, natural_alignment(size, least, kHugePageSize),
+                           least == kPageSize ? size : 0);
+  } else if (allocator.take_exactly({placement.fixed, size + guard_})) {
     start = placement.fixed;
   }
   if (!start) {
     fail(HSAKMT_STATUS_NO_MEMORY, "the %lu MiB of reserved addresses have no room for %lu bytes",
-         lender.range().size >> 20, size);
+         allocator.range().size >> 20, size);
   }
-  Addresses addresses(Addresses::Source::kReservation, {*start, size}, &lender, guard_);
+  Addresses addresses(Addresses::Source::kReservation, {*start, size}, &allocator, guard_);
   if (placement.protection != PROT_NONE)
     map_fresh_pages(addresses.range(), placement.protection);
   return addresses;
@@ -160,13 +164,15 @@ Addresses AddressSpace::take_suggested(const Placement& placement, uint64_t alig
     general_.give_back({range.start, range.size + guard_});
     throw;
   }
-  // Something else lives there. Keep that part of the window, so as not to suggest it again.
+  // Another mapping is in the way. That part of the window stays taken, so that it is not suggested
+  // again.
   return take_anywhere(placement, alignment);
 }
 
+// Lets Linux choose the place of a larger mapping, and trims that to an aligned range.
 Addresses AddressSpace::take_anywhere(const Placement& placement, uint64_t alignment) const {
   Range padded{0, placement.size + 2 * guard_ + alignment - kPageSize};
-  padded.start = checked(map_anonymous(padded, PROT_NONE, 0), placement.size);
+  padded.start = mapped_address(map_anonymous(padded, PROT_NONE, 0), placement.size);
   const Range range{align_up(padded.start + guard_, alignment), placement.size};
   unmap_pages({padded.start, range.start - padded.start});
   unmap_pages({range.end(), padded.end() - range.end()});
@@ -176,21 +182,21 @@ Addresses AddressSpace::take_anywhere(const Placement& placement, uint64_t align
   return addresses;
 }
 
-Addresses AddressSpace::take_handle(uint64_t size) {
+Addresses AddressSpace::take_placeholder(uint64_t size) {
   check_size(size, 0);
-  const auto start = handles_.take(size, kPageSize);
+  const auto start = placeholders_.take(size, kPageSize);
   if (!start)
     fail(HSAKMT_STATUS_NO_MEMORY, "no handle is left for %lu bytes", size);
-  return {Addresses::Source::kHandle, {*start, size}, &handles_};
+  return {Addresses::Source::kPlaceholder, {*start, size}, &placeholders_};
 }
 
 void map_fresh_pages(Range range, int protection) {
-  checked(map_anonymous(range, protection, MAP_FIXED), range.size);
+  mapped_address(map_anonymous(range, protection, MAP_FIXED), range.size);
 }
 
 void map_device_pages(Range range, int protection, int fd, uint64_t offset) {
   void* start = pointer_to(range.start);
-  checked(
+  mapped_address(
       mmap(start, range.size, protection, MAP_SHARED | MAP_FIXED, fd, static_cast<off_t>(offset)),
       range.size);
   // A child's copy of the mapping would keep the buffer alive after we have freed it.
@@ -200,9 +206,15 @@ void map_device_pages(Range range, int protection, int fd, uint64_t offset) {
 bool clear_pages(Range range) noexcept {
   if (map_anonymous(range, PROT_NONE, MAP_FIXED) != MAP_FAILED)
     return true;
-  // At vm.max_map_count, Linux refuses even a mapping that replaces another.
+  // At the limit vm.max_map_count, Linux refuses even a mapping that replaces another. Unmapping
+  // first makes room.
   unmap_pages(range);
   return map_anonymous(range, PROT_NONE, MAP_FIXED_NOREPLACE) != MAP_FAILED;
+}
+
+void touch_pages(Range range) {
+  for (uint64_t at = range.start; at < range.end(); at = align_up(at + 1, kPageSize))
+    static_cast<void>(*pointer_to<const volatile char>(at));
 }
 
 }  // namespace hsakmt

@@ -39,7 +39,7 @@ void Buffer::free() {
 
 Buffer::Progress Buffer::change_piece(unsigned long request,
                                       std::span<const uint32_t> gpu_ids) const {
-  // The arguments of an unmap have the same layout.
+  // This serves for unmapping too, because the arguments of both ioctls have the same layout.
   kfd_ioctl_map_memory_to_gpu_args args{.handle = handle_,
                                         .device_ids_array_ptr = address_of(gpu_ids.data()),
                                         .n_devices = static_cast<uint32_t>(gpu_ids.size())};
@@ -53,7 +53,8 @@ Buffer::Progress Buffer::change(unsigned long request, unsigned long undo,
   if (!rest_ || first.done == 0)
     return first;
   const Progress rest = rest_->change(request, undo, gpu_ids.first(first.done));
-  // All pieces must end up on the same GPUs, which are those that the caller records.
+  // The caller records one set of GPUs for the whole buffer. If the later pieces got less far than
+  // this one, undo the difference.
   if (rest.done < first.done)
     change_piece(undo, gpu_ids.subspan(rest.done, first.done - rest.done));
   return rest.result < 0 ? rest : first;

@@ -5,15 +5,16 @@
 #include <span>
 #include <utility>
 
-#include "libhsakmt/driver.h"
-#include "libhsakmt/gpu_set.h"
+#include "libhsakmt/driver/driver.h"
+#include "libhsakmt/driver/gpu_set.h"
 
 namespace hsakmt {
 
-// The driver's flag is a negative int.
+// Linux's header defines this flag as 1 << 31, which is a negative int.
 constexpr auto kWritable = static_cast<uint32_t>(KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE);
 
-// Owns one of the driver's memory handles, or several for a user pointer that is too large for one.
+// Owns one of the driver's buffer objects. A user pointer that is too large for one buffer object
+// is split into a chain of pieces, which are mapped and freed together.
 class Buffer {
  public:
   Buffer() = default;
@@ -43,10 +44,12 @@ class Buffer {
   uint64_t handle() const { return handle_; }
   uint64_t mmap_offset() const { return mmap_offset_; }
 
-  // Unlike the destructor, this reports a refusal, and then the buffer stays.
+  // Frees the buffer. Unlike the destructor, this throws if the driver refuses, and the buffer then
+  // remains valid.
   void free();
 
-  // The driver goes through the GPUs in order, and stops at the first that fails.
+  // The outcome of mapping or unmapping. The driver goes through the GPUs in order and stops at the
+  // first failure, so `done` is the number of GPUs that it changed.
   struct Progress {
     unsigned long request;
     int result;

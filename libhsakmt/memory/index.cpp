@@ -4,7 +4,8 @@
 namespace hsakmt {
 namespace {
 
-// A record's address has 41 bits that matter, which leaves 23 for the count.
+// Pointers have 47 bits and records are 64-byte aligned. A mark is the record's address << 17,
+// which leaves the low 23 bits for the count of ranges.
 constexpr int kAddressShift = 17;
 constexpr uint64_t kCountMask = (1 << 23) - 1;
 
@@ -18,7 +19,7 @@ Allocation* record_of(uint64_t mark) {
 
 bool is_live(uint32_t generation) { return generation % 2 == 1; }
 
-// False if the record changed hands meanwhile.
+// Returns false if the record was removed or reused during the copy.
 [[gnu::always_inline]] inline bool copy_info(const Allocation& allocation, HsaPointerInfo& info) {
   const uint32_t generation = allocation.generation;
   if (!is_live(generation))
@@ -46,25 +47,27 @@ bool Index::insert(const Description& description, Backing& backing) {
   const Range user = description.user;
   Allocation* record = nullptr;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
+    // Adding 0 creates the tables, so that adding the marks below cannot fail.
     own_.add(own, 0);
     users_.add(user.pages(), 0);
-    record = spare_ ? std::exchange(spare_, spare_->next_spare) : &records_.emplace_back();
+    record = spare_ ? std::exchange(spare_, spare_->next_spare_) : &records_.emplace_back();
   }
 
-  const Locked allocation(*record);
-  const std::lock_guard lock(mutex_);
-  record->next_spare = std::exchange(spare_, record);  // until nothing can fail any more
+  // The lock order puts an allocation's mutex before the index's, which was therefore released.
+  const LockedAllocation allocation(*record);
+  const MutexLock lock(mutex_);
+  record->next_spare_ = std::exchange(spare_, record);  // unused again if we fail or return early
   if (user.size) {
-    const RangeTree::Entry* twin = user_ranges_.first_from(user);
-    if (twin && twin->range == user)
+    const auto* twin = user_ranges_.first_from(user);
+    if (twin && twin->first == user)
       return false;
     if (user_count_ == kCountMask)
       fail(HSAKMT_STATUS_OUT_OF_RESOURCES, "at most %lu ranges can be registered", kCountMask);
-    user_ranges_.insert({user, user.end(), record});
+    user_ranges_.insert(user, record);
     user_count_ = user_count_ + 1;
   }
-  spare_ = record->next_spare;
+  spare_ = record->next_spare_;
 
   record->type = description.type;
   record->node = description.node;
@@ -75,38 +78,39 @@ bool Index::insert(const Description& description, Backing& backing) {
   record->registered = description.registered ? description.registered : none_;
   record->mapped = none_;
   record->user_data = nullptr;
-  record->backing = std::move(backing);
-  record->registrations = 1;
-  record->mappings = 0;
+  allocation.backing() = std::move(backing);
+  allocation.registrations() = 1;
+  allocation.mappings() = 0;
   record->generation = record->generation + 1;
   own_.add(own, mark_of(*record));
   users_.add(user.pages(), mark_of(*record));
   return true;
 }
 
-Backing Index::remove(Locked allocation) noexcept {
-  const std::lock_guard lock(mutex_);
-  own_.add(allocation->backing.addresses.range(), -mark_of(*allocation));
+Backing Index::remove(LockedAllocation allocation) noexcept {
+  const MutexLock lock(mutex_);
+  own_.add(allocation.backing().addresses.range(), -mark_of(*allocation));
   if (allocation->is_user()) {
     users_.add(allocation->user_range().pages(), -mark_of(*allocation));
     user_ranges_.erase(allocation->user_range());
     user_count_ = user_count_ - 1;
   }
   allocation->generation = allocation->generation + 1;
-  allocation->next_spare = std::exchange(spare_, &*allocation);
-  return std::move(allocation->backing);
+  allocation->next_spare_ = std::exchange(spare_, &*allocation);
+  return std::move(allocation.backing());
 }
 
 Allocation* Index::find_user(uint64_t address) const {
   const uint64_t sum = users_.at(address);
   if ((sum & kCountMask) <= 1)
     return record_of(sum);
-  const std::lock_guard lock(mutex_);
-  const RangeTree::Entry* entry = user_ranges_.last_up_to({address, UINT64_MAX}, address + 1);
-  return entry ? static_cast<Allocation*>(entry->value) : nullptr;
+  const MutexLock lock(mutex_);
+  const auto* entry = user_ranges_.last_up_to({address, UINT64_MAX}, address + 1);
+  return entry ? entry->second : nullptr;
 }
 
-// A record leaves the sums before it changes, so a reader that starts again gets further.
+// The loop repeats only if another thread changed the record. A record's marks are removed before
+// the record changes, so the next round cannot find the same stale record.
 bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
   for (;;) {
     if (const Allocation* user = user_count_ ? find_user(address) : nullptr) {
@@ -126,38 +130,40 @@ bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
   }
 }
 
-Locked Index::around(uint64_t address) const {
+LockedAllocation Index::containing(uint64_t address) const {
   while (Allocation* record = record_of(own_.at(address))) {
-    Locked allocation(*record);
-    if (is_live(record->generation) && record->backing.addresses.range().contains(address))
+    LockedAllocation allocation(*record);
+    if (is_live(record->generation) && allocation.backing().addresses.range().contains(address))
       return allocation;
   }
   return {};
 }
 
-Locked Index::user_range(Range range) const {
-  while (user_count_) {
-    std::unique_lock lock(mutex_);
-    const RangeTree::Entry* entry = user_ranges_.first_from(range);
-    if (!entry || entry->range != range)
-      break;
-    auto* record = static_cast<Allocation*>(entry->value);
-    lock.unlock();
-    Locked allocation(*record);
+Allocation* Index::find_user(Range range) const {
+  const MutexLock lock(mutex_);
+  const auto* entry = user_ranges_.first_from(range);
+  return entry && entry->first == range ? entry->second : nullptr;
+}
+
+LockedAllocation Index::user_range(Range range) const {
+  while (Allocation* record = user_count_ ? find_user(range) : nullptr) {
+    LockedAllocation allocation(*record);
     if (is_live(record->generation) && record->user_range() == range)
       return allocation;
   }
   return {};
 }
 
-Locked Index::only_user_range_at(uint64_t address) const {
-  std::unique_lock lock(mutex_);
-  const RangeTree::Entry* entry = user_ranges_.first_from({address, 0});
-  if (!entry || entry->range.start != address ||
-      entry != user_ranges_.last_up_to({address, UINT64_MAX}))
-    return {};
-  const Range range = entry->range;
-  lock.unlock();
+LockedAllocation Index::only_user_range_at(uint64_t address) const {
+  Range range;
+  {
+    const MutexLock lock(mutex_);
+    const auto* entry = user_ranges_.first_from({address, 0});
+    if (!entry || entry->first.start != address ||
+        entry != user_ranges_.last_up_to({address, UINT64_MAX}))
+      return {};
+    range = entry->first;
+  }
   return user_range(range);
 }
 
@@ -165,33 +171,33 @@ std::vector<Range> Index::user_ranges_at(uint64_t address) const {
   std::vector<Range> ranges;
   if (!user_count_)
     return ranges;
-  const std::lock_guard lock(mutex_);
-  for (const RangeTree::Entry* entry = user_ranges_.first_from({address, 0});
-       entry && entry->range.start == address;
-       entry = user_ranges_.first_from({address, entry->range.size + 1}))
-    ranges.push_back(entry->range);
+  const MutexLock lock(mutex_);
+  for (const auto* entry = user_ranges_.first_from({address, 0});
+       entry && entry->first.start == address;
+       entry = user_ranges_.first_from({address, entry->first.size + 1}))
+    ranges.push_back(entry->first);
   return ranges;
 }
 
-void Index::for_each(const std::function<void(Allocation&)>& visit) {
-  for (size_t number = 0;; ++number) {
-    std::unique_lock lock(mutex_);
-    if (number == records_.size())
-      return;
-    Allocation& record = records_[number];
-    lock.unlock();
-    if (const Locked allocation(record); is_live(record.generation))
-      visit(record);
+Allocation* Index::record_at(size_t number) {
+  const MutexLock lock(mutex_);
+  return number < records_.size() ? &records_[number] : nullptr;
+}
+
+void Index::for_each(const std::function<void(const LockedAllocation&)>& visit) {
+  for (size_t number = 0; Allocation* record = record_at(number); ++number) {
+    if (const LockedAllocation allocation(*record); is_live(record->generation))
+      visit(allocation);
   }
 }
 
-Locked Index::named(uint64_t address, uint64_t size) const {
+LockedAllocation Index::starting_at(uint64_t address, uint64_t size) const {
   if (user_count_ && users_.at(address)) {
-    if (Locked user = size ? user_range({address, size}) : only_user_range_at(address))
+    if (LockedAllocation user = size ? user_range({address, size}) : only_user_range_at(address))
       return user;
   }
-  Locked own = around(address);
-  if (!own || own->backing.addresses.start() != align_down(address, kPageSize))
+  LockedAllocation own = containing(address);
+  if (!own || own.backing().addresses.start() != align_down(address, kPageSize))
     return {};
   if (own->is_user() && (own->gpu_address != address || (size && size != own->size)))
     return {};

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: MIT
 // Finds the allocation that an address belongs to.
 //
-// Every allocation has "own" addresses, which overlap no others. A user pointer also has a "user"
-// range: the program's bytes, which may overlap anything. Where both match an address, the user
-// range wins. Shared virtual memory is not in the index.
+// Every allocation has an "own" range: the addresses that we chose for it, which overlap no other
+// own range. A user pointer also has a "user" range: the bytes that the program registered, which
+// may overlap anything. If an address is in ranges of both kinds, the user range wins. Shared
+// virtual memory is not in the index.
 //
-// A lookup takes no lock and writes nothing. Each range adds a mark to its pages, made of its
-// record's address and a count of 1, so a page whose count is 1 names its record. Only where user
-// ranges share a page does a lookup ask a tree, under a lock that is held across no system call.
+// A pointer query takes no lock and writes nothing. Each page has a 64-bit sum (page_sums.h), and
+// each range adds its "mark" to the sums of its pages. A mark holds the address of the allocation's
+// record and a count of 1. So if the count in a page's sum is 1, the sum is a single mark and leads
+// to the record. Only if several user ranges share a page does a query search a tree, under a mutex
+// that is never held across a system call.
 //
-// Records are reused but never freed, so a stale pointer is safe to read. A record's generation is
-// odd while it is in the index; a reader that sees the same odd number before and after has read
-// one allocation.
+// Records are reused but never freed, so a stale pointer to one is safe to read. A record's
+// generation works like a sequence lock: it is odd while the record is in the index, and a reader
+// that sees the same odd number before and after reading has seen one single allocation.
 #pragma once
 
 #include <deque>
@@ -21,57 +24,75 @@
 #include "libhsakmt/memory/address_space.h"
 #include "libhsakmt/memory/buffer.h"
 #include "libhsakmt/memory/page_sums.h"
+#include "libhsakmt/memory/range_tree.h"
 
 namespace hsakmt {
 
-// What an allocation owns. The buffer goes first: unmapping the pages under a live user-pointer
-// buffer would make the driver stop the process's queues.
+// What an allocation owns. The order of the members makes the buffer be freed before the addresses:
+// unmapping the pages under a live user pointer would make the driver stop the process's queues.
 struct Backing {
   Addresses addresses;
   Buffer buffer;
-  int device_fd = -1;  // the file through which the CPU maps the buffer, if it does
+  int device_fd = -1;  // the device file through which the CPU maps the buffer, if any
   int protection = PROT_NONE;
   bool withhold_at_fork = false;    // the child of the next fork must not inherit the pages
   std::vector<std::byte> metadata;  // of an imported dma-buf
 };
 
-struct alignas(64) Allocation {
-  // What a pointer query reports. It fills one cache line.
-  Shared<uint32_t> generation;
-  Shared<HSA_POINTER_TYPE> type;
-  Shared<uint32_t> node;
-  Shared<uint32_t> flags;
-  Shared<uint64_t> cpu_address;
-  Shared<uint64_t> gpu_address;
-  Shared<uint64_t> size;
-  Shared<const GpuSet*> registered;
-  Shared<const GpuSet*> mapped;
-  Shared<void*> user_data;
-
-  Mutex<Rank::kAllocation> mutex;  // guards every write, and reads of what follows
-  Backing backing;
-  uint64_t registrations = 0;  // these two count only for user ranges
-  uint64_t mappings = 0;
-  Allocation* next_spare = nullptr;  // under the index's lock
+// The record of one allocation. Its public members are what a pointer query reports, and fill one
+// cache line. Anyone may read them, but only the holder of a LockedAllocation may write them.
+class alignas(64) Allocation {
+ public:
+  Published<uint32_t> generation;
+  Published<HSA_POINTER_TYPE> type;
+  Published<uint32_t> node;
+  Published<uint32_t> flags;
+  Published<uint64_t> cpu_address;
+  Published<uint64_t> gpu_address;
+  Published<uint64_t> size;
+  Published<const GpuSet*> registered;
+  Published<const GpuSet*> mapped;
+  Published<void*> user_data;
 
   bool is_user() const { return type == HSA_POINTER_REGISTERED_USER; }
   Range user_range() const { return {cpu_address, is_user() ? size : uint64_t{0}}; }
+
+ private:
+  friend class LockedAllocation;
+  friend class Index;
+
+  RankedMutex<Rank::kAllocation> mutex_;
+  Backing backing_ GUARDED_BY(mutex_);
+  uint64_t registrations_ GUARDED_BY(mutex_) = 0;
+  uint64_t mappings_ GUARDED_BY(mutex_) = 0;
+  Allocation* next_spare_ = nullptr;  // the index's list of unused records, under the index's mutex
 };
 
-// An allocation whose lock we hold, or nothing.
-class Locked {
+// Holds an allocation's mutex, or is empty. Clang's analysis cannot follow a lock that functions
+// return and move, so the type does that job: it is the only way to the guarded members.
+class LockedAllocation {
  public:
-  Locked() = default;
-  explicit Locked(Allocation& allocation) : allocation_(&allocation) { allocation.mutex.lock(); }
-  Locked(Locked&& other) noexcept : allocation_(std::exchange(other.allocation_, nullptr)) {}
-  ~Locked() {
+  LockedAllocation() = default;
+  explicit LockedAllocation(Allocation& allocation) NO_THREAD_SAFETY_ANALYSIS
+      : allocation_(&allocation) {
+    allocation.mutex_.lock();
+  }
+  LockedAllocation(LockedAllocation&& other) noexcept
+      : allocation_(std::exchange(other.allocation_, nullptr)) {}
+  ~LockedAllocation() NO_THREAD_SAFETY_ANALYSIS {
     if (allocation_)
-      allocation_->mutex.unlock();
+      allocation_->mutex_.unlock();
   }
 
   explicit operator bool() const { return allocation_ != nullptr; }
   Allocation& operator*() const { return *allocation_; }
   Allocation* operator->() const { return allocation_; }
+
+  Backing& backing() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->backing_; }
+  // How many callers have registered, and have mapped, a user pointer. Other kinds of allocation
+  // always have 1 and 0.
+  uint64_t& registrations() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->registrations_; }
+  uint64_t& mappings() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->mappings_; }
 
  private:
   Allocation* allocation_ = nullptr;
@@ -89,37 +110,44 @@ class Index {
 
   explicit Index(const GpuSet* none) : none_(none) {}
 
-  // Takes the backing, unless an equal user range is there already: then it returns false.
+  // Moves the backing into a new record. If an equal user range is registered already, returns
+  // false and leaves the backing with the caller.
   bool insert(const Description& description, Backing& backing);
-  // Gives the backing back, to be released when no lock is held.
-  Backing remove(Locked allocation) noexcept;
+  // Returns the backing, so that the caller frees it outside the index's mutex.
+  Backing remove(LockedAllocation allocation) noexcept;
 
+  // Answers a pointer query. Returns false if the address belongs to no allocation.
   bool describe(uint64_t address, HsaPointerInfo& info) const;
 
-  // The allocation whose own addresses include this one.
-  Locked around(uint64_t address) const;
-  // The allocation that begins at this CPU or GPU address. `size` tells apart user ranges that
-  // begin together; without it, they are ambiguous and not found.
-  Locked named(uint64_t address, uint64_t size = 0) const;
-  Locked user_range(Range range) const;
+  // The allocation whose own range contains the address.
+  LockedAllocation containing(uint64_t address) const;
+  // The allocation that begins at this CPU or GPU address. If several user ranges begin there,
+  // `size` chooses among them; without a size, none of them is found.
+  LockedAllocation starting_at(uint64_t address, uint64_t size = 0) const;
+  LockedAllocation user_range(Range range) const;
   // All user ranges that begin at this CPU address.
   std::vector<Range> user_ranges_at(uint64_t address) const;
-  // Visits each allocation under its lock. One that is made meanwhile may be left out.
-  void for_each(const std::function<void(Allocation&)>& visit);
+  // Visits each allocation with its mutex held. Allocations that other threads make during the walk
+  // may be missed.
+  void for_each(const std::function<void(const LockedAllocation&)>& visit);
 
  private:
   Allocation* find_user(uint64_t address) const;
-  Locked only_user_range_at(uint64_t address) const;
+  Allocation* find_user(Range range) const;
+  LockedAllocation only_user_range_at(uint64_t address) const;
+  Allocation* record_at(size_t number);
 
   const GpuSet* const none_;
-  PageSums own_;
-  PageSums users_;
-  Shared<uint32_t> user_count_;
+  mutable RankedMutex<Rank::kIndex> mutex_;
 
-  mutable Mutex<Rank::kIndex> mutex_;  // guards writes to the above, and all that follows
-  RangeTree user_ranges_;              // weighed by end
-  std::deque<Allocation> records_;
-  Allocation* spare_ = nullptr;
+  // These three are written under mutex_, and read without it.
+  PageSums own_;    // the marks of own ranges
+  PageSums users_;  // the marks of user ranges
+  Published<uint32_t> user_count_;
+
+  RangeTree<&Range::end, Allocation*> user_ranges_ GUARDED_BY(mutex_);
+  std::deque<Allocation> records_ GUARDED_BY(mutex_);
+  Allocation* spare_ GUARDED_BY(mutex_) = nullptr;  // the first unused record
 };
 
 }  // namespace hsakmt

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: MIT
+#include "libhsakmt/driver/svm.h"
 #include "libhsakmt/memory/memory.h"
-#include "libhsakmt/memory/svm.h"
 
 namespace hsakmt {
 
-// A mapping that fails halfway is recorded as far as it came, so that an unmap can undo it.
-void Memory::map_on(Allocation& allocation, const GpuSet* gpus) {
-  const GpuSet* missing = sets_.without(gpus, allocation.mapped);
+// If the driver fails halfway, the GPUs that it did map are recorded, so that an unmap can undo
+// them.
+void Memory::map_on(const LockedAllocation& allocation, const GpuSet* gpus) {
+  const GpuSet* missing = sets_.without(gpus, allocation->mapped);
   if (missing->empty())
     return;
-  const Buffer::Progress progress = allocation.backing.buffer.map(*missing);
-  allocation.mapped = sets_.joined(allocation.mapped, sets_.first(missing, progress.done));
+  const Buffer::Progress progress = allocation.backing().buffer.map(*missing);
+  allocation->mapped = sets_.joined(allocation->mapped, sets_.first(missing, progress.done));
   progress.check();
 }
 
-void Memory::unmap_from(Allocation& allocation, const GpuSet* gpus) {
+void Memory::unmap_from(const LockedAllocation& allocation, const GpuSet* gpus) {
   if (gpus->empty())
     return;
-  const Buffer::Progress progress = allocation.backing.buffer.unmap(*gpus);
-  allocation.mapped = sets_.without(allocation.mapped, sets_.first(gpus, progress.done));
+  const Buffer::Progress progress = allocation.backing().buffer.unmap(*gpus);
+  allocation->mapped = sets_.without(allocation->mapped, sets_.first(gpus, progress.done));
   progress.check();
 }
 
@@ -30,16 +31,16 @@ void Memory::map_as_svm(Range range, const GpuSet& gpus) {
   svm_call(driver_, KFD_IOCTL_SVM_OP_SET_ATTR, range.pages(), attributes);
 }
 
-// Several callers may share one user pointer, so it is mapped wherever any of them could want it,
-// and until the last of them unmaps it.
-uint64_t Memory::map_user(const Machine& machine, Allocation& allocation) {
-  map_on(allocation, allocation.registered->empty() ? machine.all : allocation.registered);
-  ++allocation.mappings;
-  return allocation.gpu_address;
+// Several callers may have registered the same user pointer. So it is mapped on every GPU that any
+// of them could want, and stays mapped until the last of them unmaps it.
+uint64_t Memory::map_user(const Machine& machine, const LockedAllocation& allocation) {
+  map_on(allocation, allocation->registered->empty() ? machine.all : allocation->registered);
+  ++allocation.mappings();
+  return allocation->gpu_address;
 }
 
 uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
-  const Locked allocation = index_.named(range.start, range.size);
+  const LockedAllocation allocation = index_.starting_at(range.start, range.size);
   if (!allocation) {
     if (scratch_.map(range))
       return 0;
@@ -54,12 +55,13 @@ uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
   }
 
   if (allocation->is_user())
-    return map_user(machine, *allocation);
-  const Backing& backing = allocation->backing;
-  require(allocation->type != HSA_POINTER_RESERVED_ADDR && !backing.addresses.is_handle(),
+    return map_user(machine, allocation);
+  const Backing& backing = allocation.backing();
+  require(allocation->type != HSA_POINTER_RESERVED_ADDR && !backing.addresses.is_placeholder(),
           "memory with OnlyAddress or NoAddress is mapped through libdrm");
   if (!backing.buffer) {
-    // A GPU's page faults through the IOMMU are slow, so have the pages present.
+    // The GPU uses the CPU's page tables. Its page faults go through the IOMMU and are slow, so
+    // fault the pages in now.
     touch_pages({backing.addresses.start(), std::min(range.size, backing.addresses.range().size)});
     return 0;
   }
@@ -68,7 +70,7 @@ uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
   if (gpus) {
     if (!registered->empty() && !sets_.without(gpus, registered)->empty())
       fail(HSAKMT_STATUS_ERROR, "%#lx is registered to other nodes", range.start);
-    unmap_from(*allocation, sets_.without(allocation->mapped, gpus));
+    unmap_from(allocation, sets_.without(allocation->mapped, gpus));
   } else if (!registered->empty()) {
     gpus = registered;
   } else {
@@ -76,22 +78,23 @@ uint64_t Memory::map(const Machine& machine, Range range, const GpuSet* gpus) {
     const Gpu* owner = node < machine.topology.nodes.size() ? machine.gpu_at(node) : nullptr;
     gpus = owner ? owner->peers : machine.all;
   }
-  map_on(*allocation, gpus);
+  map_on(allocation, gpus);
   return 0;
 }
 
 void Memory::unmap(const Machine& machine, uint64_t address) {
-  if (const Locked allocation = index_.named(address)) {
-    if (allocation->mappings <= 1)
-      unmap_from(*allocation, allocation->mapped);
-    if (allocation->mappings)
-      --allocation->mappings;
+  if (const LockedAllocation allocation = index_.starting_at(address)) {
+    if (allocation.mappings() <= 1)
+      unmap_from(allocation, allocation->mapped);
+    if (allocation.mappings())
+      --allocation.mappings();
     return;
   }
-  // Shared virtual memory stays accessible, because other registrations may share its pages.
+  // Unmapping shared virtual memory does nothing, because other registrations may share its pages.
   if (scratch_.unmap(address) || !machine.discrete || machine.svm)
     return;
-  // User pointers that share a start stay mapped until they are released: see register.cpp.
+  // User pointers with the same start address stay mapped until they are released: see
+  // register.cpp.
   if (index_.user_ranges_at(address).empty())
     fail(HSAKMT_STATUS_ERROR, "no allocation or registration starts at %#lx", address);
 }

@@ -8,18 +8,20 @@
 
 namespace hsakmt {
 
-// A number for each page below 2^48, to which one writer at a time adds while anyone reads.
+// A 64-bit sum for each page below 2^48. One thread at a time may add an amount to a range of
+// pages, while any thread reads without a lock.
 //
-// It is shaped like a page table. A slot holds what was added to all of its pages, so a range of
-// any size touches few slots, and a page's number is the sum along its path. A reader sees each
-// addition entirely or not at all, because a range has at most one slot on any path. Tables stay
-// until the end, which costs 8 KiB for each 2 MiB of addresses in which a range ever began or
-// ended.
+// The structure is a four-level radix tree, like a page table. A slot holds what was added to all
+// the pages below it, so a range of any size changes few slots, and a page's sum is the sum of the
+// slots on its path. A reader sees each addition entirely or not at all, because a range has at
+// most one slot on any path. Tables are never freed, which costs 8 KiB for each 2 MiB of addresses
+// in which a range ever began or ended.
 class PageSums {
  public:
   static constexpr uint64_t kEnd = 1ULL << 48;
 
-  // Modulo 2^64. Only the first addition to a range can throw, so add 0 to prepare for others.
+  // Adds modulo 2^64. Only the first addition to a range allocates tables and can throw, so adding
+  // 0 first makes later additions infallible.
   void add(Range pages, uint64_t amount) { root_.add(kTopShift, pages.start, pages.end(), amount); }
 
   uint64_t at(uint64_t address) const {
@@ -46,8 +48,8 @@ class PageSums {
 
   struct Table;
   struct Slot {
-    Shared<uint64_t> sum;
-    Shared<Table*> below;
+    Published<uint64_t> sum;
+    Published<Table*> below;
   };
   struct Table {
     ~Table() {

@@ -1,47 +1,77 @@
 // SPDX-License-Identifier: MIT
+// A map from ranges to values, ordered by start and then by size, in which each range also has a
+// weight. A search skips all ranges below a given weight in logarithmic time, because each node of
+// the tree records the greatest weight in its subtree.
+//
+// With a range's size as its weight, a search finds the first hole that is large enough. With a
+// range's end as its weight, a search finds a range that contains an address.
 #pragma once
 
-#include <memory>
+#include <algorithm>
+#include <ext/pb_ds/assoc_container.hpp>
+#include <functional>
+#include <variant>
 
 #include "libhsakmt/base/address.h"
 
 namespace hsakmt {
 
-// A set of ranges, ordered by start and then by size. Each has a weight, and a search can pass over
-// all lighter ones in logarithmic time. With ends as weights this finds overlapping intervals, and
-// with sizes it finds the first hole that is large enough.
+// `kWeight` is &Range::size or &Range::end.
+template <auto kWeight, class Value = std::monostate>
 class RangeTree {
+  static uint64_t weight_of(Range range) { return std::invoke(kWeight, range); }
+
+  // libstdc++'s red-black tree calls this for each node whose subtree has changed.
+  template <class ConstNode, class TreeNode, class Compare, class Allocator>
+  struct KeepGreatestWeight {
+    using metadata_type = uint64_t;
+
+    void operator()(TreeNode node, ConstNode none) const {
+      uint64_t greatest = weight_of((*node)->first);
+      for (const TreeNode& child : {node.get_l_child(), node.get_r_child()}) {
+        if (child != none)
+          greatest = std::max(greatest, child.get_metadata());
+      }
+      // The tree hands out its metadata only as const, even to the policy that maintains it.
+      const_cast<uint64_t&>(node.get_metadata()) = greatest;
+    }
+  };
+  using Tree =
+      __gnu_pbds::tree<Range, Value, std::less<>, __gnu_pbds::rb_tree_tag, KeepGreatestWeight>;
+
  public:
-  struct Entry {
-    Range range;
-    uint64_t weight = 0;
-    void* value = nullptr;
-  };
+  using Entry = typename Tree::value_type;  // a pair of the range and its value
 
-  // The range must be new.
-  void insert(const Entry& entry);
-  // The range must be present.
-  void erase(Range range);
-  // The same, and `entry` must sort into the same place. This cannot fail.
-  void replace(Range range, const Entry& entry);
+  void insert(Range range, Value value = {}) { tree_.insert({range, value}); }
+  void erase(Range range) { tree_.erase(range); }
 
-  // The nearest entry at or after, or at or before, `key` that weighs at least `weight`.
-  const Entry* first_from(Range key, uint64_t weight = 0) const;
-  const Entry* last_up_to(Range key, uint64_t weight = 0) const;
-
-  // It is a treap: a search tree by range, and a heap by a random priority.
-  struct Node;
-  using Link = std::unique_ptr<Node>;
-  struct Node {
-    Entry entry;
-    uint64_t heaviest = 0;  // in this subtree
-    uint64_t priority = 0;
-    Link children[2];
-  };
+  // The first entry at or after `key` that weighs at least `weight`, or null.
+  const Entry* first_from(Range key, uint64_t weight = 0) const {
+    return search<true>(tree_.node_begin(), key, weight);
+  }
+  // The last entry at or before `key` that weighs at least `weight`, or null.
+  const Entry* last_up_to(Range key, uint64_t weight = 0) const {
+    return search<false>(tree_.node_begin(), key, weight);
+  }
 
  private:
-  Link root_;
-  uint64_t random_ = 1;
+  template <bool kForwards>
+  const Entry* search(typename Tree::node_const_iterator node, Range key, uint64_t weight) const {
+    for (; node != tree_.node_end() && node.get_metadata() >= weight;
+         node = kForwards ? node.get_r_child() : node.get_l_child()) {
+      const Entry& entry = **node;
+      if (kForwards ? entry.first < key : entry.first > key)
+        continue;
+      const auto towards_key = kForwards ? node.get_l_child() : node.get_r_child();
+      if (const Entry* nearer = search<kForwards>(towards_key, key, weight))
+        return nearer;
+      if (weight_of(entry.first) >= weight)
+        return &entry;
+    }
+    return nullptr;
+  }
+
+  Tree tree_;
 };
 
 }  // namespace hsakmt

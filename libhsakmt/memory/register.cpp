@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: MIT
-// The program's own memory reaches GPUs in one of two ways. As a user pointer it becomes a buffer,
-// at a GPU address of ours. As shared virtual memory it keeps its address and the driver does all
-// the bookkeeping. We keep no record of that kind, because it would go stale: ROCclr never
-// deregisters memory that kept its address, and we do not hear of munmap().
+// Registration makes the program's own memory accessible to GPUs, in one of two ways. As a user
+// pointer, the memory becomes a buffer at a GPU address that we choose. As shared virtual memory
+// (SVM), it keeps its address and the driver does all the bookkeeping. We keep no record of SVM
+// ranges, because the record would go stale: ROCclr never deregisters memory that kept its address,
+// and nobody tells us of munmap().
 //
-// User pointers of different sizes may start at one CPU address, which is all that ROCr gives to
-// deregister one. Releasing the wrong one would take memory from under a running kernel, so they
-// all stay mapped until there have been as many deregistrations as registrations.
+// User pointers of different sizes may start at the same CPU address, and ROCr passes only that
+// address to deregister one. Releasing the wrong one would take memory from under a running kernel.
+// So all of them stay mapped until there have been as many deregistrations as registrations.
+#include "libhsakmt/driver/svm.h"
 #include "libhsakmt/memory/memory.h"
-#include "libhsakmt/memory/svm.h"
 
 namespace hsakmt {
-
-void touch_pages(Range range) {
-  for (uint64_t at = range.start; at < range.end(); at = align_up(at + 1, kPageSize))
-    static_cast<void>(*pointer_to<const volatile char>(at));
-}
 
 bool Memory::register_as_svm(Range range, HsaMemFlags flags) {
   const auto setting = [](bool on, uint32_t flag) {
@@ -29,7 +25,8 @@ bool Memory::register_as_svm(Range range, HsaMemFlags flags) {
     svm_call(driver_, KFD_IOCTL_SVM_OP_SET_ATTR, range.pages(), attributes);
     return true;
   } catch (const Error& error) {
-    // For one, the driver keeps shared virtual memory apart from the pages of our allocations.
+    // This happens if, for example, the range lies in one of our own allocations, where the driver
+    // allows no SVM.
     log(Level::kInfo, "registering %#lx as a user pointer: %s", range.start, error.what());
     return false;
   }
@@ -56,13 +53,13 @@ Backing Memory::user_pointer_buffer(const Gpu& gpu, Range range, HsaMemFlags fla
 void Memory::register_range(const Machine& machine, Range range, HsaMemFlags flags,
                             const GpuSet* gpus, bool as_svm) {
   for (;;) {
-    if (const Locked known = index_.named(range.start, range.size)) {
+    if (const LockedAllocation known = index_.starting_at(range.start, range.size)) {
       if (!known->registered->empty() && known->registered != gpus) {
         fail(HSAKMT_STATUS_MEMORY_ALREADY_REGISTERED, "%#lx is registered to other nodes",
              range.start);
       }
       if (known->is_user())
-        ++known->registrations;
+        ++known.registrations();
       known->registered = gpus;
       return;
     }
@@ -77,48 +74,50 @@ void Memory::register_range(const Machine& machine, Range range, HsaMemFlags fla
         failing_as(HSAKMT_STATUS_ERROR, [&] { return user_pointer_buffer(gpu, range, flags); });
     const HsaMemFlags kept{.ui32 = {.CoarseGrain = flags.ui32.CoarseGrain,
                                     .ExtendedCoherent = flags.ui32.ExtendedCoherent}};
-    // If another thread was quicker with the same range, share its registration.
+    // This fails if another thread has just registered the same range. The next round then shares
+    // that thread's registration.
     if (index_.insert({HSA_POINTER_REGISTERED_USER, gpu.node, kept, range, gpus}, backing))
       return;
   }
 }
 
-void Memory::drop_registrations(Locked allocation, uint64_t count) {
-  if (allocation->registrations > count) {
-    allocation->registrations -= count;
+void Memory::drop_registrations(LockedAllocation allocation, uint64_t count) {
+  if (allocation.registrations() > count) {
+    allocation.registrations() -= count;
     return;
   }
-  unmap_from(*allocation, allocation->mapped);
+  unmap_from(allocation, allocation->mapped);
   release(std::move(allocation));
 }
 
-// The caller holds shared_starts_mutex_.
 void Memory::release_if_all_deregistered(uint64_t start) {
   const auto undone = undone_at_start_.find(start);
   if (undone == undone_at_start_.end())
     return;
-  // Another thread may register one of these again meanwhile, so drop only what is counted here.
+  // Another thread may register one of these ranges again while we work, so drop only the
+  // registrations that are counted here.
   std::map<Range, uint64_t> counts;
   uint64_t total = 0;
   for (const Range range : index_.user_ranges_at(start)) {
-    if (const Locked allocation = index_.user_range(range))
-      total += counts[range] = allocation->registrations;
+    if (const LockedAllocation allocation = index_.user_range(range))
+      total += counts[range] = allocation.registrations();
   }
   if (undone->second < total)
     return;
   undone_at_start_.erase(undone);
   any_undone_at_start_ = !undone_at_start_.empty();
   for (const auto& [range, count] : counts) {
-    if (Locked allocation = index_.user_range(range))
+    if (LockedAllocation allocation = index_.user_range(range))
       drop_registrations(std::move(allocation), count);
   }
 }
 
-// False if no user pointer starts there.
+// Counts a deregistration that names only the start address. Returns false if no user pointer
+// starts there.
 bool Memory::deregister_one_of_several(uint64_t start) {
   if (index_.user_ranges_at(start).empty())
     return false;
-  const std::lock_guard lock(shared_starts_mutex_);
+  const MutexLock lock(same_start_mutex_);
   ++undone_at_start_[start];
   any_undone_at_start_ = true;
   release_if_all_deregistered(start);
@@ -126,7 +125,7 @@ bool Memory::deregister_one_of_several(uint64_t start) {
 }
 
 void Memory::deregister(const Machine& machine, uint64_t address) {
-  Locked allocation = index_.named(address);
+  LockedAllocation allocation = index_.starting_at(address);
   if (!allocation) {
     if (!deregister_one_of_several(address) && machine.discrete && !machine.svm)
       fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED, "no registration starts at %#lx", address);
@@ -142,7 +141,7 @@ void Memory::deregister(const Machine& machine, uint64_t address) {
   const uint64_t start = allocation->cpu_address;
   drop_registrations(std::move(allocation), 1);
   if (any_undone_at_start_) {
-    const std::lock_guard lock(shared_starts_mutex_);
+    const MutexLock lock(same_start_mutex_);
     release_if_all_deregistered(start);
   }
 }

@@ -4,13 +4,13 @@
 namespace hsakmt {
 namespace {
 
-constexpr int kUnitShift = 16;  // the hardware's base register counts 64 KiB
+constexpr int kUnitShift = 16;  // the hardware's base register counts units of 64 KiB
 constexpr uint64_t kUnit = 1 << kUnitShift;
 
 }  // namespace
 
 uint64_t Scratch::allocate(const Gpu& gpu, bool discrete, uint64_t size, uint64_t fixed) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (areas_.contains(gpu.id))
     fail(HSAKMT_STATUS_NO_MEMORY, "node %u has a scratch range already", gpu.node);
   if (fixed % kUnit)
@@ -35,7 +35,7 @@ Scratch::Area* Scratch::find(uint64_t address) {
 }
 
 bool Scratch::map(Range part) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Area* area = find(part.start);
   if (!area || !area->discrete)
     return area != nullptr;
@@ -73,7 +73,7 @@ void Scratch::drop(Area& area, Parts::iterator part) {
 }
 
 bool Scratch::unmap(uint64_t address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Area* area = find(address);
   if (!area || !area->discrete)
     return area != nullptr;
@@ -85,7 +85,7 @@ bool Scratch::unmap(uint64_t address) {
 }
 
 bool Scratch::free(uint64_t address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Area* area = find(address);
   if (!area)
     return false;

@@ -3,14 +3,15 @@
 
 #include <map>
 
-#include "libhsakmt/machine.h"
+#include "libhsakmt/driver/machine.h"
 #include "libhsakmt/memory/address_space.h"
 #include "libhsakmt/memory/buffer.h"
 
 namespace hsakmt {
 
-// Each GPU can have one range of addresses for its waves' private memory. The runtime divides it
-// among queues, and mapping a part is what puts VRAM behind it.
+// Scratch is the private memory of waves: their stacks and spilled registers. Each GPU can have one
+// scratch range, which at first is only addresses. The runtime divides the range among its queues,
+// and mapping a part allocates the VRAM behind that part.
 class Scratch {
  public:
   Scratch(const Driver& driver, AddressSpace& space) : driver_(driver), space_(space) {}
@@ -35,13 +36,13 @@ class Scratch {
     Parts parts;
   };
 
-  Area* find(uint64_t address);
-  static void drop(Area& area, Parts::iterator part);
+  Area* find(uint64_t address) REQUIRES(mutex_);
+  void drop(Area& area, Parts::iterator part) REQUIRES(mutex_);
 
   const Driver& driver_;
   AddressSpace& space_;
-  Mutex<Rank::kScratch> mutex_;
-  std::map<uint32_t, Area> areas_;  // by GPU id
+  RankedMutex<Rank::kScratch> mutex_;
+  std::map<uint32_t, Area> areas_ GUARDED_BY(mutex_);  // by GPU id
 };
 
 }  // namespace hsakmt

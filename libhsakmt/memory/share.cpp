@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Buffers that cross processes: as dma-bufs, or by the handles of AMD's out-of-tree driver.
+// Sharing buffers between processes: as dma-bufs, or by the IPC handles of AMD's out-of-tree
+// driver.
 #include <fcntl.h>
 
 #include <algorithm>
@@ -9,12 +10,12 @@
 namespace hsakmt {
 namespace {
 
-// The words of a shared handle. ROCr changes the size word, and the other process may be running
-// AMD's library, so the layout is not ours to choose.
+// The 32-bit words of an HsaSharedMemoryHandle. The layout must be that of AMD's library, because
+// the other process may be using that library, and because ROCr itself changes the size word.
 enum HandleWord { kName = 0, kAperture = 4, kApertureIndex = 5, kPages = 6, kGpuId = 7 };
 enum Aperture : uint32_t { kGeneral = 1, kCoherent = 2, kWithoutAddress = 5 };
 
-// Tiled images need this much.
+// An imported buffer may be a tiled image, which needs this alignment.
 constexpr uint64_t kImageAlignment = 256 << 10;
 
 kfd_ioctl_get_dmabuf_info_args inspect_dmabuf(const Driver& driver, int fd,
@@ -36,13 +37,13 @@ kfd_ioctl_get_dmabuf_info_args inspect_dmabuf(const Driver& driver, int fd,
 }  // namespace
 
 int Memory::export_dmabuf(Range range, uint64_t& offset) {
-  const Locked allocation = index_.around(range.start);
-  require(allocation && allocation->backing.buffer &&
-              allocation->backing.addresses.range().contains(range),
+  const LockedAllocation allocation = index_.containing(range.start);
+  require(allocation && allocation.backing().buffer &&
+              allocation.backing().addresses.range().contains(range),
           "the range is not inside one buffer");
-  kfdx_export_dmabuf_args args{.handle = allocation->backing.buffer.handle(), .flags = O_CLOEXEC};
+  kfdx_export_dmabuf_args args{.handle = allocation.backing().buffer.handle(), .flags = O_CLOEXEC};
   driver_.call(KFDX_IOC_EXPORT_DMABUF, args);
-  offset = range.start - allocation->backing.addresses.start();
+  offset = range.start - allocation.backing().addresses.start();
   return static_cast<int>(args.dmabuf_fd);
 }
 
@@ -52,7 +53,7 @@ HsaGraphicsResourceInfo Memory::import_dmabuf(const Machine& machine, int fd, co
   const Gpu& gpu = machine.known_gpu(info.gpu_id, HSAKMT_STATUS_ERROR);
   const uint64_t size = align_up(info.size, kPageSize);
   backing.addresses = failing_as(HSAKMT_STATUS_ERROR, [&] {
-    return gpus->empty() ? space_.take_handle(size)
+    return gpus->empty() ? space_.take_placeholder(size)
                          : space_.take({.size = size, .alignment = kImageAlignment});
   });
   kfd_ioctl_import_dmabuf_args args{.va_addr = backing.addresses.gpu_address(),
@@ -70,42 +71,44 @@ HsaGraphicsResourceInfo Memory::import_dmabuf(const Machine& machine, int fd, co
   const HsaMemFlags flags{.ui32 = {.ReadOnly = !(info.flags & kWritable),
                                    .HostAccess = !!(info.flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC),
                                    .CoarseGrain = 1}};
-  publish({HSA_POINTER_REGISTERED_GRAPHICS, gpu.node, flags, {}, gpus}, std::move(backing));
+  add_to_index({HSA_POINTER_REGISTERED_GRAPHICS, gpu.node, flags, {}, gpus}, std::move(backing));
   return result;
 }
 
-void Memory::export_shared(const Machine& machine, Range range, HsaSharedMemoryHandle& handle) {
-  const Locked allocation = index_.around(range.start);
-  require(allocation && allocation->backing.buffer &&
-              allocation->backing.addresses.start() == range.start,
+void Memory::export_ipc(const Machine& machine, Range range, HsaSharedMemoryHandle& handle) {
+  const LockedAllocation allocation = index_.containing(range.start);
+  require(allocation && allocation.backing().buffer &&
+              allocation.backing().addresses.start() == range.start,
           "no buffer starts at that address");
   // The driver shares the whole buffer, and the importer must make room for all of it.
-  const Addresses& addresses = allocation->backing.addresses;
+  const Addresses& addresses = allocation.backing().addresses;
   const uint64_t pages = addresses.range().size / kPageSize;
   require(range.size <= addresses.range().size, "the size exceeds the buffer's");
   require(pages <= UINT32_MAX, "a handle cannot describe 16 TiB or more");
 
-  const uint64_t buffer = allocation->backing.buffer.handle();
+  const uint64_t buffer = allocation.backing().buffer.handle();
   const Gpu& gpu = machine.known_gpu(buffer >> 32, HSAKMT_STATUS_INVALID_NODE_UNIT);
   kfdx_ipc_export_args args{.handle = buffer, .gpu_id = gpu.id, .flags = allocation->flags};
   driver_.call(KFDX_IOC_IPC_EXPORT_HANDLE, args);
   std::ranges::copy(args.share_handle, &handle[kName]);
   const bool coherent = space_.is_reserved() && space_.coherent_range().contains(range.start);
-  handle[kAperture] = addresses.is_handle() ? kWithoutAddress : coherent ? kCoherent : kGeneral;
+  handle[kAperture] = addresses.is_placeholder() ? kWithoutAddress
+                      : coherent                 ? kCoherent
+                                                 : kGeneral;
   handle[kApertureIndex] = 0;
   handle[kPages] = pages;
   handle[kGpuId] = gpu.id;
 }
 
-Range Memory::import_shared(const Machine& machine, const HsaSharedMemoryHandle& handle,
-                            const GpuSet* gpus) {
+Range Memory::import_ipc(const Machine& machine, const HsaSharedMemoryHandle& handle,
+                         const GpuSet* gpus) {
   const uint32_t aperture = handle[kAperture];
   require(aperture == kGeneral || aperture == kCoherent || aperture == kWithoutAddress,
           "the handle does not come from hsaKmtShareMemory()");
   const uint64_t size = handle[kPages] * kPageSize;
   Backing backing{.addresses =
                       aperture == kWithoutAddress
-                          ? space_.take_handle(size)
+                          ? space_.take_placeholder(size)
                           : space_.take({.size = size, .coherent = aperture == kCoherent})};
   kfdx_ipc_import_args args{.va_addr = backing.addresses.gpu_address(), .gpu_id = handle[kGpuId]};
   std::copy_n(&handle[kName], std::size(args.share_handle), args.share_handle);
@@ -113,7 +116,7 @@ Range Memory::import_shared(const Machine& machine, const HsaSharedMemoryHandle&
   backing.buffer = Buffer(driver_, args.handle, args.mmap_offset);
 
   const Gpu& gpu = machine.known_gpu(args.gpu_id, HSAKMT_STATUS_ERROR);
-  if (args.mmap_offset && !backing.addresses.is_handle()) {
+  if (args.mmap_offset && !backing.addresses.is_placeholder()) {
     backing.device_fd = gpu.render->fd();
     backing.protection = PROT_READ | PROT_WRITE;
     map_device_pages(backing.addresses.range(), backing.protection, backing.device_fd,
@@ -121,7 +124,7 @@ Range Memory::import_shared(const Machine& machine, const HsaSharedMemoryHandle&
   }
   const Index::Description description{
       HSA_POINTER_REGISTERED_SHARED, gpu.node, {.Value = args.flags}, {}, gpus};
-  return {publish(description, std::move(backing)), size};
+  return {add_to_index(description, std::move(backing)), size};
 }
 
 }  // namespace hsakmt

@@ -1,48 +1,35 @@
 // SPDX-License-Identifier: MIT
-// What differs between GPU generations.
+// What the thunk derives from the project's tables of chips (gpu_chips.h) and targets
+// (gpu_targets.h).
 #pragma once
 
 #include <hsakmt/hsakmttypes.h>
+#include <kfdkit/gpu_targets.h>
 
-#include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
 
+#include "common/gfx.h"
+
 namespace hsakmt {
 
-struct Gfx {
-  uint32_t major = 0;
-  uint32_t minor = 0;
-  uint32_t stepping = 0;
+using kfdkit::Gfx;
 
-  std::string name() const;  // "gfx90a"
-  auto operator<=>(const Gfx&) const = default;
-};
+// A GPU's gfx version, or 0 if neither the driver nor the table of chips knows it. `reported` is
+// the driver's gfx_target_version, which is 0 before Linux 5.15.
+Gfx identify_gfx(uint16_t device_id, Gfx reported);
 
-constexpr Gfx kKaveri{7, 0, 0};
-constexpr Gfx kTonga{8, 0, 2};
+// The AMDName of a GPU node. Programs show and match these names, so they are spelled as in AMD's
+// libhsakmt, from which gpu_chips.h takes them.
+std::string amd_name(uint16_t device_id, Gfx gfx);
 
-struct Chip {
-  Gfx gfx;                     // all 0 if unknown
-  const char* name = nullptr;  // from gfx11 on, chips have only numbers
-};
-
-// `target_version` is the driver's, which is 0 before Linux 5.15.
-Chip identify_chip(uint16_t device_id, uint32_t target_version);
-
-uint32_t vgpr_bytes_per_cu(Gfx gfx);
-uint32_t sgpr_bytes_per_cu(Gfx gfx);
-
-// Some gfx8 chips have a TLB fault that makes their pages 32 KiB in effect.
-uint64_t address_alignment(Gfx gfx);
-uint32_t doorbell_size(Gfx gfx);
-uint32_t end_of_pipe_size(Gfx gfx, bool aql);
-
-// Where a compute queue's waves go when it is preempted. Each compute die has a context, which
-// starts with the control stack. The debugger's areas follow the last context.
+// The layout of the memory into which a compute queue's waves are saved when it is preempted. Each
+// compute die has a part of its own, which starts with the control stack. After the last die's part
+// come the areas for a debugger, also one for each die. All sizes are in bytes.
 struct SaveAreaLayout {
   uint32_t control_stack = 0;
-  uint32_t context = 0;
+  uint32_t per_die = 0;  // includes the control stack
   uint32_t debug = 0;
   uint32_t dies = 0;
 
@@ -50,10 +37,12 @@ struct SaveAreaLayout {
   bool operator==(const SaveAreaLayout&) const = default;
 };
 
-// The driver refuses any other sizes, so those that it reports win over those that we compute.
-SaveAreaLayout save_area_layout(Gfx gfx, const HsaNodeProperties& node, uint32_t reported_context,
-                                uint32_t reported_control_stack);
-// The smaller layout on which some drivers that report no sizes insist, if there is one.
-std::optional<SaveAreaLayout> undersized_save_area_layout(Gfx gfx, const HsaNodeProperties& node);
+// Newer drivers report the sizes that they insist on, and those win over our own calculation. A
+// reported size is 0 if the driver reports none.
+SaveAreaLayout save_area_layout(const kfdkit_target& target, const HsaNodeProperties& node,
+                                uint32_t reported_per_die, uint32_t reported_control_stack);
+// For a target whose save area some drivers make too small, the layout that they insist on.
+std::optional<SaveAreaLayout> undersized_save_area_layout(const kfdkit_target& target,
+                                                          const HsaNodeProperties& node);
 
 }  // namespace hsakmt

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libhsakmt/topology/cpus.h"
 
+#include <algorithm>
+
 #include "libhsakmt/topology/sysfs.h"
 
 namespace hsakmt {
@@ -8,12 +10,12 @@ namespace {
 
 constexpr char kCpuFolder[] = "/sys/devices/system/cpu";
 
-// "32K"
+// Parses a size such as "32K" into bytes.
 uint32_t parse_size(std::string_view text) {
   const size_t unit = std::string_view("KMG").find(text.empty() ? ' ' : text.back());
   if (unit == std::string_view::npos)
-    return parse_number(text).value_or(0);
-  return parse_number(text.substr(0, text.size() - 1)).value_or(0) << 10 * (unit + 1);
+    return kfdkit::parse_number(text).value_or(0);
+  return kfdkit::parse_number(text.substr(0, text.size() - 1)).value_or(0) << 10 * (unit + 1);
 }
 
 struct CacheDesign {
@@ -30,11 +32,13 @@ struct Cache {
   std::vector<uint32_t> sharers;
 };
 
-// Opening files is nearly all of the cost. So this reads a shared cache once, and takes two CPUs
-// to be of one design if each of their caches has the same size.
+// Reads the CPUs' caches from sysfs. Nearly all of the time goes into opening files, so it opens
+// few: a shared cache is read only once, and two CPUs whose caches all have the same sizes are
+// assumed to agree in the other attributes too.
 class CacheReader {
  public:
-  // The caches whose first user is `cpu`. Call it for CPUs in ascending order.
+  // The caches for which `cpu` is the lowest of the CPUs that share them. Call this for the CPUs in
+  // ascending order.
   std::vector<Cache> owned_by(uint32_t cpu) {
     Folder folder(root_, "cpu" + std::to_string(cpu) + "/cache");
     std::vector<uint32_t> sizes;
@@ -102,14 +106,15 @@ void Cpus::read_cpuinfo() {
   std::string_view text = proc.read("cpuinfo").value_or("");
   Cpu* cpu = nullptr;
   while (!text.empty()) {
-    std::string_view value = take_until(text, '\n');
-    const std::string_view key = trimmed(take_until(value, ':'));
+    std::string_view value = kfdkit::take_until(text, '\n');
+    const std::string_view key = kfdkit::trim(kfdkit::take_until(value, ':'));
     if (key == "processor") {
-      const auto number = static_cast<uint32_t>(parse_number(trimmed(value)).value_or(0));
+      const auto number =
+          static_cast<uint32_t>(kfdkit::parse_number(kfdkit::trim(value)).value_or(0));
       cpu = &online_[number];
       cpu->apic_id = number;
     } else if (cpu && key == "apicid") {
-      cpu->apic_id = parse_number(trimmed(value)).value_or(0);
+      cpu->apic_id = kfdkit::parse_number(kfdkit::trim(value)).value_or(0);
     } else if (cpu && key == "model name") {
       cpu->model = value.substr(value.starts_with(' ') ? 1 : 0);
     }

@@ -9,18 +9,21 @@
 
 namespace hsakmt {
 
-// What Linux knows about the CPUs, and KFD does not say. None of it has to be there.
+// The facts about CPUs that KFD's tree lacks: model names, caches and NUMA nodes. They come from
+// /proc and /sys, and any of them may be missing.
 class Cpus {
  public:
   struct NumaNode {
     int id = -1;                 // -1 on a kernel without NUMA
-    std::vector<uint32_t> cpus;  // online ones, in sysfs order
+    std::vector<uint32_t> cpus;  // those that are online, in the order of the folder in sysfs
   };
 
   Cpus();
 
-  // KFD leaves out NUMA nodes without CPUs and renumbers the rest. It names a node's first CPU;
-  // should that one be offline by now, the node's place among KFD's CPU nodes decides.
+  // Finds the NUMA node for one of KFD's CPU nodes. The two are numbered differently, because KFD
+  // leaves out NUMA nodes that have no CPUs. So we look for the node's first CPU, whose APIC id KFD
+  // reports. If that CPU is offline, we fall back on `place`, the node's index among KFD's CPU
+  // nodes.
   const NumaNode* find_node(uint32_t first_apic_id, size_t place) const;
   bool has_several_nodes() const { return several_nodes_; }
   std::string model(const NumaNode& node) const;
@@ -37,7 +40,7 @@ class Cpus {
   void read_numa_nodes();
 
   std::map<uint32_t, Cpu> online_;
-  std::vector<NumaNode> nodes_;  // those with CPUs
+  std::vector<NumaNode> nodes_;  // only the nodes that have CPUs
   bool several_nodes_ = false;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <algorithm>
+#include "libhsakmt/topology/links.h"
 
-#include "libhsakmt/topology/topology.h"
+#include <algorithm>
 
 namespace hsakmt {
 namespace {
@@ -23,6 +23,9 @@ bool exposes_vram(const Node& node) {
   });
 }
 
+// The indirect link between two nodes, if they need one and can have one. Its path goes from the
+// source to its host, on to the target's host, and to the target. Its weight is the sum of the
+// hops.
 std::optional<HsaIoLinkProperties> route(const Topology& topology, uint32_t from, uint32_t to) {
   const Node& source = topology.nodes[from];
   const Node& target = topology.nodes[to];
@@ -51,7 +54,7 @@ std::optional<HsaIoLinkProperties> route(const Topology& topology, uint32_t from
     result.Weight += link->Weight;
     if (hop != 1)
       continue;
-    // Intel's socket link carries no traffic from one device to another.
+    // Intel's link between sockets (QPI) carries no peer-to-peer traffic between devices.
     if (source.gpu_id() && target.gpu_id() && link->IoLinkType == HSA_IOLINK_TYPE_QPI_1_1 &&
         link->Weight > kLocalWeight)
       return std::nullopt;

@@ -1,48 +1,55 @@
 // SPDX-License-Identifier: MIT
-// An override makes the runtime load code that was built for a close relative of the GPU. It
-// changes only the version that we report: queue sizes and the like still follow the real one.
+#include "libhsakmt/topology/overrides.h"
+
 #include <unistd.h>
 
-#include <set>
+#include <cstdlib>
+#include <optional>
 
-#include "libhsakmt/base/error.h"
-#include "libhsakmt/base/text.h"
-#include "libhsakmt/topology/topology.h"
+#include "common/text.h"
+#include "libhsakmt/base/log.h"
 
 namespace hsakmt {
 namespace {
 
 constexpr std::string_view kVariable = "HSA_OVERRIDE_GFX_VERSION";
 
-// A runtime may take several snapshots. They are taken one at a time, under the lifecycle lock.
-void notice_once(const std::string& message) {
-  static auto& printed = *new std::set<std::string>;
-  if (printed.insert(message).second)
-    log(Level::kNotice, "%s", message.c_str());
-}
-
 std::string variable_for(uint32_t node) {
   return std::string(kVariable) + "_" + std::to_string(node);
 }
 
-std::optional<Gfx> read_override(const std::string& name) {
+std::string value_of(const std::string& name) {
   const char* value = getenv(name.c_str());
-  if (!value || !*value)
-    return std::nullopt;
-  std::string_view rest = value;
-  const auto major = parse_number(take_until(rest, '.'));
-  const auto minor = parse_number(take_until(rest, '.'));
-  const auto stepping = parse_number(rest);
-  if (major && minor && stepping && *major < 64 && *minor < 256 && *stepping < 256) {
-    return Gfx{static_cast<uint32_t>(*major), static_cast<uint32_t>(*minor),
-               static_cast<uint32_t>(*stepping)};
-  }
-  notice_once("ignoring " + name + "=" + value +
-              ": expected major.minor.stepping in decimal and without quotes, such as 10.3.0");
-  return std::nullopt;
+  return value ? value : "";
 }
 
-void notice_misaimed_variables(const Topology& topology) {
+// The node's own variable wins over the one for all nodes. A malformed variable is ignored.
+std::optional<Gfx> override_for(uint32_t node) {
+  const std::optional<Gfx> own = Gfx::parse_override(value_of(variable_for(node)));
+  return own ? own : Gfx::parse_override(value_of(std::string(kVariable)));
+}
+
+}  // namespace
+
+const kfdkit_target* target_named_by_override(uint32_t node_id, Gfx real) {
+  const std::optional<Gfx> wanted = override_for(node_id);
+  return wanted && wanted->major() == real.major() ? kfdkit_find_target(wanted->version) : nullptr;
+}
+
+void GfxOverrides::notice_once(const std::string& message) {
+  if (printed_.insert(message).second)
+    log(Level::kNotice, "%s", message.c_str());
+}
+
+void GfxOverrides::notice_if_malformed(const std::string& name) {
+  if (const std::string value = value_of(name); !value.empty() && !Gfx::parse_override(value)) {
+    notice_once("ignoring " + name + "=" + value +
+                ": expected major.minor.stepping in decimal and without quotes, such as 10.3.0");
+  }
+}
+
+// Users often count only GPUs when they choose the suffix, but CPU nodes count too.
+void GfxOverrides::notice_variables_for_no_gpu(const Topology& topology) {
   std::string choices;
   for (uint32_t id = 0; id < topology.nodes.size(); ++id) {
     if (topology.nodes[id].gpu_id()) {
@@ -52,10 +59,10 @@ void notice_misaimed_variables(const Topology& topology) {
   }
   for (char** entry = environ; entry && *entry; ++entry) {
     std::string_view value = *entry;
-    const std::string_view name = take_until(value, '=');
+    const std::string_view name = kfdkit::take_until(value, '=');
     if (!name.starts_with(kVariable) || name == kVariable || value.empty())
       continue;
-    const auto id = parse_number(name.substr(kVariable.size() + 1));
+    const auto id = kfdkit::parse_number(name.substr(kVariable.size() + 1));
     if (id && (*id >= topology.nodes.size() || !topology.nodes[*id].gpu_id())) {
       notice_once(std::string(name) + " does nothing, because node " + std::to_string(*id) +
                   " is no GPU" + choices);
@@ -63,27 +70,31 @@ void notice_misaimed_variables(const Topology& topology) {
   }
 }
 
-}  // namespace
-
-void apply_gfx_overrides(Topology& topology) {
-  notice_misaimed_variables(topology);
+void GfxOverrides::apply(Topology& topology) {
+  notice_variables_for_no_gpu(topology);
   for (uint32_t id = 0; id < topology.nodes.size(); ++id) {
     Node& node = topology.nodes[id];
     if (!node.gpu_id())
       continue;
-    std::optional<Gfx> wanted = read_override(variable_for(id));
-    if (!wanted)
-      wanted = read_override(std::string(kVariable));
+    notice_if_malformed(variable_for(id));
+    notice_if_malformed(std::string(kVariable));
+    const std::optional<Gfx> wanted = override_for(id);
     if (!wanted)
       continue;
-    if (wanted->major != node.gfx.major) {
+    if (wanted->major() != node.gfx.major()) {
       notice_once("node " + std::to_string(id) + " stays " + node.gfx.name() + ", because " +
                   wanted->name() + " is another major version; " + variable_for(id) +
                   " overrides this node alone");
       continue;
     }
-    node.properties.EngineId.ui32.Minor = wanted->minor;
-    node.properties.EngineId.ui32.Stepping = wanted->stepping;
+    if (node.target->version != node.gfx.version) {
+      notice_once(
+          "node " + std::to_string(id) + " is a " + node.gfx.name() +
+          ", which this library does not know; because of the override it is handled as a " +
+          node.target->name);
+    }
+    node.properties.EngineId.ui32.Minor = wanted->minor();
+    node.properties.EngineId.ui32.Stepping = wanted->stepping();
   }
 }
 

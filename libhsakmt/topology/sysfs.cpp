@@ -4,6 +4,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "libhsakmt/base/error.h"
@@ -11,7 +13,8 @@
 namespace hsakmt {
 namespace {
 
-// Anything else, such as a lack of descriptors, must not pass for a smaller machine.
+// Any other error, such as running out of file descriptors, must fail the snapshot. Otherwise the
+// machine would seem to have fewer GPUs than it has.
 bool means_absent(int error) {
   return error == ENOENT || error == EPERM || error == EACCES || error == ENODEV;
 }
@@ -34,7 +37,8 @@ Folder::Folder(int parent, const std::string& name, std::string path) : path_(st
 std::optional<std::string_view> Folder::read(const std::string& name) {
   if (!fd_)
     return std::nullopt;
-  // A sysfs file comes whole from one read. /proc hands out only as many records as fit a page.
+  // One read() returns a whole sysfs file. A file in /proc needs several, because each returns only
+  // as many records as fit into a page.
   const bool in_pieces = path_ == "/proc";
   const kfdkit::UniqueFd file(openat(fd_.get(), name.c_str(), O_RDONLY | O_CLOEXEC));
   for (size_t used = 0; file;) {
@@ -45,7 +49,7 @@ std::optional<std::string_view> Folder::read(const std::string& name) {
       break;
     used += count;
     if (count == 0 || (!in_pieces && used < buffer_.size()))
-      return trimmed({buffer_.data(), used});
+      return kfdkit::trim({buffer_.data(), used});
   }
   if (!means_absent(errno))
     fail_errno(HSAKMT_STATUS_ERROR, errno, "cannot read %s/%s", path_.c_str(), name.c_str());
@@ -62,7 +66,7 @@ std::string_view Folder::must_read(const std::string& name) {
 }
 
 std::optional<uint64_t> Folder::read_number(const std::string& name) {
-  return parse_number(read(name).value_or(""));
+  return kfdkit::parse_number(read(name).value_or(""));
 }
 
 std::vector<std::string> Folder::entries() const {
@@ -89,7 +93,7 @@ std::vector<uint32_t> Folder::numbered_entries(std::string_view prefix) const {
   for (const std::string_view name : entries()) {
     if (!name.starts_with(prefix))
       continue;
-    if (const auto number = parse_number(name.substr(prefix.size())))
+    if (const auto number = kfdkit::parse_number(name.substr(prefix.size())))
       numbers.push_back(*number);
   }
   return numbers;
@@ -98,9 +102,9 @@ std::vector<uint32_t> Folder::numbered_entries(std::string_view prefix) const {
 Properties::Properties(std::string_view text) {
   lines_.reserve(16);
   while (!text.empty()) {
-    std::string_view value = take_until(text, '\n');
-    const std::string_view key = take_until(value, ' ');
-    lines_.emplace_back(key, trimmed(value));
+    std::string_view value = kfdkit::take_until(text, '\n');
+    const std::string_view key = kfdkit::take_until(value, ' ');
+    lines_.emplace_back(key, kfdkit::trim(value));
   }
 }
 
@@ -110,6 +114,21 @@ std::string_view Properties::text(std::string_view key) const {
       return value;
   }
   return {};
+}
+
+std::vector<uint32_t> parse_list(std::string_view list) {
+  std::vector<uint32_t> numbers;
+  while (!list.empty()) {
+    std::string_view rest = kfdkit::take_until(list, ',');
+    const auto first = kfdkit::parse_number(kfdkit::take_until(rest, '-'));
+    if (!first)
+      continue;
+    const uint64_t last =
+        std::min<uint64_t>(kfdkit::parse_number(rest).value_or(*first), UINT16_MAX);
+    for (uint64_t number = *first; number <= last; ++number)
+      numbers.push_back(number);
+  }
+  return numbers;
 }
 
 }  // namespace hsakmt

@@ -3,8 +3,6 @@
 // Fuzzes the thunk's topology reader. The input holds the sysfs and /proc files of a machine, as in
 // topology.seed. Each file is a line with '@' and the name that the thunk opens, and then its text.
 // The folders are fixed.
-#include "libhsakmt/topology/topology.h"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,6 +11,7 @@
 
 #include "common/system_error.h"
 #include "libhsakmt/base/error.h"
+#include "libhsakmt/topology/reader.h"
 
 namespace {
 

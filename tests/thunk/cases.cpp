@@ -166,7 +166,7 @@ void describe_node(uint32_t node) {
   // These are reserved in 5.2.3.
   properties.Integrated = 0;
   memset(properties.Reserved, 0, sizeof(properties.Reserved));
-  // That release does not know the variable, which hides this capability.
+  // 5.2.3 does not know HSA_USE_SVM, with which we hide this capability.
   if (getenv("HSA_USE_SVM"))
     properties.Capability.ui32.SVMAPISupported = 0;
   note("engines", properties.NumShaderBanks);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // With LD_PRELOAD, this appends a line to the file $IOCTL_TRACE for each KFD ioctl: its name, the
-// arguments that were sent, and the errno. What differs from run to run is reduced to what matters
-// to the driver: an address to whether it is there, and a handle to its buffer's kind and size.
+// arguments that were sent, and the errno. So that two runs can be compared, an address is printed
+// only as present or absent, and a handle as the kind and size of its buffer.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <kfdkit/kfd_ext.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Users' reports whose right outcome needs a real driver. tests/unit/thunk has the others.
+// Regression tests for problems that users have reported. These need a real driver; those that a
+// model of the driver can show are in tests/unit/thunk.
 #include <amdgpu.h>
 #include <amdgpu_drm.h>
 #include <gtest/gtest.h>

@@ -1,20 +1,22 @@
 # SPDX-License-Identifier: MIT
 add_test(NAME thunk/abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/abi.sh $<TARGET_FILE:hsakmt>)
-set_tests_properties(thunk/abi PROPERTIES LABELS unit ENVIRONMENT CLANG=${GPU_CLANG})
+set_tests_properties(thunk/abi PROPERTIES LABELS unit
+  ENVIRONMENT "CLANG=${GPU_CLANG};ARCHIVE=$<TARGET_FILE:hsakmt_static>")
 
-# fake_kfd.cpp takes these calls in the C library's place.
+# The linker sends calls of these functions to their stand-ins in fake_kfd.cpp.
 set(wrapped open openat stat getgrgid_r ioctl getpid syscall mbind amdgpu_device_initialize)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 set(rig fake_kfd.cpp fixture.cpp)
 
 kfdkit_unit_test(thunk_test LIBRARIES hsakmt_objects
-  SOURCES ${rig} calls_test.cpp memory_test.cpp threads_test.cpp topology_test.cpp)
+  SOURCES ${rig} calls_test.cpp contexts_test.cpp memory_test.cpp threads_test.cpp topology_test.cpp)
 target_link_options(thunk_test PRIVATE ${wrapped})
 
 get_target_property(library hsakmt_objects SOURCES)
-kfdkit_gtest(thunk_tsan_test LIBRARIES PkgConfig::THUNK_LIBRARIES SOURCES ${rig} threads_test.cpp ${library})
+kfdkit_gtest(thunk_tsan_test LIBRARIES PkgConfig::THUNK_LIBRARIES
+  SOURCES ${rig} contexts_test.cpp threads_test.cpp ${library})
 set_source_files_properties(${library} PROPERTIES UNITY_GROUP library)
-set_source_files_properties(${rig} threads_test.cpp PROPERTIES UNITY_GROUP tests)
+set_source_files_properties(${rig} contexts_test.cpp threads_test.cpp PROPERTIES UNITY_GROUP tests)
 target_compile_definitions(thunk_tsan_test PRIVATE HSAKMT_CHECK_LOCKS)
 target_compile_options(thunk_tsan_test PRIVATE -fsanitize=thread -Wno-missing-field-initializers)
 target_link_options(thunk_tsan_test PRIVATE -fsanitize=thread ${wrapped})

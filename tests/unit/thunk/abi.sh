@@ -3,12 +3,14 @@
 # Usage: abi.sh LIBRARY [FOLDER]
 #
 # Checks the library's exports, and compares our headers with AMD's in FOLDER (by default Debian's).
+# $ARCHIVE is the static library; by default it is libhsakmt.a beside LIBRARY.
 
 here=$(dirname "$(realpath "$0")")
 # shellcheck source=tests/tap.sh
 . "$here/../../tap.sh"
 
 library=$(realpath "$1")
+archive=$(realpath "${ARCHIVE:-${library%/*}/libhsakmt.a}")
 debians=/usr/include
 [ ! -d $debians/hsakmt ] || debians+=/hsakmt # From ROCm 6 on.
 theirs=$(realpath "${2:-$debians}")
@@ -55,6 +57,21 @@ test_debians_exports_are_among_them() {
 test_soname_and_dependencies() {
   readelf -d "$library" | sed -n 's/.*(\(NEEDED\|SONAME\)).*\[\(lib.*\)\]/\2/p' | sort | xargs >names
   expect_equal "$(cat names)" "libc.so.6 libdrm_amdgpu.so.1 libgcc_s.so.1 libhsakmt.so.1 libnuma.so.1"
+}
+
+# A shared library embeds the archive, as ROCr does. The program calls it without opening /dev/kfd.
+test_archive_can_be_embedded() {
+  sed 's/^/--require-defined=hsaKmt/' "$here/symbols.txt" >required
+  c++ -shared -Wl,@required,-z,defs "$archive" -ldrm_amdgpu -lnuma -o libruntime.so
+  cat >program.c <<'EOF'
+#include <hsakmt.h>
+int main(void) {
+  HsaVersionInfo version;
+  return hsaKmtGetVersion(&version) != HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED;
+}
+EOF
+  cc -I"$ours" program.c ./libruntime.so -o program
+  ./program
 }
 
 test_layouts_and_constants_match_in_c_and_cxx() {

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "common/gfx.h"
 #include "tests/unit/thunk/fixture.h"
 
 namespace {
@@ -29,7 +30,7 @@ struct ChipSizes {
 
 void PrintTo(const ChipSizes& chip, std::ostream* out) { *out << chip.gfx; }
 
-// The sizes are those that kfd_queue.c in Linux 6.12 insists on, or for gfx1250 in later ones.
+// The sizes are those that Linux's kfd_queue.c insists on: in 6.12, or in 7.3 for newer targets.
 class QueueSizes : public Calls, public testing::WithParamInterface<ChipSizes> {};
 constexpr ChipSizes kChips[] = {{80002, 32, 4, 1, 0x3000, 0xaa3000, 0xaad000, 0x8000},
                                 {80003, 36, 4, 1, 0x3000, 0xbf7000, 0xc03000, 0x1000},
@@ -44,9 +45,11 @@ constexpr ChipSizes kChips[] = {{80002, 32, 4, 1, 0x3000, 0xaa3000, 0xaad000, 0x
                                 {110000, 96, 6, 1, 0xa000, 0x2bea000, 0x2c02000, 0x1000},
                                 {110002, 32, 2, 1, 0x4000, 0xaa4000, 0xaac000, 0x1000},
                                 {110501, 40, 2, 1, 0x4000, 0x124c000, 0x1256000, 0x1000},
+                                {110700, 32, 2, 1, 0x4000, 0xaa4000, 0xaac000, 0x1000},
                                 {120001, 64, 4, 1, 0x7000, 0x1d47000, 0x1d57000, 0x1000},
                                 {120500, 32, 2, 1, 0x7000, 0x1407000, 0x1417000, 0x1000}};
-INSTANTIATE_TEST_SUITE_P(Gfx, QueueSizes, testing::ValuesIn(kChips));
+INSTANTIATE_TEST_SUITE_P(Targets, QueueSizes, testing::ValuesIn(kChips),
+                         [](const auto& chip) { return kfdkit::Gfx{chip.param.gfx}.name(); });
 
 TEST_P(QueueSizes, AreLinuxs) {
   const ChipSizes& chip = GetParam();
@@ -65,6 +68,24 @@ TEST_P(QueueSizes, AreLinuxs) {
     EXPECT_EQ(die * chip.context + header.DebugOffset, chip.dies * chip.context);
     EXPECT_EQ(header.ErrorEventId, event->EventId);
     EXPECT_EQ(address(header.ErrorReason), address(queue.ErrorReason));
+  }
+}
+
+// The versions are all that kgd2kfd_probe() in Linux 7.3 can report.
+TEST_F(Calls, EveryTargetOfLinuxIsShownAndGetsAQueue) {
+  constexpr uint32_t kVersions[] = {70000,  70001,  80001,  80002,  80003,  90000,  90002,  90004,
+                                    90006,  90008,  90010,  90012,  90402,  90500,  100100, 100101,
+                                    100102, 100103, 100300, 100301, 100302, 100303, 100304, 100305,
+                                    100306, 110000, 110001, 110002, 110003, 110500, 110501, 110502,
+                                    110503, 110504, 110700, 110701, 120000, 120001, 120500};
+  std::vector<FakeGpu> gpus;
+  for (const uint32_t gfx : kVersions)
+    gpus.push_back({.gfx = gfx, .cus = 2});
+  EXPECT_EQ(stderr_of([&] { start_with(gpus); }), "");
+  for (uint32_t node = 1; node <= gpus.size(); ++node) {
+    const auto version = properties(node).EngineId.ui32;
+    EXPECT_EQ(version.Major * 10000 + version.Minor * 100 + version.Stepping, gpus[node - 1].gfx);
+    EXPECT_OK(hsaKmtDestroyQueue(create_queue(HSA_QUEUE_COMPUTE, node).QueueId));
   }
 }
 
@@ -98,7 +119,7 @@ TEST_F(Calls, Gfx1151GetsTheSmallerSaveAreaOnWhichSomeKernelsInsist) {
       << "a size that the driver reports is not second-guessed";
 }
 
-// Linux's kfd_queue_buffer_svm_get() wants all of it accessible and always mapped.
+// Linux's kfd_queue_buffer_svm_get() requires the whole area to be accessible and always mapped.
 TEST_F(Calls, SaveAreaIsSharedVirtualMemoryThatStartsInVram) {
   start_with({{.cus = 104, .engines = 8, .capability = kSvmCapable}});
   std::map<uint32_t, uint32_t> attributes;

@@ -209,7 +209,8 @@ int FakeKfd::change_mappings(kfd_ioctl_map_memory_to_gpu_args& args, bool map) {
 }
 
 int FakeKfd::model(unsigned long request, void* data) {
-  switch (request) {
+  // As in Linux, the size of the argument does not select the ioctl.
+  switch (request == KFDX_IOC_CREATE_QUEUE ? AMDKFD_IOC_CREATE_QUEUE : request) {
     case AMDKFD_IOC_GET_VERSION:
       *static_cast<kfd_ioctl_get_version_args*>(data) = {1, minor_version};
       return 0;
@@ -293,6 +294,7 @@ int __wrap_getgrgid_r(gid_t gid, group* storage, char*, size_t, group** result) 
   return 0;
 }
 
+// Each FakeKfd changes the pid, so that the library believes it was forked and starts afresh.
 pid_t __wrap_getpid() { return __real_getpid() + (instances << 22); }
 
 // A perf event is an eventfd whose count is 1000 times the counter's number.
@@ -304,7 +306,8 @@ long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
   return eventfd(1000 * attributes.config, EFD_CLOEXEC);
 }
 
-int __wrap_ioctl(int, unsigned long request, void* args) {
+int __wrap_ioctl(int fd, unsigned long request, void* args) {
+  fake->last_ioctl_fd.store(fd, std::memory_order_relaxed);
   return _IOC_TYPE(request) == AMDKFD_IOCTL_BASE ? with_errno(fake->ioctl(request, args)) : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <hsakmt/hsakmt.h>
 #include <kfdkit/kfd_ext.h>
 
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -26,12 +27,12 @@ struct FakeGpu {
   uint32_t dies = 1;
   uint32_t capability = 0;
   uint32_t host = 0;  // the CPU node that it is plugged into
-  std::string more;   // lines of its properties file, which come first and win
+  std::string more;   // extra lines for its properties file; they win over the usual ones
 };
 
 class FakeKfd {
  public:
-  // The library takes each new instance for a new process.
+  // Each instance looks like a new process to the library, whose next open creates a new context.
   FakeKfd();
   FakeKfd(const FakeKfd&) = delete;
   ~FakeKfd();
@@ -43,7 +44,7 @@ class FakeKfd {
   uint32_t add_cpus(int numa_node, const std::vector<uint32_t>& cpus, bool with_caches = true);
   uint32_t add_gpu(const FakeGpu& gpu = {});
   void link(uint32_t from, uint32_t to, HSA_IOLINKTYPE type, uint32_t weight);
-  // Writes the nodes into the tree. The first open does so by itself.
+  // Writes the nodes into the sysfs tree. The first open of a device does so automatically.
   void publish();
   void write(const std::string& path, const std::string& text) const;
   void remove(const std::string& path) const;
@@ -58,13 +59,14 @@ class FakeKfd {
   }
   std::vector<std::string> sent_bytes(unsigned long request) const;
 
-  // `handler` runs first. It returns the ioctl's result or a negative errno, or kGoOn.
+  // Runs `handler` before the model, for each ioctl of that number. The handler returns the ioctl's
+  // result, a negative errno, or kGoOn to let the model answer.
   static constexpr int kGoOn = INT32_MAX;
   template <class Args>
   void on(unsigned long request, const std::function<int(Args&)>& handler) {
     handlers_[_IOC_NR(request)] = [=](void* args) { return handler(*static_cast<Args*>(args)); };
   }
-  // An errno of 0 ends the refusals.
+  // Makes the ioctl fail with `error` from now on, or work again if `error` is 0.
   void refuse(unsigned long request, int error) {
     handlers_[_IOC_NR(request)] = [=](void*) { return error ? -error : kGoOn; };
   }
@@ -82,16 +84,17 @@ class FakeKfd {
 
   uint32_t minor_version = 17;
   std::map<std::string, int> open_errors;  // by the end of a path
-  int fail_countdown = 0;                  // the ioctl that brings it to 0 fails
+  int fail_countdown = 0;                  // if N > 0, the Nth ioctl from now fails with ENOMEM
   int mbind_error = 0;
-  bool user_in_group = false;  // of the device files, which is called "render"
+  bool user_in_group = false;  // the user is in the group of the device files, "render"
   std::map<uint64_t, Buffer> buffers;
   std::set<uint32_t> queues;
   std::vector<Binding> bindings;
   std::vector<uint64_t> perf_configs;
-  int kfd_fd = -1;
+  int kfd_fd = -1;  // from the latest open of /dev/kfd
+  std::atomic<int> last_ioctl_fd = -1;
 
-  // For the wrappers.
+  // For the __wrap_ functions in fake_kfd.cpp.
   std::string path_of(const std::string& path) const { return root_ + path; }
   int open_error(const std::string& path) const;
   int open_device(const std::string& path);
@@ -113,7 +116,7 @@ class FakeKfd {
   std::string cpuinfo_;
   std::vector<Node> nodes_;
   int generation_ = 0;
-  int memory_ = -1;  // stands in for every device file
+  int memory_ = -1;  // a memfd that stands in for every device file
   uint64_t next_offset_ = kMiB;
   uint32_t next_id_ = 1;
   std::map<unsigned, std::function<int(void*)>> handlers_;

@@ -22,11 +22,11 @@ class Thunk : public testing::Test {
   ~Thunk() override;
 
  protected:
-  // For the length of the test.
+  // Sets an environment variable until the test ends.
   void set(const char* variable, const char* value);
   // Opens and takes a snapshot. Returns the number of nodes.
   static uint32_t start();
-  // The same, after adding two CPUs and these GPUs.
+  // Adds a node with two CPUs and these GPUs, and calls start().
   void start_with(const std::vector<FakeGpu>& gpus = {{}});
 
   static HsaNodeProperties properties(uint32_t node);

@@ -57,7 +57,9 @@ class EitherSpace : public Memory, public testing::WithParamInterface<const char
     set("HSAKMT_DEBUG_LEVEL", "0");
   }
 };
-INSTANTIATE_TEST_SUITE_P(Reserved, EitherSpace, testing::Values("0", "1"));
+INSTANTIATE_TEST_SUITE_P(Addresses, EitherSpace, testing::Values("0", "1"), [](const auto& value) {
+  return *value.param == '1' ? "Reserved" : "Unreserved";
+});
 
 TEST(RangeAllocator, AgreesWithABitmap) {
   constexpr uint64_t kPages = 600;
@@ -144,7 +146,7 @@ TEST_P(EitherSpace, AddressesCanBeAlignedOrFixed) {
   EXPECT_EQ(again, memory);
 }
 
-// The flags and node 0 are those of ROCr's VMemoryAddressReserve().
+// The flags, and the use of node 0, are those of ROCr's VMemoryAddressReserve().
 TEST_P(EitherSpace, AddressReservationHoldsNoMemoryOnAnyNode) {
   start_with();
   const size_t buffers = kfd.buffers.size();
@@ -346,7 +348,7 @@ TEST_F(Memory, HugeUserPointerIsSplitAndItsPiecesStayInStep) {
   start_with({{}, {}});
   const size_t buffers = kfd.buffers.size();
   constexpr uint64_t kSize = kMiB << 20;
-  constexpr uint64_t kPiece = kSize / 2 - 2 * kMiB;  // that of AMD's library
+  constexpr uint64_t kPiece = kSize / 2 - 2 * kMiB;  // the size of a piece in AMD's library
   void* start = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   ASSERT_NE(start, MAP_FAILED);
   kfd.fail_countdown = 3;
@@ -375,7 +377,7 @@ TEST_F(Memory, HugeUserPointerIsSplitAndItsPiecesStayInStep) {
 
 TEST_F(Memory, OverlappingRegistrationsAgreeWithAList) {
   start_with();
-  std::map<Range, uint64_t> live;  // to the GPU address
+  std::map<Range, uint64_t> live;  // from each registered range to its GPU address
   std::mt19937 random(3);
   for (int step = 0; step < 1000; ++step) {
     const Range range{address(own) + random() % 60 * 3000, 1 + random() % 4 * 2500};
@@ -442,7 +444,8 @@ TEST_F(Memory, SvmRegistrationKeepsTheAddressAndLeavesNoRecord) {
   start_with({{.capability = kSvmCapable}});
   EXPECT_EQ(lock(own + 8, kPage), address(own + 8));
   EXPECT_EQ(kfd.sent<kfd_ioctl_svm_args>(AMDKFD_IOC_SVM).at(1).size, 2 * kPage);
-  // ROCr copies without registering if it hears of a registration, which munmap() may have ended.
+  // ROCr skips registering a range that a query reports as registered. After munmap() that report
+  // would be stale, so there must be none.
   EXPECT_EQ(query(own + 9).Type, HSA_POINTER_UNKNOWN);
   EXPECT_OK(hsaKmtUnmapMemoryToGPU(own + 8));
   EXPECT_OK(hsaKmtDeregisterMemory(own + 8));
@@ -451,7 +454,8 @@ TEST_F(Memory, SvmRegistrationKeepsTheAddressAndLeavesNoRecord) {
   EXPECT_NE(lock(own, kPage), address(own)) << "it falls back on a user pointer";
 }
 
-// Each starts as that release's ROCr does, in core/runtime/amd_topology.cpp.
+// The next two tests make the calls that ROCr 5 and ROCr 6 make as they start
+// (core/runtime/amd_topology.cpp).
 TEST_F(Memory, Rocm5GetsUserPointersAlthoughThereIsSvm) {
   start_with({{.capability = kSvmCapable}});
   hsaKmtRuntimeEnable(own, false);
@@ -524,7 +528,8 @@ TEST_F(Memory, BuffersHoldNoDescriptorAndAFailedExportNamesTheLimit) {
 
 TEST_F(Memory, EveryFailurePointLeavesNothingBehind) {
   start_with({{}, {}});
-  EXPECT_OK(hsaKmtDestroyQueue(create_queue(HSA_QUEUE_COMPUTE).QueueId));  // the doorbells stay
+  EXPECT_OK(
+      hsaKmtDestroyQueue(create_queue(HSA_QUEUE_COMPUTE).QueueId));  // maps the doorbells for good
   const size_t buffers = kfd.buffers.size();
   const size_t mapped = mappings();
   int failures = 0;

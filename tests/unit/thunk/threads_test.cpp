@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// These run a second time under ThreadSanitizer, with the lock order asserted.
+// Races and forks. These tests run a second time under ThreadSanitizer, with the lock order
+// asserted.
 #include <fcntl.h>
 
 #include <atomic>
@@ -90,7 +91,8 @@ TEST_F(Threads, RegistrationsThatShareAStartComeAndGo) {
 
 TEST_F(Threads, QueryNeverMixesTwoAllocations) {
   start_with();
-  // These take turns at one address and in one record.
+  // Two allocations of different nodes and sizes take turns at one address, and in one record of
+  // the index.
   char* place = allocate(kPage);
   ASSERT_OK(hsaKmtFreeMemory(place, kPage));
   std::atomic<bool> done = false;
@@ -169,7 +171,7 @@ TEST_F(Threads, ChildReadsOnlyLargeHostMemoryAndMustOpenAgain) {
     EXPECT_FALSE(readable(small));
     EXPECT_EQ(large[2 * kMiB - 1], 42);
     EXPECT_EQ(hsaKmtFreeMemory(small, kPage), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
-    EXPECT_OK(hsaKmtCloseKFD());  // The open that it inherited.
+    EXPECT_OK(hsaKmtCloseKFD());  // closes the open that the child inherited
     EXPECT_EQ(hsaKmtCloseKFD(), HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED);
     ASSERT_OK(hsaKmtOpenKFD());
     EXPECT_EQ(query(small).Type, HSA_POINTER_UNKNOWN);

@@ -35,7 +35,7 @@ class Topology : public Thunk {
     return result;
   }
 
-  // Weights by target.
+  // The weight of each of the node's links, by the node that it leads to.
   static std::map<uint32_t, uint32_t> links(uint32_t node) {
     std::vector<HsaIoLinkProperties> all(properties(node).NumIOLinks);
     EXPECT_OK(hsaKmtGetNodeIoLinkProperties(node, all.size(), all.data()));
@@ -218,7 +218,7 @@ TEST_F(Topology, OverrideForOneNodeWins) {
 }
 
 TEST_F(Topology, OverrideLeavesQueueSizesToTheRealChip) {
-  set("HSA_OVERRIDE_GFX_VERSION", "11.0.0");  // which has more registers
+  set("HSA_OVERRIDE_GFX_VERSION", "11.0.0");  // gfx1100 has more registers than gfx1102
   start_with({{.gfx = 110002, .cus = 32}});
   create_queue(HSA_QUEUE_COMPUTE_AQL);
   EXPECT_EQ(
@@ -241,6 +241,30 @@ TEST_F(Topology, DeviceIdNamesTheChipOnKernelsThatDoNot) {
   EXPECT_THAT(text, HasSubstr("sysfs node 2: the gfx version of 1002:1234 is unknown"));
   EXPECT_EQ(gfx(1), 90006);
   EXPECT_EQ(links(0).size(), 1) << "the unknown chip is hidden";
+}
+
+TEST_F(Topology, UnknownTargetIsHiddenAndLeavesTheOtherGpuUsable) {
+  set("HSA_OVERRIDE_GFX_VERSION", "10.3.0");  // meant for the known GPU
+  const std::string text = stderr_of([&] { start_with({{.gfx = 110909}, {.gfx = 100302}}); });
+  EXPECT_THAT(text, HasSubstr("sysfs node 1: this library does not know gfx1199; update kfdkit"));
+  EXPECT_EQ(links(0).size(), 1);
+  EXPECT_EQ(gfx(1), 100300);
+  EXPECT_NE(create_queue(HSA_QUEUE_COMPUTE_AQL).QueueDoorBell, 0);
+}
+
+TEST_F(Topology, OverrideSaysWhichKnownTargetAnUnknownOneIsLike) {
+  set("HSA_OVERRIDE_GFX_VERSION_1", "11.0.2");
+  set("HSA_OVERRIDE_GFX_VERSION_2", "11.9.8");  // no better known than the GPU itself
+  const std::string text = stderr_of([&] {
+    start_with({{.gfx = 110909, .cus = 32}, {.gfx = 110909}});
+  });
+  EXPECT_THAT(text, HasSubstr("because of the override it is handled as a gfx1102"));
+  EXPECT_THAT(text, HasSubstr("sysfs node 2: this library does not know gfx1199"));
+  EXPECT_EQ(gfx(1), 110002);
+  create_queue(HSA_QUEUE_COMPUTE_AQL);
+  EXPECT_EQ(
+      kfd.sent<kfd_ioctl_create_queue_args>(AMDKFD_IOC_CREATE_QUEUE).at(0).ctx_save_restore_size,
+      0xaa4000);
 }
 
 TEST_F(Topology, ContainerWithOneRenderNode) {
