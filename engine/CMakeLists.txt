@@ -4,6 +4,7 @@ pkg_check_modules(SANDBOX REQUIRED IMPORTED_TARGET libcap libseccomp)
 
 # All but the shader core, so that tests can bring their own.
 add_library(engine STATIC
+  base/thread_pool.cpp
   driver/device.cpp
   kernel_name.cpp
   packets/aql.cpp
@@ -14,13 +15,13 @@ add_library(engine STATIC
   packets/ring.cpp
   packets/sdma.cpp
   queue/gpu_clock.cpp
+  queue/progress.cpp
   queue/queue.cpp
-  queue/save_area.cpp
-  schedule/crew.cpp
-  schedule/launch.cpp
   schedule/occupancy.cpp
+  schedule/resident_set.cpp
+  schedule/save_area.cpp
   schedule/scheduler.cpp
-  schedule/worker.cpp
+  schedule/workgroup_dispatcher.cpp
   serve.cpp
 )
 target_link_libraries(engine PUBLIC engine_memory)
@@ -31,11 +32,10 @@ add_library(engine_process STATIC
 target_link_libraries(engine_process PUBLIC engine engine_isa PRIVATE PkgConfig::SANDBOX)
 
 kfdkit_unity(engine engine_process)
-set_source_files_properties(driver/device.cpp packets/sdma.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)  # They have names in common with others.
 
-add_executable(kfd-engined main.cpp)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "${KFDKIT_QUICK_BUILD}")  # For CLI11.
+add_executable(kfd-engined process/main.cpp)
+set_source_files_properties(process/main.cpp PROPERTIES
+  COMPILE_OPTIONS "${KFDKIT_QUICK_BUILD}")  # CLI11 is slow to compile.
 target_compile_definitions(kfd-engined PRIVATE KFDKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kfd-engined PRIVATE engine_process CLI11::CLI11)
 install(TARGETS kfd-engined)

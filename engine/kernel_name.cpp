@@ -2,14 +2,14 @@
 #include "engine/kernel_name.h"
 
 #include <elf.h>
+#include <kfdkit/gpu_targets.h>
 
 #include <cctype>
 
 namespace kfdkit::engine {
 namespace {
 
-// The image is the client's, so every walk over it has a bound.
-constexpr uint64_t kPageSize = 4096;
+// The client controls the ELF image, so every loop over it has a bound.
 constexpr uint64_t kLargestImage = 64 << 20;
 constexpr uint32_t kMostSymbols = 1 << 20;
 constexpr size_t kMostDynamicEntries = 64;
@@ -23,8 +23,8 @@ struct SymbolTable {
 };
 
 uint64_t find_image(AddressSpace& memory, uint64_t inside) {
-  for (uint64_t page = inside - inside % kPageSize; inside - page < kLargestImage;
-       page -= kPageSize) {
+  for (uint64_t page = inside - inside % KFDKIT_GPU_PAGE_BYTES; inside - page < kLargestImage;
+       page -= KFDKIT_GPU_PAGE_BYTES) {
     const auto header = memory.read<Elf64_Ehdr>(page);
     if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU)
       return page;

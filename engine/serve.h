@@ -4,19 +4,20 @@
 #include <functional>
 #include <string_view>
 
-#include "engine/driver/link.h"
+#include "engine/driver/queue_handle.h"
 #include "engine/schedule/scheduler.h"
 
 namespace kfdkit::engine {
 
 using Log = std::function<void(std::string_view line)>;
 
-// What the user is told of an exception.
+// The text that describes an exception to the user.
 const char* reason_of(const std::exception& error);
 
-// Runs a queue on the calling thread. An error stops the queue, and goes to `log` and to the
-// client. Returns when the link is to be closed: the queue is gone, or the client gave no way to
-// report an error, so that it has to learn of it as a GPU reset.
-void serve(Link& link, const Shaders& shaders, const Log& log);
+// Runs a queue on the calling thread, and unloads and loads it as the driver asks. An error stops
+// the queue, and is sent to `log` and to the client. Returns when the handle is to be closed.
+// Either the queue is gone, or the client has no way to be told of an error, and closing the handle
+// reports that error as a GPU reset.
+void serve(QueueHandle& handle, const ShaderConfig& config, const Log& log);
 
 }  // namespace kfdkit::engine

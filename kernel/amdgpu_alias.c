@@ -19,7 +19,7 @@
 #include "amdkfd/kfd_atomics.h"
 #include "amdkfd/kfd_chardev.h"
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu/vgpu_card.h"
+#include "vgpu/vgpu_pci.h"
 
 #define AMDGPU_NAME	"amdgpu"
 

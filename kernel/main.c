@@ -10,8 +10,9 @@
 #include "amdkfd/kfd_atomics_sysfs.h"
 #include "amdkfd/kfd_chardev.h"
 #include "compat/compat.h"
-#include "vgpu/vgpu.h"
 #include "vgpu/vgpu_card.h"
+#include "vgpu/vgpu_configfs.h"
+#include "vgpu/vgpu_drv.h"
 
 static bool atomics_only;
 module_param(atomics_only, bool, 0444);
@@ -39,6 +40,7 @@ static int __init kfdkit_init(void)
 		goto err_vgpu;
 
 	vgpu_cards_init();
+	vgpu_configfs_init();
 	amdgpu_alias_start();
 	return 0;
 
@@ -56,6 +58,7 @@ static void __exit kfdkit_exit(void)
 {
 	if (!atomics_only) {
 		amdgpu_alias_exit();
+		vgpu_configfs_exit();
 		vgpu_cards_exit();
 		kfd_chardev_exit();
 		vgpu_exit();

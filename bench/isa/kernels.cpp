@@ -165,11 +165,11 @@ void report(const std::string& target, HostPath path, std::string_view only) {
 
     // Two copies of the peer that share no data show the most that a second thread can gain here.
     const Workload twin = make(gpu, peers_for(path));
-    engine::Crew crew;
+    engine::ThreadPool pool;
     const auto native_twice = [&] {
-      crew.start(1, [&](size_t) { twin.native(); });
+      pool.start(1, [&](size_t) { twin.native(); });
       work.native();
-      crew.join();
+      pool.join();
     };
     const auto [native, twice, one, two] = measure(
         work, work.native, native_twice, [&] { gpu.run(work.grid); },

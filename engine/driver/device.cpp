@@ -9,10 +9,12 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/driver/target.h"
+
 namespace kfdkit::engine {
 namespace {
 
-constexpr size_t kPageSize = 4096;
+constexpr size_t kHostPageBytes = 4096;
 
 template <class Argument>
 int call(const UniqueFd& fd, unsigned long request, Argument argument, std::string_view what) {
@@ -22,15 +24,15 @@ int call(const UniqueFd& fd, unsigned long request, Argument argument, std::stri
   return checked(result, what);
 }
 
-class DeviceLink final : public Link {
+class DeviceQueue final : public QueueHandle {
  public:
-  explicit DeviceLink(UniqueFd fd)
+  explicit DeviceQueue(UniqueFd fd)
       : fd_(std::move(fd)),
-        status_(map(VGPU_MMAP_STATUS, kPageSize, PROT_READ)),
-        doorbells_(map(VGPU_MMAP_DOORBELL, kPageSize, PROT_READ)) {
+        status_(map(VGPU_MMAP_STATUS, kHostPageBytes, PROT_READ)),
+        doorbells_(map(VGPU_MMAP_DOORBELL, kHostPageBytes, PROT_READ)) {
     const vgpu_queue_info settings = info();
     doorbell_ = doorbells_.data() + settings.doorbell_offset;
-    narrow_doorbell_ = (settings.flags & VGPU_QUEUE_INFO_GFX8) != 0;
+    narrow_doorbell_ = !kfdkit_target_has(&target_of(settings), KFDKIT_WIDE_DOORBELLS);
   }
 
   // Pairs with the client's release store to the doorbell.
@@ -87,8 +89,12 @@ class DeviceLink final : public Link {
     call(fd_, VGPU_QUEUE_IOC_EXCEPTION, uint64_t{code}, "cannot report an exception");
   }
 
-  void report_saved(const vgpu_queue_saved& saved) override {
-    call(fd_, VGPU_QUEUE_IOC_SAVED, &saved, "cannot report the saved waves");
+  bool load(vgpu_queue_saved& saved) override {
+    return call(fd_, VGPU_QUEUE_IOC_LOAD, &saved, "cannot load the queue") != 0;
+  }
+
+  void unload(const vgpu_queue_saved& saved) override {
+    call(fd_, VGPU_QUEUE_IOC_UNLOAD, &saved, "cannot unload the queue");
   }
 
   void finish_buffer() override {
@@ -182,15 +188,15 @@ UniqueFd Context::accept() {
 }
 
 Context::Delivery Context::tell(std::string_view line) const noexcept {
-  std::array<char, VGPU_MESSAGE_MAX> text = {};  // Memory may have run out.
+  std::array<char, VGPU_MESSAGE_MAX> text = {};  // On the stack, because memory may have run out.
   line.copy(text.data(), text.size() - 1);
   if (TEMP_FAILURE_RETRY(ioctl(fd_.get(), VGPU_CONTEXT_IOC_MESSAGE, text.data())) == 0)
     return Delivery::kWritten;
   return errno == ENODEV ? Delivery::kClientGone : Delivery::kFailed;
 }
 
-std::unique_ptr<Link> make_link(UniqueFd queue) {
-  return std::make_unique<DeviceLink>(std::move(queue));
+std::unique_ptr<QueueHandle> open_queue(UniqueFd queue) {
+  return std::make_unique<DeviceQueue>(std::move(queue));
 }
 
 }  // namespace kfdkit::engine

@@ -5,20 +5,20 @@
 #include <optional>
 
 #include "common/unique_fd.h"
-#include "engine/driver/link.h"
+#include "engine/driver/queue_handle.h"
 
 namespace kfdkit::engine {
 
-// Throws unless the module is loaded, and has the version of the interface that this engine has.
+// Throws unless the module is loaded, and has the same interface version as this engine.
 void check_module_version();
 
-// The driver's engine device.
+// /dev/kfd-engine, from which the supervisor accepts contexts.
 class Device {
  public:
   // Throws an exception whose message tells the user what to do.
   Device();
 
-  // Waits for a client that has a queue on some GPU and no worker for it.
+  // Waits for a context that has a queue and no worker, and returns its descriptor.
   UniqueFd accept();
 
  private:
@@ -48,9 +48,9 @@ class Context {
 };
 
 // Takes over a descriptor from Context::accept().
-std::unique_ptr<Link> make_link(UniqueFd queue);
+std::unique_ptr<QueueHandle> open_queue(UniqueFd queue);
 
-// The line for the user when opening the device failed with `error`.
+// The message for the user when opening the device failed with `error`.
 std::string explain_open_failure(int error);
 
 }  // namespace kfdkit::engine

@@ -32,7 +32,7 @@ struct Guard {
 void on_fault(int signal, siginfo_t* info, void* context) {
   constexpr greg_t kWriteBit = 1 << 1;  // of x86's page-fault error code
 
-  // What another process sends with kill() is no fault of a GPU's.
+  // A signal that another process sends with kill() is not a GPU page fault.
   Guard* guard = Guard::innermost;
   if (!guard || info->si_code <= 0) {
     std::signal(signal, SIG_DFL);
@@ -40,7 +40,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     return;
   }
   guard->pointer = static_cast<const std::byte*>(info->si_addr);
-  // A signal that the driver sends itself carries no error code of the CPU's.
+  // When the driver sends the signal, the CPU's error code is missing and si_errno replaces it.
   guard->write = (info->si_errno & VGPU_FAULT_WRITE) != 0 ||
                  (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
   guard->out_of_memory = (info->si_errno & VGPU_FAULT_NO_MEMORY) != 0;
@@ -113,7 +113,7 @@ std::byte* AddressSpace::map_window(uint64_t address) {
   if (index >= kWindows)
     throw MemoryFault(address, MemoryFault::Access::kRead);
 
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::byte* window = slot(index).load(std::memory_order_relaxed))
     return window;
   const uint64_t base = index << kWindowBits;
@@ -124,7 +124,7 @@ std::byte* AddressSpace::map_window(uint64_t address) {
 }
 
 void AddressSpace::unmap_windows() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Window& window : windows_)
     slot(window.base >> kWindowBits).store(nullptr, std::memory_order_relaxed);
   windows_.clear();
@@ -140,7 +140,7 @@ void AddressSpace::run_guarded(void (*body)(void*), void* context) {
 }
 
 uint64_t AddressSpace::gpu_address(const std::byte* pointer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [base, mapping] : windows_) {
     const uintptr_t offset =
         reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(mapping.data());

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 //
-// A queue's view of GPU memory. The host's MMU does the checking: a GPU address becomes a pointer
-// into a window, and touching what the client has not mapped raises a signal, which guarded() turns
-// into an exception. No GPU address, whatever its value, yields a pointer outside the windows.
+// A queue's view of GPU memory. A window is a mapping, made by the driver, of 4 GiB of the client's
+// GPU address space. The host's MMU does the checking: a GPU address becomes a pointer into a
+// window, and touching what the client has not mapped raises a signal, which guarded() turns into
+// an exception. No GPU address, whatever its value, yields a pointer outside the windows.
 #pragma once
 
 #include <atomic>
@@ -11,13 +12,13 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
 
 #include "common/mapping.h"
+#include "common/mutex.h"
 #include "engine/memory/code_ranges.h"
 
 namespace kfdkit {
@@ -30,7 +31,7 @@ class MemoryFault : public std::runtime_error {
 
   uint64_t address;
   Access access;
-  bool out_of_memory;  // The address is good, but there was no RAM for its page.
+  bool out_of_memory;  // The address is valid, but there was no RAM for its page.
 };
 
 class AddressSpace {
@@ -38,16 +39,16 @@ class AddressSpace {
   static constexpr unsigned kAddressBits = 48;
   static constexpr unsigned kWindowBits = 32;
   static constexpr uint64_t kWindowSize = uint64_t{1} << kWindowBits;
-  // Each window runs on into the next by this much, so an access up to this size is never split.
+  // Each window overlaps the next by this much, so an access up to this size is never split.
   static constexpr size_t kContiguous = size_t{4} << 20;
 
   // Maps `size` bytes of GPU memory from address `base`. Called when a window is first used.
   using WindowMapper = std::function<Mapping(uint64_t base, size_t size)>;
 
-  // Without a source of `code`, all that can be read is executable.
+  // If `code` is null, all readable memory is executable.
   explicit AddressSpace(WindowMapper mapper, CodeRanges::Source* code = nullptr);
 
-  // The host address of `address`, good for kContiguous bytes. Touch it only inside guarded().
+  // The host address of `address`, valid for kContiguous bytes. Touch it only inside guarded().
   // Throws MemoryFault if the address has more than kAddressBits. Thread-safe.
   std::byte* host(uint64_t address) {
     const uint64_t index = address >> kWindowBits;
@@ -71,11 +72,11 @@ class AddressSpace {
     run_guarded([](void* context) { (*static_cast<Body*>(context))(); }, &body);
   }
 
-  // Frees the windows' page tables. No other thread may be using this object, and no pointer from
-  // host() stays good.
+  // Frees the windows' page tables. No other thread may be using this object, and all pointers from
+  // host() become invalid.
   void unmap_windows();
 
-  // Accesses of any size that guard themselves.
+  // Accesses of any size. They call guarded() themselves.
   void read(uint64_t address, void* data, size_t size);
   void write(uint64_t address, const void* data, size_t size);
   // Throws MemoryFault unless all of these bytes are executable. Touches none of them.
@@ -89,7 +90,7 @@ class AddressSpace {
     return value;
   }
 
-  // Atomic accesses that guard themselves, for words that the client reads or writes meanwhile.
+  // Atomic accesses, for words that the client uses concurrently. They call guarded() themselves.
   template <std::integral T>
   T load_acquire(uint64_t address) {
     T value;
@@ -123,8 +124,8 @@ class AddressSpace {
   const WindowMapper mapper_;
   std::optional<CodeRanges> code_;
   const Mapping table_;  // The start of each window, by the upper bits of its address.
-  std::mutex mutex_;     // Guards windows_. Never held across an access.
-  std::vector<Window> windows_;
+  Mutex mutex_;          // Never held across an access to GPU memory.
+  std::vector<Window> windows_ GUARDED_BY(mutex_);
 };
 
 }  // namespace kfdkit

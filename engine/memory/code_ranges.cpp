@@ -6,8 +6,9 @@
 namespace kfdkit {
 
 std::optional<uint64_t> CodeRanges::first_denied(uint64_t address, uint64_t size) {
-  const std::lock_guard lock(mutex_);
-  // Read before asking, so that a change during the question discards its answer next time.
+  const MutexLock lock(mutex_);
+  // Read the generation before asking the driver. If it changes during the call, the next lookup
+  // then discards the answer.
   if (const uint32_t now = source_.code_generation(); std::exchange(generation_, now) != now)
     starts_.clear();
 

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
 //
 // Which GPU addresses are executable. The host's MMU cannot check that, because the engine reads
-// code as data. So the driver is asked, once for each range, and its answers are kept for as long
-// as it leaves the queue's generation alone.
+// code as data. So the driver is asked, once for each range, and its answers are cached until the
+// queue's generation changes.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
+
+#include "common/mutex.h"
 
 namespace kfdkit {
 
@@ -25,7 +26,7 @@ class CodeRanges {
 
     // Changes when an earlier answer may have become wrong. A load with acquire ordering.
     virtual uint32_t code_generation() const = 0;
-    // An executable range that has `address`, or an empty one.
+    // An executable range that contains `address`, or an empty range.
     virtual Range executable_range(uint64_t address) = 0;
   };
 
@@ -36,9 +37,10 @@ class CodeRanges {
 
  private:
   Source& source_;
-  std::mutex mutex_;  // Guards the rest. Innermost.
-  uint32_t generation_ = 0;
-  std::map<uint64_t, uint64_t> starts_;  // The start of each known range, by its end.
+  Mutex mutex_;  // No other lock is taken while it is held.
+  uint32_t generation_ GUARDED_BY(mutex_) = 0;
+  // Maps the end of each known range to its start.
+  std::map<uint64_t, uint64_t> starts_ GUARDED_BY(mutex_);
 };
 
 }  // namespace kfdkit

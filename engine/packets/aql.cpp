@@ -5,6 +5,7 @@
 
 #include "engine/packets/aql_signal.h"
 #include "engine/packets/compute_registers.h"
+#include "engine/schedule/occupancy.h"
 
 namespace kfdkit::engine {
 namespace {
@@ -23,7 +24,7 @@ void set_shape(Grid& grid, const aql::DispatchPacket& packet) {
   }
 }
 
-// Fills the user SGPRs that a kernel asks for, without gaps. What exceeds the registers is dropped.
+// Fills the user SGPRs that a kernel asks for, without gaps. Values that do not fit are dropped.
 class UserSgprs {
  public:
   UserSgprs(isa::Dispatch& dispatch, const Descriptor& descriptor)
@@ -49,10 +50,8 @@ class UserSgprs {
   uint32_t wanted_;
 };
 
-bool preloads_kernargs(uint32_t gfx_target_version) { return gfx_target_version == 90010; }
-
-// Loads the first arguments into the user SGPRs that are left. Such a kernel starts with a block of
-// code for older firmware, which loads them itself or traps, and that block is skipped.
+// Loads the first kernel arguments into the user SGPRs that are left. A kernel that asks for this
+// starts with a prologue for firmware that cannot do it, and that prologue is skipped.
 void preload_kernargs(AddressSpace& memory, uint64_t kernargs, uint32_t preload, UserSgprs& sgprs,
                       isa::Dispatch& dispatch) {
   constexpr uint64_t kSkippedBytes = 256;
@@ -70,6 +69,7 @@ void AqlProcessor::run() {
   for (uint64_t doorbell = 0; (doorbell = queue_.doorbell()) == VGPU_DOORBELL_UNRUNG;)
     queue_.wait_for_doorbell(doorbell);
   read_index_ = memory_.load_acquire<uint64_t>(queue_.info().read_pointer_address);
+  wait_for_runtime();
 
   for (;;) {
     const aql::Packet packet = next_packet();
@@ -77,10 +77,13 @@ void AqlProcessor::run() {
     AqlSignal completion(queue_, signal);
     const bool timed =
         signal != 0 && (read_queue_tail().properties & aql::QueueTail::kProfiling) != 0;
-    const uint64_t start = timed ? queue_.timestamp() : 0;
+    if (timed && progress_.start_time == 0)
+      progress_.start_time = queue_.timestamp();
     execute(packet);
+    scheduler_.check_packet_done();
     if (timed)
-      completion.set_times(start, queue_.timestamp());
+      completion.set_times(progress_.start_time, queue_.timestamp());
+    progress_.start_time = 0;
 
     // Pairs with the producer's load of the read index, after which it may refill the slot.
     memory_.guarded([&] {
@@ -111,15 +114,15 @@ aql::QueueTail AqlProcessor::read_queue_tail() {
 }
 
 // Producers reserve slots in order, but fill them and ring in any order, so the doorbell can go
-// backwards or be rung with the value that it has. It only says that slots are in use. Whether the
-// next one is ready, its header says.
+// backwards or be rung with the value that it has. The doorbell only says that slots are in use.
+// The header of the next slot says whether that packet is ready.
 aql::Packet AqlProcessor::next_packet() {
   for (;;) {
     const uint64_t doorbell = queue_.doorbell();
-    // That of gfx8 is too short for an index, and is rung only after the write pointer has moved.
-    if (!queue_.is_gfx8())
-      rung_until_ = std::max(rung_until_, doorbell + 1);
-    if (read_index_ < rung_until_ ||
+    // A 32-bit doorbell holds no packet index, and is rung only after the write pointer has moved.
+    if (kfdkit_target_has(&queue_.target(), KFDKIT_WIDE_DOORBELLS))
+      progress_.rung_until = std::max(progress_.rung_until, doorbell + 1);
+    if (read_index_ < progress_.rung_until ||
         read_index_ < memory_.load_acquire<uint64_t>(queue_.info().write_pointer_address))
       break;
     queue_.wait_for_doorbell(doorbell);
@@ -139,15 +142,15 @@ aql::Packet AqlProcessor::next_packet() {
   return packet;
 }
 
-// On gfx8 a slot may be filled with PM4, whose first header reads as that of a vendor packet.
+// On some targets a slot may be filled with PM4, whose first header looks like a vendor packet's.
 bool AqlProcessor::is_raw_pm4(const aql::Packet& packet) const {
-  return queue_.is_gfx8() && packet.type == aql::kVendor &&
-         bits(std::bit_cast<Slot>(packet)[0], 31, 30) == 3;
+  return has_packet_trait(queue_.target(), KFDKIT_PACKETS_RAW_PM4_IN_AQL) &&
+         packet.type == aql::kVendor && bits(std::bit_cast<Slot>(packet)[0], 31, 30) == 3;
 }
 
 void AqlProcessor::execute(const aql::Packet& packet) {
   if (is_raw_pm4(packet))
-    return pm4_.run_inline(std::bit_cast<Slot>(packet));
+    return pm4_.run_slot(std::bit_cast<Slot>(packet));
   switch (packet.type) {
     case aql::kKernelDispatch:
       return dispatch(std::bit_cast<aql::DispatchPacket>(packet));
@@ -170,14 +173,19 @@ void AqlProcessor::execute(const aql::Packet& packet) {
 
 // Each signal has to be seen at zero once, not all of them at the same time.
 void AqlProcessor::wait_for_all(const aql::BarrierPacket& packet) {
-  std::array pending = packet.signals;
+  uint32_t& at_zero = progress_.signals_at_zero;
   queue_.poll_until([&] {
-    for (uint64_t& signal : pending) {
-      if (signal != 0 && AqlSignal(queue_, signal).load() == 0)
-        signal = 0;
+    bool all = true;
+    for (unsigned index = 0; index < packet.signals.size(); ++index) {
+      const uint64_t signal = packet.signals[index];
+      if (bit(at_zero, index) || signal == 0 || AqlSignal(queue_, signal).load() == 0)
+        at_zero |= 1U << index;
+      else
+        all = false;
     }
-    return pending == decltype(pending){};
+    return all;
   });
+  at_zero = 0;
 }
 
 void AqlProcessor::wait_for_any(const aql::BarrierPacket& packet) {
@@ -232,15 +240,16 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
   dispatch.rsrc3 = descriptor.rsrc3;
   dispatch.lds_bytes = packet.group_segment_size;
   dispatch.wave32 = bit(descriptor.properties, Descriptor::kWave32);
+  dispatch.packet_slot = read_index_ % (queue_.info().ring_bytes / sizeof packet);
 
   aql::QueueTail tail = {};
   if (uses_scratch(dispatch))
     tail = obtain_scratch(grid, packet.private_segment_size);
-  // From gfx10 on the runtime leaves INDEX_STRIDE blank, since it depends on the wave size.
+  // INDEX_STRIDE depends on the wave size, so the runtime leaves it blank on targets that have two.
   tail.scratch_descriptor[3] =
       (tail.scratch_descriptor[3] & ~(3U << 21)) | (dispatch.wave32 ? 2U : 3U) << 21;
-  // On gfx8 the location is a 32-bit offset, and the size for each work-item goes beside it.
-  if (queue_.is_gfx8())
+  // Where FLAT_SCRATCH is a 32-bit offset, the size for each work-item goes in the SGPR beside it.
+  if (has_isa_trait(queue_.target(), KFDKIT_ISA_FLAT_SCRATCH_OFFSET))
     tail.scratch_location = static_cast<uint32_t>(tail.scratch_location) |
                             uint64_t{dispatch.scratch_bytes_per_wave / 64} << 32;
 
@@ -258,7 +267,7 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
     sgprs.offer(Descriptor::kWorkgroupCountX + axis,
                 static_cast<uint32_t>((grid.size[axis] + whole - 1) / whole));
   }
-  if (preloads_kernargs(queue_.info().gfx_target_version))
+  if (has_packet_trait(queue_.target(), KFDKIT_PACKETS_PRELOAD_KERNARGS))
     preload_kernargs(memory_, packet.kernarg_address, descriptor.kernarg_preload, sgprs, dispatch);
 
   scheduler_.run(grid);
@@ -268,8 +277,8 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
 // Asks the runtime for scratch memory until the queue has enough. The runtime learns how much by
 // reading the packet at the read index.
 aql::QueueTail AqlProcessor::obtain_scratch(Grid& grid, uint32_t bytes_per_lane) {
-  const uint32_t waves = check_workgroup(grid.dispatch);
-  const uint64_t bytes_per_wave = uint64_t{bytes_per_lane} * (grid.dispatch.wave32 ? 32 : 64);
+  const uint32_t waves = check_workgroup(grid.dispatch, queue_.target());
+  const uint64_t bytes_per_wave = uint64_t{bytes_per_lane} * wave_lanes(grid.dispatch);
   for (;;) {
     const aql::QueueTail tail = read_queue_tail();
     set_scratch(grid, tail.tmpring_size);
@@ -287,19 +296,33 @@ aql::QueueTail AqlProcessor::obtain_scratch(Grid& grid, uint32_t bytes_per_lane)
                        "neither that much nor a signal to ask for it",
                        bytes_per_lane);
 
-    AqlSignal request(queue_, tail.inactive_signal);
-    request.store(grid.dispatch.wave32 ? aql::kNeedScratchWave32 : aql::kNeedScratchWave64);
-    queue_.poll_until([&] { return request.load() == 0; });
+    AqlSignal(queue_, tail.inactive_signal)
+        .store(grid.dispatch.wave32 ? aql::kNeedScratchWave32 : aql::kNeedScratchWave64);
+    progress_.scratch_wait = AqlProgress::kForAllocation;
+    wait_for_runtime();
   }
 }
 
 void AqlProcessor::return_scratch() {
   AqlSignal(queue_, read_queue_tail().inactive_signal).store(aql::kScratchUsed);
-  const uint64_t properties =
-      queue_.info().read_pointer_address + offsetof(aql::QueueTail, properties);
-  queue_.poll_until([&] {
-    return (memory_.load_acquire<uint32_t>(properties) & aql::QueueTail::kUseScratchOnce) == 0;
-  });
+  progress_.scratch_wait = AqlProgress::kForRelease;
+  wait_for_runtime();
+}
+
+// Waits for the answer to a request about scratch memory, if one is open. A queue that is loaded
+// again waits on without repeating the request, which the runtime would take for a second one.
+void AqlProcessor::wait_for_runtime() {
+  if (progress_.scratch_wait == AqlProgress::kForAllocation) {
+    AqlSignal request(queue_, read_queue_tail().inactive_signal);
+    queue_.poll_until([&] { return request.load() == 0; });
+  } else if (progress_.scratch_wait == AqlProgress::kForRelease) {
+    const uint64_t properties =
+        queue_.info().read_pointer_address + offsetof(aql::QueueTail, properties);
+    queue_.poll_until([&] {
+      return (memory_.load_acquire<uint32_t>(properties) & aql::QueueTail::kUseScratchOnce) == 0;
+    });
+  }
+  progress_.scratch_wait = AqlProgress::kNone;
 }
 
 }  // namespace kfdkit::engine

@@ -12,14 +12,18 @@ namespace kfdkit::engine {
 class AqlProcessor {
  public:
   AqlProcessor(Queue& queue, Scheduler& scheduler)
-      : queue_(queue), memory_(queue.memory()), scheduler_(scheduler), pm4_(queue, scheduler) {}
+      : queue_(queue),
+        memory_(queue.memory()),
+        scheduler_(scheduler),
+        progress_(queue.progress().aql),
+        pm4_(queue, scheduler) {}
 
   // Ends by throwing, and leaves the read index at the packet that failed.
   [[noreturn]] void run();
 
   // Tells the runtime through the queue's inactive signal. False if the queue has none.
   bool report(Cause cause);
-  // The kernel descriptor of the dispatch that run() threw for, or 0.
+  // The kernel descriptor of the dispatch for which run() threw, or 0.
   uint64_t unfinished_kernel() const { return unfinished_kernel_; }
 
  private:
@@ -37,13 +41,14 @@ class AqlProcessor {
   void dispatch(const aql::DispatchPacket& packet);
   aql::QueueTail obtain_scratch(Grid& grid, uint32_t bytes_per_lane);
   void return_scratch();
+  void wait_for_runtime();
 
   Queue& queue_;
   AddressSpace& memory_;
   Scheduler& scheduler_;
+  AqlProgress& progress_;
   Pm4Processor pm4_;
   uint64_t read_index_ = 0;
-  uint64_t rung_until_ = 0;  // One more than the highest doorbell value seen.
   uint64_t unfinished_kernel_ = 0;
   bool holds_single_use_scratch_ = false;
 };

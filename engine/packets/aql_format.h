@@ -2,6 +2,9 @@
 //
 // What an AQL packet processor finds in memory: HSA's packets, and AMD's signal, queue and kernel
 // descriptor. Fields that the engine ignores are left unnamed.
+//
+// They are declared here so that the engine builds without ROCr's headers.
+// tests/unit/engine/aql_format_test.cpp checks them against those headers.
 #pragma once
 
 #include <array>
@@ -25,7 +28,7 @@ enum VendorFormat : uint8_t {
 
 struct Packet {
   uint8_t type;
-  uint8_t ordering;  // The barrier bit and fence scopes. The engine always does the most they ask.
+  uint8_t ordering;  // The barrier bit and fence scopes. The engine always applies the strictest.
   uint8_t vendor_format;
   std::array<uint8_t, 53> body;
   uint64_t completion_signal;
@@ -81,8 +84,8 @@ struct Signal {
   uint64_t end_time;
 };
 
-// The driver is told only where the read index is. That is this far into the runtime's queue
-// structure, and all that the engine needs follows it.
+// The driver is told only the address of the read index, which lies at this offset in the runtime's
+// amd_queue_t. QueueTail is the part of that structure from there on, and has all the engine needs.
 constexpr uint64_t kReadIndexOffset = 128;
 
 struct QueueTail {

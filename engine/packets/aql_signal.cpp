@@ -20,7 +20,7 @@ void AqlSignal::change(Change change) {
   AddressSpace& memory = queue_.memory();
   aql::Signal signal = {};
   memory.guarded([&] {
-    // Read first: whoever sees the new value may free the signal at once.
+    // Read first: a thread that sees the new value may free the signal at once.
     std::memcpy(&signal, memory.host(address_), sizeof signal);
     change(memory.atomic<int64_t>(address_ + offsetof(aql::Signal, value)));
     if (signal.mailbox != 0)

@@ -5,8 +5,8 @@
 
 #include <kfdkit/vgpu_engine.h>
 
-#include "engine/packets/fields.h"
-#include "engine/schedule/launch.h"
+#include "engine/base/bits.h"
+#include "engine/schedule/grid.h"
 
 namespace kfdkit::engine {
 

@@ -4,14 +4,14 @@
 namespace kfdkit::engine {
 namespace {
 
-constexpr size_t kLeastShared = 1 << 20;  // A smaller copy does not repay waking the helper.
+constexpr size_t kLeastShared = 1 << 20;  // For a smaller copy, waking the helper costs too much.
 constexpr size_t kChunk = 64 << 10;
 
 void move_bytes(AddressSpace& memory, uint64_t target, uint64_t source, size_t size) {
   memory.guarded([&] { std::memmove(memory.host(target), memory.host(source), size); });
 }
 
-// Where one thread failed.
+// The first chunk that a thread failed to copy.
 struct Failure {
   size_t offset = SIZE_MAX;
   std::exception_ptr error;
@@ -21,7 +21,7 @@ struct Failure {
 
 void Copier::copy(uint64_t target, uint64_t source, size_t size) {
   const bool overlaps = target - source < size || source - target < size;
-  if (!may_use_helper_ || size < kLeastShared || overlaps || crew_.hire(1) == 0)
+  if (!may_use_helper_ || size < kLeastShared || overlaps || pool_.reserve(1) == 0)
     return move_bytes(queue_.memory(), target, source, size);
 
   std::atomic<size_t> next = 0;
@@ -38,12 +38,12 @@ void Copier::copy(uint64_t target, uint64_t source, size_t size) {
   };
 
   Failure own, helpers;
-  crew_.start(1, [&](size_t) {
+  pool_.start(1, [&](size_t) {
     queue_.apply_priority();
     take_chunks(helpers);
   });
   take_chunks(own);
-  crew_.join();
+  pool_.join();
   if (const Failure& first = own.offset < helpers.offset ? own : helpers; first.error)
     std::rethrow_exception(first.error);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "engine/base/thread_pool.h"
 #include "engine/queue/queue.h"
-#include "engine/schedule/crew.h"
 
 namespace kfdkit::engine {
 
@@ -11,13 +11,13 @@ class Copier {
  public:
   Copier(Queue& queue, bool may_use_helper) : queue_(queue), may_use_helper_(may_use_helper) {}
 
-  // `size` is at most AddressSpace::kContiguous. Whatever it throws, the helper has stopped.
+  // `size` is at most AddressSpace::kContiguous. If this throws, the helper thread has stopped.
   void copy(uint64_t target, uint64_t source, size_t size);
 
  private:
   Queue& queue_;
   const bool may_use_helper_;
-  Crew crew_;
+  ThreadPool pool_;
 };
 
 }  // namespace kfdkit::engine

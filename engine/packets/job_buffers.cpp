@@ -29,7 +29,8 @@ void JobBuffers::finish_packet() {
   }
 }
 
-// A queue with no buffer is suspended, but it can be seen to be active before its settings change.
+// A queue with no buffer is suspended. But the driver writes the state before the generation, so
+// the queue can look active while its settings still name no buffer.
 void JobBuffers::wait_for_buffer() {
   for (uint64_t doorbell = queue_.doorbell(); queue_.info().ring_address == 0;
        doorbell = queue_.doorbell())

@@ -11,7 +11,7 @@ namespace kfdkit::engine {
 // The packets that a client submits through a render node. The driver shows one buffer at a time.
 class JobBuffers final : public PacketSource {
  public:
-  explicit JobBuffers(Queue& queue) : queue_(queue) {}
+  explicit JobBuffers(Queue& queue) : queue_(queue), offset_(queue.progress().ring.packet_start) {}
 
   Dwords fetch(size_t count) override;
   void release_packet() override {}  // A job has no read pointer.
@@ -21,7 +21,7 @@ class JobBuffers final : public PacketSource {
   void wait_for_buffer();
 
   Queue& queue_;
-  size_t offset_ = 0;  // Of the current packet, in bytes.
+  uint64_t& offset_;  // Of the current packet in its buffer, in bytes.
   std::vector<uint32_t> packet_;
 };
 

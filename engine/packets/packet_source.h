@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "engine/packets/fields.h"
+#include <cstdint>
+#include <span>
 
 namespace kfdkit::engine {
 
-// Where packets of varying length come from, one after another.
+// The engine's private copy of a PM4 or SDMA packet.
+using Dwords = std::span<const uint32_t>;
+
+// The 64-bit value whose low half is at `index`.
+constexpr uint64_t qword(Dwords words, size_t index) {
+  return uint64_t{words[index + 1]} << 32 | words[index];
+}
+
+// A stream of PM4 or SDMA packets, which vary in length.
 class PacketSource {
  public:
   virtual ~PacketSource() = default;
@@ -15,7 +24,7 @@ class PacketSource {
   // header after its length is known.
   virtual Dwords fetch(size_t count) = 0;
   // Tells the client that the current packet has been read. Call it before an interrupt, because a
-  // client that wakes up takes the packet's room in the ring to be free.
+  // client that wakes up assumes that the packet's space in the ring is free.
   virtual void release_packet() = 0;
   // Releases the current packet, and steps over it.
   virtual void finish_packet() = 0;

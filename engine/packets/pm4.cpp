@@ -30,8 +30,6 @@ enum Register : size_t {
   kRsrc1 = 0x12,
   kRsrc2 = 0x13,
   kTmpringSize = 0x18,
-  kRsrc3Gfx10 = 0x28,
-  kRsrc3Gfx9 = 0x2d,
   kUserData = 0x40,
 };
 
@@ -43,8 +41,6 @@ enum Initiator : unsigned {
   kSizeInWorkItems = 5,
   kWave32 = 15,
 };
-
-constexpr uint32_t kFirstGfx10 = 100000;
 
 // A type 2 packet is one dword of filler.
 uint32_t opcode(uint32_t header) { return bits(header, 31, 30) == 2 ? kNop : bits(header, 15, 8); }
@@ -66,27 +62,23 @@ Dwords at_least(size_t dwords, Dwords packet) {
   return packet;
 }
 
-// The part of an indirect buffer that has not run yet.
-struct Remainder {
-  explicit Remainder(Dwords packet)
-      : address(qword(at_least(4, packet), 1) & 0xffff'ffff'fffc), dwords(bits(packet[3], 19, 0)) {}
+using IndirectBuffer = Pm4Progress::IndirectBuffer;
 
-  void fetch(AddressSpace& memory, std::vector<uint32_t>& packet) {
-    const auto header = memory.read<uint32_t>(address);
-    const size_t size = packet_dwords(header);
-    if (size > dwords)
-      throw QueueError(cause::kPacket, "the PM4 packet at {:#x} runs past its indirect buffer",
-                       address);
-    packet.resize(size);
-    memory.read(address, packet.data(), size * sizeof(uint32_t));
-    packet[0] = header;  // The one that the size came from.
-    address += size * sizeof(uint32_t);
-    dwords -= size;
-  }
+IndirectBuffer buffer_named_by(Dwords packet) {
+  return {qword(at_least(4, packet), 1) & 0xffff'ffff'fffc, bits(packet[3], 19, 0)};
+}
 
-  uint64_t address;
-  size_t dwords;
-};
+void fetch_packet(AddressSpace& memory, const IndirectBuffer& buffer,
+                  std::vector<uint32_t>& packet) {
+  const auto header = memory.read<uint32_t>(buffer.address);
+  const size_t size = packet_dwords(header);
+  if (size > buffer.dwords)
+    throw QueueError(cause::kPacket, "the PM4 packet at {:#x} runs past its indirect buffer",
+                     buffer.address);
+  packet.resize(size);
+  memory.read(buffer.address, packet.data(), size * sizeof(uint32_t));
+  packet[0] = header;  // The client may have changed the header since the size was taken from it.
+}
 
 }  // namespace
 
@@ -95,48 +87,75 @@ bool Pm4Processor::is_indirect_buffer(uint32_t header) {
 }
 
 void Pm4Processor::run_ring() {
-  for (Ring& ring = ring_.emplace(queue_);; ring.finish_packet())
-    run_inline(ring.fetch(packet_dwords(ring.fetch(1)[0])));
+  Ring& ring = ring_.emplace(queue_);
+  // The queue was unloaded inside an indirect buffer. The ring's packet is not fetched again: an
+  // interrupt may have released it, and the client may have overwritten it since.
+  if (progress_.depth != 0) {
+    finish_indirect();
+    ring.finish_packet();
+  }
+  for (;; ring.finish_packet())
+    run_packet(ring.fetch(packet_dwords(ring.fetch(1)[0])));
 }
 
-void Pm4Processor::run_inline(Dwords packets) {
-  while (!packets.empty()) {
-    const size_t size = packet_dwords(packets[0]);
-    if (size > packets.size())
-      throw QueueError(cause::kPacket, "PM4 packet {:#x} runs past its slot", opcode(packets[0]));
-    if (is_indirect_buffer(packets[0]))
-      run_indirect(packets.first(size));
-    else
-      execute(packets.first(size));
-    packets = packets.subspan(size);
+void Pm4Processor::run_slot(Dwords packets) {
+  uint32_t& done = progress_.slot_dwords_done;
+  while (done < packets.size()) {
+    const size_t size = packet_dwords(packets[done]);
+    if (size > packets.size() - done)
+      throw QueueError(cause::kPacket, "PM4 packet {:#x} runs past its slot",
+                       opcode(packets[done]));
+    run_packet(packets.subspan(done, size));
+    done += size;
   }
+  done = 0;
+}
+
+void Pm4Processor::run_packet(Dwords packet) {
+  if (is_indirect_buffer(packet[0]))
+    return run_indirect(packet);
+  execute(packet);
+  scheduler_.check_packet_done();
 }
 
 void Pm4Processor::run_indirect(Dwords packet) {
-  constexpr size_t kMaxDepth = 2;
+  if (progress_.depth == 0)  // Otherwise this packet is being resumed.
+    progress_.buffers[progress_.depth++] = buffer_named_by(packet);
+  finish_indirect();
+}
+
+void Pm4Processor::finish_indirect() {
   constexpr unsigned kChain = 20;
 
-  std::vector<Remainder> buffers = {Remainder(packet)};
-  std::vector<uint32_t> inner;
-  while (!buffers.empty()) {
-    if (buffers.back().dwords == 0) {
-      buffers.pop_back();
+  std::vector<uint32_t> packet;
+  while (progress_.depth != 0) {
+    IndirectBuffer& buffer = progress_.buffers[progress_.depth - 1];
+    if (buffer.dwords == 0) {
+      --progress_.depth;
       continue;
     }
-    queue_.checkpoint();
-    const uint64_t address = buffers.back().address;
-    buffers.back().fetch(queue_.memory(), inner);
-    // Linux turns this check off in the queues of gfx9, and of no other generation.
-    if (queue_.is_gfx8() || queue_.info().gfx_target_version >= kFirstGfx10)
-      queue_.memory().require_executable(address, inner.size() * sizeof(uint32_t));
-    if (!is_indirect_buffer(inner[0]))
-      execute(inner);
-    else if (bit(at_least(4, inner)[3], kChain))
-      buffers.back() = Remainder(inner);
-    else if (buffers.size() < kMaxDepth)
-      buffers.emplace_back(inner);
-    else
-      throw QueueError(cause::kPacket, "indirect buffers nest more than {} deep", kMaxDepth);
+    queue_.preemption_point();
+    fetch_packet(queue_.memory(), buffer, packet);
+    const size_t bytes = packet.size() * sizeof(uint32_t);
+    if (has_packet_trait(queue_.target(), KFDKIT_PACKETS_EXECUTABLE_IBS))
+      queue_.memory().require_executable(buffer.address, bytes);
+
+    // The buffer advances only after the packet has run, so that a preempted packet is fetched
+    // again.
+    const IndirectBuffer rest = {buffer.address + bytes, buffer.dwords - packet.size()};
+    if (!is_indirect_buffer(packet[0])) {
+      execute(packet);
+      scheduler_.check_packet_done();
+      buffer = rest;
+    } else if (bit(at_least(4, packet)[3], kChain)) {
+      buffer = buffer_named_by(packet);
+    } else if (progress_.depth < progress_.buffers.size()) {
+      buffer = rest;
+      progress_.buffers[progress_.depth++] = buffer_named_by(packet);
+    } else {
+      throw QueueError(cause::kPacket, "indirect buffers nest more than {} deep",
+                       progress_.buffers.size());
+    }
   }
 }
 
@@ -193,7 +212,8 @@ void Pm4Processor::release_memory(Dwords packet) {
     throw QueueError(cause::kPacket, "RELEASE_MEM has the unsupported selectors {:#010x}",
                      packet[2]);
 
-  // Another queue's interrupt can reveal an event's data, so the ring is released before that too.
+  // The ring is released before the data is written, and not only before the interrupt: another
+  // queue's interrupt may wake the client, which then sees the data and reuses the ring.
   const bool interrupts = interrupt != kNever && interrupt != kWriteAlone;
   if (interrupts && ring_)
     ring_->release_packet();
@@ -210,42 +230,41 @@ void Pm4Processor::release_memory(Dwords packet) {
 void Pm4Processor::set_registers(Dwords packet) {
   const uint32_t first = bits(packet[1], 15, 0);
   const Dwords values = packet.subspan(2);
+  auto& registers = progress_.registers;
   if (first < kFirstComputeRegister ||
-      first - kFirstComputeRegister + values.size() > registers_.size())
+      first - kFirstComputeRegister + values.size() > registers.size())
     throw QueueError(cause::kPacket, "SET_SH_REG of {} registers at {:#x} leaves COMPUTE_*",
                      values.size(), first);
-  std::copy(values.begin(), values.end(), &registers_[first - kFirstComputeRegister]);
+  std::copy(values.begin(), values.end(), &registers[first - kFirstComputeRegister]);
 }
 
 void Pm4Processor::dispatch(Dwords packet) {
-  constexpr uint32_t kLdsGranule = 512;
-
   const uint32_t initiator = packet[4];
   if (!bit(initiator, kShaderEnabled))
     return;
 
-  const vgpu_queue_info& info = queue_.info();
-  const bool gfx10 = info.gfx_target_version >= kFirstGfx10;
-  Grid grid = make_grid(info);
+  const kfdkit_target& target = queue_.target();
+  const auto& registers = progress_.registers;
+  Grid grid = make_grid(queue_.info());
   isa::Dispatch& dispatch = grid.dispatch;
-  dispatch.entry = (uint64_t{bits(registers_[kProgramHigh], 7, 0)} << 32 | registers_[kProgramLow])
+  dispatch.entry = (uint64_t{bits(registers[kProgramHigh], 7, 0)} << 32 | registers[kProgramLow])
                    << 8;
   dispatch.has_kernel_descriptor = false;
-  dispatch.rsrc1 = registers_[kRsrc1];
-  dispatch.rsrc2 = registers_[kRsrc2];
-  dispatch.rsrc3 = registers_[gfx10 ? kRsrc3Gfx10 : kRsrc3Gfx9];
-  dispatch.lds_bytes = bits(dispatch.rsrc2, 23, 15) * kLdsGranule;
-  dispatch.wave32 = gfx10 && bit(initiator, kWave32);
-  std::copy_n(&registers_[kUserData], dispatch.user_sgprs.size(), dispatch.user_sgprs.begin());
+  dispatch.rsrc1 = registers[kRsrc1];
+  dispatch.rsrc2 = registers[kRsrc2];
+  dispatch.rsrc3 = registers[target.emulation->rsrc3_register];
+  dispatch.lds_bytes = bits(dispatch.rsrc2, 23, 15) * target.emulation->lds_granule_bytes;
+  dispatch.wave32 = has_isa_trait(target, KFDKIT_ISA_WAVE32) && bit(initiator, kWave32);
+  std::copy_n(&registers[kUserData], dispatch.user_sgprs.size(), dispatch.user_sgprs.begin());
   if (uses_scratch(dispatch))
-    set_scratch(grid, registers_[kTmpringSize]);
+    set_scratch(grid, registers[kTmpringSize]);
 
   for (size_t axis = 0; axis < grid.size.size(); ++axis) {
     const uint64_t size = packet[1 + axis];
-    const uint32_t whole = bits(registers_[kNumThreadX + axis], 15, 0);
-    const uint32_t partial = bits(registers_[kNumThreadX + axis], 31, 16);
+    const uint32_t whole = bits(registers[kNumThreadX + axis], 15, 0);
+    const uint32_t partial = bits(registers[kNumThreadX + axis], 31, 16);
     dispatch.workgroup_size[axis] = whole;
-    grid.first_workgroup[axis] = bit(initiator, kStartAtZero) ? 0 : registers_[kStartX + axis];
+    grid.first_workgroup[axis] = bit(initiator, kStartAtZero) ? 0 : registers[kStartX + axis];
     if (bit(initiator, kSizeInWorkItems))
       grid.size[axis] = size;
     else if (bit(initiator, kPartialWorkgroups) && size != 0 && partial != 0)

@@ -8,22 +8,25 @@
 
 namespace kfdkit::engine {
 
-// Executes PM4 compute packets, in the formats of gfx8 to gfx10. They come from a PM4 queue's
+// Executes PM4 compute packets, in the formats of the queue's target. They come from a PM4 queue's
 // ring, or from an AQL queue's vendor packets. Each is complete before the next starts.
 class Pm4Processor {
  public:
-  Pm4Processor(Queue& queue, Scheduler& scheduler) : queue_(queue), scheduler_(scheduler) {}
+  Pm4Processor(Queue& queue, Scheduler& scheduler)
+      : queue_(queue), scheduler_(scheduler), progress_(queue.progress().pm4) {}
 
   // Serves a PM4 queue. Ends by throwing.
   [[noreturn]] void run_ring();
-  // Runs the buffer that a whole INDIRECT_BUFFER packet names, and those that it leads to.
+  // Runs the buffer that a whole INDIRECT_BUFFER packet names, and any buffers that it names.
   void run_indirect(Dwords packet);
-  // Runs whole packets that lie one after another.
-  void run_inline(Dwords packets);
+  // Runs the packets that fill a slot of an AQL ring.
+  void run_slot(Dwords packets);
 
   static bool is_indirect_buffer(uint32_t header);
 
  private:
+  void run_packet(Dwords packet);
+  void finish_indirect();
   void execute(Dwords packet);
   void write_data(Dwords packet);
   void wait_for_memory(Dwords packet);
@@ -33,8 +36,8 @@ class Pm4Processor {
 
   Queue& queue_;
   Scheduler& scheduler_;
-  std::optional<Ring> ring_;                   // Only a PM4 queue has one.
-  std::array<uint32_t, 0x80> registers_ = {};  // COMPUTE_*, from COMPUTE_DISPATCH_INITIATOR on.
+  Pm4Progress& progress_;
+  std::optional<Ring> ring_;  // Only a PM4 queue has one.
 };
 
 }  // namespace kfdkit::engine

@@ -36,7 +36,13 @@ bool holds(uint32_t value, uint32_t function, uint32_t reference) {
 Ring::Ring(Queue& queue)
     : queue_(queue),
       pm4_(queue.info().format == VGPU_QUEUE_PM4),
-      doorbell_unit_(pm4_ ? sizeof(uint32_t) : 1) {}
+      doorbell_unit_(pm4_ ? sizeof(uint32_t) : 1),
+      progress_(queue.progress().ring),
+      released_(progress_.packet_start) {}
+
+bool Ring::pointers_wrap() const {
+  return has_packet_trait(queue_.target(), KFDKIT_PACKETS_WRAPPING_POINTERS);
+}
 
 Dwords Ring::fetch(size_t count) {
   if (count <= packet_.size())
@@ -47,22 +53,23 @@ Dwords Ring::fetch(size_t count) {
   size_t done = packet_.size();
   packet_.resize(count);
   while (done < count) {
-    const uint64_t offset = (position_ + done * sizeof(uint32_t)) % info.ring_bytes;
+    const uint64_t offset = (progress_.packet_start + done * sizeof(uint32_t)) % info.ring_bytes;
     const size_t part = std::min(count - done, (info.ring_bytes - offset) / sizeof(uint32_t));
     queue_.memory().read(queue_.ring_address() + offset, &packet_[done], part * sizeof(uint32_t));
     done += part;
   }
+  progress_.packet_end = progress_.packet_start + count * sizeof(uint32_t);
   return packet_;
 }
 
 void Ring::release_packet() {
-  const uint64_t end = position_ + packet_.size() * sizeof(uint32_t);
+  const uint64_t end = progress_.packet_end;
   if (std::exchange(released_, end) == end)
     return;
 
   // PM4's read pointer wraps, even where the doorbell does not.
   const vgpu_queue_info& info = queue_.info();
-  if (pm4_ || queue_.is_gfx8())
+  if (pm4_ || pointers_wrap())
     queue_.memory().store_release<uint32_t>(info.read_pointer_address,
                                             end % info.ring_bytes / doorbell_unit_);
   else
@@ -71,7 +78,7 @@ void Ring::release_packet() {
 
 void Ring::finish_packet() {
   release_packet();
-  position_ = released_;
+  progress_.packet_start = released_;
   packet_.clear();
 }
 
@@ -80,15 +87,15 @@ void Ring::wait_for(uint64_t bytes) {
     const uint64_t doorbell = queue_.doorbell();
     const uint32_t capacity = queue_.info().ring_bytes;
     uint64_t submitted =
-        doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - position_;
-    if (queue_.is_gfx8())
+        doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - progress_.packet_start;
+    if (pointers_wrap())
       submitted %= capacity;
     if (bytes > capacity)
       throw QueueError(cause::kPacket, "a packet of {} bytes does not fit a ring of {}", bytes,
                        capacity);
     if (submitted > capacity)
       throw QueueError(cause::kPacket, "the doorbell {:#x} is not within one ring after {:#x}",
-                       doorbell, position_ / doorbell_unit_);
+                       doorbell, progress_.packet_start / doorbell_unit_);
     if (submitted >= bytes)
       return;
     queue_.wait_for_doorbell(doorbell);

@@ -3,6 +3,7 @@
 
 #include <cwchar>
 
+#include "engine/base/bits.h"
 #include "engine/packets/copier.h"
 #include "engine/packets/ring.h"
 #include "engine/queue/queue_error.h"
@@ -15,7 +16,7 @@ constexpr uint32_t operation(uint32_t opcode, uint32_t sub_opcode = 0) {
   return sub_opcode << 8 | opcode;
 }
 
-enum Operation : uint32_t {
+enum class SdmaOperation : uint32_t {
   kNop = operation(0),
   kCopyLinear = operation(1),
   kCopyRectangle = operation(1, 4),
@@ -29,38 +30,9 @@ enum Operation : uint32_t {
   kCacheControl = operation(17, 1),
 };
 
-// The fields whose width or meaning depends on the version of the SDMA engine. The defaults are
-// those of gfx900.
-struct SdmaFormat {
-  uint32_t count_bias = 1;  // 1 if a count field holds the count minus one, else 0.
-  unsigned byte_count_bits = 22;
-  unsigned dword_count_bits = 20;
-  unsigned depth_bits = 11;
-  unsigned first_pitch_bit = 13;
-  unsigned last_pitch_bit = 31;
-};
-
-SdmaFormat sdma_format(uint32_t gfx_target_version) {
-  switch (gfx_target_version) {
-    case 80003:
-      return {.count_bias = 0, .dword_count_bits = 22, .first_pitch_bit = 16, .last_pitch_bit = 29};
-    case 90000:
-    case 90006:
-    case 90012:
-      return {};
-    case 90010:
-      return {.byte_count_bits = 30};
-    case 100300:
-      return {.byte_count_bits = 30, .depth_bits = 13};
-    default:
-      throw QueueError(cause::kPacket, "the SDMA packets of the target {} are unknown",
-                       gfx_target_version);
-  }
-}
-
 // One side of a rectangle copy, in bytes.
 struct Surface {
-  Surface(Dwords words, unsigned element_shift, const SdmaFormat& format)
+  Surface(Dwords words, unsigned element_shift, const kfdkit_sdma_format& format)
       : pitch((uint64_t{bits(words[3], format.last_pitch_bit, format.first_pitch_bit)} + 1)
               << element_shift),
         slice((uint64_t{bits(words[4], 27, 0)} + 1) << element_shift),
@@ -81,40 +53,41 @@ class SdmaProcessor {
 
   void run_packet() {
     execute(source_.fetch(1)[0]);
+    parts_reached_ = queue_.progress().sdma_parts_done = 0;
     source_.finish_packet();
   }
 
  private:
-  SdmaFormat format() const { return sdma_format(queue_.info().gfx_target_version); }
+  const kfdkit_sdma_format& format() const { return queue_.target().emulation->sdma; }
   uint32_t count(uint32_t word, unsigned width) const {
     return bits(word, width - 1, 0) + format().count_bias;
   }
   uint32_t byte_count(uint32_t word) const { return count(word, format().byte_count_bits); }
 
   void execute(uint32_t header) {
-    switch (bits(header, 15, 0)) {
-      case kNop:
+    switch (static_cast<SdmaOperation>(bits(header, 15, 0))) {
+      case SdmaOperation::kNop:
         source_.fetch(1 + bits(header, 29, 16));
         return;
-      case kCopyLinear:
+      case SdmaOperation::kCopyLinear:
         return copy_linear(source_.fetch(bit(header, 27) ? 9 : 7));  // A broadcast has two targets.
-      case kCopyRectangle:
+      case SdmaOperation::kCopyRectangle:
         return copy_rectangle(source_.fetch(13));
-      case kWriteLinear:
+      case SdmaOperation::kWriteLinear:
         return write(source_.fetch(4 + count(source_.fetch(4)[3], format().dword_count_bits)), 4);
-      case kFence:
+      case SdmaOperation::kFence:
         return write(source_.fetch(4), 3);
-      case kTrap:
+      case SdmaOperation::kTrap:
         return trap(source_.fetch(2));
-      case kPoll:
+      case SdmaOperation::kPoll:
         return poll(source_.fetch(6));
-      case kAtomic:
+      case SdmaOperation::kAtomic:
         return atomic(source_.fetch(8));
-      case kFill:
+      case SdmaOperation::kFill:
         return fill(source_.fetch(5));
-      case kGlobalTimestamp:
+      case SdmaOperation::kGlobalTimestamp:
         return timestamp(source_.fetch(3));
-      case kCacheControl:
+      case SdmaOperation::kCacheControl:
         source_.fetch(5);  // The host's caches are coherent.
         return;
       default:
@@ -123,12 +96,18 @@ class SdmaProcessor {
     }
   }
 
-  // Calls part(offset, size) for pieces that are contiguous on the host, with checkpoints between.
+  // Calls part(offset, size) for pieces that are contiguous on the host, with a preemption point
+  // before each. A packet that is resumed skips the pieces that it has done, because repeating an
+  // overlapping copy would change its result.
   template <class Part>
   void in_parts(uint64_t size, Part part) {
+    uint64_t& parts_done = queue_.progress().sdma_parts_done;
     for (uint64_t done = 0; done < size; done += AddressSpace::kContiguous) {
-      queue_.checkpoint();
+      if (parts_reached_++ < parts_done)
+        continue;
+      queue_.preemption_point();
       part(done, std::min(size - done, AddressSpace::kContiguous));
+      ++parts_done;
     }
   }
 
@@ -182,7 +161,8 @@ class SdmaProcessor {
   }
 
   void poll(Dwords packet) {
-    // The only register that a user queue polls is that of the HDP flush, and there is no HDP.
+    // The only register that a user queue polls is the one that flushes the host data path
+    // (HDP). A virtual GPU has no such cache, so that poll ends at once.
     if (bit(packet[0], 31))
       poll_dword(queue_, qword(packet, 1), packet[4], bits(packet[0], 30, 28), packet[3]);
   }
@@ -229,6 +209,7 @@ class SdmaProcessor {
   AddressSpace& memory_;
   PacketSource& source_;
   Copier copier_;
+  uint64_t parts_reached_ = 0;  // In the current packet, skipped ones included.
 };
 
 }  // namespace

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-// With only core.h, Clang asks for a function that GCC's libfmt 9 has under another name.
+// Not fmt/core.h: with that alone, Clang needs a symbol that a libfmt 9 built by GCC mangles
+// differently.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@
 namespace kfdkit::engine {
 
 // Writes one line to standard error, in one piece and without allocating, so that processes and
-// signal handlers can share it. A log that nobody reads must not stop the engine.
+// signal handlers can share it. A failed write is ignored: it must not stop the engine.
 template <class... Args>
 void log(fmt::format_string<Args...> format, Args&&... args) {
   std::array<char, 4096> line;

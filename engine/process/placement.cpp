@@ -15,7 +15,7 @@
 namespace kfdkit::engine {
 namespace {
 
-// Where the hierarchy of version 1 with this controller is mounted. "" stands for version 2.
+// The mount point of the cgroup v1 hierarchy with this controller, or of cgroup v2 if it is "".
 std::string find_hierarchy(const std::string& controller) {
   const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/self/mounts", "r"),
                                                      endmntent);
@@ -42,8 +42,8 @@ void join_cgroup(const vgpu_cgroup& cgroup) {
   checked(write(members.get(), "0", 1), failure);
 }
 
-// The priority of a queue may take its threads down to `lowest`.
-void take_nice_value(int nice, int lowest) {
+// Also sets RLIMIT_NICE, so that a queue's priority can lower its threads' nice value to `lowest`.
+void set_nice_value(int nice, int lowest) {
   constexpr int kLimitOfNiceZero = 20;
 
   checked(setpriority(PRIO_PROCESS, 0, nice), fmt::format("cannot take the nice value {}", nice));
@@ -55,7 +55,7 @@ void take_nice_value(int nice, int lowest) {
 
 }  // namespace
 
-void take_place_of_client(const Context& context, int boost) {
+void adopt_client_placement(const Context& context, int boost) {
   for (uint32_t index = 0; const auto cgroup = context.missing_cgroup(index);) {
     join_cgroup(*cgroup);
     index = cgroup->index + 1;
@@ -65,7 +65,7 @@ void take_place_of_client(const Context& context, int boost) {
   const vgpu_client_info& client = context.client();
   checked(sched_setaffinity(0, sizeof client.cpus, reinterpret_cast<const cpu_set_t*>(client.cpus)),
           "cannot run on the client's CPUs");
-  take_nice_value(client.nice - boost, client.lowest_nice - boost);
+  set_nice_value(client.nice - boost, client.lowest_nice - boost);
 }
 
 }  // namespace kfdkit::engine

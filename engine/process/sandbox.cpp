@@ -24,7 +24,8 @@ void keep_capabilities(const char* text) {
   checked(set ? cap_set_proc(set.get()) : -1, fmt::format("cannot set the capabilities {}", text));
 }
 
-// Takes effect as far as the hard limit allows, which a service manager may have fixed.
+// If the hard limit cannot be raised, as under some service managers, this raises the soft limit
+// as far as the hard limit.
 void raise_limit(int resource, rlim_t wanted) {
   rlimit limit = {};
   checked(getrlimit(resource, &limit), "getrlimit");
@@ -36,7 +37,8 @@ void raise_limit(int resource, rlim_t wanted) {
 
 class SystemCallFilter {
  public:
-  // What is refused looks absent, so that the C library falls back, as from clone3 to clone.
+  // A refused call fails with ENOSYS, so that the C library falls back to an older one, for example
+  // from clone3 to clone.
   SystemCallFilter() : filter_(seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), seccomp_release) {
     check(filter_ ? 0 : -ENOMEM);
   }
@@ -70,7 +72,8 @@ void limit_supervisor() {
 
   raise_limit(RLIMIT_NOFILE, kDescriptors);
   raise_limit(RLIMIT_NICE, kAnyNiceValue);
-  // Each queue has a stack and a table of windows, both large and nearly untouched.
+  // Each queue has a stack and a table of windows. Both are large and nearly untouched, so huge
+  // pages would waste memory.
   checked(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), "prctl");
   checked(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
   keep_capabilities("cap_dac_override=ep");  // A user owns the files of a delegated cgroup.

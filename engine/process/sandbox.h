@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 //
-// The rights that the engine's processes keep. Each call throws if it cannot take effect.
+// Drops the privileges of the engine's processes. Each function throws if it fails.
 #pragma once
 
 namespace kfdkit::engine {
 
-// For the supervisor, once it has the device. It keeps what its workers need to take the cgroups
-// and the nice values of their clients.
+// For the supervisor, once it has opened the device. It keeps the privileges that its workers need
+// to join the cgroups and adopt the nice values of their clients.
 void limit_supervisor();
 
 // Leaves a worker no capability, and no system call that reaches beyond its own descriptors.

@@ -14,10 +14,10 @@
 namespace kfdkit::engine {
 namespace {
 
-// A shortage of tasks, files or memory ends when some process does. Until then clients wait, since
-// the one that is next need not be the one that caused it.
+// Retries `step` while the machine is short of tasks, files or memory. Clients wait meanwhile and
+// are not reset, because the next client in line need not be the one that caused the shortage.
 template <class Step>
-auto outlast_shortage(Step step) {
+auto retry_while_short_of_resources(Step step) {
   constexpr std::chrono::milliseconds kDelay{50};
 
   for (bool logged = false;; logged = true) {
@@ -47,8 +47,8 @@ UniqueFd accept_contexts(const Options& options) {
   announce_readiness(UniqueFd(options.ready_fd));
   isa::prepare_cores();
   for (;;) {
-    UniqueFd context = outlast_shortage([&] { return device.accept(); });
-    if (outlast_shortage([&] { return workers.fork(); }) == 0)
+    UniqueFd context = retry_while_short_of_resources([&] { return device.accept(); });
+    if (retry_while_short_of_resources([&] { return workers.fork(); }) == 0)
       return context;
   }
 }
@@ -61,7 +61,8 @@ void supervise(const Options& options) {
     std::signal(signal, SIG_IGN);
   UniqueFd context = accept_contexts(options);
 
-  // A worker is in its client's cgroup, and must outlast a request that the client shut down.
+  // A worker is in its client's cgroup, so it also gets the signals that ask the client to shut
+  // down. It ignores them, because the client may still need its GPU to do so.
   for (const int signal : {SIGTERM, SIGHUP, SIGINT})
     std::signal(signal, SIG_IGN);
   serve_context(std::move(context), options);

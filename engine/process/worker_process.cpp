@@ -20,8 +20,8 @@ size_t usable_cpus() {
   return CPU_COUNT(&cpus);
 }
 
-// A line that the client's standard error does not take goes to the engine's, and so is never lost.
-// The errors of a client that has exited come of its exit, and are dropped.
+// If a line cannot be written to the client's standard error, it goes to the engine's. The errors
+// of a client that has exited are caused by its exit, so they are dropped.
 void tell_client(const Context& context, const Options& options, std::string_view line) {
   const Context::Delivery delivery = context.tell(line);
   if (delivery == Context::Delivery::kFailed ||
@@ -29,27 +29,28 @@ void tell_client(const Context& context, const Options& options, std::string_vie
     log("{}", line);
 }
 
-// Takes over the descriptor.
-void run_queue(int queue, const Shaders& shaders, const Log& tell) {
-  std::unique_ptr<Link> link;  // Closing it resets the GPU, so it outlives the message.
+// Takes ownership of the file descriptor `queue`.
+void run_queue(int queue, const ShaderConfig& config, const Log& tell) {
+  // Closing the handle resets the GPU, so it must stay open until the message has been written.
+  std::unique_ptr<QueueHandle> handle;
   try {
-    link = make_link(UniqueFd(queue));
-    serve(*link, shaders, tell);
+    handle = open_queue(UniqueFd(queue));
+    serve(*handle, config, tell);
   } catch (const QueueGone&) {
-    // Expected: it was destroyed before it was set up.
+    // Expected: the queue was destroyed before it was set up.
   } catch (const std::exception& error) {
     tell(fmt::format("cannot serve a queue: {}", reason_of(error)));
   }
 }
 
 [[noreturn]] void accept_queues(Context& context, const Options& options, const Log& tell) {
-  take_place_of_client(context, options.boost);
-  const Shaders shaders = {isa::make_core, std::min(options.max_threads, usable_cpus())};
+  adopt_client_placement(context, options.boost);
+  const ShaderConfig config = {isa::make_core, std::min(options.max_threads, usable_cpus())};
   confine_worker();
   for (;;) {
     UniqueFd queue = context.accept();
     try {
-      std::thread(run_queue, queue.get(), shaders, tell).detach();
+      std::thread(run_queue, queue.get(), config, tell).detach();
       queue.release();
     } catch (const std::exception& error) {
       // Closing the queue resets the GPU, and the runtime then aborts. So say why first.
@@ -63,7 +64,8 @@ void run_queue(int queue, const Shaders& shaders, const Log& tell) {
 
 }  // namespace
 
-// Other threads may still use `context`, and what exit() would destroy.
+// This ends with _exit(), because the queues' threads may still be using `context` and the static
+// objects that exit() would destroy.
 void serve_context(UniqueFd fd, const Options& options) {
   std::optional<Context> context;
   const Log tell = [&](std::string_view line) {

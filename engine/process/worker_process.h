@@ -6,8 +6,9 @@
 
 namespace kfdkit::engine {
 
-// Confines this process, gives each queue of one client on one GPU a thread, and exits when no
-// more can come. Takes over a descriptor from Device::accept().
+// The main function of a worker, the process that serves one client on one GPU. It enters the
+// sandbox, starts a thread for each queue, and exits when no more queues can come. `fd` comes from
+// Device::accept().
 [[noreturn]] void serve_context(UniqueFd fd, const Options& options);
 
 }  // namespace kfdkit::engine

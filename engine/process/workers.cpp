@@ -21,7 +21,7 @@ Workers::Workers(bool exit_on_crash) : exit_on_crash_(exit_on_crash) {
 }
 
 pid_t Workers::fork() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const pid_t pid = checked(::fork(), "fork");
   if (pid > 0)
     pids_.insert(pid);
@@ -31,13 +31,14 @@ pid_t Workers::fork() {
 void Workers::handle_signals() {
   while (true) {
     const int signal = sigwaitinfo(&signals_, nullptr);
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     reap(WNOHANG);
     if (signal != SIGTERM)
       continue;
 
-    // A client hears of a crash before the worker can be reaped, and may end the whole run at once.
-    // A worker that is dying already keeps its own signal in spite of this SIGKILL.
+    // A client learns of a crash before the worker can be reaped, and may end the whole run at
+    // once. So that the crash is not missed, kill and reap all workers before exiting. A worker
+    // that is already dying still reports its own signal, and not this SIGKILL.
     if (exit_on_crash_) {
       for (const pid_t worker : pids_)
         kill(worker, SIGKILL);
@@ -54,7 +55,7 @@ void Workers::reap(int wait_flags) {
     const bool unexpected = pids_.erase(worker) != 0;
     if (!WIFSIGNALED(status))
       continue;
-    // SIGKILL comes from outside, as from the OOM killer, and is no fault of the engine's.
+    // SIGKILL comes from outside, as from the OOM killer, and does not count as a crash.
     const bool crashed = WTERMSIG(status) != SIGKILL;
     if (crashed || unexpected)
       log("worker {} died of signal {}, so its client's GPU is reset", worker, WTERMSIG(status));

@@ -4,8 +4,9 @@
 #include <sys/types.h>
 
 #include <csignal>
-#include <mutex>
 #include <set>
+
+#include "common/mutex.h"
 
 namespace kfdkit::engine {
 
@@ -13,7 +14,8 @@ namespace kfdkit::engine {
 // thread never stops, so this object must live as long as the process.
 class Workers {
  public:
-  // Call it while there is one thread, and once that has given up its capabilities.
+  // Call it while the process has one thread, and after limit_supervisor(): the new thread inherits
+  // the capabilities of the caller.
   explicit Workers(bool exit_on_crash);
 
   // Like fork(2). The child must not use this object.
@@ -21,12 +23,12 @@ class Workers {
 
  private:
   [[noreturn]] void handle_signals();
-  void reap(int wait_flags);
+  void reap(int wait_flags) REQUIRES(mutex_);
 
   const bool exit_on_crash_;
   sigset_t signals_;
-  std::mutex mutex_;  // Guards pids_, and is held across fork() so that no child is reaped unknown.
-  std::set<pid_t> pids_;
+  Mutex mutex_;  // Held across fork(), so that no child is reaped before its pid is recorded.
+  std::set<pid_t> pids_ GUARDED_BY(mutex_);
 };
 
 }  // namespace kfdkit::engine

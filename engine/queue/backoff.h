@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 //
-// How the engine waits for memory to change, which nobody announces.
+// How the engine waits for memory to change. A store raises no event, so the engine has to poll.
 //
-// With a single CPU, whoever ends the wait can only run while the engine does not. Yielding is of
-// no use there: a client that answers and then spins keeps the CPU for its whole time slice. So the
-// engine takes short sleeps instead, and their timer brings it back.
+// With a single CPU, the thread that ends the wait can run only while the engine does not. Yielding
+// does not help: a client that answers and then spins keeps the CPU for its whole time slice. So
+// the engine takes short sleeps instead, and the timer interrupt gives it the CPU back.
 #pragma once
 
 #include <sched.h>
@@ -30,8 +30,9 @@ inline constexpr std::chrono::microseconds kShortestSleep{10};
 // Paces a loop that waits for memory to change, and times the wait from its first use.
 class Backoff {
  public:
-  // For sleeping waves. They may answer the client between two sleeps, unseen, so the age of the
-  // wait says little, and on one CPU each sleep delays the next answer.
+  // For waves that execute s_sleep. They may exchange data with the client between two sleeps
+  // without the engine noticing, so a long wait does not mean that they are idle. On one CPU each
+  // sleep delays their next answer, so the sleeps stay short there.
   static Backoff for_waves() {
     Backoff backoff;
     if (has_one_cpu())
@@ -41,7 +42,7 @@ class Backoff {
 
   void restart() { start_ = Clock::time_point::max(); }
 
-  // Whether the wait is still so young that blocking would cost more than it saves.
+  // Whether the wait is still so short that sleeping would cost more than it saves.
   bool spinning() { return waited() < kSpinTime; }
 
   // Spins by yielding, because the thread that ends the wait may need this CPU. Later it sleeps for
@@ -71,32 +72,34 @@ class Backoff {
 };
 
 // Shares a single CPU between waves that seem to spin and the client that they may be waiting for.
-// The waves keep a part of it, because the shader core can only guess that they do no work.
+// The waves keep part of the CPU time, because the shader core can only guess that they do no work.
 //
-// The client runs only while all of the engine's threads sleep, those of other queues and workers
-// too. So each wakes at a multiple of the period on the system's clock, which keeps them in step.
+// The client runs only while all of the engine's threads sleep, including those of other queues and
+// workers. So every thread wakes at a multiple of the period on the system's clock, which makes
+// their sleeps coincide.
 class SpinSharing {
  public:
-  struct Rhythm {
+  struct DutyCycle {
     std::chrono::microseconds period;
-    std::chrono::microseconds turn;  // the waves' part of it
+    std::chrono::microseconds turn;  // The part of each period in which the waves run.
   };
-  static constexpr Rhythm kWhilePolling{std::chrono::microseconds(400),
-                                        std::chrono::microseconds(180)};
-  static constexpr Rhythm kWhileWorking{2 * kWhilePolling.period, std::chrono::microseconds(550)};
+  static constexpr DutyCycle kWhilePolling{std::chrono::microseconds(400),
+                                           std::chrono::microseconds(180)};
+  static constexpr DutyCycle kWhileWorking{2 * kWhilePolling.period,
+                                           std::chrono::microseconds(550)};
 
   void restart() { turn_start_.reset(); }
 
-  // Sleeps if the waves have had their turn.
-  void pause(Rhythm rhythm) {
+  // Sleeps if the waves have used up their part of the period.
+  void pause(DutyCycle cycle) {
     if (!has_one_cpu())
       return;
     const Clock::time_point now = Clock::now();
     turn_start_ = turn_start_.value_or(now);
-    if (now - *turn_start_ < rhythm.turn)
+    if (now - *turn_start_ < cycle.turn)
       return;
-    const auto periods = (now.time_since_epoch() + kShortestRest) / rhythm.period + 1;
-    turn_start_ = Clock::time_point(periods * rhythm.period);
+    const auto periods = (now.time_since_epoch() + kShortestRest) / cycle.period + 1;
+    turn_start_ = Clock::time_point(periods * cycle.period);
     std::this_thread::sleep_until(*turn_start_);
   }
 

@@ -24,7 +24,8 @@ uint64_t GpuClock::recent() {
   constexpr uint64_t kLongestReuse = 100'000;  // About 40 µs.
 
   const uint64_t before = __rdtsc();
-  // Unsigned, so that a counter which is far behind on another CPU also finds the reading stale.
+  // The subtraction is unsigned, so the reading also counts as stale on a CPU whose time stamp
+  // counter is far behind.
   if (stale_at_.load(std::memory_order_relaxed) - before <= kLongestReuse)
     return latest_.fetch_add(1, std::memory_order_relaxed) + 1;
 

@@ -12,7 +12,7 @@ class GpuClock {
  public:
   uint64_t exact();
   // For waves, which may read it in a loop. The system's clock costs a system call under User-Mode
-  // Linux, so a reading serves for a few times as long as it took, and grows by 1 at each use.
+  // Linux, so a reading is reused for a few times as long as it took to get. Each reuse adds 1 ns.
   uint64_t recent();
 
  private:

@@ -9,8 +9,8 @@
 namespace kfdkit::engine {
 namespace {
 
-// One for all of a client's queues on a GPU, so that no wave reads an earlier time than another
-// has.
+// All of a client's queues on a GPU share this clock, so that no wave reads an earlier time than
+// another wave has already read.
 constinit GpuClock gpu_clock;
 
 uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {
@@ -19,15 +19,17 @@ uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {
 
 }  // namespace
 
-Queue::Queue(Link& link)
-    : link_(link),
-      info_(link.info()),
-      memory_([&link](uint64_t base, size_t size) { return link.map_window(base, size); }, &link) {
+Queue::Queue(QueueHandle& handle)
+    : handle_(handle),
+      info_(handle.info()),
+      target_(&target_of(info_)),
+      memory_([&handle](uint64_t base, size_t size) { return handle.map_window(base, size); },
+              &handle) {
   apply_priority();
 }
 
-bool Queue::needs_checkpoint() const {
-  const vgpu_queue_status status = link_.status();
+bool Queue::needs_preemption_point() const {
+  const vgpu_queue_status status = handle_.status();
   return status.state != VGPU_QUEUE_ACTIVE || status.generation != info_.generation;
 }
 
@@ -35,8 +37,8 @@ void Queue::apply_priority() const {
   constexpr int kNormalPriority = 7;
   constexpr int kLargestBoost = 4;
 
-  // The worker's main thread has the client's nice value, and its RLIMIT_NICE stops a larger boost
-  // than the client could give itself.
+  // The worker's main thread has the client's nice value. The worker's RLIMIT_NICE refuses a larger
+  // boost than the client could give itself, so smaller ones are tried in turn.
   const int client = getpriority(PRIO_PROCESS, getpid());
   int boost = std::min(static_cast<int>(info_.priority) - kNormalPriority, kLargestBoost);
   while (setpriority(PRIO_PROCESS, 0, client - boost) < 0 && boost > 0)
@@ -51,47 +53,47 @@ uint64_t Queue::shader_clock() const {
   return to_ticks(gpu_clock.recent(), info_.shader_clock_mhz);
 }
 
-void Queue::checkpoint(const std::function<Residents()>& residents) {
+void Queue::preemption_point() {
   for (;;) {
-    const vgpu_queue_status status = link_.status();
+    const vgpu_queue_status status = handle_.status();
     if (status.state == VGPU_QUEUE_GONE)
       throw QueueGone();
     if (status.generation != info_.generation) {
-      info_ = link_.info();
+      info_ = handle_.info();
+      target_ = &target_of(info_);
       apply_priority();
       if ((info_.flags & VGPU_QUEUE_INFO_STALE_WINDOWS) != 0)
         memory_.unmap_windows();
-    } else if ((info_.flags & VGPU_QUEUE_INFO_SAVE_WAVES) != 0 &&
-               saved_generation_ != info_.generation) {
-      saved_generation_ = info_.generation;
-      link_.report_saved(save_waves(residents ? residents() : Residents(), info_, memory_));
+    } else if ((info_.flags & VGPU_QUEUE_INFO_UNLOAD) != 0) {
+      throw QueueUnloaded();
     } else if (status.state == VGPU_QUEUE_ACTIVE) {
       return;
     } else {
-      link_.wait(link_.doorbell(), status.generation);
+      handle_.wait(handle_.doorbell(), status.generation);
     }
   }
 }
 
 uint64_t Queue::doorbell() {
-  const uint64_t value = link_.doorbell();
-  checkpoint();
+  const uint64_t value = handle_.doorbell();
+  preemption_point();
   return value;
 }
 
-// With one CPU the client cannot ring while this thread looks. The looks of a few idle queues would
-// take nearly all of the CPU from it, so there the driver does the watching from the start.
+// With one CPU the client cannot ring the doorbell while this thread polls it, and a few idle
+// queues would take nearly all of the CPU time. So in that case the thread sleeps in the driver at
+// once.
 void Queue::wait_for_doorbell(uint64_t seen) {
   for (Backoff backoff; !has_one_cpu() && backoff.spinning(); backoff.pause()) {
-    if (link_.doorbell() != seen || needs_checkpoint())
+    if (handle_.doorbell() != seen || needs_preemption_point())
       return;
   }
-  link_.wait(seen, info_.generation);
+  handle_.wait(seen, info_.generation);
 }
 
-void Queue::wait_until_gone() {
+void Queue::idle() {
   for (;;)
-    link_.wait(doorbell(), info_.generation);
+    handle_.wait(doorbell(), info_.generation);
 }
 
 }  // namespace kfdkit::engine

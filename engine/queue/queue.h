@@ -1,68 +1,89 @@
 // SPDX-License-Identifier: MIT
 //
 // A queue has a thread of its own, so its packet processor is written as straight code that blocks.
-// Every wait goes through this class and passes checkpoints. A checkpoint is where the queue stands
-// still while it is suspended, and where QueueGone is thrown, which is how a processor ends.
+// Every wait goes through this class and passes preemption points. At a preemption point the queue
+// picks up new settings from the driver, and one of three things can interrupt it:
+//
+//  - While the driver holds the queue briefly, the thread sleeps there and keeps its state.
+//  - When the driver wants the queue unloaded, QueueUnloaded is thrown. This object is destroyed
+//    along with the processor, and only progress() and the save area remain.
+//  - When the queue is destroyed, QueueGone is thrown.
 #pragma once
 
-#include "engine/driver/link.h"
+#include "engine/driver/queue_handle.h"
+#include "engine/driver/target.h"
 #include "engine/isa/core.h"
 #include "engine/queue/backoff.h"
-#include "engine/queue/save_area.h"
+#include "engine/queue/progress.h"
 
 namespace kfdkit::engine {
 
+// Like QueueGone, this is not an error.
+class QueueUnloaded : public std::exception {
+ public:
+  const char* what() const noexcept override { return "the queue is being unloaded"; }
+};
+
 class Queue final : public isa::Chip {
  public:
-  explicit Queue(Link& link);
+  // Throws std::invalid_argument if the engine cannot emulate the queue's target.
+  explicit Queue(QueueHandle& handle);
 
-  // For any thread. info() changes only in checkpoint(), which is never called while helpers run.
+  // Any thread may call the members up to has_gws(). info() changes only at a preemption point,
+  // and the queue's thread never passes one while its helper threads run.
   const vgpu_queue_info& info() const { return info_; }
+  const kfdkit_target& target() const { return *target_; }
   // For fetching packets. Throws MemoryFault if the ring would have to be executable, and is not.
   uint64_t ring_address() const {
     if (info_.flags & VGPU_QUEUE_INFO_RING_DENIED) [[unlikely]]
       throw MemoryFault(info_.ring_address, MemoryFault::Access::kExecute);
     return info_.ring_address;
   }
-  bool is_gfx8() const { return (info_.flags & VGPU_QUEUE_INFO_GFX8) != 0; }
   AddressSpace& memory() { return memory_; }
-  bool needs_checkpoint() const;
-  // Gives the calling thread the share of the CPU that the queue's priority asks for.
+  // Whether preemption_point() has anything to do.
+  bool needs_preemption_point() const;
+  // Gives the calling thread the nice value that the queue's priority asks for.
   void apply_priority() const;
   // The real-time counter, for packets. Waves read it through clock().
   uint64_t timestamp() const;
 
-  void interrupt(uint32_t event_id) override { link_.interrupt(event_id); }
+  void interrupt(uint32_t event_id) override { handle_.interrupt(event_id); }
   uint32_t doorbell_index() const override { return info_.doorbell_index; }
   uint64_t clock() const override;
   uint64_t shader_clock() const override;
   bool has_gws() const override { return (info_.flags & VGPU_QUEUE_INFO_GWS) != 0; }
 
   // The rest is for the queue's own thread.
-  // `residents` gives the waves that are paused meanwhile, in case the client asks for them.
-  void checkpoint(const std::function<Residents()>& residents = {});
-  // Reads the doorbell and then passes a checkpoint, so that what was rung after a change of
-  // settings runs under the new ones.
+  QueueProgress& progress() { return progress_; }
+  void preemption_point();
+  // Reads the doorbell and then passes a preemption point. In that order, a packet that was
+  // submitted after a change of settings always runs under the new settings.
   uint64_t doorbell();
-  // Returns when the doorbell may no longer hold `seen`. Uses no CPU after at most a brief spin.
+  // Returns when the doorbell may no longer hold `seen`. Spins briefly, and then sleeps.
   void wait_for_doorbell(uint64_t seen);
-  [[noreturn]] void wait_until_gone();
-  // For a queue of jobs. info() has the next buffer, if there is one, after the next checkpoint.
-  void finish_buffer() { link_.finish_buffer(); }
+  // For a queue that has failed. Runs nothing, and ends by throwing QueueGone or QueueUnloaded.
+  [[noreturn]] void idle();
+  // For a queue of jobs: the current buffer has run. After the next preemption point, info() has
+  // the next buffer if there is one.
+  void finish_buffer() { handle_.finish_buffer(); }
 
-  // For conditions on memory, whose changes nobody announces.
+  // Waits for a condition on memory. It has to poll, because a store raises no event.
+  //
+  // The client may have met the condition after it suspended the queue, so a preemption point
+  // follows. If the queue is unloaded there, the condition is tested again after the next load.
   template <class Condition>
   void poll_until(Condition condition) {
     for (Backoff backoff; !condition(); backoff.pause())
-      checkpoint();
-    checkpoint();
+      preemption_point();
+    preemption_point();
   }
 
  private:
-  Link& link_;
+  QueueHandle& handle_;
   vgpu_queue_info info_;
-  uint32_t saved_generation_ = 0;
+  const kfdkit_target* target_;
   AddressSpace memory_;
+  QueueProgress progress_;
 };
 
 }  // namespace kfdkit::engine

@@ -8,7 +8,7 @@
 
 namespace kfdkit::engine {
 
-// One kind of error, as each of the two routes to the client spells it.
+// One kind of error. The client learns of it in one of two ways, and each has its own numbers.
 struct Cause {
   uint32_t exception_code;   // KFD's EC_QUEUE_* number.
   uint32_t inactive_signal;  // The value for an AQL queue's queue_inactive_signal.
@@ -26,6 +26,8 @@ inline constexpr Cause kPacket = {20, 32};
 inline constexpr Cause kWorkgroupSize = {21, 64};
 inline constexpr Cause kRegisters = {22, 128};
 inline constexpr Cause kVendorPacket = {23, 256};
+// KFD has no code for a damaged save area, so this is reported like a malformed packet.
+inline constexpr Cause kSavedState = kPacket;
 }  // namespace cause
 
 // The client asked for something that stops its queue.

@@ -3,77 +3,83 @@
 
 #include <algorithm>
 
-#include "engine/packets/fields.h"
+#include "engine/base/bits.h"
+#include "engine/driver/target.h"
 #include "engine/queue/queue_error.h"
 
 namespace kfdkit::engine {
 namespace {
 
-constexpr uint32_t kMaxWorkgroupSize = 1024;
-constexpr uint32_t kLdsBytesPerUnit = 64 << 10;
+uint32_t lds_bytes_per_cu(const kfdkit_target& target) { return target.cu->lds_kib * 1024; }
 
-constexpr uint32_t round_up(uint32_t value, uint32_t granule) {
-  return (value + granule - 1) / granule * granule;
+// The ACCUM_OFFSET field of COMPUTE_PGM_RSRC3: the VGPR that is also the first AGPR.
+uint32_t accum_offset(const isa::Dispatch& dispatch) {
+  return (bits(dispatch.rsrc3, 5, 0) + 1) * 4;
 }
 
-uint32_t lanes(const isa::Dispatch& dispatch) { return dispatch.wave32 ? 32 : 64; }
-
-// From gfx10 on every wave has its own SGPRs, and two compute units can share a workgroup.
-bool is_rdna(const vgpu_queue_info& queue) { return queue.gfx_target_version >= 100000; }
-
-// The vector registers that the hardware sets aside for one wave, AGPRs included.
-uint32_t allocated_vgprs(const isa::Dispatch& dispatch, const vgpu_queue_info& queue) {
-  constexpr uint32_t kGfx90a = 90010;
-
-  const uint32_t blocks = bits(dispatch.rsrc1, 5, 0) + 1;
-  if (queue.gfx_target_version == kGfx90a)  // ACCUM_OFFSET may lie beyond what is declared.
-    return std::max(blocks * 8, round_up((bits(dispatch.rsrc3, 5, 0) + 1) * 4, 8));
-  const uint32_t block = dispatch.wave32 ? 8 : 4;
-  return is_rdna(queue) ? round_up(blocks, 2) * block : blocks * block;
-}
-
-uint32_t waves_per_simd(const isa::Dispatch& dispatch, const vgpu_queue_info& queue) {
-  constexpr uint32_t kSgprsPerSimd = 800;
-
-  const uint32_t vgpr_bytes = allocated_vgprs(dispatch, queue) * lanes(dispatch) * sizeof(uint32_t);
-  const uint32_t waves = std::min(queue.waves_per_simd, queue.vgpr_bytes_per_simd / vgpr_bytes);
-  if (is_rdna(queue))
-    return waves;
-  return std::min(waves, kSgprsPerSimd / ((bits(dispatch.rsrc1, 9, 6) + 1) * 8));
+uint32_t waves_per_simd(const isa::Dispatch& dispatch, const kfdkit_target& target) {
+  const kfdkit_compute_unit& cu = *target.cu;
+  const uint32_t wave_bytes =
+      allocated_vgprs(dispatch, target) * wave_lanes(dispatch) * sizeof(uint32_t);
+  const uint32_t waves = std::min(cu.waves_per_simd, cu.vgpr_kib * 1024 / cu.simds / wave_bytes);
+  const uint32_t sgprs = target.emulation->sgprs_per_simd;
+  return sgprs == 0 ? waves : std::min(waves, sgprs / ((bits(dispatch.rsrc1, 9, 6) + 1) * 8));
 }
 
 }  // namespace
 
-uint32_t check_workgroup(const isa::Dispatch& dispatch) {
-  const auto [x, y, z] = dispatch.workgroup_size;
-  const uint32_t items = std::max({x, y, z}) <= kMaxWorkgroupSize ? x * y * z : 0;
-  if (items == 0 || items > kMaxWorkgroupSize)
-    throw QueueError(cause::kWorkgroupSize, "a workgroup of {}x{}x{} is not 1 to {} work-items", x,
-                     y, z, kMaxWorkgroupSize);
-  if (dispatch.lds_bytes > kLdsBytesPerUnit)
-    throw QueueError(cause::kLdsSize, "a workgroup asks for {} bytes of LDS, and there are {}",
-                     dispatch.lds_bytes, kLdsBytesPerUnit);
-  return round_up(items, lanes(dispatch)) / lanes(dispatch);
+uint32_t vgprs_per_block(const isa::Dispatch& dispatch, const kfdkit_target& target) {
+  return target.emulation->vgpr_block * (dispatch.wave32 ? 2 : 1);
 }
 
-uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const vgpu_queue_info& queue) {
-  constexpr unsigned kWorkgroupProcessorMode = 29;
-  constexpr uint32_t kLdsGranule = 512;
+uint32_t allocated_vgprs(const isa::Dispatch& dispatch, const kfdkit_target& target) {
+  const uint32_t block = vgprs_per_block(dispatch, target);
+  uint32_t vgprs = (bits(dispatch.rsrc1, 5, 0) + 1) * block;
+  if (has_isa_trait(target, KFDKIT_ISA_UNIFIED_VGPRS))  // The offset may lie beyond that count.
+    vgprs = std::max(vgprs, accum_offset(dispatch));
+  return kfdkit_round_up(vgprs,
+                         has_isa_trait(target, KFDKIT_ISA_DOUBLE_VGPR_BLOCKS) ? 2 * block : block);
+}
 
-  const uint32_t waves = check_workgroup(dispatch);
-  // The compute units that one workgroup may spread over.
-  const uint32_t units = is_rdna(queue) && bit(dispatch.rsrc1, kWorkgroupProcessorMode) ? 2 : 1;
-  const uint32_t room = units * queue.simds_per_cu * waves_per_simd(dispatch, queue);
+uint32_t vgprs_before_agprs(const isa::Dispatch& dispatch, const kfdkit_target& target) {
+  return has_isa_trait(target, KFDKIT_ISA_UNIFIED_VGPRS) ? accum_offset(dispatch)
+                                                         : allocated_vgprs(dispatch, target);
+}
+
+uint32_t check_workgroup(const isa::Dispatch& dispatch, const kfdkit_target& target) {
+  const auto [x, y, z] = dispatch.workgroup_size;
+  const uint32_t items = std::max({x, y, z}) <= isa::kMaxWorkItems ? x * y * z : 0;
+  if (items == 0 || items > isa::kMaxWorkItems)
+    throw QueueError(cause::kWorkgroupSize, "a workgroup of {}x{}x{} is not 1 to {} work-items", x,
+                     y, z, isa::kMaxWorkItems);
+  if (dispatch.lds_bytes > lds_bytes_per_cu(target))
+    throw QueueError(cause::kLdsSize, "a workgroup asks for {} bytes of LDS, and there are {}",
+                     dispatch.lds_bytes, lds_bytes_per_cu(target));
+  return kfdkit_round_up(items, wave_lanes(dispatch)) / wave_lanes(dispatch);
+}
+
+uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const kfdkit_target& target,
+                                   uint32_t cus) {
+  constexpr unsigned kWorkgroupProcessorMode = 29;
+
+  const uint32_t waves = check_workgroup(dispatch, target);
+  // The number of compute units that one workgroup may spread over.
+  const uint32_t units = kfdkit_target_has(&target, KFDKIT_WORKGROUP_PROCESSORS) &&
+                                 bit(dispatch.rsrc1, kWorkgroupProcessorMode)
+                             ? 2
+                             : 1;
+  const uint32_t room = units * target.cu->simds * waves_per_simd(dispatch, target);
   if (room < waves)
     throw QueueError(cause::kRegisters,
                      "a workgroup has {} waves of {} vector registers, and only {} of them fit",
-                     waves, allocated_vgprs(dispatch, queue), room);
+                     waves, allocated_vgprs(dispatch, target), room);
 
   uint32_t workgroups = room / waves;
-  if (dispatch.lds_bytes != 0)
-    workgroups =
-        std::min(workgroups, units * kLdsBytesPerUnit / round_up(dispatch.lds_bytes, kLdsGranule));
-  return workgroups * std::max(queue.enabled_cus / units, 1U);
+  if (dispatch.lds_bytes != 0) {
+    const uint32_t lds = kfdkit_round_up(dispatch.lds_bytes, target.emulation->lds_granule_bytes);
+    workgroups = std::min(workgroups, units * lds_bytes_per_cu(target) / lds);
+  }
+  return workgroups * std::max(cus / units, 1U);
 }
 
 }  // namespace kfdkit::engine

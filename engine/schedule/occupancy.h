@@ -1,20 +1,34 @@
 // SPDX-License-Identifier: MIT
 //
-// How many workgroups a GPU holds at a time. The engine admits no more than silicon would, so
-// kernels that need too many of them resident hang here as they do on a card, and a queue's save
-// area, which is as large as the GPU's registers and LDS, always has room for them.
+// How many workgroups a GPU holds at a time. The engine admits no more than a real GPU would, for
+// two reasons. A kernel that needs too many resident workgroups hangs here as it does on a card.
+// And the resident waves always fit the save area, which is as large as the GPU's registers and
+// LDS.
 #pragma once
 
-#include <kfdkit/vgpu_engine.h>
+#include <kfdkit/gpu_targets.h>
 
 #include "engine/isa/core.h"
 
 namespace kfdkit::engine {
 
-// Throws QueueError unless a workgroup's size and LDS are within bounds. Returns its waves.
-uint32_t check_workgroup(const isa::Dispatch& dispatch);
+inline uint32_t wave_lanes(const isa::Dispatch& dispatch) { return dispatch.wave32 ? 32 : 64; }
 
-// How many such workgroups fit the compute units that the queue may use. Throws QueueError if none.
-uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const vgpu_queue_info& queue);
+// The number of VGPRs in each block that COMPUTE_PGM_RSRC1 counts.
+uint32_t vgprs_per_block(const isa::Dispatch& dispatch, const kfdkit_target& target);
+
+// The vector registers that the hardware sets aside for one wave, AGPRs included.
+uint32_t allocated_vgprs(const isa::Dispatch& dispatch, const kfdkit_target& target);
+
+// How many of those lie before the AGPRs.
+uint32_t vgprs_before_agprs(const isa::Dispatch& dispatch, const kfdkit_target& target);
+
+// Returns the number of waves in a workgroup. Throws QueueError if the workgroup has too many
+// work-items or too much LDS.
+uint32_t check_workgroup(const isa::Dispatch& dispatch, const kfdkit_target& target);
+
+// How many workgroups of the dispatch fit `cus` compute units. Throws QueueError if none does.
+uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const kfdkit_target& target,
+                                   uint32_t cus);
 
 }  // namespace kfdkit::engine

@@ -2,77 +2,125 @@
 #include "engine/schedule/scheduler.h"
 
 #include "engine/queue/queue_error.h"
+#include "engine/schedule/save_area.h"
 
 namespace kfdkit::engine {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A few times what it costs to wake a thread and to wait for it.
+// How long the queue's thread runs a grid alone: a few times the cost of waking and joining a
+// helper.
 constexpr std::chrono::microseconds kSoloTime{100};
 
 }  // namespace
 
 void Scheduler::run(const Grid& grid) {
-  Launch launch(grid, queue_.info());
-  if (!core_) {
-    try {
-      core_ = shaders_.make_core(queue_.info().gfx_target_version, queue_.memory(), queue_);
-    } catch (const std::invalid_argument& error) {
-      throw QueueError(cause::kCode, "{}", error.what());
-    }
-    workers_.emplace_back(*core_);
-  }
+  const GridProgress& saved = queue_.progress().grid;
+  WorkgroupDispatcher dispatcher(
+      grid, queue_.target(), saved.preempted != 0 ? saved.enabled_cus : queue_.info().enabled_cus);
+  if (!core_)
+    make_core();
 
   unfinished_entry_ = grid.dispatch.entry;
   core_->begin_dispatch();
   helpers_ = 0;
-  do {
-    queue_.checkpoint([&] { return residents(grid); });
-    run_shift(launch);
-  } while (unfinished_);
+  if (saved.preempted != 0)
+    restore(dispatcher);
+  try {
+    do {
+      queue_.preemption_point();
+      run_until_stopped(dispatcher);
+    } while (unfinished_);
+  } catch (const QueueUnloaded&) {
+    save(dispatcher);
+    throw;
+  }
 
   for (size_t index = 0; index <= helpers_; ++index)
-    workers_[index].reset();
+    sets_[index].reset();
   unfinished_entry_ = 0;
 }
 
-Residents Scheduler::residents(const Grid& grid) const {
-  Residents all = {grid.dispatch, {}};
-  for (const Worker& worker : workers_)
-    worker.save(all.workgroups);
-  return all;
+void Scheduler::check_packet_done() {
+  if (queue_.progress().grid.preempted != 0)
+    throw QueueError(cause::kSavedState, "the dispatch has changed since it was preempted");
+}
+
+void Scheduler::unload() {
+  QueueProgress& progress = queue_.progress();
+  if (core_)
+    progress.gws = core_->save_gws();
+  if (queue_.info().save_area_address != 0)
+    write_save_area_header(progress.grid.preempted != 0 ? progress.grid.sizes : SavedSizes(),
+                           queue_.info(), queue_.memory());
+}
+
+void Scheduler::make_core() {
+  try {
+    core_ = config_.make_core(queue_.info().gfx_target_version, queue_.memory(), queue_);
+  } catch (const std::invalid_argument& error) {
+    throw QueueError(cause::kCode, "{}", error.what());
+  }
+  core_->load_gws(queue_.progress().gws);
+  sets_.emplace_back(*core_);
+}
+
+void Scheduler::save(const WorkgroupDispatcher& dispatcher) {
+  std::vector<isa::WorkgroupState> workgroups;
+  std::vector<WorkgroupRange> unstarted;
+  unstarted.reserve(sets_.size());
+  for (ResidentSet& residents : sets_)
+    unstarted.push_back(residents.save(workgroups));
+
+  GridProgress& progress = queue_.progress().grid;
+  dispatcher.save(std::move(unstarted), progress);
+  progress.sizes = write_waves(workgroups, dispatcher.grid(), queue_.info(), queue_.memory());
+}
+
+// The saved workgroups are dealt out to the threads in turn.
+void Scheduler::restore(WorkgroupDispatcher& dispatcher) {
+  GridProgress& progress = queue_.progress().grid;
+  dispatcher.restore(progress);
+  size_t count = 0;
+  read_waves(progress.sizes, dispatcher.grid(), queue_.info(), queue_.memory(),
+             [&](const isa::WorkgroupState& workgroup) {
+               add_helpers(count);
+               sets_[count++ % (helpers_ + 1)].adopt(dispatcher, workgroup);
+             });
+  progress.preempted = 0;
 }
 
 template <class BetweenSlices>
-void Scheduler::work(Worker& worker, Launch& launch, BetweenSlices between_slices) noexcept {
+void Scheduler::work(ResidentSet& residents, WorkgroupDispatcher& dispatcher,
+                     BetweenSlices between_slices) noexcept {
   try {
     Backoff blocked = Backoff::for_waves();
     SpinSharing sharing;
     do {
       between_slices();
-      switch (worker.step(launch)) {
-        case Worker::Step::kWorked:
+      switch (residents.step(dispatcher)) {
+        case ResidentSet::Step::kWorked:
           blocked.restart();
           sharing.restart();
           break;
-        case Worker::Step::kWatched:
+        case ResidentSet::Step::kWatched:
           blocked.restart();
           sharing.pause(SpinSharing::kWhileWorking);
           break;
-        case Worker::Step::kWaited:
+        case ResidentSet::Step::kWaited:
           break;
-        case Worker::Step::kBlocked:
+        case ResidentSet::Step::kBlocked:
           blocked.pause();
           break;
-        case Worker::Step::kPolling:
+        case ResidentSet::Step::kPolling:
           blocked.restart();
           sharing.pause(SpinSharing::kWhilePolling);
           break;
-        case Worker::Step::kDone:
+        case ResidentSet::Step::kDone:
           return;
       }
-    } while (!failed_.load(std::memory_order_relaxed) && !queue_.needs_checkpoint());
+    } while (!failed_.load(std::memory_order_relaxed) && !queue_.needs_preemption_point());
     unfinished_ = true;
   } catch (...) {
     if (!failed_.exchange(true))
@@ -80,39 +128,40 @@ void Scheduler::work(Worker& worker, Launch& launch, BetweenSlices between_slice
   }
 }
 
-void Scheduler::run_shift(Launch& launch) {
+void Scheduler::run_until_stopped(WorkgroupDispatcher& dispatcher) {
   unfinished_ = false;
-  bool called = false;
-  const bool divisible = launch.unclaimed() > 1;
+  bool started = false;
+  const bool divisible = dispatcher.unclaimed() > 1;
   const Clock::time_point start = divisible ? Clock::now() : Clock::time_point();
-  // Helpers that hold residents from an earlier shift are needed at once.
+  // Helpers that already have resident workgroups are needed at once.
   const auto needs_helpers = [&] {
     return helpers_ != 0 ||
-           (divisible && launch.unclaimed() != 0 && Clock::now() - start > kSoloTime);
+           (divisible && dispatcher.unclaimed() != 0 && Clock::now() - start > kSoloTime);
   };
-  work(workers_.front(), launch, [&] {
-    if (called || !needs_helpers())
+  work(sets_.front(), dispatcher, [&] {
+    if (started || !needs_helpers())
       return;
-    called = true;
-    call_helpers(launch);
+    started = true;
+    add_helpers(dispatcher.unclaimed());
+    pool_.start(helpers_, [this, &dispatcher](size_t helper) {
+      queue_.apply_priority();
+      work(sets_[helper + 1], dispatcher, [] {});
+    });
   });
 
-  if (called)
-    crew_.join();
+  if (started)
+    pool_.join();
   if (failed_)
     std::rethrow_exception(failure_);
 }
 
-void Scheduler::call_helpers(Launch& launch) {
-  const size_t threads = std::clamp<size_t>(queue_.info().enabled_cus, 1, shaders_.max_threads);
-  helpers_ = std::max(helpers_, crew_.hire(std::min(threads - 1, launch.unclaimed())));
-  while (workers_.size() <= helpers_)
-    workers_.emplace_back(*core_);
-
-  crew_.start(helpers_, [this, &launch](size_t helper) {
-    queue_.apply_priority();
-    work(workers_[helper + 1], launch, [] {});
-  });
+// Raises helpers_ towards `wanted`, as far as the CU mask and the host allow.
+void Scheduler::add_helpers(uint64_t wanted) {
+  const size_t threads = std::clamp<size_t>(queue_.info().enabled_cus, 1,
+                                            std::min(config_.max_threads, kMaxThreadsPerQueue));
+  helpers_ = std::max(helpers_, pool_.reserve(std::min(threads - 1, wanted)));
+  while (sets_.size() <= helpers_)
+    sets_.emplace_back(*core_);
 }
 
 }  // namespace kfdkit::engine

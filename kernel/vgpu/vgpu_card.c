@@ -2,9 +2,9 @@
 /*
  * Plugs cards in and pulls them out.
  *
- * A card that is in use is refused, to spare its users a surprise. Safety does not
- * rest on that check, which the PCI core's own removal goes around: a GPU may leave
- * at any time, and processes that have it keep it until they exit.
+ * Unplugging a card that is in use is refused, but only as a courtesy to its users.
+ * Removal through the PCI core bypasses that check, so a GPU may leave at any time.
+ * Processes that have it open then keep a reference to it until they exit.
  */
 #define pr_fmt(fmt) "kfdkit: " fmt
 
@@ -18,8 +18,10 @@
 #include "amdkfd/kfd_refuse.h"
 #include "amdkfd/kfd_topology.h"
 #include "vgpu_card.h"
+#include "vgpu_drv.h"
+#include "vgpu_pci.h"
 
-/* Guards the slots. Outside the PCI core's locks, and so outside kfd_devices_lock. */
+/* Guards the slots. Taken before the PCI core's locks, and so before kfd_devices_lock. */
 static DEFINE_MUTEX(vgpu_cards_lock);
 static struct vgpu_slot *vgpu_slots[KFDKIT_MAX_GPUS];
 static unsigned int vgpu_slot_bays[KFDKIT_MAX_GPUS];
@@ -76,8 +78,9 @@ static struct kfd_device *vgpu_slot_get_device(const struct vgpu_slot *slot)
 }
 
 /*
- * Takes the first free slot and the first free position. The cards of a hive all
- * have as many dies, and come and go whole, so a card's positions are neighbours.
+ * Takes the first free slot, and the first free position in the XGMI hive. All cards
+ * of a hive have the same number of dies, and are plugged and unplugged whole. So the
+ * dies of one card get adjacent positions.
  */
 static int vgpu_die_plug(unsigned int bay, struct vgpu_die *die)
 {
@@ -206,7 +209,7 @@ ssize_t vgpu_card_show_addresses(unsigned int bay, char *page)
 	return length;
 }
 
-/* Reading the parameter gives the cards that are there now. */
+/* Reading the "gpus" parameter lists the cards that are plugged in now. */
 static int vgpu_gpus_get(char *page, const struct kernel_param *param)
 {
 	unsigned int bay;
@@ -267,7 +270,7 @@ static int vgpu_card_check(unsigned int bay, const char *text, void *data)
 	return *dies > KFDKIT_MAX_GPUS ? vgpu_card_lacks_room(&spec) : 0;
 }
 
-/* Finds all that is wrong with the parameter, and changes nothing. */
+/* Validates the "gpus" parameter without plugging anything in. */
 int vgpu_cards_check(void)
 {
 	unsigned int dies = 0;
@@ -285,20 +288,18 @@ static int vgpu_card_plug_or_log(unsigned int bay, const char *text, void *data)
 }
 
 /*
- * Anybody may open the first card's DRM nodes at once, and a module whose load fails is
- * freed even if its files are open. So from here on, a failure is only logged.
+ * A card's DRM nodes can be opened as soon as it is plugged in, and Linux frees a module
+ * whose load fails even if its files are open. So from here on, a failure is only logged.
  */
 void vgpu_cards_init(void)
 {
 	vgpu_visit_named_cards(vgpu_card_plug_or_log, NULL);
-	vgpu_configfs_init();
 }
 
 void vgpu_cards_exit(void)
 {
 	unsigned int bay = KFDKIT_MAX_GPUS;
 
-	vgpu_configfs_exit();
 	guard(mutex)(&vgpu_cards_lock);
 	while (bay--)
 		vgpu_bay_clear(bay);

@@ -7,7 +7,7 @@
  * through cgroupfs, which checks that each can take a process. A path may have come
  * to mean another cgroup by then, so the driver checks where the worker has arrived.
  *
- * A hierarchy of version 1 that has no controller sets no limit, and is left out.
+ * A cgroup v1 hierarchy that has no controller sets no limit, and is left out.
  */
 #include <linux/cgroup.h>
 #include <linux/nsproxy.h>
@@ -15,12 +15,12 @@
 #include <linux/uaccess.h>
 
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu.h"
+#include "vgpu_cgroups.h"
 
-/* The entry after those of the controllers is for the hierarchy of version 2. */
+/* There is one entry for each cgroup v1 controller, and then this one for cgroup v2. */
 #define VGPU_CGROUP_V2	CGROUP_SUBSYS_COUNT
 
-/* The caller's cgroup for an entry. NULL for a controller that is not on version 1. */
+/* The caller's cgroup for an entry. NULL for a controller that is not on cgroup v1. */
 static struct cgroup *vgpu_cgroup_of_current(unsigned int index)
 {
 	struct css_set *set = task_css_set(current);

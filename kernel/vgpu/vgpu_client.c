@@ -3,7 +3,7 @@
  * What a worker takes over from its client, as a child process would, and how many
  * workers one user may have.
  *
- * The engine forks a worker before that joins its client's cgroups, and joining
+ * A worker is forked first and joins its client's cgroups afterwards, and joining
  * ignores pids.max. So only the limit here keeps a user from making the engine use up
  * the machine's pids, for example with workers that freeze as they join.
  */
@@ -15,13 +15,13 @@
 
 #include "amdkfd/kfd_refuse.h"
 #include "amdkfd/kfd_user.h"
-#include "vgpu.h"
+#include "vgpu_client.h"
 
 static unsigned int workers_per_user = 1024;
 module_param(workers_per_user, uint, 0644);
 MODULE_PARM_DESC(workers_per_user, "Most workers of the engine that serve one user (default: 1024)");
 
-/* These are the main thread's, which is what renice(1) and taskset(1) mean by a process. */
+/* Reads the main thread, because that is the one which renice(1) and taskset(1) change. */
 static void vgpu_client_record_scheduling(struct vgpu_client *client)
 {
 	int allowed = rlimit_to_nice(min_t(unsigned long, rlimit(RLIMIT_NICE), NICE_WIDTH));

@@ -10,7 +10,10 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
+#include <kfdkit/gpu_options.h>
+
 #include "vgpu_card.h"
+#include "vgpu_configfs.h"
 
 static struct config_group vgpu_bays[KFDKIT_MAX_GPUS];
 

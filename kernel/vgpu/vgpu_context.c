@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How a queue reaches the engine. It waits in its context, and a context with
- * waiting queues and no worker waits for the engine. Both wait as long as it
- * takes, so clients and engines start in any order.
+ * Hands new queues to the engine. A context is one client on one GPU, and has one worker
+ * process. A new queue waits in its context until the worker accepts it. A context that
+ * has queues and no worker waits until the engine accepts it. Neither wait has a
+ * timeout, so clients and the engine can start in any order.
  *
  * A worker is confined, and cannot follow a client that moves to another cgroup or
  * changes its scheduling. So the client's next queue starts a new context, which
@@ -12,7 +13,8 @@
 
 #include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu.h"
+#include "vgpu_context.h"
+#include "vgpu_queue_types.h"
 
 /* Guards the list, and most of each context. Nests inside vm_lock. */
 static DEFINE_SPINLOCK(vgpu_engine_lock);
@@ -27,7 +29,7 @@ static void vgpu_context_free(struct kref *ref)
 	kfree(context);
 }
 
-/* Follows a change of the context. */
+/* Call after each change of a context. Offers it to the engine if it needs a worker. */
 static void vgpu_context_changed(struct vgpu_context *context)
 {
 	lockdep_assert_held(&vgpu_engine_lock);

@@ -7,7 +7,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "vgpu.h"
+#include "vgpu_crashes.h"
 
 /**
  * struct vgpu_tally - The count of one process.
@@ -66,7 +66,7 @@ static void vgpu_tallies_prune(bool all)
 	}
 }
 
-/* Returns a reference, or NULL if the process has exited or is the first. */
+/* Returns a reference, or NULL if the process has exited or has no parent. */
 static struct pid *vgpu_get_parent(struct pid *tgid)
 {
 	struct task_struct *task;

@@ -5,16 +5,16 @@
  * fault that follows wakes whoever waits for the doorbell at that address.
  *
  * The fault maps the page again, and from then on its other doorbells can ring
- * unseen. So while anyone still sleeps, a worker soon arms the page again and
+ * unseen. So while any queue still sleeps, a work item soon arms the page again and
  * then compares their doorbells. Arming always comes before comparing: a store
  * either lands before the comparison, or faults.
  *
  * The engine can wake before the store that faulted is tried again. If it went back
  * to sleep and armed the page at once, then on one CPU that store would never land.
- * So it leaves that arming to the worker too.
+ * So it leaves that arming to the work item too.
  *
- * A GPU can ring doorbells too. Its stores are not trapped, so once one has
- * touched them, the worker keeps looking for as long as anyone sleeps.
+ * A GPU can ring doorbells too. Its stores are not trapped, so once a GPU has
+ * touched the doorbells, the work item polls them for as long as any queue sleeps.
  */
 #include <linux/delay.h>
 #include <linux/slab.h>
@@ -22,7 +22,7 @@
 #include "amdkfd/kfd_bo.h"
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
-#include "vgpu.h"
+#include "vgpu_doorbell.h"
 
 #define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_COUNT * sizeof(u64) / PAGE_SIZE)	/* at most */
 /* Long enough for a burst of rings to share one fault. */
@@ -185,7 +185,7 @@ static void vgpu_doorbells_gpu_fault(struct kfd_bo *bo)
 	queue_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
 }
 
-/* Each queue holds the buffer, so there are no sleepers left to make the worker go on. */
+/* Every queue holds the buffer, so no sleeper is left, and the work will not requeue itself. */
 static void vgpu_doorbells_free(struct kfd_bo *bo)
 {
 	struct vgpu_doorbells *doorbells = bo->trap_data;

@@ -22,13 +22,14 @@
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
 #include "vgpu.h"
+#include "vgpu_drm.h"
 
 /* The registers that libdrm reads. They describe tiling and rasterisers, and there are none. */
 static const struct vgpu_registers {
 	u32 first;
 	u32 count;
 	u32 value;
-	bool gfx8_only;
+	bool needs_tiling_tables;
 } vgpu_registers[] = {
 	{ 0x263e, 1 },						/* GB_ADDR_CONFIG */
 	{ 0x263d, 1, 0, true },					/* CC_RB_BACKEND_DISABLE */
@@ -47,14 +48,14 @@ union vgpu_info {
 	struct drm_amdgpu_memory_info memory;
 };
 
-/* Returns the size of the answer, or zero unless they are all in one run of the table. */
+/* Returns the size of the answer, or zero unless one row of the table has all the registers. */
 static size_t vgpu_read_registers(const struct kfd_device *dev, u32 first, u32 count, u32 *out)
 {
 	const struct vgpu_registers *run;
 
 	for (run = vgpu_registers; run < vgpu_registers + ARRAY_SIZE(vgpu_registers); run++) {
 		if (first < run->first || (u64)first + count > run->first + run->count ||
-		    (run->gfx8_only && !kfd_device_has(dev, KFDKIT_TILING_TABLES)))
+		    (run->needs_tiling_tables && !kfd_device_has(dev, KFDKIT_TILING_TABLES)))
 			continue;
 		memset32(out, run->value, count);
 		return count * sizeof(*out);
@@ -88,7 +89,7 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out, const struc
 	out->pte_fragment_size = SZ_2M;
 	out->gart_page_size = PAGE_SIZE;
 
-	/* The table has four rows. Further engines continue in the next columns. */
+	/* cu_bitmap has rows for four shader engines. Further ones continue in the next columns. */
 	for (cu = 0; cu < info->compute_units; cu++) {
 		unsigned int engine = cu % arrays / info->arrays_per_engine;
 		unsigned int array = cu % info->arrays_per_engine;
@@ -97,14 +98,14 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out, const struc
 	}
 }
 
-/* Only SDMA takes jobs. Its major version is 3 in gfx8, and rises with the GPU's. */
+/* Only SDMA takes jobs. */
 static void vgpu_describe_engine(struct drm_amdgpu_info_hw_ip *out, const struct kfd_device *dev,
 				 u32 type)
 {
 	if (type != AMDGPU_HW_IP_DMA)
 		return;
 
-	out->hw_ip_version_major = dev->info.gfx_target_version / 10000 - 5;
+	out->hw_ip_version_major = dev->target->emulation->sdma.version;
 	out->ib_start_alignment = 256;
 	out->ib_size_alignment = sizeof(u32);
 	out->available_rings = BIT(KFD_CS_SDMA_RINGS) - 1;
@@ -193,7 +194,7 @@ static const struct file_operations vgpu_drm_fops = {
 #endif
 };
 
-/* libdrm_amdgpu insists on major version 3. Under our own name, Mesa leaves us alone. */
+/* libdrm_amdgpu insists on major version 3. Our own name keeps Mesa from binding. */
 const struct drm_driver vgpu_drm_driver = {
 	.driver_features = DRIVER_GEM | DRIVER_RENDER,
 	.fops = &vgpu_drm_fops,

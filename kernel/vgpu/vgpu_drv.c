@@ -7,7 +7,15 @@
 #include "amdkfd/kfd_refuse.h"
 #include "amdkfd/kfd_topology.h"
 #include "vgpu.h"
-#include "vgpu_card.h"
+#include "vgpu_context.h"
+#include "vgpu_doorbell.h"
+#include "vgpu_drm.h"
+#include "vgpu_drv.h"
+#include "vgpu_engine.h"
+#include "vgpu_pci.h"
+#include "vgpu_queue.h"
+#include "vgpu_sysfs.h"
+#include "vgpu_window.h"
 
 static u64 vgpu_read_clock(struct kfd_device *dev)
 {
@@ -84,7 +92,7 @@ struct kfd_device *vgpu_pci_device(struct pci_dev *pdev)
 	return pdev->dev.driver == &vgpu_pci_driver.driver ? pci_get_drvdata(pdev) : NULL;
 }
 
-/* Makes all ready for vgpu_cards_init(). */
+/* Registers everything that must exist before vgpu_cards_init() plugs in a card. */
 int vgpu_init(void)
 {
 	int err;

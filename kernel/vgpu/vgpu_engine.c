@@ -6,8 +6,12 @@
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 
+#include <kfdkit/vgpu_engine.h>
+
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu.h"
+#include "vgpu_crashes.h"
+#include "vgpu_engine.h"
+#include "vgpu_worker.h"
 
 static atomic_t vgpu_engine_attached;
 

@@ -10,7 +10,7 @@
 #include "amdkfd/kfd_refuse.h"
 #include "compat/compat.h"
 #include "vgpu.h"
-#include "vgpu_card.h"
+#include "vgpu_pci.h"
 
 /* libdrm and the IOMMU drivers cannot cope with a domain above 0xffff. */
 #define VGPU_FIRST_DOMAIN	0x4b46
@@ -38,7 +38,7 @@ struct vgpu_slot {
 };
 
 static int vgpu_domain;
-/* Never freed, because whoever still holds a removed function can reach its slot. */
+/* Static, because a reference to a removed pci_dev can still lead to its slot. */
 static struct vgpu_slot vgpu_pci_slots[KFDKIT_MAX_GPUS];
 
 static struct vgpu_slot *to_vgpu_slot(struct pci_bus *bus)
@@ -102,7 +102,7 @@ static void vgpu_define(struct vgpu_function *function, int where, u32 value, u3
 	}
 }
 
-/* The bits that make one hop differ from another in how it treats atomics. */
+/* One PCIe function on the path to the GPU: its port type, and how it treats atomics. */
 struct vgpu_hop {
 	u8 type;
 	u32 capabilities;
@@ -145,7 +145,7 @@ static void vgpu_define_port(struct vgpu_slot *slot, unsigned int depth, u16 ven
 	vgpu_define(port, PCI_PRIMARY_BUS, first_bus + depth, 0xff);
 	vgpu_define(port, PCI_SECONDARY_BUS, first_bus + depth + 1, 0xff);
 	vgpu_define(port, PCI_SUBORDINATE_BUS, first_bus + slot->ports, 0xff);
-	/* A base above its limit closes a window. Zero for both would be an open one. */
+	/* A base above its limit disables a bridge window. Zero for both would enable it. */
 	vgpu_define(port, PCI_IO_BASE, 0xf0, 0);
 	vgpu_define(port, PCI_MEMORY_BASE, 0xfff0, 0);
 	vgpu_define(port, PCI_PREF_MEMORY_BASE, 0xfff0, 0);
@@ -210,8 +210,9 @@ const struct vgpu_die *vgpu_pci_die(struct pci_dev *pdev)
 }
 
 /*
- * The GPU has a real card's ids. The override keeps amdgpu from binding to it,
- * and pcieport from the ports. Without its uevent, udev does not load amdgpu.
+ * The GPU has a real card's PCI ids. A driver override keeps amdgpu from binding to it,
+ * and pcieport from binding to the ports. The GPU's uevent is suppressed, so that udev
+ * does not load amdgpu.
  */
 static int vgpu_pci_notify(struct notifier_block *block, unsigned long action, void *data)
 {
@@ -224,7 +225,7 @@ static int vgpu_pci_notify(struct notifier_block *block, unsigned long action, v
 	gpu = vgpu_pci_die(pdev);
 	dev_set_uevent_suppress(&pdev->dev, gpu);
 	if (device_set_driver_override(&pdev->dev, gpu ? VGPU_DRIVER_NAME : "none")) {
-		/* With no ids it matches no driver at all. */
+		/* The override failed. Without ids, the function matches no driver at all. */
 		pdev->vendor = 0;
 		pdev->class = 0;
 	}
@@ -243,7 +244,7 @@ struct vgpu_slot *vgpu_slot_create(const struct vgpu_die *die)
 	struct pci_host_bridge *bridge;
 	int err;
 
-	/* pci_scan_root_bus() would make one too, but nothing ever frees that. */
+	/* pci_scan_root_bus() would allocate the bridge itself, but would leak it. */
 	bridge = pci_alloc_host_bridge(0);
 	if (!bridge)
 		return ERR_PTR(-ENOMEM);

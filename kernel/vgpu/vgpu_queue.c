@@ -15,7 +15,10 @@
 #include "amdkfd/kfd_ring.h"
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
-#include "vgpu.h"
+#include "vgpu_context.h"
+#include "vgpu_doorbell.h"
+#include "vgpu_queue.h"
+#include "vgpu_window.h"
 
 /* KFD's codes above this one concern a device or a process. */
 #define VGPU_LAST_QUEUE_EXCEPTION	31
@@ -55,6 +58,7 @@ void vgpu_queue_free(struct kfd_queue *base)
 	if (queue->engine_mm)
 		mmdrop(queue->engine_mm);
 	vgpu_context_drop(queue->context);
+	kfree(queue->saved);
 	free_page((unsigned long)queue->status);
 	kfree(queue);
 }
@@ -70,13 +74,11 @@ void vgpu_queue_update(struct kfd_queue *base)
 	enum kfd_queue_state state = kfd_queue_state(base);
 
 	WRITE_ONCE(queue->status->state, states[state]);
-	/* Pairs with the engine's acquire: a new generation comes with its state. */
-	smp_store_release(&queue->status->generation, queue->status->generation + 1);
+	vgpu_queue_raise_generation(queue);
 	if (state == KFD_QUEUE_GONE) {
 		vgpu_context_withdraw(queue);
 		vgpu_windows_revoke(queue);
 	}
-	wake_up_interruptible(&queue->wake);
 }
 
 void vgpu_queue_start(struct kfd_queue *base)
@@ -86,41 +88,61 @@ void vgpu_queue_start(struct kfd_queue *base)
 	vgpu_context_offer(to_vgpu_queue(base));
 }
 
-static bool vgpu_queue_has_saved(struct vgpu_queue *queue, u32 asked)
+static struct mutex *vgpu_queue_lock(struct vgpu_queue *queue)
 {
-	return (s32)(READ_ONCE(queue->saved.generation) - asked) >= 0;
+	return &queue->base.vm->process->vm_lock;
 }
 
-/* Waves stay in the engine while they pause, and are written out only on request. */
+static bool vgpu_queue_has_no_waves(struct kfd_queue *base)
+{
+	return kfd_queue_is_gone(base) || (base->holds & KFD_HOLD_SAVE_AREA_LOST);
+}
+
+/*
+ * A queue that its client has suspended is unloaded, as on a real GPU. Other holds, such
+ * as an eviction, are short and frequent. For them the waves stay in the engine, unless
+ * the client asks to see them.
+ */
+static bool vgpu_queue_should_unload(struct vgpu_queue *queue)
+{
+	struct kfd_queue *base = &queue->base;
+
+	return kfd_queue_state(base) == KFD_QUEUE_SUSPENDED && !vgpu_queue_has_no_waves(base) &&
+	       ((base->holds & KFD_HOLD_CLIENT) || queue->wave_state_waiters);
+}
+
+/* GET_QUEUE_WAVE_STATE: waits until the worker has unloaded the queue. */
 int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 {
 	struct vgpu_queue *queue = to_vgpu_queue(base);
-	struct mutex *vm_lock = &base->vm->process->vm_lock;
 	long left;
-	u32 asked;
 
-	scoped_guard(mutex, vm_lock) {
-		if (kfd_queue_is_gone(base) || (base->holds & KFD_HOLD_SAVE_AREA_LOST) ||
-		    !READ_ONCE(queue->engine_mm))
+	scoped_guard(mutex, vgpu_queue_lock(queue)) {
+		if (vgpu_queue_has_no_waves(base))
 			return 0;
-		queue->savers++;
-		vgpu_queue_update(base);
-		asked = queue->status->generation;
+		queue->wave_state_waiters++;
+		vgpu_queue_raise_generation(queue);
 	}
 
-	left = wait_event_interruptible_timeout(queue->wake, vgpu_queue_has_saved(queue, asked) ||
-						READ_ONCE(queue->status->state) == VGPU_QUEUE_GONE,
+	left = wait_event_interruptible_timeout(queue->wake, !READ_ONCE(queue->loaded) ||
+						READ_ONCE(queue->status->state) != VGPU_QUEUE_SUSPENDED,
 						VGPU_SAVE_TIMEOUT);
 
-	guard(mutex)(vm_lock);
-	queue->savers--;
-	if (kfd_queue_is_gone(base))
+	guard(mutex)(vgpu_queue_lock(queue));
+	queue->wave_state_waiters--;
+	if (vgpu_queue_has_no_waves(base))
 		return 0;
-	if (!vgpu_queue_has_saved(queue, asked))
-		return left ?: kfd_refuse(-ETIME, "the engine has not saved the waves in time");
+	if (left < 0)
+		return left;
+	if (queue->loaded && left)
+		return kfd_refuse(-EINVAL, "the queue was resumed before its waves were saved");
+	if (queue->loaded)
+		return kfd_refuse(-ETIME, "the engine has not saved the waves in time");
 
-	saved->control_stack = queue->saved.control_stack_used;
-	saved->wave_state = queue->saved.wave_state_used;
+	if (queue->saved) {
+		saved->control_stack = queue->saved->control_stack_used;
+		saved->wave_state = queue->saved->wave_state_used;
+	}
 	return 0;
 }
 
@@ -158,16 +180,13 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
 			 (base->ring_denied ? VGPU_QUEUE_INFO_RING_DENIED : 0) |
 			 (vgpu_windows_are_stale(queue) ? VGPU_QUEUE_INFO_STALE_WINDOWS : 0) |
-			 (queue->savers ? VGPU_QUEUE_INFO_SAVE_WAVES : 0) |
-			 (kfd_device_has(vm->dev, KFDKIT_WIDE_DOORBELLS) ? 0 : VGPU_QUEUE_INFO_GFX8),
+			 (vgpu_queue_should_unload(queue) ? VGPU_QUEUE_INFO_UNLOAD : 0),
 		.generation = queue->status->generation,
 		.doorbell_index = base->doorbell,
 		.doorbell_offset = offset_in_page(vgpu_doorbell_offset(queue)),
 		.priority = base->priority,
 		.enabled_cus = base->enabled_cus,
-		.simds_per_cu = gpu->simds_per_cu,
-		.waves_per_simd = gpu->waves_per_simd,
-		.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * SZ_1K / gpu->simds_per_cu,
+		.shader_engines = gpu->shader_engines,
 		.shader_clock_mhz = vm->dev->info.clock_mhz,
 		.gfx_target_version = gpu->gfx_target_version,
 		.gpu_id = vm->dev->gpu_id,
@@ -258,21 +277,49 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 	return kfd_queue_report_fault(&queue->base, args.address, cause);
 }
 
-static int vgpu_queue_ioctl_saved(struct vgpu_queue *queue, void __user *user)
+static int vgpu_queue_ioctl_unload(struct vgpu_queue *queue, void __user *user)
 {
 	struct kfdkit_save_area_sizes sizes = kfd_device_save_area(queue->base.vm->dev);
-	struct vgpu_queue_saved args;
+	struct vgpu_queue_saved *saved __free(kfree) = NULL;
 
-	if (copy_from_user(&args, user, sizeof(args)))
+	saved = kmalloc(sizeof(*saved), GFP_KERNEL_ACCOUNT);
+	if (!saved)
+		return -ENOMEM;
+	if (copy_from_user(saved, user, sizeof(*saved)))
 		return -EFAULT;
-	if (args.control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
-	    args.wave_state_used > sizes.context - sizes.control_stack)
+	if (saved->control_stack_used > sizes.control_stack - sizeof(struct kfdx_save_area_header) ||
+	    saved->wave_state_used > sizes.context - sizes.control_stack)
 		return kfd_refuse(-EINVAL, "the saved waves do not fit the save area");
 
-	guard(mutex)(&queue->base.vm->process->vm_lock);
-	queue->saved = args;
+	guard(mutex)(vgpu_queue_lock(queue));
+	if (!queue->loaded)
+		return kfd_refuse(-EINVAL, "the queue is not loaded");
+	queue->saved = no_free_ptr(saved);
+	WRITE_ONCE(queue->loaded, false);
 	wake_up_interruptible(&queue->wake);
 	return 0;
+}
+
+/*
+ * The state is checked under the lock, so a suspended queue that GET_QUEUE_WAVE_STATE
+ * has found unloaded stays unloaded, and the engine cannot miss an edit of its save area.
+ */
+static int vgpu_queue_ioctl_load(struct vgpu_queue *queue, void __user *user)
+{
+	struct vgpu_queue_saved *saved __free(kfree) = NULL;
+
+	scoped_guard(mutex, vgpu_queue_lock(queue)) {
+		if (queue->loaded)
+			return kfd_refuse(-EBUSY, "the queue is loaded already");
+		if (kfd_queue_state(&queue->base) != KFD_QUEUE_ACTIVE)
+			return 0;
+		swap(saved, queue->saved);
+		WRITE_ONCE(queue->loaded, true);
+	}
+
+	if (saved ? copy_to_user(user, saved, sizeof(*saved)) : clear_user(user, sizeof(*saved)))
+		return -EFAULT;
+	return 1;
 }
 
 static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
@@ -303,8 +350,10 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return kfd_queue_report_exception(&queue->base, arg);
 	case VGPU_QUEUE_IOC_CODE:
 		return vgpu_queue_ioctl_code(queue, user);
-	case VGPU_QUEUE_IOC_SAVED:
-		return vgpu_queue_ioctl_saved(queue, user);
+	case VGPU_QUEUE_IOC_UNLOAD:
+		return vgpu_queue_ioctl_unload(queue, user);
+	case VGPU_QUEUE_IOC_LOAD:
+		return vgpu_queue_ioctl_load(queue, user);
 	case VGPU_QUEUE_IOC_NEXT:
 		return kfd_ring_finish_buffer(&queue->base);
 	default:

@@ -7,16 +7,20 @@
 
 #include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu_card.h"
+#include "vgpu_spec.h"
 
 static int vgpu_spec_set_profile(struct vgpu_spec *spec, const char *name)
 {
 	const struct kfdkit_gpu_profile *profile;
+	const struct kfdkit_target *target;
 
 	for (profile = kfdkit_gpu_profiles;
 	     profile < kfdkit_gpu_profiles + ARRAY_SIZE(kfdkit_gpu_profiles); profile++) {
 		if (strcmp(name, profile->name))
 			continue;
+		target = kfdkit_profile_target(profile);
+		if (!target || !target->emulation)
+			return kfd_refuse(-EINVAL, "the profile's target is not emulated");
 		spec->profile = profile;
 		spec->options[KFDKIT_OPTION_VRAM_MIB] = profile->vram_mib;
 		spec->options[KFDKIT_OPTION_CUS] = profile->compute_units;
@@ -56,7 +60,7 @@ static int vgpu_spec_set_option(struct vgpu_spec *spec, char *text)
 	return kfd_refuse(-EINVAL, "an option is bad");
 }
 
-/* Logs why it returns -EINVAL. */
+/* Returns -EINVAL for a bad description, and logs the reason. */
 int vgpu_spec_parse(struct vgpu_spec *spec, const char *text)
 {
 	char copy[sizeof(spec->text)], *rest;
@@ -74,7 +78,7 @@ int vgpu_spec_parse(struct vgpu_spec *spec, const char *text)
 	while (!err && rest)
 		err = vgpu_spec_set_option(spec, strsep(&rest, ":"));
 
-	/* Only a switch has a port that can block. */
+	/* Only a switch can block atomics at its egress, so that option implies a switch. */
 	if (spec->options[KFDKIT_OPTION_EGRESS] && !spec->options[KFDKIT_OPTION_SWITCH])
 		spec->options[KFDKIT_OPTION_SWITCH] = KFDKIT_SWITCH_ROUTING;
 	return err;
@@ -107,7 +111,7 @@ struct kfd_lacks vgpu_spec_lacks(const struct vgpu_spec *spec)
 	};
 }
 
-/* Zero for no hive. Different models never share one. */
+/* The id of the card's XGMI hive, or zero for none. Different models never share a hive. */
 u64 vgpu_spec_hive_id(const struct vgpu_spec *spec)
 {
 	u32 hive = spec->options[KFDKIT_OPTION_HIVE];

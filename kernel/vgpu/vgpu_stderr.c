@@ -18,7 +18,7 @@
 #include <linux/slab.h>
 
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu.h"
+#include "vgpu_stderr.h"
 
 #define VGPU_STDERR_FD		2
 #define VGPU_NULL_DEVICE	MKDEV(MEM_MAJOR, 3)
@@ -98,7 +98,7 @@ static ssize_t vgpu_stderr_write_at_position(const struct vgpu_stderr *to, const
 	if (mutex_lock_killable(&file->f_pos_lock))
 		return -EINTR;
 
-	/* Linux would apply the worker's limit. */
+	/* Apply the client's RLIMIT_FSIZE here, because the write itself sees the worker's. */
 	position = file->f_flags & O_APPEND ? i_size_read(file_inode(file)) : file->f_pos;
 	if ((u64)position + length <= to->size_limit)
 		written = kernel_write(file, line, length, &position);

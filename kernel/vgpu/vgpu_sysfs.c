@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files of amdgpu's PCI device that rocm-smi reads. Memory and load are true,
- * and clocks are the profile's. There are no sensors: those without which rocm-smi
- * fails read zero, and the others are left out.
+ * The files of amdgpu's PCI device that rocm-smi reads. Memory use and load are
+ * measured, and clocks are the profile's. There are no sensors. The sensor files that
+ * rocm-smi cannot do without read zero, and the others are left out.
  */
 #include <linux/device.h>
 #include <linux/hwmon.h>
@@ -10,7 +10,7 @@
 #include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_load.h"
 #include "amdkfd/kfd_quota.h"
-#include "vgpu_card.h"
+#include "vgpu_sysfs.h"
 
 #define VGPU_ATTR(_name, _format, _value)						\
 static ssize_t _name##_show(struct device *device, struct device_attribute *attr, char *buf) \

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Windows: the engine's mappings of a GPU address space. The CPU's MMU stands in
+ * A window is a mapping of a GPU address space in the engine. The CPU's MMU stands in
  * for the GPU's, and the engine's page tables for its TLB. They hold only what
  * the VM's page table holds, and are emptied along with it.
  *
  * Three rules keep this free of deadlocks that lockdep cannot see:
  *
  *  - An invalidation may come from inside the client's MMU notifier, where
- *    another notifier must not run. So a worker zaps the engine's entries while
- *    the caller waits. The worker takes no sleeping lock and allocates nothing,
+ *    another notifier must not run. So a work item zaps the engine's entries while
+ *    the caller waits. The work item takes no sleeping lock and allocates nothing,
  *    which rules out unmap_mapping_range(): its i_mmap_rwsem can be held by an
  *    engine that waits for the very reclaim that called us.
  *  - Without that lock, nothing keeps a VMA alive. So each window has a notifier
@@ -18,8 +18,9 @@
  *
  * Zapping frees no page table; only munmap() does. So each window counts the tables
  * that it has made, and those that it has filled since a zap last touched them.
- * Once most are not filled, the engine is told to map its windows afresh. That costs
- * it a fault for each block still in use, and so no more than the zapped ones took.
+ * Once most tables are stale, the engine is told to unmap its windows and map them
+ * again. That costs one fault for each block still in use, which is no more than the
+ * stale tables had cost.
  */
 #include <linux/file.h>
 #include <linux/mmu_notifier.h>
@@ -32,7 +33,7 @@
 #include "amdkfd/kfd_vm.h"
 #include "compat/compat.h"
 #include "compat/uml.h"
-#include "vgpu.h"
+#include "vgpu_window.h"
 
 /* A window need not begin where a page table does. */
 #define VGPU_WINDOW_TABLES	(VGPU_WINDOW_LIMIT / PMD_SIZE + 1)
@@ -50,11 +51,12 @@ struct vgpu_tables {
  * @notifier: Tells when it is about to be unmapped.
  * @vma: The VMA, valid while it is on the list.
  * @queue: Its queue, which the VMA's file keeps alive.
- * @link: On the queue's list from its first entry on. Under vm_lock, as are:
- * @first: The lowest GPU page that it has had an entry for since then.
- * @last: The highest.
+ * @link: In the queue's list, once the window has a page table entry. vm_lock guards
+ *	this member and those below.
+ * @first: The lowest GPU page that has had an entry since the window joined the list.
+ * @last: The highest such page.
  * @made: The page tables that have had an entry.
- * @filled: Those that have got one since a zap last touched them.
+ * @filled: The page tables that have got an entry since a zap last touched them.
  */
 struct vgpu_window {
 	struct mmu_interval_notifier notifier;
@@ -71,7 +73,7 @@ struct vgpu_zap {
 	struct work_struct work;
 	struct completion done;
 	struct kfd_vm *vm;
-	struct vgpu_queue *queue;	/* or NULL for all of the VM's, in one trip to the worker */
+	struct vgpu_queue *queue;	/* or NULL for all of the VM's queues */
 	unsigned long first;
 	unsigned long last;
 };
@@ -140,7 +142,7 @@ static void vgpu_zap_windows(const struct vgpu_zap *zap, struct vgpu_queue *queu
 	}
 }
 
-/* Whoever queued this holds vm_lock, and waits. */
+/* The task that queued this work holds vm_lock on its behalf, and waits for it. */
 static void vgpu_zap_work(struct work_struct *work)
 {
 	struct vgpu_zap *zap = container_of(work, struct vgpu_zap, work);
@@ -189,7 +191,7 @@ static void vgpu_windows_report_stale(struct kfd_vm *vm)
 
 	list_for_each_entry(queue, &vm->queues, link) {
 		if (vgpu_windows_are_stale(to_vgpu_queue(queue)))
-			vgpu_queue_update(queue);
+			vgpu_queue_raise_generation(to_vgpu_queue(queue));
 		cond_resched();
 	}
 }
@@ -240,7 +242,7 @@ static const struct mmu_interval_notifier_ops vgpu_window_notifier_ops = {
 	.invalidate = vgpu_window_notify,
 };
 
-/* The pages lie in one page table. */
+/* Records that these pages, which share a page table, are getting entries. */
 static void vgpu_window_note(struct vgpu_window *window, unsigned long first, unsigned long last)
 {
 	if (list_empty(&window->link)) {
@@ -254,7 +256,7 @@ static void vgpu_window_note(struct vgpu_window *window, unsigned long first, un
 	vgpu_tables_add(&window->filled, vgpu_window_table(window, first));
 }
 
-/* The block of GPU pages around a fault, as far as the VMA and one page table go. */
+/* The block of GPU pages around a fault, clipped to the VMA and to one page table. */
 static void vgpu_fault_block(struct vm_fault *vmf, unsigned long *first, unsigned long *last)
 {
 	unsigned long in_table = pte_index(vmf->address);
@@ -325,7 +327,7 @@ static int vgpu_leave_pte(pte_t *pte, unsigned long address, void *data)
 	return 0;
 }
 
-/* Having dropped the lock, a fault can only ask to be retried. So signal the thread directly. */
+/* A handler that has dropped mmap_lock must return VM_FAULT_RETRY, so it sends SIGBUS itself. */
 static void vgpu_send_sigbus(unsigned long address, bool write, int cause)
 {
 	struct kernel_siginfo info;

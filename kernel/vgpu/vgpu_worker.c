@@ -12,7 +12,11 @@
 #include "amdkfd/kfd_process.h"
 #include "amdkfd/kfd_ram.h"
 #include "amdkfd/kfd_refuse.h"
-#include "vgpu.h"
+#include "vgpu_context.h"
+#include "vgpu_crashes.h"
+#include "vgpu_queue.h"
+#include "vgpu_stderr.h"
+#include "vgpu_worker.h"
 
 /* The bits of a wait status that hold the fatal signal. */
 #define VGPU_EXIT_SIGNAL_MASK	0x7f
@@ -56,7 +60,7 @@ static int vgpu_worker_accept(struct vgpu_context *context)
 	struct vgpu_queue *queue;
 	int fd;
 
-	/* Later on, whoever may move the worker has had a reason to. */
+	/* Checked only for the first queue: an administrator may move the worker later. */
 	if (!READ_ONCE(context->served) && !vgpu_cgroups_contain_current(&context->client.cgroups))
 		return kfd_refuse(-EXDEV, "the worker is not in its client's cgroups");
 
@@ -130,7 +134,7 @@ static int vgpu_worker_flush(struct file *file, fl_owner_t owner)
 	} else {
 		return 0;
 	}
-	/* No signal could end a wait of a task that is exiting. */
+	/* Do not wait for room: an exiting task cannot be interrupted by a signal. */
 	vgpu_stderr_print(&context->client, text, false);
 	return 0;
 }
@@ -141,7 +145,10 @@ static int vgpu_worker_release(struct inode *inode, struct file *file)
 	struct vgpu_queue *queue;
 
 	if (context->worker_mm) {
-		/* The next worker might fail in the same way, for ever. One loss stops all queues. */
+		/*
+		 * A new worker might fail in the same way, for ever. So report one queue
+		 * as lost, which stops all of the client's queues on this GPU.
+		 */
 		queue = context->served ? NULL : vgpu_context_take(context);
 		if (queue)
 			vgpu_queue_lose(queue);

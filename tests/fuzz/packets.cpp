@@ -2,22 +2,23 @@
 //
 // The input is a byte that picks the kind of queue, and then the client's memory, with the ring at
 // its start. So descriptors, signals, indirect buffers and code are all up to the fuzzer.
+#include <kfdkit/gpu_profiles.h>
+
 #include "engine/serve.h"
 #include "tests/fuzz/memory.h"
 
 namespace kfdkit::fuzz {
 namespace {
 
-// A full ring, for a queue that is destroyed when it has drained, or has been looked at enough.
-class OneShotLink final : public engine::Link {
+// A queue with a full ring. It is destroyed when it has drained, or after 100 reads of its status.
+class OneShotQueue final : public engine::QueueHandle {
  public:
-  OneShotLink(const ClientMemory& memory, uint8_t kind) : memory_(memory) {
-    constexpr uint32_t kTargets[] = {80003, 90000, 90010, 100300};
+  OneShotQueue(const ClientMemory& memory, uint8_t kind) : memory_(memory) {
+    const kfdkit_gpu_profile& gpu = kfdkit_gpu_profiles[kind / 4 % std::size(kfdkit_gpu_profiles)];
 
     info_.format = kind % 4;
-    info_.gfx_target_version = kTargets[kind / 4 % 4];
-    info_.flags = (kind / 4 % 4 == 0 ? VGPU_QUEUE_INFO_GFX8 : 0) |
-                  (kind >= 128 ? VGPU_QUEUE_INFO_SAVE_WAVES | VGPU_QUEUE_INFO_GWS : 0);
+    info_.gfx_target_version = gpu.gfx_target_version;
+    info_.flags = kind >= 128 ? VGPU_QUEUE_INFO_GWS : 0;
     info_.ring_address = info_.format == VGPU_QUEUE_SDMA_JOBS ? 4 : 0;  // A job cannot be at 0.
     info_.ring_bytes = kRingBytes;
     info_.read_pointer_address = kRingBytes + 128;
@@ -29,9 +30,7 @@ class OneShotLink final : public engine::Link {
     info_.scratch_aperture = uint64_t{2} << 48;
     info_.priority = 7;
     info_.enabled_cus = 2;
-    info_.simds_per_cu = 4;
-    info_.waves_per_simd = 8;
-    info_.vgpr_bytes_per_simd = 64 << 10;
+    info_.shader_engines = 2;
   }
 
   uint64_t doorbell() const override {
@@ -43,6 +42,10 @@ class OneShotLink final : public engine::Link {
   }
   vgpu_queue_info info() override {
     info_.generation = generation();
+    // The queue is unloaded once in each generation, and then runs on from the client's memory.
+    info_.flags &= ~VGPU_QUEUE_INFO_UNLOAD;
+    if ((info_.flags & VGPU_QUEUE_INFO_GWS) != 0 && unloaded_in_ != info_.generation)
+      info_.flags |= VGPU_QUEUE_INFO_UNLOAD;
     return info_;
   }
   Mapping map_window(uint64_t base, size_t size) override { return memory_.map_window(base, size); }
@@ -54,7 +57,20 @@ class OneShotLink final : public engine::Link {
   void interrupt(uint32_t) override {}
   void report_fault(const MemoryFault&) override {}
   void report_exception(uint32_t) override {}
-  void report_saved(const vgpu_queue_saved&) override {}
+  bool load(vgpu_queue_saved&) override { return true; }
+  // Like a hostile debugger, this edits the save area. The input says where and how.
+  void unload(const vgpu_queue_saved&) override {
+    struct Edit {
+      uint16_t offset;
+      uint8_t flipped_bits;
+    };
+    unloaded_in_ = generation();
+    std::array<Edit, 16> edits = {};
+    std::memcpy(edits.data(), memory_.data() + kRingBytes + 512, sizeof edits);
+    std::byte* const area = memory_.data() + info_.save_area_address;
+    for (const Edit& edit : edits)
+      area[edit.offset % info_.save_area_bytes] ^= static_cast<std::byte>(edit.flipped_bits);
+  }
   void finish_buffer() override { throw engine::QueueGone(); }
 
  private:
@@ -65,6 +81,7 @@ class OneShotLink final : public engine::Link {
   const ClientMemory& memory_;
   vgpu_queue_info info_ = {};
   mutable uint32_t looks_ = 0;
+  uint32_t unloaded_in_ = 0;
 };
 
 }  // namespace
@@ -80,7 +97,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size == 0)
     return 0;
   memory.reset({data + 1, size - 1});
-  fuzz::OneShotLink link(memory, data[0]);
-  engine::serve(link, {isa::make_core, 1}, [](std::string_view) {});
+  fuzz::OneShotQueue queue(memory, data[0]);
+  engine::serve(queue, {isa::make_core, 1}, [](std::string_view) {});
   return 0;
 }

@@ -154,19 +154,35 @@ KFD_TEST(engine, queue_checks_each_call)
 	EXPECT_REFUSAL(-EINVAL, "unknown flags",
 		       CALL(queue, VGPU_QUEUE_IOC_FAULT, vgpu_queue_fault, .flags = 1 << 7));
 	EXPECT_REFUSAL(-EINVAL, "do not fit",
-		       CALL(queue, VGPU_QUEUE_IOC_SAVED, vgpu_queue_saved, .wave_state_used = ~0U));
+		       CALL(queue, VGPU_QUEUE_IOC_UNLOAD, vgpu_queue_saved, .wave_state_used = ~0U));
 	EXPECT_REFUSAL(-EINVAL, "32 is no exception", call_with(queue, VGPU_QUEUE_IOC_EXCEPTION, 32));
 	EXPECT_REFUSAL(-ENOTTY, "no ioctl", call(queue, VGPU_IOC_ACCEPT, NULL));
 	EXPECT_EQ(-EINVAL, call(queue, VGPU_QUEUE_IOC_NEXT, NULL));
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_WAIT, NULL));
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_FAULT, NULL));
-	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_SAVED, NULL));
+	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_UNLOAD, NULL));
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_CODE, NULL));
 	IN_CHILD()
 		EXPECT_REFUSAL(-EPERM, "another process", call(queue, VGPU_QUEUE_IOC_NEXT, NULL));
 
 	end_client(&self->client);
 	EXPECT_REFUSAL(-ENODEV, "is gone", call(queue, VGPU_QUEUE_IOC_NEXT, NULL));
+}
+
+KFD_TEST(engine, queue_keeps_what_was_unloaded_until_it_is_loaded)
+{
+	int queue = attach_and_accept_queue(self->context);
+	struct vgpu_queue_saved saved = { .progress = { 7 } };
+
+	ASSERT_LE(0, queue);
+	EXPECT_REFUSAL(-EINVAL, "not loaded", call(queue, VGPU_QUEUE_IOC_UNLOAD, &saved));
+	EXPECT_EQ(1, call_with(queue, VGPU_QUEUE_IOC_LOAD, (uintptr_t)&saved));
+	EXPECT_EQ(0, saved.progress[0]);
+	EXPECT_REFUSAL(-EBUSY, "loaded already", call(queue, VGPU_QUEUE_IOC_LOAD, &saved));
+
+	EXPECT_EQ(0, CALL(queue, VGPU_QUEUE_IOC_UNLOAD, vgpu_queue_saved, .progress = { 9 }));
+	EXPECT_EQ(1, call_with(queue, VGPU_QUEUE_IOC_LOAD, (uintptr_t)&saved));
+	EXPECT_EQ(9, saved.progress[0]);
 }
 
 KFD_TEST(engine, queue_checks_each_mapping)

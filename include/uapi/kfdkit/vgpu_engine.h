@@ -5,10 +5,10 @@
  *
  * The engine opens VGPU_ENGINE_DEVICE and accepts contexts from it, as a server
  * accepts connections. A context is one client on one GPU. It is a file, which
- * the engine hands to a worker process. The worker attaches to it, joins the client's
- * cgroups, takes over its scheduling, and accepts its queues. So it reaches no other
- * client. If either of those two changes, the client's later queues get another
- * context. Each queue is a file too, which gives:
+ * the engine hands to a worker process. The worker attaches to the context, joins
+ * the client's cgroups, adopts its nice value and CPU affinity, and accepts its
+ * queues. So a worker reaches no other client. If the client's cgroups or scheduling
+ * change, its later queues get a new context. Each queue is a file too, which can map:
  *
  *  - windows: shared mappings at an offset below VGPU_ADDRESS_LIMIT, which is
  *    the GPU address. They show what the queue's process has mapped on the GPU.
@@ -18,15 +18,21 @@
  *    call. None is larger than VGPU_WINDOW_LIMIT.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
+ * A queue is either loaded or unloaded. The engine runs only a loaded queue. While
+ * a queue is unloaded, the engine keeps no state of it: the waves are in the client's
+ * save area, and the driver keeps the rest as a struct vgpu_queue_saved. A new queue
+ * is unloaded.
+ *
  * When the driver destroys or stops a queue it revokes that queue's windows, so
- * an engine that is late, stopped or wrong can no longer touch the memory, and
- * gets SIGBUS if it tries. Only a client that asks for its waves ever waits for
- * the engine, and not for long.
+ * an engine that is slow, stopped or faulty can no longer touch the memory, and
+ * gets SIGBUS if it tries. The only client call that waits for the engine is
+ * GET_QUEUE_WAVE_STATE, and it has a timeout.
  *
  * Errors, the same for every call:
  *  EPERM   the caller lacks CAP_SYS_ADMIN to open the device, or is not the
  *          process that opened, attached to or accepted the file
- *  EBUSY   another engine has the device open, or another worker the context
+ *  EBUSY   another engine has the device open, another worker has the context,
+ *          or the queue is already loaded
  *  EINVAL  an unknown flag, or a mapping of the wrong kind, size or offset
  *  ENODEV  the queue is VGPU_QUEUE_GONE, or the context will get no more queues
  *  EINTR   a signal arrived; the call can be repeated
@@ -40,10 +46,10 @@
 #define VGPU_ENGINE_DEVICE	"/dev/kfd-engine"
 
 /*
- * Rises with each change of this interface. Module and engine must have the same.
- * Anybody may read the module's, and the engine gives its own to VGPU_IOC_ACCEPT.
+ * Rises with each change of this interface. Module and engine must have the same version.
+ * Any user may read the module's from sysfs, and the engine passes its own to VGPU_IOC_ACCEPT.
  */
-#define VGPU_INTERFACE_VERSION	1
+#define VGPU_INTERFACE_VERSION	2
 #define VGPU_SYSFS_VERSION	"/sys/class/misc/kfd-engine/interface_version"
 
 /* Anybody may read these. The first is 1 while an engine has the device open, or else 0. */
@@ -60,7 +66,10 @@
 #define VGPU_MMAP_STATUS	(1ULL << 49)
 #define VGPU_MMAP_DOORBELL	(1ULL << 50)
 
-/* A doorbell holds this until its first ring, which may store zero. */
+/*
+ * A doorbell holds this until it is first rung, because zero is a value that a client
+ * may store. A 32-bit doorbell is read sign-extended.
+ */
 #define VGPU_DOORBELL_UNRUNG	(~0ULL)
 
 /* GPU timestamps are CLOCK_BOOTTIME in units of this many nanoseconds. */
@@ -68,7 +77,7 @@
 
 /**
  * struct vgpu_client_info - A context's client, as it was when it made its queues.
- * @pid: Its number in the first pid namespace, for messages.
+ * @pid: Its pid in the initial pid namespace, for messages.
  * @nice: Its nice value.
  * @lowest_nice: The lowest nice value that it may give itself.
  * @pad: Zero.
@@ -84,11 +93,11 @@ struct vgpu_client_info {
 
 /**
  * struct vgpu_cgroup - Find a cgroup of the client that the caller is not in.
- * @index: Where to begin: 0, or one more than the last call gave. Set to the cgroup's.
- * @controller: Set to a controller of its hierarchy of version 1, or to "" for version 2.
+ * @index: Where to begin: 0, or one more than the last call gave. Set to the cgroup's index.
+ * @controller: Set to a controller of its cgroup v1 hierarchy, or to "" for cgroup v2.
  * @path: Set to its path, as the caller's cgroup namespace has it.
  *
- * ENOENT means that there is no more, and ENAMETOOLONG that the path does not fit.
+ * ENOENT means that no cgroup is left, and ENAMETOOLONG that the path does not fit.
  */
 struct vgpu_cgroup {
 	__u32 index;
@@ -123,7 +132,8 @@ enum vgpu_queue_state {
  *	of a range that struct vgpu_queue_code has given.
  *
  * Both change before the client's ioctl returns. Read them after the doorbell,
- * with acquire ordering, and no packet runs under settings older than itself.
+ * with acquire ordering. Then no packet runs under settings that were replaced
+ * before it was submitted.
  */
 struct vgpu_queue_status {
 	__u32 state;
@@ -134,14 +144,15 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_EXCEPTIONS	(1U << 0)
 /* The queue holds the GPU's global wave sync resources. */
 #define VGPU_QUEUE_INFO_GWS		(1U << 1)
-/* The queue has gfx8's formats, and its doorbell has 32 bits, which are read sign-extended. */
-#define VGPU_QUEUE_INFO_GFX8		(1U << 2)
-/* The client waits for VGPU_QUEUE_IOC_SAVED. */
-#define VGPU_QUEUE_INFO_SAVE_WAVES	(1U << 3)
+/*
+ * The queue is suspended, and the engine is to unload it: write its waves to the save
+ * area, drop all its state, and call VGPU_QUEUE_IOC_UNLOAD.
+ */
+#define VGPU_QUEUE_INFO_UNLOAD		(1U << 2)
 /* The ring is not executable, so fetching a packet from it is a fault. */
-#define VGPU_QUEUE_INFO_RING_DENIED	(1U << 4)
-/* Most page tables of the queue's windows map nothing. Unmap the windows to free those. */
-#define VGPU_QUEUE_INFO_STALE_WINDOWS	(1U << 5)
+#define VGPU_QUEUE_INFO_RING_DENIED	(1U << 3)
+/* Most page tables of the queue's windows map nothing. Unmap the windows to free them. */
+#define VGPU_QUEUE_INFO_STALE_WINDOWS	(1U << 4)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.
@@ -164,9 +175,7 @@ struct vgpu_queue_status {
  * @doorbell_offset: Byte offset of the doorbell in VGPU_MMAP_DOORBELL.
  * @priority: 0 (lowest) to 15.
  * @enabled_cus: How many compute units the queue's CU mask leaves it.
- * @simds_per_cu: How many SIMDs a compute unit has.
- * @waves_per_simd: The most waves that one of them holds.
- * @vgpr_bytes_per_simd: The size of its vector registers, which its waves share.
+ * @shader_engines: How many shader engines the GPU has.
  * @shader_clock_mhz: The engine clock that the topology advertises.
  * @gfx_target_version: The instruction set, as the topology spells it.
  * @gpu_id: The GPU, as the topology spells it.
@@ -193,9 +202,7 @@ struct vgpu_queue_info {
 	__u32 doorbell_offset;
 	__u32 priority;
 	__u32 enabled_cus;
-	__u32 simds_per_cu;
-	__u32 waves_per_simd;
-	__u32 vgpr_bytes_per_simd;
+	__u32 shader_engines;
 	__u32 shader_clock_mhz;
 	__u32 gfx_target_version;
 	__u32 gpu_id;
@@ -219,13 +226,13 @@ struct vgpu_queue_wait {
 };
 
 /**
- * struct vgpu_queue_code - Ask whether memory is executable, which windows do not tell.
+ * struct vgpu_queue_code - Ask whether memory is executable. Windows do not show that.
  * @address: The GPU address.
  * @start: Set to the start of an executable range around it, or to zero.
  * @end: Set to the address after that range, or to zero if there is none.
  *
  * A range stays executable for as long as the queue keeps the generation that it
- * had before the call. Whether it can be read is another matter.
+ * had before the call. That does not mean that it can be read.
  */
 struct vgpu_queue_code {
 	__aligned_u64 address;
@@ -235,7 +242,7 @@ struct vgpu_queue_code {
 
 #define VGPU_FAULT_WRITE	(1U << 0)
 #define VGPU_FAULT_EXECUTE	(1U << 1)
-/* The address is good, but there was no RAM for its page. */
+/* The address is valid, but there was no RAM for its page. */
 #define VGPU_FAULT_NO_MEMORY	(1U << 2)
 
 /**
@@ -254,32 +261,33 @@ struct vgpu_queue_fault {
 };
 
 /**
- * struct vgpu_queue_saved - The paused waves are in the save area.
- * @generation: That of the struct vgpu_queue_info which asked for them.
- * @control_stack_used: Bytes, which end where the control stack does.
- * @wave_state_used: Bytes, which begin there.
+ * struct vgpu_queue_saved - What the driver keeps of an unloaded queue. All zero for a new one.
+ * @control_stack_used: Bytes of the save area. They end where the control stack ends.
+ * @wave_state_used: Bytes of the save area. They begin where the control stack ends.
+ * @progress: How far the queue has got. The engine defines and versions the format.
+ *	The driver only stores it.
  */
 struct vgpu_queue_saved {
-	__u32 generation;
 	__u32 control_stack_used;
 	__u32 wave_state_used;
+	__u8 progress[8184];
 };
 
 #define VGPU_IOC_MAGIC	0xb9
 
 /*
- * On the device: wait for a context with a queue to run, and on a context: for
- * such a queue. Returns a close-on-exec descriptor.
+ * On the device: wait for a context with a queue to run. On a context: wait for a
+ * queue. Returns a close-on-exec file descriptor.
  *
  * On the device, the argument is a value: VGPU_INTERFACE_VERSION. Any other gives EPROTO.
  * A context gives EXDEV, and no first queue, to a worker outside its client's cgroups.
  *
  * A context that is closed is offered again. But if a worker had attached to it and
- * accepted no queue, those that wait are reset first.
+ * accepted no queue, its waiting queues are reset first.
  */
 #define VGPU_IOC_ACCEPT			_IO(VGPU_IOC_MAGIC, 0x00)
 
-/* On a context: make it the caller's, who can never be a client afterwards. */
+/* On a context: become its worker. The caller can never be a client afterwards. */
 #define VGPU_CONTEXT_IOC_ATTACH		_IO(VGPU_IOC_MAGIC, 0x08)
 #define VGPU_CONTEXT_IOC_CLIENT		_IOR(VGPU_IOC_MAGIC, 0x0a, struct vgpu_client_info)
 #define VGPU_CONTEXT_IOC_CGROUP		_IOWR(VGPU_IOC_MAGIC, 0x0b, struct vgpu_cgroup)
@@ -297,14 +305,22 @@ struct vgpu_queue_saved {
 /* On a queue. Closing one that is not gone is reported to its client as a GPU reset. */
 #define VGPU_QUEUE_IOC_INFO		_IOR(VGPU_IOC_MAGIC, 0x10, struct vgpu_queue_info)
 #define VGPU_QUEUE_IOC_WAIT		_IOW(VGPU_IOC_MAGIC, 0x11, struct vgpu_queue_wait)
-/* The argument is a value: the event that was probably signalled. All are checked if not. */
+/*
+ * The argument is a value: the id of the event that was probably signalled. If that
+ * event was not, the driver checks all of the client's events.
+ */
 #define VGPU_QUEUE_IOC_INTERRUPT	_IO(VGPU_IOC_MAGIC, 0x12)
 #define VGPU_QUEUE_IOC_FAULT		_IOW(VGPU_IOC_MAGIC, 0x13, struct vgpu_queue_fault)
 /* The argument is a value: one of KFD's queue exception codes, 1 to 31. */
 #define VGPU_QUEUE_IOC_EXCEPTION	_IO(VGPU_IOC_MAGIC, 0x14)
-#define VGPU_QUEUE_IOC_SAVED		_IOW(VGPU_IOC_MAGIC, 0x15, struct vgpu_queue_saved)
+#define VGPU_QUEUE_IOC_UNLOAD		_IOW(VGPU_IOC_MAGIC, 0x15, struct vgpu_queue_saved)
 /* For VGPU_QUEUE_SDMA_JOBS: the buffer has run. The next is in place when the call returns. */
 #define VGPU_QUEUE_IOC_NEXT		_IO(VGPU_IOC_MAGIC, 0x16)
 #define VGPU_QUEUE_IOC_CODE		_IOWR(VGPU_IOC_MAGIC, 0x17, struct vgpu_queue_code)
+/*
+ * Returns 1 and what was last unloaded. Returns 0 and loads nothing while the queue is
+ * suspended, because its client may be editing the save area. EBUSY if it is loaded.
+ */
+#define VGPU_QUEUE_IOC_LOAD		_IOR(VGPU_IOC_MAGIC, 0x18, struct vgpu_queue_saved)
 
 #endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */

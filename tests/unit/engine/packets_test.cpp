@@ -18,17 +18,10 @@ using testing::HasSubstr;
 
 constexpr uint32_t kFree = Rig::kFree;  // It fits the low half of an address.
 
-constexpr uint32_t pm4(uint32_t opcode, uint32_t body_dwords) {
-  return 3U << 30 | (body_dwords - 1) << 16 | opcode << 8;
-}
 constexpr uint32_t kWriteData = pm4(0x37, 4);
 constexpr uint32_t kToMemory = 5 << 8;
 constexpr uint32_t kIndirectBuffer = pm4(0x3f, 3);
 constexpr uint32_t kChain = 1 << 20;
-
-void place(Rig& rig, uint64_t address, const std::vector<uint32_t>& dwords) {
-  std::copy(dwords.begin(), dwords.end(), &rig.at(address));
-}
 
 TEST(Sdma, PacketMayWrapAndArriveInParts) {
   Rig rig(VGPU_QUEUE_SDMA);
@@ -47,14 +40,14 @@ TEST(Gfx8, SdmaPointersWrapAndCountsAreExact) {
   Rig rig(VGPU_QUEUE_SDMA);
   rig.become("rx580");
   rig.at(Rig::kTail + 4) = 0xdead;
-  place(rig, Rig::kRing, std::vector<uint32_t>(Rig::kRingBytes / 4));
+  rig.place(Rig::kRing, std::vector<uint32_t>(Rig::kRingBytes / 4));
   rig.ring(kLastDwords);
   ASSERT_TRUE(eventually([&] { return rig.shared(Rig::kTail) == kLastDwords; }));
 
-  place(rig, Rig::kRing + kLastDwords, {2, kFree});
-  place(rig, Rig::kRing, {0, 2, 0x111, 0x222});  // the rest of a write of two dwords
-  place(rig, Rig::kRing + 16, {1, 5, 0, kFree, 0, kFree + 8, 0});  // a copy of five bytes
-  place(rig, Rig::kRing + 44, {11, kFree + 16, 0, 0x33, 3});       // a fill of three
+  rig.place(Rig::kRing + kLastDwords, {2, kFree});
+  rig.place(Rig::kRing, {0, 2, 0x111, 0x222});  // the rest of a write of two dwords
+  rig.place(Rig::kRing + 16, {1, 5, 0, kFree, 0, kFree + 8, 0});  // a copy of five bytes
+  rig.place(Rig::kRing + 44, {11, kFree + 16, 0, 0x33, 3});       // a fill of three
   rig.ring(64);
   ASSERT_TRUE(eventually([&] { return rig.shared(Rig::kTail) == 64; }));
   EXPECT_THAT((rig.at<std::array<uint32_t, 5>>(kFree)),
@@ -66,9 +59,9 @@ TEST(Gfx8, AqlSlotMayHoldRawPm4AndTheDoorbellIsOneAhead) {
   Rig rig(VGPU_QUEUE_AQL);
   rig.become("rx580");
   // The last two dwords are where an AQL packet has its completion signal.
-  place(rig, Rig::kRing, {pm4(0x10, 10), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0});
-  place(rig, Rig::kRing + 44, {kWriteData, kToMemory, kFree, 0, 77});
-  rig.shared<uint64_t>(Rig::kTail - sizeof(uint64_t)) = 1;
+  rig.place(Rig::kRing, {pm4(0x10, 10), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0});
+  rig.place(Rig::kRing + 44, {kWriteData, kToMemory, kFree, 0, 77});
+  rig.shared<uint64_t>(Rig::kWritePointer) = 1;
   rig.ring(1);
   ASSERT_TRUE(eventually([&] { return rig.shared<uint64_t>(Rig::kTail) == 1; }));
   EXPECT_EQ(rig.at(kFree), 77);
@@ -78,7 +71,7 @@ TEST(Gfx8, AqlSlotMayHoldRawPm4AndTheDoorbellIsOneAhead) {
 
 TEST(Sdma, CopyCrossesTheBorderOfAWindow) {
   Rig rig(VGPU_QUEUE_SDMA);
-  place(rig, kFree, {1, 2, 3, 4});
+  rig.place(kFree, {1, 2, 3, 4});
   rig.submit({1, 15, 0, kFree, 0, Rig::kBorder - 8, 0});
   ASSERT_TRUE(rig.drains());
   EXPECT_THAT((rig.at<std::array<uint32_t, 5>>(Rig::kBorder - 8)), ElementsAre(1, 2, 3, 4, 0));
@@ -90,7 +83,7 @@ TEST(Sdma, LargeCopyIsExactEvenIfItOverlaps) {
     Rig rig(VGPU_QUEUE_SDMA, {}, 2);
     std::vector<uint32_t> data(kDwords);
     std::iota(data.begin(), data.end(), 1);
-    place(rig, kFree, data);
+    rig.place(kFree, data);
     rig.submit({1, kDwords * 4 - 1, 0, kFree, 0, kFree + distance * 4, 0});
     ASSERT_TRUE(rig.drains());
     const uint32_t* target = &rig.at(kFree) + distance;
@@ -123,7 +116,7 @@ TEST(Sdma, ByteCountsHave22BitsBeforeGfx90a) {
                                                                       {"barcelo", 0x33333333}}) {
     Rig rig(VGPU_QUEUE_SDMA);
     rig.become(profile);
-    place(rig, kFree, {0x33333333, 0x33333333});
+    rig.place(kFree, {0x33333333, 0x33333333});
     rig.submit({1, kCount, 0, kFree, 0, kFree + 8, 0, 11, kFree + 16, 0, 0x33, kCount});
     ASSERT_TRUE(rig.drains()) << profile;
     EXPECT_THAT((rig.at<std::array<uint32_t, 4>>(kFree + 8)), ElementsAre(moved, 0, moved, 0));
@@ -153,7 +146,7 @@ TEST(Sdma, RectangleHas8192SlicesFromGfx10On) {
        std::map<std::string, size_t>{{"mi210", 1}, {"w6800", 2049}}) {
     Rig rig(VGPU_QUEUE_SDMA);
     rig.become(profile);
-    place(rig, kFree, std::vector<uint32_t>(0x800, 0x01010101));
+    rig.place(kFree, std::vector<uint32_t>(0x800, 0x01010101));
     rig.submit({0x401, kFree, 0, 0, 0, 0, kTarget, 0, 0, 2048, 0, 0, 2048});
     ASSERT_TRUE(rig.drains());
     const char* first = &rig.at<char>(kTarget + (slices == 1 ? 0 : 2048));
@@ -170,7 +163,7 @@ TEST(Rings, TheReadPointerMovesBeforeAnInterrupt) {
   EXPECT_THAT(sdma.reports().read_pointers, ElementsAre(12));
 
   Rig compute(VGPU_QUEUE_PM4);
-  place(compute, kFree + 0x100, release);
+  compute.place(kFree + 0x100, release);
   compute.submit(release);
   compute.submit({kIndirectBuffer, kFree + 0x100, 0, 8});
   compute.at(kFree + 0x120) = 0x8000'0000;  // Filler, so that the interrupt is not the last packet.
@@ -195,31 +188,56 @@ TEST(Sdma, FaultNamesTheFirstPageThatIsMissing) {
 }
 
 struct Refusal {
+  const char* name;
   vgpu_queue_format format;
   std::vector<uint32_t> packet;
   const char* message;
 };
 
-TEST(Rings, BadPacketsAreNamedAndNotConsumed) {
-  for (const auto& [format, packet, message] : std::vector<Refusal>{
-           {VGPU_QUEUE_SDMA, {0xfe}, "opcode 254"},
-           {VGPU_QUEUE_SDMA, {1, 0, 1 << 16, 0, 0, 0, 0}, "swaps bytes"},
-           {VGPU_QUEUE_SDMA, {2, kFree, 0, 0xfffff}, "does not fit a ring"},
-           {VGPU_QUEUE_SDMA, {10 | 1 << 25, kFree, 0, 0, 0, 0, 0, 0}, "atomic operation 1"},
-           {VGPU_QUEUE_SDMA, {5, 0, 0xffff0000, 1}, "GPU address 0xffff000000000000"},
-           {VGPU_QUEUE_PM4, {0}, "not the header"},
-           {VGPU_QUEUE_PM4, {pm4(0xee, 1), 0}, "opcode 0xee"},
-           {VGPU_QUEUE_PM4, {pm4(0x37, 1), 0}, "needs 5"},
-           {VGPU_QUEUE_PM4, {kWriteData, 0, 0, 0, 0}, "is not memory"},
-           {VGPU_QUEUE_PM4, {pm4(0x76, 3), 0x27f, 0, 0}, "leaves COMPUTE_"},
-           {VGPU_QUEUE_PM4, {pm4(0x15, 4), 1, 1, 1, 1}, "a workgroup of 0x0x0"},
-           {VGPU_QUEUE_PM4, {kIndirectBuffer, Rig::kRing, 0, 4}, "nest more than 2 deep"},
-           {VGPU_QUEUE_PM4, {kIndirectBuffer, Rig::kRing, 0, 3}, "runs past its indirect buffer"},
-       }) {
-    Rig rig(format);
-    rig.submit(packet);
-    EXPECT_THAT(rig.error(), HasSubstr(message));
-    EXPECT_EQ(rig.tail().read_index, 0) << message;
+void PrintTo(const Refusal& refusal, std::ostream* out) { *out << refusal.name; }
+
+std::vector<Refusal> refusals() {
+  constexpr vgpu_queue_format kSdma = VGPU_QUEUE_SDMA, kPm4 = VGPU_QUEUE_PM4;
+  return {
+      {"SdmaUnknownOpcode", kSdma, {0xfe}, "opcode 254"},
+      {"SdmaByteSwap", kSdma, {1, 0, 1 << 16, 0, 0, 0, 0}, "swaps bytes"},
+      {"SdmaLargerThanTheRing", kSdma, {2, kFree, 0, 0xfffff}, "does not fit a ring"},
+      {"SdmaUnknownAtomic", kSdma, {10 | 1 << 25, kFree, 0, 0, 0, 0, 0, 0}, "atomic operation 1"},
+      {"SdmaAddressTooWide", kSdma, {5, 0, 0xffff0000, 1}, "GPU address 0xffff000000000000"},
+      {"Pm4Type0", kPm4, {0}, "not the header"},
+      {"Pm4UnknownOpcode", kPm4, {pm4(0xee, 1), 0}, "opcode 0xee"},
+      {"Pm4TooShort", kPm4, {pm4(0x37, 1), 0}, "needs 5"},
+      {"Pm4WriteToARegister", kPm4, {kWriteData, 0, 0, 0, 0}, "is not memory"},
+      {"Pm4RegisterOutOfRange", kPm4, {pm4(0x76, 3), 0x27f, 0, 0}, "leaves COMPUTE_"},
+      {"Pm4EmptyWorkgroup", kPm4, {pm4(0x15, 4), 1, 1, 1, 1}, "a workgroup of 0x0x0"},
+      {"Pm4NestedTooDeep", kPm4, {kIndirectBuffer, Rig::kRing, 0, 4}, "nest more than 2 deep"},
+      {"Pm4CutOff", kPm4, {kIndirectBuffer, Rig::kRing, 0, 3}, "runs past its indirect buffer"},
+  };
+}
+
+class BadPacket : public testing::TestWithParam<Refusal> {};
+
+TEST_P(BadPacket, IsNamedAndNotConsumed) {
+  Rig rig(GetParam().format);
+  rig.submit(GetParam().packet);
+  EXPECT_THAT(rig.error(), HasSubstr(GetParam().message));
+  EXPECT_EQ(rig.tail().read_index, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, BadPacket, testing::ValuesIn(refusals()),
+                         testing::PrintToStringParamName());
+
+// gfx1100 is in the table of targets, but has no emulation. gfx1399 is not in the table.
+TEST(Rings, ATargetThatIsNotEmulatedRunsNothing) {
+  for (const auto& [version, name] :
+       std::map<uint32_t, std::string>{{110000, "gfx1100"}, {130909, "gfx1399"}}) {
+    Rig rig(VGPU_QUEUE_PM4);
+    ASSERT_TRUE(rig.falls_asleep());
+    rig.change(VGPU_QUEUE_ACTIVE,
+               [version = version](vgpu_queue_info& info) { info.gfx_target_version = version; });
+    rig.write_dword(kFree, 1);
+    EXPECT_THAT(rig.error(), HasSubstr("cannot emulate " + name));
+    EXPECT_EQ(rig.at(kFree), 0);
   }
 }
 
@@ -231,9 +249,9 @@ TEST(Rings, DoorbellBeyondTheRingIsRefused) {
 
 TEST(Pm4, ChainedBufferReplacesItsPredecessor) {
   Rig rig(VGPU_QUEUE_PM4);
-  place(rig, kFree + 0x100,
-        {kIndirectBuffer, kFree + 0x200, 0, 5 | kChain, kWriteData, kToMemory, kFree, 0, 1});
-  place(rig, kFree + 0x200, {kWriteData, kToMemory, kFree + 4, 0, 2});
+  rig.place(kFree + 0x100,
+            {kIndirectBuffer, kFree + 0x200, 0, 5 | kChain, kWriteData, kToMemory, kFree, 0, 1});
+  rig.place(kFree + 0x200, {kWriteData, kToMemory, kFree + 4, 0, 2});
   rig.submit({kIndirectBuffer, kFree + 0x100, 0, 9});
   ASSERT_TRUE(rig.drains());
   EXPECT_EQ(rig.at(kFree), 0);
@@ -242,8 +260,8 @@ TEST(Pm4, ChainedBufferReplacesItsPredecessor) {
 
 TEST(Pm4, EndlessChainCanBeSuspended) {
   Rig rig(VGPU_QUEUE_PM4);
-  place(rig, kFree + 4,
-        {kWriteData, kToMemory, kFree, 0, 1, kIndirectBuffer, kFree + 4, 0, 9 | kChain});
+  rig.place(kFree + 4,
+            {kWriteData, kToMemory, kFree, 0, 1, kIndirectBuffer, kFree + 4, 0, 9 | kChain});
   rig.submit({kIndirectBuffer, kFree + 4, 0, 9});
   ASSERT_TRUE(eventually([&] { return rig.shared(kFree) == 1; }));
   rig.change(VGPU_QUEUE_SUSPENDED);
@@ -313,7 +331,7 @@ TEST(Aql, OnlyGfx90aPreloadsArgumentsAndSkipsTheKernelsFirstBlock) {
     auto& descriptor = rig.at<aql::KernelDescriptor>(Rig::kDescriptor);
     descriptor.properties = 1 << aql::KernelDescriptor::kKernargPointer;
     descriptor.kernarg_preload = 3 | 1 << 7;
-    place(rig, kFree, {10, 11, 12, 13, 14});
+    rig.place(kFree, {10, 11, 12, 13, 14});
     aql::DispatchPacket packet = Rig::dispatch(1);
     packet.kernarg_address = kFree;
     rig.launch(packet);

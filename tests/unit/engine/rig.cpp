@@ -64,20 +64,28 @@ void describe_gpu(vgpu_queue_info& info, std::string_view profile) {
   if (gpu == std::end(kfdkit_gpu_profiles))
     throw std::invalid_argument("there is no such profile");
   info.gfx_target_version = gpu->gfx_target_version;
-  info.flags = gpu->gfx_target_version < 90000 ? VGPU_QUEUE_INFO_GFX8 : 0;
-  info.simds_per_cu = gpu->simds_per_cu;
-  info.waves_per_simd = gpu->waves_per_simd;
-  info.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * 1024 / gpu->simds_per_cu;
+  info.shader_engines = gpu->shader_engines;
 }
 
 Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
+    : Rig(format, ShaderConfig{[slice = std::move(slice)](auto&&...) {
+                                 return std::make_unique<FakeCore>(slice);
+                               },
+                               threads}) {}
+
+Rig::Rig(vgpu_queue_format format, const ShaderConfig& config)
     : format_(format),
       file_(make_file(kSize)),
       view_(kSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get()) {
   info_.ring_address = kRing;
   info_.ring_bytes = kRingBytes;
   info_.read_pointer_address = kTail;
-  info_.write_pointer_address = kTail - sizeof(uint64_t);
+  info_.write_pointer_address = kWritePointer;
+  if (format != VGPU_QUEUE_SDMA) {
+    info_.save_area_address = kSaveArea;
+    info_.save_area_bytes = kSize / 2;
+    info_.control_stack_bytes = 4096;
+  }
   info_.format = format;
   info_.priority = 7;
   info_.enabled_cus = 4;
@@ -86,10 +94,9 @@ Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
   for (uint32_t slot = 0; slot < kRingBytes; slot += sizeof(aql::Packet))
     at(kRing + slot) = aql::kInvalid;
 
-  engine_ = std::async(std::launch::async, [this, slice = std::move(slice), threads] {
-    const Shaders shaders = {[&](auto&&...) { return std::make_unique<FakeCore>(slice); }, threads};
-    serve(*this, shaders, [this](std::string_view line) {
-      const std::lock_guard lock(mutex_);
+  engine_ = std::async(std::launch::async, [this, config] {
+    serve(*this, config, [this](std::string_view line) {
+      const MutexLock lock(mutex_);
       reports_.log += line;
     });
   });
@@ -125,15 +132,23 @@ void Rig::submit(const std::vector<uint32_t>& dwords) {
   ring(format_ == VGPU_QUEUE_PM4 ? submitted_ : submitted_ * sizeof(uint32_t));
 }
 
+void Rig::write_dword(uint32_t address, uint32_t value) {
+  submit({pm4(0x37, 4), 5 << 8, address, 0, value});
+}
+
+void Rig::place(uint64_t address, const std::vector<uint32_t>& dwords) const {
+  std::ranges::copy(dwords, &at(address));
+}
+
 void Rig::ring(uint64_t doorbell) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   doorbell_ = doorbell;
   reports_.asleep = false;
   changed_.notify_all();
 }
 
 void Rig::change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (edit)
     edit(info_);
   status_ = {state, ++info_.generation};
@@ -143,6 +158,40 @@ void Rig::change(vgpu_queue_state state, const std::function<void(vgpu_queue_inf
 
 void Rig::become(std::string_view profile) {
   change(VGPU_QUEUE_ACTIVE, [&](vgpu_queue_info& info) { describe_gpu(info, profile); });
+}
+
+void Rig::request_unload() {
+  change(VGPU_QUEUE_SUSPENDED, [](vgpu_queue_info& info) { info.flags |= VGPU_QUEUE_INFO_UNLOAD; });
+}
+
+void Rig::resume() {
+  change(VGPU_QUEUE_ACTIVE, [](vgpu_queue_info& info) { info.flags &= ~VGPU_QUEUE_INFO_UNLOAD; });
+}
+
+void Rig::edit_saved(const std::function<void(vgpu_queue_saved&)>& edit) {
+  const MutexLock lock(mutex_);
+  edit(saved_);
+}
+
+bool Rig::unload() {
+  request_unload();
+  return is_unloaded();
+}
+
+bool Rig::is_unloaded() {
+  bool unloaded = false;
+  eventually([&] {
+    const MutexLock lock(mutex_);
+    unloaded = !loaded_ && status_.load().state == VGPU_QUEUE_SUSPENDED;
+    return unloaded || engine_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  return unloaded;
+}
+
+bool Rig::polls() {
+  return eventually([this, before = status_reads_.load()] {
+    return status_reads_ > before + 20 && !reports().asleep;
+  });
 }
 
 bool Rig::drains() const {
@@ -168,12 +217,33 @@ std::string Rig::error() {
 }
 
 Rig::Reports Rig::reports() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return reports_;
 }
 
+vgpu_queue_status Rig::status() const {
+  ++status_reads_;
+  if (reads_until_unload_ > 0 && --reads_until_unload_ == 0)
+    const_cast<Rig*>(this)->request_unload();
+  return status_;
+}
+
+bool Rig::load(vgpu_queue_saved& saved) {
+  const MutexLock lock(mutex_);
+  loaded_ = status_.load().state == VGPU_QUEUE_ACTIVE;
+  if (loaded_)
+    saved = saved_;
+  return loaded_;
+}
+
+void Rig::unload(const vgpu_queue_saved& saved) {
+  const MutexLock lock(mutex_);
+  saved_ = saved;
+  loaded_ = false;
+}
+
 vgpu_queue_info Rig::info() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return info_;
 }
 
@@ -189,26 +259,26 @@ Mapping Rig::map_window(uint64_t base, size_t size) {
 }
 
 void Rig::wait(uint64_t doorbell, uint32_t generation) {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   while (doorbell_ == doorbell && info_.generation == generation) {
     reports_.asleep = true;
-    changed_.wait(lock);
+    changed_.wait(mutex_);
   }
 }
 
 void Rig::interrupt(uint32_t event_id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   reports_.interrupts.push_back(event_id);
   reports_.read_pointers.push_back(tail().read_index);
 }
 
 void Rig::report_fault(const MemoryFault& fault) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   reports_.faults.push_back(fault);
 }
 
 void Rig::report_exception(uint32_t code) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   reports_.exceptions.push_back(code);
 }
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 //
-// One queue of the real engine, between a stand-in for the driver and one for the shader core.
+// One queue of the real engine, with a fake driver and, unless a test brings the real one, a fake
+// shader core.
 #pragma once
 
-#include <condition_variable>
 #include <future>
 #include <string>
 
+#include "common/mutex.h"
 #include "common/unique_fd.h"
 #include "engine/packets/aql_format.h"
 #include "engine/serve.h"
@@ -14,15 +15,19 @@
 namespace kfdkit::engine {
 
 using Progress = isa::Workgroup::Progress;
-// What the stand-in core does in place of running a workgroup's code for one time slice.
+// What the fake core does in place of running a workgroup's code for one time slice.
 using Slice = std::function<Progress(const isa::Dispatch&, const isa::Placement&)>;
+
+constexpr uint32_t pm4(uint32_t opcode, uint32_t body_dwords) {
+  return 3U << 30 | (body_dwords - 1) << 16 | opcode << 8;
+}
 
 bool eventually(const std::function<bool()>& condition);
 
 // Sets what the driver says of the GPU with this profile.
 void describe_gpu(vgpu_queue_info& info, std::string_view profile);
 
-class Rig final : public Link {
+class Rig final : public QueueHandle {
  public:
   // The client's memory. It lies across the border of two windows, and nothing else is mapped.
   static constexpr uint64_t kSize = 4 << 20;
@@ -31,9 +36,11 @@ class Rig final : public Link {
   static constexpr uint64_t kRing = kBase;
   static constexpr uint32_t kRingBytes = 1024;
   static constexpr uint64_t kTail = kBase + 0x1000 + aql::kReadIndexOffset;
+  static constexpr uint64_t kWritePointer = kTail - sizeof(uint64_t);
   static constexpr uint64_t kInactiveSignal = kBase + 0x2000;
   static constexpr uint64_t kDescriptor = kBase + 0x3000;
   static constexpr uint64_t kFree = kBase + 0x4000;
+  static constexpr uint64_t kSaveArea = kBorder;  // It reaches to the end of the memory.
 
   struct Reports {
     std::vector<uint32_t> interrupts;
@@ -45,6 +52,7 @@ class Rig final : public Link {
   };
 
   explicit Rig(vgpu_queue_format format, Slice slice = {}, size_t threads = 1);
+  Rig(vgpu_queue_format format, const ShaderConfig& config);
   ~Rig() override;
 
   template <class T = uint32_t>
@@ -63,14 +71,24 @@ class Rig final : public Link {
   // A dispatch in one dimension, of the kernel at kDescriptor.
   static aql::DispatchPacket dispatch(uint32_t workgroups, uint16_t workgroup_size = 64);
   void launch(const aql::DispatchPacket& packet);
-  void submit(const std::vector<uint32_t>& dwords);  // For PM4 and SDMA.
+  void submit(const std::vector<uint32_t>& dwords);    // For PM4 and SDMA.
+  void write_dword(uint32_t address, uint32_t value);  // With a PM4 packet.
+  void place(uint64_t address, const std::vector<uint32_t>& dwords) const;
   void ring(uint64_t doorbell);
   void change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit = {});
-  void become(std::string_view profile);  // It starts as an mi210, of which it has four units.
+  void become(std::string_view profile);  // It starts as an mi210 with four compute units.
+  // Does what UPDATE_QUEUE does with a percentage of zero, once the engine has read the status
+  // this many more times. That is once for each time slice, packet and part of a copy.
+  void unload_at_status_read(int64_t reads) { reads_until_unload_ = reads; }
+  void resume();
+  void edit_saved(const std::function<void(vgpu_queue_saved&)>& edit);
 
   // These wait, and are false after a timeout.
   bool drains() const;
   bool falls_asleep();
+  bool polls();  // The engine passes preemption points over and over, as it does in a wait.
+  bool unload();
+  bool is_unloaded();
   // Returns the line that the engine logs when the queue stops.
   std::string error();
   Reports reports();
@@ -80,7 +98,7 @@ class Rig final : public Link {
     ++doorbell_reads_;
     return doorbell_;
   }
-  vgpu_queue_status status() const override { return status_; }
+  vgpu_queue_status status() const override;
   vgpu_queue_info info() override;
   Mapping map_window(uint64_t base, size_t size) override;
   CodeRanges::Range executable_range(uint64_t) override { return {0, VGPU_ADDRESS_LIMIT}; }
@@ -88,22 +106,30 @@ class Rig final : public Link {
   void interrupt(uint32_t event_id) override;
   void report_fault(const MemoryFault& fault) override;
   void report_exception(uint32_t code) override;
-  void report_saved(const vgpu_queue_saved&) override {}
+  bool load(vgpu_queue_saved& saved) override;
+  void unload(const vgpu_queue_saved& saved) override;
   void finish_buffer() override {}
 
  private:
+  void request_unload();
+
   const vgpu_queue_format format_;
   const UniqueFd file_;
   const Mapping view_;
   uint64_t submitted_ = 0;  // AQL packets, or dwords.
   mutable std::atomic<unsigned> doorbell_reads_ = 0;
 
-  std::mutex mutex_;  // Held to change anything below but engine_.
-  std::condition_variable changed_;
+  mutable std::atomic<uint64_t> status_reads_ = 0;
+  mutable std::atomic<int64_t> reads_until_unload_ = 0;
+
+  Mutex mutex_;  // Also held to change doorbell_ and status_.
+  ConditionVariable changed_;
   std::atomic<uint64_t> doorbell_ = VGPU_DOORBELL_UNRUNG;
   std::atomic<vgpu_queue_status> status_ = {};
-  vgpu_queue_info info_ = {};
-  Reports reports_;
+  vgpu_queue_info info_ GUARDED_BY(mutex_) = {};
+  Reports reports_ GUARDED_BY(mutex_);
+  vgpu_queue_saved saved_ GUARDED_BY(mutex_) = {};
+  bool loaded_ GUARDED_BY(mutex_) = false;
 
   std::future<void> engine_;
 };

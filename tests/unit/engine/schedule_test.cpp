@@ -18,21 +18,21 @@ class Meeting {
 
   Slice slice() {
     return [this](const isa::Dispatch&, const isa::Placement& placement) {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       scratch_waves_[placement.id[0]] = placement.first_scratch_wave;
       return scratch_waves_.size() >= count_ ? Progress::kFinished : meanwhile_;
     };
   }
   std::map<uint32_t, uint32_t> scratch_waves() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return scratch_waves_;
   }
 
  private:
   const size_t count_;
   const Progress meanwhile_;
-  std::mutex mutex_;
-  std::map<uint32_t, uint32_t> scratch_waves_;  // By workgroup.
+  Mutex mutex_;
+  std::map<uint32_t, uint32_t> scratch_waves_ GUARDED_BY(mutex_);  // By workgroup.
 };
 
 TEST(Schedule, EachWorkItemRunsOnceOnSeveralThreads) {

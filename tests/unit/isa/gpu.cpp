@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tests/unit/isa/gpu.h"
 
-#include <kfdkit/gpu_profiles.h>
-
 #include <algorithm>
 #include <future>
 
@@ -29,21 +27,6 @@ UniqueFd make_memory_file() {
   UniqueFd file(checked(memfd_create("gpu", MFD_CLOEXEC), "memfd_create"));
   checked(ftruncate(file.get(), Gpu::kSize), "ftruncate");
   return file;
-}
-
-// What the driver would say of a queue on a GPU of this target.
-vgpu_queue_info queue_on(const Target& target) {
-  const auto* gpu = std::ranges::find(kfdkit_gpu_profiles, target.version,
-                                      &kfdkit_gpu_profile::gfx_target_version);
-  if (gpu == std::end(kfdkit_gpu_profiles))
-    throw std::invalid_argument("no profile has the target " + std::string(target.name));
-  vgpu_queue_info queue = {};
-  queue.gfx_target_version = target.version;
-  queue.enabled_cus = kComputeUnits;
-  queue.simds_per_cu = gpu->simds_per_cu;
-  queue.waves_per_simd = gpu->waves_per_simd;
-  queue.vgpr_bytes_per_simd = gpu->vgpr_kib_per_cu * 1024 / gpu->simds_per_cu;
-  return queue;
 }
 
 engine::Grid line_of(uint32_t items, uint32_t workgroup_size) {
@@ -183,40 +166,40 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
 }
 
 bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
-  engine::Launch launch(grid, queue_on(target_));
+  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.version), kComputeUnits);
   core_->begin_dispatch();
-  while (workers_.size() < threads)
-    workers_.emplace_back(*core_);
+  while (sets_.size() < threads)
+    sets_.emplace_back(*core_);
   std::vector<std::packaged_task<bool()>> tasks;
-  for (engine::Worker& worker : workers_) {
-    worker.reset();
+  for (engine::ResidentSet& residents : sets_) {
+    residents.reset();
     tasks.emplace_back([&] {
       for (uint64_t slice = 0; slice < slices; ++slice) {
-        if (worker.step(launch) == engine::Worker::Step::kDone)
+        if (residents.step(dispatcher) == engine::ResidentSet::Step::kDone)
           return true;
       }
       return false;
     });
   }
-  crew_.start(threads - 1, [&](size_t helper) { tasks[helper + 1](); });
+  pool_.start(threads - 1, [&](size_t helper) { tasks[helper + 1](); });
   tasks.front()();
-  crew_.join();
+  pool_.join();
   return std::all_of(tasks.begin(), tasks.begin() + threads,
                      [](auto& task) { return task.get_future().get(); });
 }
 
-engine::Worker::Step Gpu::settle(const engine::Grid& grid) {
-  engine::Launch launch(grid, queue_on(target_));
+engine::ResidentSet::Step Gpu::settle(const engine::Grid& grid) {
+  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.version), kComputeUnits);
   core_->begin_dispatch();
-  engine::Worker worker(*core_);
-  engine::Worker::Step step = {};
-  for (int slice = 0; slice < 10 || step == engine::Worker::Step::kWaited; ++slice)
-    step = worker.step(launch);
+  engine::ResidentSet residents(*core_);
+  engine::ResidentSet::Step step = {};
+  for (int slice = 0; slice < 10 || step == engine::ResidentSet::Step::kWaited; ++slice)
+    step = residents.step(dispatcher);
   return step;
 }
 
 uint64_t Gpu::instructions() {
-  workers_.clear();
+  sets_.clear();
   return core_->instructions();
 }
 

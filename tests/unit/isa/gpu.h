@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "common/unique_fd.h"
+#include "engine/base/thread_pool.h"
 #include "engine/isa/decode/target.h"
 #include "engine/isa/interpreter.h"
-#include "engine/schedule/crew.h"
-#include "engine/schedule/worker.h"
+#include "engine/schedule/resident_set.h"
 
 namespace kfdkit::isa::test {
 
@@ -86,7 +86,7 @@ class Gpu {
   // Throws what the core throws. Returns false if the grid needs more than `slices` time slices.
   bool run(const engine::Grid& grid, unsigned threads = 1, uint64_t slices = 100'000);
   // Runs the start of a grid, and returns what the scheduler then takes its waves to be doing.
-  engine::Worker::Step settle(const engine::Grid& grid);
+  engine::ResidentSet::Step settle(const engine::Grid& grid);
 
   // Another core on the same memory.
   std::unique_ptr<Interpreter> make_core() {
@@ -119,8 +119,8 @@ class Gpu {
   const Mapping host_;
   AddressSpace memory_;
   const std::unique_ptr<Interpreter> core_;
-  std::deque<engine::Worker> workers_;
-  engine::Crew crew_;
+  std::deque<engine::ResidentSet> sets_;
+  engine::ThreadPool pool_;
   uint64_t next_ = kBase;
   std::map<std::string, uint64_t> symbols_;
 };

@@ -187,7 +187,7 @@ TEST_F(Waves, AWaveMaySpinOnALaterOne) {
 }
 
 TEST_F(Waves, RereadingAFlagIsNoticedInAnyLoop) {
-  using Step = engine::Worker::Step;
+  using Step = engine::ResidentSet::Step;
   const auto loop = [&](const std::string& body) {
     return gpu.settle(
         prepare("v_mov_b32 v1, 0\nv_mov_b32 v2, 1\nagain:\n" + body + "\ns_branch again"));
@@ -212,7 +212,7 @@ TEST(ShaderCycles, ALoopThatReadsThemIsPolling) {
   Gpu gpu("gfx1030");
   const auto code =
       assemble({"gfx1030"}, "again:\ns_getreg_b32 s4, hwreg(HW_REG_SHADER_CYCLES)\ns_branch again");
-  EXPECT_EQ(gpu.settle(gpu.prepare(code, 64)), engine::Worker::Step::kPolling);
+  EXPECT_EQ(gpu.settle(gpu.prepare(code, 64)), engine::ResidentSet::Step::kPolling);
 }
 
 TEST_F(Waves, ABarrierDoesNotWaitForWavesThatHaveEnded) {

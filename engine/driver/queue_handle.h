@@ -11,17 +11,18 @@
 
 namespace kfdkit::engine {
 
-// The queue was destroyed or stopped. Not an error: it only unwinds whatever was running.
+// The queue was destroyed or stopped. This is not an error: it only unwinds whatever was running.
 class QueueGone : public std::exception {
  public:
   const char* what() const noexcept override { return "the queue is gone"; }
 };
 
-// All that the engine knows of the driver: one accepted queue. vgpu_engine.h describes each call.
-// Any of them may throw QueueGone. Only the queue's own thread calls wait().
-class Link : public CodeRanges::Source {
+// The driver's side of one accepted queue. The code that runs queues reaches the driver only
+// through this class, so tests can replace it. vgpu_engine.h describes each call. Any of them may
+// throw QueueGone. Only the queue's own thread calls wait(), load() and unload().
+class QueueHandle : public CodeRanges::Source {
  public:
-  // Both are loads with acquire ordering.
+  // These two read shared memory, with acquire ordering.
   virtual uint64_t doorbell() const = 0;
   virtual vgpu_queue_status status() const = 0;
   uint32_t code_generation() const final { return status().generation; }
@@ -32,7 +33,9 @@ class Link : public CodeRanges::Source {
   virtual void interrupt(uint32_t event_id) = 0;
   virtual void report_fault(const MemoryFault& fault) = 0;
   virtual void report_exception(uint32_t code) = 0;
-  virtual void report_saved(const vgpu_queue_saved& saved) = 0;
+  // Returns false, and leaves `saved` alone, if the queue is suspended.
+  virtual bool load(vgpu_queue_saved& saved) = 0;
+  virtual void unload(const vgpu_queue_saved& saved) = 0;
   virtual void finish_buffer() = 0;
 };
 
