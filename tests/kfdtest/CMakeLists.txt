@@ -34,6 +34,11 @@ kfdkit_guest_test(kfdtest LABEL consumers KERNELS newest ${numa})
 kfdkit_guest_test(kfdtest-verdict OPTIONS --env KFDCTL=${KFDKIT_KFDCTL}
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/verdict.sh ${command})
 
+foreach(profile IN LISTS KFDKIT_PROFILES)
+  kfdkit_guest_test(kfdtest-preemption-${profile} KERNELS fast OPTIONS --gpu ${profile}
+    COMMAND ${command} --gtest_filter=WaveState.*)
+endforeach()
+
 string(REPEAT "--gpu;mi210;" 6 eight_gpus)
 list(APPEND eight_gpus --gpu mi50 --gpu w6800)  # Two more layouts of the save area.
 kfdkit_guest_test(kfdtest-eight-gpus OPTIONS ${eight_gpus}

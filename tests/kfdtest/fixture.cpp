@@ -47,14 +47,20 @@ testing::AssertionResult compare(std::span<const uint32_t> dwords, Expected expe
 
 }  // namespace
 
-void GpuTest::SetUp() {
+void KernelTest::SetUp() {
   if (gpus().empty())
     GTEST_SKIP() << "there is no GPU; `kfdctl run` provides one";
   if (!Code::exists_for(gpu()))
     GTEST_SKIP() << "the suite has no kernels for " << gpu().target();
 }
 
-bool GpuTest::is_virtual() { return access(VGPU_ENGINE_DEVICE, F_OK) == 0; }
+void GpuTest::SetUp() {
+  KernelTest::SetUp();
+  if (!IsSkipped() && !gpu().has_wide_doorbells())
+    GTEST_SKIP() << "the suite does not know the packets of " << gpu().target();
+}
+
+bool KernelTest::is_virtual() { return access(VGPU_ENGINE_DEVICE, F_OK) == 0; }
 
 void Channel::send_bytes(const void* data, size_t size) const {
   checked(::send(socket_.get(), data, size, MSG_NOSIGNAL), "send");

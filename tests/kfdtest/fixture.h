@@ -13,8 +13,8 @@
 
 namespace kfdkit::test {
 
-// Skips the test unless there is a GPU whose packets and instructions the suite knows.
-class GpuTest : public testing::Test {
+// Skips the test unless there is a GPU on which the suite can run kernels from an AQL queue.
+class KernelTest : public testing::Test {
  protected:
   void SetUp() override;
 
@@ -22,6 +22,12 @@ class GpuTest : public testing::Test {
   static const Gpu& gpu() { return gpus().front(); }
   // Whether the GPUs are kfdkit's, for the few cases that silicon cannot run safely.
   static bool is_virtual();
+};
+
+// Also skips the test unless the suite knows the GPU's PM4 and SDMA packets.
+class GpuTest : public KernelTest {
+ protected:
+  void SetUp() override;
 };
 
 // One end of a connection between a parent and its child.

@@ -14,8 +14,7 @@ int main() {
                   profile.name, profile.gfx_target_version);
       return 1;
     }
-    std::printf("%s %s %u%s%s%s%s\n", profile.name, target->name, profile.dies,
-                kfdkit_target_has(target, KFDKIT_WIDE_DOORBELLS) ? " wide-doorbells" : "",
+    std::printf("%s %s %u%s%s%s\n", profile.name, target->name, profile.dies,
                 kfdkit_target_has(target, KFDKIT_GWS) ? " gws" : "",
                 kfdkit_target_has(target, KFDKIT_SVM) ? " svm" : "",
                 kfdkit_default_xnack(target) != KFDKIT_XNACK_NEVER ? " xnack" : "");

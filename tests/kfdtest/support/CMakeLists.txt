@@ -2,22 +2,13 @@
 find_package(fmt REQUIRED)
 find_program(GPU_CLANG NAMES clang-15 clang-17 clang REQUIRED)
 
-# queue.cpp and aql_queue.cpp ring only 64-bit doorbells, so other targets need no kernels.
-set(targets "")
-foreach(profile IN LISTS KFDKIT_PROFILES)
-  if(wide-doorbells IN_LIST KFDKIT_${profile}_FEATURES)
-    list(APPEND targets ${KFDKIT_${profile}_TARGET})
-  endif()
-endforeach()
-list(REMOVE_DUPLICATES targets)
-
 # Without a suffix, a target's code runs with XNACK on or off. code.cpp embeds these files.
-foreach(target IN LISTS targets)
+foreach(target IN LISTS KFDKIT_TARGETS)
   add_custom_command(OUTPUT ${target}.hsaco
     COMMAND ${GPU_CLANG} -target amdgcn-amd-amdhsa -mcpu=${target} -mcode-object-version=4 -nogpulib
             -cl-std=CL2.0 -cl-no-stdinc -O2 ${KFDKIT_WARNINGS} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl
             -o ${target}.hsaco
-    DEPENDS kernels.cl)
+    DEPENDS kernels.cl relay.cl)
   list(APPEND code_objects ${CMAKE_CURRENT_BINARY_DIR}/${target}.hsaco)
   string(APPEND each_target "X(${target}) ")
 endforeach()

@@ -8,6 +8,11 @@ uint32_t aperture_high_word(const Gpu& gpu, HSA_HEAPTYPE type) {
   return gpu.heap(type).value().VirtualBaseAddress >> 32;
 }
 
+Buffer make_ring(const Gpu& gpu) {
+  constexpr size_t kBytes = AqlQueue::kSlots * sizeof(AqlQueue::Packet);
+  return gpu.has_wide_doorbells() ? Buffer::host(kBytes) : Buffer::doubled(kBytes);
+}
+
 }  // namespace
 
 Signal::Signal(int64_t value) {
@@ -29,7 +34,7 @@ bool Signal::wait(int64_t wanted, milliseconds limit) const {
   return true;
 }
 
-AqlQueue::AqlQueue(const Gpu& gpu) : Queue(kSlots * sizeof(Packet)), code_(gpu) {
+AqlQueue::AqlQueue(const Gpu& gpu) : Queue(make_ring(gpu)), code_(gpu) {
   for (Packet& slot : ring_.as<Packet>())
     slot[0] = HSA_PACKET_TYPE_INVALID;
 

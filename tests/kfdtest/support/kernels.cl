@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 //
-// The tests' kernels. All but place() expect one dimension and workgroups of 64 work-items.
+// The tests' kernels. All but place() and relay() expect one dimension and workgroups of 64
+// work-items.
+#include "relay.cl"
 
 typedef unsigned int uint;
 typedef unsigned long ulong;
@@ -77,6 +79,29 @@ kernel void hold(shared_word stop, shared_word arrived) {
     if (lap == 0)
       increment(arrived);
   }
+}
+
+// Like hold(), but then stores what v20, s30 and the LDS have come to hold. The whole wait is
+// assembly, because around a loop in C the compiler moves the values to other registers. It reads
+// `stop` by adding zero, which bypasses the caches with the same instruction on every target.
+kernel void hold_and_report(shared_word stop, shared_word arrived, global uint* found) {
+  local volatile uint shared[64];
+  shared[item()] = 3;
+  uint vector = 1, scalar = 2, seen, stopped;
+  __asm__ volatile(
+      "flat_atomic_add %4, %5\n"
+      "1: s_sleep 1\n"
+      "flat_atomic_add %2, %6, %7 glc\n"
+      "s_waitcnt vmcnt(0) lgkmcnt(0)\n"
+      "v_readfirstlane_b32 %3, %2\n"
+      "s_cmp_eq_u32 %3, 0\n"
+      "s_cbranch_scc1 1b"
+      : "+{v20}"(vector), "+{s30}"(scalar), "=&v"(seen), "=&s"(stopped)
+      : "v"(arrived), "v"(1), "v"(stop), "v"(0)
+      : "scc", "memory");
+  found[item()] = vector;
+  found[64 + item()] = scalar;
+  found[128 + item()] = shared[item()];
 }
 
 // Stores the values that it finds in a VGPR, an SGPR and the LDS before writing them, and leaves

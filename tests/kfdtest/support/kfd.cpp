@@ -134,6 +134,14 @@ Buffer Buffer::pinned(size_t size) {
   return buffer;
 }
 
+Buffer Buffer::doubled(size_t size) {
+  HsaMemFlags flags = host_accessible(false);
+  flags.ui32.AQLQueueMemory = 1;
+  Buffer buffer(0, size, flags);
+  buffer.map();
+  return buffer;
+}
+
 Buffer Buffer::vram(const Gpu& gpu, size_t size) {
   HsaMemFlags flags = host_accessible(true);
   flags.ui32.HostAccess = gpu.heap(HSA_HEAPTYPE_FRAME_BUFFER_PUBLIC).has_value();

@@ -77,6 +77,8 @@ struct Gpu {
   std::optional<HsaMemoryProperties> heap(HSA_HEAPTYPE type) const;
   std::vector<HsaIoLinkProperties> links() const;
   size_t vram_bytes() const;
+  // False on gfx8, whose doorbells have 32 bits.
+  bool has_wide_doorbells() const { return properties.Capability.ui32.DoorbellType == 2; }
 
   // What the driver has counted for the calling process on this GPU, in sysfs.
   uint64_t own_vram_bytes() const;
@@ -98,6 +100,8 @@ class Buffer {
   static Buffer host(size_t size);
   static Buffer pinned(size_t size);
   static Buffer vram(const Gpu& gpu, size_t size);
+  // Host memory that GPUs see twice in a row, as gfx8 wants of an AQL ring. size() counts one.
+  static Buffer doubled(size_t size);
   // Allocates without mapping on any GPU.
   Buffer(uint32_t node, size_t size, HsaMemFlags flags);
 

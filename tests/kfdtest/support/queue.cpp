@@ -25,8 +25,10 @@ constexpr uint32_t kEqual = 3;
 }  // namespace
 
 void Queue::create(const Gpu& gpu, HSA_QUEUE_TYPE type, HsaEvent* error_event) {
+  wide_doorbell_ = gpu.has_wide_doorbells();
+  ring_bytes_ = ring_.size() * (type == HSA_QUEUE_COMPUTE_AQL && !wide_doorbell_ ? 2 : 1);
   KFD_CHECK(hsaKmtCreateQueue(gpu.node, type, 100, HSA_QUEUE_PRIORITY_NORMAL, ring_.data(),
-                              ring_.size(), error_event, &resource_));
+                              ring_bytes_, error_event, &resource_));
   created_ = true;
 }
 
@@ -36,16 +38,19 @@ void Queue::destroy() {
 }
 
 void Queue::update(uint32_t percentage, HSA_QUEUE_PRIORITY priority) {
-  KFD_CHECK(hsaKmtUpdateQueue(id(), percentage, priority, ring_.data(), ring_.size(), nullptr));
+  KFD_CHECK(hsaKmtUpdateQueue(id(), percentage, priority, ring_.data(), ring_bytes_, nullptr));
 }
 
 void Queue::ring_doorbell(uint64_t write_pointer, uint64_t doorbell) const {
   std::atomic_ref(*resource_.Queue_write_ptr_aql).store(write_pointer);
-  std::atomic_ref(*resource_.Queue_DoorBell_aql).store(doorbell, std::memory_order_release);
+  if (wide_doorbell_)
+    std::atomic_ref(*resource_.Queue_DoorBell_aql).store(doorbell, std::memory_order_release);
+  else
+    std::atomic_ref(*resource_.Queue_DoorBell).store(write_pointer, std::memory_order_release);
 }
 
 DwordQueue::DwordQueue(const Gpu& gpu, HSA_QUEUE_TYPE type, size_t ring_bytes)
-    : Queue(ring_bytes), pm4_(type == HSA_QUEUE_COMPUTE) {
+    : Queue(Buffer::host(ring_bytes)), pm4_(type == HSA_QUEUE_COMPUTE) {
   create(gpu, type);
 }
 

@@ -20,12 +20,13 @@ class Queue {
   void resume() { update(100); }
 
  protected:
-  explicit Queue(size_t ring_bytes) : ring_(Buffer::host(ring_bytes)) {}
+  explicit Queue(Buffer ring) : ring_(std::move(ring)) {}
   ~Queue() { destroy(); }
 
   void create(const Gpu& gpu, HSA_QUEUE_TYPE type, HsaEvent* error_event = nullptr);
   void destroy();
-  // Stores the write pointer, and then rings the doorbell.
+  // Stores the write pointer, and then rings the doorbell. A 32-bit doorbell gets the write
+  // pointer.
   void ring_doorbell(uint64_t write_pointer, uint64_t doorbell) const;
 
   const Buffer ring_;
@@ -33,6 +34,8 @@ class Queue {
 
  private:
   bool created_ = false;
+  bool wide_doorbell_ = true;
+  size_t ring_bytes_ = 0;  // As the driver is told: a doubled ring counts twice.
 };
 
 // A PM4 or SDMA queue. Every packet is submitted at once.
