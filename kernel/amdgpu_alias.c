@@ -7,9 +7,9 @@
  *  - /sys/module/amdgpu, without which rocm-smi and newer rocminfo refuse to start. By
  *    default it is left out in a machine with a real AMD GPU.
  *
- * The kernel announces a module before it makes that module's folder or runs its code.
- * The names are not borrowed again when amdgpu is unloaded, because a program that is
- * meant for a real GPU would then run on a virtual one.
+ * The kernel calls module notifiers before it creates a module's sysfs directory or runs its
+ * code, so the names can be given back in time. They are not borrowed again when amdgpu is
+ * unloaded, because a program that is meant for a real GPU would then run on a virtual one.
  */
 #define pr_fmt(fmt) "kfdkit: " fmt
 
@@ -23,15 +23,15 @@
 
 #define AMDGPU_NAME	"amdgpu"
 
-/* Guards the rest. Nests inside the module's parameter lock and the PCI core's locks. */
+/* Guards the variables below. Nests inside the module's parameter lock and the PCI core's locks. */
 static DEFINE_MUTEX(amdgpu_alias_lock);
-/* From amdgpu_alias_start() to amdgpu_alias_exit(). */
+/* True between amdgpu_alias_start() and amdgpu_alias_exit(). */
 static bool amdgpu_alias_started;
-/* amdgpu was announced, and has not gone. Its folder may not be there yet. */
+/* The module notifier has seen amdgpu load, but not unload. Its directory may not exist yet. */
 static bool amdgpu_announced;
 static bool amdgpu_kfd_borrowed;
 static struct kobject *amdgpu_folder;
-/* What the parameter was last set to. */
+/* The last value that was written to the module parameter amdgpu_alias. */
 static enum { AMDGPU_FOLDER_DEFAULT, AMDGPU_FOLDER_ON, AMDGPU_FOLDER_OFF } amdgpu_folder_choice;
 
 /* Whether Linux's own driver is there, as a module or built in. */
@@ -46,8 +46,9 @@ static bool amdgpu_is_loaded(void)
 }
 
 /*
- * ROCm's tools look for the word "live". libkmod compares the whole file with "live\n",
- * and on a match neither modprobe nor udev would load amdgpu. So there is no newline.
+ * ROCm's tools look for the word "live". libkmod compares the whole file with "live\n", and on
+ * a match modprobe and udev would take amdgpu for loaded and never load it. Leaving out the
+ * newline satisfies the tools without misleading libkmod.
  */
 static ssize_t initstate_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
@@ -119,7 +120,10 @@ static bool amdgpu_is_real_gpu(struct pci_dev *pdev)
 	return kfd_pci_is_amd_gpu(pdev) && !vgpu_pci_die(pdev);
 }
 
-/* This runs before udev hears of the card, and looks whether amdgpu is loaded. */
+/*
+ * A real AMD GPU was hot-plugged. Remove /sys/module/amdgpu before udev hears of the card, so
+ * that udev loads the real driver for it.
+ */
 static int amdgpu_alias_pci_notify(struct notifier_block *block, unsigned long action, void *data)
 {
 	if (action != BUS_NOTIFY_ADD_DEVICE || !amdgpu_is_real_gpu(to_pci_dev(data)))
@@ -176,7 +180,7 @@ static int amdgpu_alias_refuse(const char *value, const struct kernel_param *par
 	return -EPERM;
 }
 
-/* Programs read these of amdgpu's parameters, through the link in its folder. */
+/* Programs read the next two parameters of amdgpu, through /sys/module/amdgpu/parameters. */
 module_param_call(cwsr_enable, amdgpu_alias_refuse, amdgpu_alias_show_cwsr, NULL, 0444);
 MODULE_PARM_DESC(cwsr_enable, "Read-only: suspending a queue pauses its running waves");
 
@@ -198,8 +202,9 @@ static bool amdgpu_folder_is_wanted(void)
 }
 
 /*
- * Starts to watch for amdgpu. Call it early: an amdgpu that was announced just before
- * has the time until amdgpu_alias_start() to make its folder.
+ * Registers the notifiers that watch for amdgpu and for real GPUs. Call it early: if amdgpu
+ * began to load just before, its sysfs directory then exists by the time that
+ * amdgpu_alias_start() looks for it.
  */
 int amdgpu_alias_init(void)
 {

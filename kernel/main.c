@@ -18,7 +18,10 @@ static bool atomics_only;
 module_param(atomics_only, bool, 0444);
 MODULE_PARM_DESC(atomics_only, "Only judge the PCIe paths of real GPUs, and offer no KFD");
 
-/* Whatever can fail comes before the first file that a program can keep open. */
+/*
+ * Everything that can fail comes before the first device node appears. Otherwise a program
+ * could open that node, and keep a file of a module whose failed load frees its code.
+ */
 static int __init kfdkit_init(void)
 {
 	int err;

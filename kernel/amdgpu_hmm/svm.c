@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The default attributes of a process's pages, and what its registered pages are charged as. */
+/* The default attributes of a process's pages, and the accounting of its registered pages. */
 #include <linux/lockdep.h>
 
 #include "amdkfd/kfd_device.h"
@@ -46,8 +46,9 @@ struct svm_range svm_find_range(struct kfd_svm *svm, unsigned long page)
 }
 
 /*
- * Without XNACK, Linux keeps every registered page in RAM, and limits them. Makes the
- * charge fit that many pages in that mode. Only a rise can fail, with -ENOMEM.
+ * Without XNACK, Linux keeps every registered page in RAM, and limits their number. This sets
+ * the process's charge to what @registered pages cost in the mode @xnack. Only an increase can
+ * fail, with -ENOMEM.
  */
 int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack)
 {
@@ -64,7 +65,7 @@ int svm_charge(struct kfd_svm *svm, unsigned long registered, bool xnack)
 	return 0;
 }
 
-/* Makes the ranges count as @count boundaries, so that the OOM killer sees them. */
+/* Charges the process for @count boundaries, so that the OOM killer sees their memory. */
 void svm_count_boundaries(struct kfd_svm *svm, long count)
 {
 	lockdep_assert_held(&svm->update_lock);

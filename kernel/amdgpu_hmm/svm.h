@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Shared virtual memory: a GPU address that no buffer occupies means the same
- * address of the CPU. "page" is a page number, and "last" is inclusive.
+ * Shared virtual memory (SVM): a GPU address at which no buffer is mapped means the same
+ * address of the CPU. In this folder "page" is a page number, and "last" is inclusive.
  *
- * Three things are kept apart. Attributes (svm_ranges.c) say what the process
- * wants. The CPU's page table alone says where a page is, in RAM or in VRAM
- * (svm_migrate.c). A GPU's page table caches both (svm_fault.c), and is emptied
- * when either changes (svm_ioctl.c, svm_process.c).
+ * There are three separate kinds of state. Attributes (svm_ranges.c) say what the process
+ * wants. The CPU's page table alone says where a page is, in RAM or in VRAM (svm_migrate.c). A
+ * GPU's page table caches both (svm_fault.c), and its entries are removed when either changes
+ * (svm_ioctl.c, svm_process.c).
  *
- * These locks come on top of those in kfd_process.h, from the outermost in:
+ * These locks extend the order in kfd_types.h, from the outermost in:
  *
  *   svm_vram.grow_lock
  *   the client's mmap_lock
@@ -17,9 +17,9 @@
  *         kfd_process.vm_lock
  *           svm_ranges.lock, svm_vram.lock
  *
- * Reclaim, and a process that evicts this one's pages from VRAM, come through the
- * notifier and take vm_lock. So no walk over the ranges holds it: a client can have
- * a million. Only the client's own munmap() waits for update_lock.
+ * Reclaim, and any process that evicts this one's pages from VRAM, go through the notifier and
+ * wait for vm_lock. A client can have a million ranges, so no walk over them may hold that
+ * lock. Walks hold update_lock, for which only the client's own munmap() waits.
  */
 #ifndef SVM_H
 #define SVM_H
@@ -35,10 +35,10 @@
 #define SVM_DEFAULT_GRANULARITY	9
 #define SVM_RECENT_BLOCKS	32
 
-/* One owner for the VRAM of all GPUs, so that pages can go from one to another. */
+/* The pgmap owner of all GPUs' VRAM. With one owner, pages can migrate directly between GPUs. */
 #define SVM_VRAM_OWNER		THIS_MODULE
 
-/* How often GPU faults have lately moved one block. */
+/* How often GPU faults have recently migrated the block of pages that starts at @first. */
 struct svm_recent_block {
 	unsigned long first;
 	unsigned long when;	/* in jiffies */
@@ -49,11 +49,12 @@ struct svm_recent_block {
  * struct kfd_svm - Shared virtual memory of one process.
  * @process: The process.
  * @notifier: Covers the whole address space.
- * @update_lock: Held to change the next three, or the XNACK mode.
+ * @update_lock: Held to change @ranges, @boundaries, @resident or the XNACK mode.
  * @ranges: The attributes.
- * @boundaries: How many of their boundaries count in the RAM that the process holds.
- * @resident: How many registered pages are charged as resident RAM: all, without XNACK.
- * @recent: A cache, hashed by first page, that tells when migration is futile. Under vm_lock.
+ * @boundaries: How many range boundaries are charged to the process's RAM. See kfd_ram.c.
+ * @resident: How many pages are charged as resident RAM: without XNACK all registered pages,
+ *	and otherwise none.
+ * @recent: A cache, hashed by first page, that detects thrashing. Under vm_lock.
  */
 struct kfd_svm {
 	struct kfd_process *process;
@@ -70,10 +71,10 @@ struct kfd_svm {
 /**
  * struct svm_move - A request to migrate pages.
  * @first: The first page.
- * @last: The last.
+ * @last: The last page, inclusive.
  * @to: The GPU whose VRAM they go to, or NULL for RAM.
  * @written_only: Pages that were never written stay as they are, and take no RAM.
- * @trigger: Why.
+ * @trigger: The cause, for the event stream.
  * @fault_page: The page that a CPU fault holds a reference to, or NULL.
  */
 struct svm_move {
@@ -109,7 +110,7 @@ static inline u32 svm_move_target(const struct svm_move *move)
 	return move->to ? move->to->dev->gpu_id : 0;
 }
 
-/* Narrows pages to the aligned block of 2 to the power @order around @page. */
+/* Shrinks the range *@first to *@last to the aligned block of 2^@order pages around @page. */
 static inline void svm_narrow_to_block(unsigned long *first, unsigned long *last,
 				       unsigned long page, unsigned int order)
 {

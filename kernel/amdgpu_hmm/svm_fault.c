@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A GPU touches an address that no buffer occupies.
+ * Resolves a GPU fault at an address where no buffer or user pointer is mapped.
  *
- * With XNACK that is a page fault as silicon has them: it is reported, and may
- * migrate memory. Without, and in ranges that are always mapped, silicon would
- * have had an entry already. Then this only fills the page table, unseen.
+ * With XNACK a real GPU would fault here too, so the fault is reported and may migrate memory.
+ * Without XNACK, and in ranges that are always mapped, a real GPU would have had an entry
+ * already. Then the fault only fills the page table, and the process does not see it.
  */
 #include <linux/hash.h>
 #include <linux/oom.h>
@@ -25,11 +25,14 @@
 /* Faulting pages in may invalidate them, as when they were shared after fork(). */
 #define SVM_MIRROR_ATTEMPTS	8
 
-/* A block that moves this often, with no longer pause, is used from two sides at once. */
+/* A block thrashes after this many migrations with no pause of SVM_THRASH_PAUSE between two. */
 #define SVM_THRASH_MOVES	8
 #define SVM_THRASH_PAUSE	HZ
 
-/* Finds the pages around the fault that are treated alike, and begins the fault anew. */
+/*
+ * Checks the GPU's access, and narrows the fault to the pages with the same attributes. Also
+ * clears the fault's stale flag, because it has read the attributes anew.
+ */
 static int svm_fault_begin(struct kfd_fault *fault, struct svm_range *range)
 {
 	struct kfd_process *process = fault->vm->process;
@@ -59,8 +62,8 @@ static int svm_fault_begin(struct kfd_fault *fault, struct svm_range *range)
 }
 
 /*
- * Two processors that keep taking a block from each other might each lose it
- * before they get to use it. From then on it is used wherever it is.
+ * Two processors that keep migrating a block to themselves might each lose it before they can
+ * use it. Once a block thrashes, GPU faults stop moving it and use it where it is.
  */
 static bool svm_is_thrashing(struct kfd_svm *svm, unsigned long first)
 {
@@ -85,7 +88,7 @@ static bool svm_is_heap_or_stack(const struct vm_area_struct *vma)
 	       (vma->vm_start <= mm->start_stack && vma->vm_end >= mm->start_stack);
 }
 
-/* The GPU that should have the page, which @holder has now. NULL is RAM for both. */
+/* Returns the GPU that should have the page, which @holder has now. For both, NULL means RAM. */
 static struct kfd_vm *svm_best_place(const struct kfd_fault *fault, const struct svm_attrs *attrs,
 				     const struct vm_area_struct *vma, struct kfd_vm *holder)
 {
@@ -103,7 +106,7 @@ static struct kfd_vm *svm_best_place(const struct kfd_fault *fault, const struct
 	return svm_reaches(vm, holder) ? holder : NULL;
 }
 
-/* Returns whether the page is in the wrong place, and if so what should go where. */
+/* Returns whether the page is in the wrong place. If so, @move describes the migration. */
 static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range *range,
 			  struct svm_move *move)
 {
@@ -119,7 +122,7 @@ static bool svm_plan_move(const struct kfd_fault *fault, const struct svm_range 
 	now = svm_locate(process->mm, fault->page);
 	move->to = svm_best_place(fault, &range->attrs, vma, kfd_process_vm(process, now));
 
-	/* A block must be small beside the VRAM, or its end would evict its start. */
+	/* A block must be much smaller than VRAM, or migrating its end would evict its start. */
 	if (move->to)
 		order = min(order, ilog2(PFN_DOWN(kfd_device_vram_size(move->to->dev)) / 8));
 	move->first = max(range->first, PFN_DOWN(vma->vm_start));
@@ -195,7 +198,7 @@ int svm_fault(struct kfd_fault *fault)
 	if (fault->page >= PFN_DOWN(KFD_VM_END) || !kfd_device_has_svm(fault->vm->dev))
 		return kfd_refuse(-EFAULT, "page %#lx is in no buffer, and cannot be shared memory",
 				  fault->page);
-	/* A new entry would keep the OOM reaper from its work. */
+	/* Add no entry once the OOM reaper is at work: it cannot free a page that a GPU has. */
 	if (check_stable_address_space(mm) || !mmget_not_zero(mm))
 		return -ESRCH;
 	err = svm_fault_resolve(fault);

@@ -21,7 +21,7 @@
  * struct svm_change - All attributes of one call, folded together.
  * @defaults: What a page starts from if it is not registered.
  * @mask: The bits of each member that the call sets.
- * @value: What it sets them to.
+ * @value: The new values of those bits.
  */
 struct svm_change {
 	struct svm_attrs defaults;
@@ -117,7 +117,10 @@ static bool svm_change_revokes(const struct svm_change *change, const struct kfd
 	       (change->mask.flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED);
 }
 
-/* The answer holds for as long as the process's lock and its mmap_lock are held. */
+/*
+ * Checks that a range may be SVM. The answer is valid only while the caller
+ * keeps holding the process's lock and mmap_lock.
+ */
 static int svm_check_span(struct kfd_process *process, const struct kfd_ioctl_svm_args *args)
 {
 	struct kfd_vm *vm;
@@ -214,7 +217,10 @@ static int svm_set(struct kfd_process *process, const struct kfd_ioctl_svm_args 
 	return err;
 }
 
-/* What the registered pages of a span have in common, and all flags that any of them has. */
+/*
+ * Returns the attributes that all registered pages of a range have in common, and sets
+ * @any_flags to the union of their flags.
+ */
 static struct svm_attrs svm_intersect(struct kfd_svm *svm, unsigned long first, unsigned long last,
 				      u32 *any_flags)
 {
@@ -300,7 +306,11 @@ static int svm_get(struct kfd_process *process, struct kfd_ioctl_svm_args *args,
 	return err;
 }
 
-/* Pages go to RAM instead if a GPU that will not fault on them could not use them there. */
+/*
+ * Plans the prefetch of the range at @move->first, and returns whether it has a prefetch
+ * location. The pages go to RAM instead if a GPU that cannot migrate them by faulting could
+ * not reach them there.
+ */
 static bool svm_plan_prefetch(struct kfd_svm *svm, struct svm_move *move, unsigned long last)
 {
 	struct kfd_process *process = svm->process;

@@ -2,17 +2,18 @@
 /*
  * Moves anonymous pages between RAM and the VRAM of GPUs.
  *
- * The kernel unmaps a page before it is copied, which empties every GPU's entry
- * for it, and the copy is done right here. So no update is lost, and nothing
- * waits for a GPU. On the way back the RAM behind a page becomes the page, so a
- * touch by the CPU needs no memory.
+ * The kernel unmaps a page before it is copied, which removes every GPU's entry for it, and
+ * the CPU does the copy. So no store is lost, and nothing waits for a GPU. Each page in VRAM
+ * is backed by a page of RAM. On the way back that page of RAM becomes the process's page, so
+ * a CPU fault needs no allocation.
  *
  * Migration is a hint. A page that is pinned, locked, swapped out or part of a
  * file stays where it is.
  *
- * Eviction runs on behalf of whoever needs the room, so it never waits for the
- * owner's mmap_lock. Pages that it cannot reach at once, where the owner last had
- * them, stay. That keeps no buffer out, because RAM is behind all VRAM.
+ * Eviction runs in the process that needs the room, so it never waits for the owner's
+ * mmap_lock. It finds pages by the address at which they were last seen, and skips those that
+ * it cannot reach at once. Skipped pages never make a buffer's allocation fail, because all
+ * VRAM is really RAM.
  */
 #include <linux/delay.h>
 #include <linux/highmem.h>
@@ -32,7 +33,10 @@
 #include "svm_report.h"
 #include "svm_vram.h"
 
-/* How many batches of one eviction may stay. This bounds what an owner can make it cost. */
+/*
+ * An eviction gives up after this many batches that did not move. That bounds what the pages'
+ * owner can make it cost.
+ */
 #define SVM_MAX_MISSES	64
 
 struct svm_batch {
@@ -46,11 +50,12 @@ struct svm_eviction {
 };
 
 /*
- * Gives the gpu_id of each page's VRAM, or zero. Under mmap_lock.
+ * Fills @where with the gpu_id of each page's VRAM, or zero for RAM. Under mmap_lock.
  *
- * This is only a hint, since the pages may move at any time. So it does not sample the
- * process's notifier, which would wait for a moment with no invalidation anywhere in the
- * address space. HMM gets one that is not registered, and learns only @mm from it.
+ * The result is only a hint, since the pages may move at any time. So this avoids
+ * mmu_interval_read_begin() on the process's notifier, which would wait until no invalidation
+ * is running anywhere in the address space. HMM gets an unregistered notifier instead, from
+ * which it reads only @mm.
  */
 static void svm_peek(struct mm_struct *mm, unsigned long first, unsigned int count,
 		     unsigned long *where)
@@ -81,7 +86,7 @@ u32 svm_locate(struct mm_struct *mm, unsigned long page)
 	return where;
 }
 
-/* Its own counters would not do, because it may have inherited pages. */
+/* Checks the GPUs' counts and not the process's own, which leave out inherited pages. */
 static bool svm_may_have_pages_in_vram(struct kfd_process *process)
 {
 	struct kfd_vm *vm;
@@ -93,8 +98,9 @@ static bool svm_may_have_pages_in_vram(struct kfd_process *process)
 }
 
 /*
- * Narrows a fault to the neighbours that are where its page is. Once HMM has to
- * fault in one page it does so for all that follow, and would empty the VRAM.
+ * Narrows a fault to the neighbouring pages that are in the same location as its own. Once HMM
+ * has to fault in one page it does so for all that follow, which would migrate those in VRAM
+ * back to RAM.
  */
 void svm_narrow_to_location(struct kfd_fault *fault)
 {
@@ -121,7 +127,7 @@ static struct page *svm_page_for_ram(struct page *source)
 
 	get_page(page);
 	lock_page(page);
-	/* The GPU's stores left no mark, and a page under MADV_FREE needs one. */
+	/* GPU stores set no dirty bit, and without one reclaim may drop a MADV_FREE page. */
 	SetPageDirty(page);
 	return page;
 }
@@ -138,15 +144,15 @@ static struct page *svm_page_for_vram(struct page *source, struct kfd_vm *vm, un
 }
 
 /*
- * A page that was never written costs no RAM until it moves to VRAM, which may be far
- * larger than RAM. So moving it must not be what brings the machine near its end.
+ * A page that was never written takes no RAM until it moves to VRAM, which may be far larger
+ * than RAM. So move such pages only while half of RAM is available.
  */
 static bool svm_may_move_untouched_page(const struct svm_move *move)
 {
 	return !move->written_only && si_mem_available() > totalram_pages() / 2;
 }
 
-/* Returns the entry for the destination of one page, or zero if it stays. */
+/* Returns one page's entry for migrate_vma.dst, or zero if the page is to stay. */
 static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsigned long at)
 {
 	struct page *source = migrate_pfn_to_page(src), *page;
@@ -159,7 +165,7 @@ static unsigned long svm_destination(unsigned long src, struct kfd_vm *to, unsig
 	return page ? migrate_pfn(page_to_pfn(page)) : 0;
 }
 
-/* Takes note of a page if the kernel has moved it. Both ends are still locked. */
+/* Returns whether the page moved, and if so records that. Both pages are still locked. */
 static bool svm_note_moved(unsigned long src, unsigned long dst)
 {
 	struct page *source = migrate_pfn_to_page(src), *target = migrate_pfn_to_page(dst);
@@ -174,7 +180,7 @@ static bool svm_note_moved(unsigned long src, unsigned long dst)
 	return true;
 }
 
-/* Returns how many pages moved. They lie in the VMA, and fit into the batch. */
+/* Migrates pages that lie in @vma and fit into @batch. Returns how many moved. */
 static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm_move *move,
 				    struct svm_batch *batch)
 {
@@ -208,7 +214,10 @@ static unsigned long svm_move_pages(struct vm_area_struct *vma, const struct svm
 
 static void svm_make_room(struct kfd_device *dev, long pages, struct mm_struct *locked);
 
-/* Leaves out what is in place already at both ends, so that GPUs keep their entries for it. */
+/*
+ * Migrates one batch. Pages at either end that are in place already are left out, so that GPUs
+ * keep their entries for them.
+ */
 static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *vma,
 				    struct svm_move move, struct svm_batch *batch)
 {
@@ -241,7 +250,7 @@ static unsigned long svm_move_batch(struct kfd_svm *svm, struct vm_area_struct *
 	return moved;
 }
 
-/* Moves the batch that comes first at or after @rest->first, and steps over it. */
+/* Migrates the first batch of @rest, and advances @rest->first past it. */
 static unsigned long svm_move_next(struct kfd_svm *svm, struct svm_move *rest,
 				   struct svm_batch *batch)
 {
@@ -255,7 +264,7 @@ static unsigned long svm_move_next(struct kfd_svm *svm, struct svm_move *rest,
 		return 0;
 	}
 
-	/* What the process has locked into RAM stays there. */
+	/* Pages that the process has locked with mlock() stay in RAM. */
 	movable = vma_is_anonymous(vma) &&
 		  (!move.to || (vma->vm_flags & (VM_READ | VM_LOCKED)) == VM_READ);
 	move.first = max(move.first, PFN_DOWN(vma->vm_start));
@@ -300,7 +309,7 @@ long svm_migrate(struct kfd_svm *svm, const struct svm_move *move)
 	return moved;
 }
 
-/* This may be a child that has inherited the page, and never opened /dev/kfd. */
+/* The CPU touched a page in VRAM. The process may be a child that never opened /dev/kfd. */
 static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 {
 	struct svm_batch *batch __free(kfree) = kmalloc(sizeof(*batch), GFP_KERNEL);
@@ -337,13 +346,17 @@ static vm_fault_t svm_cpu_fault(struct vm_fault *vmf)
 	if (process)
 		kfd_process_put(process);
 
-	/* If the page is still in VRAM the CPU faults again, in the kernel even when killed. */
+	/*
+	 * If the page is still in VRAM the CPU faults again. In kernel mode that would loop
+	 * even after a fatal signal, so fail the fault then.
+	 */
 	return fatal_signal_pending(current) ? VM_FAULT_SIGBUS : 0;
 }
 
 /*
- * Returns how many pages left. It never waits for the owner's mmap_lock, which the owner
- * can hold for ever. @locked is the address space, if any, whose lock the caller has.
+ * Evicts the victims, and returns how many pages moved. It never waits for the owner's
+ * mmap_lock, which the owner can hold for ever. @locked is the mm, if any, whose lock the
+ * caller already holds.
  */
 static unsigned long svm_evict_by_address(struct svm_eviction *eviction, struct mm_struct *locked)
 {
@@ -406,9 +419,10 @@ int svm_migrate_add_device(struct kfd_device *dev)
 }
 
 /*
- * This finds a page in any address space, and is the only way to empty a GPU. But Linux
- * does not keep the page's anon_vma meanwhile, and would use it after munmap() has freed
- * it. So only root's removal of a card that is in use, through the PCI bus, leads here.
+ * Evicts a page by its frame number, whichever address space has it. That is the only way to
+ * empty a GPU completely. But Linux holds no reference to the page's anon_vma meanwhile, and
+ * could use it after munmap() has freed it. So this runs only when root forces a card that is
+ * in use off the PCI bus.
  */
 static void svm_evict_by_frame(unsigned long pfn)
 {
@@ -443,8 +457,8 @@ static void svm_evict_for_removal(struct kfd_device *dev)
 }
 
 /*
- * Removal cannot be given up, so no signal ends this. No new page comes in, nothing
- * can pin one in VRAM, and a busy one is only in the middle of another migration.
+ * Removal cannot fail, so this ignores signals. The loop ends because no new page comes in,
+ * nothing can pin a page in VRAM, and a busy page is only in the middle of another migration.
  */
 void svm_migrate_remove_device(struct kfd_device *dev)
 {

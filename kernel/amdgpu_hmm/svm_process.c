@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows a process's address space, and answers the core's questions about it. */
+/* The MMU notifier of a process's shared virtual memory, and the svm_ops that the core calls. */
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -35,7 +35,7 @@ static int svm_refuse_migration(const char *value, const struct kernel_param *pa
 module_param_call(migration, svm_refuse_migration, svm_show_migration, NULL, 0444);
 MODULE_PARM_DESC(migration, "Read-only: whether this kernel lets shared memory migrate to VRAM");
 
-/* Takes pages from all GPUs, because @event is about to happen to them. */
+/* Removes the pages' SVM entries from all GPUs, because @event is about to happen to them. */
 static void svm_drop_entries(struct kfd_process *process, unsigned long first, unsigned long last,
 			     enum mmu_notifier_event event)
 {
@@ -54,7 +54,7 @@ static void svm_drop_entries(struct kfd_process *process, unsigned long first, u
 	}
 }
 
-/* Forgets the attributes of pages that are being unmapped, and all that GPUs made of them. */
+/* Forgets the attributes of pages that are being unmapped, and any save area or code in them. */
 static void svm_unregister(struct kfd_svm *svm, unsigned long first, unsigned long last)
 {
 	unsigned long low = first, high = last;
@@ -90,12 +90,12 @@ static bool svm_invalidate(struct mmu_interval_notifier *notifier,
 	unsigned long first = PFN_DOWN(range->start), last = PFN_DOWN(range->end - 1);
 	bool empty = range->start == range->end;
 
-	/* The OOM reaper leaves the VMAs, and so the attributes stay too. */
+	/* The OOM reaper frees pages but keeps the VMAs, so the attributes stay too. */
 	if (!mmu_notifier_range_blockable(range))
 		return kfd_reaper_invalidate(svm->process, first, last, KFD_PTE_SVM, notifier,
 					     sequence);
 
-	/* Attributes go first, so that a fault which has read the old ones becomes stale. */
+	/* Forget the attributes first, so that a fault that read the old ones becomes stale. */
 	if (range->event == MMU_NOTIFY_UNMAP && !empty)
 		svm_unregister(svm, first, last);
 

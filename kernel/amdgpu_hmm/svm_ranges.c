@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The attributes of an address space, kept as the pages at which they change.
- * Pages below the lowest boundary are not registered, and no boundary repeats
- * the attributes before it. So ranges split and merge by themselves, and an
- * update adds two boundaries at most, however many ranges it spans.
+ * The SVM attributes of an address space, stored as a tree of boundaries. A boundary is a page
+ * at which the attributes change, and holds the attributes up to the next boundary. Pages
+ * below the lowest boundary are not registered, and no boundary repeats the attributes before
+ * it. So ranges split and merge by themselves, and an update adds at most two boundaries,
+ * however many ranges it spans.
  *
  * An update changes one range at a time and reschedules in between, so a reader
  * may see it half done. The owner empties the GPUs' page tables afterwards.
@@ -13,9 +14,9 @@
 #include "svm_ranges.h"
 
 /*
- * This may take a cgroup past its limit, but only by a little: the VMA that the next
- * munmap() splits off is charged as usual. GFP_NOWAIT would fail in every cgroup that
- * is merely full of page cache.
+ * For allocations inside an MMU notifier. GFP_NOWAIT would fail in every cgroup that is merely
+ * full of page cache. GFP_ATOMIC may take a cgroup past its limit, but only by a little,
+ * because the VMA that each munmap() splits off is charged as usual.
  */
 #define SVM_GFP_RESERVE	(GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN)
 
@@ -34,7 +35,7 @@ static struct svm_boundary *to_boundary(const struct rb_node *node)
 	return rb_entry_safe(node, struct svm_boundary, node);
 }
 
-/* Returns the last boundary at or below @page, and gives the one after it. Either may be NULL. */
+/* Returns the last boundary at or below @page, and sets @above to the next. Either may be NULL. */
 static struct svm_boundary *svm_boundary_below(const struct svm_ranges *ranges, unsigned long page,
 					       struct svm_boundary **above)
 {
@@ -108,7 +109,7 @@ unsigned long svm_ranges_count_new(const struct svm_ranges *ranges, unsigned lon
 	}
 }
 
-/* Even after a failure, svm_spares_free() has to follow. */
+/* Allocates the missing spares. Call svm_spares_free() afterwards, even if this fails. */
 int svm_spares_fill(struct svm_spares *spares, gfp_t gfp)
 {
 	unsigned int i;
@@ -193,13 +194,13 @@ static void svm_attrs_forget(struct svm_attrs *attrs, const void *data)
 /**
  * svm_ranges_forget() - Unregister pages, of which at least one is registered.
  * @ranges: The attributes.
- * @first: The first page. Gives the first that was forgotten.
- * @last: The last page. Gives the last that was forgotten.
+ * @first: In: the first page to forget. Out: the first page that was forgotten.
+ * @last: In: the last page to forget. Out: the last page that was forgotten.
  * @may_grow: The owner has room for more boundaries.
  *
- * This is for munmap(), which can neither wait for memory nor fail. At the limit of
- * boundaries, or without memory for new ones, it splits no range and forgets the whole
- * of those at both ends. Attributes that stayed would apply to what is mapped there next.
+ * This is for munmap(), which can neither wait for memory nor fail. If no boundary can be
+ * added, the ranges at both ends are forgotten whole instead of being split. Keeping them is
+ * no option, because their attributes would apply to whatever is mapped there next.
  */
 void svm_ranges_forget(struct svm_ranges *ranges, unsigned long *first, unsigned long *last,
 		       bool may_grow)

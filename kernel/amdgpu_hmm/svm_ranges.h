@@ -8,7 +8,7 @@
 
 /* A range takes two boundaries, or one if it touches the next. */
 #define SVM_MAX_BOUNDARIES	(1 << 20)
-/* What the allocator takes for one. */
+/* The size of the slab object that holds one boundary. */
 #define SVM_BOUNDARY_BYTES	64
 
 /* A location is the index of a GPU in its process, or one of these. */
@@ -16,14 +16,14 @@
 #define SVM_LOCATION_NONE	0xff
 
 /**
- * struct svm_attrs - What a process has said about a page. It has no padding.
+ * struct svm_attrs - The attributes of a page. It has no padding, so memcmp() can compare two.
  * @flags: KFD_IOCTL_SVM_FLAG_*.
  * @access: A bit for each GPU that may reach the page, and have it migrated.
  * @in_place: A bit for each GPU that may reach the page where it is.
  * @preferred: The location that a GPU fault should leave it in.
  * @prefetch: The location of the last prefetch.
  * @granularity: A fault migrates an aligned block of 2 to this power pages.
- * @registered: Something was said at all. If not, all members are zero.
+ * @registered: The process has set any attribute of the page. If not, all members are zero.
  */
 struct svm_attrs {
 	u32 flags;
@@ -49,12 +49,12 @@ struct svm_spares {
 
 /**
  * struct svm_ranges - Attributes of all pages.
- * @lock: Guards @boundaries against svm_ranges_find(), which so may run at any time.
- *	Innermost. All other functions may sleep, and their caller lets one run at a time.
+ * @lock: Guards @boundaries against svm_ranges_find(), which may therefore run at any time.
+ *	Innermost. All other functions may sleep, and their caller must serialise them.
  * @boundaries: Each struct svm_boundary.
- * @count: How many they are.
+ * @count: The number of boundaries.
  * @registered: How many pages are registered.
- * @reserve: For svm_ranges_forget().
+ * @reserve: Boundaries that are allocated in advance for svm_ranges_forget().
  */
 struct svm_ranges {
 	spinlock_t lock;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Tells what shared virtual memory does: to tracepoints, and to the event stream
- * of each GPU, whose lines are part of KFD's ABI.
+ * Reports SVM faults, migrations and unmaps to tracepoints, and to each GPU's event stream.
+ * The lines of that stream are part of KFD's ABI.
  */
 #include "amdkfd/kfd_device.h"
 #include "amdkfd/kfd_page_table.h"
@@ -14,7 +14,7 @@
 #define CREATE_TRACE_POINTS
 #include "svm_trace.h"
 
-/* A location as user space spells it. */
+/* Converts a location to the gpu_id or KFD_IOCTL_SVM_LOCATION_* that user space knows. */
 u32 svm_location_id(const struct kfd_process *process, u8 location)
 {
 	if (location == SVM_LOCATION_NONE)
@@ -44,7 +44,7 @@ void svm_report_fault_done(const struct kfd_fault *fault, bool migrated, int res
 		      migrated ? 'M' : 'U');
 }
 
-/* A migration shows on the GPU that the pages go to, or else on the one that they leave. */
+/* A migration is reported on its destination GPU, or on its source if it goes to RAM. */
 static struct kfd_vm *svm_move_witness(struct kfd_svm *svm, const struct svm_move *move, u32 from)
 {
 	return move->to ?: kfd_process_vm(svm->process, from);

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * VRAM as the memory manager sees it: device-private pages, which the CPU cannot
- * map. Each one in use has a page of RAM behind it, as buffers in VRAM have.
+ * VRAM as Linux's memory manager sees it: device-private pages, which the CPU cannot map. Each
+ * one in use is backed by a page of RAM that holds its contents.
  *
- * Page frames are added a chunk at a time, because those of a 64 GiB card would
+ * Page frames are added a chunk at a time, because the struct pages of a 64 GiB card would
  * take 1 GiB. /proc/iomem shows each chunk under the name of its GPU.
  *
- * Shared pages get the VRAM that buffers leave. They may outlive their process,
- * in a child after fork(), and so each holds a reference to its state and to
- * the module.
+ * SVM pages get the VRAM that buffers leave free. They may outlive their process, in a child
+ * after fork(), so each holds a reference to the struct kfd_process and to the module.
  *
- * The kernel charges a device-private page to its cgroup and counts it in the RSS,
- * so the RAM behind it is not charged again. But it cannot be swapped, and so those
- * of all GPUs together may take only half of RAM.
+ * The kernel charges a device-private page to its cgroup and counts it in the RSS, so its
+ * backing page is not charged again. But it cannot be swapped, so the device-private pages of
+ * all GPUs together may take only half of RAM.
  */
 #include <linux/ioport.h>
 #include <linux/memremap.h>
@@ -35,10 +34,11 @@
  * struct svm_frame - A page frame.
  * @link: In the free or the used list of its GPU.
  * @pfn: Its number.
- * @vm: Who brought its page in, or NULL if it is free.
- * @page: Which of their pages it was when it was last seen.
- * @occupied: The page has arrived and not left. A frame is in use a little longer than that,
- *	when the RAM behind it may be a page in its own right. Under the page's lock.
+ * @vm: The VM that migrated the page into this frame, or NULL if the frame is free.
+ * @page: The page's number in that VM's process, when it was last seen.
+ * @occupied: The page has arrived and not left. The frame stays allocated a little after the
+ *	page has left, and its backing page may by then be mapped by itself. Under the page's
+ *	lock.
  */
 struct svm_frame {
 	struct list_head link;
@@ -57,14 +57,14 @@ struct svm_chunk {
 
 /**
  * struct svm_vram - The device-private pages of one GPU.
- * @ops: For each chunk.
+ * @ops: The operations of each chunk's pagemap.
  * @grow_lock: Held to change @chunks and @total.
  * @chunks: Each struct svm_chunk.
  * @total: How many frames they have.
  * @lock: Guards the rest. Innermost, and may be taken in any context.
  * @free: The frames that are not in use.
- * @used: The others, oldest first.
- * @used_count: How many those are.
+ * @used: The frames that are in use, oldest first.
+ * @used_count: The length of @used.
  * @closed: The GPU is going away, and takes no more pages.
  */
 struct svm_vram {
@@ -120,12 +120,13 @@ static void svm_frame_follow(struct svm_vram *vram, struct svm_frame *frame, str
 }
 
 /**
- * svm_vram_seen_at() - Tell where a frame is mapped, and learn whose VRAM it is.
+ * svm_vram_seen_at() - Record where a frame is mapped, and find the GPU that owns it.
  * @pfn: Any frame number. The caller need not hold its page.
  * @mm: The address space in which it was seen.
- * @page: Which page of that it was.
+ * @page: The page number at which it was seen.
  *
- * mremap() does not say where it moves a page, so this is how eviction learns of it.
+ * mremap() does not tell notifiers where it moves a page. This is how eviction learns the new
+ * address.
  *
  * Return: The gpu_id of the VRAM that has the frame, or zero.
  */
@@ -144,7 +145,10 @@ u32 svm_vram_seen_at(unsigned long pfn, struct mm_struct *mm, unsigned long page
 	return gpu_id;
 }
 
-/* A page has migrated into @page. This and the next two need it locked. */
+/*
+ * Records that a page has migrated into @page. The caller holds the page's lock, as it must
+ * for svm_vram_vacate() and svm_vram_is_occupied().
+ */
 void svm_vram_occupy(struct page *page)
 {
 	struct svm_frame *frame = svm_frame_of(page);
@@ -171,7 +175,7 @@ long svm_vram_used(struct kfd_device *dev)
 	return READ_ONCE(dev->svm->used_count);
 }
 
-/* How many more pages fit. Negative if buffers have taken the room of some that are in. */
+/* How many more pages fit in VRAM. Negative if pages must be evicted for buffers. */
 long svm_vram_room(struct kfd_device *dev)
 {
 	u64 bytes = max_t(s64, kfd_device_vram_size(dev) - atomic64_read(&dev->vram_used), 0);
@@ -253,7 +257,10 @@ static void svm_vram_free_folio(struct folio *folio)
 }
 #endif
 
-/* Picks up to @wanted pages. They count as new, so that any which stay are not picked again. */
+/*
+ * Picks up to @wanted of the oldest pages for eviction. They move to the end of the list, so
+ * that a page which cannot be evicted is not picked again at once.
+ */
 bool svm_vram_pick_victims(struct kfd_device *dev, unsigned long wanted,
 			   struct svm_victims *victims)
 {
@@ -286,7 +293,10 @@ static struct svm_chunk *svm_chunk_create(struct kfd_device *dev)
 	struct svm_chunk *chunk;
 	struct resource *region;
 
-	/* No cgroup pays: all clients use it, and it is under 3% of the pages that it serves. */
+	/*
+	 * Not charged to a cgroup: all clients share a chunk, and it takes under 3% of the
+	 * memory that it describes.
+	 */
 	chunk = kvzalloc(sizeof(*chunk), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
 	if (!chunk)
 		return NULL;
@@ -345,7 +355,7 @@ static void svm_vram_add_frames(struct kfd_device *dev)
 	spin_unlock_irq(&vram->lock);
 }
 
-/* Sees to it that there are frames for a batch, if the VRAM is large enough for more. */
+/* Adds a chunk if there are too few free frames for a batch, unless all VRAM has frames already. */
 void svm_vram_grow(struct kfd_device *dev)
 {
 	if (!svm_vram_lacks_frames(dev) || mutex_lock_killable(&dev->svm->grow_lock))
@@ -355,7 +365,7 @@ void svm_vram_grow(struct kfd_device *dev)
 	mutex_unlock(&dev->svm->grow_lock);
 }
 
-/* The state lasts as long as the GPU's own, because processes keep a removed GPU. */
+/* The state is freed with the DRM device, because processes keep using a removed GPU. */
 int svm_vram_init(struct kfd_device *dev, vm_fault_t (*cpu_fault)(struct vm_fault *vmf))
 {
 	struct svm_vram *vram = drmm_kzalloc(&dev->drm, sizeof(*vram), GFP_KERNEL);
@@ -386,7 +396,7 @@ void svm_vram_close(struct kfd_device *dev)
 	spin_unlock_irq(&dev->svm->lock);
 }
 
-/* It is closed and empty. */
+/* Frees the chunks of a GPU whose VRAM is closed and empty. */
 void svm_vram_fini(struct kfd_device *dev)
 {
 	struct svm_chunk *chunk, *next;
@@ -396,7 +406,7 @@ void svm_vram_fini(struct kfd_device *dev)
 	scoped_guard(spinlock_irqsave, &dev->svm->lock)
 		INIT_LIST_HEAD(&dev->svm->free);
 
-	/* Unmapping takes a grace period, which is what the mirror relies on. */
+	/* memunmap_pages() waits for an RCU grace period. kfd_mirror_convert() relies on that. */
 	list_for_each_entry_safe(chunk, next, &dev->svm->chunks, link) {
 		list_del(&chunk->link);
 		memunmap_pages(&chunk->pagemap);

@@ -8,11 +8,11 @@
 #define SVM_BATCH_PAGES	512
 
 /**
- * struct svm_victims - Pages in VRAM that came in together, longest ago.
- * @process: Who brought them in, with a reference.
- * @first: The page of that process that the first of them was when it was last seen.
- * @count: How many there are.
- * @pfns: Their frames. They are not held, and may be free by now.
+ * struct svm_victims - A run of consecutive pages that have been in VRAM longest.
+ * @process: The process that migrated them in, with a reference.
+ * @first: The page number of the first in that process, when it was last seen.
+ * @count: How many pages there are.
+ * @pfns: Their frames. No reference is held, so they may be free by now.
  */
 struct svm_victims {
 	struct kfd_process *process;

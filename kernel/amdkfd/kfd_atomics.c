@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Judges a GPU's PCIe path by Linux's rule. pci_enable_atomic_ops_to_root() only
- * says yes or no, and writes to the device. This names the port at fault and only
- * reads, so it can look at a GPU that another driver owns.
+ * Decides whether a GPU's atomic operations can cross its PCIe path to memory, by the rule
+ * that Linux applies. pci_enable_atomic_ops_to_root() only says yes or no, and writes to the
+ * device. This code names the port at fault and only reads, so it can examine a GPU that
+ * another driver owns.
  *
- * The root port has to complete both widths, every switch port has to route them,
- * and no upstream port may block them. Nothing else counts: not the root port's
- * routing bit, a downstream port's egress bit or the GPU's own completer bits.
+ * The root port has to complete 32- and 64-bit atomics, every switch port has to route them,
+ * and no upstream port may block them. Nothing else counts: not the root port's routing bit, a
+ * downstream port's egress bit or the GPU's own completer bits.
  */
 #include <kfdkit/gpu_chips.h>
 
@@ -73,7 +74,10 @@ static struct kfd_atomics kfd_verdict(enum kfd_verdict verdict, const char *reas
 	return (struct kfd_atomics) { .verdict = verdict, .reason = reason };
 }
 
-/* Knows nothing of the chip, so a path that fails is merely degraded. */
+/*
+ * Checks each port above the GPU. A blocked path is reported as degraded here, and the caller
+ * turns that into a rejection if the chip cannot work without atomics.
+ */
 static struct kfd_atomics kfd_walk_path(struct pci_dev *gpu)
 {
 	struct kfd_atomics result = kfd_verdict(KFD_VERDICT_WORKS, "every hop carries atomics");
@@ -116,9 +120,10 @@ static const char *kfd_refusal(const struct pci_dev *gpu, const struct kfdkit_ch
 
 /**
  * kfd_atomics_judge() - Say what Linux's KFD makes of a GPU where it is plugged in.
- * @gpu: An AMD GPU. The result is good for as long as it stays on its bus.
+ * @gpu: An AMD GPU. The result's pointer to a port is valid while the GPU stays on its bus.
  *
- * From gfx10 on, "degraded" takes for granted firmware that can do without atomics.
+ * Some targets work without atomics only with recent firmware. The verdict "degraded" assumes
+ * that the GPU has such firmware.
  *
  * Return: The verdict.
  */

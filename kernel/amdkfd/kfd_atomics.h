@@ -8,16 +8,17 @@
 
 enum kfd_verdict {
 	KFD_VERDICT_WORKS,
-	KFD_VERDICT_DEGRADED,	/* KFD keeps the GPU, and marks its links */
-	KFD_VERDICT_REJECTED,	/* it gets no node */
+	KFD_VERDICT_DEGRADED,	/* KFD keeps the GPU, and flags its links as lacking atomics */
+	KFD_VERDICT_REJECTED,	/* KFD leaves the GPU out of the topology */
 	KFD_VERDICT_UNKNOWN,
 };
 
 /**
  * struct kfd_atomics - Whether a GPU's atomic operations reach memory.
- * @verdict: What follows for KFD.
- * @blocker: The port that stops them, or NULL. Of several, the one nearest to the CPU.
- * @reason: Why, as a constant string.
+ * @verdict: What KFD does with the GPU.
+ * @blocker: The port that stops the atomics, or NULL. If several do, the one nearest to the
+ *	CPU.
+ * @reason: The explanation for users, as a constant string.
  */
 struct kfd_atomics {
 	enum kfd_verdict verdict;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /sys/kernel/kfd_atomics/ADDRESS, for every AMD GPU whoever drives it. Without
- * root, user space cannot read the configuration registers that the verdict needs.
- * It is reached once, when the GPU appears, so reading it wakes no device.
+ * /sys/kernel/kfd_atomics/ADDRESS shows the verdict of kfd_atomics.c for every AMD GPU,
+ * whichever driver owns it. Without root, user space cannot read the configuration registers
+ * that the verdict needs. The verdict is computed once, when the GPU appears, so reading the
+ * files wakes no device.
  */
 #include <linux/pm_runtime.h>
 #include <linux/slab.h>
@@ -13,16 +14,16 @@
 
 struct kfd_judged_gpu {
 	struct list_head link;
-	const struct pci_dev *pdev;	/* only compared */
+	const struct pci_dev *pdev;	/* a key, never dereferenced */
 	struct kfd_dir *dir;
 };
 
-/* Guards the list. Nests inside the PCI core's locks, and holds no other of ours. */
+/* Guards kfd_judged_gpus. Nests inside the PCI core's locks, and takes no other lock of ours. */
 static DEFINE_MUTEX(kfd_judged_lock);
 static LIST_HEAD(kfd_judged_gpus);
 static struct kobject *kfd_atomics_dir;
 
-/* With no @pdev, all of them. */
+/* Removes the directory of @pdev, or those of all GPUs if @pdev is NULL. */
 static void kfd_atomics_forget(const struct pci_dev *pdev)
 {
 	struct kfd_judged_gpu *gpu, *next;
@@ -57,7 +58,7 @@ static int kfd_atomics_publish(struct pci_dev *pdev)
 	if (!gpu)
 		return -ENOMEM;
 
-	/* Behind a port that sleeps, every register reads as ones. */
+	/* Wake the parent port: behind a suspended one, every register reads as all ones. */
 	pm_runtime_get_sync(pdev->dev.parent);
 	atomics = kfd_atomics_judge(pdev);
 	pm_runtime_put(pdev->dev.parent);
@@ -106,7 +107,7 @@ int kfd_atomics_sysfs_init(void)
 	if (!kfd_atomics_dir)
 		return -ENOMEM;
 
-	/* No GPU comes or goes while those that are there are judged. */
+	/* Block hot-plugging while the GPUs that are already present are judged. */
 	pci_lock_rescan_remove();
 	err = bus_register_notifier(&pci_bus_type, &kfd_atomics_notifier);
 	for_each_pci_dev(pdev)

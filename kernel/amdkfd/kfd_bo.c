@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Buffers in VRAM and GTT. Both are ordinary RAM, allocated and zeroed when the
- * CPU or a GPU first touches it, so a card may be far larger than its host.
- * Creating a buffer only reserves its size. If RAM then runs out, the access
- * fails: SIGBUS for the CPU, a memory fault for a GPU. Both are logged.
+ * Buffer objects (BOs) in VRAM and in GTT, which is system memory that GPUs can reach. Here
+ * both are ordinary RAM. A page is allocated and zeroed when the CPU or a GPU first touches
+ * it, so a card may have far more VRAM than its host has RAM. Creating a buffer only counts
+ * its size against a quota. If RAM then runs out, the access fails: the CPU gets SIGBUS, and a
+ * GPU a memory fault. Both are logged.
+ *
+ * An alias is a second GEM object for the pages of another buffer, its origin. Importing a
+ * dma-buf creates an alias.
  */
 #include <linux/file.h>
 #include <linux/highmem.h>
@@ -29,15 +33,21 @@
 #include "kfd_user.h"
 
 #define KFD_MAX_GEM_BUFFERS	(1 << 18)
-/* Of one user. An alias takes its size of the 2^62 offsets for mmap() that a GPU's clients share. */
+/*
+ * The limit on the total size of one user's aliases. Each alias takes its own range of the
+ * 2^62 mmap() offsets that all clients of a GPU share.
+ */
 #define KFD_MAX_ALIAS_BYTES	BIT_ULL(50)
-/* A page is in a dense part if this many are touched, of as many on each side of it. */
+/*
+ * A buffer is "dense" at a page if at least this many pages are allocated
+ * within this distance of it.
+ */
 #define KFD_NEIGHBOURS		2UL
 
 /* Guards the metadata of every buffer. Takes no other lock. */
 static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
 
-/* Returns a page of the buffer, or NULL if there is no memory for it. */
+/* Returns a page of the buffer, allocating it on first use, or NULL if there is no memory. */
 struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
@@ -64,9 +74,9 @@ struct page *kfd_bo_page(struct kfd_bo *bo, pgoff_t index)
 }
 
 /*
- * Whether a fault on a page should allocate the whole run around it. That saves most
- * faults of a program that goes through a buffer, but would multiply the RAM of one that
- * touches a page here and there. The page's neighbours tell the two apart.
+ * Whether a fault on a page should allocate all KFD_BO_FAULT_PAGES pages around it. That saves
+ * most faults of a program that goes through a buffer in order, but would multiply the RAM of
+ * a program that touches scattered pages. Allocated neighbours indicate the first kind.
  */
 bool kfd_bo_is_dense_at(struct kfd_bo *bo, pgoff_t index)
 {
@@ -111,7 +121,7 @@ static vm_fault_t kfd_bo_fault(struct vm_fault *vmf)
 	return ret;
 }
 
-/* For debuggers, which reach even VRAM that is mapped PROT_NONE this way. */
+/* The path of ptrace and /proc/PID/mem. Debuggers use it even on VRAM that is mapped PROT_NONE. */
 static int kfd_bo_access(struct vm_area_struct *vma, unsigned long address, void *data, int length,
 			 int write)
 {
@@ -121,7 +131,10 @@ static int kfd_bo_access(struct vm_area_struct *vma, unsigned long address, void
 
 	if (bo->domain == KFD_DOMAIN_REGISTERS)
 		return -EIO;
-	/* A shared mapping of a read-only file stays so. A private one never has VM_MAYWRITE. */
+	/*
+	 * Refuse to write through a shared mapping of a read-only file. VM_MAYWRITE says
+	 * nothing about a private mapping, because kfd_bo_mmap() always clears it there.
+	 */
 	if (write && (bo->read_only || (vma->vm_flags & (VM_MAYSHARE | VM_MAYWRITE)) == VM_MAYSHARE))
 		return -EIO;
 
@@ -145,12 +158,13 @@ static const struct vm_operations_struct kfd_bo_vm_ops = {
 };
 
 /**
- * kfd_bo_release_mappings() - Let go of the buffers that an exiting address space maps.
+ * kfd_bo_release_mappings() - Drop the buffer references of an exiting address space.
  * @mm: The address space, which has no user left.
  *
- * Linux tells the OOM killer that a victim's memory is back before it closes the victim's
- * VMAs. If buffers lasted until then, a cgroup's OOM killer could kill a second process
- * in between. The machine-wide OOM killer is made to wait for them by kfd_oom.c.
+ * Linux tells the OOM killer that a victim's memory is free before it closes the victim's
+ * VMAs. If the buffers lived until the VMAs are closed, a cgroup's OOM killer could kill a
+ * second process in between. kfd_oom.c solves the same problem for the machine-wide OOM
+ * killer.
  */
 void kfd_bo_release_mappings(struct mm_struct *mm)
 {
@@ -182,7 +196,10 @@ static int kfd_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 		vm_flags_clear(vma, VM_MAYWRITE);
 	}
 
-	/* Old thunks map hidden VRAM private and PROT_NONE. Nothing can be copied on write. */
+	/*
+	 * Older releases of AMD's thunk map CPU-invisible VRAM as private and PROT_NONE. Allow
+	 * only that kind of private mapping, because buffers do not support copy-on-write.
+	 */
 	if (vma_is_cow_mapping(vma)) {
 		if (vma->vm_flags & VM_ACCESS_FLAGS)
 			return kfd_refuse(-EINVAL, "a private mapping of a buffer must be PROT_NONE");
@@ -236,7 +253,7 @@ static void kfd_bo_close(struct drm_gem_object *gem, struct drm_file *file)
 		close_handle(bo, file);
 }
 
-/* Makes a dma-buf. That of a read-only alias is never open for writing, whatever @flags say. */
+/* Exports a buffer as a dma-buf, which is read-only for a read-only alias despite @flags. */
 struct dma_buf *kfd_bo_export(struct drm_gem_object *gem, int flags)
 {
 	return kfd_dmabuf_create(gem, to_kfd_bo(gem)->read_only ? flags & ~O_ACCMODE : flags);
@@ -250,7 +267,10 @@ static const struct drm_gem_object_funcs kfd_bo_funcs = {
 	.vm_ops = &kfd_bo_vm_ops,
 };
 
-/* Takes over the reservation or, with an @origin, a reference to it. */
+/*
+ * The new buffer takes over the quota that the caller has charged or, if it is an alias, the
+ * caller's reference to @origin. Both are released on failure.
+ */
 static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enum kfd_domain domain,
 				  u64 size, struct kfd_bo *origin)
 {
@@ -273,7 +293,7 @@ static struct kfd_bo *kfd_bo_init(struct kfd_bo *bo, struct kfd_device *dev, enu
 	return bo;
 }
 
-/* @size is a whole number of pages. */
+/* Creates a buffer that counts against the quota of @vm. @size is a multiple of PAGE_SIZE. */
 struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size)
 {
 	struct kfd_bo *bo = kfd_ram_zalloc(vm->process, sizeof(*bo));
@@ -287,7 +307,7 @@ struct kfd_bo *kfd_bo_create(struct kfd_vm *vm, enum kfd_domain domain, u64 size
 	return kfd_bo_init(bo, vm->dev, domain, size, NULL);
 }
 
-/* Another GEM object for the same pages, which may belong to another GPU. */
+/* Creates an alias of @origin on @dev, which need not be the GPU that owns the pages. */
 struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_device *dev,
 				   struct kfd_bo *origin, bool read_only)
 {
@@ -309,9 +329,9 @@ struct kfd_bo *kfd_bo_create_alias(struct kfd_process *process, struct kfd_devic
 }
 
 /*
- * A buffer that a render node creates or imports has no KFD handle, so the limit on
- * those misses it. This counts it for its maker. Takes a new buffer or an error, and
- * frees one that is over the limit.
+ * Counts a buffer that was created or imported on a render node against KFD_MAX_GEM_BUFFERS.
+ * It has no KFD handle, so the limit on handles does not cover it. @bo may be an ERR_PTR(),
+ * which is passed through. A buffer that is over the limit is freed.
  */
 struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
 {
@@ -344,8 +364,9 @@ void *kfd_bo_vmap(struct kfd_bo *bo, size_t size)
 }
 
 /*
- * Registers are mapped through /dev/kfd, at an offset that is the same in every
- * process. Move the mapping to the render node, where kfd_bo_zap_cpu() finds it.
+ * Registers are mapped through /dev/kfd, at an offset that is the same in every process, so
+ * unmapping by offset would hit all processes. Move the VMA to the render node and to the
+ * buffer's own offset, where kfd_bo_zap_cpu() finds it.
  */
 int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_area_struct *vma)
 {
@@ -364,7 +385,7 @@ int kfd_bo_mmap_registers(struct kfd_bo *bo, struct file *drm_file, struct vm_ar
 	return 0;
 }
 
-/* The driver only keeps this for those who share the buffer. */
+/* Metadata is opaque to the driver, which only stores it for processes that share the buffer. */
 int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata *metadata)
 {
 	struct drm_amdgpu_gem_metadata *copy;
@@ -390,7 +411,7 @@ int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata 
 	return 0;
 }
 
-/* Fills in the member called data. */
+/* Fills in @metadata->data, with zeroes if no metadata was set. */
 void kfd_bo_get_metadata(struct kfd_bo *bo, struct drm_amdgpu_gem_metadata *metadata)
 {
 	memset(&metadata->data, 0, sizeof(metadata->data));

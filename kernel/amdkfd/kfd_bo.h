@@ -13,7 +13,8 @@ struct drm_amdgpu_gem_metadata;
 #define KFD_BO_FAULT_PAGES	16
 
 /**
- * struct kfd_bo_trap - For a GPU that has to notice accesses to a buffer.
+ * struct kfd_bo_trap - Hooks for a GPU that has to notice accesses to a buffer, such as
+ * doorbells.
  * @cpu_fault: Replaces the CPU's fault handler. @index is the page in the buffer.
  * @gpu_fault: The buffer is about to enter a GPU's page table.
  * @free: The buffer is about to be freed.
@@ -27,22 +28,22 @@ struct kfd_bo_trap {
 /**
  * struct kfd_bo - A buffer whose pages the driver owns.
  * @gem: Gives it a reference count, and an offset for mmap() on a render node.
- * @domain: What it is accounted as.
+ * @domain: The kind of memory, which decides the quota that it counts against.
  * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
  * @read_only: It is an alias through which nobody may write.
  * @gem_flags: The AMDGPU_GEM_CREATE_* flags, if it was made on a render node.
- * @metadata: What its users have said of its contents, or NULL. Not for an alias.
- * @pages: The pages that were touched so far. They stay until it is freed.
- * @memcg: Whom they are charged to, whoever touches them first.
- * @maker: Whose RAM it counts for, with a reference.
- * @creator: The address space of @maker whose quota it counts for. Not for an alias.
+ * @metadata: What GEM_METADATA has stored, or NULL. An alias uses that of its origin.
+ * @pages: The pages that were touched so far, by index. They stay until the buffer is freed.
+ * @memcg: The cgroup that is charged for @pages, whichever process touches them first.
+ * @maker: The process that created this object and is charged for its RAM. Holds a reference.
+ * @creator: The VM of @maker whose quota the buffer counts against. NULL for an alias.
  * @origin: For an alias, the buffer that has the pages. Otherwise itself.
  * @trap: Optional, set by the GPU that created the buffer.
  * @trap_data: For @trap's use.
- * @counts_as_gem: The gem_count of @maker includes it.
+ * @counts_as_gem: It is counted in the gem_count of @maker.
  * @gem_mappings: How many GPU mappings were made through its GEM handles.
- * @close_handle: Called when one of its GEM handles is closed. NULL until it has such a mapping.
- * @ipc: How other processes find it, or NULL. See kfd_ipc.c.
+ * @close_handle: Called when a GEM handle is closed. NULL until GEM_VA first maps the buffer.
+ * @ipc: Its IPC name, or NULL if it has not been exported. See kfd_ipc.c.
  */
 struct kfd_bo {
 	struct drm_gem_object gem;

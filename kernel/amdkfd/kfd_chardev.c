@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /dev/kfd. A file only names its process: in any other, such as a child after
- * fork(), every call fails with EBADF, which thunks take as their cue to reopen.
+ * The character device /dev/kfd, and its names in /dev and sysfs.
+ *
+ * An open file has no state of its own: it only points to the opener's struct kfd_process. In
+ * any other process, such as a child after fork(), every call fails with EBADF, which tells a
+ * thunk to open the device again.
  */
 #include <linux/bitfield.h>
 #include <linux/cdev.h>
@@ -46,7 +49,7 @@ static int kfd_open(struct inode *inode, struct file *file)
 {
 	if (in_compat_syscall())
 		return kfd_refuse(-EPERM, "it is a 32-bit program");
-	/* A process that came before the GPUs would never see them. */
+	/* A process keeps the GPUs that it finds now, so it must not start before all are there. */
 	if (THIS_MODULE->state == MODULE_STATE_COMING)
 		return kfd_refuse(-EAGAIN, "the module is still loading");
 
@@ -102,7 +105,7 @@ static void kfd_name_remove(struct kfd_name *name)
 	class_unregister(&name->class);
 }
 
-/* Makes /dev/kfd, and /sys/class/kfd/kfd with links to the folders of /sys/class/kfdkit/kfdkit. */
+/* Creates /dev/kfd, and /sys/class/kfd/kfd with links into /sys/class/kfdkit/kfdkit. */
 int kfd_chardev_add_alias(void)
 {
 	struct kobject *own = &kfd_own_name.device->kobj, *alias;
@@ -119,13 +122,13 @@ int kfd_chardev_add_alias(void)
 	return err;
 }
 
-/* Another driver can have the names as soon as this returns. Open files keep working. */
+/* Another driver can register the names as soon as this returns. Open files keep working. */
 void kfd_chardev_remove_alias(void)
 {
 	kfd_name_remove(&kfd_alias);
 }
 
-/* Makes /dev/kfdkit. It cannot be opened unless this succeeds. */
+/* Creates /dev/kfdkit. The device becomes usable last, so a failure leaves no open file. */
 int kfd_chardev_init(const struct kfd_svm_ops *svm_ops)
 {
 	int err;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * User-mode queues. Their buffers are checked as strictly as Linux 6.12 and 7.3
- * check them, so that a thunk which passes here passes there.
+ * The queues that clients create with CREATE_QUEUE, and the ioctls that change them. A queue's
+ * buffers are checked as strictly as Linux 6.12 and 7.3 check them, so that a thunk which
+ * passes here also passes there.
  */
 #include <linux/log2.h>
 #include <linux/mm.h>
@@ -22,12 +23,14 @@
 
 #define KFD_MIN_EOP_BYTES	SZ_4K
 #define KFD_MAX_CU_MASK_BITS	1024
-/* Of all kinds, for one process on one GPU. That is what silicon's scheduler takes. */
+/* The limit on queues of all kinds for one process on one GPU, as in Linux. */
 #define KFD_MAX_QUEUES		127
 
 /*
- * A buffer starts in the first page of a mapping, and has as many pages as the
- * mapping. Each half of a doubled one counts alone.
+ * Finds the mapping that is exactly one of a queue's buffers, and keeps it from being unmapped
+ * until kfd_buffer_release(). The buffer must start in the mapping's first page and have as
+ * many pages as the mapping, or half as many if the mapping is doubled. Returns NULL if there
+ * is no such mapping.
  */
 static struct kfd_mapping *kfd_buffer_use(struct kfd_vm *vm, u64 address, u64 size)
 {
@@ -86,7 +89,10 @@ static u32 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
 	return doubled ? ring_bytes / 2 : ring_bytes;
 }
 
-/* The command processor fetches packets as a shader core fetches code. SDMA engines only read. */
+/*
+ * A compute queue's ring must be executable, because the command processor fetches packets as
+ * a shader core fetches code. SDMA engines need only read access.
+ */
 static bool kfd_ring_is_denied(const struct kfd_queue *queue)
 {
 	return queue->engine == KFD_ENGINE_COMPUTE && !queue->buffers[KFD_BUFFER_RING]->executable;
@@ -124,10 +130,10 @@ static int kfd_queue_find_buffers(struct kfd_queue *queue, const struct kfd_queu
 	return kfd_queue_find_save_area(queue, (u64)desc->save_area_bytes + sizes.debugger);
 }
 
-/* What CREATE_QUEUE and UPDATE_QUEUE have in common. Rounds a small ring up. */
+/* The checks that CREATE_QUEUE and UPDATE_QUEUE share. Rounds a small ring's size up. */
 static int kfd_check_queue_settings(u64 ring, u32 *ring_bytes, u32 percentage, u32 priority)
 {
-	/* The bits above the percentage choose a die, of which there is one. */
+	/* The bits above the low byte choose a compute die (XCC). Every GPU here has only one. */
 	if ((u8)percentage > KFD_MAX_QUEUE_PERCENTAGE)
 		return kfd_refuse(-EINVAL, "the percentage is %u", (u8)percentage);
 	if (priority > KFD_MAX_QUEUE_PRIORITY)
@@ -149,8 +155,9 @@ static bool kfd_client_suspends(u64 ring, u32 percentage)
 }
 
 /*
- * All processes share a GPU's SDMA queues. Slot N of a kind belongs to the engine N
- * modulo the number of such engines, so that queues spread over them.
+ * Claims one of the GPU's SDMA queue slots, which all processes share. Slot N belongs to
+ * engine N modulo the number of engines of its kind, so that consecutive queues spread over
+ * the engines.
  */
 static int kfd_queue_take_sdma_slot(struct kfd_queue *queue, const struct kfd_queue_desc *desc)
 {
@@ -173,7 +180,7 @@ static int kfd_queue_take_sdma_slot(struct kfd_queue *queue, const struct kfd_qu
 	return kfd_refuse(-ENOMEM, "no SDMA queue of the GPU is free");
 }
 
-/* Undoes kfd_queue_set_up(), however far that came. */
+/* Undoes kfd_queue_set_up(), even if that failed halfway, and drops the process's reference. */
 static void kfd_queue_tear_down(struct kfd_queue *queue)
 {
 	struct kfd_vm *vm = queue->vm;
@@ -371,7 +378,7 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 				       args->queue_percentage, args->queue_priority);
 	if (err)
 		return err;
-	/* EFAULT is Linux's errno, here and for a bad ring. */
+	/* Linux returns EFAULT for an unknown queue, and for a bad ring below. */
 	if (!queue)
 		return kfd_refuse_queue_id(-EFAULT, args->queue_id);
 
@@ -379,7 +386,7 @@ int kfd_ioctl_update_queue(struct kfd_process *process, void *data)
 		struct kfd_mapping *ring;
 
 		ring = kfd_buffer_use(queue->vm, args->ring_base_address,
-				       kfd_ring_memory_bytes(queue, args->ring_size));
+				      kfd_ring_memory_bytes(queue, args->ring_size));
 		if (!ring)
 			return kfd_refuse(-EFAULT, "the ring at %#llx is not one whole mapping",
 					  args->ring_base_address);
@@ -432,7 +439,10 @@ int kfd_ioctl_set_cu_mask(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* One queue of a process may have the GPU's global wave sync, and gets all of it. */
+/*
+ * Global wave sync (GWS) lets workgroups wait for each other. Only one queue of a process on a
+ * GPU may have it, and that queue gets all of its resources.
+ */
 int kfd_ioctl_alloc_queue_gws(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_alloc_queue_gws_args *args = data;

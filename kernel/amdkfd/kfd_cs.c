@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * amdgpu's command submission on a render node, for SDMA alone.
+ * amdgpu's command submission (CS) ioctls on a render node. Only SDMA jobs are supported.
  *
- * All contexts of a file share one ring, so a context only remembers which jobs
- * are its own and which resets it has seen. Buffers never move, so a buffer list
- * is checked and then only its id is kept.
+ * All contexts of a file share one ring (kfd_ring.c), so a context only remembers which jobs
+ * are its own and which resets it has seen. In Linux, a buffer list names the buffers that
+ * must be resident for a job. Here buffers never move, so a list is checked and then only its
+ * id is kept.
  */
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
@@ -27,7 +28,7 @@
 #define KFD_MAX_LISTED_BOS	(128 * 1024)
 /* A submission waits until fewer jobs than this are unfinished. */
 #define KFD_MAX_PENDING_JOBS	32
-/* The packet that calls a buffer on silicon counts its dwords in 20 bits. */
+/* The SDMA packet that calls a command buffer on a real GPU counts its dwords in 20 bits. */
 #define KFD_MAX_BUFFER_BYTES	(SZ_4M - sizeof(u32))
 
 #define kfd_refuse_context(id)	kfd_refuse(-EINVAL, "the file has no context %u", id)
@@ -35,7 +36,8 @@
 
 /**
  * struct kfd_cs_context - What AMDGPU_CTX makes.
- * @resets: The count of the ring's resets at that time. After another, it is lost.
+ * @resets: The ring's count of resets when the context was created. After a later reset the
+ *	context is lost, and takes no more jobs.
  * @last_job: The number of its latest job, or zero.
  * @first_cancelled: Its jobs from this number on have not run. Zero until that is known.
  */
@@ -46,8 +48,10 @@ struct kfd_cs_context {
 };
 
 /*
- * The ring remembers only the jobs that it cancelled last. It can cancel more only
- * after a new context has submitted some, so each context takes note before that.
+ * Copies the range of cancelled jobs from the ring to the contexts that they belong to. The
+ * ring remembers only the range of its last reset. A reset loses all contexts, so the next
+ * range can only come from a new context. It is therefore enough to call this whenever a
+ * context is created or a job's result is needed.
  */
 static void kfd_cs_note_cancelled(struct kfd_render_file *render,
 				  const struct kfd_ring_progress *progress)
@@ -72,7 +76,7 @@ static void kfd_cs_context_free(struct kfd_render_file *render, struct kfd_cs_co
 	kfd_ram_free(render->vm->process, context, sizeof(*context));
 }
 
-/* The file is being closed, and still has its address space. */
+/* Frees the contexts of a file that is being closed. Call it while the file still has its VM. */
 void kfd_cs_release(struct kfd_render_file *render)
 {
 	struct kfd_cs_context *context;
@@ -178,7 +182,7 @@ static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_b
 	return 0;
 }
 
-/* Ids start at 1, and bits at 0. */
+/* List ids start at 1, so list N is bit N - 1 of the bitmap. */
 static bool kfd_cs_has_bo_list(struct kfd_render_file *render, u32 id)
 {
 	lockdep_assert_held(&render->lock);
@@ -376,7 +380,7 @@ int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *fil
 	return 0;
 }
 
-/* Returns the number of the job that a wait means, or an error. All ones means the latest. */
+/* Returns the number of the job to wait for, or an error. A handle of U64_MAX means the latest. */
 static s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_wait_cs_in *in)
 {
 	struct kfd_cs_context *context;
@@ -417,7 +421,7 @@ static int kfd_cs_job_result(struct kfd_render_file *render, u32 context_id, u64
 	return err;
 }
 
-/* A deadline is in nanoseconds of CLOCK_MONOTONIC. A negative one never comes. */
+/* A deadline is in nanoseconds of CLOCK_MONOTONIC. A negative one means no timeout. */
 static long kfd_cs_jiffies_until(s64 deadline)
 {
 	s64 now = ktime_get_ns();

@@ -24,7 +24,10 @@ int kfd_ioctl_set_trap_handler(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* There is no debugger to tell, so this only chooses the route that errors take. */
+/*
+ * On Linux this also notifies a debugger. Here it only makes queue errors go through the save
+ * area's header. See kfd_queue_report_exception().
+ */
 int kfd_ioctl_runtime_enable(struct kfd_process *process, void *data)
 {
 	struct kfdx_runtime_enable_args *args = data;

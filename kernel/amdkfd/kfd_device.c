@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The GPUs that drivers have given to the core, and what follows from their
- * properties. A process keeps the GPUs that it found when it first opened
- * /dev/kfd, so one that is unregistered lives on until those processes exit.
+ * The list of GPUs that drivers have registered with the core, and values that are derived
+ * from a GPU's properties. A process keeps the GPUs that it found when it first opened
+ * /dev/kfd, so the structure of an unregistered GPU lives on until those processes exit.
  */
 #include <linux/device_cgroup.h>
 #include <linux/pci.h>
@@ -34,15 +34,18 @@ static void kfd_device_check_atomics(struct kfd_device *dev)
 			 dev->rejected ? "gets no KFD node" : "works without atomics",
 			 pci_name(atomics.blocker ?: pdev), atomics.reason);
 
-	/* Asked whatever the verdict, so that the ReqEn bit shows the PCI core's own. */
+	/*
+	 * Ask the PCI core too, whatever our verdict was. It sets the AtomicOp Requester
+	 * Enable bit by its own rule, as it does for amdgpu.
+	 */
 	if (!dev->info.apu &&
 	    dev->has_atomics != !pci_enable_atomic_ops_to_root(pdev, KFD_ATOMIC_WIDTHS))
 		pci_warn(pdev, "the PCI core comes to another verdict on atomics\n");
 }
 
 /*
- * All clients share the offsets at which buffers are mapped, and each import of a
- * buffer takes new ones. One client could use up DRM's 1 TiB with a few calls.
+ * All clients of a GPU share one space of mmap() offsets, and each import of a buffer takes a
+ * new range. One client could use up DRM's default of 1 TiB with a few calls.
  */
 static void kfd_device_widen_mmap_offsets(struct kfd_device *dev)
 {
@@ -75,7 +78,7 @@ bool kfd_device_is_visible(struct kfd_device *dev)
 					   DEVCG_ACC_READ | DEVCG_ACC_WRITE);
 }
 
-/* In place of a serial number: the model and the slot. Only while it is on its bus. */
+/* Stands in for a serial number: the model and the PCI address. The GPU must be on its bus. */
 u64 kfd_device_unique_id(const struct kfd_device *dev)
 {
 	struct pci_dev *pdev = to_pci_dev(dev->drm.dev);
@@ -85,7 +88,7 @@ u64 kfd_device_unique_id(const struct kfd_device *dev)
 
 #define KFD_PTE_BYTES	8
 
-/* What buffers have been promised, what shared pages take, and what a card's page tables would. */
+/* VRAM in use: all buffers, the SVM pages, and what a real GPU's page tables would take. */
 u64 kfd_device_vram_used(struct kfd_device *dev)
 {
 	u64 used = atomic64_read(&dev->vram_used) + kfd_svm_ops->vram_bytes(dev) +
@@ -99,7 +102,7 @@ u64 kfd_device_visible_vram_size(const struct kfd_device *dev)
 	return dev->lacks.large_bar ? KFDKIT_SMALL_BAR_MIB * SZ_1M : kfd_device_vram_size(dev);
 }
 
-/* Linux fills the part that the CPU cannot see first. */
+/* Assumes, as Linux's allocator tries to, that the VRAM which the CPU cannot see fills first. */
 u64 kfd_device_visible_vram_used(struct kfd_device *dev)
 {
 	u64 hidden = kfd_device_vram_size(dev) - kfd_device_visible_vram_size(dev);

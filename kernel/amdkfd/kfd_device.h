@@ -22,22 +22,27 @@ struct kfd_saved_waves {
 };
 
 /**
- * struct kfd_device_ops - What the core asks of a GPU.
- * @read_clock: The counter that packets stamp their times with.
- * @create_doorbells: Make one process's KFD_DOORBELL_COUNT doorbells.
+ * struct kfd_device_ops - What the core asks of a GPU's driver.
+ * @read_clock: Read the GPU's counter, which also gives packets their timestamps.
+ * @create_doorbells: Create the buffer with one process's KFD_DOORBELL_COUNT doorbells.
  * @alloc_queue: Return a zeroed queue, or NULL. Runs under the process's lock.
- * @free_queue: Free it, when its last reference is gone.
+ * @free_queue: Free a queue whose last reference is gone.
  * @save_waves: Write a suspended queue's waves to its save area. Runs with no
  *	lock held, and may wait for a limited time.
  * @release_vm: The process has exited, and its queues are destroyed.
  * @start_queue: Hand over a queue that is set up. The GPU may take references.
- * @update_queue: Follow a change of the queue's settings or of its
- *	kfd_queue_state(), and forget all answers of kfd_vm_find_code(). A queue that
- *	is gone touches no memory afterwards.
+ * @update_queue: The queue's settings or its kfd_queue_state() may have changed. Also forget
+ *	all answers of kfd_vm_find_code(). Once this has returned for a queue that is gone, the
+ *	queue touches no memory.
  * @invalidate: Forget all translations of GPU pages @first to @last.
  *
- * The last three run under the process's vm_lock, possibly inside an MMU
- * notifier. They cannot fail, and must wait neither for memory nor for user space.
+ * @start_queue, @update_queue and @invalidate run under the process's vm_lock, possibly inside
+ * an MMU notifier. They cannot fail, and must wait neither for memory nor for user space.
+ *
+ * This interface keeps the core from naming the virtual GPU, but it is shaped for one, and a
+ * driver for real hardware could not implement it. There is no operation to map memory or to
+ * allocate VRAM, page table entries hold CPU frame numbers and are filled only on a fault,
+ * nothing is DMA-mapped, and starting a queue cannot fail.
  */
 struct kfd_device_ops {
 	u64 (*read_clock)(struct kfd_device *dev);
@@ -58,15 +63,15 @@ enum kfd_engine {
 	KFD_ENGINE_COUNT,
 };
 
-/* Of one kind. No chip has more than 16 engines of 8 queues. */
+/* The limit on SDMA queues of one enum kfd_engine. No chip has more than 16 engines of 8 queues. */
 #define KFD_MAX_SDMA_SLOTS	128
 
 /**
- * struct kfd_lacks - What many machines with real GPUs lack.
- * @large_bar: The CPU and PCIe peers see only a window of VRAM.
+ * struct kfd_lacks - Features that a GPU is to go without, as many real machines do.
+ * @large_bar: The BAR is small, so the CPU and PCIe peers see only a part of VRAM.
  * @p2p: PCIe peers cannot reach each other, as in Linux without CONFIG_HSA_AMD_P2P.
- * @svm: As in Linux without CONFIG_HSA_AMD_SVM.
- * @ipc: As in Linux's own driver. Only AMD's out-of-tree one has the IPC ioctls.
+ * @svm: There is no shared virtual memory, as in Linux without CONFIG_HSA_AMD_SVM.
+ * @ipc: There are no IPC ioctls, as in Linux. Only AMD's out-of-tree driver has them.
  */
 struct kfd_lacks {
 	bool large_bar;
@@ -80,24 +85,25 @@ struct kfd_lacks {
  * @drm: Its DRM device, whose reference count covers this whole structure.
  * @ops: Its operations.
  * @info: Its fixed properties.
- * @lacks: What it is to do without.
- * @hive_id: The same in all GPUs that XGMI links join. Zero if it has none.
- * @hive_position: Its place among them, below KFDKIT_MAX_GPUS.
+ * @lacks: The features that are turned off.
+ * @hive_id: Names its hive: the group of GPUs that XGMI links join. Zero if it is in none.
+ * @hive_position: Its index in the hive, below KFDKIT_MAX_GPUS.
  * @link: In kfd_devices, while registered, unless it is @rejected.
  * @target: The row of its gfx target in kfdkit_targets.
  * @gpu_id: Its name in ioctls and in the topology: 16 bits, never zero.
  * @has_atomics: Its PCIe path completes 32- and 64-bit atomic operations.
- * @rejected: It cannot do without them, and so is no part of the topology.
- * @users: How many live processes have it. Rises under kfd_devices_lock, or with a DRM file open.
+ * @rejected: It needs PCIe atomics and has none, so it is left out of the topology.
+ * @users: How many live processes have a VM on it. Rises only under kfd_devices_lock, or while
+ *	one of its DRM files is open.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not. The
  *	guarantees of kfd_quota.c can make that more than it has.
- * @mapped_pages: The size of all mappings in its address spaces.
+ * @mapped_pages: The total size of the mappings in all its VMs.
  * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
- * @load: How busy it is. Its driver tells when a queue wakes and sleeps.
- * @svm: What shared virtual memory keeps about it.
+ * @load: How busy it is. Its driver reports when a queue wakes and sleeps.
+ * @svm: Its device-private pages. See svm_vram.c.
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
- * @smi_clients: Readers of its event stream.
- * @resets: How many times it has lost its queues.
+ * @smi_clients: The readers of its event stream. See kfd_smi.c.
+ * @resets: How many resets it has reported to processes.
  */
 struct kfd_device {
 	struct drm_device drm;

@@ -24,7 +24,10 @@ bool kfd_dmabuf_is_read_only(const struct dma_buf *dmabuf)
 
 static int kfd_dmabuf_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
 {
-	/* /proc/PID/mem writes through a private mapping, and nothing here is copied on write. */
+	/*
+	 * /proc/PID/mem can write through a private mapping. Buffers have no copy-on-write, so
+	 * that write would change the shared pages.
+	 */
 	if (kfd_dmabuf_is_read_only(dmabuf) && !(vma->vm_flags & VM_MAYSHARE))
 		return kfd_refuse(-EACCES, "a mapping of a read-only dma-buf must be shared");
 	return drm_gem_prime_mmap(dmabuf->priv, vma);

@@ -28,7 +28,7 @@ int kfd_drm_open(struct drm_device *drm, struct drm_file *file)
 	return 0;
 }
 
-/* The address space goes first, so that closing the file's handles waits for no job. */
+/* Release the VM before DRM closes the file's handles, so that closing them waits for no job. */
 int kfd_drm_release(struct inode *inode, struct file *filp)
 {
 	struct kfd_render_file *render = to_kfd_render_file(filp->private_data);

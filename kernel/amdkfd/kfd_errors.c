@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Passes a GPU's reports of what went wrong on to the process, and to no other. */
+/* Reports a GPU's faults, exceptions and lost queues to the process that caused them. */
 #include <linux/sched/mm.h>
 
 #include <kfdkit/kfd_ext.h>
@@ -14,8 +14,8 @@
 #include "kfd_smi.h"
 
 /*
- * Stops every queue that the process has on the GPU. Returns false if there is
- * nothing to report: this one is gone already, or its process is exiting.
+ * Stops, for good, every queue that the process has on this queue's GPU. Returns false if
+ * there is nothing to report, because @queue was gone already or its process is exiting.
  */
 static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
 {
@@ -35,12 +35,12 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
  * kfd_queue_report_fault() - A queue touched an address that cannot be resolved.
  * @queue: The queue.
  * @address: The GPU address.
- * @cause: Why.
+ * @cause: Why the access failed.
  *
- * KFD's event has no word for a lack of RAM, so it then names no cause at all,
+ * KFD's memory event has no flag for a lack of RAM. In that case it names no cause at all,
  * which ROCr prints as "Unknown".
  *
- * Return: 0, or -ENODEV if the queue was gone, which is why it failed.
+ * Return: 0, or -ENODEV if the queue was already gone, which explains the failed access.
  */
 int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_cause cause)
 {
@@ -73,8 +73,9 @@ int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_
 }
 
 /*
- * The GPU can no longer run a queue. Its process sees a reset of the GPU. No other does,
- * because their queues go on, and any client can bring this about with a bad packet.
+ * The GPU can no longer run a queue, so report a GPU reset to the queue's process. Other
+ * processes are not told: their queues keep running, and any client can cause this with a bad
+ * packet.
  */
 void kfd_queue_report_lost(struct kfd_queue *queue)
 {
@@ -96,8 +97,11 @@ void kfd_queue_report_lost(struct kfd_queue *queue)
  * @queue: The queue.
  * @code: One of KFD's exception codes, from 1 to 64.
  *
- * Return: 0, -ENODEV if the process has exited, or the error that came of
- * following the header of the queue's save area.
+ * The header of the queue's save area holds the address of a status word, and the id of an
+ * event. This sets the exception's bit in that word, and then sets the event.
+ *
+ * Return: 0, -ENODEV if the process has exited, or an error if the header, the word or the
+ * event is not valid.
  */
 int kfd_queue_report_exception(struct kfd_queue *queue, unsigned int code)
 {

@@ -2,13 +2,13 @@
 /*
  * Events, which threads sleep on until a GPU or another thread sets them.
  *
- * A signal event has a slot in the signal page, and its id is the slot's index.
- * A GPU overwrites the slot and interrupts; the driver resets it and sets the
- * event. Other kinds have ids from 2^30 on, and only the driver sets them.
+ * A signal event has a 64-bit slot in the signal page, and its id is the slot's index. A GPU
+ * overwrites the slot and raises an interrupt; the driver resets the slot and sets the event.
+ * Events of other kinds have ids from 2^30 on, and only the driver sets them.
  *
- * Setting an event satisfies all who wait for it, and hands each a copy of its
- * data there and then. So a waiter never needs the event again, and destroying
- * one only has to fail those that it has not satisfied.
+ * Setting an event satisfies all its waiters, and gives each a copy of the event's data at
+ * once. A woken waiter therefore never looks at the event again, and destroying an event only
+ * has to fail the waiters that are still on its list.
  */
 #include <linux/kfd_ioctl.h>
 #include <linux/mm.h>
@@ -27,18 +27,21 @@
 
 #define KFD_SLOT_IDLE		U64_MAX
 #define KFD_SIGNAL_PAGE_BYTES	(KFD_SIGNAL_EVENT_LIMIT * sizeof(u64))
-/* The oldest thunks map only this many slots, and only after their first event. */
+/* Early AMD thunks map only this many slots, and only after creating their first event. */
 #define KFD_UNMAPPED_SLOTS	256
 #define KFD_FIRST_OTHER_EVENT	BIT(30)
 #define KFD_MAX_OTHER_EVENTS	4096
 #define KFD_MAX_WAITED_EVENTS	(KFD_SIGNAL_EVENT_LIMIT + KFD_MAX_OTHER_EVENTS)
-/* Of all threads together. Setting an event wakes all of its waiters under a spinlock. */
+/*
+ * The limit on waiters, summed over a process's threads. It bounds the time for which setting
+ * an event holds a spinlock.
+ */
 #define KFD_MAX_WAITERS		(1 << 17)
 #define KFD_WAIT_FOREVER	U32_MAX
 
 #define kfd_refuse_event_id(id)	kfd_refuse(-EINVAL, "it has no suitable event with the id %u", id)
 
-/* The start of struct kfd_event_data. */
+/* The part of struct kfd_event_data that the driver fills in. */
 union kfd_event_payload {
 	struct kfd_hsa_memory_exception_data memory;
 	struct kfd_hsa_hw_exception_data reset;
@@ -53,7 +56,7 @@ struct kfd_event {
 	struct list_head waiters;
 };
 
-/* One event of one WAIT_EVENTS call. */
+/* A WAIT_EVENTS call (struct kfd_wait) has one of these for each event that it waits for. */
 struct kfd_waiter {
 	struct list_head link;
 	struct kfd_wait *wait;
@@ -121,7 +124,7 @@ static int kfd_event_destroy(struct kfd_process *process, u32 id)
 	return 0;
 }
 
-/* The process maps it page by page, so it has to be vmalloc memory. Returns NULL on failure. */
+/* Allocates a signal page, or returns NULL. It is vmalloc memory, which is mapped page by page. */
 static u64 *kfd_signal_page_alloc(struct kfd_process *process)
 {
 	u64 *slots;
@@ -331,7 +334,10 @@ static bool kfd_events_scan(struct kfd_events *events, unsigned long first, unsi
 	xa_for_each_range(&events->table, id, event, first, last) {
 		if (READ_ONCE(events->slots[id]) == KFD_SLOT_IDLE)
 			continue;
-		/* A full barrier: a write that this wipes out came before the waiters wake. */
+		/*
+		 * xchg() is a full barrier. If it erases a second write by the GPU, whatever
+		 * the GPU did before that write is visible to the waiters when they wake.
+		 */
 		xchg(&events->slots[id], KFD_SLOT_IDLE);
 		kfd_event_set(events, event);
 		found = true;
@@ -339,7 +345,7 @@ static bool kfd_events_scan(struct kfd_events *events, unsigned long first, unsi
 	return found;
 }
 
-/* A GPU has written some slot, probably number @hint. */
+/* Handles a GPU's interrupt. It has written some slot, most likely number @hint. */
 void kfd_events_interrupt(struct kfd_events *events, u32 hint)
 {
 	spin_lock(&events->lock);
@@ -348,7 +354,7 @@ void kfd_events_interrupt(struct kfd_events *events, u32 hint)
 	spin_unlock(&events->lock);
 }
 
-/* Returns whether there is any event of that type. */
+/* Sets every event of @type, with @payload as its data. Returns whether there was any. */
 static bool kfd_events_broadcast(struct kfd_events *events, u32 type,
 				 const union kfd_event_payload *payload)
 {
@@ -376,7 +382,10 @@ void kfd_events_memory_fault(struct kfd_events *events,
 	kfd_events_broadcast(events, KFD_IOC_EVENT_MEMORY, &payload);
 }
 
-/* Runtimes before ROCm 6 watch only for memory faults, and would wait for ever. */
+/*
+ * Runtimes before ROCm 6 have no event for a reset, and would wait for ever. If the process
+ * has no such event, report the reset as a memory fault.
+ */
 void kfd_events_gpu_reset(struct kfd_events *events, u32 gpu_id)
 {
 	const struct kfd_hsa_memory_exception_data hang = {
@@ -411,7 +420,10 @@ static struct kfd_wait *kfd_wait_create(struct kfd_process *process,
 	if (count > KFD_MAX_WAITED_EVENTS)
 		return ERR_PTR(kfd_refuse(-EINVAL, "a process cannot have %u events", count));
 
-	/* A short wait takes less than its thread's stack, and works however short RAM is. */
+	/*
+	 * A wait that fits in a page takes less than its thread's stack, so allow it even if
+	 * RAM is short.
+	 */
 	size = struct_size(wait, waiters, count);
 	if (size > PAGE_SIZE && !kfd_ram_may_grow(process))
 		return ERR_PTR(kfd_refuse(-ENOMEM, "RAM is too short to wait for %u events", count));
@@ -447,7 +459,10 @@ static void kfd_waiter_start(struct kfd_waiter *waiter, struct kfd_event *event)
 	} else if (event->type == KFD_IOC_EVENT_HW_EXCEPTION) {
 		waiter->payload_bytes = sizeof(waiter->payload.reset);
 	} else if (event->type == KFD_IOC_EVENT_SIGNAL && waiter->payload.age) {
-		/* The caller tracks ages, so it learns of a set that another thread consumed. */
+		/*
+		 * The caller passed the age that it last saw, so it also learns of a set that
+		 * another thread has consumed.
+		 */
 		waiter->payload_bytes = sizeof(waiter->payload.age);
 		ready |= waiter->payload.age != event->payload.age;
 	}
@@ -459,7 +474,7 @@ static void kfd_waiter_start(struct kfd_waiter *waiter, struct kfd_event *event)
 		list_add_tail(&waiter->link, &event->waiters);
 }
 
-/* An interrupted wait will be repeated, so it gives back what it has consumed. */
+/* An interrupted wait will be restarted, so set the auto-reset events that it consumed again. */
 static void kfd_wait_undo(struct kfd_events *events, struct kfd_wait *wait)
 {
 	unsigned int i;
@@ -519,7 +534,7 @@ int kfd_ioctl_wait_events(struct kfd_process *process, void *data)
 	unsigned int i;
 	int err;
 
-	/* One more tick, because the current one is partly over. */
+	/* Add one jiffy, because the current one is partly over. */
 	if (!forever)
 		timeout = msecs_to_jiffies(min_t(u32, args->timeout, S32_MAX)) + !!args->timeout;
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Silicon that may not fault has to be stopped when one of its pages is taken
- * away, and programs can observe that. So it is here too: all queues of the
- * process pause until its address space has been quiet for a moment. The pages
- * themselves come back when a GPU next touches them.
+ * Queue eviction. A real GPU that cannot retry a fault has to be stopped before one of its
+ * pages is taken away, and programs can observe that pause. So this driver pauses too: all
+ * queues of the process get KFD_HOLD_EVICTED until invalidations have stopped for a moment.
+ * The pages themselves are mapped again when a GPU next touches them.
  *
- * Linux needs every page of a user pointer writable before it restores the queues.
- * So they also stay paused for as long as such a page is read-only.
+ * Linux restores the queues only once every page of each user pointer is writable. So the hold
+ * also stays for as long as such a page is read-only.
  */
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
@@ -55,14 +55,17 @@ void kfd_evict(struct kfd_process *process, enum KFD_QUEUE_EVICTION_TRIGGERS tri
 	kfd_restore_after(&process->eviction, msecs_to_jiffies(KFD_FIRST_RESTORE_MS));
 }
 
-/* The owner of @watch takes it off its list, under vm_lock, before it frees it. */
+/*
+ * Evicts the queues until the addresses of @watch are writable. The owner of @watch must
+ * remove it from the list, under vm_lock, before freeing it.
+ */
 void kfd_evict_until_writable(struct kfd_process *process, struct kfd_write_watch *watch)
 {
 	list_move(&watch->link, &process->eviction.watches);
 	kfd_evict(process, KFD_QUEUE_EVICTION_TRIGGER_USERPTR);
 }
 
-/* Pages that are gone or PROT_NONE do not count. As in Linux, a GPU that touches them faults. */
+/* Unmapped and PROT_NONE pages do not keep the queues paused. A GPU that touches them faults. */
 static bool kfd_watch_is_read_only(struct mm_struct *mm, const struct kfd_write_watch *watch)
 {
 	VMA_ITERATOR(vmi, mm, watch->start);
@@ -81,7 +84,7 @@ static void kfd_drop_writable_watches(struct kfd_process *process)
 	mmap_assert_locked(process->mm);
 	guard(mutex)(&process->vm_lock);
 
-	/* One read-only watch keeps the queues paused, so the rest need no look yet. */
+	/* One read-only range is enough to keep the queues paused, so stop at the first. */
 	list_for_each_entry_safe(watch, next, &process->eviction.watches, link) {
 		if (kfd_watch_is_read_only(process->mm, watch))
 			return;
@@ -90,7 +93,7 @@ static void kfd_drop_writable_watches(struct kfd_process *process)
 	}
 }
 
-/* A worker cannot be killed, so it leaves a busy mmap_lock for its next run. */
+/* A work item cannot be killed, so it only tries mmap_lock, and retries on its next run. */
 static void kfd_check_watches(struct kfd_process *process)
 {
 	struct mm_struct *mm = process->mm;
@@ -105,7 +108,10 @@ static void kfd_check_watches(struct kfd_process *process)
 	mmput_async(mm);
 }
 
-/* Backs off while invalidations keep coming, but not so far that the queues starve. */
+/*
+ * Releases the hold, unless more invalidations came during the wait. In that case it waits
+ * twice as long, but only up to KFD_LAST_RESTORE_MS, so that the queues cannot starve.
+ */
 static void kfd_restore_queues(struct work_struct *work)
 {
 	struct kfd_process *process = container_of(work, struct kfd_process, eviction.restore.work);

@@ -10,7 +10,7 @@ struct kfd_process;
 
 /**
  * struct kfd_write_watch - CPU addresses that have to be writable for queues to run.
- * @link: In the eviction's list while they may not be. Otherwise empty.
+ * @link: In kfd_eviction.watches while the addresses may be read-only. Otherwise empty.
  * @start: The first address.
  * @end: The address after the last.
  */

@@ -17,7 +17,7 @@
 #include "kfd_render.h"
 #include "kfd_vm.h"
 
-/* Caching and batching hints change nothing here. */
+/* The flags that GEM_VA accepts. Those for caching and batching have no effect here. */
 #define KFD_GEM_VA_FLAGS	(AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | \
 				 AMDGPU_VM_PAGE_EXECUTABLE | AMDGPU_VM_DELAY_UPDATE | \
 				 AMDGPU_VM_MTYPE_MASK)
@@ -53,7 +53,7 @@ static struct kfd_bo *kfd_gem_place(struct kfd_vm *vm, const struct drm_amdgpu_g
 	return bo;
 }
 
-/* The buffer counts for the calling process, whichever file it comes through. */
+/* The buffer counts against the quota of the calling process, whoever opened the file. */
 static struct kfd_bo *kfd_gem_create(struct kfd_device *dev,
 				     const struct drm_amdgpu_gem_create_in *in)
 {

@@ -52,7 +52,7 @@ static int kfd_ioctl_svm(struct kfd_process *process, void *data)
 	return kfd_svm_ops->ioctl(process, data);
 }
 
-/* One argument ends in an array, which the size in the command has to cover. */
+/* The argument of AMDKFD_IOC_SVM ends in an array, which the size in the command must cover. */
 static bool kfd_ioctl_is_whole(const struct kfd_ioctl *ioctl, const void *data, unsigned int size)
 {
 	const struct kfd_ioctl_svm_args *svm = data;
@@ -124,8 +124,9 @@ static int kfd_ioctl_call(const struct kfd_ioctl *ioctl, struct kfd_process *pro
 }
 
 /*
- * Only the number picks the call, because arguments grow between versions: a
- * short one is extended with zeroes. Results go back after a failure too.
+ * Only the command's number selects the handler, not its size, because arguments grow between
+ * versions of KFD. A short argument is extended with zeroes. The argument is copied back even
+ * after a failure, because some calls report their progress in it.
  */
 long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
@@ -163,7 +164,7 @@ long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 	if (data != small)
 		kfree(data);
-	/* A bad pointer and a lack of memory are no checks, but are told too. */
+	/* Failed copies and allocations do not go through kfd_refuse(), so log them here. */
 	if (err == -EFAULT || err == -ENOMEM)
 		kfd_refuse(err, "%ps has failed", ioctl->handler);
 	return err;

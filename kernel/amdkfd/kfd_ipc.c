@@ -14,7 +14,7 @@
 struct kfd_ipc_name {
 	struct hlist_node hash;
 	u32 name[KFD_IPC_NAME_WORDS];
-	u32 flags;	/* the exporter's, for the importer */
+	u32 flags;	/* opaque bits that the exporter passes to importers */
 	struct drm_gem_object *gem;
 };
 
@@ -62,7 +62,7 @@ void kfd_ipc_forget(struct kfd_ipc_name *name)
 	kfree(name);
 }
 
-/* The time that this takes does not tell how much of a guess was right. */
+/* Compares in constant time, so that timing does not reveal how much of a guess was right. */
 static bool kfd_ipc_name_is(const u32 *name, const u32 *guess)
 {
 	u32 difference = 0;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The life of a process's KFD state. It belongs to the address space, not to a
- * file: it appears with the first open() of /dev/kfd, or the first buffer or context
- * on a render node, survives close(), and ends at exit or exec. Until then it
- * holds the module.
+ * Creates and ends a process's KFD state. That state belongs to the address space (the mm),
+ * not to a file. It appears with the first open() of /dev/kfd, or with the first buffer or
+ * context on a render node. It survives close(), ends at exit or exec, and holds a reference
+ * to the module until then.
+ *
+ * Ending has two steps. When the mm dies, its notifier destroys the queues, events and memory.
+ * The structure itself is freed later, when the last reference to it is dropped.
  */
 #include <linux/module.h>
 #include <linux/pid.h>
@@ -29,7 +32,7 @@
 #include "kfd_vm.h"
 
 #define KFD_FIRST_PASID		0x8000
-/* The RAM that a process takes at first: its structure, and its files in sysfs. */
+/* The RAM that a new process is charged for: its structure, and its files in sysfs. */
 #define KFD_PROCESS_BYTES	SZ_16K
 
 static DEFINE_IDA(kfd_pasids);
@@ -65,7 +68,10 @@ static void kfd_process_release_private(struct kfd_process *process)
 	process->released = true;
 }
 
-/* Their files may live on in other processes, but their GPU work must not. */
+/*
+ * Releases the VMs of an exiting process's render node files. The files may stay open in other
+ * processes, but their GPU work must end.
+ */
 static void kfd_process_release_privates(struct kfd_process *parent)
 {
 	struct kfd_process *process;
@@ -82,7 +88,7 @@ static void kfd_process_release_privates(struct kfd_process *parent)
 	xa_unlock(&parent->privates);
 }
 
-/* No thread is left, so no ioctl runs. Only the GPUs may still be looking. */
+/* The mm is dying. No thread is left, so no ioctl runs, but GPUs may still be accessing memory. */
 static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
 	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
@@ -166,7 +172,10 @@ static void kfd_process_add_gpus(struct kfd_process *process)
 	process->xnack = kfd_process_xnack_support(process) == KFDKIT_XNACK_BY_DEFAULT;
 }
 
-/* Under mmap_lock, which makes one of several threads the first. The others get -EEXIST. */
+/*
+ * Adds the process to the table. If several threads race to create it, mmap_lock decides which
+ * one wins, and the others get -EEXIST.
+ */
 static int kfd_process_enter(struct kfd_process *process)
 {
 	struct kfd_process *other = kfd_process_find(process->mm);
@@ -207,7 +216,10 @@ static int kfd_process_create(bool excluded)
 	if (!excluded)
 		kfd_process_add_gpus(process);
 
-	/* A worker serves all users, so what its own user holds must not stop it. */
+	/*
+	 * An excluded process is an engine worker. It serves other users, so its own user's
+	 * RAM must not make it fail.
+	 */
 	if (!excluded && !kfd_ram_may_grow(process))
 		err = kfd_refuse(-ENOMEM, "RAM is too short for another client of its user");
 	else
@@ -220,7 +232,7 @@ static int kfd_process_create(bool excluded)
 		kfd_svm_ops->remove_process(process);
 		kfd_process_put(process);
 	}
-	/* Any signal stops the registration of a notifier. */
+	/* Registering a notifier fails on any pending signal, so have the system call restarted. */
 	return err == -EINTR ? -ERESTARTSYS : err;
 }
 
@@ -263,8 +275,8 @@ struct kfd_process *kfd_process_open(void)
 }
 
 /*
- * Returns the caller's state on a GPU, with a reference to its process. That is
- * created if need be, but appears in sysfs only once it has opened /dev/kfd.
+ * Returns the caller's VM on a GPU, with a reference to its process. The process is created if
+ * need be, but appears in sysfs only once it has opened /dev/kfd.
  */
 struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev)
 {
@@ -310,7 +322,7 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 	return process;
 }
 
-/* Also drops the reference that kfd_process_create_private() gave. */
+/* Ends a private process, and drops the reference that kfd_process_create_private() returned. */
 void kfd_process_end_private(struct kfd_process *process)
 {
 	kfd_process_release_private(process);
@@ -321,8 +333,9 @@ void kfd_process_end_private(struct kfd_process *process)
 /**
  * kfd_process_exclude_current() - Keep the caller's address space from ever being a client.
  *
- * For a GPU that mirrors clients' memory into a process. If that process were
- * a client too, invalidating one mirror would run into the notifier of another.
+ * The virtual GPU maps clients' memory into the engine's workers, and calls this for each
+ * worker. If a worker were a client too, invalidating those mappings from one MMU notifier
+ * would recurse into another.
  *
  * Return: 0, -EPERM if it is a client already, -ENOMEM or -ERESTARTSYS.
  */

@@ -23,7 +23,7 @@ static unsigned int kfd_xgmi_link_count(const struct kfd_device *a, const struct
 	return a->info.xgmi_wiring ? a->info.xgmi_wiring[a->hive_position][b->hive_position] : 1;
 }
 
-/* The length of the shortest way through the GPUs that are there, or zero if there is none. */
+/* Counts the XGMI links on the shortest path through registered GPUs. Zero if there is no path. */
 static unsigned int kfd_xgmi_hops(const struct kfd_device *from, const struct kfd_device *to)
 {
 	unsigned long reached = BIT(from->hive_position), before = 0;
@@ -47,7 +47,7 @@ static unsigned int kfd_xgmi_hops(const struct kfd_device *from, const struct kf
 	return 0;
 }
 
-/* It always carries atomics. Between GPUs that no link joins, no bandwidth is stated. */
+/* XGMI always carries atomics. A path of several hops reports no bandwidth. */
 static struct kfd_link kfd_xgmi_link(const struct kfd_device *from, const struct kfd_device *to,
 				     unsigned int hops)
 {
@@ -85,13 +85,13 @@ static struct kfd_link kfd_pcie_link(const struct kfd_node *from, const struct k
 		link.weight += node_distance(from->numa_node, to->numa_node);
 	if (to->gpu)
 		link.flags |= HSA_IOLINK_FLAGS_NON_COHERENT;
-	/* A path only stops the requests that a GPU sends up it. */
+	/* A PCIe path blocks only the atomics that the GPU sends, not those that it receives. */
 	if (from->gpu && !from->gpu->has_atomics)
 		link.flags |= HSA_IOLINK_FLAGS_NO_ATOMICS_32_BIT | HSA_IOLINK_FLAGS_NO_ATOMICS_64_BIT;
 	return link;
 }
 
-/* A link means that one node reaches the other's memory. So it may go only one way. */
+/* A link means that @from can reach the memory of @to, so it may exist in one direction only. */
 bool kfd_link_exists(const struct kfd_node *from, const struct kfd_node *to)
 {
 	if (from == to)

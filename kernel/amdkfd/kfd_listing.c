@@ -2,9 +2,9 @@
 /*
  * /sys/class/kfd/kfd/proc/PID, where rocm-smi and kfdctl find each process.
  *
- * An address space can outlive its pid: after exec, or in a task that shares it. Whoever
- * has that pid next takes the name away from it. That needs only the directory's lock,
- * which no client can hold up, unlike the lock of the process.
+ * An address space can outlive its pid: after exec, or in a task that shares it. The next
+ * process with that pid, its namesake, then removes the old directory. That takes only the old
+ * listing's lock. It must not take the old kfd_process.lock, which a client can hold for ever.
  */
 #include <linux/pid.h>
 #include <linux/sched.h>
@@ -39,7 +39,10 @@ static void kfd_listing_clear(struct kfd_process *process)
 	kfd_dir_remove(listing->dir);
 	listing->dir = NULL;
 	listing->queues_dir = NULL;
-	/* Last, so that a namesake who comes now waits for the lock until the name is free. */
+	/*
+	 * Do this last: a namesake has to find this process, and wait for its
+	 * lock, until the directory's name is free.
+	 */
 	xa_cmpxchg(&kfd_published, listing->pid, process, NULL, 0);
 }
 
@@ -72,7 +75,7 @@ static int kfd_listing_fill(struct kfd_process *process)
 	return kfd_dir_error(listing->dir);
 }
 
-/* The caller has @pid, so any other process that is listed under it has lost its claim. */
+/* The caller has @pid now, so remove the directory of any other process listed under it. */
 static int kfd_unpublish_namesake(struct kfd_process *process, pid_t pid)
 {
 	struct kfd_process *namesake;
@@ -124,7 +127,7 @@ void kfd_process_unpublish(struct kfd_process *process)
 
 int kfd_queue_publish(struct kfd_queue *queue)
 {
-	/* The numbers that Linux shows for each kind. */
+	/* The number that Linux shows in "type" for each kind of queue. */
 	static const unsigned int types[KFD_ENGINE_COUNT] = {
 		[KFD_ENGINE_COMPUTE] = 0,
 		[KFD_ENGINE_SDMA] = 1,

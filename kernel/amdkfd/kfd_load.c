@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * For how much of the time a GPU has a queue that is awake. Time is cut into
- * periods, and the answer is that of the last whole one. No timer runs: each call
- * catches up with the time since the one before.
+ * Measures GPU load: the share of time in which at least one queue is awake. Time is cut into
+ * periods, and the reported load is that of the last complete period. No timer runs: each call
+ * accounts for the time since the previous call.
  */
 #include <linux/ktime.h>
 

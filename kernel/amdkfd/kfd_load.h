@@ -9,8 +9,8 @@
  * @lock: Guards the rest. Innermost.
  * @awake: How many of its queues are awake.
  * @updated: The time up to which @busy counts, in nanoseconds.
- * @busy: For how long any queue was awake in the period that has that time.
- * @last_busy: The same for the whole period before.
+ * @busy: For how long any queue was awake in the period that contains @updated.
+ * @last_busy: For how long any queue was awake in the complete period before that.
  */
 struct kfd_load {
 	spinlock_t lock;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory handles: allocating them, and mapping them on GPUs. */
+/*
+ * KFD's memory handles: allocating memory, and mapping it on GPUs. A handle stands for a
+ * buffer (kfd_bo.c) or a user pointer (kfd_userptr.c), which has the same address on every
+ * GPU.
+ */
 #include <linux/kfd_ioctl.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -32,7 +36,7 @@ struct kfd_memory *kfd_memory_find(struct kfd_process *process, u64 handle)
 	return memory && memory->vm->dev->gpu_id == upper_32_bits(handle) ? memory : NULL;
 }
 
-/* Whether the CPU maps it through the render node of its VM. */
+/* Whether the CPU can map this memory through the render node of its VM. */
 static bool kfd_memory_is_mappable(const struct kfd_memory *memory)
 {
 	return memory->bo && memory->bo->domain != KFD_DOMAIN_REGISTERS &&
@@ -46,7 +50,10 @@ static s64 kfd_memory_vram_bytes(const struct kfd_memory *memory)
 	return memory->bo->gem.size;
 }
 
-/* Gives a copy of @what a handle. Takes over its backing, even on failure. */
+/*
+ * Stores a copy of @what under a new handle. Consumes the reference to its buffer or user
+ * pointer, even on failure.
+ */
 static int kfd_memory_add(const struct kfd_memory *what, u64 *handle)
 {
 	struct kfd_vm *vm = what->vm;
@@ -121,7 +128,7 @@ int kfd_memory_import(struct kfd_vm *vm, struct kfd_bo *bo, u64 address, u64 *ha
 		.vm = vm,
 		.address = address,
 		.size = bo->gem.size,
-		.flags = bo->flags | KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE,	/* as Linux has it */
+		.flags = bo->flags | KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE,	/* as in Linux */
 		.imported = true,
 		.bo = bo,
 	};
@@ -142,7 +149,7 @@ static struct kfd_bo *kfd_share_registers(struct kfd_bo *bo, u64 size)
 	return kfd_bo_get(bo);
 }
 
-/* Such a ring appears twice in a row, and its size counts both. */
+/* AQL_QUEUE_MEM appears twice in a row in the GPU's address space, and its size counts both. */
 static bool kfd_memory_is_doubled(const struct kfd_memory *memory)
 {
 	return !memory->imported && (memory->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM);
@@ -320,7 +327,10 @@ static int kfd_memory_unmap(struct kfd_memory *memory, struct kfd_vm *vm, struct
 	return 0;
 }
 
-/* Carries on from n_success, and leaves there how far it came. */
+/*
+ * Calls @act for each GPU in the caller's array. Starts at index n_success and leaves the
+ * number of finished GPUs there, so that a failed call can be resumed.
+ */
 static int kfd_memory_on_each_gpu(struct kfd_process *process,
 				  struct kfd_ioctl_map_memory_to_gpu_args *args,
 				  int (*act)(struct kfd_memory *memory, struct kfd_vm *vm,
@@ -335,7 +345,7 @@ static int kfd_memory_on_each_gpu(struct kfd_process *process,
 	if (!kfd_process_vm(process, upper_32_bits(args->handle)))
 		return kfd_refuse_handle(-EINVAL, args->handle);
 	if (!memory)
-		return kfd_refuse_handle(-ENOMEM, args->handle);	/* as Linux has it */
+		return kfd_refuse_handle(-ENOMEM, args->handle);	/* Linux's errno */
 
 	for (; args->n_success < args->n_devices; args->n_success++) {
 		struct kfd_vm *vm;

@@ -7,13 +7,13 @@
 /**
  * struct kfd_memory - What a handle stands for. Guarded by the process's lock.
  * @vm: The GPU that it was allocated or imported on.
- * @address: Where it goes in each GPU's address space. Zero if nowhere.
- * @size: How much of that space it takes.
+ * @address: Its address in each GPU's address space. Zero if it cannot be mapped.
+ * @size: How many bytes of the address space it takes.
  * @flags: KFD_IOC_ALLOC_MEM_FLAGS_*.
  * @imported: The buffer was allocated through another handle.
- * @bo: Its buffer, unless it has @userptr.
- * @userptr: The process's own memory, unless it has @bo.
- * @mappings: Where it is mapped, in the order of the process's VMs.
+ * @bo: Its buffer, or NULL if it is a user pointer.
+ * @userptr: Its user pointer, or NULL if it is a buffer.
+ * @mappings: Its mapping in each of the process's VMs, or NULL where it is not mapped.
  */
 struct kfd_memory {
 	struct kfd_vm *vm;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A process's own pages in a GPU page table. Nothing is pinned: HMM takes a
- * snapshot when the GPU faults, and an MMU notifier empties the entries before
- * the kernel moves, shares, cleans or frees a page.
+ * Mirrors a process's own pages into a GPU page table, for user pointers and for shared
+ * virtual memory. Nothing is pinned. HMM takes a snapshot of the CPU's page table when the GPU
+ * faults, and an MMU notifier removes the GPU's entries before the kernel moves, shares,
+ * cleans or frees a page.
  *
- * mmu_interval_read_begin() waits for the invalidations that began before a fault
- * did, and later ones mark the fault stale. Its sequence number is not checked
- * at the end, because that also changes for pages that the fault does not span.
+ * mmu_interval_read_begin() waits for the invalidations that began before the fault, and later
+ * ones set kfd_fault.stale. That flag replaces the usual mmu_interval_read_retry(), which
+ * would also force a retry for invalidations outside the fault's pages.
  */
 #include <linux/hmm.h>
 #include <linux/memremap.h>
@@ -19,8 +20,8 @@
 #define KFD_VM_DEVICE_MEMORY	(VM_IO | VM_PFNMAP | VM_MIXEDMAP)
 
 /*
- * Returns -EFAULT unless every byte lies in a mapping that HMM can mirror. With @write,
- * also what a write fault of HMM's would: -EFAULT for PROT_NONE, or -EPERM for read-only.
+ * Returns -EFAULT unless every byte lies in a VMA that HMM can mirror. With @write, it also
+ * fails as a write fault in HMM would: with -EFAULT for PROT_NONE, and -EPERM for read-only.
  */
 int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long end, bool write)
 {
@@ -43,18 +44,22 @@ int kfd_mirror_check(struct mm_struct *mm, unsigned long start, unsigned long en
 }
 
 /*
- * Turns HMM's snapshot into entries, and tells which pages need a write fault.
+ * Turns HMM's snapshot into page table entries, and sets a bit in @unwritten for each page
+ * that still needs a CPU write fault.
  *
- * The GPU's stores set no dirty bit that reclaim can see, so a clean page of a
- * file, or one under MADV_FREE, would be dropped with them in it. Each page has
- * to be dirtied as a store by the CPU would. Cleaning it invalidates our entry.
- * The page's flags do not tell which are safe: MADV_FREE changes them only later.
+ * The GPU's stores set no dirty bit that reclaim can see, so reclaim would drop a clean file
+ * page, or one under MADV_FREE, together with those stores. Each writable page therefore has
+ * to be dirtied as by a CPU store. Cleaning it later invalidates our entry. Page flags cannot
+ * tell which pages are safe, because MADV_FREE updates them lazily.
  */
 static int kfd_mirror_convert(struct kfd_fault *fault, bool write, unsigned long *unwritten)
 {
 	unsigned long i;
 
-	/* A frame that is still mapped now has a struct page until the grace period. */
+	/*
+	 * The frames of a fault that is not stale are still mapped. RCU keeps their struct
+	 * pages from being freed, even if their GPU is removed.
+	 */
 	guard(rcu)();
 	if (READ_ONCE(fault->stale))
 		return -EAGAIN;
@@ -64,7 +69,7 @@ static int kfd_mirror_convert(struct kfd_fault *fault, bool write, unsigned long
 		bool writable = write && (fault->ptes[i] & HMM_PFN_WRITE);
 
 		if (is_device_private_page(page)) {
-			/* It is read-only after fork(), and only a CPU fault can copy it. */
+			/* After fork(), only a CPU fault can make a VRAM page writable. */
 			__assign_bit(i, unwritten,
 				     fault->write && !writable && fault->first + i == fault->page);
 			page = READ_ONCE(page->zone_device_data);
@@ -130,7 +135,10 @@ static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_re
 	if (!err || err == -EAGAIN)
 		return err;
 
-	/* A neighbour may be to blame, such as one past the end of a file. */
+	/*
+	 * The failure may be that of another page of the span, such as one past the end of
+	 * a file. So retry with only the page that is needed.
+	 */
 	kfd_fault_narrow(fault, fault->page, fault->page);
 	err = kfd_mirror_snapshot(fault, request, fault->write);
 	if (err != -EFAULT)
@@ -145,12 +153,12 @@ static int kfd_mirror_gather(struct kfd_fault *fault, const struct kfd_mirror_re
 /**
  * kfd_mirror_fault() - Resolve a fault with the process's own pages.
  * @fault: The fault, whose span @request's notifier covers.
- * @request: How.
+ * @request: Which CPU pages to use, and with what access.
  *
  * The caller keeps the address space alive, and does not hold its mmap_lock.
  *
- * Return: As for kfd_fault_commit(), -EFAULT if the CPU could not read there
- * either, or -EPERM for a write to what is read-only.
+ * Return: 0, -EAGAIN if the pages changed meanwhile, -ENOMEM, -EFAULT if the CPU could not
+ * read there either, or -EPERM for a write to a read-only page.
  */
 int kfd_mirror_fault(struct kfd_fault *fault, const struct kfd_mirror_request *request)
 {

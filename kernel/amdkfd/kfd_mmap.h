@@ -5,7 +5,7 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
-/* An offset for mmap() on /dev/kfd: a kind, a gpu_id, and bytes. */
+/* The fields of an offset for mmap() on /dev/kfd. The bits below them are a byte offset. */
 #define KFD_MMAP_KIND		GENMASK_ULL(63, 62)
 #define KFD_MMAP_GPU_ID		GENMASK_ULL(61, 46)
 

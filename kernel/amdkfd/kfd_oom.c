@@ -19,15 +19,18 @@
 
 /* The RAM may never come back: the victim can be stuck, or another process has its buffers. */
 #define KFD_OOM_PATIENCE	(5 * HZ)
-/* After a wait in vain there is none for this long, or each of many victims would cost one. */
+/*
+ * After a wait has timed out, do not wait again for this long. Otherwise each of many victims
+ * would stall the machine for KFD_OOM_PATIENCE.
+ */
 #define KFD_OOM_REST		(60 * HZ)
 /* An open /dev/kfd alone keeps a few pages. Those are not worth stalling the machine. */
 #define KFD_OOM_MIN_BYTES	SZ_1M
 
-/* Guards the three below. The times are in 64-bit jiffies. */
+/* Guards the three variables below. The times are in 64-bit jiffies. */
 static DEFINE_SPINLOCK(kfd_oom_lock);
 static LIST_HEAD(kfd_oom_processes);
-/* The end of the wait that is going on, for all victims together. Zero if there is none. */
+/* When the current wait times out, for all victims together. Zero if there is no wait. */
 static u64 kfd_oom_deadline;
 static u64 kfd_oom_rest_end;
 
@@ -45,7 +48,7 @@ void kfd_oom_remove(struct kfd_process *process)
 	spin_unlock(&kfd_oom_lock);
 }
 
-/* Only a task says that it is a victim, and the driver's processes are address spaces. */
+/* The kernel marks tasks as victims, not address spaces, so match each victim to our processes. */
 static void kfd_oom_mark_victims(void)
 {
 	struct kfd_process *process;

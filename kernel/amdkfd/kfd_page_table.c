@@ -18,7 +18,7 @@
 #include "kfd_ram.h"
 #include "kfd_types.h"
 
-/* The RAM that a leaf of the page table counts as, with its share of the nodes above it. */
+/* The RAM that is charged for a leaf of the page table, with its share of the inner nodes. */
 #define KFD_LEAF_BYTES		SZ_1K
 /* While RAM is short, a page table with this many leaves is emptied before it gets another. */
 #define KFD_MIN_LEAVES		256
@@ -35,7 +35,10 @@ void kfd_page_table_fini(struct kfd_vm *vm)
 	kfd_ram_return(vm->process, vm->leaves * KFD_LEAF_BYTES);
 }
 
-/* Gives the pages' entries, which are good until vm_lock is dropped or the GPU is told. */
+/*
+ * Copies the entries of pages @first to @last to @ptes, with zero for a missing one. A caller
+ * that keeps them after it drops vm_lock must forget them in kfd_device_ops.invalidate.
+ */
 void kfd_vm_translate(struct kfd_vm *vm, unsigned long first, unsigned long last,
 		      unsigned long *ptes)
 {
@@ -68,7 +71,7 @@ static void kfd_vm_count_leaves(struct kfd_vm *vm, long change)
 	kfd_ram_add(vm->process, change * KFD_LEAF_BYTES);
 }
 
-/* Keeps the faults that are under way from entering the pages with all of @tags. Never sleeps. */
+/* Marks each fault as stale that overlaps the pages and has all of @tags. Never sleeps. */
 void kfd_vm_cancel_faults(struct kfd_vm *vm, unsigned long first, unsigned long last,
 			  unsigned long tags)
 {
@@ -83,7 +86,10 @@ void kfd_vm_cancel_faults(struct kfd_vm *vm, unsigned long first, unsigned long 
 			WRITE_ONCE(fault->stale, true);
 }
 
-/* Removes the entries that have all of @tags. Returns the bits that any of them had. */
+/*
+ * Removes the entries from @first to @last that have all of @tags, and makes the GPU forget
+ * them. Returns the union of their KFD_PTE_* bits, which is zero if there were none.
+ */
 unsigned long kfd_vm_invalidate_tagged(struct kfd_vm *vm, unsigned long first, unsigned long last,
 				       unsigned long tags)
 {
@@ -154,7 +160,7 @@ static int kfd_fault_store(const struct kfd_fault *fault)
 }
 
 /**
- * kfd_fault_commit() - Enter the pages that a fault has gathered.
+ * kfd_fault_commit() - Store the entries that a fault has gathered in the page table.
  * @fault: The fault, with its entries filled in. Zero ones are skipped.
  *
  * Return: 0, -EAGAIN if the pages may have changed, or -ENOMEM.
@@ -164,7 +170,7 @@ int kfd_fault_commit(struct kfd_fault *fault)
 	struct kfd_vm *vm = fault->vm;
 	int err;
 
-	/* The whole span shares one leaf, so this allocates for all of it. */
+	/* Allocate outside vm_lock. The span lies in one leaf, so one reservation is enough. */
 	BUILD_BUG_ON(KFD_FAULT_PAGES > XA_CHUNK_SIZE);
 	err = xa_reserve(&vm->ptes, fault->last, GFP_KERNEL);
 	if (err)

@@ -11,24 +11,29 @@ struct kfd_vm;
 /* A fault may fill the aligned block of this many pages: one leaf of the page table. */
 #define KFD_FAULT_PAGES		64
 
-/* A page table entry is a page frame number above these bits, or zero. */
+/* A page table entry is zero, or a page frame number shifted by KFD_PTE_SHIFT plus these bits. */
+
+/* The GPU may read the page. Every entry has this bit. */
 #define KFD_PTE_PRESENT		BIT(0)
+/* The GPU may write to the page. */
 #define KFD_PTE_WRITE		BIT(1)
-/* Tags: the page is shared virtual memory, and silicon could not retry a fault on it. */
+/* A tag: the page is shared virtual memory, and belongs to no buffer or user pointer. */
 #define KFD_PTE_SVM		BIT(2)
+/* A tag on SVM entries: XNACK does not cover the page, so removing the entry evicts the queues. */
 #define KFD_PTE_NO_RETRY	BIT(3)
+
 #define KFD_PTE_SHIFT		4
 
 /**
  * struct kfd_fault - A GPU access that found no page table entry.
- * @vm: Where it happened.
+ * @vm: The address space.
  * @page: The GPU page that is needed.
- * @write: It has to be writable.
- * @first: The first page to fill. Resolvers only ever narrow the span.
- * @last: The last, inclusive.
+ * @write: The access is a write.
+ * @first: The first page of the span to fill. The span contains @page, and can only shrink.
+ * @last: The last page of the span, inclusive.
  * @link: In the VM's list of faults.
  * @stale: Something in the span was invalidated since the fault began.
- * @tags: What the new entries are tagged with. Changes under vm_lock.
+ * @tags: KFD_PTE_SVM and KFD_PTE_NO_RETRY, for the new entries. Changes under vm_lock.
  * @ptes: The new entries, from @first on.
  */
 struct kfd_fault {

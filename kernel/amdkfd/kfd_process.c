@@ -18,7 +18,7 @@ static void kfd_process_last_put(struct kref *ref)
 	queue_work(kfd_process_wq, &container_of(ref, struct kfd_process, ref)->free_work);
 }
 
-/* May be called in any context. */
+/* May be called in any context: the last put only queues the work that frees the process. */
 void kfd_process_put(struct kfd_process *process)
 {
 	kref_put(&process->ref, kfd_process_last_put);
@@ -79,7 +79,10 @@ enum kfdkit_xnack kfd_process_xnack_support(const struct kfd_process *process)
 	return support;
 }
 
-/* Whether the driver is to refuse the SVM ioctls: a GPU does without them, and none has them. */
+/*
+ * Whether to refuse the SVM ioctls, as a kernel without CONFIG_HSA_AMD_SVM does. That is so if
+ * no GPU of the process has SVM, and at least one has the option svm=off.
+ */
 bool kfd_process_lacks_svm(const struct kfd_process *process)
 {
 	const struct kfd_vm *vm;
@@ -93,7 +96,7 @@ bool kfd_process_lacks_svm(const struct kfd_process *process)
 	return lacks;
 }
 
-/* No node says whether the IPC ioctls exist, so a process has them on all GPUs or on none. */
+/* No capability bit tells which GPU has the IPC ioctls, so ipc=off on one applies to all. */
 bool kfd_process_lacks_ipc(const struct kfd_process *process)
 {
 	const struct kfd_vm *vm;

@@ -25,7 +25,7 @@ static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
 	return process;
 }
 
-/* The process that answers for @process: itself, or the parent of a private one. */
+/* The process that is charged for @process: itself, or its parent if it is private. */
 static inline struct kfd_process *kfd_process_client(struct kfd_process *process)
 {
 	return process->parent ?: process;

@@ -23,7 +23,7 @@ int kfd_ioctl_get_version(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* A CPU node has no gpu_id, and gets the other counters all the same. */
+/* For an unknown gpu_id, such as the zero of a CPU node, only the GPU's counter is left zero. */
 int kfd_ioctl_get_clock_counters(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_get_clock_counters_args *args = data;
@@ -86,7 +86,7 @@ int kfd_ioctl_get_apertures_new(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* Fills the caller's table with up to @entries of @value, and sets @count to how many. */
+/* Writes @value to at most @entries entries of the caller's table, and sets @count to how many. */
 static int kfd_fill_tile_table(u64 table, u32 *count, u32 entries, u32 value)
 {
 	u32 __user *out = u64_to_user_ptr(table);

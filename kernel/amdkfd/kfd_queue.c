@@ -14,9 +14,12 @@
 #include "kfd_registers.h"
 #include "kfd_user.h"
 
-/* Of one user on all GPUs. Each is a thread of the engine, which RLIMIT_NPROC does not count. */
+/*
+ * The limit on one user's queues, on all GPUs together. Each queue is a thread of the engine,
+ * which the user's RLIMIT_NPROC does not count.
+ */
 #define KFD_MAX_USER_QUEUES	2048
-/* The RAM that a queue counts as: its status page, its files in sysfs, and that thread. */
+/* The RAM that is charged for a queue: its status page, its sysfs files and its engine thread. */
 #define KFD_QUEUE_BYTES		SZ_64K
 
 static int kfd_queue_charge(struct kfd_process *process)
@@ -109,7 +112,10 @@ void kfd_queues_set_hold(struct kfd_process *process, enum kfd_hold hold, bool h
 		kfd_queue_update_all(vm);
 }
 
-/* The process has unmapped these pages. Nothing can refuse that, as it can for a buffer. */
+/*
+ * The process has unmapped these SVM pages, so suspend each queue whose save area was in them.
+ * Unmapping a buffer that a queue uses can be refused, but munmap() cannot.
+ */
 void kfd_queue_lose_save_areas(struct kfd_process *process, unsigned long first,
 			       unsigned long last)
 {

@@ -57,10 +57,10 @@ enum kfd_queue_buffer {
  * struct kfd_queue - A user-mode queue. Its GPU embeds this in a type of its own.
  * @ref: Held by the process until it destroys the queue, and by the GPU.
  * @vm: Its address space. The queue holds a reference to that process.
- * @id: The process's number for it.
- * @engine: What runs it.
+ * @id: Its id within the process.
+ * @engine: The kind of engine that runs it.
  * @aql: A compute queue takes AQL packets, not PM4.
- * @runs_jobs: It is the driver's own, for the jobs of a render node. See kfd_ring.c.
+ * @runs_jobs: The driver created it, to run the jobs of a render node. See kfd_ring.c.
  * @doorbell: Its index in @doorbells.
  * @sdma_slot: Its bit in the GPU's sdma_slots, or -1 if it has none.
  * @doorbells: The VM's doorbells, with a reference.
@@ -68,13 +68,13 @@ enum kfd_queue_buffer {
  * @write_pointer: GPU address of its write pointer.
  * @save_area: GPU address of its context-save area, or zero.
  * @shared_save_pages: The size of that area if it is shared virtual memory, or zero.
- * @buffers: The mappings that it keeps in place. Under the process's lock.
- * @link: In the VM's list. This and the rest change under vm_lock.
+ * @buffers: The mappings that may not be unmapped while it exists. Under the process's lock.
+ * @link: In the VM's list of queues. This and the members below change under vm_lock.
  * @ring: GPU address of its ring, or zero if it has none for now.
  * @ring_bytes: Size of the ring.
  * @ring_denied: A compute queue's ring is not executable, so fetching a packet faults.
  * @priority: 0 to 15.
- * @enabled_cus: How many compute units its mask leaves it.
+ * @enabled_cus: How many compute units its CU mask enables.
  * @holds: A mask of enum kfd_hold. The @queue_holds of its process apply as well.
  */
 struct kfd_queue {

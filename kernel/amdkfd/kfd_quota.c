@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How much memory is promised to processes, and to which. A promise takes no RAM
- * until a page is touched, which kfd_ram.c limits. There are three kinds of pool,
- * with Linux's sizes:
+ * Quotas on the sizes that processes may allocate. Memory is "promised" to a process when it
+ * is allocated or registered, like committed memory in Linux. A promise takes no RAM until a
+ * page is touched; kfd_ram.c limits that. Promises come from three kinds of pool, with Linux's
+ * sizes:
  *
  *  - the VRAM of each GPU;
  *  - GTT: buffers in RAM, which include an APU's VRAM;
- *  - resident RAM: all that silicon could not take a fault on, so that Linux keeps
- *    it in RAM. That is GTT, user pointers, and shared memory without XNACK.
+ *  - resident RAM: all memory on which a real GPU could not take a fault, so that Linux keeps
+ *    it in RAM. That is GTT, user pointers, and SVM without XNACK.
  *
- * Linux serves them in the order of the requests. Two rules here keep a greedy client
- * from stopping the others:
+ * Linux serves requests first come, first served. Two rules here keep a greedy client from
+ * starving the others:
  *
- *  - The last part of each pool is a reserve for processes that have little.
+ *  - The last part of each pool is a reserve for processes that have taken little of it.
  *  - Each user is guaranteed a part of each pool, even if other users have taken all
  *    of it, and its reserve too. The pool is then overcommitted.
  *
- * A buffer counts for its creator as long as it lives.
+ * A buffer counts against its creator's quota until it is freed, even after the creator exits.
  */
 #include <linux/mm.h>
 #include <linux/sizes.h>
@@ -30,15 +31,18 @@
 
 #define KFD_RESERVE_DIVISOR	32
 #define KFD_MAX_RESERVE		SZ_1G
-/* The reserve is enough for this many processes, unless each would get too little to start. */
+/* The reserve is split among this many processes, but each gets at least KFD_ENOUGH_TO_START. */
 #define KFD_RESERVE_SHARES	4
 /* ROCr takes VRAM in blocks of 2 MiB, after some pages for its queues. */
 #define KFD_ENOUGH_TO_START	SZ_4M
 #define KFD_MIN_RESERVE_DIVISOR	8
-/* A user's guarantee. It has room for the save areas of a runtime's queues. */
+/* The part of a pool that each user is guaranteed. It has room for a runtime's save areas. */
 #define KFD_GUARANTEE_DIVISOR	4
 #define KFD_MAX_GUARANTEE	SZ_512M
-/* The RAM that Linux keeps from GPUs, on top of a 64th, and its most as a part of RAM here. */
+/*
+ * Linux keeps a 64th of RAM plus KFD_SYSTEM_RAM out of the resident pool. Here the second part
+ * is at most RAM / KFD_SYSTEM_RAM_DIVISOR.
+ */
 #define KFD_SYSTEM_RAM		(SZ_1G + SZ_512M)
 #define KFD_SYSTEM_RAM_DIVISOR	16
 #define KFD_MAX_POOLS		3
@@ -48,10 +52,10 @@
  * @name: For messages.
  * @size: In bytes.
  * @all: How much is promised to all processes.
- * @user: How much of that to those of its user.
- * @process: How much of that to itself.
- * @overdraft: Processes that have less than this may together take as much beyond the
- *	common part, before they come to the reserve.
+ * @user: How much is promised to all processes of this process's user.
+ * @process: How much is promised to this process.
+ * @overdraft: An extra amount beyond the pool's size. It is shared by the processes that have
+ *	less than this amount, and is used before the reserve.
  */
 struct kfd_pool {
 	const char *name;
@@ -62,7 +66,7 @@ struct kfd_pool {
 	s64 overdraft;
 };
 
-/* Makes a check and the promise that follows it one step. Takes no other lock. */
+/* Makes checking the pools and adding to them atomic. Takes no other lock. */
 static DEFINE_SPINLOCK(kfd_promise_lock);
 static atomic64_t kfd_gtt_promised;
 static atomic64_t kfd_resident_promised;
@@ -83,9 +87,9 @@ static s64 kfd_guarantee(s64 size)
 }
 
 /*
- * Linux's fixed part would take half of a small guest, in which the save areas of a
- * few queues already promise hundreds of MiB that they never touch. So it shrinks,
- * and the overdraft makes room for those of one more process.
+ * Linux's fixed 1.5 GiB would take half of a small guest, where the save areas of a few queues
+ * are already promised hundreds of MiB that they never touch. So that part shrinks with the
+ * RAM, and the overdraft makes room for the save areas of one more process.
  */
 static struct kfd_pool kfd_resident_pool(struct kfd_process *process)
 {
@@ -101,7 +105,7 @@ static struct kfd_pool kfd_resident_pool(struct kfd_process *process)
 	};
 }
 
-/* Gives the pools that a buffer counts in, and returns how many they are, or -ENOMEM. */
+/* Fills @pools with those that a buffer counts against. Returns their number, or -ENOMEM. */
 static int kfd_pools_of(struct kfd_vm *vm, enum kfd_domain domain, struct kfd_pool *pools)
 {
 	struct kfd_process *process = kfd_process_client(vm->process);
@@ -138,7 +142,7 @@ static s64 kfd_pool_left(const struct kfd_pool *pool)
 	s64 little = max(reserve / KFD_RESERVE_SHARES, start);
 	s64 own = atomic64_read(pool->process);
 	s64 common = pool->size - reserve - atomic64_read(pool->all);
-	/* Once the common part is gone, the overdraft is next, and the reserve comes last. */
+	/* Requests are served from the common part, then the overdraft, then the reserve. */
 	s64 credit = min(pool->overdraft - own, common + pool->overdraft);
 	s64 share = min(little - own, common + pool->overdraft + reserve);
 	s64 guaranteed = kfd_guarantee(pool->size) - atomic64_read(pool->user);
@@ -200,7 +204,7 @@ bool kfd_quota_take(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 	return true;
 }
 
-/* The user's count of VRAM exists since kfd_quota_take(), so finding the pools cannot fail. */
+/* kfd_quota_take() has allocated the user's VRAM counter, so kfd_pools_of() cannot fail here. */
 void kfd_quota_return(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 {
 	struct kfd_pool pools[KFD_MAX_POOLS];
@@ -208,7 +212,7 @@ void kfd_quota_return(struct kfd_vm *vm, enum kfd_domain domain, u64 bytes)
 	kfd_pools_add(pools, kfd_pools_of(vm, domain, pools), -bytes);
 }
 
-/* For the process's own pages. Neither function sleeps. */
+/* For user pointers and SVM. Neither this nor kfd_quota_return_resident() sleeps. */
 bool kfd_quota_take_resident(struct kfd_process *process, u64 bytes)
 {
 	struct kfd_pool pool = kfd_resident_pool(process);

@@ -4,14 +4,14 @@
  * tables and its objects. None of it can be reclaimed, so two rules keep one client
  * from making the OOM killer end others:
  *
- *  - It counts in the process's resident set, as shared memory. The OOM killer then
- *    picks the process whose death would free it.
+ *  - That RAM counts in the process's resident set, as RssShmem. The OOM killer then picks the
+ *    process whose death would free it.
  *  - It stops growing before the machine runs out. The last sixteenth of RAM is a
  *    reserve: its first half serves processes that hold little, and its second half
  *    only users who hold little in all their processes together.
  *
- * The counts leave out the tables that point to objects, so they are a little low. Whether
- * RAM is short does not depend on them, but is asked of the kernel.
+ * The counts leave out the XArrays that point to objects, so they are a little low. That does
+ * no harm: whether RAM is short is decided from the kernel's own estimate of available memory.
  */
 #include <linux/mm.h>
 #include <linux/sizes.h>
@@ -26,7 +26,7 @@
 
 #define KFD_RAM_RESERVE_DIVISOR	16
 #define KFD_MAX_RAM_RESERVE	SZ_1G
-/* "Little" is less than this part of the reserve. */
+/* A process or a user holds "little" if it holds less than the reserve divided by this. */
 #define KFD_RAM_LITTLE_DIVISOR	4
 
 static s64 kfd_ram_available(void)
@@ -50,7 +50,7 @@ bool kfd_ram_may_grow(struct kfd_process *process)
 	return kfd_ram_available() > reserve;
 }
 
-/* Counts @bytes more, or fewer, without asking whether there is room. */
+/* Adds @bytes, which may be negative, to the process's count without checking any limit. */
 void kfd_ram_add(struct kfd_process *process, s64 bytes)
 {
 	long pages;

@@ -6,7 +6,7 @@
 
 struct kfd_process;
 
-/* None of the first four sleeps. */
+/* These three and kfd_ram_return() never sleep. */
 bool kfd_ram_may_grow(struct kfd_process *process);
 void kfd_ram_add(struct kfd_process *process, s64 bytes);
 bool kfd_ram_take(struct kfd_process *process, size_t bytes);

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Lets the OOM reaper free the memory of a client that was killed but cannot exit yet.
- * The reaper may not sleep, and taking a page from a GPU does. So it gets at once the
- * pages that no GPU has. A worker takes the others from the GPUs, for its next attempt.
+ *
+ * The reaper calls MMU notifiers in a mode in which they may not sleep, but invalidating a
+ * GPU's entries does sleep. So the notifier succeeds only if no GPU has an entry for the
+ * pages. Otherwise it fails, and queues a work item that empties the page tables before the
+ * reaper's next attempt.
  */
 #include "compat/compat.h"
 #include "kfd_page_table.h"
 #include "kfd_reaper.h"
 #include "kfd_types.h"
 
-/* The reaper looks at no more entries than this. The worker can take its time with the rest. */
+/* The notifier examines at most this many entries. Beyond that it defers to the work item. */
 #define KFD_REAPER_MAX_ENTRIES	4096
 
 static void kfd_reaper_work(struct work_struct *work)
@@ -52,12 +55,12 @@ static bool kfd_may_have_entries(struct kfd_process *process, unsigned long firs
  * kfd_reaper_invalidate() - The body of an MMU notifier, for a caller that may not sleep.
  * @process: The process.
  * @first: The first GPU page.
- * @last: The last, inclusive.
- * @tags: Only entries that have all of these show the pages that are to be freed.
+ * @last: The last GPU page, inclusive.
+ * @tags: Entries that lack any of these KFD_PTE_* tags map other memory, and are ignored.
  * @notifier: The notifier that was called.
- * @sequence: Its argument of that name.
+ * @sequence: The sequence number that the notifier was given.
  *
- * Return: Whether no GPU can reach the pages.
+ * Return: True if no GPU can reach the pages, so that they may be freed.
  */
 bool kfd_reaper_invalidate(struct kfd_process *process, unsigned long first, unsigned long last,
 			   unsigned long tags, struct mmu_interval_notifier *notifier,

@@ -7,9 +7,10 @@
 #include <linux/sched.h>
 
 /**
- * kfd_refuse() - Give the errno of a check that failed, and tell dynamic debug which check it was.
+ * kfd_refuse() - Return the errno of a failed check, and log the check through dynamic debug.
  * @err: The negative errno, which is also the value of the expression.
- * @fmt: A format for what is wrong with the call, followed by its arguments.
+ * @fmt: A printf format that says what is wrong, followed by its arguments. The message is
+ *	prefixed with the calling process, so "it" in the text means that process.
  *
  * One errno stands for many checks, and KFD's ABI has no room for a reason. So the
  * reason goes to the kernel's log, if an administrator has asked for it:
@@ -24,7 +25,7 @@
 	__refusal;									\
 })
 
-/* The refusals that many calls have in common. Linux's errno for some depends on the call. */
+/* Refusals that many calls share. Some take the errno, because Linux's differs between calls. */
 #define kfd_refuse_foreign_file() kfd_refuse(-EBADF, "another process has opened the file")
 #define kfd_refuse_gpu_id(gpu_id) kfd_refuse(-EINVAL, "it has no GPU with the id %u", gpu_id)
 #define kfd_refuse_unacquired(err) kfd_refuse(err, "it has not called ACQUIRE_VM for the GPU")

@@ -21,7 +21,7 @@ static struct kfd_bo *kfd_vm_keep(struct kfd_bo **slot, struct kfd_bo *bo)
 	return bo;
 }
 
-/* The VM keeps the reference. */
+/* Returns the VM's doorbells, creating them on first use. The caller gets no reference. */
 struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->lock);
@@ -29,7 +29,10 @@ struct kfd_bo *kfd_vm_doorbells(struct kfd_vm *vm)
 	return vm->doorbells ?: kfd_vm_keep(&vm->doorbells, vm->dev->ops->create_doorbells(vm));
 }
 
-/* Its registers flush write buffers. Memory here is coherent, so plain RAM will do. */
+/*
+ * Returns the VM's MMIO page, creating it on first use. On a real GPU its registers flush
+ * write buffers. Memory here is coherent, so a page of plain RAM will do.
+ */
 struct kfd_bo *kfd_vm_mmio(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->lock);

@@ -2,9 +2,9 @@
 /*
  * Copies a few bytes to or from the address space of another process.
  *
- * access_process_vm() cannot be killed while it waits for a page, and the other process can
- * stall that wait for ever. So the caller faults the pages in, killably, and a kernel thread
- * then does the copy with page faults disabled.
+ * The copy runs in a kernel thread that borrows the address space. The other process can stall
+ * a page fault for ever, and a kernel thread cannot be killed. So the thread copies with page
+ * faults disabled, and the caller, who can be killed, faults the pages in.
  */
 #include <linux/kthread.h>
 #include <linux/mm.h>
@@ -13,7 +13,7 @@
 #include "compat/compat.h"
 #include "kfd_remote.h"
 
-/* A page that was just faulted in is lost again only by bad luck. */
+/* Reclaim can take a page between the fault and the copy, but rarely several times in a row. */
 #define KFD_REMOTE_ATTEMPTS	8
 
 /* A copy of a few bytes from or to a CPU address of another process. */
@@ -27,7 +27,7 @@ struct kfd_remote_copy {
 	long result;
 };
 
-/* Only a kernel thread can borrow an address space. It cannot be killed, so it must not fault. */
+/* Runs in a kernel thread, because only those can use kthread_use_mm(). */
 static void kfd_remote_copy_work(struct work_struct *work)
 {
 	struct kfd_remote_copy *copy = container_of(work, struct kfd_remote_copy, work);
@@ -42,7 +42,7 @@ static void kfd_remote_copy_work(struct work_struct *work)
 static int kfd_remote_fault(const struct kfd_remote_copy *copy)
 {
 	unsigned int flags = FAULT_FLAG_REMOTE | (copy->write ? FAULT_FLAG_WRITE : 0);
-	bool unlocked;	/* Asking for this makes the fault killable. */
+	bool unlocked;	/* Passing this to fixup_user_fault() makes it killable. */
 	int err;
 
 	if (mmap_read_lock_killable(copy->mm))

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The open files of a GPU's DRM nodes, and the GPU address space behind each.
+ * The GPU address space (VM) of each open file of a GPU's DRM nodes.
  *
- * As in Linux, every file has an address space of its own. It is made on first
- * use, inside a private struct kfd_process that has nothing else. Only the process
- * that made it may use it, since that one is charged for its work.
+ * As in Linux, every file has a VM of its own. It is created on first use, inside a private
+ * struct kfd_process that has nothing else. Only the process that created it may use it,
+ * because that process is charged for its work.
  *
- * ACQUIRE_VM replaces it with the KFD address space of the caller, and moves the
- * mappings over. From then on the whole file serves that process alone, even where
- * the descriptor is inherited or passed on.
+ * ACQUIRE_VM replaces that VM with the caller's KFD VM, and moves the mappings over. From then
+ * on the whole file serves that process alone, even if the descriptor is inherited or passed
+ * on.
  */
 #include <linux/file.h>
 #include <linux/kfd_ioctl.h>
@@ -56,14 +56,14 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 	return 0;
 }
 
-/* The file is being closed. */
+/* Drops the VM of a file that is being closed. */
 void kfd_render_release_vm(struct kfd_render_file *render)
 {
 	kfd_render_drop_vm(render->vm);
 	render->vm = NULL;
 }
 
-/* Returns the file's address space, with the file and the space's process locked. */
+/* Returns the file's VM, which is created if need be, with the file and the VM's process locked. */
 struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
 {
 	int err;
@@ -80,8 +80,8 @@ struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
 }
 
 /*
- * The same for a file that has an address space already. Any process that has the
- * file may call it, since unmapping is charged to nobody.
+ * Like kfd_render_lock_vm(), for a file that has a VM already. Any process that has the file
+ * may call this, because unmapping is charged to nobody.
  */
 struct kfd_vm *kfd_render_lock_vm_to_unmap(struct kfd_render_file *render)
 {
@@ -115,7 +115,7 @@ struct kfd_vm *kfd_render_get_vm(struct kfd_render_file *render)
 	return vm;
 }
 
-/* Waits for the jobs so far, with no lock held. False if the file has no address space. */
+/* Waits for the jobs submitted so far, with no lock held. Returns false if the file has no VM. */
 bool kfd_render_wait_for_jobs(struct kfd_render_file *render)
 {
 	struct kfd_vm *vm = kfd_render_get_vm(render);
@@ -128,7 +128,7 @@ bool kfd_render_wait_for_jobs(struct kfd_render_file *render)
 	return true;
 }
 
-/* @to has no mapping and no job yet, and stays so if this fails. */
+/* Copies the mappings and job numbers of @from into the empty VM @to: all, or none. */
 static int kfd_render_copy_vm(struct kfd_vm *to, struct kfd_vm *from)
 {
 	struct kfd_mapping *mapping;
@@ -173,7 +173,7 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 			return err;
 	}
 
-	/* The two hold each other until the process exits. */
+	/* The VM and the file now reference each other, until the process exits. */
 	WRITE_ONCE(vm->drm_file, get_file(filp));
 	kfd_process_get(vm->process);
 	render->vm = vm;

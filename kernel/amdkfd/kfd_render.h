@@ -17,7 +17,8 @@ struct kfd_vm;
  * @vm: Where the file maps buffers and runs jobs, with a reference to its process.
  *	NULL until the file needs one.
  * @contexts: Each struct kfd_cs_context, by id.
- * @noted_resets: The contexts know which jobs this many resets have cancelled.
+ * @noted_resets: The ring's count of resets when its cancelled jobs were last copied to
+ *	@contexts.
  * @bo_lists: A bit for the id of each buffer list, or NULL before the first. Under @lock.
  */
 struct kfd_render_file {

@@ -2,9 +2,9 @@
 /*
  * Runs the SDMA jobs that are submitted through a render node, in order.
  *
- * The driver has a queue of its own in the job's address space, and makes one
- * buffer after another that queue's ring. The GPU says when it has come to the
- * end. With no buffer the queue has no ring, and so is suspended.
+ * The driver creates a queue of its own in the file's VM. Each command buffer of a job becomes
+ * that queue's ring in turn, and the GPU reports when it has reached the end. While there is
+ * no buffer to run, the queue has KFD_HOLD_NO_JOB.
  *
  * An error stops the queue like any other, and cancels all jobs. The next job
  * gets a new queue.
@@ -34,7 +34,7 @@ static void kfd_ring_retire(struct kfd_ring *ring, struct kfd_job *job)
 	wake_up(&ring->wake);
 }
 
-/* The ring's queue, if there is one, is about to be stopped. */
+/* Cancels all jobs and counts a reset, because the caller is about to stop the ring's queue. */
 void kfd_ring_reset(struct kfd_vm *vm)
 {
 	struct kfd_ring *ring = &vm->ring;
@@ -79,7 +79,7 @@ struct kfd_ring_progress kfd_ring_progress(struct kfd_vm *vm)
 	return vm->ring.progress;
 }
 
-/* Makes the numbers of @to's jobs follow those of @from, or returns -EBUSY if it has some left. */
+/* Makes @to continue the job numbers of @from. Returns -EBUSY if @from has unfinished jobs. */
 int kfd_ring_continue(struct kfd_vm *to, struct kfd_vm *from)
 {
 	struct kfd_ring_progress progress = kfd_ring_progress(from);
@@ -104,7 +104,7 @@ static void kfd_ring_show_next_buffer(struct kfd_vm *vm)
 	kfd_queue_set_hold(queue, KFD_HOLD_NO_JOB, !job);
 }
 
-/* The GPU has run all of the queue's buffer. -EINVAL if it was given none. */
+/* The GPU has run the queue's current buffer, so start the next. -EINVAL if there was none. */
 int kfd_ring_finish_buffer(struct kfd_queue *queue)
 {
 	struct kfd_vm *vm = queue->vm;
@@ -124,7 +124,7 @@ int kfd_ring_finish_buffer(struct kfd_queue *queue)
 	return 0;
 }
 
-/* Gives the ring a queue, unless it has one that no error has stopped. */
+/* Creates the ring's queue, unless there is one that no error has stopped. */
 static int kfd_ring_start(struct kfd_vm *vm)
 {
 	struct kfd_queue *queue = vm->ring.queue;
@@ -139,7 +139,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
 		return PTR_ERR(queue);
 
 	queue->runs_jobs = true;
-	/* The doorbell is never rung. Take the last one, which a process's queues do not reach. */
+	/* Nobody rings this doorbell. Use the last, which no queue of a client ever gets. */
 	queue->doorbell = KFD_DOORBELL_COUNT - 1;
 	queue->holds = KFD_HOLD_NO_JOB;
 	queue->priority = KFD_MAX_QUEUE_PRIORITY / 2;
@@ -154,7 +154,7 @@ static int kfd_ring_start(struct kfd_vm *vm)
  * kfd_ring_submit() - Run a job after those that were submitted before.
  * @vm: The address space, whose process is locked.
  * @job: The job. The ring frees it, unless this fails.
- * @resets: How many resets the submitter knows of.
+ * @resets: The ring's count of resets when the submitter's context was created.
  *
  * Return: The job's number, -ECANCELED if there was another reset, -ENOSPC or -ENOMEM.
  */
@@ -203,9 +203,9 @@ int kfd_ring_wait(struct kfd_vm *vm, u64 number, long timeout)
 }
 
 /*
- * Waits for the jobs so far, with no lock held. A program may unmap a buffer as soon
- * as it has submitted the last job that uses it. After the timeout the caller goes
- * ahead, and a job that still needs the buffer faults.
+ * Waits for the jobs submitted so far, with no lock held. Callers do this before they unmap a
+ * buffer, because a program may unmap it as soon as it has submitted the last job that uses
+ * it. After the timeout the caller goes ahead, and a job that still needs the buffer faults.
  */
 void kfd_ring_drain(struct kfd_vm *vm)
 {

@@ -4,14 +4,14 @@
 
 #include "kfd_types.h"
 
-/* As many as Linux's SDMA rings take in one job. */
+/* Linux's SDMA rings take this many command buffers in one job. */
 #define KFD_JOB_MAX_BUFFERS	192
 
 /**
  * struct kfd_job - Buffers of SDMA packets that run one after another.
  * @link: In the ring's list.
  * @finished: How many of the buffers have run.
- * @count: How many there are.
+ * @count: How many buffers there are.
  * @buffers: The GPU address and the size in bytes of each. Neither is zero.
  */
 struct kfd_job {

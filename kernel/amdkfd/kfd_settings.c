@@ -8,7 +8,7 @@
 #include "kfd_settings.h"
 #include "kfd_svm_ops.h"
 
-/* All memory is coherent, which satisfies either policy. */
+/* Only checks its argument: all memory here is coherent, which satisfies either policy. */
 int kfd_ioctl_set_memory_policy(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_memory_policy_args *args = data;
@@ -34,12 +34,12 @@ int kfd_ioctl_set_scratch_backing(struct kfd_process *process, void *data)
 		return kfd_refuse_unacquired(-ENODEV);
 
 	guard(mutex)(&process->vm_lock);
-	vm->scratch_base = args->va_addr << 16;	/* It comes in units of 64 KiB. */
+	vm->scratch_base = args->va_addr << 16;	/* va_addr is in units of 64 KiB */
 	kfd_queue_update_all(vm);
 	return 0;
 }
 
-/* A negative mode only asks. */
+/* With XNACK on, a GPU retries an access that faults. A negative mode only reads the setting. */
 int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 {
 	struct kfd_ioctl_set_xnack_mode_args *args = data;
@@ -52,7 +52,7 @@ int kfd_ioctl_set_xnack_mode(struct kfd_process *process, void *data)
 		return 0;
 	}
 
-	/* Shader code is compiled for one mode. */
+	/* Shader code is compiled for one mode, and a queue may be running some already. */
 	if (!xa_empty(&process->queues))
 		return kfd_refuse(-EBUSY, "it has queues already");
 	if (enable && kfd_process_xnack_support(process) == KFDKIT_XNACK_NEVER)

@@ -3,8 +3,8 @@
  * The calls that share buffers between processes, by dma-buf or by IPC name. The dma-bufs
  * of other drivers cannot be imported.
  *
- * A dma-buf that is not open for writing gives no way to write. Importing it makes
- * a read-only alias of the buffer, which passes that on to all that is made from it.
+ * A dma-buf that is not open for writing gives no way to write. Importing it creates a
+ * read-only alias of the buffer, and every mapping or export of that alias is read-only too.
  */
 #include <linux/dma-buf.h>
 #include <linux/file.h>
@@ -24,7 +24,7 @@
 #include "kfd_refuse.h"
 #include "kfd_share.h"
 
-/* DRM ties a GEM object to one device and one dma-buf, so each import gets its own. */
+/* DRM ties a GEM object to one device and one dma-buf, so each import creates an alias. */
 struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf *dmabuf)
 {
 	struct drm_gem_object *gem = kfd_dmabuf_gem(dmabuf);
@@ -44,8 +44,8 @@ struct drm_gem_object *kfd_dmabuf_import(struct drm_device *drm, struct dma_buf 
 }
 
 /*
- * An import counts for the caller's process. Creating that takes mmap_lock, so it is
- * done here, before DRM takes a lock that all clients of the GPU share.
+ * An import is charged to the caller's struct kfd_process. Creating that takes mmap_lock, so
+ * do it here, before DRM takes a lock that all clients of the GPU share.
  */
 int kfd_dmabuf_fd_to_handle(struct drm_device *drm, struct drm_file *file, int fd, u32 *handle)
 {

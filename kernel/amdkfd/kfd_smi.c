@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The system-management event stream: a file for each reader and GPU. Writing a
- * 64-bit mask chooses events, and reading gives a line of text for each. A line
- * that does not fit into a slow reader's buffer is dropped whole.
+ * The event stream of the system management interface (SMI). SMI_EVENTS gives a reader a file
+ * for one GPU. Writing a 64-bit mask chooses events, and reading gives a line of text for
+ * each. A line that does not fit into a slow reader's buffer is dropped whole.
  *
- * Each event concerns one process, and goes to the files that this process has opened.
- * A file can outlive its process, whose pid is then reused, so the pid does not decide.
+ * Each event concerns one process, and goes to the files that this process has opened, and to
+ * privileged readers that ask for all processes. Files are matched by struct kfd_process and
+ * not by pid, because a file can outlive its opener, whose pid is then reused.
  */
 #include <linux/anon_inodes.h>
 #include <linux/kfifo.h>
@@ -23,7 +24,7 @@
 #include "kfd_user.h"
 
 #define KFD_SMI_BUFFER_BYTES	SZ_8K
-/* Of one user. Every client's events pass by all readers of the GPU. */
+/* The limit on one user's open streams. Each event is checked against every reader of its GPU. */
 #define KFD_MAX_SMI_READERS	256
 
 struct kfd_smi_client {
@@ -48,7 +49,7 @@ static bool kfd_smi_wants(const struct kfd_smi_client *client, struct kfd_proces
 	return mask & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
 }
 
-/* Never sleeps. */
+/* Sends one line to each reader of @dev that wants @event from @process. Never sleeps. */
 void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kfd_smi_event event,
 		    const char *fmt, ...)
 {

@@ -12,7 +12,7 @@ __printf(4, 5)
 void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kfd_smi_event event,
 		    const char *fmt, ...);
 
-/* For the lines that start with the time and the process. */
+/* kfd_smi_report() for the events whose line starts with a timestamp and the pid. */
 #define kfd_smi_timed(dev, process, event, fmt, ...) do {			\
 	struct kfd_process *__process = (process);				\
 										\

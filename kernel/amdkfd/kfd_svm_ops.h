@@ -11,22 +11,23 @@ struct kfd_process;
 struct kfd_vm;
 
 /**
- * struct kfd_svm_ops - What the core asks of shared virtual memory.
+ * struct kfd_svm_ops - What the core asks of shared virtual memory (SVM).
  * @add_device: Set the GPU's @svm member, before any process can see the GPU.
  * @remove_device: The GPU is going away. Move all pages out of its VRAM.
- * @trim_vram: Buffers have taken more of the GPU's VRAM. Make way for them.
- * @vram_bytes: How much of the GPU's VRAM shared pages take.
+ * @trim_vram: Buffers have taken more of the GPU's VRAM. Evict SVM pages to make room.
+ * @vram_bytes: Return how much of the GPU's VRAM holds SVM pages.
  * @add_process: Set the process's @svm member. Its mmap_lock is held for writing.
- * @remove_process: Free it. No thread uses the address space any more.
- * @ioctl: AMDKFD_IOC_SVM, with all its attributes present. No lock is held.
+ * @remove_process: Free the process's @svm member. No thread uses the address space any more.
+ * @ioctl: Handle AMDKFD_IOC_SVM. All attributes have been copied in. No lock is held.
  * @fault: Resolve a fault that no mapping covers, as kfd_vm_fault() does.
- * @is_executable: Whether GPUs may execute a page, and which pages around it are alike.
- *	Runs under vm_lock, while the address space is in use.
- * @set_xnack: Change the mode of a process that has no queue. May give -ENOMEM.
+ * @is_executable: Return whether GPUs may execute a page, and give the range around it that
+ *	has the same attributes. Runs under vm_lock, while the caller holds the mm.
+ * @set_xnack: Change the XNACK mode of a process that has no queue. May return -ENOMEM.
  * @is_registered: Whether any of the pages has attributes.
  * @is_always_mapped: Whether all the pages are marked as never faulting on a GPU.
  *
- * The last three run under the process's lock. Pages are @first to @last, inclusive.
+ * @set_xnack, @is_registered and @is_always_mapped run under the process's lock. Page ranges
+ * are @first to @last, inclusive.
  */
 struct kfd_svm_ops {
 	int (*add_device)(struct kfd_device *dev);

@@ -2,9 +2,9 @@
 /*
  * Trees of read-only sysfs files, which are removed as a whole.
  *
- * Adding to a tree reports no error. The first one sticks to the tree's root,
- * where the builder asks for it at the end, and adding to a directory that
- * could not be made (NULL) does nothing. The owner of a tree serialises changes.
+ * The functions that add to a tree return no error. They record a failure in the tree's root,
+ * and the builder checks kfd_dir_error() once at the end. Adding to a directory that could not
+ * be created (NULL) does nothing. The owner of a tree serialises changes.
  *
  * To update a tree, its owner adds all of it again. What is there already only gets
  * its new contents, so a reader never misses a file that is in both versions.
@@ -17,14 +17,15 @@
 
 /**
  * struct kfd_dir - A directory.
- * @kobj: In sysfs.
+ * @kobj: Its kobject.
  * @root: The top of its tree.
  * @children: Its directories.
  * @sibling: In its parent's @children.
  * @files: Each struct kfd_file.
  * @gpu: If set, only tasks that may see this GPU can read the files.
  * @stale: An update is under way, and has not added it again so far.
- * @lock: Guards each @gpu and the text of each file. Only the root uses this and the rest.
+ * @lock: Guards each @gpu and the text of each file. This and the members below are used only
+ *	in the root.
  * @may_see: Says whether the current task may see a GPU, without sleeping.
  * @updating: An update is under way.
  * @error: The first error in building the tree.
@@ -110,7 +111,7 @@ struct kfd_dir *kfd_dir_create(struct kobject *parent, const char *name)
 	return dir;
 }
 
-/* There was no memory for something that belongs in @dir. */
+/* Records that an allocation for something in @dir has failed. */
 void kfd_dir_fail(struct kfd_dir *dir)
 {
 	if (dir)
@@ -141,7 +142,7 @@ void kfd_dir_remove(struct kfd_dir *dir)
 	kobject_put(&dir->kobj);
 }
 
-/* Needed before a directory of the tree is tied to a GPU. */
+/* Sets the visibility check of a tree. Call it before a directory is tied to a GPU. */
 void kfd_dir_guard(struct kfd_dir *root, bool (*may_see)(struct kfd_device *gpu))
 {
 	root->may_see = may_see;
@@ -157,7 +158,10 @@ static void kfd_dir_mark_stale(struct kfd_dir *dir)
 	}
 }
 
-/* A new directory at the top is filled beside the tree, and so appears whole. */
+/*
+ * Starts an update. A new child of @root is built outside the tree and moved in by
+ * kfd_dir_end_update(), so readers never see it half filled.
+ */
 void kfd_dir_begin_update(struct kfd_dir *root)
 {
 	root->updating = true;
@@ -183,7 +187,7 @@ static void kfd_dir_settle(struct kfd_dir *dir)
 	}
 }
 
-/* Removes the directories that were not added again, even if it returns an error. */
+/* Ends an update. Directories that were not added again are removed, even if this fails. */
 int kfd_dir_end_update(struct kfd_dir *root)
 {
 	root->updating = false;
@@ -242,7 +246,7 @@ static struct kfd_file *kfd_dir_find_file(struct kfd_dir *dir, const char *name)
 	return NULL;
 }
 
-/* Takes over @name and @text. A NULL for either is an allocation that failed. */
+/* Takes ownership of @name and @text. If either is NULL, the caller's allocation has failed. */
 static void kfd_dir_add_file(struct kfd_dir *dir, const char *name, char *text,
 			     const atomic64_t *counter)
 {

@@ -8,10 +8,11 @@
  * or at a GPU that the driver has not given it. So:
  *
  *  - files are updated in place, and a new node appears whole;
- *  - a GPU that came after the open is hidden, as if by the device cgroup;
- *  - a GPU that was there at the open cannot be withdrawn;
- *  - generation_id is not read during an update, so a reader that gets the same
- *    number twice has seen one state in between.
+ *  - a GPU that was added after the open is hidden from that process, as the device cgroup
+ *    would hide it;
+ *  - a GPU that was there at the open cannot be removed while the process lives;
+ *  - reading generation_id waits for an update to end, so a reader that gets the same number
+ *    twice has seen one consistent topology in between.
  */
 #include <linux/cpufreq.h>
 #include <linux/jhash.h>
@@ -180,7 +181,7 @@ static unsigned int kfd_add_caches(struct kfd_dir *node_dir, const struct kfd_no
 	return cus + 2;
 }
 
-/* No bit for what is not implemented: watch points, the debugger, error reporting. */
+/* The bits for watchpoints, the debugger and RAS events stay clear: none is implemented. */
 static u32 kfd_capabilities(const struct kfd_device *gpu)
 {
 	const struct kfdkit_gpu_profile *info = &gpu->info;
@@ -240,7 +241,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "cwsr_size", save.context },
 		{ "ctl_stack_size", save.control_stack },
 		{ "max_engine_clk_ccompute", cpufreq_quick_get_max(0) / 1000 },
-		/* The last gpu_only lines: */
+		/* A CPU node leaves out the lines from here on. gpu_only is their number. */
 		{ "max_engine_clk_fcompute", info->clock_mhz },
 		{ "local_mem_size", 0 },
 		{ "fw_version", info->mec_firmware },
@@ -303,7 +304,7 @@ static int kfd_add_nodes(void)
 	return 0;
 }
 
-/* Even if this fails, no file is left that refers to a GPU which has gone. */
+/* Rebuilds all nodes. Even if this fails, no file is left that refers to a removed GPU. */
 static int kfd_topology_update(void)
 {
 	int err;
@@ -316,7 +317,7 @@ static int kfd_topology_update(void)
 	return kfd_dir_end_update(kfd_nodes_dir) ?: err;
 }
 
-/* The most that there have been, because a process may have counted them before a GPU left. */
+/* Returns the most nodes that there have ever been: a caller may have counted before a GPU left. */
 unsigned int kfd_topology_node_count(void)
 {
 	return READ_ONCE(kfd_most_nodes);
@@ -366,7 +367,7 @@ int kfd_device_register(struct kfd_device *dev)
 
 	guard(mutex)(&kfd_devices_lock);
 
-	/* That is the size of the array of VMs in each process. */
+	/* Each process has a fixed array of this many VMs. */
 	if (kfd_device_count() == KFDKIT_MAX_GPUS)
 		return dev_err_probe(dev->drm.dev, -ENOSPC, "there are %d GPUs already\n",
 				     KFDKIT_MAX_GPUS);
@@ -396,10 +397,10 @@ static void kfd_device_unlist(struct kfd_device *dev)
 /**
  * kfd_devices_withdraw() - Take GPUs out of the topology, unless any of them is in use.
  * @devs: The GPUs. Each still needs kfd_device_unregister().
- * @count: How many they are.
+ * @count: The number of GPUs.
  *
- * Return: 0, or -EBUSY if a process has one of them, one of their DRM nodes is open, or
- * their VRAM has shared pages, which a child can inherit.
+ * Return: 0, or -EBUSY if a process has a VM on one of them, one of their DRM nodes is open,
+ * or their VRAM holds SVM pages. A child can inherit such pages without ever opening a device.
  */
 int kfd_devices_withdraw(struct kfd_device *const *devs, unsigned int count)
 {

@@ -24,13 +24,13 @@
  *             kfd_promise_lock
  *         kfd_oom_lock            taken by the OOM killer, in any allocation
  *
- * So nothing under vm_lock may wait for memory: allocate first, then commit.
- * A GPU fault never takes kfd_process.lock, and no lock is ever held while
- * waiting for the engine.
+ * MMU notifiers take vm_lock during reclaim, so nothing under it may wait for memory: allocate
+ * first, then lock and commit. A GPU fault never takes kfd_process.lock, and no lock is ever
+ * held while waiting for the engine.
  *
- * A client can hold its mmap_lock for ever, by a fault on a file that it serves
- * itself. So that lock and kfd_process.lock are taken killably, and never under
- * a lock that other clients need.
+ * A client can hold its mmap_lock for ever, with a page fault on a FUSE file that it serves
+ * itself. So that lock and kfd_process.lock are taken killably, and never under a lock that
+ * other clients need.
  */
 
 #include <linux/idr.h>
@@ -56,9 +56,9 @@ enum kfd_domain {
 /**
  * struct kfd_ring_progress - How far a ring's jobs have come. They are numbered from 1.
  * @submitted: The number of the latest job.
- * @finished: That of the latest one that has run or was cancelled.
- * @first_cancelled: The first of the jobs that were last cancelled, or zero.
- * @last_cancelled: The last of them.
+ * @finished: The number of the latest job that has run or was cancelled.
+ * @first_cancelled: The first job that the latest cancellation hit, or zero.
+ * @last_cancelled: The last job that it hit.
  * @resets: How many times the ring's queue was stopped by an error.
  */
 struct kfd_ring_progress {
@@ -71,10 +71,10 @@ struct kfd_ring_progress {
 
 /**
  * struct kfd_ring - The jobs of one GPU address space. All under the process's vm_lock.
- * @queue: Runs them, or is NULL before the first. Changes under the process's lock too.
- * @jobs: Those that have not finished, the oldest first.
- * @progress: Their numbers.
- * @wake: Where to wait for @progress.
+ * @queue: Runs the jobs. NULL before the first job. Changes under the process's lock too.
+ * @jobs: Each struct kfd_job that has not finished, the oldest first.
+ * @progress: How far the jobs have come.
+ * @wake: Woken when a job finishes.
  */
 struct kfd_ring {
 	struct kfd_queue *queue;
@@ -84,34 +84,36 @@ struct kfd_ring {
 };
 
 /**
- * struct kfd_vm - One process on one GPU.
+ * struct kfd_vm - A VM: the address space and other state of one process on one GPU.
  * @process: The process that this is part of.
  * @dev: The GPU, with a reference.
- * @is_user: It counts among the users of @dev, as it does until the process exits.
- * @vram_bytes: VRAM that the process's buffers and shared pages take here.
- * @vram_promised: The size of the buffers that it has created here, whoever has them now.
- * @fault_count: Its page faults that the GPU has retried.
- * @pages_in: Its pages that have migrated into this VRAM.
- * @pages_out: Those that have left it again.
+ * @is_user: It is counted in the users of @dev. True until the process exits.
+ * @vram_bytes: The VRAM that the process's handles and SVM pages take on this GPU.
+ * @vram_promised: The size of the VRAM buffers that it has created, even if only other
+ *	processes still hold them. See kfd_quota.c.
+ * @fault_count: How many SVM page faults the GPU has retried.
+ * @pages_in: How many SVM pages have migrated into this GPU's VRAM.
+ * @pages_out: How many have migrated out of it.
  * @sdma_us: For how many microseconds its SDMA queues have been awake.
- * @drm_file: The render node given to ACQUIRE_VM. Under the process's lock.
- * @doorbells: Made on first use. Likewise.
- * @mmio: Likewise.
- * @queue_count: How many queues it has. Likewise.
- * @mapping_count: How many @mappings there are. Likewise.
- * @gpu_data: For the GPU's driver. Likewise.
+ * @drm_file: The render node given to ACQUIRE_VM, or NULL. This and the members up to
+ *	@doorbell_ids are under the process's lock.
+ * @doorbells: The buffer with its doorbells, or NULL before their first use.
+ * @mmio: The buffer with its MMIO page, or NULL before its first use.
+ * @queue_count: How many queues the client has created and not destroyed.
+ * @mapping_count: How many @mappings there are.
+ * @gpu_data: Private to the GPU's driver.
  * @doorbell_ids: The doorbells that queues use.
- * @mappings: Each struct kfd_mapping. This and the rest are under vm_lock.
+ * @mappings: Each struct kfd_mapping. This and the members below are under vm_lock.
  * @ptes: The page table: GPU page number to entry.
- * @leaves: How many aligned blocks of KFD_FAULT_PAGES have an entry in it.
+ * @leaves: How many aligned blocks of KFD_FAULT_PAGES pages have an entry in @ptes.
  * @faults: Each struct kfd_fault that is being resolved.
  * @queues: Each struct kfd_queue that is not destroyed.
- * @gws_queue: The one among them that has global wave sync, or NULL.
+ * @gws_queue: The queue that has global wave sync, or NULL.
  * @ring: The jobs that were submitted through its render node.
- * @has_shared_code: The GPU has been told that some shared memory is executable.
- * @scratch_base: From SET_SCRATCH_BACKING_VA.
- * @trap_handler: From SET_TRAP_HANDLER.
- * @trap_memory: Likewise.
+ * @has_shared_code: The GPU has been told that some SVM pages are executable.
+ * @scratch_base: The GPU address from SET_SCRATCH_BACKING_VA.
+ * @trap_handler: The GPU address of the trap handler's code, from SET_TRAP_HANDLER.
+ * @trap_memory: The GPU address of the trap handler's data, from the same call.
  */
 struct kfd_vm {
 	struct kfd_process *process;
@@ -149,11 +151,11 @@ struct kfd_vm {
  * struct kfd_events - The events of one process.
  * @lock: Guards every event, its waiters, and lookups in and removals from @table.
  * @table: Each struct kfd_event, by id. Changes under the process's lock.
- * @waiters: How many events its threads wait for now, all together.
- * @slots: The signal page, or NULL. Set once, under both locks.
+ * @waiters: How many struct kfd_waiter all threads of the process have now.
+ * @slots: The signal page, or NULL. Set once, under @lock and the process's lock.
  * @slot_count: How many slots the process can see, and so may use.
  * @page_bo: The buffer behind @slots, if the process supplied one.
- * @page_handle: Its handle, which may not be freed.
+ * @page_handle: The memory handle of @page_bo, which the process may not free.
  */
 struct kfd_events {
 	spinlock_t lock;
@@ -166,11 +168,11 @@ struct kfd_events {
 };
 
 /**
- * struct kfd_eviction - The pausing of one process's queues. Under its vm_lock.
- * @restore: Lets the queues run again.
+ * struct kfd_eviction - The state of a process's queue eviction. Under its vm_lock.
+ * @restore: Releases KFD_HOLD_EVICTED.
  * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
  * @delay: How long @restore last waited, in jiffies.
- * @disturbed: More memory was taken while @restore waited.
+ * @disturbed: Another invalidation came while @restore waited.
  */
 struct kfd_eviction {
 	struct delayed_work restore;
@@ -211,38 +213,40 @@ struct kfd_listing {
  * struct kfd_process - The KFD state of one address space.
  * @ref: Held by the address space, and by files, queues and buffers that point here.
  * @mm: The address space, with mmgrab() only.
- * @notifier: Tells when @mm dies, which ends everything but this structure.
+ * @notifier: Called when @mm dies. That ends everything but this structure.
  * @hash: In the table of processes, until @mm dies.
- * @free_work: Frees this structure, because the last put may not sleep.
+ * @free_work: Frees this structure. The last put may come where it cannot sleep.
  * @reap_work: Empties its page tables for the OOM reaper. See kfd_reaper.c.
  * @oom: Lets the OOM killer wait for its RAM. See kfd_oom.c.
- * @pid: Its thread group in the initial namespace, for messages. It may be another's by now.
- * @name: Its command name at that time.
- * @user: Whom it counts for, with a reference.
- * @pasid: A small number that is unique among live processes.
- * @excluded: This address space serves a GPU, and may not be a client.
- * @parent: For a private process, the one that made it, with a reference. Such a
- *	process is only the GPU address space of a render node's file. It has no
- *	shared virtual memory, is not in the table, and is released when the file is
- *	closed or the parent exits.
+ * @pid: The creator's thread group id in the initial namespace. It is only for messages,
+ *	because the number may have been reused.
+ * @name: The creator's command name, also for messages.
+ * @user: The user whose limits it counts against, with a reference.
+ * @pasid: Its process address space id: a small number that is unique among live processes.
+ * @excluded: This address space is an engine worker's, and may not become a client.
+ * @parent: For a private process, the process that created it, with a reference. A private
+ *	process exists only to hold the VM of a render node's file. It has no shared virtual
+ *	memory, is not in the table, and is released when the file is closed or the parent
+ *	exits.
  * @private_id: Its index in the parent's @privates.
- * @privates: The private processes that it has made and that a file still has.
+ * @privates: The private processes that it has created and whose files are still open.
  * @gem_count: How many buffers it has created or imported on render nodes.
- * @gtt_promised: The size of the buffers in GTT that it has created, whoever has them now.
- * @resident_promised: That, and as much of its own memory as silicon would keep in RAM.
+ * @gtt_promised: The size of the GTT buffers that it has created. See kfd_quota.c.
+ * @resident_promised: @gtt_promised, plus its user pointers and its SVM pages without XNACK.
  * @ram_held: How many bytes of RAM the driver holds for it. See kfd_ram.c.
  * @vm_count: How many GPUs it saw when it was created.
- * @vms: Its state on each of them.
+ * @vms: Its state on each of those GPUs.
  * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
  * @listing: What sysfs shows of it.
  * @lock: Guards the members from here to @vm_lock.
- * @released: This private process's address space is empty for good.
+ * @released: The VM of this private process has been torn down.
  * @memory: Each struct kfd_memory, by the low half of its handle.
  * @queues: Each struct kfd_queue, by id.
- * @runtime_enabled: Errors go through the save area. Changes under @vm_lock too.
- * @xnack: GPUs retry an access that faults. Likewise.
+ * @runtime_enabled: RUNTIME_ENABLE was called, so queue errors are reported through the save
+ *	area. Changes under both @lock and @vm_lock.
+ * @xnack: GPUs retry an access that faults. Changes under both @lock and @vm_lock.
  * @vm_lock: Guards the page tables, mappings and queue lists of all @vms.
- * @userptrs: Its user pointers, sorted into layers. Under @vm_lock. See kfd_mirror.c.
+ * @userptrs: Its user pointers, sorted into layers. Under @vm_lock. See kfd_userptr.c.
  * @queue_holds: A mask of enum kfd_hold that applies to all its queues. Under @vm_lock.
  * @eviction: Pauses its queues when memory is taken from them. Under @vm_lock.
  * @events: Its events.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The users that have clients. A limit on each process means little, because fork()
- * makes more of them. So whatever clients compete for is counted by user too.
+ * Per-user accounting. A limit on each process means little, because fork() makes more
+ * processes. So every resource that clients compete for is also counted by user.
  *
  * A process counts for the real user that it had when it became a client.
  */
@@ -20,8 +20,8 @@ static DEFINE_MUTEX(kfd_users_lock);
 static DEFINE_HASHTABLE(kfd_users, 6);
 
 /*
- * A rootless container gives its user thousands of further ids. So inside a user
- * namespace, all count for the outermost user other than root that has made one.
+ * A rootless container gives its owner thousands of further uids. So every uid in a user
+ * namespace counts as the owner of the outermost enclosing namespace that root did not create.
  */
 static kuid_t kfd_responsible_uid(void)
 {
@@ -76,9 +76,9 @@ void kfd_user_put(struct kfd_user *user)
 }
 
 /*
- * Returns the count of a GPU's VRAM that is promised to the user, or NULL if there is no
- * memory for the first. The render node's minor is the key: a GPU keeps it until its last
- * buffer is freed, so the next GPU with that minor finds zero.
+ * Returns the counter of how much of a GPU's VRAM is promised to the user, or NULL if it
+ * cannot be allocated. The key is the render node's minor. A GPU keeps that minor until its
+ * last buffer is freed, so the next GPU to get the minor finds the counter at zero.
  */
 atomic64_t *kfd_user_vram(struct kfd_user *user, const struct kfd_device *dev)
 {

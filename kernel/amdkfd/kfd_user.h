@@ -9,7 +9,7 @@
 struct kfd_device;
 
 /**
- * struct kfd_user - What all the clients of one user have together.
+ * struct kfd_user - Resource counts, summed over all client processes of one user.
  * @ref: Held by each of those processes.
  * @hash: In the table of users.
  * @uid: The user.
@@ -18,9 +18,9 @@ struct kfd_device;
  * @resident_promised: The sum of their @resident_promised.
  * @ram_held: The sum of their @ram_held.
  * @alias_bytes: The size of the aliases of buffers that they have made by importing.
- * @deep_userptrs: How many of their user pointers overlap many others. See kfd_mirror.c.
+ * @deep_userptrs: How many of their user pointers overlap many others. See kfd_userptr.c.
  * @queues: How many queues they have, on all GPUs.
- * @gpu_contexts: How many contexts the GPUs keep to run those. The GPUs' driver counts them.
+ * @gpu_contexts: How many engine workers run those queues. The GPUs' driver counts them.
  * @smi_readers: How many event streams they have opened, and not yet closed.
  */
 struct kfd_user {

@@ -2,11 +2,12 @@
 /*
  * User pointers: ranges of a process's own memory that it maps on GPUs like a buffer.
  *
- * To move or reclaim one page, the kernel calls the notifier of every user pointer that
- * covers it, and other processes wait for that. So each user pointer goes into the first
- * of a fixed number of layers in which it overlaps no other. That bounds the calls for one
- * address. A page of a file can be mapped at many, so a user's number of user pointers
- * beyond the first few layers is limited too.
+ * Each user pointer has an MMU notifier. To move or reclaim one page, the kernel calls the
+ * notifier of every user pointer that covers it, while other processes wait. To bound those
+ * calls, user pointers are sorted into a fixed number of layers: each goes into the first
+ * layer in which it overlaps no other, and is refused if there is none. One file page can also
+ * be mapped at many addresses, so each user may have only a limited number of user pointers in
+ * the "deep" layers, from KFD_FIRST_DEEP_LAYER on.
  */
 #include <linux/interval_tree.h>
 #include <linux/oom.h>
@@ -26,7 +27,7 @@
 
 /* How long a store to a user pointer that has become read-only waits before it tries again. */
 #define KFD_READ_ONLY_RETRY_MS	10
-/* A program may register each dword of a page by itself. */
+/* Enough for a program that registers each dword of a page separately. */
 #define KFD_USERPTR_LAYERS	1024
 #define KFD_FIRST_DEEP_LAYER	4
 #define KFD_MAX_DEEP_USERPTRS	(1 << 16)
@@ -37,10 +38,10 @@ struct kfd_userptr {
 	struct kref ref;
 	struct mmu_interval_notifier notifier;
 	struct kfd_process *process;
-	struct interval_tree_node place;	/* its layer's number, above its CPU pages */
+	struct interval_tree_node place;	/* its CPU pages, offset by its layer */
 	struct kfd_write_watch watch;
 	long page_offset;
-	unsigned long repeat;	/* if not zero, they show again this many GPU pages later */
+	unsigned long repeat;	/* if not zero, the pages appear again this many GPU pages later */
 };
 
 static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
@@ -64,9 +65,10 @@ static bool kfd_userptr_invalidate(struct mmu_interval_notifier *notifier,
 		lost |= kfd_vm_invalidate_tagged(vm, first, last, 0);
 
 	/*
-	 * Linux evicts for any invalidation, but it has faulted all pages in. Here a first
-	 * store may cause one too, so those count only if a GPU had the page, or if they
-	 * come from mprotect() or fork().
+	 * Linux evicts the queues for any invalidation, but it has faulted all pages in
+	 * beforehand. Here pages are faulted in lazily, and a first store can itself cause an
+	 * invalidation. So evict only if a GPU had an entry for the page, or if the cause is
+	 * mprotect() or fork().
 	 */
 	if (range->event == MMU_NOTIFY_PROTECTION_VMA)
 		kfd_evict_until_writable(process, &userptr->watch);
@@ -139,8 +141,9 @@ static int kfd_userptr_register(struct kfd_userptr *userptr)
 }
 
 /*
- * Linux takes a write fault on every page here, even if GPUs may only read. This has
- * the same limit and errors, but leaves each page alone until a GPU first needs it.
+ * Linux takes a write fault on every page at this point, even if GPUs may only read them. This
+ * applies the same limit and returns the same errors, but leaves each page alone until a GPU
+ * first needs it.
  */
 struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_address,
 				       u64 gpu_address, u64 size, bool doubled)
@@ -191,7 +194,7 @@ void kfd_userptr_get(struct kfd_userptr *userptr)
 	kref_get(&userptr->ref);
 }
 
-/* May wait for a notifier, so never under vm_lock. */
+/* The last put waits for the notifier, which takes vm_lock. So never call this under vm_lock. */
 void kfd_userptr_put(struct kfd_userptr *userptr)
 {
 	if (!userptr)
@@ -202,8 +205,9 @@ void kfd_userptr_put(struct kfd_userptr *userptr)
 }
 
 /*
- * Silicon would have been stopped before this store. Here the queues take a moment to
- * pause, and mprotect() tells no notifier of pages that nobody has touched yet.
+ * A GPU stores to a user pointer that is read-only. A real GPU would have been stopped before
+ * the store. Here the queues take a moment to pause, and mprotect() calls no notifier for
+ * pages that were never touched. So evict the queues now, and have the GPU retry.
  */
 static int kfd_userptr_await_write(struct kfd_userptr *userptr)
 {
@@ -235,7 +239,7 @@ int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool
 		kfd_fault_narrow(fault, first, first + userptr->repeat - 1);
 	}
 
-	/* A new entry would keep the OOM reaper from its work. */
+	/* Add no entry once the OOM reaper is at work: it cannot free a page that a GPU has. */
 	if (check_stable_address_space(mm) || !mmget_not_zero(mm))
 		return -ESRCH;
 	err = kfd_mirror_fault(fault, &request);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A GPU address space. "page" is a GPU page number, and "last" is inclusive.
+ * A GPU address space (VM). In this file "page" is a GPU page number, and "last" is inclusive.
  *
  * A mapping says which buffer or user pointer belongs at a range of GPU pages. A GPU fault
  * finds the mapping, and copies its pages into the page table (kfd_page_table.c). Where
  * there is no mapping, shared virtual memory resolves the fault.
  *
- * Entries do not say whether a page is executable. A GPU asks for that, and may keep
- * the answer until its queues are next updated. So only a change to memory that has
- * held code costs it another question.
+ * Page table entries do not say whether a page is executable. A GPU asks kfd_vm_find_code(),
+ * and may cache the answer until its queues are next updated. Removing memory therefore
+ * updates the queues only if the GPU has been told that this memory is executable.
  *
  * The tree of mappings changes under both the process's lock and vm_lock, so
  * either is enough to read it.
@@ -87,7 +87,10 @@ struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned
 	return node ? container_of(node, struct kfd_mapping, node) : NULL;
 }
 
-/* Narrows pages to those around @page that no mapping has. False if one has @page. */
+/*
+ * Shrinks the range *@first to *@last to the unmapped gap that contains @page. Returns false
+ * if @page is in a mapping.
+ */
 bool kfd_vm_narrow_to_gap(struct kfd_vm *vm, unsigned long page, unsigned long *first,
 			  unsigned long *last)
 {
@@ -126,7 +129,7 @@ static void kfd_mapping_put_backing(const struct kfd_mapping *mapping)
 	kfd_userptr_put(mapping->userptr);
 }
 
-/* Maps the backing that @what describes. -EINVAL if the addresses are bad or in use. */
+/* Maps the buffer or user pointer of @what. -EINVAL if the addresses are bad or in use. */
 struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 			       const struct kfd_mapping *what)
 {
@@ -143,7 +146,7 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 	if (kfd_vm_find(vm, first, last))
 		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx overlaps a mapping", address, size));
 
-	/* All private address spaces together may have as many as KFD's own. */
+	/* A private VM gets a share of the limit, so that all of them together stay within it. */
 	if (vm->mapping_count ==
 	    KFD_MAX_MAPPINGS / (vm->process->parent ? KFD_MAX_PRIVATE_PROCESSES : 1))
 		return ERR_PTR(kfd_refuse(-ENOMEM, "it has %u mappings", vm->mapping_count));
@@ -160,7 +163,7 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 
 	guard(mutex)(&vm->process->vm_lock);
 	interval_tree_insert(&mapping->node, &vm->mappings);
-	/* Shared virtual memory may have been showing here. */
+	/* The page table may still have SVM entries at these addresses. */
 	kfd_vm_invalidate(vm, first, last);
 	kfd_vm_forget_shared_code(vm);
 	return mapping;
@@ -222,7 +225,7 @@ bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *firs
 	struct mm_struct *mm = vm->process->mm;
 	bool executable;
 
-	/* Shared virtual memory ends with the address space. */
+	/* process->svm is freed when the mm dies, so hold the mm. */
 	if (!mmget_not_zero(mm))
 		return false;
 	executable = kfd_vm_note_code(vm, page, first, last);
@@ -230,7 +233,7 @@ bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *firs
 	return executable;
 }
 
-/* Some shared memory may have ceased to be executable. */
+/* Makes the GPU ask again which SVM pages are executable, because some may no longer be. */
 void kfd_vm_forget_shared_code(struct kfd_vm *vm)
 {
 	lockdep_assert_held(&vm->process->vm_lock);
@@ -255,7 +258,7 @@ static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mappi
 	if (bo->trap)
 		bo->trap->gpu_fault(bo);
 
-	/* Allocate a short run, and take along whatever else exists already. */
+	/* Allocate the pages of the run. Of the rest of the span, map those that exist. */
 	for (page = fault->first; page <= fault->last; page++) {
 		pgoff_t index = kfd_mapping_index(mapping, page);
 		struct page *backing = page - run < run_pages ? kfd_bo_page(bo, index) :

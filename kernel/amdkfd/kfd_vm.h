@@ -29,15 +29,16 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
 /**
  * struct kfd_mapping - A run of GPU pages, and what is behind it.
  * @node: Its first and last page, in the VM's tree.
- * @bo: A buffer, with a reference, unless there is @userptr.
- * @bo_page: The buffer's page that comes first. The buffer repeats at its end.
- * @userptr: The process's own memory, with a reference, unless there is @bo.
+ * @bo: The buffer, with a reference. NULL if there is @userptr.
+ * @bo_page: The buffer's page that is mapped first. A longer mapping wraps around to page 0.
+ * @userptr: The user pointer, with a reference. NULL if there is @bo.
  * @writable: The GPU may write.
  * @executable: The GPU may fetch code from it.
- * @has_code: The GPU has been told so. Under vm_lock.
- * @doubled: Its second half shows the first again.
- * @has_handle: A struct kfd_memory owns it. Otherwise the VM does.
- * @queue_uses: How many queues need it to stay. Under the process's lock.
+ * @has_code: The GPU has been told that it is executable. Under vm_lock.
+ * @doubled: Its second half maps the same memory as its first.
+ * @has_handle: A struct kfd_memory owns it. Otherwise GEM_VA made it, and the VM owns it.
+ * @queue_uses: How many queue buffers it is. While not zero, it cannot be unmapped. Under the
+ *	process's lock.
  */
 struct kfd_mapping {
 	struct interval_tree_node node;

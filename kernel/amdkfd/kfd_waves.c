@@ -21,7 +21,7 @@ static struct kfd_queue *kfd_get_inactive_queue(struct kfd_process *process, u32
 
 	queue = xa_load(&process->queues, id);
 	if (!queue)
-		return ERR_PTR(kfd_refuse_queue_id(-EFAULT, id));	/* as Linux has it */
+		return ERR_PTR(kfd_refuse_queue_id(-EFAULT, id));	/* Linux's errno */
 	if (queue->engine != KFD_ENGINE_COMPUTE)
 		return ERR_PTR(kfd_refuse(-EINVAL, "an SDMA queue has no waves"));
 
@@ -32,7 +32,10 @@ static struct kfd_queue *kfd_get_inactive_queue(struct kfd_process *process, u32
 	return queue;
 }
 
-/* The caller may want the header and the control stack elsewhere than in the save area. */
+/*
+ * Writes the header that locates the saved waves to @address. If that is not the save area
+ * itself, the control stack is copied there too.
+ */
 static int kfd_describe_waves(struct kfd_queue *queue, const struct kfd_saved_waves *saved,
 			      u64 address)
 {

@@ -58,7 +58,10 @@ static inline int device_set_driver_override(struct device *dev, const char *nam
 #define zone_device_page_init(page, ...) zone_device_page_init(page)
 #endif
 
-/* add_mm_counter() would do, but it calls a tracepoint that modules cannot reach. */
+/*
+ * Adds to the resident set of @mm. add_mm_counter() would do that, but it calls a tracepoint
+ * that is not exported to modules.
+ */
 static inline void mm_add_shmem_pages(struct mm_struct *mm, long pages)
 {
 #ifdef HAVE_PERCPU_RSS

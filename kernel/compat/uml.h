@@ -7,16 +7,16 @@
 #include <linux/smp.h>
 
 #ifdef CONFIG_UML
-/* It does not record the vendor, which matters only for links between two NUMA nodes. */
+/* UML does not record the CPU's vendor, which matters only for links between NUMA nodes. */
 static inline bool cpu_is_amd(void)
 {
 	return false;
 }
 
-/* It has no APIC, and gives each CPU's number as its apicid. */
+/* UML has no APIC, and reports each CPU's number as its apicid. */
 #define cpu_physical_id(cpu) (cpu)
 
-/* It keeps the dirty bit in software, so the first write to a clean page would fault again. */
+/* UML keeps the dirty bit in software, so the first write to a clean page would fault again. */
 static inline pgprot_t pgprot_start_dirty(pgprot_t prot)
 {
 	return __pgprot(pgprot_val(prot) | _PAGE_DIRTY);

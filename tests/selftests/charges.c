@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a process makes the driver keep counts for its cgroup. */
+/* The memory that the driver allocates for a process is charged to that process's cgroup. */
 #include <sys/stat.h>
 
 #include "fixture.h"
@@ -7,7 +7,7 @@
 #define CGROUPS		"/sys/fs/cgroup"
 #define CGROUP		CGROUPS "/kfd-charges"
 #define OBJECTS		1000
-/* No object is smaller, and the tables that point to one take less. */
+/* Every driver object is at least this large, and the XArray slot for one is smaller. */
 #define OBJECT_BYTES	48
 #define GLANCE_MS	20
 
@@ -44,7 +44,7 @@ static long long charged(const char *kind)
 	return read_property(CGROUP "/memory.stat", kind);
 }
 
-/* The statistics lag by up to two seconds. */
+/* The cgroup's statistics lag by up to two seconds, so this polls them. */
 static bool eventually_charged(const char *kind, long long bytes)
 {
 	int ms;
@@ -54,7 +54,7 @@ static bool eventually_charged(const char *kind, long long bytes)
 	return ms < PATIENCE_MS;
 }
 
-/* Expects @create, an expression in the index i, to give zero and to charge an object each time. */
+/* Evaluates @create for many values of i. Each must return zero and charge the cgroup an object. */
 #define EXPECT_CHARGES(create) do {								\
 	const long long before = charged("slab_unreclaimable");					\
 												\
@@ -107,7 +107,7 @@ KFD_TEST(cgroup, a_page_here_and_there_takes_only_those_pages)
 		}
 		queue_store(&queue, done.data, 2);
 		ASSERT_TRUE(eventually_holds(done.data, 2));
-		/* Half as much again leaves room for the page tables. */
+		/* Allow 1.5 times the touched pages, to leave room for page tables. */
 		EXPECT_GT(before + 3 * touches * PAGE, read_number(CGROUP "/memory.current"));
 	}
 }
@@ -138,7 +138,7 @@ KFD_TEST(cgroup, queues)
 		before = charged("kernel");
 		for (int i = 0; i < MAX_QUEUES; i++)
 			ASSERT_EQ(0, call(self->gpu.kfd, KFDX_IOC_CREATE_QUEUE, &queue.args));
-		/* Each has a status page. */
+		/* Each queue has a status page. */
 		EXPECT_TRUE(eventually_charged("kernel", before + MAX_QUEUES * PAGE));
 	}
 }

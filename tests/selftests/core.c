@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What needs no GPU. All of this also runs on Linux's own driver, which shows that we agree. */
+/*
+ * The ioctls that need no GPU. These tests also run on Linux's own driver, which shows that
+ * they expect what Linux does.
+ */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>

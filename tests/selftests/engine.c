@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The driver trusts no engine. These tests are one, and make the calls that kfd-engined
- * never would. Each has a child process as its client, with one queue.
+ * The driver trusts no engine. Each test here acts as the engine, and makes calls that
+ * kfd-engined never would. Its client is a child process with one queue.
  */
 #include <sys/stat.h>
 

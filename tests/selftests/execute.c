@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A GPU executes only memory that is marked for it. Thunks mark every buffer, so this
- * takes raw ioctls and PM4. It runs on gfx9 and on gfx10.
+ * A GPU executes only memory that is mapped as executable. Thunks make every buffer
+ * executable, so these tests use raw ioctls and PM4 packets. They run on gfx9 and on gfx10.
  */
 #include <drm/amdgpu_drm.h>
 
@@ -79,7 +79,7 @@ static enum outcome run(FIXTURE_DATA(execute) * self, const void *code)
 {
 	const uint64_t entry = (uintptr_t)code >> 8;
 	const uint32_t packets[] = {
-		PM4(PM4_SET_SH_REG, 7), 0x204, 0, 0, 0, 1, 1, 1,	/* COMPUTE_START_X, and on */
+		PM4(PM4_SET_SH_REG, 7), 0x204, 0, 0, 0, 1, 1, 1,	/* COMPUTE_START_X etc. */
 		PM4(PM4_SET_SH_REG, 3), 0x20c, entry, entry >> 32,	/* COMPUTE_PGM_LO */
 		PM4(PM4_SET_SH_REG, 3), 0x212, 0, 0,			/* COMPUTE_PGM_RSRC1 */
 		PM4(PM4_DISPATCH_DIRECT, 4), 1, 1, 1, 1,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Fails each allocation and each copy to or from user space, in each step of a
- * client's life. The step has to give a clean errno, and work when repeated.
- * This needs a kernel with fault injection.
+ * Uses the kernel's fault injection to fail each allocation and each copy to or from user
+ * space, one at a time, in each step of a client's life. The step has to return a clean errno,
+ * and work when it is repeated.
  */
 #include "fixture.h"
 #include "render_calls.h"
@@ -55,7 +55,7 @@ static int create_context(struct client *client)
 	return context_create(client->gpu.render, &client->context);
 }
 
-/* A zero is SDMA's NOP. */
+/* The job is a zeroed dword, which is SDMA's NOP packet. */
 static int run_job(struct client *client)
 {
 	return job_submit(client->gpu.render, client->context, client->gem_address, 4) ?:
@@ -163,7 +163,10 @@ static int (*const steps[])(struct client *client) = {
 	prefetch_to_vram, touch_shared, unmap_shared, create_queue,
 };
 
-/* Shared with the children. A step that gets over a failure goes on in the next client. */
+/*
+ * Shared with the child processes. If a step succeeds despite its injected failure, it cannot
+ * be repeated, so the next client continues with its remaining failure points.
+ */
 struct progress {
 	unsigned int next[ARRAY_SIZE(steps)];
 	unsigned int injected;
@@ -178,7 +181,10 @@ static bool write_text(const char *path, const char *text)
 	return written;
 }
 
-/* Returns the step's result, and tells whether it came as far as point number @nth. */
+/*
+ * Runs a step with its @nth failure point armed. Returns its result, and sets @reached to
+ * whether it got as far as that point.
+ */
 static int run_step(int control, unsigned int step, struct client *client, unsigned int nth,
 		    bool *reached)
 {
@@ -189,7 +195,7 @@ static int run_step(int control, unsigned int step, struct client *client, unsig
 		return -EBADF;
 	err = steps[step](client);
 
-	/* Reading the count has points of its own, which may be the one. */
+	/* Reading the counter has failure points of its own, and may itself hit the armed one. */
 	*reached = pread(control, text, sizeof(text), 0) > 0 && text[0] == '0';
 	while (pwrite(control, "0", 1, 0) < 0)
 		;
@@ -272,7 +278,7 @@ KFD_TEST(injection, every_point_of_every_step)
 	EXPECT_LT(2 * ARRAY_SIZE(steps), before);
 }
 
-/* munmap() cannot fail or wait, and a hole in a range needs memory. */
+/* munmap() cannot fail, even if the allocation that it needs to split a range does. */
 KFD_TEST(injection, a_new_mapping_never_inherits_attributes)
 {
 	char *pages = map_anonymous(9 * PAGE);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The harness runs each test in a new process, which so has new KFD state. */
+/* The harness runs each test in a new process, so each starts with fresh KFD state. */
 #ifndef KFD_SELFTESTS_FIXTURE_H
 #define KFD_SELFTESTS_FIXTURE_H
 
@@ -25,7 +25,10 @@ static inline bool child_passed(struct __test_metadata *_metadata, pid_t child)
 	return false;
 }
 
-/* Takes an event, @size bytes each of VRAM and GTT, and both kinds of queue, and keeps them. */
+/*
+ * Checks that the process can still work: it creates an event, @size bytes each of VRAM and
+ * GTT, and both kinds of queue. Nothing is freed afterwards.
+ */
 static inline void expect_room_to_work(struct __test_metadata *_metadata, const struct gpu *gpu,
 				       size_t size)
 {

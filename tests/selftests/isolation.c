@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One process cannot reach what is another's, even with its descriptors. */
+/* A process cannot reach another's memory or queues, even through that one's file descriptors. */
 #include <sys/fsuid.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
@@ -225,7 +225,7 @@ KFD_TEST(gpu, engine_has_to_be_privileged)
 		SKIP(return, "this needs root and kfdkit's driver");
 
 	EXPECT_EQ(0, device.st_mode & 0077);
-	/* With the file's owner as its user for files, only the capability is missing. */
+	/* The child keeps the device's owner as its fsuid, so it lacks only the capability. */
 	IN_CHILD() {
 		ASSERT_EQ(0, setresuid(0, NOBODY, 0));
 		setfsuid(0);

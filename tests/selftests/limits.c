@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Each limit refuses the call that passes it. A process that has reached one leaves
- * another enough to work, except that it can take all SDMA queues, as on Linux.
+ * Each limit refuses the call that would exceed it. A process that has reached a limit leaves
+ * other processes enough to work, except that it can take all SDMA queues, as on Linux.
  */
 #include <pthread.h>
 
@@ -23,7 +23,7 @@ static void expect_room_for_another(struct __test_metadata *_metadata)
 	}
 }
 
-/* Starts the same queue again and again. Returns how often that worked. */
+/* Creates queues with the same buffers until that fails. Returns how many it created. */
 static int start_all_queues(const struct gpu *gpu, struct queue *queue, int *err)
 {
 	int count = 0;
@@ -62,7 +62,7 @@ KFD_TEST(gpu, processes_share_the_sdma_queues)
 	EXPECT_EQ(each, start_all_queues(&self->gpu, &queue, &err));
 	EXPECT_EQ(-ENOMEM, err);
 
-	/* The second child finds what the first one's exit gave back. */
+	/* The second round shows that the first child's exit has released everything. */
 	for (int round = 0; round < 2; round++) {
 		IN_CHILD() {
 			ASSERT_EQ(0, gpu_open(&own, 0));
@@ -128,7 +128,10 @@ KFD_TEST(gpu, waits_of_all_threads_count_together)
 		EXPECT_TRUE(i == refused || (!pthread_join(threads[i], &err) && !err));
 }
 
-/* Gives up each handle and keeps the buffer as a dma-buf, which must not make room for more. */
+/*
+ * Allocates until that fails. Each buffer is kept as a dma-buf and its handle is freed, which
+ * must not return its quota.
+ */
 static void take_all(struct __test_metadata *_metadata, const struct gpu *gpu, uint32_t kind)
 {
 	struct buffer buffer = { .size = 1UL << 40 };
@@ -197,7 +200,10 @@ KFD_TEST(gpu, user_pointers_gtt_and_shared_pages_fit_into_ram_together)
 	EXPECT_EQ(0, memory_alloc(&self->gpu, &gtt, GTT));
 }
 
-/* Returns how many bytes it got. The same pages count again for each handle. */
+/*
+ * Registers user pointers until that fails, and returns their total size. The same pages count
+ * again for each handle.
+ */
 static size_t register_all(const struct gpu *gpu)
 {
 	struct buffer buffer = { .data = map_anonymous(ram_bytes()), .size = ram_bytes() };
@@ -221,7 +227,7 @@ KFD_TEST(gpu, user_pointers)
 	expect_room_for_another(_metadata);
 }
 
-/* Each process keeps what it has while its child registers more. */
+/* Each process keeps its user pointers while its child registers more. */
 static void register_in_children(struct __test_metadata *_metadata, size_t total, int children)
 {
 	struct gpu own;
@@ -243,7 +249,7 @@ KFD_TEST(gpu, processes_share_one_overdraft_and_leave_the_reserve)
 	register_in_children(_metadata, register_all(&self->gpu), 4);
 }
 
-/* Returns a GEM handle. Each is a new object with the same pages. */
+/* Imports the buffer once more, and returns the GEM handle of a new object with the same pages. */
 static int import_again(const struct gpu *gpu, const struct buffer *buffer, uint32_t *handle)
 {
 	struct kfdx_export_dmabuf_args export = { .handle = buffer->handle };

@@ -62,7 +62,7 @@ KFD_TEST(gpu, gpu_and_cpu_see_the_same_in_each_kind)
 	}
 }
 
-/* Thunks map such VRAM with PROT_NONE. /proc/PID/mem takes the same route as ptrace. */
+/* Thunks map CPU-invisible VRAM with PROT_NONE. /proc/PID/mem takes the same path as ptrace. */
 KFD_TEST(gpu, a_debugger_reaches_vram_that_the_cpu_cannot)
 {
 	int mem = open("/proc/self/mem", O_RDWR);
@@ -83,7 +83,11 @@ KFD_TEST(gpu, a_debugger_reaches_vram_that_the_cpu_cannot)
 	EXPECT_EQ(8, word);
 }
 
-/* A file system that pins the caller's pages would give EFAULT. The current folder is the host's. */
+/*
+ * A file system that pins the caller's pages would fail with EFAULT on a buffer. The test's
+ * file is in the current folder, so that it is on the file system that the host shares with
+ * the guest.
+ */
 KFD_TEST(gpu, files_are_read_into_and_written_from_each_kind)
 {
 	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
@@ -246,7 +250,7 @@ KFD_TEST(gpu, queue_buffers_are_whole_mappings)
 	EXPECT_REFUSED(-EINVAL, queue_percentage, KFD_MAX_QUEUE_PERCENTAGE + 1);
 	EXPECT_REFUSED(-EINVAL, queue_priority, KFD_MAX_QUEUE_PRIORITY + 1);
 
-	/* None of those has left a buffer held. */
+	/* None of the refused calls has left a buffer marked as in use. */
 	ASSERT_EQ(0, queue_start(&self->gpu, &queue));
 	EXPECT_EQ(0, queue_destroy(&self->gpu, &queue));
 	EXPECT_EQ(0, buffer_destroy(&self->gpu, &save_area));

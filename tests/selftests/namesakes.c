@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Nothing of a process reaches another: not through its pid, and not through its GPU's events. */
+/*
+ * A process learns nothing about another through its GPU's event stream, and is not affected
+ * by an earlier process that had the same pid (its namesake).
+ */
 #include <linux/sched.h>
 #include <linux/userfaultfd.h>
 #include <sched.h>
@@ -38,7 +41,7 @@ static pid_t fork_as(pid_t pid, uint64_t flags)
 	return syscall(SYS_clone3, &args, sizeof(args));
 }
 
-/* Returns a descriptor. */
+/* Opens an SMI event stream, and returns its file descriptor. */
 static int open_stream(const struct gpu *gpu, uint64_t mask)
 {
 	struct kfd_ioctl_smi_events_args args = { .gpuid = gpu->id };
@@ -56,7 +59,7 @@ static bool has_a_line(int stream)
 	return read(stream, text, sizeof(text)) > 0;
 }
 
-/* Submits @packet, and waits for the event that it brings about and for the stream's line. */
+/* Submits the bad @packet, and waits for both its event and its line in the event stream. */
 static bool fails_and_is_told(uint32_t packet, uint32_t event_type, uint64_t mask)
 {
 	const uint32_t dwords[] = { packet, PAGE, 0, 0 };
@@ -116,8 +119,8 @@ static int call_and_stall(void *data)
 }
 
 /*
- * Leaves behind a task that shares the caller's address space, and that holds the driver's
- * lock on it for ever: its call reads a page that a userfaultfd never supplies.
+ * Leaves behind a task that shares the caller's address space and holds kfd_process.lock for
+ * ever: its ioctl reads a page that a userfaultfd never supplies.
  */
 static int leave_a_stalled_task(pid_t *task)
 {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The ioctls and the topology under the options of a GPU, and what differs between
- * profiles. The start of a test's name tells which two cards tests/gpus/options.sh plugs
- * in for it.
+ * How a GPU's options and its profile change the ioctls and the topology. The prefix of a
+ * test's name tells which two cards tests/gpus/options.sh plugs in for it.
  */
 #include <stdio.h>
 
@@ -54,7 +53,7 @@ static bool has_capability(const struct gpu *gpu, long long bit)
 	return node_property(gpu->node, "capability") & bit;
 }
 
-/* Allocates memory on one GPU, and returns what mapping it on the other gives. */
+/* Allocates memory on @owner, and returns the result of mapping it on @peer. */
 static int map_on_peer(const struct gpu *owner, const struct gpu *peer, uint32_t flags)
 {
 	const size_t size = flags & KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL ? 2 * PAGE : PAGE;

@@ -2,10 +2,10 @@
 /* How much RAM the driver holds for a process, and that the OOM killer can see it. */
 #include "gpu_fixture.h"
 
-/* As many as a queue's ring has room for. */
+/* As many packets as fit into a queue's ring. */
 #define PACKETS	512
 
-/* The process's resident shared memory in bytes, which the driver's part counts as. */
+/* Returns the process's RssShmem in bytes, which includes the RAM that the driver holds for it. */
 static long long held_bytes(void)
 {
 	FILE *file = fopen("/proc/self/status", "re");
@@ -43,7 +43,10 @@ KFD_TEST(gpu, objects_count_in_the_resident_set)
 
 KFD_TEST(gpu, gpu_page_tables_count_in_the_resident_set_until_the_unmapping)
 {
-	/* Each of these pages has a leaf of its own, which is an xarray's node of 576 bytes. */
+	/*
+	 * Each of these pages needs its own page table leaf, which is an XArray node of 576
+	 * bytes.
+	 */
 	const size_t stride = 64 * PAGE, leaves = 4096;
 	struct buffer pages, done;
 	struct queue queue;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Seeded sequences of ioctls from several threads. Each call starts out valid
- * and may then be damaged, so that many get deep into the driver. The kernel has
- * to stay quiet, and give everything back. $KFD_RANDOM_CALLS and $KFD_RANDOM_SEED
- * change the run.
+ * Seeded random sequences of ioctls from several threads. Each call starts out valid and may
+ * then be corrupted, so that many calls get deep into the driver. The kernel must log no
+ * warning, and must free everything afterwards. $KFD_RANDOM_CALLS and $KFD_RANDOM_SEED change
+ * the run.
  */
 #include <pthread.h>
 
@@ -131,7 +131,7 @@ static unsigned long plan_render_call(struct caller *caller, union arguments *ar
 		args->job.chunk = (struct drm_amdgpu_cs_chunk) {
 			AMDGPU_CHUNK_ID_IB, sizeof(args->job.ib) / 4, (uintptr_t)&args->job.ib,
 		};
-		/* One dword is too short for a packet that waits, and so blocks no later call. */
+		/* One dword is too short for a packet that waits, and blocks later calls. */
 		args->job.ib = (struct drm_amdgpu_cs_chunk_ib) {
 			.va_start = any_address(caller), .ib_bytes = 4, .ip_type = AMDGPU_HW_IP_DMA,
 		};
@@ -139,7 +139,7 @@ static unsigned long plan_render_call(struct caller *caller, union arguments *ar
 	}
 }
 
-/* Returns a command, and fills in arguments that may well work. */
+/* Picks an ioctl and returns its command, with arguments that are likely to be valid. */
 static unsigned long plan_call(struct caller *caller, union arguments *args)
 {
 	static const uint32_t kinds[] = { VRAM, GTT, USERPTR };
@@ -262,7 +262,7 @@ static void make_call(struct caller *caller)
 	if (_IOC_NR(command) == _IOC_NR(AMDKFD_IOC_WAIT_EVENTS)) {
 		args.wait.timeout = below(caller, 2);
 	} else if (!below(caller, 8)) {
-		/* There it overlaps buffers and other calls' arguments, and may be unmapped. */
+		/* In the arena it may overlap buffers or other arguments, or be unmapped. */
 		place = memcpy((void *)any_address(caller), &args, sizeof(args));
 		if (!below(caller, 4))
 			command = with_size(command, below(caller, _IOC_SIZEMASK + 1));
@@ -291,7 +291,10 @@ static void *make_calls(void *data)
 
 static void be_client(struct __test_metadata *_metadata, unsigned int calls, unsigned int seed)
 {
-	/* In front are the GPUs' ids, and behind is room for whatever starts in the last page. */
+	/*
+	 * One page of GPU ids precedes the arena. The pages after it catch writes that run
+	 * past its end.
+	 */
 	uint32_t *ids = map_anonymous((1 + ARENA_PAGES + 1024) * PAGE);
 	struct client client = { .arena = (char *)ids + PAGE, .calls = calls };
 	struct caller callers[THREADS];

@@ -34,7 +34,7 @@ FIXTURE_TEARDOWN(read_only)
 	gpu_close(&self->gpu);
 }
 
-/* Tries each way to store through a mapping of @fd. Returns how many there are to read. */
+/* Tries every way to store through a mapping of @fd. Returns how many mappings can read. */
 static int try_to_store(int fd, uint64_t offset)
 {
 	static const int kinds[] = { MAP_SHARED, MAP_PRIVATE };

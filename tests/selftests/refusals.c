@@ -24,7 +24,7 @@ FIXTURE_TEARDOWN(refusals)
 	write_number(CONTROL, "module kfdkit_amdgpu -p", 0);
 }
 
-/* Expects EINVAL for a good queue, once one member of its arguments has another value. */
+/* Sets one member of a valid queue's arguments to @value, and expects EINVAL for @reason. */
 #define EXPECT_BAD_QUEUE(member, value, reason) do {						\
 	struct kfdx_create_queue_args args = queue.args;					\
 												\

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The address spaces of render nodes, and what they refuse. kfdtest has their ordinary use. */
+/*
+ * The GPU address spaces of render nodes, and the calls that they refuse. kfdtest covers their
+ * ordinary use.
+ */
 #include "fixture.h"
 #include "render_calls.h"
 
-/* Where each file maps its buffer. It holds two packets, a gate and a result. */
+/*
+ * The GPU address of each file's buffer. It holds a packet that stores a result, and a packet
+ * that waits until another word (the gate) is 1.
+ */
 #define ADDRESS		(1ULL << 32)
 #define FENCE_BYTES	16
 #define POLL		(ADDRESS + FENCE_BYTES)
@@ -50,7 +56,7 @@ static void open_gate_later(const struct client *client)
 	_exit(0);
 }
 
-/* Nothing here has opened /dev/kfd. */
+/* These tests use a render node alone, without opening /dev/kfd. */
 FIXTURE(render) {
 	struct gpu gpu;
 	struct client client;
@@ -189,7 +195,7 @@ KFD_TEST(render, a_handle_that_another_process_closes_is_unmapped)
 	EXPECT_EQ(0, gem_map_gpu(render, handle, ADDRESS));
 }
 
-/* The fixture has one of each already. */
+/* The fixture has already created one object of each kind. */
 KFD_TEST(render, objects_are_limited)
 {
 	const int render = self->client.render;

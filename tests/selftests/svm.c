@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The SVM and XNACK ioctls: what they refuse, and with which errno. kfdtest has their effects. */
+/* What the SVM and XNACK ioctls refuse, and with which errno. kfdtest covers their effects. */
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -151,7 +151,7 @@ KFD_TEST(gpu, without_xnack_registered_pages_have_to_fit_into_ram)
 	EXPECT_EQ(-ENOMEM, svm_set(kfd, pages, 3 * part, ATTR(GRANULARITY), 1));
 	EXPECT_EQ(9, granularity(kfd, pages, 3 * part));
 
-	/* A page counts once, however often it is named, and until it is unmapped. */
+	/* A page counts once against the limit, however often it is registered. */
 	ASSERT_EQ(0, svm_set(kfd, pages + part / 2 / PAGE * PAGE, part, ATTR(GRANULARITY), 1));
 	ASSERT_EQ(0, svm_set(kfd, pages, 2 * part, ATTR(ACCESS), self->gpu.id));
 	ASSERT_EQ(0, svm_set(kfd, pages, 2 * part, ATTR(GRANULARITY), 2));
@@ -210,7 +210,7 @@ KFD_TEST(gpu, save_area_has_to_be_always_mapped)
 	EXPECT_EQ(0, call(kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, &paused));
 }
 
-/* Reaching the limit takes half a million calls, so one test has all that happens there. */
+/* Reaching the limit takes half a million calls, so this one test covers all behaviour there. */
 KFD_TEST(gpu, ranges_are_limited_and_merge)
 {
 	const size_t size = (MAX_BOUNDARIES + 8) * PAGE;
@@ -224,20 +224,20 @@ KFD_TEST(gpu, ranges_are_limited_and_merge)
 	EXPECT_EQ(MAX_BOUNDARIES - 2, page);
 	EXPECT_EQ(-ENOMEM, svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 1));
 
-	/* A hole would pass the limit, so the whole range around it goes. */
+	/* Splitting the range would exceed the limit, so the whole range is forgotten. */
 	ASSERT_NE(MAP_FAILED, mmap(wide + PAGE, PAGE, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
 	EXPECT_EQ(9, granularity(self->gpu.kfd, wide, 3 * PAGE));
 	EXPECT_EQ(1, granularity(self->gpu.kfd, pages + (page - 2) * PAGE, PAGE));
 
-	/* That leaves room for the call that merges the others. */
+	/* That has freed enough boundaries for the call that merges the other ranges. */
 	ASSERT_EQ(0, svm_set(self->gpu.kfd, pages + PAGE, size - PAGE, ATTR(GRANULARITY), 1));
 	for (page = 2; page < 20; page += 2)
 		EXPECT_EQ(0,
 			  svm_set(self->gpu.kfd, pages + page * PAGE, PAGE, ATTR(GRANULARITY), 2));
 }
 
-/* The OOM killer goes by the resident set. No range can take less than a page number and a link. */
+/* The OOM killer chooses by resident set. Each range takes at least a page number and a pointer. */
 KFD_TEST(gpu, ranges_that_munmap_splits_count_in_the_resident_set)
 {
 	const size_t holes = 16384, least = holes * 2 * 16;
@@ -278,7 +278,10 @@ static void exit_with_memory(bool on_gpu, bool as_userptr)
 	_exit(0);
 }
 
-/* process_mrelease() is the OOM reaper on request. A tracer keeps the child from ending first. */
+/*
+ * process_mrelease() runs the OOM reaper's code on request. A tracer keeps the child from
+ * finishing its exit first.
+ */
 static void expect_reaped(struct __test_metadata *_metadata, bool on_gpu, bool as_userptr)
 {
 	pid_t child = fork();

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * What one process's shared pages in VRAM can do to the others. This needs root, a kernel that
- * migrates, a first GPU with more VRAM than there is RAM, and a second one with little.
+ * How one process's SVM pages in VRAM can affect other processes. This needs root, a kernel
+ * with DEVICE_PRIVATE, a first GPU with more VRAM than there is RAM, and a second with little
+ * VRAM.
  */
 #include <fcntl.h>
 #include <linux/fuse.h>
@@ -25,7 +26,7 @@
 
 enum { LARGE_GPU, SMALL_GPU };
 
-/* Between a test and its child. */
+/* Memory that a test shares with its child. */
 struct notes {
 	uint32_t ready;
 	uint32_t done;
@@ -79,7 +80,10 @@ static void *invalidate_for_ever(void *tables)
 	return NULL;
 }
 
-/* From now on some thread is nearly always in an invalidation, of empty page tables. */
+/*
+ * Starts threads that keep invalidating empty page tables, so that an MMU notifier is nearly
+ * always running.
+ */
 static int start_storm(void)
 {
 	char *tables = map_anonymous(STORM_BYTES);
@@ -98,7 +102,10 @@ static int start_storm(void)
 	return 0;
 }
 
-/* The storm ends with the child, which fails if its patience ends before the eviction does. */
+/*
+ * The invalidations go on until the child exits, and the child fails if it times out before
+ * the eviction is done.
+ */
 KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_keeps_invalidating)
 {
 	struct gpu gpu;
@@ -125,7 +132,7 @@ KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_keeps_invalidating)
 	child_passed(_metadata, child);
 }
 
-/* Serves a FUSE mount of one file, until somebody asks to read it. That gets no answer. */
+/* Serves a FUSE mount of one file until the first read request, which it never answers. */
 static bool serve_until_read(int fuse)
 {
 	const struct fuse_init_out init = {
@@ -215,8 +222,9 @@ KFD_TEST(vram, eviction_does_not_wait_for_an_owner_that_holds_its_mmap_lock)
 }
 
 /*
- * Linux has to find the pages' VMA at the end of each migration. The two processes share a CPU,
- * so the owner often wakes, and unmaps its pages, while the other is in the middle of one.
+ * At the end of a migration Linux looks up the pages' VMA, which munmap() may have freed.
+ * The two processes share a CPU, so the owner often wakes and unmaps its pages in the
+ * middle of the other's eviction.
  */
 KFD_TEST(vram, an_owner_may_unmap_pages_while_they_are_evicted)
 {
@@ -257,7 +265,10 @@ KFD_TEST(vram, an_owner_may_unmap_pages_while_they_are_evicted)
 	child_passed(_metadata, child);
 }
 
-/* Only eviction by frame could reach these, and that races with the child's munmap() or exit. */
+/*
+ * Only eviction by frame number could reach these pages, and that races with the child's
+ * munmap() or exit.
+ */
 KFD_TEST(vram, pages_that_only_a_child_has_stay_and_keep_no_buffer_out)
 {
 	struct gpu gpu;
@@ -320,7 +331,7 @@ KFD_TEST(vram, migration_does_not_wait_for_invalidations_elsewhere)
 	}
 }
 
-/* Left alone, this prefetch would look at each of 2^34 pages. */
+/* Unless it is killed, this prefetch examines each of 2^34 pages. */
 KFD_TEST(vram, a_long_prefetch_can_be_killed)
 {
 	pid_t child = fork();
@@ -347,7 +358,7 @@ KFD_TEST(vram, a_long_prefetch_can_be_killed)
 	EXPECT_EQ(SIGKILL, status);
 }
 
-/* The line is that of Linux's kfd_smi_event_migration_end(). */
+/* The expected format is that of Linux's kfd_smi_event_migration_end(). */
 KFD_TEST(vram, the_owner_hears_of_an_eviction)
 {
 	const uint64_t mask = KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_MIGRATE_END);
@@ -404,7 +415,10 @@ KFD_TEST(vram, pages_in_vram_count_for_their_cgroup)
 	EXPECT_EQ(0, rmdir(CGROUP));
 }
 
-/* Taking the GPU away has to evict those pages by frame. This test comes last, since it does. */
+/*
+ * Removing the GPU has to evict those pages by frame number. This test must be the last,
+ * because the GPU is gone afterwards.
+ */
 KFD_TEST(vram, pages_that_only_a_child_has_keep_their_card_until_root_forces_it_out)
 {
 	const long long references = read_number(MODULE_REFERENCES);
@@ -424,7 +438,7 @@ KFD_TEST(vram, pages_that_only_a_child_has_keep_their_card_until_root_forces_it_
 		}
 	}
 
-	sleep(1); /* The driver frees what the parent had some time after its exit. */
+	sleep(1); /* The driver frees the parent's state some time after its exit. */
 	EXPECT_LT(references + MOVED_BYTES / PAGE / 2, read_number(MODULE_REFERENCES));
 	EXPECT_NE(0, system("$KFDCTL gpu remove 1 2>/dev/null"));
 	ASSERT_EQ(0, gpu_find(&gpu, SMALL_GPU));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* User pointers: which pages they take, and what becomes of the queues when those change. */
+/* User pointers: which pages can be registered, and what happens to the queues when they change. */
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,7 +69,7 @@ KFD_TEST(userptr, at_most_1024_cover_one_page)
 	struct buffer one = { .size = PAGE }, around = { .data = pages, .size = 4096 * PAGE };
 	struct buffer beside;
 
-	/* Those that lie side by side do not count for each other. */
+	/* User pointers that do not overlap do not count against each other. */
 	for (one.data = pages; one.data != pages + around.size; one.data = (char *)one.data + PAGE)
 		ASSERT_EQ(0, memory_alloc(&self->gpu, &one, USERPTR));
 	one.data = pages + 7 * PAGE;

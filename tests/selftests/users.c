@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What clients compete for is counted by user, so that more processes get a user no more. */
+/* Shared resources are counted by user, so a user gains nothing by starting more processes. */
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -13,13 +13,13 @@
 #define MAX_USER_STREAMS 256
 #define MAX_USER_OVERLAPS (1 << 16)
 
-/* Changes only the real user, which is the one that counts. The devices stay open to root. */
+/* Changes the real uid, by which the driver counts. The effective uid still opens devices. */
 static int open_as(uid_t user, struct gpu *gpu)
 {
 	return setresuid(user, 0, 0) ? -errno : gpu_open(gpu, 0);
 }
 
-/* Runs @take in a child that then keeps all it has until the test ends. Returns what @take did. */
+/* Runs @take in a child that keeps its resources until the test ends. Returns @take's result. */
 static long long take_in_child(uid_t user, long long (*take)(uid_t user))
 {
 	long long result = -1;
@@ -45,7 +45,7 @@ FIXTURE(users) {
 	struct gpu gpu;
 };
 
-/* The clients of the test before need a moment to exit. */
+/* The previous test's clients need a moment to exit. */
 FIXTURE_SETUP(users)
 {
 	long long minor;
@@ -90,7 +90,7 @@ static long long take_promises(uid_t user)
 	return open_as(user, &gpu) ?: promise_all(&gpu);
 }
 
-/* As a rootless container does: in a user namespace of @user, with one of its subordinate ids. */
+/* Allocates as a rootless container would: under a subordinate uid in @user's user namespace. */
 static long long take_promises_as_subordinate(uid_t user)
 {
 	const pid_t self = getpid();
@@ -168,7 +168,7 @@ static long long take_imports(uid_t user)
 	struct gpu gpu;
 	int err;
 
-	/* Each import of a read-only buffer is an object of its own, with its own offsets. */
+	/* Each read-only import creates an alias, which takes mmap() offsets of its own. */
 	err = open_as(user, &gpu) ?: memory_alloc(&gpu, &buffer, KFD_IOC_ALLOC_MEM_FLAGS_VRAM);
 	export.handle = buffer.handle;
 	err = err ?: call(gpu.kfd, KFDX_IOC_EXPORT_DMABUF, &export);
@@ -186,7 +186,7 @@ KFD_TEST(users, imports)
 	expect_room_for(_metadata, MODEST);
 }
 
-/* Returns how many it got beyond the first four on each page. */
+/* Returns how many user pointers it could register beyond the first four on each page. */
 static long long take_overlapping_user_pointers(uid_t user)
 {
 	const size_t pages = 2 * MAX_USER_OVERLAPS / 32;

@@ -94,7 +94,7 @@ size_t ram_bytes(void)
 	return sysconf(_SC_PHYS_PAGES) * PAGE;
 }
 
-/* Returns NULL on failure. */
+/* Maps private anonymous memory. Returns NULL on failure. */
 void *map_anonymous(size_t size)
 {
 	void *data = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -177,7 +177,7 @@ long long available_vram(const struct gpu *gpu)
 	return call(gpu->kfd, AMDKFD_IOC_AVAILABLE_MEMORY, &args) ?: (long long)args.available;
 }
 
-/* Gives a handle to memory at the address, and of the size, that the buffer has. */
+/* Calls ALLOC_MEMORY_OF_GPU with the buffer's address and size, and stores the handle. */
 int memory_alloc(const struct gpu *gpu, struct buffer *buffer, uint32_t flags)
 {
 	struct kfd_ioctl_alloc_memory_of_gpu_args args = {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * KFD's ioctls with nothing in between. Each function that returns int gives
- * zero or a negative errno, and none of them asserts, so that fail_nth.c and
- * random.c can use them where failure is the point.
+ * Thin wrappers for KFD's ioctls, with no thunk in between. Each function that returns int
+ * gives zero, a file descriptor or a negative errno. None of them asserts, so that fail_nth.c
+ * and random.c can use them where failure is the point.
  */
 #ifndef KFD_SELFTESTS_UTILS_H
 #define KFD_SELFTESTS_UTILS_H
@@ -22,8 +22,8 @@
 
 #define PAGE		4096UL
 #define MIB		(1UL << 20)
-#define MAX_QUEUES	127		/* Of a process on a GPU, in Linux. */
-#define BAD_GPU		0x10000		/* An id has 16 bits. */
+#define MAX_QUEUES	127		/* Linux's limit for one process on one GPU. */
+#define BAD_GPU		0x10000		/* No GPU has this id: an id has 16 bits. */
 #define PATIENCE_MS	60000
 #define TEST_SECONDS	600
 
@@ -59,7 +59,7 @@ struct queue {
 };
 
 int call(int fd, unsigned long command, void *args);
-/* CALL(fd, AMDKFD_IOC_X, kfd_ioctl_x_args, .member = value), where the results do not matter. */
+/* CALL(fd, AMDKFD_IOC_X, kfd_ioctl_x_args, .member = value) returns only the errno. */
 #define CALL(fd, command, type, ...) call(fd, command, &(struct type){ __VA_ARGS__ })
 
 long long read_number(const char *fmt, ...);
@@ -87,7 +87,7 @@ int buffer_create(const struct gpu *gpu, struct buffer *buffer, size_t size, uin
 int buffer_destroy(const struct gpu *gpu, struct buffer *buffer);
 
 int event_create(int kfd, uint32_t type, bool auto_reset, uint32_t *id);
-/* Also returns -ETIME. */
+/* Returns -ETIME if the wait times out. */
 int event_wait(int kfd, struct kfdx_event_data *events, uint32_t count, bool all, uint32_t ms);
 
 int queue_prepare(const struct gpu *gpu, struct queue *queue);

@@ -74,7 +74,7 @@ struct kfdx_save_area_header {
 	__u32 debug_offset;
 	__u32 debug_size;
 	__u64 err_payload_addr;		/* exception bits are ORed in here */
-	__u32 err_event_id;		/* and then this event is set */
+	__u32 err_event_id;		/* the event that is set afterwards */
 	__u32 reserved;
 };
 
@@ -182,7 +182,7 @@ struct kfdx_device_snapshot {
 	__u32 debug_prop;
 };
 
-/* The operations that a runtime uses on itself. A debugger has more. */
+/* The operations that a runtime uses on its own process. A debugger uses further ones. */
 enum kfdx_dbg_trap_op {
 	KFDX_DBG_TRAP_ENABLE = 0,
 	KFDX_DBG_TRAP_DISABLE = 1,
@@ -216,7 +216,7 @@ struct kfdx_dbg_trap_args {
 		struct {
 			__u64 exception_mask;
 			__u64 buffer_ptr;
-			__u32 num_entries;	/* in: room; out: how many exist */
+			__u32 num_entries;	/* in: the array's length; out: how many exist */
 			__u32 entry_size;	/* in and out */
 		} snapshot;
 	};
@@ -224,7 +224,7 @@ struct kfdx_dbg_trap_args {
 
 #define KFDX_IOC_DBG_TRAP	AMDKFD_IOWR(0x26, struct kfdx_dbg_trap_args)
 
-/* Only in AMD's out-of-tree driver, whose numbers start at 0x80 */
+/* The ioctls that only AMD's out-of-tree driver has. Their numbers start at 0x80. */
 
 struct kfdx_ipc_import_args {
 	__u64 handle;			/* out */
