@@ -5,10 +5,9 @@
 #include <linux/kref.h>
 
 #include "kfd_device.h"
+#include "kfd_types.h"
 
 #define KFD_DOORBELL_COUNT	1024
-
-struct kfd_process;
 
 /**
  * enum kfd_hold - A reason why a queue may not run.
@@ -108,9 +107,11 @@ static inline void kfd_queue_get(struct kfd_queue *queue)
 	kref_get(&queue->ref);
 }
 
-/* The caller holds vm_lock. */
+/* Whether the queue has a hold that ends it, so that it will never touch memory again. */
 static inline bool kfd_queue_is_gone(const struct kfd_queue *queue)
 {
+	lockdep_assert_held(&queue->vm->process->vm_lock);
+
 	return queue->holds & (KFD_HOLD_ERROR | KFD_HOLD_DESTROYED);
 }
 
