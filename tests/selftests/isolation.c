@@ -217,6 +217,31 @@ KFD_TEST(gpu, every_bit_of_an_ipc_handle_counts)
 	EXPECT_EQ(0, call(self->gpu.kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &guess));
 }
 
+KFD_TEST(gpu, an_ipc_handle_carries_its_flags_and_ends_with_its_buffer)
+{
+	struct kfdx_ipc_export_args name = { .gpu_id = self->gpu.id, .flags = 0x1234 }, again;
+	struct kfdx_ipc_import_args import = { .gpu_id = self->gpu.id };
+	struct buffer buffer = { .size = PAGE };
+	const int kfd = self->gpu.kfd;
+
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &buffer, KFD_IOC_ALLOC_MEM_FLAGS_VRAM));
+	name.handle = buffer.handle;
+	again = name;
+	ASSERT_EQ(0, call(kfd, KFDX_IOC_IPC_EXPORT_HANDLE, &name));
+	ASSERT_EQ(0, call(kfd, KFDX_IOC_IPC_EXPORT_HANDLE, &again));
+	EXPECT_EQ(0, memcmp(name.share_handle, again.share_handle, sizeof(name.share_handle)));
+
+	memcpy(import.share_handle, name.share_handle, sizeof(import.share_handle));
+	ASSERT_EQ(0, call(kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &import));
+	EXPECT_EQ(0x1234, import.flags);
+
+	ASSERT_EQ(0, CALL(kfd, AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args,
+			  buffer.handle));
+	ASSERT_EQ(0, CALL(kfd, AMDKFD_IOC_FREE_MEMORY_OF_GPU, kfd_ioctl_free_memory_of_gpu_args,
+			  import.handle));
+	EXPECT_EQ(-EINVAL, call(kfd, KFDX_IOC_IPC_IMPORT_HANDLE, &import));
+}
+
 KFD_TEST(gpu, engine_has_to_be_privileged)
 {
 	struct stat device;

@@ -73,6 +73,31 @@ KFD_TEST(gpu, processes_share_the_sdma_queues)
 	}
 }
 
+/* As in Linux, the ids of the SDMA engines for XGMI follow those of the ordinary ones. */
+KFD_TEST(gpu, an_xgmi_engine_that_is_chosen_by_id_has_its_own_queues)
+{
+	const int engines = node_property(self->gpu.node, "num_sdma_engines");
+	const int xgmi = node_property(self->gpu.node, "num_sdma_xgmi_engines");
+	const int each = node_property(self->gpu.node, "num_sdma_queues_per_engine");
+	struct queue queue;
+	int err;
+
+	if (!xgmi)
+		SKIP(return, "the GPU has no SDMA engine for XGMI");
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	queue.args.queue_type = KFDX_QUEUE_TYPE_SDMA_BY_ENG_ID;
+	queue.args.sdma_engine_id = engines + xgmi;
+	EXPECT_EQ(-EINVAL, queue_start(&self->gpu, &queue));
+	queue.args.sdma_engine_id = engines;
+	EXPECT_EQ(each, start_all_queues(&self->gpu, &queue, &err));
+	EXPECT_EQ(-ENOMEM, err);
+
+	queue.args.queue_type = KFD_IOC_QUEUE_TYPE_SDMA_XGMI;
+	EXPECT_EQ((xgmi - 1) * each, start_all_queues(&self->gpu, &queue, &err));
+	queue.args.queue_type = KFD_IOC_QUEUE_TYPE_SDMA;
+	EXPECT_EQ(engines * each, start_all_queues(&self->gpu, &queue, &err));
+}
+
 KFD_TEST(gpu, events)
 {
 	struct kfd_ioctl_create_event_args first = { .event_type = KFD_IOC_EVENT_SIGNAL };
