@@ -78,7 +78,7 @@ static void vgpu_describe_device(struct drm_amdgpu_info_device *out, const struc
 	out->num_shader_arrays_per_engine = info->arrays_per_engine;
 	out->num_cu_per_sh = info->cu_slots_per_array;
 	out->cu_active_number = info->compute_units;
-	out->wave_front_size = info->wave_size;
+	out->wave_front_size = dev->target->cu->wave_size;
 	out->gpu_counter_freq = NSEC_PER_MSEC / VGPU_CLOCK_PERIOD_NS;
 	out->max_engine_clock = info->clock_mhz * 1000;
 	out->max_memory_clock = info->vram_clock_mhz * 1000;

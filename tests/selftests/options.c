@@ -229,6 +229,34 @@ KFD_TEST(pair, profiles_cu_mask_keeps_pairs_together_from_gfx10_on)
 	EXPECT_EQ(0, set_cu_mask(&self->second, 1, 0));
 }
 
+static int wave_size(const struct gpu *gpu)
+{
+	struct drm_amdgpu_info_device info = {};
+
+	return CALL(gpu->render, DRM_IOCTL_AMDGPU_INFO, drm_amdgpu_info,
+		    .query = AMDGPU_INFO_DEV_INFO, .return_pointer = (uintptr_t)&info,
+		    .return_size = sizeof(info)) ?: info.wave_front_size;
+}
+
+static int sdma_major_version(const struct gpu *gpu)
+{
+	struct drm_amdgpu_info_hw_ip info = {};
+
+	return CALL(gpu->render, DRM_IOCTL_AMDGPU_INFO, drm_amdgpu_info,
+		    .query = AMDGPU_INFO_HW_IP_INFO, .query_hw_ip.type = AMDGPU_HW_IP_DMA,
+		    .return_pointer = (uintptr_t)&info, .return_size = sizeof(info)) ?:
+	       info.hw_ip_version_major;
+}
+
+/* Linux drives the first with sdma_v5_2.c, and the second with sdma_v4_0.c. */
+KFD_TEST(pair, profiles_drm_tells_the_wave_size_and_the_sdma_version)
+{
+	EXPECT_EQ(32, wave_size(&self->first));
+	EXPECT_EQ(64, wave_size(&self->second));
+	EXPECT_EQ(5, sdma_major_version(&self->first));
+	EXPECT_EQ(4, sdma_major_version(&self->second));
+}
+
 KFD_TEST(pair, profiles_vram_of_an_apu_is_gtt)
 {
 	struct buffer buffer = { .size = ram_bytes() / 3 & ~(PAGE - 1) };

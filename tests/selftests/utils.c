@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "utils.h"
@@ -165,9 +166,19 @@ void gpu_close(struct gpu *gpu)
 	close(gpu->render);
 }
 
+/*
+ * Tells gfx10 from gfx9, and aborts on any other GPU. The tests do not read the module's table
+ * of targets, so that their expected values stay independent of it.
+ */
 bool gpu_is_gfx10(const struct gpu *gpu)
 {
-	return node_property(gpu->node, "gfx_target_version") >= 100000;
+	const long long major = node_property(gpu->node, "gfx_target_version") / 10000;
+
+	if (major != 9 && major != 10) {
+		fprintf(stderr, "# This test has no expected values for gfx%lld\n", major);
+		abort();
+	}
+	return major == 10;
 }
 
 long long available_vram(const struct gpu *gpu)
