@@ -125,17 +125,13 @@ void registered_lookups(const Meter& meter, const std::string& mode) {
   }
   shuffle(registered);
   shuffle(unknown);
-  meter.measure("  with 10,000 user pointers (" + mode + ")", 1000, 5,
+  meter.measure("  with 10,000 registered ranges (" + mode + ")", 1000, 5,
                 queries(live, HSA_POINTER_ALLOCATED));
-  // A library that registers through shared virtual memory keeps no record, as in ROCm 6.
-  HsaPointerInfo first;
-  hsaKmtQueryPointerInfo(registered.front(), &first);
-  const bool through_svm = mode == "HSA_USE_SVM=1";
-  const bool forgotten = through_svm && first.Type == HSA_POINTER_UNKNOWN;
-  meter.measure(through_svm ? "    of those, which only ROCm 5's library knows"
-                            : "    of those user pointers",
-                kLive, 10,
-                queries(registered, forgotten ? HSA_POINTER_UNKNOWN : HSA_POINTER_REGISTERED_USER));
+  // Neither our library nor AMD's keeps a record of a range that it registered as shared virtual
+  // memory.
+  const bool svm = mode == "HSA_USE_SVM=1";
+  meter.measure("    of those registered ranges", kLive, 10,
+                queries(registered, svm ? HSA_POINTER_UNKNOWN : HSA_POINTER_REGISTERED_USER));
   meter.measure("    of unknown addresses between them", 1000, 5,
                 queries(unknown, HSA_POINTER_UNKNOWN));
 }
