@@ -19,8 +19,10 @@ static int vgpu_spec_set_profile(struct vgpu_spec *spec, const char *name)
 		if (strcmp(name, profile->name))
 			continue;
 		target = kfdkit_profile_target(profile);
-		if (!target || !target->emulation)
+		if (!target || !target->emulation) {
+			pr_err("GPU profile \"%s\" needs an emulated target in gpu_targets.h\n", name);
 			return kfd_refuse(-EINVAL, "the profile's target is not emulated");
+		}
 		spec->profile = profile;
 		spec->options[KFDKIT_OPTION_VRAM_MIB] = profile->vram_mib;
 		spec->options[KFDKIT_OPTION_CUS] = profile->compute_units;
