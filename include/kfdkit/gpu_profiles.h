@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The GPUs that the module can pretend to be. The module and the tools read
- * this one table, so it has to stay valid as both C and C++.
+ * The cards that the module can pretend to be. The module, kfdctl and the tests
+ * read this one table, so it has to stay valid as both C and C++.
+ *
+ * A profile has only what varies from card to card. What all GPUs of its target
+ * share, such as the wave size, XNACK and ECC, is in gpu_targets.h: see
+ * kfdkit_profile_target(). docs/gpus.md says how to add a profile.
  */
 #ifndef KFDKIT_GPU_PROFILES_H
 #define KFDKIT_GPU_PROFILES_H
@@ -15,27 +19,21 @@ struct kfdkit_gpu_profile {
 	const char *name;		/* as users spell it */
 	const char *description;
 	const char *asic_name;		/* the topology node's name */
-	__u32 gfx_target_version;	/* major * 10000 + minor * 100 + stepping */
+	__u32 gfx_target_version;	/* selects the row of kfdkit_targets */
 	__u32 dies;			/* on one card */
 	__u32 apu;			/* its VRAM is set aside from the CPU's memory */
 
 	__u16 pci_device;
 	__u8 pci_revision;
 	__u8 pcie_generation;
-	__u32 drm_family;
+	__u32 drm_family;		/* AMDGPU_FAMILY_* */
 	__u32 asic_revision;
 	__u32 external_revision;
-	__u32 sram_ecc;
-	enum kfdkit_xnack xnack;
 
 	__u32 compute_units;
 	__u32 shader_engines;
 	__u32 arrays_per_engine;
-	__u32 cu_slots_per_array;
-	__u32 simds_per_cu;
-	__u32 waves_per_simd;
-	__u32 wave_size;
-	__u32 vgpr_kib_per_cu;
+	__u32 cu_slots_per_array;	/* with those that the card has disabled */
 	__u32 clock_mhz;
 
 	__u32 vram_mib;
@@ -50,7 +48,7 @@ struct kfdkit_gpu_profile {
 	__u32 queues_per_sdma_engine;
 	__u32 mec_firmware;
 	__u32 sdma_firmware;
-	__u32 exceptions;		/* Linux takes @mec_firmware to report exceptions */
+	__u32 exceptions;		/* @mec_firmware is new enough to report exceptions */
 
 	__u32 xgmi;			/* it can join a hive */
 	__u32 xgmi_link_mbps;		/* zero where Linux reports none */
@@ -77,10 +75,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "aldebaran", .gfx_target_version = 90010, .dies = 1, .apu = 0,
 		.pci_device = 0x740f, .pci_revision = 0x02, .pcie_generation = 4,
 		.drm_family = 141, .asic_revision = 1, .external_revision = 0x3d,
-		.sram_ecc = 1, .xnack = KFDKIT_XNACK_ON_REQUEST,
 		.compute_units = 104, .shader_engines = 8, .arrays_per_engine = 1,
-		.cu_slots_per_array = 14, .simds_per_cu = 4, .waves_per_simd = 8,
-		.wave_size = 64, .vgpr_kib_per_cu = 512, .clock_mhz = 1700,
+		.cu_slots_per_array = 14, .clock_mhz = 1700,
 		.vram_mib = 65520, .vram_bus_bits = 4096, .vram_clock_mhz = 1600,
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 3,
@@ -93,10 +89,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "aldebaran", .gfx_target_version = 90010, .dies = 2, .apu = 0,
 		.pci_device = 0x740c, .pci_revision = 0x01, .pcie_generation = 4,
 		.drm_family = 141, .asic_revision = 1, .external_revision = 0x3d,
-		.sram_ecc = 1, .xnack = KFDKIT_XNACK_ON_REQUEST,
 		.compute_units = 110, .shader_engines = 8, .arrays_per_engine = 1,
-		.cu_slots_per_array = 14, .simds_per_cu = 4, .waves_per_simd = 8,
-		.wave_size = 64, .vgpr_kib_per_cu = 512, .clock_mhz = 1700,
+		.cu_slots_per_array = 14, .clock_mhz = 1700,
 		.vram_mib = 65520, .vram_bus_bits = 4096, .vram_clock_mhz = 1600,
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 3,
@@ -109,10 +103,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "vega20", .gfx_target_version = 90006, .dies = 1, .apu = 0,
 		.pci_device = 0x66a1, .pci_revision = 0x02, .pcie_generation = 4,
 		.drm_family = 141, .asic_revision = 0, .external_revision = 0x28,
-		.sram_ecc = 1, .xnack = KFDKIT_XNACK_NEVER,
 		.compute_units = 60, .shader_engines = 4, .arrays_per_engine = 1,
-		.cu_slots_per_array = 16, .simds_per_cu = 4, .waves_per_simd = 10,
-		.wave_size = 64, .vgpr_kib_per_cu = 256, .clock_mhz = 1725,
+		.cu_slots_per_array = 16, .clock_mhz = 1725,
 		.vram_mib = 16368, .vram_bus_bits = 4096, .vram_clock_mhz = 1000,
 		.l2_kib = 8192, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,
@@ -125,10 +117,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "vega10", .gfx_target_version = 90000, .dies = 1, .apu = 0,
 		.pci_device = 0x6860, .pci_revision = 0x00, .pcie_generation = 3,
 		.drm_family = 141, .asic_revision = 0, .external_revision = 0x01,
-		.sram_ecc = 0, .xnack = KFDKIT_XNACK_NEVER,
 		.compute_units = 64, .shader_engines = 4, .arrays_per_engine = 1,
-		.cu_slots_per_array = 16, .simds_per_cu = 4, .waves_per_simd = 10,
-		.wave_size = 64, .vgpr_kib_per_cu = 256, .clock_mhz = 1500,
+		.cu_slots_per_array = 16, .clock_mhz = 1500,
 		.vram_mib = 16368, .vram_bus_bits = 2048, .vram_clock_mhz = 945,
 		.l2_kib = 4096, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,
@@ -141,10 +131,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "renoir", .gfx_target_version = 90012, .dies = 1, .apu = 1,
 		.pci_device = 0x15e7, .pci_revision = 0x00, .pcie_generation = 3,
 		.drm_family = 142, .asic_revision = 0, .external_revision = 0xa1,
-		.sram_ecc = 0, .xnack = KFDKIT_XNACK_BY_DEFAULT,
 		.compute_units = 7, .shader_engines = 1, .arrays_per_engine = 1,
-		.cu_slots_per_array = 8, .simds_per_cu = 4, .waves_per_simd = 10,
-		.wave_size = 64, .vgpr_kib_per_cu = 256, .clock_mhz = 1800,
+		.cu_slots_per_array = 8, .clock_mhz = 1800,
 		.vram_mib = 512, .vram_bus_bits = 128, .vram_clock_mhz = 1600,
 		.l2_kib = 1024, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 1, .xgmi_sdma_engines = 0,
@@ -157,10 +145,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "sienna_cichlid", .gfx_target_version = 100300, .dies = 1, .apu = 0,
 		.pci_device = 0x73a3, .pci_revision = 0x00, .pcie_generation = 4,
 		.drm_family = 143, .asic_revision = 0, .external_revision = 0x28,
-		.sram_ecc = 0, .xnack = KFDKIT_XNACK_NEVER,
 		.compute_units = 60, .shader_engines = 4, .arrays_per_engine = 2,
-		.cu_slots_per_array = 10, .simds_per_cu = 2, .waves_per_simd = 16,
-		.wave_size = 32, .vgpr_kib_per_cu = 256, .clock_mhz = 2555,
+		.cu_slots_per_array = 10, .clock_mhz = 2555,
 		.vram_mib = 32768, .vram_bus_bits = 256, .vram_clock_mhz = 1000,
 		.l2_kib = 4096, .l3_kib = 131072,
 		.compute_queues = 24, .sdma_engines = 4, .xgmi_sdma_engines = 0,
@@ -173,10 +159,8 @@ KFDKIT_TABLE const struct kfdkit_gpu_profile kfdkit_gpu_profiles[] KFDKIT_MAYBE_
 		.asic_name = "polaris10", .gfx_target_version = 80003, .dies = 1, .apu = 0,
 		.pci_device = 0x67df, .pci_revision = 0xe7, .pcie_generation = 3,
 		.drm_family = 130, .asic_revision = 0, .external_revision = 0x50,
-		.sram_ecc = 0, .xnack = KFDKIT_XNACK_NEVER,
 		.compute_units = 36, .shader_engines = 4, .arrays_per_engine = 1,
-		.cu_slots_per_array = 9, .simds_per_cu = 4, .waves_per_simd = 10,
-		.wave_size = 64, .vgpr_kib_per_cu = 256, .clock_mhz = 1340,
+		.cu_slots_per_array = 9, .clock_mhz = 1340,
 		.vram_mib = 8192, .vram_bus_bits = 256, .vram_clock_mhz = 2000,
 		.l2_kib = 2048, .l3_kib = 0,
 		.compute_queues = 24, .sdma_engines = 2, .xgmi_sdma_engines = 0,

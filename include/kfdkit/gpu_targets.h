@@ -304,7 +304,7 @@ enum kfdkit_target_trait {
 	KFDKIT_TILING_TABLES = 1 << 6,
 	/* CUs come in pairs. A workgroup may use both, and a CU mask must not split a pair. */
 	KFDKIT_WORKGROUP_PROCESSORS = 1 << 7,
-	/* Registers and caches can have ECC: LLVM's feature "sramecc". */
+	/* Registers and caches can have ECC: LLVM's "sramecc". A virtual GPU has it turned on. */
 	KFDKIT_SRAM_ECC = 1 << 8,
 	/* A compute queue brings an end-of-pipe buffer. */
 	KFDKIT_EOP_BUFFER = 1 << 9,

@@ -192,7 +192,7 @@ static u32 kfd_capabilities(const struct kfd_device *gpu)
 	       info->asic_revision << HSA_CAP_ASIC_REVISION_SHIFT |
 	       (kfd_device_has_svm(gpu) ? HSA_CAP_SVMAPI_SUPPORTED : 0) |
 	       (info->exceptions ? KFDX_CAP_EXCEPTION_FIRMWARE : 0) |
-	       (info->sram_ecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
+	       (kfd_device_has(gpu, KFDKIT_SRAM_ECC) ? HSA_CAP_SRAM_EDCSUPPORTED : 0);
 }
 
 static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *node,

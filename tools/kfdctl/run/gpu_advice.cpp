@@ -26,13 +26,17 @@ kfdkit_xnack xnack_of(const kfdkit_gpu_profile& gpu) {
   return kfdkit_default_xnack(kfdkit_profile_target(&gpu));
 }
 
+bool has_ecc(const kfdkit_gpu_profile& gpu) {
+  return kfdkit_target_has(kfdkit_profile_target(&gpu), KFDKIT_SRAM_ECC);
+}
+
 bool target_fits(std::string_view target, const kfdkit_gpu_profile& gpu, bool xnack) {
   if (!processor_fits(take_until(target, ':'), {gpu.gfx_target_version}))
     return false;
   while (!target.empty()) {
     const std::string_view feature = take_until(target, ':');
     if (feature == (xnack ? "xnack-" : "xnack+") ||
-        feature == (gpu.sram_ecc ? "sramecc-" : "sramecc+"))
+        feature == (has_ecc(gpu) ? "sramecc-" : "sramecc+"))
       return false;
   }
   return true;
