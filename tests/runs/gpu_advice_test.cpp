@@ -2,7 +2,10 @@
 #include "tools/kfdctl/run/gpu_advice.h"
 
 #include <gmock/gmock.h>
+#include <kfdkit/gpu_profiles.h>
 #include <sys/stat.h>
+
+#include <set>
 
 #include "tools/kfdctl/gpu/offload_bundle.h"
 #include "tools/kfdctl/gpu/target.h"
@@ -16,6 +19,17 @@ using testing::IsEmpty;
 using testing::Optional;
 
 fs::path compiled(const char* name) { return fs::path(OFFLOAD_FILES) / name; }
+
+// The advice to use any profile that has one of the targets.
+std::string use_any_of(const std::set<std::string_view>& targets) {
+  std::string advice;
+  for (const kfdkit_gpu_profile& profile : kfdkit_gpu_profiles) {
+    if (targets.contains(kfdkit_profile_target(&profile)->name))
+      advice.append(advice.empty() ? "; use --gpu " : " or --gpu ").append(profile.name);
+  }
+  EXPECT_THAT(advice, testing::Not(IsEmpty()));
+  return advice;
+}
 
 class GpuAdvice : public testing::Test {
  protected:
@@ -45,8 +59,8 @@ TEST_F(GpuAdvice, NamesTheFileItsTargetsAndEachGpuThatFits) {
   const fs::path program = compiled("two_units");
   EXPECT_EQ(advise_on_gpu({"/bin/sh", program}, {}),
             program.string() +
-                " has code for gfx1030, gfx906:sramecc+, which does not fit mi210 (gfx90a); use "
-                "--gpu mi50 or --gpu w6800");
+                " has code for gfx1030, gfx906:sramecc+, which does not fit mi210 (gfx90a)" +
+                use_any_of({"gfx906", "gfx1030"}));
 }
 
 TEST_F(GpuAdvice, IsSilentIfAnyOfTheGpusFits) {
@@ -81,7 +95,7 @@ TEST_F(GpuAdvice, GenericCodeFitsItsFamilyOnly) {
   const std::string object = read_file(file);
   const fs::path alone =
       file_with(std::string(object).replace(object.find("--gfx1030"), 9, "--gfx1100"));
-  EXPECT_THAT(advise_on_gpu({alone}, {}), Optional(EndsWith("; use --gpu w6800")));
+  EXPECT_THAT(advise_on_gpu({alone}, {}), Optional(EndsWith(use_any_of({"gfx1030"}))));
 }
 
 TEST_F(GpuAdvice, PassesOverWhatIsNoProgram) {

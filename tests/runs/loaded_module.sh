@@ -198,7 +198,7 @@ test_a_failed_program_without_code_for_the_gpu_is_told_which_fits() {
   local folder=$build/tests/offload
   [ -x "$folder/two_units" ] || skip 'there is no hipcc'
   expect_status 3 kfdctl run --engine none --env "PATH=$folder" -- two_units fail
-  expect_match err "^kfdctl: $folder/two_units has code for .*use --gpu mi50 or --gpu w6800$"
+  expect_match err "^kfdctl: $folder/two_units has code for .*use --gpu mi50 .*--gpu w6800"
   expect_status 0 kfdctl run --engine none -- "$folder/two_units"
   test ! -s err
 }

@@ -66,7 +66,7 @@ test_a_program_without_code_for_the_gpu_is_told_which_fits_even_under_a_script()
   local program=$build/tests/offload/two_units
   [ -x "$program" ] || skip 'there is no hipcc'
   expect_status 3 "${run[@]}" --vm -- sh -c '"$0" fail; exit' "$program"
-  expect_match err "^kfdctl: $program has code for .*use --gpu mi50 or --gpu w6800$"
+  expect_match err "^kfdctl: $program has code for .*use --gpu mi50 .*--gpu w6800"
   expect_status 3 "${run[@]}" --vm --gpu mi50 -- "$program" fail
   expect_no_match err --gpu
 }
