@@ -223,7 +223,7 @@ Rig::Reports Rig::reports() {
 
 vgpu_queue_status Rig::status() const {
   ++status_reads_;
-  if (reads_until_unload_ > 0 && --reads_until_unload_ == 0)
+  if (reads_until_unload_ > 0 && reads_until_unload_.fetch_sub(1) == 1)
     const_cast<Rig*>(this)->request_unload();
   return status_;
 }
