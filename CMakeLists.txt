@@ -36,6 +36,7 @@ elseif(NOT KFDKIT_PARTS)
     engine/memory
     engine/isa
     engine
+    tools/isa-survey
     tests/unit/isa
     bench/machine
     bench/isa

@@ -4,25 +4,33 @@ find_package(fmt REQUIRED)
 # A multiply and an add must never fuse, or results would depend on the host path.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-set(decode decode/decoder.cpp decode/gfx10_opcodes.cpp decode/gfx9_opcodes.cpp decode/target.cpp)
+set(decode decoder.cpp family.cpp target.cpp)
+set(ir verify.cpp)
+set(ops element_format.cpp signature.cpp)
 set(lower
-  lower/access.cpp lower/builder.cpp lower/control.cpp lower/cross_lane.cpp lower/lds.cpp
-  lower/matrix.cpp lower/repertoire.cpp lower/scalar_alu.cpp lower/scalar_memory.cpp
-  lower/vector_alu.cpp lower/vector_memory.cpp)
-set(host host/atomics.cpp host/buffer_format.cpp host/host.cpp host/lanewise_alu.cpp)
-set(run run/code_cache.cpp run/interpreter.cpp run/launcher.cpp run/registers.cpp run/wave_sync.cpp)
+  block.cpp builder.cpp control.cpp cross_lane.cpp data_format.cpp hardware_registers.cpp
+  indexing.cpp lds.cpp matrix.cpp register_allocation.cpp rules.cpp scalar_alu.cpp
+  scalar_memory.cpp vector_alu.cpp vector_memory.cpp)
+set(interpreter
+  bind/arithmetic.cpp bind/atomics.cpp bind/block.cpp bind/control.cpp bind/memory.cpp
+  bind/moves.cpp bind/scalar_memory.cpp bind/step_writer.cpp code_cache.cpp host/paths.cpp
+  interpreter.cpp launcher.cpp machine/wave_sync.cpp)
 
-add_library(engine_isa STATIC ${decode} ${lower} ${host} ${run})
+add_library(engine_isa STATIC)
 kfdkit_unity(engine_isa GROUPS)
-foreach(folder decode lower host run)
+foreach(folder decode ir ops lower interpreter)
+  list(TRANSFORM ${folder} PREPEND ${folder}/)
+  target_sources(engine_isa PRIVATE ${${folder}})
   set_source_files_properties(${${folder}} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 target_link_libraries(engine_isa PUBLIC engine_memory fmt::fmt)
 
-# The steps on whole waves, once for each host path. host_supports() tests for the same extensions.
+# Compiles the handlers that use the host's vector instructions for one host path. host_supports()
+# tests the CPU for the same extensions.
 function(add_host_path path)
   add_library(engine_isa_${path} OBJECT
-    host/matrix_unit.cpp host/vector_alu.cpp host/vector_memory.cpp)
+    interpreter/host/matrix_unit.cpp interpreter/host/vector_alu.cpp
+    interpreter/host/vector_memory.cpp)
   target_compile_definitions(engine_isa_${path} PRIVATE KFDKIT_PATH=${path})
   # Without -O2, inline functions of shared headers would be emitted with the wider instructions.
   target_compile_options(engine_isa_${path} PRIVATE -O2 -ftree-vectorize ${ARGN})

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 //
-// The shader core, as the packet processors see it. They play the command processor: they work out
-// the registers of a dispatch and decide which workgroup runs on which thread. The core plays the
-// wave launcher and the compute unit. Nothing here says that it interprets: a compiler would fit.
+// The interface between the shader core and the rest of the engine. The rest acts as the GPU's
+// command processor: it works out the registers of a dispatch, and decides which workgroup runs on
+// which thread. The core acts as the wave launcher and the compute unit. The interface does not
+// depend on the back end, so a compiler could implement it as the interpreter does.
 #pragma once
 
 #include <array>
@@ -20,8 +21,6 @@
 namespace kfdkit::isa {
 
 using Dim3 = std::array<uint32_t, 3>;
-
-inline constexpr uint32_t kLdsGranule = 512;  // LDS is allocated in blocks of this many bytes.
 
 // The COMPUTE_* registers of one dispatch. The values come from the client and are not trusted.
 struct Dispatch {
@@ -88,7 +87,7 @@ class Chip {
 // A workgroup between two time slices. It points to its LDS and waves and does not own them.
 struct WorkgroupState {
   Placement placement;
-  std::span<const std::byte> lds;       // Dispatch::lds_bytes, rounded up to kLdsGranule.
+  std::span<const std::byte> lds;       // Dispatch::lds_bytes, rounded up to the target's granule.
   std::vector<const WaveState*> waves;  // Those that have not ended, in the order of their index.
 };
 

@@ -12,9 +12,10 @@
 #include <cstring>
 #include <type_traits>
 
+#include "engine/isa/lanes.h"
+
 namespace kfdkit::isa {
 
-inline constexpr unsigned kLanes = 64;
 inline constexpr unsigned kMaxWorkItems = 1024;            // In one workgroup.
 inline constexpr unsigned kMaxWaves = kMaxWorkItems / 32;  // In one workgroup.
 
@@ -31,7 +32,9 @@ inline constexpr unsigned kFirstTemporary = 512;  // These carry values between 
 inline constexpr unsigned kSpare = 544;           // Two, for a result on its way through EXEC.
 inline constexpr unsigned kAddress = 546;         // Two, for the addresses of a memory access.
 inline constexpr unsigned kZero = 548;            // Two, never written.
-inline constexpr unsigned kCount = 550;
+inline constexpr unsigned kOperands =
+    550;  // Six, for uniform operands that are needed in every lane.
+inline constexpr unsigned kCount = 556;
 }  // namespace row
 
 // Indices into WaveState::sgprs. Below kArchitected, an index is the register's operand code.
@@ -47,7 +50,7 @@ inline constexpr unsigned kApertures = 130;  // Four, in the order of their oper
 // The address of the wave's scratch memory. This is FLAT_SCRATCH on targets where no SGPR holds it.
 inline constexpr unsigned kPrivateBase = 138;
 inline constexpr unsigned kFirstTemporary = 140;
-inline constexpr unsigned kCount = 172;
+inline constexpr unsigned kCount = 174;
 }  // namespace sgpr
 
 // The trap temporaries that a wave is launched with, where AMD's debugger library looks for them.

@@ -155,6 +155,7 @@ struct kfdkit_sdma_format {
 };
 
 struct kfdkit_emulation {
+	__u32 elf_machine;		/* EF_AMDGPU_MACH, in the ELF header of its code */
 	enum kfdkit_encoding encoding;
 	__u32 opcode_groups;		/* enum kfdkit_opcode_group */
 	__u64 isa_traits;		/* KFDKIT_ISA_* */
@@ -171,6 +172,7 @@ struct kfdkit_emulation {
 };
 
 KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx803 = {
+	.elf_machine = 0x2a,
 	.encoding = KFDKIT_ENCODING_GFX8,
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS,
 	.isa_traits = KFDKIT_ISA_MIN_MAX_KEEP_DENORMALS | KFDKIT_ISA_M0_LIMITS_LDS |
@@ -188,19 +190,23 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx803 = {
 	(KFDKIT_ISA_APERTURE_OPERANDS | KFDKIT_ISA_SOME_KEEP_HIGH_HALF | \
 	 KFDKIT_ISA_FLAT_SCRATCH_POINTER)
 
-/* gfx90c differs from gfx900 in nothing that the engine sees. */
-KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx900 = {
-	.encoding = KFDKIT_ENCODING_GFX9,
-	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_MAD_MIX,
-	.isa_traits = KFDKIT_GFX9_ISA_TRAITS,
-	.packet_traits = 0,
-	.save_layout = KFDKIT_SAVE_LAYOUT_GFX9,
-	.vgpr_block = 4, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d,
-	.sdma = { .version = 4, .count_bias = 1, .byte_count_bits = 22, .dword_count_bits = 20,
-		  .depth_bits = 11, .first_pitch_bit = 13, .last_pitch_bit = 31 },
-};
+/* gfx90c runs the same code as gfx900, under another number. */
+#define KFDKIT_EMULATED_VEGA(machine) { \
+	.elf_machine = machine, \
+	.encoding = KFDKIT_ENCODING_GFX9, \
+	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_MAD_MIX, \
+	.isa_traits = KFDKIT_GFX9_ISA_TRAITS, \
+	.packet_traits = 0, \
+	.save_layout = KFDKIT_SAVE_LAYOUT_GFX9, \
+	.vgpr_block = 4, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d, \
+	.sdma = { .version = 4, .count_bias = 1, .byte_count_bits = 22, .dword_count_bits = 20, \
+		  .depth_bits = 11, .first_pitch_bit = 13, .last_pitch_bit = 31 }, \
+}
+KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx900 = KFDKIT_EMULATED_VEGA(0x2c);
+KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx90c = KFDKIT_EMULATED_VEGA(0x32);
 
 KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx906 = {
+	.elf_machine = 0x2f,
 	.encoding = KFDKIT_ENCODING_GFX9,
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_DEEP_LEARNING,
 	.isa_traits = KFDKIT_GFX9_ISA_TRAITS | KFDKIT_ISA_SRAM_ECC,
@@ -212,6 +218,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx906 = {
 };
 
 KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx90a = {
+	.elf_machine = 0x3f,
 	.encoding = KFDKIT_ENCODING_GFX9,
 	.opcode_groups = KFDKIT_OPCODES_DEEP_LEARNING | KFDKIT_OPCODES_ACCUMULATING_DOT |
 			 KFDKIT_OPCODES_MATRIX | KFDKIT_OPCODES_PACKED_F32 |
@@ -228,6 +235,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx90a = {
 };
 
 KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx1030 = {
+	.elf_machine = 0x36,
 	.encoding = KFDKIT_ENCODING_GFX10,
 	.opcode_groups = 0,
 	.isa_traits = KFDKIT_ISA_WAVE32 | KFDKIT_ISA_NULL_REGISTER | KFDKIT_ISA_APERTURE_OPERANDS |
@@ -428,7 +436,7 @@ KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
 	KFDKIT_TARGET("gfx90a", 90010, "CDNA 2", NULL, cdna2, ON_REQUEST, GFX9, 0,
 		      KFDKIT_CDNA_TRAITS, &kfdkit_emulated_gfx90a),
 	KFDKIT_TARGET("gfx90c", 90012, "GCN 5", "gfx9-generic", gcn3, BY_DEFAULT, GFX9, 0,
-		      KFDKIT_GFX9_TRAITS, &kfdkit_emulated_gfx900),
+		      KFDKIT_GFX9_TRAITS, &kfdkit_emulated_gfx90c),
 	KFDKIT_TARGET("gfx940", 90400, "CDNA 3", "gfx9-4-generic", cdna2, ON_REQUEST, GFX9, 0,
 		      KFDKIT_CDNA_TRAITS | KFDKIT_AQL_WITHOUT_EOP, NULL),
 	KFDKIT_TARGET("gfx941", 90401, "CDNA 3", "gfx9-4-generic", cdna2, ON_REQUEST, GFX9, 0,

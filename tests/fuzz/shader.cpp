@@ -3,7 +3,7 @@
 // The input is the registers of a dispatch, and then machine code. That is decoded and run, and may
 // end with a ShaderError, but in no other way.
 #include "engine/isa/decode/target.h"
-#include "engine/isa/interpreter.h"
+#include "engine/isa/interpreter/interpreter.h"
 #include "tests/fuzz/memory.h"
 
 namespace kfdkit::fuzz {
@@ -44,7 +44,7 @@ void run(const Header& header, AddressSpace& memory) {
   dispatch.workgroup_size = {header.work_items, 1, 1};
 
   QuietChip chip;
-  const auto core = isa::make_interpreter(target.version, memory, chip, path);
+  const auto core = isa::make_interpreter(target.facts.version, memory, chip, path);
   const auto workgroup = core->make_workgroup();
   try {
     workgroup->start(dispatch, {.size = dispatch.workgroup_size});

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 //
-// Where the encodings keep their fields. Bits are numbered across the first two words.
-#include "engine/isa/decode/instruction.h"
-#include "engine/isa/decode/target.h"
+// Unpacks the fields of each encoding. What differs between encoding families comes from family.h.
+// Bits are numbered across the first two words of an instruction.
+#include "engine/isa/decode/decoder.h"
+
+#include <fmt/format.h>
 
 namespace kfdkit::isa {
 namespace {
@@ -23,77 +25,36 @@ struct Bits {
   }
 };
 
-struct Format {
-  uint32_t mask;
-  uint32_t match;
-  Encoding encoding;
-  uint8_t opcode_first;
-  uint8_t opcode_width;
-  uint8_t words;
-};
-
-// In each of these tables the first match counts.
-constexpr Format kCommonFormats[] = {
-    {0xfe000000, 0x7e000000, kVop1, 9, 8, 1},    {0xfe000000, 0x7c000000, kVopc, 17, 8, 1},
-    {0x80000000, 0x00000000, kVop2, 25, 6, 1},   {0xff800000, 0xbe800000, kSop1, 8, 8, 1},
-    {0xff800000, 0xbf000000, kSopc, 16, 7, 1},   {0xff800000, 0xbf800000, kSopp, 16, 7, 1},
-    {0xf0000000, 0xb0000000, kSopk, 23, 5, 1},   {0xc0000000, 0x80000000, kSop2, 23, 7, 1},
-    {0xfc00c000, 0xdc000000, kFlat, 18, 7, 2},   {0xfc00c000, 0xdc004000, kScratch, 18, 7, 2},
-    {0xfc00c000, 0xdc008000, kGlobal, 18, 7, 2}, {0xfc000000, 0xf0000000, kMimg, 18, 7, 2},
-};
-constexpr Format kGfx9Formats[] = {
-    {0xfc000000, 0xc0000000, kSmem, 18, 8, 2},   {0xfc000000, 0xc4000000, kExport, 0, 0, 2},
-    {0xff800000, 0xd3800000, kVop3p, 16, 7, 2},  {0xfc000000, 0xd0000000, kVop3, 16, 10, 2},
-    {0xfc000000, 0xd4000000, kVintrp, 16, 2, 1}, {0xfc000000, 0xd8000000, kDs, 17, 8, 2},
-    {0xfc000000, 0xe0000000, kMubuf, 18, 7, 2},  {0xfc000000, 0xe8000000, kMtbuf, 15, 4, 2},
-};
-constexpr Format kGfx10Formats[] = {
-    {0xfc000000, 0xf4000000, kSmem, 18, 8, 2},   {0xfc000000, 0xf8000000, kExport, 0, 0, 2},
-    {0xff800000, 0xcc000000, kVop3p, 16, 7, 2},  {0xfc000000, 0xd4000000, kVop3, 16, 10, 2},
-    {0xfc000000, 0xc8000000, kVintrp, 16, 2, 1}, {0xfc000000, 0xd8000000, kDs, 18, 8, 2},
-    {0xfc000000, 0xe0000000, kMubuf, 18, 8, 2},  {0xfc000000, 0xe8000000, kMtbuf, 16, 3, 2},
-};
-
-constexpr unsigned kFirstMatrixOpcode = 64;  // These three are VOP3P opcodes.
-constexpr unsigned kReadAgpr = 88;
-constexpr unsigned kWriteAgpr = 89;
-constexpr unsigned kMoveAgpr = 82;  // A VOP1 opcode of CDNA 2.
-constexpr uint16_t kNoScalarAddress = 0x7f;
-
-bool is_gfx10(const Target& target) { return target.generation() >= 10; }
+using Form = Opcode::Form;
 
 const Format* find_format(const Target& target, uint32_t word) {
-  using Formats = std::span<const Format>;
-  for (const Formats formats :
-       {Formats(kCommonFormats), Formats(is_gfx10(target) ? kGfx10Formats : kGfx9Formats)}) {
-    for (const Format& format : formats) {
-      if ((word & format.mask) == format.match)
-        return &format;
-    }
+  for (const Format& format : target.family.formats) {
+    if ((word & format.mask) == format.match)
+      return &format;
   }
   return nullptr;
 }
 
-// VOP3 has the opcodes of the short vector encodings among its own.
+// Finds the VOP1, VOP2 or VOPC instruction that a VOP3 opcode stands for.
 const Opcode* find_short_opcode(const Target& target, unsigned number) {
-  constexpr unsigned kFirstVop2 = 256;
-  const unsigned first_vop1 = is_gfx10(target) ? 384 : 320;
+  const unsigned first_vop1 = target.family.first_vop1_in_vop3;
+  const unsigned first_vop2 = target.family.first_vop2_in_vop3;
   const Opcode* opcode = number >= first_vop1   ? target.find(kVop1, number - first_vop1)
-                         : number >= kFirstVop2 ? target.find(kVop2, number - kFirstVop2)
+                         : number >= first_vop2 ? target.find(kVop2, number - first_vop2)
                                                 : target.find(kVopc, number);
-  return opcode && !opcode->has_literal ? opcode : nullptr;
+  return opcode && !opcode->is(Form::kWithLiteral) ? opcode : nullptr;
 }
 
 const Opcode* find_opcode(const Target& target, const Format& format, Bits bits) {
   unsigned number = bits.value >> format.opcode_first & ((1U << format.opcode_width) - 1);
-  if (is_gfx10(target) && (format.encoding == kMimg || format.encoding == kMtbuf))
-    number |= bits[format.encoding == kMimg ? 0 : 53] << format.opcode_width;  // Its top bit.
+  if (format.opcode_top_bit)
+    number |= bits[*format.opcode_top_bit] << format.opcode_width;
   const Opcode* opcode = target.find(format.encoding, number);
   return opcode || format.encoding != kVop3 ? opcode : find_short_opcode(target, number);
 }
 
 bool is_dpp8(const Target& target, uint16_t source) {
-  return is_gfx10(target) && (source == code::kDpp8 || source == code::kDpp8Inactive);
+  return target.family.has_dpp8 && (source == code::kDpp8 || source == code::kDpp8Inactive);
 }
 
 bool names_literal(Bits bits) {
@@ -115,9 +76,9 @@ unsigned extra_words(const Target& target, Encoding encoding, Bits bits) {
              bits(8, 0) == code::kDpp || is_dpp8(target, bits(8, 0));
     case kVop3:
     case kVop3p:
-      return is_gfx10(target) && names_literal(bits);
+      return target.family.vop3_has_literals && names_literal(bits);
     case kMimg:
-      return is_gfx10(target) ? bits(2, 1) : 0;
+      return target.family.has_image_address_lists ? bits(2, 1) : 0;
     default:
       return 0;
   }
@@ -135,13 +96,13 @@ void unpack_scalar(Instruction& in, Bits bits) {
 }
 
 void unpack_scalar_memory(Instruction& in, Bits bits, const Target& target) {
-  const bool has_immediate = is_gfx10(target) || bits[17];
+  const bool has_immediate = target.family.smem_has_both_offsets || bits[17];
   in.base = bits(5, 0) * 2;
   in.dst.code = in.src[1].code = bits(12, 6);
   in.glc = bits[16];
   if (has_immediate)
     in.immediate = bits.sign_extended(52, 32);
-  if (is_gfx10(target) || bits[14])
+  if (target.family.smem_has_both_offsets || bits[14])
     in.soffset = bits(63, 57);
   else if (!has_immediate)
     in.soffset = bits(38, 32);
@@ -193,7 +154,7 @@ void unpack_dpp(Instruction& in, Bits bits, const Target& target) {
                .row_mask = static_cast<uint8_t>(bits(63, 60)),
                .bank_mask = static_cast<uint8_t>(bits(59, 56)),
                .zero_fill = bits[51],
-               .reads_inactive = is_gfx10(target) && bits[50]};
+               .reads_inactive = target.family.dpp_has_fetch_inactive && bits[50]};
   for (unsigned i = 0; i < 2; ++i) {
     in.src[i].neg = bits[52 + 2 * i];
     in.src[i].abs = bits[53 + 2 * i];
@@ -206,32 +167,33 @@ bool unpack_short_vector(Instruction& in, Bits bits, const Target& target) {
   if (in.encoding != kVop1)
     in.src[1].code = bits.vgpr(9);
   if (in.src[0].code == code::kSdwa)
-    return !in.opcode->has_literal && unpack_sdwa(in, bits);
+    return !in.opcode->is(Form::kWithLiteral) && unpack_sdwa(in, bits);
   if (in.src[0].code == code::kDpp || is_dpp8(target, in.src[0].code))
     unpack_dpp(in, bits, target);
-  return !(in.dpp && in.opcode->has_literal);
+  return !(in.dpp && in.opcode->is(Form::kWithLiteral));
 }
 
 void unpack_long_vector(Instruction& in, Bits bits) {
+  const bool has_carry = in.opcode->is(Form::kWithCarryOut);
   in.dst.code = bits.vgpr(0);
   in.clamp = bits[15];
-  in.carry = in.opcode->has_carry ? bits(14, 8) : bits(7, 0);
+  in.carry = has_carry ? bits(14, 8) : bits(7, 0);
   for (unsigned i = 0; i < 3; ++i) {
     in.src[i].code = bits(40 + 9 * i, 32 + 9 * i);
     in.src[i].neg = bits[61 + i];
-    in.src[i].abs = !in.opcode->has_carry && bits[8 + i];
-    in.src[i].high = !in.opcode->has_carry && bits[11 + i];
+    in.src[i].abs = !has_carry && bits[8 + i];
+    in.src[i].high = !has_carry && bits[11 + i];
     in.src[i].high_hi = in.encoding == kVop3p && bits[i == 2 ? 14 : 59 + i];
   }
   if (in.encoding == kVop3) {
-    in.dst.high = !in.opcode->has_carry && bits[14];
+    in.dst.high = !has_carry && bits[14];
     in.omod = bits(60, 59);
   }
 }
 
-// In the moves to and from AGPRs, the opcode alone says which operands are AGPRs.
-void unpack_agpr_move(Instruction& in, uint16_t destination, uint16_t source, bool to_agpr,
-                      bool from_agpr) {
+void unpack_agpr_move(Instruction& in, uint16_t destination, uint16_t source) {
+  const bool to_agpr = !in.opcode->is(Form::kFromAgpr);
+  const bool from_agpr = !in.opcode->is(Form::kToAgpr);
   constexpr uint16_t kDistance = code::kFirstAgpr - code::kFirstVgpr;
   in.dst.code = destination + (to_agpr ? kDistance : 0);
   in.src[0].code = source + (from_agpr && source >= code::kFirstVgpr ? kDistance : 0);
@@ -250,18 +212,19 @@ void unpack_matrix(Instruction& in, Bits bits) {
 }
 
 void unpack_lds(Instruction& in, Bits bits, const Target& target) {
-  const bool accumulator = target.has(kCdna2) && bits[25];
+  const bool accumulator = target.has(KFDKIT_ISA_AGPR_MEMORY_OPERANDS) && bits[25];
   in.immediate = bits(15, 0);
-  in.gds = bits[is_gfx10(target) ? 17 : 16];
-  in.src[0].code = bits.vgpr(32, accumulator && in.gds);  // Wave sync keeps its data here.
+  in.gds = bits[target.family.gds_bit];
+  in.src[0].code = bits.vgpr(32, accumulator && in.gds);  // Global wave sync has its data here.
   in.src[1].code = bits.vgpr(40, accumulator);
   in.src[2].code = bits.vgpr(48, accumulator);
   in.dst.code = bits.vgpr(56, accumulator);
 }
 
 void unpack_flat(Instruction& in, Bits bits, const Target& target) {
-  const bool accumulator = target.has(kCdna2) && bits[55];
-  const unsigned sign = is_gfx10(target) ? 11 : 12;
+  const bool accumulator = target.has(KFDKIT_ISA_AGPR_MEMORY_OPERANDS) && bits[55];
+  const Family& family = target.family;
+  const unsigned sign = family.flat_offset_bits - 1;
   in.immediate = in.encoding == kFlat ? bits(sign - 1, 0) : bits.sign_extended(sign, 0);
   in.lds = bits[13];
   in.glc = bits[16];
@@ -269,9 +232,9 @@ void unpack_flat(Instruction& in, Bits bits, const Target& target) {
   in.src[1].code = bits.vgpr(40, accumulator);
   in.dst.code = bits.vgpr(56, accumulator);
   const uint16_t base = bits(54, 48);
-  if (in.encoding == kScratch && is_gfx10(target) && base == kNoScalarAddress)
-    in.base = code::kNull;  // The offset alone is the address.
-  else if (in.encoding != kFlat && base != (is_gfx10(target) ? code::kNull : kNoScalarAddress))
+  if (in.encoding == kScratch && family.scratch_may_have_no_address && base == 0x7f)
+    in.base = code::kNull;
+  else if (in.encoding != kFlat && base != family.no_scalar_address)
     in.base = base;
 }
 
@@ -281,9 +244,10 @@ void unpack_buffer(Instruction& in, Bits bits, const Target& target) {
   in.idxen = bits[13];
   in.glc = bits[14];
   in.lds = bits[16];
-  in.tfe = !target.has(kCdna2) && bits[55];
+  const bool accumulator = target.has(KFDKIT_ISA_AGPR_MEMORY_OPERANDS) && bits[55];
+  in.tfe = bits[55] && !accumulator;
   in.src[0].code = bits.vgpr(32);
-  in.dst.code = in.src[1].code = bits.vgpr(40, target.has(kCdna2) && bits[55]);
+  in.dst.code = in.src[1].code = bits.vgpr(40, accumulator);
   in.base = bits(52, 48) * 4;
   in.soffset = bits(63, 56);
 }
@@ -305,18 +269,18 @@ bool unpack(Instruction& in, Bits bits, const Target& target) {
     case kVopc:
       if (!unpack_short_vector(in, bits, target))
         return false;
-      if (target.has(kCdna2) && in.opcode == target.find(kVop1, kMoveAgpr))
-        unpack_agpr_move(in, in.dst.code, in.src[0].code, true, true);
+      if (in.opcode->is(Form::kBetweenAgprs))
+        unpack_agpr_move(in, in.dst.code, in.src[0].code);
       break;
     case kVop3:
     case kVop3p:
-      if (const unsigned number = bits(22, 16); in.encoding == kVop3 || number < kFirstMatrixOpcode)
-        unpack_long_vector(in, bits);
-      else if (number == kReadAgpr || number == kWriteAgpr)
-        unpack_agpr_move(in, bits.vgpr(0), bits(40, 32), number == kWriteAgpr, number == kReadAgpr);
-      else
+      if (in.opcode->is(Form::kMatrix))
         unpack_matrix(in, bits);
-      return is_gfx10(target) || !names_literal(bits);
+      else if (in.opcode->is(Form::kFromAgpr) || in.opcode->is(Form::kToAgpr))
+        unpack_agpr_move(in, bits.vgpr(0), bits(40, 32));
+      else
+        unpack_long_vector(in, bits);
+      return target.family.vop3_has_literals || !names_literal(bits);
     case kDs:
       unpack_lds(in, bits, target);
       break;
@@ -328,7 +292,7 @@ bool unpack(Instruction& in, Bits bits, const Target& target) {
     case kMubuf:
       unpack_buffer(in, bits, target);
       break;
-    default:  // Graphics and typed buffers, which are only ever named.
+    default:  // No instruction of the other encodings is implemented, so only their names matter.
       break;
   }
   return true;
@@ -341,8 +305,9 @@ unsigned instruction_words(const Target& target, std::span<const uint32_t> words
   const Opcode* opcode = format ? find_opcode(target, *format, first_bits(words)) : nullptr;
   if (!opcode)
     return 1;
-  return format->words +
-         (opcode->has_literal ? 1 : extra_words(target, format->encoding, first_bits(words)));
+  return format->words + (opcode->is(Form::kWithLiteral)
+                              ? 1
+                              : extra_words(target, format->encoding, first_bits(words)));
 }
 
 std::optional<Instruction> decode(const Target& target, std::span<const uint32_t> words) {
@@ -361,6 +326,14 @@ std::optional<Instruction> decode(const Target& target, std::span<const uint32_t
   if (!unpack(in, first_bits(words), target))
     return std::nullopt;
   return in;
+}
+
+std::string describe_instruction(const Target& target, uint64_t address,
+                                 std::span<const uint32_t> words) {
+  words = words.first(std::min<size_t>(words.size(), instruction_words(target, words)));
+  const std::optional<Instruction> in = decode(target, words);
+  return fmt::format("{} [{:08x}] at {:#x}", in ? in->opcode->name : "unknown instruction",
+                     fmt::join(words, " "), address);
 }
 
 }  // namespace kfdkit::isa

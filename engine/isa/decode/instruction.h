@@ -6,56 +6,25 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
+
+#include "engine/isa/decode/opcode.h"
 
 namespace kfdkit::isa {
 
-enum class Encoding : uint8_t {
-  kSop2,
-  kSopk,
-  kSop1,
-  kSopc,
-  kSopp,
-  kSmem,
-  kVop2,
-  kVop1,
-  kVopc,
-  kVop3,
-  kVop3p,
-  kVintrp,
-  kDs,
-  kFlat,
-  kScratch,
-  kGlobal,
-  kMubuf,
-  kMtbuf,
-  kMimg,
-  kExport,
-};
-using enum Encoding;
-inline constexpr size_t kEncodings = static_cast<size_t>(Encoding::kExport) + 1;
-
-struct Opcode {
-  std::string name;          // As LLVM spells it. Empty if the number means nothing.
-  std::string meaning;       // The name of the operation, where this target has another.
-  bool has_literal = false;  // A constant always follows.
-  bool has_carry = false;    // Its VOP3 form names a scalar result in place of abs and op_sel.
-};
-
-// Operand codes. Those below kFirstVgpr are the hardware's.
+// Operand codes: the numbers by which instructions name registers and constants. The codes of the
+// AGPRs and kNone are ours, and the others are the hardware's.
 namespace code {
 inline constexpr uint16_t kFlatScratch = 102;
 inline constexpr uint16_t kVcc = 106;
 inline constexpr uint16_t kM0 = 124;
-inline constexpr uint16_t kNull = 125;  // From gfx10 on.
+inline constexpr uint16_t kNull = 125;  // On targets with KFDKIT_ISA_NULL_REGISTER.
 inline constexpr uint16_t kExec = 126;
-inline constexpr uint16_t kZero = 128;  // Then 1 to 64, then -1 to -16.
+inline constexpr uint16_t kZero = 128;  // The integers 1 to 64 follow, and then -1 to -16.
 inline constexpr uint16_t kSixtyFour = 192;
 inline constexpr uint16_t kMinusSixteen = 208;
 inline constexpr uint16_t kDpp8 = 233;
 inline constexpr uint16_t kDpp8Inactive = 234;
-inline constexpr uint16_t kSharedBase = 235;  // Then its limit, then the same for private memory.
+inline constexpr uint16_t kSharedBase = 235;  // The bounds of the LDS and private apertures.
 inline constexpr uint16_t kPrivateLimit = 238;
 inline constexpr uint16_t kFirstFloat = 240;
 inline constexpr uint16_t kLastFloat = 248;
@@ -70,7 +39,8 @@ inline constexpr uint16_t kFirstAgpr = 512;
 inline constexpr uint16_t kNone = 1023;
 }  // namespace code
 
-// The code for one half of a 64-bit operand of a packed operation. A constant is 32 bits wide.
+// The code for the low or high dword of a 64-bit operand of a packed f32 instruction. A constant
+// fills only the low dword, and the high one is its sign if it is an integer, or else zero.
 inline uint16_t dword_of_pair(uint16_t first, bool high) {
   if (!high || first < code::kZero || first >= code::kFirstVgpr)
     return first + high;
@@ -78,7 +48,7 @@ inline uint16_t dword_of_pair(uint16_t first, bool high) {
                                                                   : code::kZero;
 }
 
-// Some bits of a register.
+// A run of bits within a dword.
 struct Field {
   uint8_t shift = 0;
   uint8_t width = 32;
@@ -88,17 +58,18 @@ struct Operand {
   uint16_t code = code::kNone;
   bool neg = false;
   bool abs = false;      // In VOP3P, the bit that packed operations read as neg_hi.
-  bool high = false;     // op_sel
-  bool high_hi = false;  // op_sel_hi
-  bool sext = false;     // SDWA
-  Field field = {};      // SDWA
+  bool high = false;     // op_sel: take the upper half.
+  bool high_hi = false;  // op_sel_hi: the same, for the upper half of a packed instruction.
+  Field field = {};      // Sub-dword addressing (SDWA): the byte or word to take,
+  bool sext = false;     // and whether to sign-extend it.
 
   bool is_vector() const { return code >= code::kFirstVgpr && code != code::kNone; }
 };
 
-// What becomes of the bits of a destination that lie outside its field.
+// What SDWA does with the bits of the destination that lie outside its field.
 enum class Unused : uint8_t { kZero, kSignExtend, kPreserve };
 
+// Data-parallel primitives (DPP): each lane takes its first source from another lane.
 struct Dpp {
   uint32_t control = 0;
   uint8_t row_mask = 0xf;
@@ -108,8 +79,8 @@ struct Dpp {
   bool eight_lanes = false;     // DPP8: the control has three bits for each lane.
 };
 
-// Memory instructions keep their address in src[0], their data in src[1] and src[2], and their
-// result in dst.
+// The fields have the names that AMD's manuals give them. A memory instruction has its address in
+// src[0], its data in src[1] and src[2], and its result in dst.
 struct Instruction {
   const Opcode* opcode = nullptr;
   Encoding encoding = {};
@@ -127,7 +98,7 @@ struct Instruction {
   Unused unused = Unused::kZero;
   std::optional<Dpp> dpp;
 
-  uint8_t cbsz = 0;  // The broadcasts of a matrix instruction.
+  uint8_t cbsz = 0;  // These three are the broadcast modifiers of a matrix instruction.
   uint8_t abid = 0;
   uint8_t blgp = 0;
 
@@ -140,13 +111,5 @@ struct Instruction {
   bool gds = false;
   bool tfe = false;
 };
-
-struct Target;
-
-// How many words the instruction has, as far as its first `words` tell. There must be one.
-unsigned instruction_words(const Target& target, std::span<const uint32_t> words);
-
-// Nothing, if `words` does not begin with a whole instruction of the target.
-std::optional<Instruction> decode(const Target& target, std::span<const uint32_t> words);
 
 }  // namespace kfdkit::isa

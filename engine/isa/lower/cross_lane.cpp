@@ -1,133 +1,69 @@
 // SPDX-License-Identifier: MIT
-//
-// Moves between lanes, and between registers that are chosen at run time.
 #include "engine/isa/lower/cross_lane.h"
-
-#include "engine/isa/host/integer_ops.h"
-#include "engine/isa/lower/repertoire.h"
 
 namespace kfdkit::isa {
 namespace {
 
-constexpr int kNoLane = -1;
+constexpr int kNoLane = ir::Shuffle::kNoLane;
 
-bool has_lane(u64 lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
-
-// The lane that `lane` reads. A row is 16 lanes here.
+// The lane that `lane` reads under a DPP control. The comments give the controls' names in
+// assembly, where a "row" is a group of 16 lanes.
 int dpp_source(u32 control, int lane) {
   const int row = lane & ~15;
   const int place = lane & 15;
   const int count = control & 15;
-  if (control < 0x100)
+  if (control < 0x100)  // quad_perm
     return (lane & ~3) | (control >> 2 * (lane & 3) & 3);
   switch (control & ~15U) {
-    case 0x100:
+    case 0x100:  // row_shl
       return place + count < 16 ? lane + count : kNoLane;
-    case 0x110:
+    case 0x110:  // row_shr
       return place >= count ? lane - count : kNoLane;
-    case 0x120:
+    case 0x120:  // row_ror
       return row | ((place - count) & 15);
-    case 0x150:
+    case 0x150:  // row_share, row_newbcast
       return row | count;
-    case 0x160:
+    case 0x160:  // row_xmask
       return lane ^ count;
     default:
       break;
   }
   switch (control) {
-    case 0x130:
+    case 0x130:  // wave_shl
       return lane < 63 ? lane + 1 : kNoLane;
-    case 0x134:
+    case 0x134:  // wave_rol
       return (lane + 1) & 63;
-    case 0x138:
-      return lane - 1;
-    case 0x13c:
+    case 0x138:  // wave_shr
+      return lane > 0 ? lane - 1 : kNoLane;
+    case 0x13c:  // wave_ror
       return (lane - 1) & 63;
-    case 0x140:
+    case 0x140:  // row_mirror
       return lane ^ 15;
-    case 0x141:
+    case 0x141:  // row_half_mirror
       return lane ^ 7;
-    case 0x142:
-      return row - 1;
-    case 0x143:
+    case 0x142:  // row_bcast:15
+      return row > 0 ? row - 1 : kNoLane;
+    case 0x143:  // row_bcast:31
       return lane >= 32 ? 31 : kNoLane;
     default:
       refuse("the DPP control is reserved");
   }
 }
 
-// Above the control in the parameter of a DPP step.
-constexpr u32 kControlMask = (1 << 24) - 1;
-constexpr u32 kEightLanes = 1 << 24;
-constexpr u32 kReadsInactive = 1 << 25;
-constexpr u32 kZeroFill = 1 << 26;
-
-// Leaves in sdst the active lanes of scalar[0] that have a value.
-void move_lanes(Wave& wave, const Step& step) {
-  const u32 control = step.parameter & kControlMask;
-  const u64 readable = (step.parameter & kReadsInactive) != 0 ? kAllLanes : wave.exec();
-  u64 served = (step.parameter & kZeroFill) != 0 ? kAllLanes : 0;
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    const int source = (step.parameter & kEightLanes) != 0
-                           ? (lane & ~7) | (control >> 3 * (lane & 7) & 7)
-                           : dpp_source(control, lane);
-    const bool valid = source != kNoLane && has_lane(readable, source);
-    wave.rows[step.dst].lane[lane] = valid ? wave.rows[step.src[0]].lane[source] : 0;
-    served |= u64{valid} << lane;
-  });
-  wave.write(step.sdst, served & wave.exec() & step.scalar[0].constant);
-}
-
-// Each active lane reads src[0] in lane pick(lane). An inactive lane reads as zero.
-template <class Pick>
-void gather(Wave& wave, const Step& step, Pick pick) {
-  const u64 active = wave.exec();
-  const Row values = wave.rows[step.src[0]];
-  for_each_lane(active, [&](unsigned lane) {
-    const unsigned source = pick(lane);
-    wave.rows[step.dst].lane[lane] = has_lane(active, source) ? values.lane[source] : 0;
-  });
-}
-
-// The lane that an address in src[1] names, within the group of lanes that scalar[0] masks.
-unsigned addressed_lane(const Wave& wave, const Step& step, unsigned lane) {
-  const unsigned within = step.scalar[0].constant;
-  return (lane & ~within) | ((wave.rows[step.src[1]].lane[lane] + step.parameter) / 4 & within);
-}
-
-void pull(Wave& wave, const Step& step) {
-  gather(wave, step, [&](unsigned lane) { return addressed_lane(wave, step, lane); });
-}
-
-void push(Wave& wave, const Step& step) {
-  Row received = {};
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    received.lane[addressed_lane(wave, step, lane)] = wave.rows[step.src[0]].lane[lane];
-  });
-  for_each_lane(wave.exec(),
-                [&](unsigned lane) { wave.rows[step.dst].lane[lane] = received.lane[lane]; });
-}
-
-Lowering permute(Handler run) {
-  return [run](Builder& b, const Instruction& in) {
-    b.emit({.run = run,
-            .dst = b.vector_registers(in.dst.code),
-            .src = {b.vector_registers(in.src[1].code), b.vector_registers(in.src[0].code)},
-            .parameter = static_cast<u32>(in.immediate),
-            .scalar = {Scalar{.constant = b.target().has(kPermutesWithin32) ? 31U : 63U}}});
-  };
-}
-
-// The lane of a group of 32 that `lane` reads.
+// The lane that `lane` reads under a pattern of ds_swizzle_b32. Both count within 32 lanes.
 unsigned swizzle_source(u32 pattern, unsigned lane) {
   constexpr u32 kQuads = 0x8000;
   constexpr u32 kRotation = 0xc000;
-  constexpr u32 kButterfly = 0xe000;
+  constexpr u32 kFft = 0xe000;
 
   const u32 mask = pattern & 31;
   const u32 middle = pattern >> 5 & 31;
-  if (pattern >= kButterfly)
-    return portable::reverse_bits(lane) >> 27 >> std::popcount(mask) | (lane & mask);
+  if (pattern >= kFft) {
+    unsigned reversed = 0;
+    for (unsigned bit = 0; bit < 5; ++bit)
+      reversed = reversed << 1 | (lane >> bit & 1);
+    return reversed >> std::popcount(mask) | (lane & mask);
+  }
   if (pattern >= kRotation)
     return (lane & mask) | (((pattern & 1 << 10) != 0 ? lane - middle : lane + middle) & ~mask);
   if (pattern >= kQuads)
@@ -135,186 +71,103 @@ unsigned swizzle_source(u32 pattern, unsigned lane) {
   return ((lane & mask) | middle) ^ pattern >> 10;
 }
 
-void swizzle(Wave& wave, const Step& step) {
-  gather(wave, step, [&](unsigned lane) {
-    return (lane & 32) | swizzle_source(step.parameter, lane % 32) % 32;
-  });
+// The lane that the address of ds_permute_b32 or ds_bpermute_b32 names.
+ir::Value permute_lane(Builder& b, const Instruction& in) {
+  const unsigned group_size = b.target().has(KFDKIT_ISA_PERMUTES_WITHIN_32) ? 32 : 64;
+  return b.compute_vector(
+      Op::kAddressedLane,
+      {b.vector_registers(in.src[0].code), ir::constant(in.immediate), ir::constant(group_size)});
 }
 
-void lower_swizzle(Builder& b, const Instruction& in) {
-  b.emit({.run = swizzle,
-          .dst = b.vector_registers(in.dst.code),
-          .src = {b.vector_registers(in.src[0].code)},
-          .parameter = static_cast<u32>(in.immediate)});
+// The instructions that read one lane name an SGPR in the field where others name a VGPR.
+ir::Value scalar_destination(Builder& b, const Instruction& in) {
+  refuse_dpp_and_sdwa(in);
+  return b.scalar_result(in.dst.code - code::kFirstVgpr);
 }
 
-// The two scalars hold four bits for each lane of a row. kFlip picks the neighbouring row.
-template <unsigned kFlip>
-void permute_rows(Wave& wave, const Step& step) {
-  const u64 picks = u64{wave.read(step.scalar[1])} << 32 | wave.read(step.scalar[0]);
-  const u64 readable = (step.parameter & kReadsInactive) != 0 ? kAllLanes : wave.exec();
-  const Row values = wave.rows[step.src[0]];
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    const unsigned source = ((lane & ~15U) ^ kFlip) | (picks >> 4 * (lane & 15) & 15);
-    if (has_lane(readable, source))
-      wave.rows[step.dst].lane[lane] = values.lane[source];
-    else if ((step.parameter & kZeroFill) != 0)
-      wave.rows[step.dst].lane[lane] = 0;
-  });
-}
-
-template <unsigned kFlip>
-void lower_permute_rows(Builder& b, const Instruction& in) {
-  b.emit({.run = permute_rows<kFlip>,
-          .dst = b.vector_registers(in.dst.code),
-          .src = {b.vector_registers(in.src[0].code)},
-          .parameter = (in.src[0].high ? kReadsInactive : 0) | (in.src[1].high ? kZeroFill : 0),
-          .scalar = {b.scalar(in.src[1].code, 'b', in.literal),
-                     b.scalar(in.src[2].code, 'b', in.literal)}});
-}
-
-// Where the register `first` + M0 is, if the wave has it. The parameter is the operand's slot.
-std::optional<unsigned> indexed_row(const Wave& wave, const Step& step, unsigned first) {
-  u64 row = first;
-  if (step.parameter == kAlwaysIndexed)
-    row += wave.m0();
-  else if ((wave.m0() >> (12 + step.parameter) & 1) != 0)
-    row += wave.m0() & 0xff;
-  if (row / kRegistersPerFile != first / kRegistersPerFile ||
-      !wave.unit->registers.has(code::kFirstVgpr + row))
-    return std::nullopt;
-  return row;
-}
-
-// Past the wave's last register, a read gives v0 and a write is dropped. That is no error, because
-// a compiler may index an array before it has tested the index.
-void indexed_read(Wave& wave, const Step& step) {
-  wave.rows[step.dst] = wave.rows[indexed_row(wave, step, step.src[0]).value_or(0)];
-}
-
-void indexed_write(Wave& wave, const Step& step) {
-  if (const std::optional<unsigned> row = indexed_row(wave, step, step.dst)) {
-    Row& result = wave.rows[*row];
-    for_each_lane(wave.exec(),
-                  [&](unsigned lane) { result.lane[lane] = wave.rows[step.src[0]].lane[lane]; });
-  }
-}
-
-void refuse_modifiers(const Instruction& in) {
-  if (in.dpp || in.sdwa)
-    refuse("it has no DPP or SDWA form");
-}
-
-Lowering relative_move(bool indexes_source, bool indexes_result) {
-  return [=](Builder& b, const Instruction& in) {
-    refuse_modifiers(in);
-    const unsigned result = b.vector_registers(in.dst.code);
-    const unsigned value =
-        indexes_source ? emit_indexed_read(b, kAlwaysIndexed, b.vector_registers(in.src[0].code), 1)
-                       : b.vector(in.src[0].code, 'b', in.literal);
-    if (indexes_result)
-      emit_indexed_write(b, kAlwaysIndexed, result, value, 1);
-    else
-      b.copy(result, value);
-  };
-}
-
-unsigned chosen_lane(const Wave& wave, const Step& step) {
-  return wave.read(step.scalar[1]) & (wave.unit->lanes - 1);
-}
-
-// These name a scalar register where others name a VGPR.
-unsigned scalar_destination(Builder& b, const Instruction& in) {
-  refuse_modifiers(in);
-  return b.scalar_result(in.dst.code - code::kFirstVgpr, 1);
-}
-
-void add_single_lanes(Repertoire& repertoire) {
-  repertoire.add("v_readfirstlane_b32", [](Builder& b, const Instruction& in) {
-    b.emit({.run =
-                [](Wave& wave, const Step& step) {
-                  wave.sgprs[step.sdst] = wave.rows[step.src[0]].lane[first_lane(wave.exec())];
-                },
-            .src = {b.vector(in.src[0].code, 'b', in.literal)},
-            .sdst = scalar_destination(b, in)});
-  });
-  repertoire.add("v_readlane_b32", [](Builder& b, const Instruction& in) {
-    b.emit({.run =
-                [](Wave& wave, const Step& step) {
-                  wave.sgprs[step.sdst] = wave.rows[step.src[0]].lane[chosen_lane(wave, step)];
-                },
-            .src = {b.vector_registers(in.src[0].code)},
-            .sdst = scalar_destination(b, in),
-            .scalar = {Scalar{}, b.scalar(in.src[1].code, 'b', in.literal)}});
-  });
-  repertoire.add("v_writelane_b32", [](Builder& b, const Instruction& in) {
-    b.emit({.run =
-                [](Wave& wave, const Step& step) {
-                  wave.rows[step.dst].lane[chosen_lane(wave, step)] = wave.read(step.scalar[0]);
-                },
-            .dst = b.vector_registers(in.dst.code),
-            .scalar = {b.scalar(in.src[0].code, 'b', in.literal),
-                       b.scalar(in.src[1].code, 'b', in.literal)}});
-  });
+ir::Value uniform_source(Builder& b, const Instruction& in, unsigned slot) {
+  return b.uniform(in.src[slot].code, OperandType::kB32, in.literal);
 }
 
 }  // namespace
 
-unsigned emit_dpp(Builder& b, const Dpp& dpp, unsigned source, unsigned rows) {
+ir::Value apply_dpp(Builder& b, const Dpp& dpp, ir::Value source) {
+  const ir::Value exec = b.exec();
+  ir::Shuffle shuffle = {.result = {},
+                         .source = {},
+                         .source_lanes = {},
+                         .reads_inactive = dpp.reads_inactive,
+                         .served = dpp.zero_fill ? ir::Value{} : b.scalar_temporary(exec.dwords)};
   u64 enabled = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane)
-    enabled |= u64{has_lane(dpp.row_mask, lane / 16) && has_lane(dpp.bank_mask, lane / 4 % 4)}
-               << lane;
-  const u32 parameter = dpp.control | (dpp.eight_lanes ? kEightLanes : 0) |
-                        (dpp.reads_inactive ? kReadsInactive : 0) | (dpp.zero_fill ? kZeroFill : 0);
-
-  const unsigned moved = b.temporary(rows);
-  const unsigned written = b.scalar_temporary();
-  const unsigned saved = b.scalar_temporary();
-  for (unsigned i = 0; i < rows; ++i) {
-    b.emit({.run = move_lanes,
-            .dst = moved + i,
-            .src = {source + i},
-            .sdst = written,
-            .parameter = parameter,
-            .scalar = {Scalar{.constant = enabled}}});
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    shuffle.source_lanes[lane] = dpp.eight_lanes ? (lane & ~7) | (dpp.control >> 3 * (lane & 7) & 7)
+                                                 : dpp_source(dpp.control, lane);
+    if (has_lane(dpp.row_mask, lane / 16) && has_lane(dpp.bank_mask, lane / 4 % 4))
+      enabled |= u64{1} << lane;
   }
-  b.emit({.run = move_scalar<u64>, .sdst = saved, .scalar = {Scalar{code::kExec}}});
-  b.emit({.run = move_scalar<u64>, .sdst = code::kExec, .scalar = {Scalar{written}}});
-  b.defer({.run = move_scalar<u64>, .sdst = code::kExec, .scalar = {Scalar{saved}}});
+
+  const ir::Value moved = b.vector_temporary(source.dwords);
+  for (unsigned i = 0; i < source.dwords; ++i) {
+    shuffle.result = moved.slice(i);
+    shuffle.source = source.slice(i);
+    b.emit(shuffle);
+  }
+  if (dpp.zero_fill && enabled == kAllLanes)
+    return moved;
+
+  const ir::Value saved = b.scalar_temporary(exec.dwords);
+  b.copy(saved, exec);
+  b.emit(ir::Compute{exec.dwords == 2 ? Op::kAndB64 : Op::kAndB32,
+                     exec,
+                     {dpp.zero_fill ? exec : shuffle.served, ir::constant(enabled, exec.dwords)}});
+  b.defer(Builder::scalar_copy(exec, saved));
   return moved;
 }
 
-unsigned emit_indexed_read(Builder& b, unsigned slot, unsigned first, unsigned rows) {
-  const unsigned copy = b.temporary(rows);
-  for (unsigned i = 0; i < rows; ++i)
-    b.emit({.run = indexed_read, .dst = copy + i, .src = {first + i}, .parameter = slot});
-  return copy;
+void lower(const PermuteWithin16& rule, Builder& b, const Instruction& in) {
+  using enum ir::Gather::IfInactive;
+  // These instructions keep DPP's fi and bound_ctrl in the first two bits of op_sel.
+  const bool reads_inactive = in.src[0].high;
+  const bool zero_fill = in.src[1].high;
+  b.emit(ir::Gather{
+      b.vector_registers(in.dst.code), b.vector_registers(in.src[0].code),
+      b.compute_vector(Op::kSelectedLane, {uniform_source(b, in, 1), uniform_source(b, in, 2),
+                                           ir::constant(rule.crosses_groups ? 16 : 0)}),
+      reads_inactive ? kReadAnyway
+      : zero_fill    ? kGetZero
+                     : kKeepResult});
 }
 
-void emit_indexed_write(Builder& b, unsigned slot, unsigned first, unsigned from, unsigned rows) {
-  for (unsigned i = 0; i < rows; ++i)
-    b.emit({.run = indexed_write, .dst = first + i, .src = {from + i}, .parameter = slot});
+void lower_backward_permute(Builder& b, const Instruction& in) {
+  b.emit(ir::Gather{b.vector_registers(in.dst.code), b.vector_registers(in.src[1].code),
+                    permute_lane(b, in)});
 }
 
-void add_cross_lane(Repertoire& repertoire) {
-  add_single_lanes(repertoire);
-  repertoire.add("ds_bpermute_b32", permute(pull));
-  repertoire.add("ds_permute_b32", permute(push));
-  repertoire.add("ds_swizzle_b32", lower_swizzle);
-  repertoire.add("v_permlane16_b32", lower_permute_rows<0>);
-  repertoire.add("v_permlanex16_b32", lower_permute_rows<16>);
-  repertoire.add("v_movrels_b32", relative_move(true, false));
-  repertoire.add("v_movreld_b32", relative_move(false, true));
-  repertoire.add("v_movrelsd_b32", relative_move(true, true));
-  repertoire.add("v_swap_b32", [](Builder& b, const Instruction& in) {
-    refuse_modifiers(in);
-    const unsigned first = b.vector_registers(in.dst.code);
-    const unsigned second = b.vector_registers(in.src[0].code);
-    const unsigned kept = b.compute({.run = b.alu().copy, .src = {first}});
-    b.copy(first, second);
-    b.copy(second, kept);
-  });
+void lower_forward_permute(Builder& b, const Instruction& in) {
+  b.emit(ir::Scatter{b.vector_registers(in.dst.code), b.vector_registers(in.src[1].code),
+                     permute_lane(b, in)});
+}
+
+void lower_swizzle(Builder& b, const Instruction& in) {
+  ir::Shuffle shuffle = {b.vector_registers(in.dst.code), b.vector_registers(in.src[0].code), {}};
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    shuffle.source_lanes[lane] = (lane & 32) | swizzle_source(in.immediate, lane % 32) % 32;
+  b.emit(shuffle);
+}
+
+void lower_read_first_lane(Builder& b, const Instruction& in) {
+  b.emit(ir::ReadLane{scalar_destination(b, in),
+                      b.operand(in.src[0].code, OperandType::kB32, in.literal)});
+}
+
+void lower_read_lane(Builder& b, const Instruction& in) {
+  b.emit(ir::ReadLane{scalar_destination(b, in), b.vector_registers(in.src[0].code),
+                      uniform_source(b, in, 1)});
+}
+
+void lower_write_lane(Builder& b, const Instruction& in) {
+  b.emit(ir::WriteLane{b.vector_registers(in.dst.code), uniform_source(b, in, 0),
+                       uniform_source(b, in, 1)});
 }
 
 }  // namespace kfdkit::isa

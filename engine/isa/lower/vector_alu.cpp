@@ -1,73 +1,48 @@
 // SPDX-License-Identifier: MIT
 //
-// Surrounds a VectorOperation with the steps for whatever the instruction and the mode add to it.
+// Surrounds a vector operation with nodes for whatever the instruction and the mode add to it.
 //
 // A source passes through: register indexing, DPP, SDWA or op_sel, flushing, widening, abs and neg.
 // A result passes through: omod, clamp, narrowing, flushing, and insertion into its register.
-// Most instructions need none of these, and become a single step.
-#include <xmmintrin.h>
+// Most instructions need none of these, and become a single node.
+#include "engine/isa/lower/vector_alu.h"
 
 #include <algorithm>
 
 #include "engine/isa/lower/cross_lane.h"
-#include "engine/isa/lower/repertoire.h"
+#include "engine/isa/lower/indexing.h"
 
 namespace kfdkit::isa {
 namespace {
 
-using enum VectorOperation::Flags;
-
-constexpr Field kLowHalf = {0, 16};
-constexpr Field kUpperHalf = {16, 16};
-
-bool is_one_of(char type, std::string_view types) { return types.find(type) != types.npos; }
-bool is_float(char type) { return is_one_of(type, "hfd"); }
-bool is_16_bit(char type) { return is_one_of(type, "huir"); }
-
-// The parameter is a rounding mode, as the MODE register has it.
-void set_rounding(Wave&, const Step& step) {
-  static constexpr unsigned kHostModes[] = {_MM_ROUND_NEAREST, _MM_ROUND_UP, _MM_ROUND_DOWN,
-                                            _MM_ROUND_TOWARD_ZERO};
-  _MM_SET_ROUNDING_MODE(kHostModes[step.parameter]);
-}
-
 class VectorLowering {
  public:
-  VectorLowering(const VectorOperation& operation, Builder& b, const Instruction& in)
-      : operation_(operation), b_(b), alu_(b.alu()), mode_(b.mode()), in_(in) {
-    const std::string_view types = operation.types;
-    result_type_ = types.front();
-    has_flags_ = types.substr(0, types.find(':')).ends_with('c');
-    source_types_ = types.substr(types.find(':') + 1);
-  }
+  VectorLowering(const VectorAlu& rule, Builder& b, const Instruction& in)
+      : rule_(rule), b_(b), mode_(b.mode()), in_(in) {}
 
   void lower() {
     if (has(kPacked))
-      return result_type_ == 'f' ? lower_packed_singles() : lower_packed_halves();
-    if (is_plain_move()) {
-      return b_.emit({.run = alu_.splat,
-                      .dst = b_.vector_registers(in_.dst.code),
-                      .scalar = {b_.scalar(in_.src[0].code, 'b', in_.literal)}});
-    }
-    const unsigned value = evaluate(operands());
-    if (result_type_ != 'c')
+      return rule_.result == kF32 ? lower_packed_singles() : lower_packed_halves();
+    const Value value = evaluate(operands());
+    if (rule_.result != kMask)
       write(value);
   }
 
  private:
+  using enum VectorAlu::Flags;
+  using enum OperandType;
+  using Value = ir::Value;
   using Operands = std::array<Operand, 3>;
 
-  bool has(u32 flag) const { return (operation_.flags & flag) != 0; }
-  bool is_indexing() const { return mode_.has(Mode::kIndexing); }
-  bool is_short() const {
-    return in_.encoding != Encoding::kVop3 && in_.encoding != Encoding::kVop3p;
+  static bool is_float(OperandType type) { return type == kF16 || type == kF32 || type == kF64; }
+  static bool is_short_integer(OperandType type) { return type == kU16 || type == kI16; }
+  static bool is_16_bit(OperandType type) {
+    return is_short_integer(type) || type == kF16 || type == kRawF16;
   }
 
-  bool is_plain_move() const {
-    const Operand& source = in_.src[0];
-    return operation_.kernel == alu_.copy && result_type_ == 'b' && !source.is_vector() &&
-           !source.neg && !source.abs && !in_.sdwa && !is_indexing();
-  }
+  bool has(u32 flag) const { return (rule_.flags & flag) != 0; }
+  bool is_indexing() const { return mode_.has(Mode::kIndexing); }
+  bool is_short_encoding() const { return in_.encoding != kVop3 && in_.encoding != kVop3p; }
 
   Operands operands() const {
     Operands operands = in_.src;
@@ -80,164 +55,161 @@ class VectorLowering {
     return operands;
   }
 
-  // The next stage of a value. One that is in a temporary of ours stays there.
-  unsigned apply(Handler run, unsigned value, u32 parameter = 0, unsigned rows = 1) {
-    return apply({.run = run, .src = {value}, .parameter = parameter}, rows);
-  }
-  unsigned apply(Step step, unsigned rows = 1) {
-    if (step.src[0] < row::kFirstTemporary || step.src[0] >= row::kSpare)
-      return b_.compute(step, rows);
-    step.dst = step.src[0];
-    step.forced = kAllLanes;
-    b_.emit(step);
-    return step.dst;
+  // Takes sources[0] through one more operation. If it is a temporary, the result replaces it.
+  Value apply(Op op, const Builder::Sources& sources, ir::Rounding rounding = {}) {
+    const Value& value = sources[0];
+    const Value result =
+        value.kind == Value::Kind::kVectorTemporary ? value : b_.vector_temporary(value.dwords);
+    b_.emit(ir::Compute{.op = op, .result = result, .sources = sources, .rounding = rounding});
+    return result;
   }
 
-  unsigned extract(unsigned value, Field field, bool is_signed) {
-    return apply(is_signed ? alu_.extract_signed : alu_.extract_unsigned, value,
-                 field_parameter(field));
+  Value extract(Value value, Field field, bool is_signed) {
+    return apply(is_signed ? Op::kExtractI32 : Op::kExtractU32,
+                 {value, ir::constant(field.shift), ir::constant(field.width)});
   }
 
-  unsigned change_sign(unsigned value, unsigned rows, u32 cleared, u32 flipped) {
+  // Clears and then flips some bits of the value's highest dword.
+  Value change_sign(Value value, u32 cleared, u32 flipped) {
     if (cleared == 0 && flipped == 0)
       return value;
-    Step step = {.run = alu_.set_sign,
-                 .src = {value + rows - 1},
-                 .parameter = cleared,
-                 .scalar = {Scalar{.constant = flipped}}};
-    if (rows == 1)
-      return apply(step);
-    const unsigned pair = b_.compute({.run = alu_.copy, .src = {value}}, 2);
-    step.dst = pair + 1;
-    b_.emit(step);
+    const Builder::Sources sources = {value.slice(value.dwords - 1), ir::constant(cleared),
+                                      ir::constant(flipped)};
+    if (value.dwords == 1)
+      return apply(Op::kChangeSign, sources);
+    const Value pair = b_.vector_temporary(2);
+    b_.copy(pair.slice(0), value.slice(0));
+    b_.emit(ir::Compute{Op::kChangeSign, pair.slice(1), sources});
     return pair;
   }
 
-  unsigned flush(unsigned value, char type) {
-    const Handler run = is_16_bit(type) ? alu_.flush16 : type == 'f' ? alu_.flush32 : alu_.flush64;
-    return apply(run, value, 0, dwords_of(type));
+  Value flush(Value value, OperandType type) {
+    const Op op = is_16_bit(type) ? Op::kFlushF16 : type == kF32 ? Op::kFlushF32 : Op::kFlushF64;
+    return apply(op, {value});
   }
-  // Mixed-precision operations leave f16 to the mode.
-  bool always_flushes(char type) const { return has(kFlushes) && !(has(kMixed) && type == 'h'); }
-  bool never_flushes() const { return has(kOrders) && b_.target().has(kMinMaxKeepDenormals); }
+  // In a mixed-precision instruction, kFlushes covers only f32. The mode decides for f16.
+  bool always_flushes(OperandType type) const {
+    return has(kFlushes) && !(has(kMixed) && type == kF16);
+  }
+  bool never_flushes() const {
+    return has(kMinMax) && b_.target().has(KFDKIT_ISA_MIN_MAX_KEEP_DENORMALS);
+  }
 
-  unsigned fetch(const Operand& operand, char type, unsigned slot) {
-    unsigned value = b_.vector(operand.code, type, in_.literal);
+  Value fetch(const Operand& operand, OperandType type, unsigned slot) {
+    Value value = b_.operand(operand.code, type, in_.literal);
     if (operand.is_vector() && is_indexing())
-      value = emit_indexed_read(b_, slot, value, dwords_of(type));
+      value = read_indexed(b_, value, index_of_operand(b_, slot));
     if (slot == 0 && in_.dpp)
-      value = emit_dpp(b_, *in_.dpp, value, dwords_of(type));
+      value = apply_dpp(b_, *in_.dpp, value);
     return value;
   }
 
-  unsigned read_pair(const Operand& operand, char type, unsigned slot) {
-    unsigned value = fetch(operand, type, slot);
+  // In VOP3P, the bit for abs negates the upper half.
+  Value read_pair(const Operand& operand, OperandType type, unsigned slot) {
+    Value value = fetch(operand, type, slot);
     if (operand.high || !operand.high_hi) {
-      const auto half = [&](bool high) {
-        return b_.compute({.run = alu_.extract_unsigned,
-                           .src = {value},
-                           .parameter = field_parameter(high ? kUpperHalf : kLowHalf)});
-      };
-      value = b_.compute({.run = alu_.pack, .src = {half(operand.high), half(operand.high_hi)}});
+      const Value low = extract_field(b_, value, operand.high ? kHighHalf : kLowHalf);
+      const Value high = extract_field(b_, value, operand.high_hi ? kHighHalf : kLowHalf);
+      value = apply(Op::kPackHalves, {low, high});
     }
-    return change_sign(value, 1, 0, (operand.neg ? 1U << 15 : 0) | (operand.abs ? 1U << 31 : 0));
+    return change_sign(value, 0, (operand.neg ? 1U << 15 : 0) | (operand.abs ? 1U << 31 : 0));
   }
 
-  unsigned read(const Operand& operand, char type, unsigned slot) {
+  Value read(const Operand& operand, OperandType type, unsigned slot) {
     if (has(kPairs) && slot < 2)
       return read_pair(operand, type, slot);
     if (has(kMixed) && operand.high_hi)
-      type = 'h';
-    const unsigned rows = dwords_of(type);
-    if ((rows == 2 && in_.sdwa) || (is_one_of(type, "uiI") && (operand.abs || operand.neg)))
+      type = kF16;
+    if ((dwords_of(type) == 2 && in_.sdwa) ||
+        ((is_short_integer(type) || type == kI64) && (operand.abs || operand.neg)))
       refuse("its operands cannot have these modifiers");
 
-    unsigned value = fetch(operand, type, slot);
+    Value value = fetch(operand, type, slot);
     if (operand.field.width != 32)
       value = extract(value, operand.field, operand.sext);
-    if (is_one_of(type, "ui") || (is_16_bit(type) && operand.high))
-      value = extract(value, operand.high ? kUpperHalf : kLowHalf, type == 'i');
-    if ((is_float(type) || type == 'r') && !has(kRawSources) && !never_flushes() &&
-        (always_flushes(type) || mode_.flushes_inputs(type == 'f')))
+    if (is_short_integer(type) || (is_16_bit(type) && operand.high))
+      value = extract(value, operand.high ? kHighHalf : kLowHalf, type == kI16);
+    if ((is_float(type) || type == kRawF16) && !has(kRawSources) && !never_flushes() &&
+        (always_flushes(type) || mode_.flushes_inputs(type == kF32)))
       value = flush(value, type);
-    if (type == 'h')
-      value = apply(alu_.widen, value);
-    if (has(kOrders) && !mode_.has(Mode::kIeee))
-      value = apply(type == 'd' ? alu_.quiet64 : alu_.quiet32, value, 0, rows);
-    const u32 sign = type == 'r' ? 1U << 15 : 1U << 31;
-    return change_sign(value, rows, operand.abs ? sign : 0, operand.neg ? sign : 0);
+    if (type == kF16)
+      value = apply(Op::kF16ToF32, {value});
+    if (has(kMinMax) && !mode_.has(Mode::kIeee))
+      value = apply(type == kF64 ? Op::kQuietF64 : Op::kQuietF32, {value});
+    const u32 sign = type == kRawF16 ? 1U << 15 : 1U << 31;
+    return change_sign(value, operand.abs ? sign : 0, operand.neg ? sign : 0);
   }
 
-  Handler kernel() const {
-    if (!in_.clamp || is_float(result_type_) || is_float(source_types_.front()))
-      return operation_.kernel;
-    if (operation_.saturating)
-      return operation_.saturating;
-    if (!is_one_of(result_type_, "uic"))
+  // For floats and 16-bit integers, finish() applies the clamp modifier. Other integers need an
+  // operation that saturates by itself.
+  Op operation() const {
+    if (!in_.clamp || is_float(rule_.result) || is_float(rule_.sources[0]))
+      return rule_.op;
+    if (!rule_.saturating && !is_short_integer(rule_.result) && rule_.result != kMask)
       refuse("it does not support clamp");
-    return operation_.kernel;
+    return rule_.saturating.value_or(rule_.op);
   }
 
-  unsigned rounding() const {
-    if (has(kRoundsToInteger))
-      return mode_.rounding(true);
-    return is_float(result_type_) ? mode_.rounding(result_type_ == 'f') : 0;
+  ir::Rounding rounding() const {
+    if (!is_float(rule_.result) && !has(kRoundsToInteger))
+      return ir::Rounding::kNearestEven;
+    return static_cast<ir::Rounding>(mode_.rounding(rule_.result == kF32 || has(kRoundsToInteger)));
   }
 
-  unsigned flags_result() {
+  Value flag_result() {
     if (!has(kWritesExec))
       return b_.lane_mask_result(in_.carry);
     if (in_.dpp)
       refuse("it has no DPP form");
-    if (!b_.target().has(kCmpxWritesOnlyExec))
-      b_.defer({.run = move_scalar<u64>,
-                .sdst = b_.lane_mask_result(in_.carry),
-                .scalar = {Scalar{code::kExec}}});
-    return code::kExec;
+    if (!b_.target().has(KFDKIT_ISA_CMPX_WRITES_ONLY_EXEC))
+      b_.defer(Builder::scalar_copy(b_.lane_mask_result(in_.carry), b_.exec()));
+    return b_.exec();
   }
 
-  // Returns the temporary that the last step wrote.
-  unsigned evaluate(const Operands& operands) {
-    Step step = {.run = kernel(),
-                 .parameter = has(kHalfDot) ? b_.target().has(kDotFlushesHalves) : has(kInverted)};
-    for (unsigned slot = 0; slot < source_types_.size(); ++slot) {
-      if (source_types_[slot] != 'c')
-        step.src[slot] = read(operands[slot], source_types_[slot], slot);
-      else if (is_short() || has(kReadsVcc))
-        step.scalar[1] = b_.lane_mask(code::kVcc);
-      else
-        step.scalar[1] = b_.lane_mask(operands[slot].code, in_.literal);
+  // Returns the temporary that the last node wrote, or nothing for a comparison.
+  Value evaluate(const Operands& operands) {
+    ir::Compute node = {.op = operation(), .inverts_flag = has(kInverted), .rounding = rounding()};
+    for (unsigned slot = 0; slot < rule_.sources.size(); ++slot) {
+      const OperandType type = rule_.sources[slot];
+      if (type == kMask) {
+        const bool reads_vcc = is_short_encoding() || has(kReadsVcc);
+        node.sources[slot] =
+            b_.uniform(reads_vcc ? code::kVcc : operands[slot].code, kMask, in_.literal);
+      } else if (type != kNone) {
+        node.sources[slot] = read(operands[slot], type, slot);
+      }
     }
     if (has(kSwapped))
-      std::swap(step.src[0], step.src[1]);
-    b_.absorb_splat(step);
-    if (has_flags_)
-      step.sdst = flags_result();
-
-    if (rounding() != 0) {
-      b_.emit({.run = set_rounding, .parameter = rounding()});
-      b_.defer({set_rounding});
-    }
-    return finish(b_.compute(step, dwords_of(result_type_)));
+      std::swap(node.sources[0], node.sources[1]);
+    if (has(kHalfDot))
+      node.sources[3] = ir::constant(b_.target().has(KFDKIT_ISA_DOT_FLUSHES_HALVES));
+    if (signature_of(node.op).has_flag)
+      node.flag = flag_result();
+    if (rule_.result != kMask)
+      node.result = b_.vector_temporary(dwords_of(rule_.result));
+    b_.emit(node);
+    return finish(node.result);
   }
 
-  unsigned finish(unsigned value) {
-    const char type = result_type_;
-    if (in_.clamp && is_one_of(type, "ui"))
-      return apply(type == 'u' ? alu_.saturate_unsigned : alu_.saturate_signed, value);
+  Value finish(Value value) {
+    const OperandType type = rule_.result;
+    if (in_.clamp && is_short_integer(type))
+      return apply(type == kU16 ? Op::kSaturateToU16 : Op::kSaturateToI16, {value});
     if (!is_float(type))
       return value;
 
-    const unsigned rows = dwords_of(type);
-    const bool flushes = mode_.flushes_outputs(type == 'f');
+    // The hardware ignores omod in IEEE mode, and in a mode that keeps denormal results.
+    const bool flushes = mode_.flushes_outputs(type == kF32);
     const bool scales = in_.omod != 0 && flushes && !mode_.has(Mode::kIeee);
     if (scales)
-      value = apply(type == 'd' ? alu_.scale64 : alu_.scale32, value, in_.omod, rows);
+      value = apply(type == kF64 ? Op::kOutputScaleF64 : Op::kOutputScaleF32,
+                    {value, ir::constant(in_.omod)}, rounding());
     if (in_.clamp)
-      value = apply(type == 'd' ? alu_.clamp64 : alu_.clamp32, value, mode_.has(Mode::kDx10Clamp),
-                    rows);
-    if (type == 'h')
-      value = apply(alu_.narrow, value, mode_.has(Mode::kHalfSaturates));
+      value = apply(type == kF64 ? Op::kClampF64 : Op::kClampF32,
+                    {value, ir::constant(mode_.has(Mode::kDx10Clamp))});
+    if (type == kF16)
+      value =
+          apply(Op::kF32ToF16, {value, ir::constant(mode_.has(Mode::kHalfSaturates))}, rounding());
     if (never_flushes() && !scales)
       return value;
     return flushes || always_flushes(type) ? flush(value, type) : value;
@@ -245,44 +217,47 @@ class VectorLowering {
 
   bool keeps_other_half() const {
     const Target& target = b_.target();
-    return target.has(kAllKeepHighHalf) || (target.has(kSomeKeepHighHalf) && has(kKeepsHighHalf));
+    return target.has(KFDKIT_ISA_ALL_KEEP_HIGH_HALF) ||
+           (target.has(KFDKIT_ISA_SOME_KEEP_HIGH_HALF) && has(kKeepsHighHalf));
   }
 
-  void write(unsigned value) {
-    const unsigned rows = dwords_of(result_type_);
-    const unsigned result = b_.vector_registers(in_.dst.code, rows);
+  void write(Value value) {
+    constexpr unsigned kResultSlot = 3;
+
+    const Value result = b_.vector_registers(in_.dst.code, value.dwords);
     Field field = in_.dst.field;
     Unused unused = in_.unused;
-    if (is_16_bit(result_type_) && field.width == 32) {
-      const bool high = in_.dst.high || has(kHighHalf);
-      field = high ? kUpperHalf : kLowHalf;
+    if (is_16_bit(rule_.result) && field.width == 32) {
+      const bool high = in_.dst.high || has(kToHighHalf);
+      field = high ? kHighHalf : kLowHalf;
       unused = high || (keeps_other_half() && !in_.sdwa) ? Unused::kPreserve : Unused::kZero;
     }
 
     if (field.width != 32) {
-      if (rows == 2)
+      if (value.dwords == 2)
         refuse("its result cannot have these modifiers");
-      unsigned old = unused == Unused::kPreserve ? result : row::kZero;
+      Value old = unused == Unused::kPreserve ? result : ir::constant(0);
       if (old == result && is_indexing())
-        old = emit_indexed_read(b_, kIndexedResult, result, 1);
-      value = apply({.run = unused == Unused::kSignExtend ? alu_.insert_signed : alu_.insert,
-                     .src = {value, old},
-                     .parameter = field_parameter(field)});
+        old = read_indexed(b_, result, index_of_operand(b_, kResultSlot));
+      const Value shift = ir::constant(field.shift);
+      const Value width = ir::constant(field.width);
+      value = unused == Unused::kSignExtend ? apply(Op::kInsertSigned, {value, shift, width})
+                                            : apply(Op::kInsert, {value, old, shift, width});
     }
     if (is_indexing())
-      emit_indexed_write(b_, kIndexedResult, result, value, rows);
+      write_indexed(b_, result, index_of_operand(b_, kResultSlot), value);
     else
       b_.redirect(result);
   }
 
-  // The operands of one half of a packed operation, as if it were an operation of its own.
+  // The operands of one half of a packed instruction, as if it were an instruction of its own.
   Operands operands_of_half(bool upper) const {
     if (is_indexing() || in_.dpp || in_.sdwa)
       refuse("a packed operation cannot be indexed, and has no DPP or SDWA form");
     Operands halves = operands();
     for (Operand& operand : halves) {
       if (upper) {
-        operand.high = operand.high_hi || is_short();
+        operand.high = operand.high_hi || is_short_encoding();
         operand.neg = operand.abs;
       }
       operand.abs = false;
@@ -291,9 +266,9 @@ class VectorLowering {
   }
 
   void lower_packed_halves() {
-    const unsigned low = evaluate(operands_of_half(false));
-    const unsigned high = evaluate(operands_of_half(true));
-    b_.emit({.run = alu_.pack, .dst = b_.vector_registers(in_.dst.code), .src = {low, high}});
+    const Value low = evaluate(operands_of_half(false));
+    const Value high = evaluate(operands_of_half(true));
+    b_.emit(ir::Compute{Op::kPackHalves, b_.vector_registers(in_.dst.code), {low, high}});
   }
 
   void lower_packed_singles() {
@@ -302,108 +277,48 @@ class VectorLowering {
       for (Operand& operand : half)
         operand.code = dword_of_pair(operand.code, operand.high);
     }
-    const unsigned result = b_.vector_registers(in_.dst.code, 2);
+    const Value result = b_.vector_registers(in_.dst.code, 2);
+    // If the upper half reads the register of the lower result, that result has to wait.
     const bool overlaps = std::ranges::count(halves[1], in_.dst.code, &Operand::code) != 0;
-    const unsigned low = evaluate(halves[0]);
+    const Value low = evaluate(halves[0]);
     if (!overlaps)
-      b_.redirect(result);
+      b_.redirect(result.slice(0));
     evaluate(halves[1]);
-    b_.redirect(result + 1);
+    b_.redirect(result.slice(1));
     if (overlaps)
-      b_.copy(result, low);
+      b_.copy(result.slice(0), low);
   }
 
-  const VectorOperation& operation_;
+  const VectorAlu& rule_;
   Builder& b_;
-  const VectorAlu& alu_;
   const Mode mode_;
   const Instruction& in_;
-  char result_type_;
-  bool has_flags_;
-  std::string_view source_types_;
 };
-
-void add_vector(Repertoire& repertoire, std::string_view names, const VectorOperation& operation) {
-  repertoire.add(names, [operation](Builder& b, const Instruction& in) {
-    VectorLowering(operation, b, in).lower();
-  });
-}
-
-void add_operations(Repertoire& repertoire, std::span<const VectorOperation> operations) {
-  for (const VectorOperation& operation : operations) {
-    for (const std::string& name : expand_names(operation.names)) {
-      VectorOperation named = operation;
-      named.flags |= name.starts_with("v_pk_") ? kPacked : 0U;
-      add_vector(repertoire, name, named);
-    }
-  }
-}
-
-void add_comparison(Repertoire& repertoire, const std::string& suffix, const char* types,
-                    Handler kernel, u32 flags) {
-  add_vector(repertoire, "v_cmp_" + suffix, {"", types, kernel, flags});
-  add_vector(repertoire, "v_cmpx_" + suffix, {"", types, kernel, flags | kWritesExec});
-}
-
-void add_comparisons(Repertoire& repertoire, const std::string& type_name, const char* types,
-                     const Comparisons& base) {
-  struct Relation {
-    const char* name;
-    const char* opposite;
-    Handler kernel;
-    u32 flags = 0;
-  };
-  const Handler never = repertoire.host().alu.never;
-  const Relation integer[] = {{"f", "t", never},
-                              {"lt", "ge", base.less},
-                              {"gt", "le", base.less, kSwapped},
-                              {"eq", "ne", base.equal}};
-  const Relation real[] = {{"f", "tru", never},
-                           {"lt", "nlt", base.less},
-                           {"gt", "ngt", base.less, kSwapped},
-                           {"eq", "neq", base.equal},
-                           {"le", "nle", base.less_or_equal},
-                           {"ge", "nge", base.less_or_equal, kSwapped},
-                           {"lg", "nlg", base.less_or_greater},
-                           {"u", "o", base.unordered}};
-  using Relations = std::span<const Relation>;
-  for (const auto& [name, opposite, kernel, flags] : base.unordered ? Relations(real) : integer) {
-    add_comparison(repertoire, name + type_name, types, kernel, flags);
-    add_comparison(repertoire, opposite + type_name, types, kernel, flags | kInverted);
-  }
-}
-
-void lower_move_pair(Builder& b, const Instruction& in) {
-  if (b.mode().has(Mode::kIndexing))
-    refuse("a packed operation cannot be indexed");
-  const unsigned pair = b.temporary(2);
-  for (unsigned i = 0; i < 2; ++i) {
-    const unsigned value = b.vector(dword_of_pair(in.src[i].code, in.src[i].high), 'b');
-    b.emit({.run = b.alu().copy, .dst = pair + i, .src = {value}, .forced = kAllLanes});
-  }
-  b.copy(b.vector_registers(in.dst.code, 2), pair, 2);
-}
 
 }  // namespace
 
-void add_vector_alu(Repertoire& repertoire) {
-  const VectorAlu& alu = repertoire.host().alu;
-  add_operations(repertoire, alu.operations);
-  add_operations(repertoire, lanewise_operations());
-  repertoire.add("v_pk_mov_b32", lower_move_pair);
+void lower(const VectorAlu& rule, Builder& b, const Instruction& in) {
+  VectorLowering(rule, b, in).lower();
+}
 
-  add_comparisons(repertoire, "_i16", "c:ii", alu.signed32);
-  add_comparisons(repertoire, "_u16", "c:uu", alu.unsigned32);
-  add_comparisons(repertoire, "_i32", "c:bb", alu.signed32);
-  add_comparisons(repertoire, "_u32", "c:bb", alu.unsigned32);
-  add_comparisons(repertoire, "_i64", "c:II", alu.signed64);
-  add_comparisons(repertoire, "_u64", "c:BB", alu.unsigned64);
-  add_comparisons(repertoire, "_f16", "c:hh", alu.float32);
-  add_comparisons(repertoire, "_f32", "c:ff", alu.float32);
-  add_comparisons(repertoire, "_f64", "c:dd", alu.float64);
-  add_comparison(repertoire, "class_f16", "c:rb", alu.class16, kRawSources);
-  add_comparison(repertoire, "class_f32", "c:fb", alu.class32, kRawSources);
-  add_comparison(repertoire, "class_f64", "c:db", alu.class64, kRawSources);
+void lower_packed_move(Builder& b, const Instruction& in) {
+  if (b.mode().has(Mode::kIndexing))
+    refuse("a packed operation cannot be indexed");
+  const ir::Value pair = b.vector_temporary(2);
+  for (unsigned i = 0; i < 2; ++i) {
+    const unsigned source = dword_of_pair(in.src[i].code, in.src[i].high);
+    b.copy(pair.slice(i), b.operand(source, OperandType::kB32));
+  }
+  b.copy(b.vector_registers(in.dst.code, 2), pair);
+}
+
+void lower_swap(Builder& b, const Instruction& in) {
+  refuse_dpp_and_sdwa(in);
+  const ir::Value first = b.vector_registers(in.dst.code);
+  const ir::Value second = b.vector_registers(in.src[0].code);
+  const ir::Value kept = b.compute_vector(Op::kCopyB32, {first});
+  b.copy(first, second);
+  b.copy(second, kept);
 }
 
 }  // namespace kfdkit::isa

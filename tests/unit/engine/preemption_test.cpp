@@ -11,7 +11,7 @@
 
 #include "tests/kfdtest/support/relay.h"
 #include "tests/unit/engine/rig.h"
-#include "tests/unit/isa/code_object.h"
+#include "tools/isa-survey/code_object.h"
 
 namespace kfdkit::engine {
 namespace {
@@ -233,9 +233,10 @@ class Relay {
     const std::string path = fmt::format(RELAY_FOLDER "/relay-{}-{}.hsaco", target.name, getpid());
     if (std::system(fmt::format(COMPILE_RELAY " -mcpu={} -o '{}'", target.name, path).c_str()) != 0)
       throw std::runtime_error("cannot compile relay.cl");
-    const Mapping file = isa::test::map_file(path);
+    const Mapping file = isa::map_file(path);
     std::filesystem::remove(path);
-    const auto object = isa::test::CodeObject::find_all({file.data(), file.size()}).at(0);
+    const auto objects = isa::CodeObject::find_all({file.data(), file.size()});
+    const isa::CodeObject& object = objects.at(0);
     std::ranges::copy(object.image(), &rig.at<std::byte>(kImage));
     for (const auto& symbol : object.symbols()) {
       if (symbol.name == "relay.kd")

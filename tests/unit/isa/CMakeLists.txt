@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 find_package(fmt REQUIRED)
-pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
 find_program(GPU_CLANG NAMES clang-15 clang-17 clang REQUIRED)
 find_program(LLVM_MC NAMES llvm-mc-15 llvm-mc-17 llvm-mc REQUIRED)
 find_path(DEVICE_LIBS ocml.bc REQUIRED PATH_SUFFIXES amdgcn/bitcode
@@ -13,17 +12,9 @@ set(KFDKIT_HIP_FLAGS ${KFDKIT_HIP_FLAGS} PARENT_SCOPE)
 list(JOIN KFDKIT_HIP_FLAGS " " hip_flags)
 set(v5_flags "-mcode-object-version=5 -B/usr/lib/llvm-16/bin")  # lld 15 refuses that version.
 
-add_library(isa_rig STATIC code_object.cpp gpu.cpp)
+add_library(isa_rig STATIC gpu.cpp)
 target_compile_options(isa_rig PRIVATE -O0)
-target_link_libraries(isa_rig PUBLIC engine engine_isa fmt::fmt)
-
-add_library(isa_bundle STATIC bundle.cpp)
-target_compile_options(isa_bundle PRIVATE -O0)
-target_link_libraries(isa_bundle PUBLIC isa_rig PkgConfig::COMPRESSION)
-
-add_executable(isa-survey survey.cpp)
-target_link_libraries(isa-survey PRIVATE isa_bundle)
-set_target_properties(isa-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(isa_rig PUBLIC engine engine_isa isa_code_objects fmt::fmt)
 
 add_library(isa_toolchain STATIC toolchain.cpp)
 target_compile_options(isa_toolchain PRIVATE -O0)
@@ -34,14 +25,16 @@ target_compile_definitions(isa_toolchain PUBLIC
   SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 kfdkit_unit_test(isa-test
-  SOURCES compiled_test.cpp instruction_test.cpp wave_test.cpp random_kernel.cpp
+  SOURCES compiled_test.cpp instructions/check.cpp instructions/corners.cpp
+    instructions/cross_lane.cpp instructions/generations.cpp instructions/memory.cpp
+    instructions/scalar.cpp instructions/vector.cpp random_kernel.cpp wave_test.cpp
   LIBRARIES isa_toolchain ${CMAKE_DL_LIBS})
 
 kfdkit_unit_test(isa-wave-state-test SOURCES wave_state_test.cpp LIBRARIES isa_toolchain)
 
 kfdkit_unit_test(isa-decoder-test
-  SOURCES bundle_test.cpp decoded_fields.cpp decoder_test.cpp llvm_syntax.cpp
-  LIBRARIES isa_bundle isa_toolchain)
+  SOURCES bundle_test.cpp decoded_fields.cpp decoder_test.cpp ir_test.cpp llvm_syntax.cpp
+  LIBRARIES isa_toolchain)
 
 kfdkit_unit_test(isa-values-test
   SOURCES values/addressing.cpp values/atomics.cpp values/cases.cpp values/compare.cpp
@@ -52,7 +45,7 @@ kfdkit_unit_test(isa-values-test
   LIBRARIES isa_toolchain)
 target_compile_options(isa-values-test PRIVATE -ffp-contract=off)
 
-kfdkit_unity(isa_rig isa-test isa-decoder-test isa-values-test)
+kfdkit_unity(isa-test isa-decoder-test isa-values-test)
 
 add_test(NAME isa-manual-lists-the-instructions
   COMMAND sh -c "$<TARGET_FILE:isa-survey> --list | diff ${PROJECT_SOURCE_DIR}/docs/isa-instructions.md -")

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
 // How isa-survey finds the functions in a file.
-#include "tests/unit/isa/bundle.h"
+#include "tools/isa-survey/bundle.h"
 
 #include <gtest/gtest.h>
 #include <zlib.h>

@@ -161,7 +161,7 @@ void check_math(Gpu& gpu, const MathFunction& function) {
     const long double exact = function.exact(x[i], y[i]);
     // For gfx803, clang turns f32 denormals off.
     const auto tiny = [](long double value) { return std::abs(value) <= FLT_MIN && value != 0; };
-    if (sizeof(T) == 4 && gpu.target().generation() == 8 &&
+    if (sizeof(T) == 4 && generation_of(gpu.target()) == 8 &&
         (tiny(x[i]) || tiny(y[i]) || tiny(exact)))
       continue;
     // The margin is for the error of the long double result itself.
@@ -227,7 +227,7 @@ TEST_P(Compiled, WorkItemsCooperate) {
   constexpr unsigned kItems = 3 * kGroup;
   const unsigned lanes = GetParam().wave32 ? 32 : 64;
   // Unoptimised, clang 15 has a gfx8 function of version 5 load an aperture from address 0.
-  const bool gfx8 = target_named(GetParam().target).generation() == 8;
+  const bool gfx8 = generation_of(target_named(GetParam().target)) == 8;
   const char* const version5 = gfx8 ? "-O2 " CODE_OBJECT_V5 : "-O0 " CODE_OBJECT_V5;
 
   for (const char* options : {"-O0 -mcode-object-version=4", "-O2 -mcode-object-version=4",
@@ -261,7 +261,7 @@ TEST_P(Compiled, WorkItemsCooperate) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Compiled, testing::ValuesIn(kFlavours),
+INSTANTIATE_TEST_SUITE_P(, Compiled, testing::ValuesIn(flavours()),
                          [](const auto& info) { return info.param.name(); });
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "tests/unit/isa/gpu.h"
+
 namespace kfdkit::isa::test {
 namespace {
 
@@ -40,7 +42,7 @@ DecodedOperands scalar_operands(const Instruction& in) {
   if (in.encoding == kSopp || mentions(in, {"s_version"}))
     return {simm16};
   if (mentions(in, {"s_setreg"}))
-    return {simm16, in.opcode->has_literal ? immediate(in.literal, 32) : dst};
+    return {simm16, in.opcode->is(Opcode::Form::kWithLiteral) ? immediate(in.literal, 32) : dst};
   if (in.encoding == kSopk)
     return {dst, simm16};
   if (mentions(in, {"s_set_gpr_idx_on"}))
@@ -71,8 +73,8 @@ DecodedOperands vector_operands(const Target& target, const Instruction& in) {
     // The decoder takes every destination for a VGPR, and lowering knows that these have an SGPR.
     all.push_back(by_code(in.dst.code - (mentions(in, {"v_read"}) ? code::kFirstVgpr : 0)));
   }
-  if (in.opcode->has_carry ||
-      (mentions(in, {"v_cmp"}) && (target.generation() < 10 || !mentions(in, {"v_cmpx"}))))
+  if (in.opcode->is(Opcode::Form::kWithCarryOut) ||
+      (mentions(in, {"v_cmp"}) && (generation_of(target) < 10 || !mentions(in, {"v_cmpx"}))))
     all.push_back(by_code(in.carry));
 
   const bool shows_signs = !is_packed(in);
@@ -87,10 +89,11 @@ DecodedOperands vector_operands(const Target& target, const Instruction& in) {
     all.back().sext = source.sext;
     all.back().signs_may_be_hidden = hides_signs(in);
   }
-  if (in.opcode->has_literal)
+  if (in.opcode->is(Opcode::Form::kWithLiteral))
     all.insert(all.end() - mentions(in, {"mk_f"}),
                immediate(in.literal, mentions(in, {"f16"}) ? 16 : 32));
-  else if (in.encoding == kVop2 && (in.opcode->has_carry || mentions(in, {"v_cndmask"})))
+  else if (in.encoding == kVop2 &&
+           (in.opcode->is(Opcode::Form::kWithCarryOut) || mentions(in, {"v_cndmask"})))
     all.push_back(by_code(code::kVcc));
   return all;
 }
@@ -113,8 +116,9 @@ DecodedOperands flat_operands(const Target& target, const Instruction& in) {
     all.push_back(in.encoding == kScratch && has_base ? kOff : by_code(in.src[0].code));
   if (!mentions(in, {"load"}))
     all.push_back(by_code(in.src[1].code));
-  all.push_back(
-      !has_base || (target.generation() >= 10 && in.base == code::kNull) ? kOff : by_code(in.base));
+  all.push_back(!has_base || (generation_of(target) >= 10 && in.base == code::kNull)
+                    ? kOff
+                    : by_code(in.base));
   return all;
 }
 

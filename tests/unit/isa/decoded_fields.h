@@ -3,7 +3,7 @@
 // What the assembler's syntax shows of a decoded instruction, and in which order.
 #pragma once
 
-#include "engine/isa/decode/target.h"
+#include "engine/isa/decode/decoder.h"
 #include "tests/unit/isa/llvm_syntax.h"
 
 namespace kfdkit::isa::test {

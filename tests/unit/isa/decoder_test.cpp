@@ -112,19 +112,15 @@ class Comparison {
 
   // Each opcode of our tables must have been among the samples.
   void expect_all_confirmed() const {
-    for (const std::vector<Opcode>& table : target_.opcodes) {
-      for (const Opcode& opcode : table) {
-        EXPECT_TRUE(opcode.name.empty() || confirmed_.contains(&opcode))
-            << "unconfirmed: " << opcode.name;
-      }
-    }
+    for (const Opcode* opcode : target_.opcodes())
+      EXPECT_TRUE(confirmed_.contains(opcode)) << "unconfirmed: " << opcode->name;
   }
 
   // Where LLVM printed the fields of an immediate by name, our number in their place must assemble
   // to the same words.
   void expect_same_symbolic_immediates() const {
     ASSERT_FALSE(symbolic_words_.empty());
-    EXPECT_EQ(assemble({name_, target_.generation() >= 10}, with_numbers_), symbolic_words_);
+    EXPECT_EQ(assemble({name_, generation_of(target_) >= 10}, with_numbers_), symbolic_words_);
   }
 
  private:
@@ -162,12 +158,12 @@ class Comparison {
   void compare(const Words& words, const std::string& text) {
     const std::optional<Instruction> in = decode(target_, words);
     if (!in || in->opcode->name != parse_mnemonic(text).name)
-      throw std::runtime_error("we have " + (in ? in->opcode->name : "nothing"));
+      throw std::runtime_error("we have " + std::string(in ? in->opcode->name : "nothing"));
     confirmed_.insert(in->opcode);
     if (!has_operands(*in))
       return;
 
-    const PrintedInstruction printed = parse_instruction(text, target_.generation());
+    const PrintedInstruction printed = parse_instruction(text, generation_of(target_));
     const std::vector<DecodedOperand> ours = operands_in_order(target_, *in);
     if (printed.operands.size() > ours.size())
       throw std::runtime_error(fmt::format("we have only {} operands", ours.size()));
@@ -204,7 +200,7 @@ class Comparison {
       else
         value = std::stoi(offset.mapped(), nullptr, 0);
       if (in.encoding == kFlat)  // It prints the top bit, which the hardware ignores.
-        value %= target_.generation() >= 10 ? 2048 : 4096;
+        value %= generation_of(target_) >= 10 ? 2048 : 4096;
       if (value != 0)
         printed["offset"] = std::to_string(value);
     }
@@ -249,7 +245,7 @@ std::vector<Sample> variations_of(const std::vector<Sample>& valid) {
   return samples;
 }
 
-class Decoder : public testing::TestWithParam<const char*> {};
+class Decoder : public testing::TestWithParam<std::string> {};
 
 TEST_P(Decoder, AgreesWithLlvm) {
   const std::vector<Probe> probes = opcode_probes(target_named(GetParam()));
@@ -259,16 +255,14 @@ TEST_P(Decoder, AgreesWithLlvm) {
       plain.push_back({&probe, fields});
   }
 
-  Comparison comparison(GetParam());
+  Comparison comparison(GetParam().c_str());
   comparison.check(variations_of(comparison.check(plain)));
   comparison.expect_all_confirmed();
   comparison.expect_same_symbolic_immediates();
 }
 
-INSTANTIATE_TEST_SUITE_P(, Decoder,
-                         testing::Values("gfx803", "gfx900", "gfx906", "gfx90a", "gfx90c",
-                                         "gfx1030"),
-                         [](const auto& info) { return std::string(info.param); });
+INSTANTIATE_TEST_SUITE_P(, Decoder, testing::ValuesIn(target_names()),
+                         [](const auto& info) { return info.param; });
 
 }  // namespace
 }  // namespace kfdkit::isa::test

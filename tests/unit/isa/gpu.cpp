@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <future>
 
-#include "tests/unit/isa/code_object.h"
+#include "tools/isa-survey/code_object.h"
 
 namespace kfdkit::isa::test {
 namespace {
@@ -59,6 +59,13 @@ const Target& target_named(std::string_view name) {
   return *found;
 }
 
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  for (const Target& target : targets())
+    names.emplace_back(target.name);
+  return names;
+}
+
 std::vector<HostPath> supported_paths() {
   std::vector paths = {HostPath::kPortable, HostPath::kAvx2, HostPath::kAvx512};
   std::erase_if(paths, std::not_fn(host_supports));
@@ -66,12 +73,12 @@ std::vector<HostPath> supported_paths() {
 }
 
 uint32_t raw_dwords(const Target& target) {
-  return target.has(kBufferOobSelect) ? 0x31014000 : 0x00020000;
+  return target.has(KFDKIT_ISA_BUFFER_OOB_SELECT) ? 0x31014000 : 0x00020000;
 }
 
 uint32_t dwords_by_lane(const Target& target) {
   constexpr uint32_t kAddsLane = 1 << 23;
-  return kAddsLane | (target.has(kBufferOobSelect) ? 0x21014000 : 0);
+  return kAddsLane | (target.has(KFDKIT_ISA_BUFFER_OOB_SELECT) ? 0x21014000 : 0);
 }
 
 Gpu::Gpu(std::string_view target, HostPath path)
@@ -79,7 +86,7 @@ Gpu::Gpu(std::string_view target, HostPath path)
       file_(make_memory_file()),
       host_(kSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get()),
       memory_([this](uint64_t base, size_t size) { return map_window(base, size); }),
-      core_(make_interpreter(target_.version, memory_, chip, path)) {}
+      core_(make_interpreter(target_.facts.version, memory_, chip, path)) {}
 
 Mapping Gpu::map_window(uint64_t base, size_t size) const {
   Mapping window = Mapping::anonymous(size, PROT_NONE);
@@ -100,7 +107,8 @@ uint64_t Gpu::reserve(size_t bytes) {
 
 void Gpu::load(const std::filesystem::path& code_object) {
   const Mapping file = map_file(code_object);
-  const CodeObject object = CodeObject::find_all({file.data(), file.size()}).at(0);
+  const std::vector<CodeObject> objects = CodeObject::find_all({file.data(), file.size()});
+  const CodeObject& object = objects.at(0);
   const uint64_t base = upload(object.image()).address;
   for (const CodeObject::Symbol& symbol : object.symbols())
     symbols_[std::string(symbol.name)] = base + symbol.address;
@@ -120,7 +128,7 @@ engine::Grid Gpu::prepare(const std::vector<uint32_t>& code, uint32_t workgroup_
   engine::Grid grid = line_of(workgroup_size, workgroup_size);
   grid.dispatch.entry = upload(code).address;
   grid.dispatch.rsrc1 = kDenormalsIeeeAndDx10Clamp | kAllRegisters;
-  grid.dispatch.rsrc3 = target_.has(kUnifiedVgprs) ? kAgprsAfterAllVgprs : 0;
+  grid.dispatch.rsrc3 = target_.has(KFDKIT_ISA_UNIFIED_VGPRS) ? kAgprsAfterAllVgprs : 0;
   return grid;
 }
 
@@ -154,7 +162,7 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
       {upload(queue).address},
       {upload(arguments).address},
       {0},
-      {target_.generation() == 8 ? uint64_t{descriptor.scratch_bytes} << 32 : scratch}};
+      {generation_of(target_) == 8 ? uint64_t{descriptor.scratch_bytes} << 32 : scratch}};
   uint32_t* next = dispatch.user_sgprs.data();
   for (size_t bit = 0; bit < std::size(offers); ++bit) {
     if ((descriptor.properties >> bit & 1) != 0) {
@@ -166,7 +174,8 @@ engine::Grid Gpu::make_grid(const std::string& kernel, uint32_t items, uint32_t 
 }
 
 bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
-  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.version), kComputeUnits);
+  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.facts.version),
+                                         kComputeUnits);
   core_->begin_dispatch();
   while (sets_.size() < threads)
     sets_.emplace_back(*core_);
@@ -189,7 +198,8 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
 }
 
 engine::ResidentSet::Step Gpu::settle(const engine::Grid& grid) {
-  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.version), kComputeUnits);
+  engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.facts.version),
+                                         kComputeUnits);
   core_->begin_dispatch();
   engine::ResidentSet residents(*core_);
   engine::ResidentSet::Step step = {};

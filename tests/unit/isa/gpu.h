@@ -9,15 +9,20 @@
 #include <span>
 #include <vector>
 
+#include "common/gfx.h"
 #include "common/unique_fd.h"
 #include "engine/base/thread_pool.h"
 #include "engine/isa/decode/target.h"
-#include "engine/isa/interpreter.h"
+#include "engine/isa/interpreter/interpreter.h"
 #include "engine/schedule/resident_set.h"
 
 namespace kfdkit::isa::test {
 
 const Target& target_named(std::string_view name);
+std::vector<std::string> target_names();
+// The first number of the target's version, such as 9. Tests state what they expect as AMD's
+// manuals do, by generation, so that a wrong trait in the table of targets fails them.
+inline unsigned generation_of(const Target& target) { return Gfx{target.facts.version}.major(); }
 std::vector<HostPath> supported_paths();
 
 // The last word of a buffer descriptor: for dwords at byte offsets, and for a record for each lane.
@@ -90,7 +95,7 @@ class Gpu {
 
   // Another core on the same memory.
   std::unique_ptr<Interpreter> make_core() {
-    return make_interpreter(target_.version, memory_, chip, fastest_host_path());
+    return make_interpreter(target_.facts.version, memory_, chip, fastest_host_path());
   }
 
   const Target& target() const { return target_; }

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "engine/isa/decode/target.h"
+#include "tests/unit/isa/gpu.h"
 
 namespace kfdkit::isa::test {
 
@@ -28,7 +28,7 @@ inline std::vector<Probe> opcode_probes(const Target& target) {
     std::vector<uint64_t> plain_fields = {0};
     uint32_t fields_above = 0;  // Operands that lie higher than the opcode.
   };
-  const bool gfx10 = target.generation() >= 10;
+  const bool gfx10 = generation_of(target) >= 10;
   const uint64_t no_base = uint64_t{gfx10 ? 0x7dU : 0x7fU} << 48;
   const uint64_t flat_base = gfx10 ? no_base : 0;
   const std::vector<uint64_t> short_vector = {0, 0x101, 0x06060600'000000f9, 0xff00e400'000000fa,

@@ -8,7 +8,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "tests/unit/isa/code_object.h"
+#include "tools/isa-survey/code_object.h"
+
+#include "engine/isa/decode/target.h"
 
 namespace kfdkit::isa::test {
 namespace {
@@ -54,6 +56,16 @@ std::string bracketed(const std::vector<uint32_t>& words) {
 }
 
 }  // namespace
+
+std::vector<Flavour> flavours() {
+  std::vector<Flavour> all;
+  for (const Target& target : targets()) {
+    all.push_back({target.facts.name});
+    if (target.has(KFDKIT_ISA_WAVE32))
+      all.push_back({target.facts.name, true});
+  }
+  return all;
+}
 
 uint64_t seed() {
   const char* text = std::getenv("ISA_SEED");

@@ -22,8 +22,8 @@ inline std::ostream& operator<<(std::ostream& out, Flavour flavour) {
   return out << flavour.name();
 }
 
-inline constexpr Flavour kFlavours[] = {{"gfx803"}, {"gfx900"},  {"gfx906"},
-                                        {"gfx90a"}, {"gfx1030"}, {"gfx1030", true}};
+// Each emulated target, with each size of wave that it has.
+std::vector<Flavour> flavours();
 
 // ISA_SEED from the environment, or 1.
 uint64_t seed();

@@ -89,7 +89,7 @@ TEST_P(SavedKernels, GiveTheSameResultOnAnotherCore) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, SavedKernels, testing::ValuesIn(kFlavours),
+INSTANTIATE_TEST_SUITE_P(, SavedKernels, testing::ValuesIn(flavours()),
                          [](const auto& info) { return info.param.name(); });
 
 class SavedWaves : public testing::Test {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/isa/decode/decoder.h"
 #include "tests/unit/isa/gpu.h"
 #include "tests/unit/isa/probes.h"
 #include "tests/unit/isa/random_kernel.h"
@@ -374,6 +375,10 @@ TEST_F(Registers, AnIndexPastTheLastOneReadsTheFirst) {
 }
 
 // AMD's kfdtest has a shader that uses 29 VGPRs, and launches it with 20.
+TEST_F(Registers, AMissingOneReadsAsTheFirstInInactiveLanesToo) {
+  EXPECT_EQ(run({"gfx906"}, {}, "v_writelane_b32 v0, 7, 5;v_readlane_b32 s2, v40, 5", true), "7");
+}
+
 TEST_F(Registers, WithoutADescriptorAMissingOneReadsAsTheFirst) {
   EXPECT_EQ(run({"gfx906"}, {}, "v_mov_b32 v0, 5;v_mov_b32 v9, 7;v_readfirstlane_b32 s2, v9", true),
             "5");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "tests/unit/isa/gpu.h"
 
@@ -15,18 +16,36 @@ const std::set<Encoding>& encodings_of(const Target& target, std::string_view na
   static std::map<const Target*, std::map<std::string, std::set<Encoding>>> indexes;
   auto& index = indexes[&target];
   if (index.empty()) {
-    for (size_t encoding = 0; encoding < kEncodings; ++encoding) {
-      for (const Opcode& opcode : target.opcodes[encoding])
-        index[opcode.name].insert(static_cast<Encoding>(encoding));
-    }
+    for (const Opcode* opcode : target.opcodes())
+      index[std::string(opcode->name)].insert(opcode->encoding);
   }
   return index[std::string(name)];
+}
+
+// Adds the names that a pattern such as "v_{min,max}_u32" stands for.
+void expand_braces(const std::string& pattern, std::vector<std::string>& names) {
+  const size_t open = pattern.find('{');
+  if (open == std::string::npos) {
+    names.push_back(pattern);
+    return;
+  }
+  const size_t close = pattern.find('}');
+  for (size_t start = open + 1; start <= close;) {
+    const size_t end = pattern.find_first_of(",}", start);
+    expand_braces(
+        pattern.substr(0, open) + pattern.substr(start, end - start) + pattern.substr(close + 1),
+        names);
+    start = end + 1;
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> Cases::present(std::string_view names) const {
-  std::vector<std::string> all = expand_names(names);
+  std::vector<std::string> all;
+  std::istringstream patterns{std::string(names)};
+  for (std::string pattern; patterns >> pattern;)
+    expand_braces(pattern, all);
   std::erase_if(all, [&](const std::string& name) { return encodings_of(target, name).empty(); });
   return all;
 }

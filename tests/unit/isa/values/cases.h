@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/isa/decode/target.h"
+#include "tests/unit/isa/gpu.h"
 #include "tests/unit/isa/values/numbers.h"
 
 namespace kfdkit::isa::test::values {
@@ -48,7 +48,7 @@ struct Cases {
   unsigned lanes;
   std::vector<Case> list = {};
 
-  unsigned generation() const { return target.generation(); }
+  unsigned generation() const { return generation_of(target); }
   // Those of `names` that the target has. Braces multiply a name, as in a shell.
   std::vector<std::string> present(std::string_view names) const;
   bool has(Encoding encoding, std::string_view name) const;

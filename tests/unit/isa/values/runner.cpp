@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 
+#include "engine/isa/decode/decoder.h"
 #include "tests/unit/isa/gpu.h"
 #include "tests/unit/isa/toolchain.h"
 
@@ -255,7 +256,7 @@ State random_state(unsigned lanes, unsigned round, Random& random) {
 class Runner {
  public:
   Runner(const Cases& cases, const std::vector<u32>& code)
-      : cases_(cases), random_(seed() * 1'000'000 + cases.target.version + cases.lanes) {
+      : cases_(cases), random_(seed() * 1'000'000 + cases.target.facts.version + cases.lanes) {
     for (const HostPath path : supported_paths())
       machines_.emplace_back(cases, code, path);
   }
@@ -306,7 +307,7 @@ void run_cases(const Cases& cases, Outcome& outcome) {
       const bool has_value = runner.run(slot);
       const auto words = std::span(code).subspan((kFirstSlot + slot * kSlotBytes) / sizeof(u32));
       (has_value ? outcome.with_value : outcome.without_value)
-          .insert(decode(cases.target, words).value().opcode->name);
+          .emplace(decode(cases.target, words).value().opcode->name);
     } catch (const std::runtime_error& error) {
       outcome.failures.push_back(
           fmt::format("wave{}: {}: {}", cases.lanes, cases.list[slot].code, error.what()));

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "engine/isa/lower/repertoire.h"
+#include "engine/isa/lower/rules.h"
 #include "tests/unit/isa/gpu.h"
 #include "tests/unit/isa/values/runner.h"
 
@@ -32,18 +32,16 @@ std::set<std::string> opcodes_in_libraries(std::string_view target) {
 
 std::set<std::string> implemented_opcodes(const Target& target) {
   std::set<std::string> names;
-  for (const std::vector<Opcode>& table : target.opcodes) {
-    for (const Opcode& opcode : table) {
-      if (Repertoire::of(HostPath::kPortable).find(opcode))
-        names.insert(opcode.name);
-    }
+  for (const Opcode* opcode : target.opcodes()) {
+    if (is_implemented(*opcode))
+      names.emplace(opcode->name);
   }
   return names;
 }
 
 Outcome run_all_cases(const Target& target) {
   Outcome outcome;
-  for (unsigned lanes = target.generation() >= 10 ? 32 : 64; lanes <= 64; lanes *= 2) {
+  for (unsigned lanes = generation_of(target) >= 10 ? 32 : 64; lanes <= 64; lanes *= 2) {
     Cases cases = {target, lanes};
     for (const auto add :
          {add_compare_cases, add_control_cases, add_conversion_cases, add_cross_lane_cases,
@@ -86,13 +84,6 @@ TEST_P(Values, MatchTheReferencesAndCoverTheLibraries) {
       target.name, implemented.size(), with_value,
       implemented.size() - unchecked.size() - with_value, used.size(), unchecked.size(),
       fmt::join(unchecked, " "));
-}
-
-std::vector<std::string> target_names() {
-  std::vector<std::string> names;
-  for (const Target& target : targets())
-    names.emplace_back(target.name);
-  return names;
 }
 
 INSTANTIATE_TEST_SUITE_P(, Values, testing::ValuesIn(target_names()),
