@@ -21,7 +21,7 @@ uint32_t waves_per_simd(const isa::Dispatch& dispatch, const kfdkit_target& targ
   const kfdkit_compute_unit& cu = *target.cu;
   const uint32_t wave_bytes =
       allocated_vgprs(dispatch, target) * wave_lanes(dispatch) * sizeof(uint32_t);
-  const uint32_t waves = std::min(cu.waves_per_simd, cu.vgpr_kib * 1024 / cu.simds / wave_bytes);
+  const uint32_t waves = std::min(cu.waves_per_simd, cu.vgpr_kib * 1024 / (cu.simds * wave_bytes));
   const uint32_t sgprs = target.emulation->sgprs_per_simd;
   return sgprs == 0 ? waves : std::min(waves, sgprs / ((bits(dispatch.rsrc1, 9, 6) + 1) * 8));
 }
@@ -55,7 +55,7 @@ uint32_t check_workgroup(const isa::Dispatch& dispatch, const kfdkit_target& tar
   if (dispatch.lds_bytes > lds_bytes_per_cu(target))
     throw QueueError(cause::kLdsSize, "a workgroup asks for {} bytes of LDS, and there are {}",
                      dispatch.lds_bytes, lds_bytes_per_cu(target));
-  return kfdkit_round_up(items, wave_lanes(dispatch)) / wave_lanes(dispatch);
+  return (items + wave_lanes(dispatch) - 1) / wave_lanes(dispatch);
 }
 
 uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const kfdkit_target& target,
