@@ -21,7 +21,7 @@
 #define LEAF_AMD_L1		0x80000005
 #define LEAF_AMD_CACHES		0x8000001d
 
-/* Intel's and AMD's cache leaves have the same fields. The last three hold one less. */
+/* Intel's and AMD's cache leaves have the same fields. Each in EBX holds its value minus 1. */
 #define CACHE_EAX_TYPE		GENMASK(4, 0)
 #define CACHE_EAX_LEVEL		GENMASK(7, 5)
 #define CACHE_EBX_LINE		GENMASK(11, 0)
@@ -144,7 +144,7 @@ unsigned long calibrate_delay_is_known(void)
 	const unsigned long loops = 100000;
 	long long best = NSEC_PER_SEC;
 
-	/* The host may preempt a trial, so the fastest counts. */
+	/* The host may preempt a trial, so use the fastest of three. */
 	for (int i = 0; i < 3; i++) {
 		long long start = os_nsecs();
 

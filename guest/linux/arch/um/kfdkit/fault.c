@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A page fault costs several context switches on the host, so each serves its neighbours too. */
+/*
+ * Fault-around. A page fault in UML costs several context switches on the host, so each
+ * fault also maps the neighbouring pages that the process is likely to touch next.
+ */
 #include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/userfaultfd_k.h>
@@ -66,11 +69,13 @@ static long count_run(struct vm_area_struct *vma, unsigned long address, long st
 }
 
 /*
- * If @address extends a run of pages that are @done, upwards or downwards, takes the same fault on
- * as many more beyond it, as far as they are @to_do.
+ * If @address is next to a run of pages that pass the test @done, the process is moving
+ * through memory in order. So take the same fault on as many pages ahead as the run has, in
+ * that direction, while they pass the test @to_do.
  *
- * A process that goes on in strides could hit the first page after each window, and get all the
- * pages between. So the limit varies by one with the address, and no stride keeps in step.
+ * A process with a fixed stride could keep hitting the first page after those, and so be
+ * given all the pages in between. The limit varies by one with the address, so that no
+ * stride matches it for long.
  */
 static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool write,
 			page_test *done, page_test *to_do)
@@ -82,7 +87,10 @@ static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool 
 	long count = count_run(vma, address, upwards ? PAGE_SIZE : -PAGE_SIZE, max(below, above),
 			       to_do);
 
-	/* Pages are allocated at rising addresses, and in that order can share a host mapping. */
+	/*
+	 * Fault in ascending order: pages that are physically consecutive can
+	 * share one host mapping.
+	 */
 	address = upwards ? address + PAGE_SIZE : address - count * PAGE_SIZE;
 	for (; count; count--, address += PAGE_SIZE) {
 		if (handle_mm_fault(vma, address, write ? FAULT_FLAG_WRITE : 0, NULL) &
@@ -91,7 +99,7 @@ static void fault_ahead(struct vm_area_struct *vma, unsigned long address, bool 
 	}
 }
 
-/* The dynamic linker writes to thousands of such pages in a row when it relocates LLVM. */
+/* The dynamic linker writes to thousands of private file pages in a row to relocate LLVM. */
 static bool maps_file_privately(struct vm_area_struct *vma)
 {
 	return !(vma->vm_flags & (VM_MAYSHARE | VM_SPECIAL));

@@ -2,9 +2,10 @@
 /*
  * Removes the host's mappings of pages that the guest has unmapped.
  *
- * UML notes in each page table entry that the host's mapping is out of date, and acts on the notes
- * when the process next runs. A note is lost if its table is freed and made anew before then, as
- * when mremap() moves onto a mapping. The process could then still reach the freed pages.
+ * UML sets a "needs sync" bit in each page table entry whose host mapping is out of date,
+ * and updates those mappings when the process next runs. The bit is lost if the page table
+ * is freed and made anew before then, as when mremap() moves onto a mapping. The process
+ * could then still reach the freed pages.
  */
 #include <linux/mm.h>
 
@@ -23,11 +24,11 @@ void um_tlb_flush(struct mmu_gather *tlb)
 	if (!atomic_read(&mm->mm_users) || start >= end)
 		return;
 
-	/* This needs no note. If it removes too much, um_fault_around() brings that back. */
+	/* Unmap the whole range. um_fault_around() restores any page that is still in use. */
 	unmap(&mm->context.id, start, end - start);
 	um_tlb_mark_sync(mm, start, end);
 
-	/* Act on the notes of earlier changes before a new table can hide them. */
+	/* Sync the earlier changes now, before a new page table replaces their entries. */
 	if (tlb->freed_tables)
 		um_tlb_sync(mm);
 }

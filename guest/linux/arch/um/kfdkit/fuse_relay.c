@@ -73,7 +73,7 @@ static long pass_replies(struct file *fuse, struct file *stream, struct hostfd_r
 		relay->filled = 0;
 		if (!header.unique)
 			return length;
-		/* FUSE refuses a reply whose request has gone, and that is no fault. */
+		/* Ignore errors: FUSE refuses a reply whose request was aborted. */
 		vfs_write(fuse, buffer, length, NULL);
 	}
 }

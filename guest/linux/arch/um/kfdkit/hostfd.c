@@ -66,7 +66,10 @@ static __poll_t hostfd_events(struct hostfd *dev)
 		return EPOLLERR;
 	if (state & OS_STREAM_READABLE)
 		events |= EPOLLIN | EPOLLRDNORM;
-	/* To say "no room" before a write has been refused would wait for a signal in vain. */
+	/*
+	 * The host signals free room only after it has refused a write. Until then report
+	 * the stream as writable, or the caller would never be woken.
+	 */
 	if ((state & OS_STREAM_WRITABLE) || !dev->full)
 		events |= EPOLLOUT | EPOLLWRNORM;
 	if (state & OS_STREAM_CLOSED)
@@ -198,7 +201,7 @@ static irqreturn_t hostfd_interrupt(int irq, void *data)
 	if (dev->full && (events & (EPOLLOUT | EPOLLHUP | EPOLLERR)))
 		wake_up_interruptible_poll(&dev->out.wait, events);
 
-	/* User code runs in another host process, which would go on until the next tick. */
+	/* Interrupt the host process that runs user code, or it runs until the next tick. */
 	if (need_resched() && current->mm)
 		os_alarm_process(current->mm->context.id.pid);
 	return IRQ_HANDLED;

@@ -28,7 +28,7 @@
 #include "mm_init.h"
 #include "page_alloc.h"
 
-/* What boot can allocate, beside the memory map. It has to hold the initramfs. */
+/* The RAM that boot can allocate, besides the memory map. It has to hold the initramfs. */
 #define EAGER_PAGES	PHYS_PFN(SZ_256M)
 /* Several page blocks at a time, so that movable and unmovable pages need not share one. */
 #define STEP_PAGES	(8 * MAX_ORDER_NR_PAGES)
@@ -112,7 +112,7 @@ bool __ref lazy_ram_grow(struct zone *zone)
 	for (pfn = first; pfn < next_pfn; pfn += pageblock_nr_pages)
 		init_pageblock_migratetype(pfn_to_page(pfn), MIGRATE_MOVABLE, false);
 
-	/* Freeing the pages counts them again. */
+	/* These pages were counted as free in advance, and freeing them counts them again. */
 	count_as_free(zone, -(long)(next_pfn - first));
 	for (pfn = first; pfn < next_pfn; pfn += MAX_ORDER_NR_PAGES)
 		__free_pages_core(pfn_to_page(pfn), MAX_PAGE_ORDER, MEMINIT_EARLY);

@@ -64,7 +64,7 @@ static int check_policy(int mode, const unsigned long __user *mask, unsigned lon
 		return nodes ? -EINVAL : MPOL_DEFAULT;
 	if (plain == MPOL_LOCAL || (plain == MPOL_PREFERRED && !nodes))
 		return nodes || mode != plain ? -EINVAL : MPOL_LOCAL;
-	/* Relative numbers wrap around, so each means node 0. */
+	/* Relative node numbers are taken modulo the number of nodes, so each means node 0. */
 	if (mode & MPOL_F_RELATIVE_NODES)
 		return nodes ? mode : -EINVAL;
 	return nodes & NODE_ZERO ? mode : -EINVAL;

@@ -35,8 +35,9 @@ static int __init prepare_process(void)
 __uml_postsetup(prepare_process);
 
 /*
- * For the new host process of an address space. The stub asks for the same signal later, but
- * would wait for ever if the kernel had been killed by then.
+ * Has the host kill this process, which runs a guest address space, when the kernel dies.
+ * The stub asks for that too, but later, and would wait for ever if the kernel had died by
+ * then.
  */
 void os_die_with_kernel(void)
 {

@@ -10,7 +10,10 @@
 #ifndef __UM_STUB_MAP_H
 #define __UM_STUB_MAP_H
 
-/* The stub's code page is the first address above the guest's. No mapping needs splitting. */
+/*
+ * Unmaps all guest addresses, which end at the stub's code page. That splits no
+ * mapping, so the host cannot refuse it.
+ */
 static __always_inline long stub_unmap_all(void)
 {
 	return stub_syscall2(__NR_munmap, 0, (unsigned long)get_stub_data() - UM_KERN_PAGE_SIZE);
@@ -32,7 +35,7 @@ static __always_inline long stub_map(const struct stub_syscall *sc, int fd)
 	return res;
 }
 
-/* A hole in the middle of a mapping makes two of it, so this too can meet the limit. */
+/* Unmapping the middle of a mapping splits it, so this too can hit vm.max_map_count. */
 static __always_inline long stub_unmap(const struct stub_syscall *sc)
 {
 	long res = stub_syscall2(__NR_munmap, sc->mem.addr, sc->mem.length);
