@@ -35,7 +35,7 @@ function(add_host_path path)
   # Without -O2, inline functions of shared headers would be emitted with the wider instructions.
   target_compile_options(engine_isa_${path} PRIVATE -O2 -ftree-vectorize ${ARGN})
   target_sources(engine_isa PRIVATE $<TARGET_OBJECTS:engine_isa_${path}>)
-  if(NOT path STREQUAL avx2)  # Lint reads these sources once.
+  if(NOT path STREQUAL "avx2")  # Lint reads these sources once.
     set_target_properties(engine_isa_${path} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()
 endfunction()

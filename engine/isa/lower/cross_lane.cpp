@@ -4,7 +4,7 @@
 namespace kfdkit::isa {
 namespace {
 
-constexpr int kNoLane = ir::Shuffle::kNoLane;
+constexpr int8_t kNoLane = ir::Shuffle::kNoLane;
 
 // The lane that `lane` reads under a DPP control. The comments give the controls' names in
 // assembly, where a "row" is a group of 16 lanes.

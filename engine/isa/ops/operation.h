@@ -26,11 +26,11 @@ inline constexpr unsigned kVector = 1 << 1;  // Once for each lane.
 inline constexpr unsigned kVectorSerial = 1 << 2;
 inline constexpr unsigned kAtomic = 1 << 3;  // On memory, whose old value is the first argument.
 
-inline constexpr std::array kByOperation = {
+inline constexpr auto kByOperation = std::to_array<unsigned>({
 #define OPERATION(name, units, ...) units,
 #include "engine/isa/ops/operations.def"
 #undef OPERATION
-};
+});
 }  // namespace unit
 
 inline constexpr size_t kOperationCount = unit::kByOperation.size();
