@@ -106,20 +106,18 @@ enum kfdkit_opcode_group {
 #define KFDKIT_ISA_CMPX_WRITES_ONLY_EXEC	KFDKIT_BIT(13)
 /* ds_permute and ds_bpermute treat a wave of 64 as two waves of 32. */
 #define KFDKIT_ISA_PERMUTES_WITHIN_32		KFDKIT_BIT(14)
-/* With ECC on, loads write whole registers, so a d16 load clears the other half. */
-#define KFDKIT_ISA_SRAM_ECC			KFDKIT_BIT(15)
 /* M0 is an upper bound on the addresses of DS instructions. */
-#define KFDKIT_ISA_M0_LIMITS_LDS		KFDKIT_BIT(16)
+#define KFDKIT_ISA_M0_LIMITS_LDS		KFDKIT_BIT(15)
 /* A buffer's NUM_RECORDS counts bytes even in an indexed access, unless it is swizzled. */
-#define KFDKIT_ISA_BUFFER_SIZE_IN_BYTES		KFDKIT_BIT(17)
+#define KFDKIT_ISA_BUFFER_SIZE_IN_BYTES		KFDKIT_BIT(16)
 /* A buffer descriptor chooses its bounds check with OOB_SELECT. */
-#define KFDKIT_ISA_BUFFER_OOB_SELECT		KFDKIT_BIT(18)
+#define KFDKIT_ISA_BUFFER_OOB_SELECT		KFDKIT_BIT(17)
 /* A buffer descriptor has one FORMAT field in place of DATA_FORMAT and NUM_FORMAT. */
-#define KFDKIT_ISA_UNIFIED_BUFFER_FORMAT	KFDKIT_BIT(19)
+#define KFDKIT_ISA_UNIFIED_BUFFER_FORMAT	KFDKIT_BIT(18)
 /* FLAT_SCRATCH is a pair of SGPRs that holds a size and an offset into the queue's scratch. */
-#define KFDKIT_ISA_FLAT_SCRATCH_OFFSET		KFDKIT_BIT(20)
+#define KFDKIT_ISA_FLAT_SCRATCH_OFFSET		KFDKIT_BIT(19)
 /* FLAT_SCRATCH is a pair of SGPRs that holds an address. */
-#define KFDKIT_ISA_FLAT_SCRATCH_POINTER		KFDKIT_BIT(21)
+#define KFDKIT_ISA_FLAT_SCRATCH_POINTER		KFDKIT_BIT(20)
 
 /*
  * The command processors: the other members of struct kfdkit_emulation.
@@ -209,7 +207,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx906 = {
 	.elf_machine = 0x2f,
 	.encoding = KFDKIT_ENCODING_GFX9,
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_DEEP_LEARNING,
-	.isa_traits = KFDKIT_GFX9_ISA_TRAITS | KFDKIT_ISA_SRAM_ECC,
+	.isa_traits = KFDKIT_GFX9_ISA_TRAITS,
 	.packet_traits = 0,
 	.save_layout = KFDKIT_SAVE_LAYOUT_GFX9,
 	.vgpr_block = 4, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d,
@@ -224,7 +222,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx90a = {
 			 KFDKIT_OPCODES_MATRIX | KFDKIT_OPCODES_PACKED_F32 |
 			 KFDKIT_OPCODES_FMAC_F64 | KFDKIT_OPCODES_FLOAT_ATOMICS |
 			 KFDKIT_OPCODES_L2_CONTROL,
-	.isa_traits = KFDKIT_GFX9_ISA_TRAITS | KFDKIT_ISA_SRAM_ECC | KFDKIT_ISA_UNIFIED_VGPRS |
+	.isa_traits = KFDKIT_GFX9_ISA_TRAITS | KFDKIT_ISA_UNIFIED_VGPRS |
 		      KFDKIT_ISA_PACKED_WORK_ITEM_IDS | KFDKIT_ISA_AGPR_MEMORY_OPERANDS |
 		      KFDKIT_ISA_DOT_FLUSHES_HALVES | KFDKIT_ISA_MFMA_FLUSHES_HALVES,
 	.packet_traits = KFDKIT_PACKETS_PRELOAD_KERNARGS,
@@ -312,7 +310,10 @@ enum kfdkit_target_trait {
 	KFDKIT_TILING_TABLES = 1 << 6,
 	/* CUs come in pairs. A workgroup may use both, and a CU mask must not split a pair. */
 	KFDKIT_WORKGROUP_PROCESSORS = 1 << 7,
-	/* Registers and caches can have ECC: LLVM's "sramecc". A virtual GPU has it turned on. */
+	/*
+	 * Registers and caches can have ECC: LLVM's "sramecc". A virtual GPU has it turned on.
+	 * Loads then write whole registers, so a d16 load clears the other half.
+	 */
 	KFDKIT_SRAM_ECC = 1 << 8,
 	/* A compute queue brings an end-of-pipe buffer. */
 	KFDKIT_EOP_BUFFER = 1 << 9,
@@ -344,6 +345,9 @@ enum kfdkit_target_trait {
 	/* Early releases of Linux 6.12 size its save area for 256 KiB of VGPRs, and insist. */
 	KFDKIT_UNDERSIZED_SAVE_AREA = 1 << 21,
 };
+
+/* The global wave sync (GWS) resources of a GPU with KFDKIT_GWS. KFD reports them as num_gws. */
+#define KFDKIT_GWS_RESOURCES	64
 
 /* The traits that several targets share. Only the rows below use these names. */
 #define KFDKIT_GFX6_TRAITS \

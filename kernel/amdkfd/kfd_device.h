@@ -129,8 +129,6 @@ struct kfd_device {
 	atomic_t resets;
 };
 
-#define KFD_GWS_RESOURCES	64
-
 /* For targets with KFDKIT_TILING_TABLES. No GPU here tiles, so each entry says "linear". */
 #define KFD_TILE_MODES		32
 #define KFD_MACRO_TILE_MODES	16

@@ -220,7 +220,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "max_waves_per_simd", cu->waves_per_simd },
 		{ "lds_size_in_kb", cu->lds_kib },
 		{ "gds_size_in_kb", 0 },
-		{ "num_gws", gpu && kfd_device_has(gpu, KFDKIT_GWS) ? KFD_GWS_RESOURCES : 0 },
+		{ "num_gws", gpu && kfd_device_has(gpu, KFDKIT_GWS) ? KFDKIT_GWS_RESOURCES : 0 },
 		{ "wave_front_size", cu->wave_size },
 		{ "array_count", info->shader_engines * info->arrays_per_engine },
 		{ "simd_arrays_per_engine", info->arrays_per_engine },

@@ -21,7 +21,8 @@ void emit_load(Builder& b, const ir::Address& address, const DataFormat& format,
   const ir::Value result = b.vector_registers(result_code, format.dwords());
   const ir::Value value = load_to_temporary(b, address, format, is_coherent);
   if (format.place != DataFormat::kWhole) {
-    const ir::Value other_half = b.target().has(KFDKIT_ISA_SRAM_ECC) ? ir::constant(0) : result;
+    const bool has_ecc = kfdkit_target_has(&b.target().facts, KFDKIT_SRAM_ECC);
+    const ir::Value other_half = has_ecc ? ir::constant(0) : result;
     insert_field(b, value, other_half,
                  format.place == DataFormat::kInHighHalf ? kHighHalf : kLowHalf);
   }

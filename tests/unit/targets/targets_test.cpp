@@ -119,17 +119,6 @@ TEST(Targets, TheSaveAreaIsThatOfARealCard) {
   EXPECT_EQ(sizes.control_stack, 40960);
 }
 
-// The module advertises ECC wherever a target can have it, so the shader core must behave that way.
-TEST(Targets, TheShaderCoreAssumesEccWhereTheModuleAdvertisesIt) {
-  for (const kfdkit_target& target : kfdkit_targets) {
-    if (target.emulation) {
-      EXPECT_EQ((target.emulation->isa_traits & KFDKIT_ISA_SRAM_ECC) != 0,
-                kfdkit_target_has(&target, KFDKIT_SRAM_ECC))
-          << target.name;
-    }
-  }
-}
-
 TEST(Targets, EveryChipHasOne) {
   for (const kfdkit_chip& chip : kfdkit_chips) {
     EXPECT_TRUE(chip.gfx_target_version == 0 || kfdkit_find_target(chip.gfx_target_version))
