@@ -60,7 +60,7 @@ bool Index::insert(const Description& description, Backing& backing) {
   record->next_spare_ = std::exchange(spare_, record);  // unused again if we fail or return early
   if (user.size) {
     const auto* twin = user_ranges_.first_from(user);
-    if (twin && twin->first == user)
+    if (twin && twin->range == user)
       return false;
     if (user_count_ == kCountMask)
       fail(HSAKMT_STATUS_OUT_OF_RESOURCES, "at most %lu ranges can be registered", kCountMask);
@@ -106,7 +106,7 @@ Allocation* Index::find_user(uint64_t address) const {
     return record_of(sum);
   const MutexLock lock(mutex_);
   const auto* entry = user_ranges_.last_up_to({address, UINT64_MAX}, address + 1);
-  return entry ? entry->second : nullptr;
+  return entry ? entry->value : nullptr;
 }
 
 // The loop repeats only if another thread changed the record. A record's marks are removed before
@@ -142,7 +142,7 @@ LockedAllocation Index::containing(uint64_t address) const {
 Allocation* Index::find_user(Range range) const {
   const MutexLock lock(mutex_);
   const auto* entry = user_ranges_.first_from(range);
-  return entry && entry->first == range ? entry->second : nullptr;
+  return entry && entry->range == range ? entry->value : nullptr;
 }
 
 LockedAllocation Index::user_range(Range range) const {
@@ -159,10 +159,10 @@ LockedAllocation Index::only_user_range_at(uint64_t address) const {
   {
     const MutexLock lock(mutex_);
     const auto* entry = user_ranges_.first_from({address, 0});
-    if (!entry || entry->first.start != address ||
+    if (!entry || entry->range.start != address ||
         entry != user_ranges_.last_up_to({address, UINT64_MAX}))
       return {};
-    range = entry->first;
+    range = entry->range;
   }
   return user_range(range);
 }
@@ -173,9 +173,9 @@ std::vector<Range> Index::user_ranges_at(uint64_t address) const {
     return ranges;
   const MutexLock lock(mutex_);
   for (const auto* entry = user_ranges_.first_from({address, 0});
-       entry && entry->first.start == address;
-       entry = user_ranges_.first_from({address, entry->first.size + 1}))
-    ranges.push_back(entry->first);
+       entry && entry->range.start == address;
+       entry = user_ranges_.first_from({address, entry->range.size + 1}))
+    ranges.push_back(entry->range);
   return ranges;
 }
 
