@@ -82,7 +82,7 @@ class Builder {
   ir::Value condition(unsigned code);
   void name_registers(unsigned code, unsigned count);
 
-  const LoweringContext& context_;
+  const LoweringContext context_;
   const u64 address_;
   std::vector<ir::Node>& nodes_;
   const size_t first_node_ = nodes_.size();  // Of this instruction.

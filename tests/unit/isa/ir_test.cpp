@@ -42,6 +42,14 @@ std::vector<Op> operations_of(const std::vector<ir::Node>& nodes) {
   return operations;
 }
 
+TEST(Builder, KeepsItsOwnCopyOfTheContext) {
+  std::vector<ir::Node> nodes;
+  LoweringContext context = {target_named("gfx1030"), kKeepsDenormals, 32};
+  const Builder builder(context, 0, nodes);
+  context.lanes = 64;
+  EXPECT_EQ(builder.lanes(), 32);
+}
+
 ir::Value vgprs(unsigned first, unsigned dwords = 1) {
   return ir::registers(ir::Value::Kind::kVgpr, first, dwords);
 }
