@@ -5,7 +5,7 @@
 //
 // Both register files end in slots that belong to the back end. They hold constants, and values
 // that live for a single instruction. They are not part of a saved wave, and load() ignores them.
-// The exception is sgpr::kPrivateBase.
+// The exception is sgpr::kHiddenFlatScratch.
 #pragma once
 
 #include <cstdint>
@@ -48,7 +48,7 @@ inline constexpr unsigned kArchitected = 128;
 inline constexpr unsigned kZero = 128;
 inline constexpr unsigned kApertures = 130;  // Four, in the order of their operand codes.
 // The address of the wave's scratch memory. This is FLAT_SCRATCH on targets where no SGPR holds it.
-inline constexpr unsigned kPrivateBase = 138;
+inline constexpr unsigned kHiddenFlatScratch = 138;
 inline constexpr unsigned kFirstTemporary = 140;
 inline constexpr unsigned kCount = 174;
 }  // namespace sgpr

@@ -13,14 +13,14 @@ constexpr uint64_t kLargestClaim = 64;
 
 }  // namespace
 
-ResidentSet::Step ResidentSet::step(WorkgroupDispatcher& dispatcher) {
+ResidentSet::SliceResult ResidentSet::run_slice(WorkgroupDispatcher& dispatcher) {
   size_t index = 0;
   if (residents_ <= stall_ / kStallPerResident && admit(dispatcher))
     index = residents_ - 1;
   else if (residents_ != 0)
     index = choose();
   else
-    return Step::kDone;
+    return SliceResult::kDone;
 
   const isa::Workgroup::Progress progress = entries_[index].workgroup->run();
   switch (progress) {
@@ -41,11 +41,12 @@ ResidentSet::Step ResidentSet::step(WorkgroupDispatcher& dispatcher) {
       stall_ += kStallPerResident;
       // choose() reaches every resident workgroup within twice their number of slices.
       if (++waiting_ <= 2 * residents_)
-        return Step::kWaited;
+        return SliceResult::kWaited;
       waiting_ = 0;
-      return polled_ ? Step::kPolling : Step::kBlocked;
+      return polled_ ? SliceResult::kPolling : SliceResult::kBlocked;
   }
-  return progress == isa::Workgroup::Progress::kWatching ? Step::kWatched : Step::kWorked;
+  return progress == isa::Workgroup::Progress::kWatching ? SliceResult::kWatched
+                                                         : SliceResult::kWorked;
 }
 
 void ResidentSet::reset() {

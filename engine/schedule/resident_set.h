@@ -19,7 +19,7 @@ namespace kfdkit::engine {
 class alignas(64) ResidentSet {
  public:
   // What happened in one time slice.
-  enum class Step {
+  enum class SliceResult {
     kWorked,
     kWatched,  // The workgroup did work, but may also be waiting for memory to change.
     kWaited,   // The workgroup is waiting.
@@ -31,14 +31,14 @@ class alignas(64) ResidentSet {
   explicit ResidentSet(isa::Core& core) : core_(core) {}
 
   // Runs one time slice. Between calls of reset(), `dispatcher` must be the same.
-  Step step(WorkgroupDispatcher& dispatcher);
+  SliceResult run_slice(WorkgroupDispatcher& dispatcher);
   // Forgets the grid, and frees all but one workgroup's registers.
   void reset();
 
   // Appends the state of each resident workgroup. Returns the workgroups that this thread has
   // claimed and not started.
   WorkgroupRange save(std::vector<isa::WorkgroupState>& workgroups);
-  // Makes a saved workgroup resident. Call it before the first step().
+  // Makes a saved workgroup resident. Call it before the first run_slice().
   void adopt(WorkgroupDispatcher& dispatcher, isa::WorkgroupState state);
 
  private:

@@ -167,7 +167,7 @@ class SaveLayout {
     hardware[hwreg::kTrapStatus] = wave.trap_status;
     hardware[format_.mode] = wave.mode.bits;
     if (format_.flat_scratch)
-      put64(*format_.flat_scratch, wave.read<uint64_t>(isa::sgpr::kPrivateBase));
+      put64(*format_.flat_scratch, wave.read<uint64_t>(isa::sgpr::kHiddenFlatScratch));
     hardware[hwreg::kFirstScratchWave] = placement.first_scratch_wave;
     put64(hwreg::kSyncTicket, wave.sync_ticket);
 
@@ -199,7 +199,7 @@ class SaveLayout {
     wave.trap_status = hardware[hwreg::kTrapStatus];
     wave.mode.bits = hardware[format_.mode];
     if (format_.flat_scratch)
-      wave.write(isa::sgpr::kPrivateBase, get64(*format_.flat_scratch));
+      wave.write(isa::sgpr::kHiddenFlatScratch, get64(*format_.flat_scratch));
     wave.sync_ticket = get64(hwreg::kSyncTicket);
     wave.index = wave.sgprs[isa::ttmp::kWaveIndex] & kWaveIndexMask;
     return {wave.read<isa::Dim3>(isa::ttmp::kWorkgroupId), {}, hardware[hwreg::kFirstScratchWave]};

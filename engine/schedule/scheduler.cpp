@@ -99,25 +99,25 @@ void Scheduler::work(ResidentSet& residents, WorkgroupDispatcher& dispatcher,
     SpinSharing sharing;
     do {
       between_slices();
-      switch (residents.step(dispatcher)) {
-        case ResidentSet::Step::kWorked:
+      switch (residents.run_slice(dispatcher)) {
+        case ResidentSet::SliceResult::kWorked:
           blocked.restart();
           sharing.restart();
           break;
-        case ResidentSet::Step::kWatched:
+        case ResidentSet::SliceResult::kWatched:
           blocked.restart();
           sharing.pause(SpinSharing::kWhileWorking);
           break;
-        case ResidentSet::Step::kWaited:
+        case ResidentSet::SliceResult::kWaited:
           break;
-        case ResidentSet::Step::kBlocked:
+        case ResidentSet::SliceResult::kBlocked:
           blocked.pause();
           break;
-        case ResidentSet::Step::kPolling:
+        case ResidentSet::SliceResult::kPolling:
           blocked.restart();
           sharing.pause(SpinSharing::kWhilePolling);
           break;
-        case ResidentSet::Step::kDone:
+        case ResidentSet::SliceResult::kDone:
           return;
       }
     } while (!failed_.load(std::memory_order_relaxed) && !queue_.needs_preemption_point());

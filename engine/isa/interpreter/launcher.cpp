@@ -93,7 +93,7 @@ void check_state(const Dispatch& dispatch, const WorkgroupState& state, const Co
 void copy_state(const WaveState& from, Wave& to) {
   const ComputeUnit& unit = *to.unit;
   std::copy_n(from.sgprs, sgpr::kArchitected, to.sgprs);
-  to.write(sgpr::kPrivateBase, from.read<u64>(sgpr::kPrivateBase));
+  to.write(sgpr::kHiddenFlatScratch, from.read<u64>(sgpr::kHiddenFlatScratch));
   to.write(sgpr::kExec, from.exec() & kAllLanes >> (kLanes - unit.lanes));
   to.pc = from.pc;
   to.mode = from.mode;

@@ -184,7 +184,7 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
     residents.reset();
     tasks.emplace_back([&] {
       for (uint64_t slice = 0; slice < slices; ++slice) {
-        if (residents.step(dispatcher) == engine::ResidentSet::Step::kDone)
+        if (residents.run_slice(dispatcher) == engine::ResidentSet::SliceResult::kDone)
           return true;
       }
       return false;
@@ -197,15 +197,15 @@ bool Gpu::run(const engine::Grid& grid, unsigned threads, uint64_t slices) {
                      [](auto& task) { return task.get_future().get(); });
 }
 
-engine::ResidentSet::Step Gpu::settle(const engine::Grid& grid) {
+engine::ResidentSet::SliceResult Gpu::settle(const engine::Grid& grid) {
   engine::WorkgroupDispatcher dispatcher(grid, *kfdkit_find_target(target_.facts.version),
                                          kComputeUnits);
   core_->begin_dispatch();
   engine::ResidentSet residents(*core_);
-  engine::ResidentSet::Step step = {};
-  for (int slice = 0; slice < 10 || step == engine::ResidentSet::Step::kWaited; ++slice)
-    step = residents.step(dispatcher);
-  return step;
+  engine::ResidentSet::SliceResult result = {};
+  for (int slice = 0; slice < 10 || result == engine::ResidentSet::SliceResult::kWaited; ++slice)
+    result = residents.run_slice(dispatcher);
+  return result;
 }
 
 uint64_t Gpu::instructions() {

@@ -91,7 +91,7 @@ class Gpu {
   // Throws what the core throws. Returns false if the grid needs more than `slices` time slices.
   bool run(const engine::Grid& grid, unsigned threads = 1, uint64_t slices = 100'000);
   // Runs the start of a grid, and returns what the scheduler then takes its waves to be doing.
-  engine::ResidentSet::Step settle(const engine::Grid& grid);
+  engine::ResidentSet::SliceResult settle(const engine::Grid& grid);
 
   // Another core on the same memory.
   std::unique_ptr<Interpreter> make_core() {

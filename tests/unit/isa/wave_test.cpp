@@ -188,32 +188,32 @@ TEST_F(Waves, AWaveMaySpinOnALaterOne) {
 }
 
 TEST_F(Waves, RereadingAFlagIsNoticedInAnyLoop) {
-  using Step = engine::ResidentSet::Step;
+  using SliceResult = engine::ResidentSet::SliceResult;
   const auto loop = [&](const std::string& body) {
     return gpu.settle(
         prepare("v_mov_b32 v1, 0\nv_mov_b32 v2, 1\nagain:\n" + body + "\ns_branch again"));
   };
   const std::string read_flag = "global_load_dword v3, v1, s[0:1] glc\n";
   const std::string next_flag = "v_add_u32 v1, 4, v1\nv_and_b32 v1, 0xfc, v1\n";
-  EXPECT_EQ(loop(read_flag), Step::kPolling);
-  EXPECT_EQ(loop(read_flag + next_flag), Step::kPolling);
-  EXPECT_EQ(loop("s_load_dword s4, s[0:1], 0 glc\ns_add_u32 s5, s5, 1"), Step::kPolling);
-  EXPECT_EQ(loop("global_atomic_or v3, v1, v1, s[0:1] glc"), Step::kPolling);
-  EXPECT_EQ(loop("s_memtime s[4:5]"), Step::kPolling);
-  EXPECT_EQ(loop("s_memrealtime s[4:5]"), Step::kPolling);
+  EXPECT_EQ(loop(read_flag), SliceResult::kPolling);
+  EXPECT_EQ(loop(read_flag + next_flag), SliceResult::kPolling);
+  EXPECT_EQ(loop("s_load_dword s4, s[0:1], 0 glc\ns_add_u32 s5, s5, 1"), SliceResult::kPolling);
+  EXPECT_EQ(loop("global_atomic_or v3, v1, v1, s[0:1] glc"), SliceResult::kPolling);
+  EXPECT_EQ(loop("s_memtime s[4:5]"), SliceResult::kPolling);
+  EXPECT_EQ(loop("s_memrealtime s[4:5]"), SliceResult::kPolling);
 
-  EXPECT_EQ(loop(read_flag + "s_barrier"), Step::kWatched);
-  EXPECT_EQ(loop(read_flag + ".rept 64\nv_add_u32 v4, v4, v2\n.endr"), Step::kWatched);
+  EXPECT_EQ(loop(read_flag + "s_barrier"), SliceResult::kWatched);
+  EXPECT_EQ(loop(read_flag + ".rept 64\nv_add_u32 v4, v4, v2\n.endr"), SliceResult::kWatched);
 
-  EXPECT_EQ(loop("global_load_dword v3, v1, s[0:1]"), Step::kWorked);
-  EXPECT_EQ(loop("global_atomic_add v3, v1, v2, s[0:1] glc"), Step::kWorked);
+  EXPECT_EQ(loop("global_load_dword v3, v1, s[0:1]"), SliceResult::kWorked);
+  EXPECT_EQ(loop("global_atomic_add v3, v1, v2, s[0:1] glc"), SliceResult::kWorked);
 }
 
 TEST(ShaderCycles, ALoopThatReadsThemIsPolling) {
   Gpu gpu("gfx1030");
   const auto code =
       assemble({"gfx1030"}, "again:\ns_getreg_b32 s4, hwreg(HW_REG_SHADER_CYCLES)\ns_branch again");
-  EXPECT_EQ(gpu.settle(gpu.prepare(code, 64)), engine::ResidentSet::Step::kPolling);
+  EXPECT_EQ(gpu.settle(gpu.prepare(code, 64)), engine::ResidentSet::SliceResult::kPolling);
 }
 
 TEST_F(Waves, ABarrierDoesNotWaitForWavesThatHaveEnded) {

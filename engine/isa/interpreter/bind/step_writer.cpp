@@ -12,7 +12,7 @@ namespace {
 static_assert(ir::kSgprCount == sgpr::kArchitected && ir::kVgprCount == row::kFirstTemporary);
 static_assert(sgpr::kApertures + ir::kHiddenDwords == sgpr::kFirstTemporary);
 static_assert(sgpr::kApertures + static_cast<unsigned>(ir::HiddenRegister::kFlatScratch) ==
-              sgpr::kPrivateBase);
+              sgpr::kHiddenFlatScratch);
 static_assert(row::kFirstTemporary + ir::kVectorTemporaries == row::kSpare);
 // Handlers read every lane mask as 64 bits, even one of 32 bits in the last temporary.
 static_assert(sgpr::kFirstTemporary + ir::kScalarTemporaries < sgpr::kCount);
