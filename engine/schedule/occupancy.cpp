@@ -5,6 +5,7 @@
 
 #include "engine/base/bits.h"
 #include "engine/driver/target.h"
+#include "engine/isa/register_counts.h"
 #include "engine/queue/queue_error.h"
 
 namespace kfdkit::engine {
@@ -12,39 +13,16 @@ namespace {
 
 uint32_t lds_bytes_per_cu(const kfdkit_target& target) { return target.cu->lds_kib * 1024; }
 
-// The ACCUM_OFFSET field of COMPUTE_PGM_RSRC3: the VGPR that is also the first AGPR.
-uint32_t accum_offset(const isa::Dispatch& dispatch) {
-  return (bits(dispatch.rsrc3, 5, 0) + 1) * 4;
-}
-
 uint32_t waves_per_simd(const isa::Dispatch& dispatch, const kfdkit_target& target) {
   const kfdkit_compute_unit& cu = *target.cu;
-  const uint32_t wave_bytes =
-      allocated_vgprs(dispatch, target) * wave_lanes(dispatch) * sizeof(uint32_t);
+  const isa::RegisterCounts registers = isa::count_registers(dispatch, target);
+  const uint32_t wave_bytes = registers.vgprs * wave_lanes(dispatch) * sizeof(uint32_t);
   const uint32_t waves = std::min(cu.waves_per_simd, cu.vgpr_kib * 1024 / (cu.simds * wave_bytes));
   const uint32_t sgprs = target.emulation->sgprs_per_simd;
-  return sgprs == 0 ? waves : std::min(waves, sgprs / ((bits(dispatch.rsrc1, 9, 6) + 1) * 8));
+  return sgprs == 0 ? waves : std::min(waves, sgprs / registers.declared_sgprs);
 }
 
 }  // namespace
-
-uint32_t vgprs_per_block(const isa::Dispatch& dispatch, const kfdkit_target& target) {
-  return target.emulation->vgpr_block * (dispatch.wave32 ? 2 : 1);
-}
-
-uint32_t allocated_vgprs(const isa::Dispatch& dispatch, const kfdkit_target& target) {
-  const uint32_t block = vgprs_per_block(dispatch, target);
-  uint32_t vgprs = (bits(dispatch.rsrc1, 5, 0) + 1) * block;
-  if (has_isa_trait(target, KFDKIT_ISA_UNIFIED_VGPRS))  // The offset may lie beyond that count.
-    vgprs = std::max(vgprs, accum_offset(dispatch));
-  return kfdkit_round_up(vgprs,
-                         has_isa_trait(target, KFDKIT_ISA_DOUBLE_VGPR_BLOCKS) ? 2 * block : block);
-}
-
-uint32_t vgprs_before_agprs(const isa::Dispatch& dispatch, const kfdkit_target& target) {
-  return has_isa_trait(target, KFDKIT_ISA_UNIFIED_VGPRS) ? accum_offset(dispatch)
-                                                         : allocated_vgprs(dispatch, target);
-}
 
 uint32_t check_workgroup(const isa::Dispatch& dispatch, const kfdkit_target& target) {
   const auto [x, y, z] = dispatch.workgroup_size;
@@ -72,7 +50,7 @@ uint32_t count_resident_workgroups(const isa::Dispatch& dispatch, const kfdkit_t
   if (room < waves)
     throw QueueError(cause::kRegisters,
                      "a workgroup has {} waves of {} vector registers, and only {} of them fit",
-                     waves, allocated_vgprs(dispatch, target), room);
+                     waves, isa::count_registers(dispatch, target).vgprs, room);
 
   uint32_t workgroups = room / waves;
   if (dispatch.lds_bytes != 0) {

@@ -14,15 +14,6 @@ namespace kfdkit::engine {
 
 inline uint32_t wave_lanes(const isa::Dispatch& dispatch) { return dispatch.wave32 ? 32 : 64; }
 
-// The number of VGPRs in each block that COMPUTE_PGM_RSRC1 counts.
-uint32_t vgprs_per_block(const isa::Dispatch& dispatch, const kfdkit_target& target);
-
-// The vector registers that the hardware sets aside for one wave, AGPRs included.
-uint32_t allocated_vgprs(const isa::Dispatch& dispatch, const kfdkit_target& target);
-
-// How many of those lie before the AGPRs.
-uint32_t vgprs_before_agprs(const isa::Dispatch& dispatch, const kfdkit_target& target);
-
 // Returns the number of waves in a workgroup. Throws QueueError if the workgroup has too many
 // work-items or too much LDS.
 uint32_t check_workgroup(const isa::Dispatch& dispatch, const kfdkit_target& target);

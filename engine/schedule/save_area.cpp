@@ -13,6 +13,7 @@
 
 #include "engine/base/bits.h"
 #include "engine/driver/target.h"
+#include "engine/isa/register_counts.h"
 #include "engine/queue/queue_error.h"
 #include "engine/schedule/occupancy.h"
 
@@ -112,8 +113,7 @@ class SaveLayout {
         target_(target_of(queue)),
         format_(save_format(target_.emulation->save_layout)),
         lanes_(wave_lanes(grid.dispatch)),
-        vgprs_(vgprs_before_agprs(grid.dispatch, target_)),
-        agprs_(allocated_vgprs(grid.dispatch, target_) - vgprs_),
+        registers_(isa::count_registers(grid.dispatch, target_)),
         scratch_waves_per_engine_(
             std::max(grid.scratch_waves / std::max(queue.shader_engines, 1U), 1U)) {}
 
@@ -130,9 +130,9 @@ class SaveLayout {
 
     std::vector<uint32_t> head(kSkippedStackWords + format_.state_words);
     uint32_t& state = head[kSkippedStackWords];
-    state = kIsStateWord | ((vgprs_ + agprs_) / vgprs_per_block(dispatch, target_) - 1) |
+    state = kIsStateWord | (registers_.vgprs / registers_.vgprs_per_block - 1) |
             format_.sgpr_field | lds_bytes() / kLdsUnit << format_.lds_shift;
-    state |= (format_.has_accum_offset ? vgprs_ / 4 - 1 : dispatch.wave32) << 24;
+    state |= (format_.has_accum_offset ? registers_.first_agpr / 4 - 1 : dispatch.wave32) << 24;
     return head;
   }
 
@@ -207,7 +207,7 @@ class SaveLayout {
 
  private:
   // Offsets in a record, in words.
-  size_t sgprs_at() const { return size_t{vgprs_ + agprs_} * lanes_; }
+  size_t sgprs_at() const { return size_t{registers_.vgprs} * lanes_; }
   size_t hardware_at() const { return sgprs_at() + format_.sgprs; }
   size_t ttmps_at() const { return hardware_at() + hwreg::kCount; }
 
@@ -215,18 +215,17 @@ class SaveLayout {
   // the 256 of each kind that instructions can name. Those take room, but have no row.
   template <class Visit>
   void for_each_row(Visit visit) const {
-    for (size_t vgpr = 0; vgpr < std::min(vgprs_, isa::row::kFirstAgpr); ++vgpr)
+    for (size_t vgpr = 0; vgpr < std::min(registers_.first_agpr, isa::row::kFirstAgpr); ++vgpr)
       visit(vgpr, vgpr * lanes_);
-    for (size_t agpr = 0; agpr < std::min(agprs_, isa::row::kFirstAgpr); ++agpr)
-      visit(isa::row::kFirstAgpr + agpr, (vgprs_ + agpr) * lanes_);
+    for (size_t agpr = 0; agpr < std::min(registers_.agprs(), isa::row::kFirstAgpr); ++agpr)
+      visit(isa::row::kFirstAgpr + agpr, (registers_.first_agpr + agpr) * lanes_);
   }
 
   const Grid& grid_;
   const kfdkit_target& target_;
   const SaveFormat format_;
   const uint32_t lanes_;
-  const uint32_t vgprs_;
-  const uint32_t agprs_;
+  const isa::RegisterCounts registers_;
   const uint32_t scratch_waves_per_engine_;
 };
 

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/isa/register_counts.h"
+
 namespace kfdkit::isa {
 namespace {
 
@@ -10,23 +12,17 @@ namespace {
 constexpr const char* kSpecialSgprs[] = {"flat_scratch_lo", "flat_scratch_hi", "xnack_mask_lo",
                                          "xnack_mask_hi",   "vcc_lo",          "vcc_hi"};
 
-constexpr unsigned round_up(unsigned value, unsigned granule) {
-  return (value + granule - 1) / granule * granule;
-}
+constexpr unsigned kSgprGranule = 16;
 
 }  // namespace
 
 RegisterAllocation::RegisterAllocation(const Target& target, const Dispatch& dispatch)
     : enforced_(dispatch.has_kernel_descriptor) {
-  const unsigned vgpr_blocks = (dispatch.rsrc1 & 0x3f) + 1;
-  const unsigned sgpr_blocks = (dispatch.rsrc1 >> 6 & 0xf) + 1;
-  const unsigned accum_offset = ((dispatch.rsrc3 & 0x3f) + 1) * 4;
-
-  const unsigned vgprs_per_block = target.facts.emulation->vgpr_block * (dispatch.wave32 ? 2 : 1);
-  vgprs_ =
-      round_up(vgpr_blocks, target.has(KFDKIT_ISA_DOUBLE_VGPR_BLOCKS) ? 2 : 1) * vgprs_per_block;
-  first_agpr_ = target.has(KFDKIT_ISA_UNIFIED_VGPRS) ? accum_offset : vgprs_;
-  sgprs_ = target.has(KFDKIT_ISA_ALL_SGPRS) ? 0 : round_up(sgpr_blocks * 8, 16);
+  const RegisterCounts counts = count_registers(dispatch, target.facts);
+  vgprs_ = counts.vgprs;
+  first_agpr_ = counts.first_agpr;
+  sgprs_ =
+      target.has(KFDKIT_ISA_ALL_SGPRS) ? 0 : kfdkit_round_up(counts.declared_sgprs, kSgprGranule);
 }
 
 bool RegisterAllocation::has(unsigned code) const {

@@ -45,7 +45,7 @@ class RegisterAllocation {
   auto operator<=>(const RegisterAllocation&) const = default;
 
  private:
-  unsigned agprs() const { return vgprs_ > first_agpr_ ? vgprs_ - first_agpr_ : 0; }
+  unsigned agprs() const { return vgprs_ - first_agpr_; }
 
   unsigned sgprs_ = 0;       // With VCC, FLAT_SCRATCH and XNACK_MASK. Zero if a wave has them all.
   unsigned vgprs_ = 0;       // With the AGPRs.

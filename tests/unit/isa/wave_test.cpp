@@ -340,6 +340,13 @@ TEST_F(Registers, AgprsAreTheLastVgprs) {
               AllOf(HasSubstr("both v13 and a1"), HasSubstr("only 12 VGPRs")));
 }
 
+// The save area holds all the VGPRs before the offset, so a wave must have them all.
+TEST_F(Registers, VgprsReachAnAccumOffsetBeyondTheDeclaredOnes) {
+  const Fields fields = {.vgprs = 0, .accum_offset = 3};
+  EXPECT_EQ(run({"gfx90a"}, fields, "v_mov_b32 v15, 1"), "0");
+  EXPECT_THAT(run({"gfx90a"}, fields, "v_mov_b32 v16, 1"), HasSubstr("only 16 VGPRs"));
+}
+
 TEST_F(Registers, SgprsIncludeVccUntilGfx10) {
   for (const Flavour flavour : {Flavour{"gfx803"}, {"gfx90a"}}) {
     EXPECT_EQ(run(flavour, {.sgprs = 2}, "s_mov_b32 s31, 0"), "0");
