@@ -73,6 +73,7 @@ void AqlProcessor::run() {
 
   for (;;) {
     const aql::Packet packet = next_packet();
+    begin_packet(packet);
     const uint64_t signal = is_raw_pm4(packet) ? 0 : packet.completion_signal;
     AqlSignal completion(queue_, signal);
     const bool timed =
@@ -80,7 +81,6 @@ void AqlProcessor::run() {
     if (timed && progress_.start_time == 0)
       progress_.start_time = queue_.timestamp();
     execute(packet);
-    scheduler_.check_packet_done();
     if (timed)
       completion.set_times(progress_.start_time, queue_.timestamp());
     progress_.start_time = 0;
@@ -140,6 +140,19 @@ aql::Packet AqlProcessor::next_packet() {
     return ready;
   });
   return packet;
+}
+
+// A packet that was preempted before it had done anything may be replaced. The runtime may also
+// edit a dispatch that waits for scratch memory.
+void AqlProcessor::begin_packet(const aql::Packet& packet) {
+  const auto slot = std::bit_cast<Slot>(packet);
+  const QueueProgress& all = queue_.progress();
+  if (all.grid.preempted != 0 || all.pm4.depth != 0 || all.pm4.slot_dwords_done != 0 ||
+      progress_.signals_at_zero != 0)
+    progress_.packet.require_same(slot);
+  if (progress_.start_time != 0 && !progress_.packet.matches(slot))
+    progress_.start_time = 0;
+  progress_.packet.remember(slot);
 }
 
 // On some targets a slot may be filled with PM4, whose first header looks like a vendor packet's.

@@ -30,6 +30,7 @@ class AqlProcessor {
   uint64_t slot_address() const;
   aql::QueueTail read_queue_tail();
   aql::Packet next_packet();
+  void begin_packet(const aql::Packet& packet);
   bool is_raw_pm4(const aql::Packet& packet) const;
   void execute(const aql::Packet& packet);
 

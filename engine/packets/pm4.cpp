@@ -94,8 +94,21 @@ void Pm4Processor::run_ring() {
     finish_indirect();
     ring.finish_packet();
   }
-  for (;; ring.finish_packet())
-    run_packet(ring.fetch(packet_dwords(ring.fetch(1)[0])));
+  for (;; ring.finish_packet()) {
+    // The header is checked first, because a longer packet would wait for the rest of its dwords.
+    const uint32_t header = ring.fetch(1)[0];
+    check_resumed({&header, 1});
+    const Dwords packet = ring.fetch(packet_dwords(header));
+    check_resumed(packet);
+    run_packet(packet);
+  }
+}
+
+// Only the dispatch that started a preempted grid may run next. Packets in an AQL slot need no such
+// check, because the AQL processor compares the whole slot.
+void Pm4Processor::check_resumed(Dwords packet) {
+  if (queue_.progress().grid.preempted != 0)
+    progress_.dispatch.require_same(packet);
 }
 
 void Pm4Processor::run_slot(Dwords packets) {
@@ -115,7 +128,6 @@ void Pm4Processor::run_packet(Dwords packet) {
   if (is_indirect_buffer(packet[0]))
     return run_indirect(packet);
   execute(packet);
-  scheduler_.check_packet_done();
 }
 
 void Pm4Processor::run_indirect(Dwords packet) {
@@ -136,6 +148,7 @@ void Pm4Processor::finish_indirect() {
     }
     queue_.preemption_point();
     fetch_packet(queue_.memory(), buffer, packet);
+    check_resumed(packet);
     const size_t bytes = packet.size() * sizeof(uint32_t);
     if (has_packet_trait(queue_.target(), KFDKIT_PACKETS_EXECUTABLE_IBS))
       queue_.memory().require_executable(buffer.address, bytes);
@@ -145,7 +158,6 @@ void Pm4Processor::finish_indirect() {
     const IndirectBuffer rest = {buffer.address + bytes, buffer.dwords - packet.size()};
     if (!is_indirect_buffer(packet[0])) {
       execute(packet);
-      scheduler_.check_packet_done();
       buffer = rest;
     } else if (bit(at_least(4, packet)[3], kChain)) {
       buffer = buffer_named_by(packet);
@@ -272,6 +284,7 @@ void Pm4Processor::dispatch(Dwords packet) {
     else
       grid.size[axis] = size * whole;
   }
+  progress_.dispatch.remember(packet);
   scheduler_.run(grid);
 }
 

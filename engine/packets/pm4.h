@@ -25,6 +25,7 @@ class Pm4Processor {
   static bool is_indirect_buffer(uint32_t header);
 
  private:
+  void check_resumed(Dwords packet);
   void run_packet(Dwords packet);
   void finish_indirect();
   void execute(Dwords packet);

@@ -52,7 +52,9 @@ class SdmaProcessor {
       : queue_(queue), memory_(queue.memory()), source_(source), copier_(queue, max_threads > 1) {}
 
   void run_packet() {
-    execute(source_.fetch(1)[0]);
+    const uint32_t header = source_.fetch(1)[0];
+    check_resumed({&header, 1});
+    execute(header);
     parts_reached_ = queue_.progress().sdma_parts_done = 0;
     source_.finish_packet();
   }
@@ -96,6 +98,17 @@ class SdmaProcessor {
     }
   }
 
+  void check_resumed(Dwords packet) {
+    if (queue_.progress().sdma_parts_done != 0)
+      queue_.progress().sdma_packet.require_same(packet);
+  }
+
+  // Call it for each packet that runs in parts, before the first part.
+  void begin_parts(Dwords packet) {
+    check_resumed(packet);
+    queue_.progress().sdma_packet.remember(packet);
+  }
+
   // Calls part(offset, size) for pieces that are contiguous on the host, with a preemption point
   // before each. A packet that is resumed skips the pieces that it has done, because repeating an
   // overlapping copy would change its result.
@@ -129,6 +142,7 @@ class SdmaProcessor {
   }
 
   void copy_linear(Dwords packet) {
+    begin_parts(packet);
     refuse_byte_swaps(packet[2]);
     for (size_t target = 5; target < packet.size(); target += 2)
       copy(qword(packet, target), qword(packet, 3), byte_count(packet[1]));
@@ -137,6 +151,7 @@ class SdmaProcessor {
   void copy_rectangle(Dwords packet) {
     constexpr unsigned kLargestElementShift = 4;
 
+    begin_parts(packet);
     const unsigned shift = bits(packet[0], 31, 29);
     if (shift > kLargestElementShift)
       throw QueueError(cause::kPacket, "an SDMA rectangle has elements of {} bytes", 1U << shift);
@@ -184,6 +199,7 @@ class SdmaProcessor {
     constexpr uint32_t kBytes = 0;
     constexpr uint32_t kDwords = 2;
 
+    begin_parts(packet);
     const uint64_t target = qword(packet, 1);
     const uint32_t size = byte_count(packet[4]);
     const uint32_t unit = bits(packet[0], 31, 30);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "engine/queue/progress.h"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
@@ -11,8 +12,22 @@ namespace kfdkit::engine {
 // The stored form is the structure's bytes, so it must have no padding and no pointers.
 static_assert(std::has_unique_object_representations_v<QueueProgress>);
 static_assert(sizeof(QueueProgress) <= sizeof(vgpu_queue_saved::progress));
-static_assert(sizeof(QueueProgress) == 5768 && QueueProgress::kVersion == 1,
+static_assert(sizeof(QueueProgress) == 5960 && QueueProgress::kVersion == 2,
               "a new layout needs a new version");
+
+void StartedPacket::remember(std::span<const uint32_t> packet) {
+  std::copy_n(packet.begin(), std::min(packet.size(), dwords.size()), dwords.begin());
+}
+
+bool StartedPacket::matches(std::span<const uint32_t> packet) const {
+  const auto [theirs, ours] = std::ranges::mismatch(packet, dwords);
+  return theirs == packet.end() || ours == dwords.end();
+}
+
+void StartedPacket::require_same(std::span<const uint32_t> packet) const {
+  if (!matches(packet))
+    throw QueueError(cause::kSavedState, "the packet has changed since it was preempted");
+}
 
 // The scheduler checks the rest of `grid`, for which it needs the dispatch packet. The other fields
 // are safe with any value.

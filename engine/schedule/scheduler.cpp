@@ -42,11 +42,6 @@ void Scheduler::run(const Grid& grid) {
   unfinished_entry_ = 0;
 }
 
-void Scheduler::check_packet_done() {
-  if (queue_.progress().grid.preempted != 0)
-    throw QueueError(cause::kSavedState, "the dispatch has changed since it was preempted");
-}
-
 void Scheduler::unload() {
   QueueProgress& progress = queue_.progress();
   if (core_)

@@ -32,9 +32,6 @@ class Scheduler {
 
   // Returns when every workgroup has finished. If it throws, no helper thread is still running.
   void run(const Grid& grid);
-  // Call it after each packet. Throws QueueError if a grid was preempted and the packet at the read
-  // pointer did not resume it, which means that the client has replaced that packet.
-  void check_packet_done();
   // Call it when the queue is unloaded. Saves the state that lasts from one grid to the next.
   void unload();
 

@@ -29,6 +29,15 @@ void unload_and_resume(Rig& rig) {
 // Gives the engine time to run on.
 void let_it_run() { std::this_thread::sleep_for(std::chrono::milliseconds(20)); }
 
+// The GPU clock, which is CLOCK_BOOTTIME at 100 MHz, read in the middle of a pause.
+uint64_t ticks_during_a_pause() {
+  timespec now = {};
+  let_it_run();
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  let_it_run();
+  return now.tv_sec * 100'000'000 + now.tv_nsec / 10;
+}
+
 TEST(Unloading, RingsGoOnFromTheirReadPointer) {
   // Together, the packets wrap the ring. Running one of them twice would show.
   for (const vgpu_queue_format format : {VGPU_QUEUE_SDMA, VGPU_QUEUE_PM4}) {
@@ -140,6 +149,124 @@ TEST(Unloading, ProgressOfAnotherVersionIsRefused) {
   rig.edit_saved([](vgpu_queue_saved& saved) { saved.progress[0] = 99; });
   rig.resume();
   EXPECT_THAT(rig.error(), HasSubstr("saved in version 99"));
+}
+
+// A client overwrites a packet while its queue is unloaded.
+class ReplacedPacket : public testing::Test {
+ protected:
+  static constexpr uint32_t kWritten = kWord + 4;
+  static constexpr uint32_t kBuffer = kWord + 0x100;
+  static constexpr uint32_t kCompletion = kWord + 0x200;
+  static constexpr uint32_t kNeverZero = kWord + 0x240;
+  static constexpr uint32_t kRunsPm4 = aql::kVendor | aql::kIndirectPm4 << 16;
+
+  static Progress endless(const isa::Dispatch&, const isa::Placement&) {
+    return Progress::kRunning;
+  }
+
+  // Unloads the queue in its wait, and expects it to refuse `dwords` at `address`.
+  static void expect_refusal(Rig& rig, uint64_t address, const std::vector<uint32_t>& dwords) {
+    ASSERT_TRUE(rig.polls());
+    ASSERT_TRUE(rig.unload());
+    const uint64_t read_pointer = rig.tail().read_index;
+    rig.place(address, dwords);
+    rig.shared(kWord) = 1;
+    rig.resume();
+    EXPECT_THAT(rig.error(), HasSubstr("the packet has changed since it was preempted"));
+    EXPECT_EQ(rig.tail().read_index, read_pointer);
+    EXPECT_EQ(rig.at(kWritten), 0);
+  }
+
+  const std::vector<uint32_t> write_ = {pm4(0x37, 4), 5 << 8, kWritten, 0, 7};
+  const std::vector<uint32_t> wait_ = {pm4(0x3c, 6), 0x13, kWord, 0, 1, ~0U, 4};
+  const std::vector<uint32_t> shape_ = {pm4(0x76, 4), 0x207, 64, 1, 1};
+  const std::vector<uint32_t> dispatch_ = {pm4(0x15, 4), 1, 1, 1, 1};
+  const std::vector<uint32_t> empty_barrier_ = {aql::kBarrierAnd, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+};
+
+TEST_F(ReplacedPacket, DoesNotInheritAPlaceInAPm4Buffer) {
+  const std::vector<uint32_t> other_buffer = {kRunsPm4, pm4(0x3f, 3), kBuffer + 0x80, 0, 0};
+  for (const auto& replacement : {empty_barrier_, other_buffer}) {
+    Rig rig(VGPU_QUEUE_AQL);
+    rig.place(kBuffer, wait_);
+    rig.place(kBuffer + 28, write_);
+    rig.place(Rig::kRing, {kRunsPm4, pm4(0x3f, 3), kBuffer, 0, 12});
+    rig.ring(0);
+    expect_refusal(rig, Rig::kRing, replacement);
+  }
+}
+
+TEST_F(ReplacedPacket, DoesNotInheritTheSignalsThatABarrierSaw) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.signal_value(kNeverZero) = 1;
+  rig.place(Rig::kRing, {aql::kBarrierAnd, 0, kCompletion, 0, kNeverZero, 0});
+  rig.ring(0);
+  expect_refusal(rig, Rig::kRing, {aql::kBarrierAnd, 0, kNeverZero, 0, 0, 0});
+}
+
+TEST_F(ReplacedPacket, DoesNotInheritAPlaceInASlot) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.become("rx580");
+  rig.place(Rig::kRing, {pm4(0x10, 8)});
+  rig.place(Rig::kRing + 36, wait_);
+  rig.shared<uint64_t>(Rig::kWritePointer) = 1;
+  rig.ring(1);
+  expect_refusal(rig, Rig::kRing, empty_barrier_);
+}
+
+TEST_F(ReplacedPacket, DoesNotWaitInPlaceOfADispatch) {
+  Rig rig(VGPU_QUEUE_AQL, endless);
+  rig.signal_value(kNeverZero) = 1;
+  rig.launch(Rig::dispatch(1));
+  expect_refusal(rig, Rig::kRing, {aql::kBarrierAnd, 0, kNeverZero, 0, 0, 0, 0, 0, 0, 0});
+}
+
+TEST_F(ReplacedPacket, DoesNotRunInPlaceOfADispatchInAPm4Ring) {
+  const std::vector<uint32_t> disabled = {pm4(0x15, 4), 1, 1, 1, 0};
+  for (const auto& replacement : {write_, wait_, disabled}) {
+    Rig rig(VGPU_QUEUE_PM4, endless);
+    rig.submit(shape_);
+    rig.submit(dispatch_);
+    expect_refusal(rig, Rig::kRing + 20, replacement);
+  }
+}
+
+TEST_F(ReplacedPacket, DoesNotRunInPlaceOfADispatchInAPm4Buffer) {
+  Rig rig(VGPU_QUEUE_PM4, endless);
+  rig.place(kBuffer, dispatch_);
+  rig.submit(shape_);
+  rig.submit({pm4(0x3f, 3), kBuffer, 0, 5});
+  expect_refusal(rig, kBuffer, write_);
+}
+
+TEST_F(ReplacedPacket, DoesNotInheritThePartsOfACopy) {
+  const std::vector<uint32_t> fence = {5, kWritten, 0, 7};
+  const std::vector<uint32_t> other_source = {0x401, kBuffer + 4};
+  for (const auto& replacement : {fence, other_source}) {
+    Rig rig(VGPU_QUEUE_SDMA);
+    rig.unload_at_status_read(0x2000);
+    rig.submit({0x401, kBuffer, 0, 0, 0, 0, kBuffer, 0, 0, 0, 0, 0x3fff << 16, 0});
+    ASSERT_TRUE(rig.is_unloaded());
+    rig.place(Rig::kRing, replacement);
+    rig.resume();
+    EXPECT_THAT(rig.error(), HasSubstr("the packet has changed since it was preempted"));
+    EXPECT_EQ(rig.at(kWritten), 0);
+  }
+}
+
+TEST_F(ReplacedPacket, RunsWithItsOwnStartTimeIfTheOldOneHadDoneNothing) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.tail().properties = aql::QueueTail::kProfiling;
+  rig.signal_value(kNeverZero) = 1;
+  rig.launch(std::bit_cast<aql::DispatchPacket>(
+      aql::BarrierPacket{aql::kBarrierOr, {kNeverZero}, 0, kCompletion}));
+  ASSERT_TRUE(rig.polls());
+  ASSERT_TRUE(rig.unload());
+  const uint64_t unloaded = ticks_during_a_pause();
+  rig.place(Rig::kRing, empty_barrier_);
+  rig.resume();
+  ASSERT_TRUE(rig.drains());
+  EXPECT_GT(rig.at<aql::Signal>(kCompletion).start_time, unloaded);
 }
 
 // Threads claim short workgroups in ranges, so an unloaded grid has gaps that must not be lost.
