@@ -3,7 +3,7 @@ kfdkit_unit_test(engine-test
   SOURCES rig.cpp aql_format_test.cpp code_ranges_test.cpp gpu_clock_test.cpp
           occupancy_test.cpp packets_test.cpp preemption_test.cpp sandbox_test.cpp
           schedule_test.cpp
-  LIBRARIES engine_process isa_rig)
+  LIBRARIES engine_process isa_toolchain)
 kfdkit_unity(engine-test)
 
 # preemption_test.cpp compiles its kernel when it runs, for the target of each profile.

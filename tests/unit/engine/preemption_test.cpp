@@ -11,6 +11,7 @@
 
 #include "tests/kfdtest/support/relay.h"
 #include "tests/unit/engine/rig.h"
+#include "tests/unit/isa/toolchain.h"
 #include "tools/isa-survey/code_object.h"
 
 namespace kfdkit::engine {
@@ -128,6 +129,113 @@ TEST(Unloading, ARequestForScratchIsNotRepeated) {
   rig.signal_value(Rig::kInactiveSignal) = 0;
   ASSERT_TRUE(rig.drains());
   EXPECT_EQ(rig.reports().interrupts.size(), 1);
+}
+
+TEST(Unloading, AQueueGoesOnWaitingForItsScratchToBeReleased) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.at<aql::Signal>(Rig::kInactiveSignal).mailbox = kWord;
+  rig.at<aql::KernelDescriptor>(Rig::kDescriptor).rsrc2 = 1;
+  rig.tail().tmpring_size = 1 | 1 << 12;
+  rig.tail().properties = aql::QueueTail::kUseScratchOnce;
+  rig.launch(Rig::dispatch(1));
+  ASSERT_TRUE(eventually([&] { return !rig.reports().interrupts.empty(); }));
+  ASSERT_TRUE(rig.unload());
+  rig.launch(Rig::dispatch(1));
+  rig.resume();
+  ASSERT_TRUE(rig.polls());
+  EXPECT_EQ(rig.shared<uint64_t>(Rig::kTail), 1);
+  rig.shared(Rig::kTail + offsetof(aql::QueueTail, properties)) = 0;
+  ASSERT_TRUE(rig.drains());
+  EXPECT_EQ(rig.reports().interrupts.size(), 1);
+}
+
+TEST(Unloading, ASlotOfRawPm4RepeatsNoPacket) {
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.become("rx580");
+  rig.place(Rig::kRing, {pm4(0x10, 3), 0, 0, 0, pm4(0x37, 4), 5 << 8, kWord + 4, 0, 7, pm4(0x3c, 6),
+                         0x13, kWord, 0, 1, ~0U, 4});
+  rig.shared<uint64_t>(Rig::kWritePointer) = 1;
+  rig.ring(1);
+  ASSERT_TRUE(eventually([&] { return rig.shared(kWord + 4) == 7; }));
+  ASSERT_TRUE(rig.unload());
+  rig.at(kWord + 4) = 0;
+  rig.at(kWord) = 1;
+  rig.resume();
+  ASSERT_TRUE(eventually([&] { return rig.shared<uint64_t>(Rig::kTail) == 1; }));
+  EXPECT_EQ(rig.at(kWord + 4), 0);
+}
+
+TEST(Unloading, AProfiledPacketKeepsItsStartTime) {
+  constexpr uint64_t kCompletion = kWord + 64;
+  Rig rig(VGPU_QUEUE_AQL);
+  rig.tail().properties = aql::QueueTail::kProfiling;
+  rig.signal_value(kWord) = 1;
+  const uint64_t before = ticks_during_a_pause();
+  rig.launch(std::bit_cast<aql::DispatchPacket>(
+      aql::BarrierPacket{aql::kBarrierOr, {kWord}, 0, kCompletion}));
+  ASSERT_TRUE(rig.polls());
+  ASSERT_TRUE(rig.unload());
+  const uint64_t unloaded = ticks_during_a_pause();
+  rig.signal_value(kWord) = 0;
+  rig.resume();
+  ASSERT_TRUE(rig.drains());
+  const aql::Signal& signal = rig.at<aql::Signal>(kCompletion);
+  EXPECT_GT(signal.start_time, before);
+  EXPECT_LT(signal.start_time, unloaded);
+  EXPECT_GT(signal.end_time, unloaded);
+}
+
+// Workgroup 0 waits at a GWS barrier for workgroup 1, which waits for a gate in memory. If the
+// unload lost the barrier's round or the wave's ticket, workgroup 0 would pass the closed gate.
+TEST(Unloading, AWaveKeepsItsAgprsAndItsPlaceAtAGwsBarrier) {
+  constexpr uint32_t kGate = kWord, kArrived = kWord + 4, kResults = kWord + 0x100;
+  constexpr uint32_t kCode = kWord + 0x1000;
+  Rig rig(VGPU_QUEUE_AQL, ShaderConfig{isa::make_core, 1});
+  rig.change(VGPU_QUEUE_ACTIVE, [](vgpu_queue_info& info) { info.flags |= VGPU_QUEUE_INFO_GWS; });
+  rig.place(kCode, isa::test::assemble({"gfx90a"}, R"(
+      v_lshl_add_u32 v0, s2, 6, v0
+      v_accvgpr_write_b32 a3, v0
+      v_mov_b32 v2, 1
+      v_mov_b32 v4, 0
+      s_mov_b32 m0, 0
+      s_cmp_eq_u32 s2, 0
+      s_cbranch_scc0 gate
+      ds_gws_init v4 gds
+      ds_gws_barrier v2 gds  ; Passes at once, and begins a round for two waves.
+      global_store_dword v4, v2, s[0:1] offset:4
+      s_branch meet
+    gate:
+      s_load_dword s3, s[0:1], 0 glc
+      s_waitcnt lgkmcnt(0)
+      s_cmp_eq_u32 s3, 0
+      s_cbranch_scc1 gate
+    meet:
+      ds_gws_barrier v2 gds
+      s_load_dword s3, s[0:1], 0 glc
+      s_waitcnt lgkmcnt(0)
+      v_accvgpr_read_b32 v1, a3
+      v_add_u32 v1, s3, v1
+      v_lshlrev_b32 v0, 2, v0
+      global_store_dword v0, v1, s[0:1] offset:0x100
+      s_endpgm)"));
+  auto& descriptor = rig.at<aql::KernelDescriptor>(Rig::kDescriptor);
+  descriptor.entry_offset = kCode - Rig::kDescriptor;
+  descriptor.rsrc1 = 1 | 1 << 6;       // 16 vector registers and 16 SGPRs.
+  descriptor.rsrc2 = 2 << 1 | 1 << 7;  // Two user SGPRs, and then the workgroup's id.
+  descriptor.rsrc3 = 1;                // The AGPRs begin after 8 VGPRs.
+  descriptor.properties = 1 << aql::KernelDescriptor::kKernargPointer;
+  aql::DispatchPacket packet = Rig::dispatch(2);
+  packet.kernarg_address = kGate;
+  rig.launch(packet);
+  ASSERT_TRUE(eventually([&] { return rig.shared(kArrived) == 1; })) << rig.reports().log;
+  ASSERT_TRUE(rig.polls());
+  unload_and_resume(rig);
+  ASSERT_TRUE(rig.polls());
+
+  rig.shared(kGate) = 1000;
+  ASSERT_TRUE(rig.drains()) << rig.reports().log;
+  for (uint32_t item = 0; item < 128; ++item)
+    ASSERT_EQ(rig.at(kResults + 4 * item), 1000 + item);
 }
 
 TEST(Unloading, AFailedQueueStaysStopped) {
