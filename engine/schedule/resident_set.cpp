@@ -66,7 +66,8 @@ WorkgroupRange ResidentSet::save(std::vector<isa::WorkgroupState>& workgroups) {
 void ResidentSet::adopt(WorkgroupDispatcher& dispatcher, isa::WorkgroupState state) {
   add_slot(dispatcher.adopt(state.placement));
   entries_[residents_].workgroup->load(dispatcher.grid().dispatch, state);
-  // Without this, a kernel that waits for more workgroups would first have to earn these again.
+  // The set grows only as stall_ does. Give stall_ the value at which this many workgroups are
+  // admitted, so that a kernel which waits for one more gets it without a long delay.
   stall_ = residents_ * kStallPerResident;
   ++residents_;
 }

@@ -93,7 +93,8 @@ void WorkgroupDispatcher::save(std::vector<WorkgroupRange> unstarted,
     unstarted.push_back(unstarted_[index]);
   std::erase_if(unstarted, std::mem_fn(&WorkgroupRange::empty));
   std::ranges::sort(unstarted, {}, &WorkgroupRange::next);
-  // A thread has at most one range, and no new range is made while a restored one is unclaimed.
+  // The array has an entry for each thread. That is enough, because a thread holds one range at a
+  // time, and threads take all the restored ranges before they claim new workgroups.
   assert(unstarted.size() <= progress.unstarted.size());
 
   progress = {

@@ -5,7 +5,7 @@
 // Lowering turns each machine instruction into a few nodes, and makes explicit all that the
 // encoding, the target and the MODE register add to it. So a back end knows nothing of those three,
 // and lowering knows nothing of the host. Nodes run in order, and each reads all its operands
-// before it writes a result. verify.h checks the rules that the comments here state.
+// before it writes a result. verify.h checks the kind and size of each operand.
 #pragma once
 
 #include "engine/isa/ir/access.h"

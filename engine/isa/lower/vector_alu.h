@@ -22,10 +22,11 @@ struct VectorAlu {
     kPairs = 1 << 7,          // op_sel arranges the halves of the first two sources.
 
     // Where the result goes
-    kKeepsHighHalf = 1 << 8,  // With KFDKIT_ISA_SOME_KEEP_HIGH_HALF, this is one of those some.
-    kToHighHalf = 1 << 9,     // A 16-bit result goes to the high half of its register.
-    kInverted = 1 << 10,      // A comparison has the opposite result of its operation.
-    kWritesExec = 1 << 11,    // A comparison's result becomes EXEC.
+    // A 16-bit result keeps the high half, on targets with KFDKIT_ISA_SOME_KEEP_HIGH_HALF.
+    kKeepsHighHalf = 1 << 8,
+    kToHighHalf = 1 << 9,   // A 16-bit result goes to the high half of its register.
+    kInverted = 1 << 10,    // A comparison has the opposite result of its operation.
+    kWritesExec = 1 << 11,  // A comparison's result becomes EXEC.
 
     // How the MODE register applies
     kFlushes = 1 << 12,          // Denormals are flushed, whatever the mode.

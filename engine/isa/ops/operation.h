@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //
 // The names and types of the IR's operations. Lowering needs no more than this. The definitions are
-// in definitions.h, which only back ends include.
+// in definitions.h, which only back ends and signature.cpp include.
 #pragma once
 
 #include <array>
