@@ -6,6 +6,8 @@
 // depend on the back end, so a compiler could implement it as the interpreter does.
 #pragma once
 
+#include <kfdkit/gpu_targets.h>
+
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -98,7 +100,7 @@ struct GwsResource {
   uint32_t counter = 0;
   uint32_t padding = 0;
 };
-using GwsState = std::array<GwsResource, 64>;
+using GwsState = std::array<GwsResource, KFDKIT_GWS_RESOURCES>;
 
 // Registers and LDS for one resident workgroup, reused for one after another.
 // One thread uses it at a time. start(), load() and run() throw ShaderError.
