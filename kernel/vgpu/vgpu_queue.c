@@ -22,7 +22,7 @@
 
 /* KFD's codes above this one concern a device or a process. */
 #define VGPU_LAST_QUEUE_EXCEPTION	31
-/* As long as Linux gives silicon to preempt a queue. */
+/* How long GET_QUEUE_WAVE_STATE waits for the engine. Linux gives a GPU 9 s to preempt a queue. */
 #define VGPU_SAVE_TIMEOUT		(9 * HZ)
 
 struct kfd_queue *vgpu_queue_alloc(struct kfd_vm *vm)
@@ -111,7 +111,10 @@ static bool vgpu_queue_should_unload(struct vgpu_queue *queue)
 	       ((base->holds & KFD_HOLD_CLIENT) || queue->wave_state_waiters);
 }
 
-/* GET_QUEUE_WAVE_STATE: waits until the worker has unloaded the queue. */
+/*
+ * GET_QUEUE_WAVE_STATE: waits until the worker has unloaded the queue. Returns -EINVAL if
+ * the queue runs again by then, as for any active queue, and -ETIME if the worker is late.
+ */
 int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 {
 	struct vgpu_queue *queue = to_vgpu_queue(base);
@@ -134,8 +137,9 @@ int vgpu_queue_save_waves(struct kfd_queue *base, struct kfd_saved_waves *saved)
 		return 0;
 	if (left < 0)
 		return left;
+	/* The engine may have saved the waves, and loaded them again before we took the lock. */
 	if (queue->loaded && left)
-		return kfd_refuse(-EINVAL, "the queue was resumed before its waves were saved");
+		return kfd_refuse(-EINVAL, "the queue was resumed during the call");
 	if (queue->loaded)
 		return kfd_refuse(-ETIME, "the engine has not saved the waves in time");
 
@@ -277,6 +281,16 @@ static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
 	return kfd_queue_report_fault(&queue->base, args.address, cause);
 }
 
+/* Takes ownership of @saved, which is NULL if the queue has never run. */
+static void vgpu_queue_set_unloaded(struct vgpu_queue *queue, struct vgpu_queue_saved *saved)
+{
+	lockdep_assert_held(vgpu_queue_lock(queue));
+
+	queue->saved = saved;
+	WRITE_ONCE(queue->loaded, false);
+	wake_up_interruptible(&queue->wake);
+}
+
 static int vgpu_queue_ioctl_unload(struct vgpu_queue *queue, void __user *user)
 {
 	struct kfdkit_save_area_sizes sizes = kfd_device_save_area(queue->base.vm->dev);
@@ -294,9 +308,7 @@ static int vgpu_queue_ioctl_unload(struct vgpu_queue *queue, void __user *user)
 	guard(mutex)(vgpu_queue_lock(queue));
 	if (!queue->loaded)
 		return kfd_refuse(-EINVAL, "the queue is not loaded");
-	queue->saved = no_free_ptr(saved);
-	WRITE_ONCE(queue->loaded, false);
-	wake_up_interruptible(&queue->wake);
+	vgpu_queue_set_unloaded(queue, no_free_ptr(saved));
 	return 0;
 }
 
@@ -317,9 +329,15 @@ static int vgpu_queue_ioctl_load(struct vgpu_queue *queue, void __user *user)
 		WRITE_ONCE(queue->loaded, true);
 	}
 
-	if (saved ? copy_to_user(user, saved, sizeof(*saved)) : clear_user(user, sizeof(*saved)))
-		return -EFAULT;
-	return 1;
+	/* The copy may wait for memory, which nothing may do under the lock. */
+	if (!(saved ? copy_to_user(user, saved, sizeof(*saved)) : clear_user(user, sizeof(*saved))))
+		return 1;
+
+	/* Undo the load, unless another thread of the worker has unloaded newer progress. */
+	guard(mutex)(vgpu_queue_lock(queue));
+	if (queue->loaded)
+		vgpu_queue_set_unloaded(queue, no_free_ptr(saved));
+	return -EFAULT;
 }
 
 static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

@@ -185,6 +185,22 @@ KFD_TEST(engine, queue_keeps_what_was_unloaded_until_it_is_loaded)
 	EXPECT_EQ(9, saved.progress[0]);
 }
 
+KFD_TEST(engine, load_with_a_bad_pointer_loses_nothing)
+{
+	int queue = attach_and_accept_queue(self->context);
+	struct vgpu_queue_saved saved = { .progress = { 7 } };
+
+	ASSERT_LE(0, queue);
+	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_LOAD, NULL));
+	EXPECT_EQ(1, call_with(queue, VGPU_QUEUE_IOC_LOAD, (uintptr_t)&saved));
+	EXPECT_EQ(0, saved.progress[0]);
+
+	EXPECT_EQ(0, CALL(queue, VGPU_QUEUE_IOC_UNLOAD, vgpu_queue_saved, .progress = { 9 }));
+	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_LOAD, NULL));
+	EXPECT_EQ(1, call_with(queue, VGPU_QUEUE_IOC_LOAD, (uintptr_t)&saved));
+	EXPECT_EQ(9, saved.progress[0]);
+}
+
 KFD_TEST(engine, queue_checks_each_mapping)
 {
 	int queue = attach_and_accept_queue(self->context);

@@ -320,6 +320,7 @@ struct vgpu_queue_saved {
 /*
  * Returns 1 and what was last unloaded. Returns 0 and loads nothing while the queue is
  * suspended, because its client may be editing the save area. EBUSY if it is loaded.
+ * After EFAULT the queue is still unloaded, and the call can be repeated.
  */
 #define VGPU_QUEUE_IOC_LOAD		_IOR(VGPU_IOC_MAGIC, 0x18, struct vgpu_queue_saved)
 
