@@ -319,11 +319,11 @@ enum kfdkit_target_trait {
 	KFDKIT_EOP_BUFFER = 1 << 9,
 	/* An AQL queue is the exception: it needs no end-of-pipe buffer. */
 	KFDKIT_AQL_WITHOUT_EOP = 1 << 10,
-	/* A fault in the TLB makes buffers need an alignment of 32 KiB. */
+	/* Because of a hardware bug in the TLB, buffers must be aligned to 32 KiB. */
 	KFDKIT_32K_ALIGNMENT = 1 << 11,
 	/*
-	 * That fault also makes 32 KiB the least that can be mapped. The end-of-pipe buffer has
-	 * that size, and the doorbells are too small for shaders to be given them.
+	 * Because of the same TLB bug, no mapping can be smaller than 32 KiB. So the end-of-pipe
+	 * buffer has that size, and the doorbells, which take less, are not mapped for shaders.
 	 */
 	KFDKIT_32K_MAPPINGS = 1 << 12,
 	/* A process may choose the cache policies, with hsaKmtSetMemoryPolicy(). */
@@ -338,23 +338,33 @@ enum kfdkit_target_trait {
 	KFDKIT_APU_BYPASSES_PCIE = 1 << 17,
 	/* It has no graphics, so even as an APU it is there for computing. */
 	KFDKIT_COMPUTE_ONLY = 1 << 18,
-	/* It adds dot products to its generic target, so its code does not run on all of those. */
+	/*
+	 * It has dot-product instructions that its generic target lacks. Code that is compiled
+	 * for it may therefore fail on other GPUs with the same generic target.
+	 */
 	KFDKIT_EXTRA_DOT_PRODUCTS = 1 << 19,
 	/* From ROCm 7 on, ROCr fails to start while KFD has such a GPU. */
 	KFDKIT_REFUSED_BY_ROCR_7 = 1 << 20,
-	/* Early releases of Linux 6.12 size its save area for 256 KiB of VGPRs, and insist. */
+	/*
+	 * Early releases of Linux 6.12 size its save area for 256 KiB of VGPRs in each CU, which
+	 * is too little, and refuse a queue whose save area has the correct size.
+	 */
 	KFDKIT_UNDERSIZED_SAVE_AREA = 1 << 21,
 };
 
 /* The global wave sync (GWS) resources of a GPU with KFDKIT_GWS. KFD reports them as num_gws. */
 #define KFDKIT_GWS_RESOURCES	64
 
-/* The traits that several targets share. Only the rows below use these names. */
-#define KFDKIT_GFX6_TRAITS \
+/*
+ * The traits that several targets share. Only the rows below use these names.
+ * SOC15 is AMD's name for the design of its chips from gfx9 on.
+ */
+#define KFDKIT_PRE_SOC15_TRAITS \
 	(KFDKIT_DOORBELL_IS_QUEUE_ID | KFDKIT_DOUBLED_AQL_RING | KFDKIT_TILING_TABLES | \
 	 KFDKIT_REFUSED_BY_ROCR_7)
-#define KFDKIT_GFX7_TRAITS	(KFDKIT_GFX6_TRAITS | KFDKIT_NEEDS_PCIE_ATOMICS)
-#define KFDKIT_GFX8_TRAITS	(KFDKIT_GFX7_TRAITS | KFDKIT_EOP_BUFFER)
+#define KFDKIT_GFX6_GFX7_TRAITS	(KFDKIT_PRE_SOC15_TRAITS | KFDKIT_NEEDS_PCIE_ATOMICS)
+#define KFDKIT_GFX8_TRAITS \
+	(KFDKIT_PRE_SOC15_TRAITS | KFDKIT_NEEDS_PCIE_ATOMICS | KFDKIT_EOP_BUFFER)
 #define KFDKIT_SOC15_TRAITS \
 	(KFDKIT_FULL_ADDRESS_SPACE | KFDKIT_SVM | KFDKIT_WIDE_DOORBELLS | KFDKIT_EOP_BUFFER | \
 	 KFDKIT_APU_BYPASSES_PCIE)
@@ -389,7 +399,10 @@ struct kfdkit_target {
 	const struct kfdkit_compute_unit *cu;
 	enum kfdkit_xnack xnack;
 	enum kfdkit_counters counters;
-	/* The first MEC firmware with which KFD takes it without PCIe atomics. 0 if no matter. */
+	/*
+	 * The first version of the compute (MEC) firmware with which KFD accepts the GPU without
+	 * PCIe atomics. 0 if KFD's decision does not depend on the firmware.
+	 */
 	__u32 mec_without_atomics;
 	__u32 traits;			/* enum kfdkit_target_trait */
 	const struct kfdkit_emulation *emulation;	/* NULL if the engine cannot emulate it */
@@ -403,19 +416,19 @@ struct kfdkit_target {
 
 KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
 	KFDKIT_TARGET("gfx600", 60000, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX7_TRAITS, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
 	KFDKIT_TARGET("gfx601", 60001, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX7_TRAITS, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
 	KFDKIT_TARGET("gfx602", 60002, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX7_TRAITS, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
 	KFDKIT_TARGET("gfx700", 70000, "GCN 2", NULL, gcn1, NEVER, KAVERI, 0,
-		      KFDKIT_GFX7_TRAITS | KFDKIT_CACHE_POLICIES, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS | KFDKIT_CACHE_POLICIES, NULL),
 	KFDKIT_TARGET("gfx701", 70001, "GCN 2", NULL, gcn1, NEVER, HAWAII, 0,
-		      KFDKIT_GFX6_TRAITS | KFDKIT_NO_PCIE_ATOMICS, NULL),
+		      KFDKIT_PRE_SOC15_TRAITS | KFDKIT_NO_PCIE_ATOMICS, NULL),
 	KFDKIT_TARGET("gfx703", 70003, "GCN 2", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX7_TRAITS, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
 	KFDKIT_TARGET("gfx704", 70004, "GCN 2", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX7_TRAITS, NULL),
+		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
 	KFDKIT_TARGET("gfx801", 80001, "GCN 3", NULL, gcn3, NEVER, CARRIZO, 0,
 		      KFDKIT_GFX8_TRAITS | KFDKIT_32K_ALIGNMENT, NULL),
 	KFDKIT_TARGET("gfx802", 80002, "GCN 3", NULL, gcn3, NEVER, NONE, 0,

@@ -34,7 +34,7 @@ enum kfd_hold {
 /**
  * enum kfd_queue_state - What a queue's holds mean for the GPU.
  * @KFD_QUEUE_ACTIVE: It has no hold, and runs.
- * @KFD_QUEUE_SUSPENDED: It is paused, and keeps its waves.
+ * @KFD_QUEUE_SUSPENDED: It is paused. Its waves are kept, in the GPU or in its save area.
  * @KFD_QUEUE_GONE: It has %KFD_HOLD_ERROR or %KFD_HOLD_DESTROYED, and its waves are dropped.
  */
 enum kfd_queue_state {

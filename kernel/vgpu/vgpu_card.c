@@ -2,6 +2,10 @@
 /*
  * Plugs cards in and pulls them out.
  *
+ * A bay holds one card. Its number is the ID that users see, and names a folder in configfs.
+ * A slot holds one die: a PCI device and the ports above it. So a card with two dies takes
+ * one bay and two slots.
+ *
  * Unplugging a card that is in use is refused, but only as a courtesy to its users.
  * Removal through the PCI core bypasses that check, so a GPU may leave at any time.
  * Processes that have it open then keep a reference to it until they exit.
@@ -21,12 +25,13 @@
 #include "vgpu_drv.h"
 #include "vgpu_pci.h"
 
-/* Guards the slots. Taken before the PCI core's locks, and so before kfd_devices_lock. */
+/* Guards both arrays. Taken before the PCI core's locks, and so before kfd_devices_lock. */
 static DEFINE_MUTEX(vgpu_cards_lock);
 static struct vgpu_slot *vgpu_slots[KFDKIT_MAX_GPUS];
+/* For each slot in use, the bay of the card that its die belongs to. */
 static unsigned int vgpu_slot_bays[KFDKIT_MAX_GPUS];
 
-/* The set of slots that a bay's card takes. */
+/* Returns a bit mask of the slots that hold the dies of the card in @bay. */
 static unsigned long vgpu_bay_slots(unsigned int bay)
 {
 	unsigned long slots = 0;

@@ -37,7 +37,7 @@ int polled_events(int index, void* list) {
   return events;
 }
 
-// Only IPv6 would need timers.
+// The timer callbacks stay null: libslirp uses timers only for IPv6, which is turned off here.
 SlirpCb slirp_callbacks() {
   SlirpCb callbacks{};
   callbacks.send_packet = [](const void* frame, size_t size, void* channel) -> ssize_t {
