@@ -298,7 +298,10 @@ enum kfdkit_target_trait {
 	KFDKIT_FULL_ADDRESS_SPACE = 1 << 0,
 	/* KFD can offer shared virtual memory. Only such GPUs decide a process's XNACK mode. */
 	KFDKIT_SVM = 1 << 1,
-	/* KFD offers global wave sync, given firmware that is new enough. */
+	/*
+	 * KFD offers global wave sync (GWS), given a kernel and firmware that are new enough.
+	 * It does so on gfx12 too, although gfx12 has no GWS instructions.
+	 */
 	KFDKIT_GWS = 1 << 2,
 	/* A doorbell has 64 bits, not 32, and that of an AQL queue holds a packet's index. */
 	KFDKIT_WIDE_DOORBELLS = 1 << 3,
@@ -352,7 +355,7 @@ enum kfdkit_target_trait {
 	KFDKIT_UNDERSIZED_SAVE_AREA = 1 << 21,
 };
 
-/* The global wave sync (GWS) resources of a GPU with KFDKIT_GWS. KFD reports them as num_gws. */
+/* The GWS resources of a GPU with KFDKIT_GWS. KFD reports them as num_gws. */
 #define KFDKIT_GWS_RESOURCES	64
 
 /*
@@ -507,13 +510,13 @@ KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
 	KFDKIT_TARGET("gfx1171", 110701, "RDNA 4m", "gfx11-7-generic", rdna3, NEVER, NONE, 509,
 		      KFDKIT_RDNA_TRAITS | KFDKIT_GWS, NULL),
 	KFDKIT_TARGET("gfx1200", 120000, "RDNA 4", "gfx12-generic", rdna3_large, NEVER, NONE, 2090,
-		      KFDKIT_RDNA_TRAITS, NULL),
+		      KFDKIT_RDNA_TRAITS | KFDKIT_GWS, NULL),
 	KFDKIT_TARGET("gfx1201", 120001, "RDNA 4", "gfx12-generic", rdna3_large, NEVER, NONE, 2090,
-		      KFDKIT_RDNA_TRAITS, NULL),
+		      KFDKIT_RDNA_TRAITS | KFDKIT_GWS, NULL),
 	KFDKIT_TARGET("gfx1250", 120500, "unknown generation", NULL, gfx125x, PER_BOOT, NONE, 2090,
-		      KFDKIT_SOC15_TRAITS, NULL),
+		      KFDKIT_SOC15_TRAITS | KFDKIT_GWS, NULL),
 	KFDKIT_TARGET("gfx1251", 120501, "unknown generation", NULL, gfx125x, PER_BOOT, NONE, 2090,
-		      KFDKIT_SOC15_TRAITS, NULL),
+		      KFDKIT_SOC15_TRAITS | KFDKIT_GWS, NULL),
 };
 
 /* Returns NULL for a version that the table lacks. */

@@ -119,6 +119,15 @@ TEST(Targets, TheSaveAreaIsThatOfARealCard) {
   EXPECT_EQ(sizes.control_stack, 40960);
 }
 
+// Linux's kfd_gws_init() offers GWS on gfx9, and on everything from gfx10.3 on.
+TEST(Targets, GwsIsWhereLinuxOffersIt) {
+  for (const kfdkit_target& target : kfdkit_targets) {
+    EXPECT_EQ(kfdkit_target_has(&target, KFDKIT_GWS),
+              target.version / 10000 == 9 || target.version >= 100300)
+        << target.name;
+  }
+}
+
 TEST(Targets, EveryChipHasOne) {
   for (const kfdkit_chip& chip : kfdkit_chips) {
     EXPECT_TRUE(chip.gfx_target_version == 0 || kfdkit_find_target(chip.gfx_target_version))
