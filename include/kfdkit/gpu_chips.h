@@ -27,6 +27,7 @@ enum kfdkit_chip_support {
 enum kfdkit_chip_flags {
 	KFDKIT_APU = 1,		/* the GPU is part of a processor or of a chipset */
 	KFDKIT_VFS = 2,		/* KFD does not refuse the chip's virtual functions */
+	KFDKIT_FIJI_COUNTERS = 4,	/* of gfx803's two lists of counters, it has Fiji's */
 };
 
 struct kfdkit_chip {
@@ -84,7 +85,7 @@ KFDKIT_TABLE const struct kfdkit_chip kfdkit_chips[] = {
 	{ "Topaz", NULL, 80002, KFDKIT_NEVER, 0, { 0x6900, 0x6901, 0x6902, 0x6903, 0x6907 } },
 	{ "Tonga", "Tonga", 80002, KFDKIT_TAKEN, 0,
 	  { 0x6920, 0x6921, 0x6928, 0x6929, 0x692b, 0x692f, 0x6930, 0x6938, 0x6939, 0x693b } },
-	{ "Fiji", "Fiji", 80003, KFDKIT_TAKEN, KFDKIT_VFS, { 0x7300, 0x730f } },
+	{ "Fiji", "Fiji", 80003, KFDKIT_TAKEN, KFDKIT_VFS | KFDKIT_FIJI_COUNTERS, { 0x7300, 0x730f } },
 	{ "Polaris 10", "Polaris10", 80003, KFDKIT_TAKEN, KFDKIT_VFS,
 	  { 0x67c0, 0x67c1, 0x67c2, 0x67c4, 0x67c7, 0x67c8, 0x67c9, 0x67ca, 0x67cc, 0x67cf, 0x67d0,
 	    0x67d4, 0x67d7, 0x67df, 0x6fdf } },

@@ -353,6 +353,8 @@ enum kfdkit_target_trait {
 	 * is too little, and refuse a queue whose save area has the correct size.
 	 */
 	KFDKIT_UNDERSIZED_SAVE_AREA = 1 << 21,
+	/* XNACK is its default only from Linux 6.9 on. Older kernels need amdgpu.noretry=0. */
+	KFDKIT_XNACK_SINCE_LINUX_6_9 = 1 << 22,
 };
 
 /* The GWS resources of a GPU with KFDKIT_GWS. KFD reports them as num_gws. */
@@ -389,9 +391,20 @@ enum kfdkit_counters {
 	KFDKIT_COUNTERS_KAVERI,
 	KFDKIT_COUNTERS_HAWAII,
 	KFDKIT_COUNTERS_CARRIZO,
-	KFDKIT_COUNTERS_FIJI_OR_POLARIS,
+	KFDKIT_COUNTERS_FIJI_OR_POLARIS,	/* the chip's KFDKIT_FIJI_COUNTERS flag decides */
 	KFDKIT_COUNTERS_GFX9,
 	KFDKIT_COUNTERS_GFX10,
+};
+
+/*
+ * LLVM has no generic targets before gfx9. These families take their place: the targets of
+ * one family share an instruction set.
+ */
+enum kfdkit_early_family {
+	KFDKIT_EARLY_NONE,
+	KFDKIT_EARLY_GFX6,
+	KFDKIT_EARLY_GFX7,
+	KFDKIT_EARLY_GFX8,
 };
 
 struct kfdkit_target {
@@ -399,6 +412,7 @@ struct kfdkit_target {
 	__u32 version;			/* KFD's: major * 10000 + minor * 100 + stepping */
 	const char *architecture;	/* for people to read */
 	const char *generic;		/* LLVM's generic target whose code it runs, or NULL */
+	enum kfdkit_early_family early_family;
 	const struct kfdkit_compute_unit *cu;
 	enum kfdkit_xnack xnack;
 	enum kfdkit_counters counters;
@@ -411,35 +425,40 @@ struct kfdkit_target {
 	const struct kfdkit_emulation *emulation;	/* NULL if the engine cannot emulate it */
 };
 
-/* A row. The macro only supplies the prefixes of three names. */
+/* A row for a target from gfx9 on. The macro supplies the prefixes of three names. */
 #define KFDKIT_TARGET(name, version, architecture, generic, cu, xnack, counters, mec, traits, \
 		      emulation) \
-	{ name, version, architecture, generic, &kfdkit_cu_##cu, KFDKIT_XNACK_##xnack, \
-	  KFDKIT_COUNTERS_##counters, mec, traits, emulation }
+	{ name, version, architecture, generic, KFDKIT_EARLY_NONE, &kfdkit_cu_##cu, \
+	  KFDKIT_XNACK_##xnack, KFDKIT_COUNTERS_##counters, mec, traits, emulation }
+
+/* A row for a target before gfx9. None has a generic target, XNACK or a rule on firmware. */
+#define KFDKIT_EARLY_TARGET(name, version, architecture, family, cu, counters, traits, emulation) \
+	{ name, version, architecture, NULL, KFDKIT_EARLY_##family, &kfdkit_cu_##cu, \
+	  KFDKIT_XNACK_NEVER, KFDKIT_COUNTERS_##counters, 0, traits, emulation }
 
 KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
-	KFDKIT_TARGET("gfx600", 60000, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
-	KFDKIT_TARGET("gfx601", 60001, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
-	KFDKIT_TARGET("gfx602", 60002, "GCN 1", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
-	KFDKIT_TARGET("gfx700", 70000, "GCN 2", NULL, gcn1, NEVER, KAVERI, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS | KFDKIT_CACHE_POLICIES, NULL),
-	KFDKIT_TARGET("gfx701", 70001, "GCN 2", NULL, gcn1, NEVER, HAWAII, 0,
-		      KFDKIT_PRE_SOC15_TRAITS | KFDKIT_NO_PCIE_ATOMICS, NULL),
-	KFDKIT_TARGET("gfx703", 70003, "GCN 2", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
-	KFDKIT_TARGET("gfx704", 70004, "GCN 2", NULL, gcn1, NEVER, NONE, 0,
-		      KFDKIT_GFX6_GFX7_TRAITS, NULL),
-	KFDKIT_TARGET("gfx801", 80001, "GCN 3", NULL, gcn3, NEVER, CARRIZO, 0,
-		      KFDKIT_GFX8_TRAITS | KFDKIT_32K_ALIGNMENT, NULL),
-	KFDKIT_TARGET("gfx802", 80002, "GCN 3", NULL, gcn3, NEVER, NONE, 0,
-		      KFDKIT_GFX8_TRAITS | KFDKIT_32K_ALIGNMENT | KFDKIT_32K_MAPPINGS, NULL),
-	KFDKIT_TARGET("gfx803", 80003, "GCN 3 or 4", NULL, gcn3, NEVER, FIJI_OR_POLARIS, 0,
-		      KFDKIT_GFX8_TRAITS, &kfdkit_emulated_gfx803),
-	KFDKIT_TARGET("gfx810", 80100, "GCN 3", NULL, gcn3, NEVER, NONE, 0,
-		      KFDKIT_GFX8_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx600", 60000, "GCN 1", GFX6, gcn1, NONE,
+			    KFDKIT_GFX6_GFX7_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx601", 60001, "GCN 1", GFX6, gcn1, NONE,
+			    KFDKIT_GFX6_GFX7_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx602", 60002, "GCN 1", GFX6, gcn1, NONE,
+			    KFDKIT_GFX6_GFX7_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx700", 70000, "GCN 2", GFX7, gcn1, KAVERI,
+			    KFDKIT_GFX6_GFX7_TRAITS | KFDKIT_CACHE_POLICIES, NULL),
+	KFDKIT_EARLY_TARGET("gfx701", 70001, "GCN 2", GFX7, gcn1, HAWAII,
+			    KFDKIT_PRE_SOC15_TRAITS | KFDKIT_NO_PCIE_ATOMICS, NULL),
+	KFDKIT_EARLY_TARGET("gfx703", 70003, "GCN 2", GFX7, gcn1, NONE,
+			    KFDKIT_GFX6_GFX7_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx704", 70004, "GCN 2", GFX7, gcn1, NONE,
+			    KFDKIT_GFX6_GFX7_TRAITS, NULL),
+	KFDKIT_EARLY_TARGET("gfx801", 80001, "GCN 3", GFX8, gcn3, CARRIZO,
+			    KFDKIT_GFX8_TRAITS | KFDKIT_32K_ALIGNMENT, NULL),
+	KFDKIT_EARLY_TARGET("gfx802", 80002, "GCN 3", GFX8, gcn3, NONE,
+			    KFDKIT_GFX8_TRAITS | KFDKIT_32K_ALIGNMENT | KFDKIT_32K_MAPPINGS, NULL),
+	KFDKIT_EARLY_TARGET("gfx803", 80003, "GCN 3 or 4", GFX8, gcn3, FIJI_OR_POLARIS,
+			    KFDKIT_GFX8_TRAITS, &kfdkit_emulated_gfx803),
+	KFDKIT_EARLY_TARGET("gfx810", 80100, "GCN 3", GFX8, gcn3, NONE,
+			    KFDKIT_GFX8_TRAITS, NULL),
 	KFDKIT_TARGET("gfx900", 90000, "GCN 5", "gfx9-generic", gcn3, PER_BOOT, GFX9, 0,
 		      KFDKIT_GFX9_TRAITS, &kfdkit_emulated_gfx900),
 	KFDKIT_TARGET("gfx902", 90002, "GCN 5", "gfx9-generic", gcn3, BY_DEFAULT, GFX9, 0,
@@ -456,7 +475,7 @@ KFDKIT_TABLE const struct kfdkit_target kfdkit_targets[] = {
 	KFDKIT_TARGET("gfx90a", 90010, "CDNA 2", NULL, cdna2, ON_REQUEST, GFX9, 0,
 		      KFDKIT_CDNA_TRAITS, &kfdkit_emulated_gfx90a),
 	KFDKIT_TARGET("gfx90c", 90012, "GCN 5", "gfx9-generic", gcn3, BY_DEFAULT, GFX9, 0,
-		      KFDKIT_GFX9_TRAITS, &kfdkit_emulated_gfx90c),
+		      KFDKIT_GFX9_TRAITS | KFDKIT_XNACK_SINCE_LINUX_6_9, &kfdkit_emulated_gfx90c),
 	KFDKIT_TARGET("gfx940", 90400, "CDNA 3", "gfx9-4-generic", cdna2, ON_REQUEST, GFX9, 0,
 		      KFDKIT_CDNA_TRAITS | KFDKIT_AQL_WITHOUT_EOP, NULL),
 	KFDKIT_TARGET("gfx941", 90401, "CDNA 3", "gfx9-4-generic", cdna2, ON_REQUEST, GFX9, 0,

@@ -3,6 +3,8 @@
 // follow the tables of AMD's libhsakmt (pmc_table.c, MIT licence); LICENSE has AMD's notice.
 #include "libhsakmt/counters/catalog.h"
 
+#include <kfdkit/gpu_chips.h>
+
 #include <algorithm>
 
 #include "libhsakmt/base/error.h"
@@ -94,8 +96,10 @@ Family family_of(const Node& node) {
       return kHawaii;
     case KFDKIT_COUNTERS_CARRIZO:
       return kCarrizo;
-    case KFDKIT_COUNTERS_FIJI_OR_POLARIS:
-      return amd_name(node.properties.DeviceId, node.gfx) == "Fiji" ? kFiji : kPolaris;
+    case KFDKIT_COUNTERS_FIJI_OR_POLARIS: {
+      const kfdkit_chip* chip = kfdkit_find_chip(node.properties.DeviceId);
+      return chip && (chip->flags & KFDKIT_FIJI_COUNTERS) ? kFiji : kPolaris;
+    }
     case KFDKIT_COUNTERS_GFX9:
       return kGfx9;
     case KFDKIT_COUNTERS_GFX10:

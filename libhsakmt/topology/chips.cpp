@@ -3,7 +3,6 @@
 
 #include <kfdkit/gpu_chips.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -15,8 +14,10 @@ namespace {
 SaveAreaLayout computed_layout(kfdkit_compute_unit cu, const HsaNodeProperties& node) {
   if (node.NumSIMDPerCU == 0)
     return {};
-  // Linux sizes the area for 64 KiB of LDS, or for the node's own figure on targets that have more.
-  cu.lds_kib = std::max(node.LDSSizeInKB, 64U);
+  // AMD's thunk sizes the area for the LDS that the node reports, and so does Linux on targets with
+  // more than 64 KiB. The table's figure serves a node that reports none.
+  if (node.LDSSizeInKB)
+    cu.lds_kib = node.LDSSizeInKB;
   const uint32_t cus_per_die = node.NumFComputeCores / node.NumSIMDPerCU / node.NumXcc;
   const kfdkit_save_area_sizes sizes = kfdkit_size_save_area(&cu, cus_per_die, node.NumShaderBanks);
   return {.control_stack = sizes.control_stack,

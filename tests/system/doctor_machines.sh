@@ -291,6 +291,19 @@ test_xnack_by_default_depends_on_the_kernel() {
   expect_check svm ok 'by default'
   put proc/sys/kernel/osrelease 6.1.0-18-amd64
   doctor 1 HSA_XNACK=1
+  put proc/sys/kernel/osrelease 6.8.12
+  doctor 1 HSA_XNACK=1
+  put proc/sys/kernel/osrelease 6.9.0
+  doctor 0 HSA_XNACK=1
+}
+
+test_an_override_before_gfx9_must_stay_in_its_family() {
+  one_card 6939 80002 0x1000
+  put opt/rocm/lib/libhsa-runtime64.so.1.15.60402
+  doctor 0 HSA_OVERRIDE_GFX_VERSION=8.0.3
+  expect_check override note 'a gfx802, as gfx803'
+  doctor 1 HSA_OVERRIDE_GFX_VERSION=7.0.1
+  expect_check override problem 'another instruction set'
 }
 
 test_a_kernel_without_svm_is_noted() {

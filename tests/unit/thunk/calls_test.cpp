@@ -89,6 +89,17 @@ TEST_F(Calls, EveryTargetOfLinuxIsShownAndGetsAQueue) {
   }
 }
 
+// The size is what Linux's kfd_queue.c computes for 32 CUs of gfx950 with 160 KiB of LDS each.
+TEST_F(Calls, TheSaveAreaHoldsTheTargetsLdsIfTheNodeReportsNone) {
+  start_with({{.gfx = 90500, .cus = 32, .engines = 4, .more = "lds_size_in_kb 160\n"},
+              {.gfx = 90500, .cus = 32, .engines = 4, .more = "lds_size_in_kb 0\n"}});
+  ASSERT_EQ(properties(2).LDSSizeInKB, 0);
+  for (const uint32_t node : {1, 2}) {
+    create_queue(HSA_QUEUE_COMPUTE_AQL, node);
+    EXPECT_EQ(last_queue().ctx_save_restore_size, 0x15a3000) << node;
+  }
+}
+
 TEST_F(Calls, ReportedSaveAreaSizesWin) {
   start_with({{.gfx = 100102, .cus = 20, .more = "cwsr_size 6971392\nctl_stack_size 8192\n"},
               {.gfx = 100102, .cus = 20, .more = "cwsr_size 8388608\nctl_stack_size 16384\n"}});
@@ -462,6 +473,27 @@ TEST_F(Calls, PcSamplingIsDetectedWhicheverErrnoUnknownIoctlsGet) {
                                 [](auto& args) { return args.gpu_id ? -ENOSPC : -EINVAL; });
     EXPECT_OK(hsaKmtPcSamplingSupport()) << unknown;
   }
+}
+
+// In AMD's pmc_table.c, Fiji's VGT block has the counters 0 to 145, and that of Polaris one more.
+TEST_F(Calls, FijiAndPolarisHaveCountersOfTheirOwn) {
+  start_with({{.gfx = 80003, .device_id = 0x7300}, {.gfx = 80003, .device_id = 0x67df}});
+  const auto vgt_counters = [](uint32_t node) -> uint32_t {
+    HsaCounterProperties* table = nullptr;
+    EXPECT_OK(hsaKmtPmcGetCounterProperties(node, &table));
+    if (!table)
+      return 0;
+    HsaCounterBlockProperties* block = table->Blocks;
+    for (uint32_t i = 0; i < table->NumBlocks; ++i) {
+      if (block->BlockId.Data1 == HSA_PROFILEBLOCK_AMD_VGT.Data1)
+        return block->NumCounters;
+      HsaCounter* first = block->Counters;
+      block = reinterpret_cast<HsaCounterBlockProperties*>(first + block->NumCounters);
+    }
+    return 0;
+  };
+  EXPECT_EQ(vgt_counters(1), 146);
+  EXPECT_EQ(vgt_counters(2), 147);
 }
 
 TEST_F(Calls, IommuCountersAreReadThroughPerf) {

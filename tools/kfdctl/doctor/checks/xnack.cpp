@@ -22,8 +22,6 @@ bool has_svm(const TopologyNode& node) {
 // When a process can have XNACK on this target, given the machine's kernel and boot options.
 // Nothing for an unknown target.
 std::optional<kfdkit_xnack> xnack_on(const Machine& machine, Gfx gfx) {
-  constexpr Gfx kRenoir{90012};
-  constexpr Release kLastLinuxWithoutRetriesOnRenoir{6, 8};
   const kfdkit_target* target = find_target(gfx);
   if (!target)
     return std::nullopt;
@@ -33,8 +31,9 @@ std::optional<kfdkit_xnack> xnack_on(const Machine& machine, Gfx gfx) {
   if (noretry == "0")
     return KFDKIT_XNACK_BY_DEFAULT;
   const std::optional<Release> kernel = Release::parse(machine.files.line(kKernelReleaseFile));
-  const bool turned_off =
-      noretry == "1" || (gfx == kRenoir && kernel && *kernel <= kLastLinuxWithoutRetriesOnRenoir);
+  const bool kernel_is_too_old =
+      kfdkit_target_has(target, KFDKIT_XNACK_SINCE_LINUX_6_9) && kernel && *kernel < Release{6, 9};
+  const bool turned_off = noretry == "1" || kernel_is_too_old;
   return target->xnack == KFDKIT_XNACK_BY_DEFAULT && turned_off ? KFDKIT_XNACK_PER_BOOT
                                                                 : target->xnack;
 }

@@ -99,9 +99,8 @@ bool are_of_one_family(const kfdkit_target& real, const kfdkit_target& presented
     return false;
   if (real.generic && presented.generic)
     return std::string_view(real.generic) == presented.generic;
-  // LLVM has no generic targets for the legacy GPUs. Each of their major versions is one family.
-  if (kfdkit_target_has(&real, KFDKIT_REFUSED_BY_ROCR_7))
-    return Gfx{real.version}.major() == Gfx{presented.version}.major();
+  if (real.early_family != KFDKIT_EARLY_NONE)
+    return real.early_family == presented.early_family;
   return real.version == presented.version;
 }
 
