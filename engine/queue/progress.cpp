@@ -15,10 +15,6 @@ static_assert(sizeof(QueueProgress) <= sizeof(vgpu_queue_saved::progress));
 static_assert(sizeof(QueueProgress) == 5960 && QueueProgress::kVersion == 2,
               "a new layout needs a new version");
 
-void StartedPacket::remember(std::span<const uint32_t> packet) {
-  std::copy_n(packet.begin(), std::min(packet.size(), dwords.size()), dwords.begin());
-}
-
 bool StartedPacket::matches(std::span<const uint32_t> packet) const {
   const auto [theirs, ours] = std::ranges::mismatch(packet, dwords);
   return theirs == packet.end() || ours == dwords.end();

@@ -11,8 +11,10 @@
 
 #include <kfdkit/vgpu_engine.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "engine/isa/core.h"
@@ -25,7 +27,9 @@ inline constexpr size_t kMaxThreadsPerQueue = 256;
 // A copy of the packet that some progress belongs to. The client can overwrite the packet while the
 // queue is unloaded, and another packet must not run with that progress.
 struct StartedPacket {
-  void remember(std::span<const uint32_t> packet);
+  void remember(std::span<const uint32_t> packet) {
+    std::memcpy(dwords.data(), packet.data(), std::min(packet.size_bytes(), sizeof dwords));
+  }
   // `packet` may be only the start of a packet. Its header fixes the length, so that is not kept.
   bool matches(std::span<const uint32_t> packet) const;
   // Throws QueueError unless it matches. Call it before the packet has any effect.
