@@ -100,10 +100,13 @@ Backing Index::remove(LockedAllocation allocation) noexcept {
   return std::move(allocation.backing());
 }
 
-Allocation* Index::find_user(uint64_t address) const {
+// Most pages have at most one user range, and then the page's sum names it without a lock.
+inline Allocation* Index::find_user(uint64_t address) const {
   const uint64_t sum = users_.at(address);
-  if ((sum & kCountMask) <= 1)
-    return record_of(sum);
+  return (sum & kCountMask) <= 1 ? record_of(sum) : find_user_in_tree(address);
+}
+
+Allocation* Index::find_user_in_tree(uint64_t address) const {
   const MutexLock lock(mutex_);
   const auto* entry = user_ranges_.last_up_to({address, UINT64_MAX}, address + 1);
   return entry ? entry->value : nullptr;
@@ -191,7 +194,8 @@ void Index::for_each(const std::function<void(const LockedAllocation&)>& visit) 
   }
 }
 
-LockedAllocation Index::starting_at(uint64_t address, uint64_t size) const {
+// Every map, unmap and free begins with this lookup, so its helpers are worth inlining.
+[[gnu::flatten]] LockedAllocation Index::starting_at(uint64_t address, uint64_t size) const {
   if (user_count_ && users_.at(address)) {
     if (LockedAllocation user = size ? user_range({address, size}) : only_user_range_at(address))
       return user;

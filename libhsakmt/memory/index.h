@@ -133,6 +133,7 @@ class Index {
 
  private:
   Allocation* find_user(uint64_t address) const;
+  Allocation* find_user_in_tree(uint64_t address) const;
   Allocation* find_user(Range range) const;
   LockedAllocation only_user_range_at(uint64_t address) const;
   Allocation* record_at(size_t number);
@@ -145,7 +146,7 @@ class Index {
   PageSums users_;  // the marks of user ranges
   Published<uint32_t> user_count_;
 
-  RangeTree<&Range::end, Allocation*> user_ranges_ GUARDED_BY(mutex_);
+  RangeTree<RangeWeight::kEnd, Allocation*> user_ranges_ GUARDED_BY(mutex_);
   std::deque<Allocation> records_ GUARDED_BY(mutex_);
   Allocation* spare_ GUARDED_BY(mutex_) = nullptr;  // the first unused record
 };

@@ -27,7 +27,7 @@ class RangeAllocator {
 
   const Range range_;
   RankedMutex<Rank::kAddresses> mutex_;
-  RangeTree<&Range::size> holes_ GUARDED_BY(mutex_);  // the free ranges; no two are adjacent
+  RangeTree<RangeWeight::kSize> holes_ GUARDED_BY(mutex_);  // the free ranges; no two are adjacent
 };
 
 }  // namespace hsakmt

@@ -17,10 +17,13 @@
 
 namespace hsakmt {
 
-// `kWeight` is &Range::size or &Range::end.
-template <auto kWeight, class Value = std::monostate>
+enum class RangeWeight { kSize, kEnd };
+
+template <RangeWeight kWeight, class Value = std::monostate>
 class RangeTree {
-  static uint64_t weight_of(Range range) { return std::invoke(kWeight, range); }
+  static uint64_t weight_of(Range range) {
+    return kWeight == RangeWeight::kSize ? range.size : range.end();
+  }
 
  public:
   struct Entry {
