@@ -112,25 +112,34 @@ Allocation* Index::find_user_in_tree(uint64_t address) const {
   return entry ? entry->value : nullptr;
 }
 
-// The loop repeats only if another thread changed the record. A record's marks are removed before
-// the record changes, so the next round cannot find the same stale record.
-bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
-  for (;;) {
-    if (const Allocation* user = user_count_ ? find_user(address) : nullptr) {
-      if (!copy_info(*user, info) || info.Type != HSA_POINTER_REGISTERED_USER)
-        continue;
-      const Range range{address_of(info.CPUAddress), info.SizeInBytes};
-      if (range.contains(address))
-        return true;
-      if (!range.pages().contains(address))
-        continue;
-    }
-    const Allocation* own = record_of(own_.at(address));
-    if (!own)
-      return false;
-    if (copy_info(*own, info) && Range{info.GPUAddress, info.SizeInBytes}.pages().contains(address))
+// Returns nothing if another thread changed the record. A record's marks are removed before the
+// record changes, so the next attempt cannot find the same stale record.
+[[gnu::always_inline]] inline std::optional<bool> Index::try_describe(uint64_t address,
+                                                                      HsaPointerInfo& info) const {
+  if (const Allocation* user = user_count_ ? find_user(address) : nullptr) {
+    if (!copy_info(*user, info) || info.Type != HSA_POINTER_REGISTERED_USER)
+      return std::nullopt;
+    const Range range{address_of(info.CPUAddress), info.SizeInBytes};
+    if (range.contains(address))
       return true;
+    if (!range.pages().contains(address))
+      return std::nullopt;
   }
+  const Allocation* own = record_of(own_.at(address));
+  if (!own)
+    return false;
+  if (copy_info(*own, info) && Range{info.GPUAddress, info.SizeInBytes}.pages().contains(address))
+    return true;
+  return std::nullopt;
+}
+
+// The first attempt nearly always succeeds. It stands outside the loop, for which the compiler
+// would work out all the table offsets in advance.
+bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
+  std::optional<bool> found = try_describe(address, info);
+  while (!found) [[unlikely]]
+    found = try_describe(address, info);
+  return *found;
 }
 
 LockedAllocation Index::containing(uint64_t address) const {

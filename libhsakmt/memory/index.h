@@ -20,6 +20,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <optional>
 
 #include "libhsakmt/memory/address_space.h"
 #include "libhsakmt/memory/buffer.h"
@@ -132,6 +133,7 @@ class Index {
   void for_each(const std::function<void(const LockedAllocation&)>& visit);
 
  private:
+  std::optional<bool> try_describe(uint64_t address, HsaPointerInfo& info) const;
   Allocation* find_user(uint64_t address) const;
   Allocation* find_user_in_tree(uint64_t address) const;
   Allocation* find_user(Range range) const;
