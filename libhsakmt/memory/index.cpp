@@ -137,8 +137,8 @@ Allocation* Index::find_user_in_tree(uint64_t address) const {
 // would work out all the table offsets in advance.
 bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
   std::optional<bool> found = try_describe(address, info);
-  while (!found) [[unlikely]]
-    found = try_describe(address, info);
+  while (!found)
+    [[unlikely]] { found = try_describe(address, info); }
   return *found;
 }
 

@@ -20,7 +20,6 @@
 #include <deque>
 #include <functional>
 #include <optional>
-#include <optional>
 
 #include "libhsakmt/memory/address_space.h"
 #include "libhsakmt/memory/buffer.h"
