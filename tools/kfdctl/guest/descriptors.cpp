@@ -6,6 +6,7 @@
 
 #include "common/system_error.h"
 #include "tools/kfdctl/guest/host_files.h"
+#include "tools/kfdctl/guest/mounts.h"
 
 namespace kfdctl {
 namespace {

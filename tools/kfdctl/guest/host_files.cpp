@@ -7,6 +7,7 @@
 
 #include <thread>
 
+#include "common/system_error.h"
 #include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/guest/channels.h"
 #include "tools/kfdctl/guest/fuse_relay.h"
