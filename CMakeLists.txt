@@ -63,7 +63,7 @@ elseif(NOT KFDKIT_PARTS)
     bench/guest
     examples
     tests/consumers
-    tests/rocblas
+    tests/rocm7
     tests/install
     packaging
   )

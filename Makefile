@@ -21,7 +21,7 @@ FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
 .PHONY: all help configure programs modules module packages kernels setup test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages test-packages \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
-	test-rocblas test-install test-dkms fuzz lint bench performance installable install uninstall deb rpm clean
+	test-rocm7 test-install test-dkms fuzz lint bench performance installable install uninstall deb rpm clean
 
 all: programs modules ## Build the programs, and the module for each fetched kernel
 
@@ -104,7 +104,7 @@ RUN_TESTS = @scripts/run-tests $(BUILD) -j $(JOBS) $(if $(TESTS),-R '$(TESTS)')
 
 BUILD_TARGET = @flock $(BUILD) cmake --build $(BUILD) -j $(JOBS) --target
 # These labels have targets of their own.
-LONG := debug|stress|libraries|consumers|rocblas|install|dkms|bench
+LONG := debug|stress|libraries|consumers|rocm7|install|dkms|bench
 
 test: test-setup all ## Set up, build and test. TESTS=REGEX picks some
 	$(RUN_TESTS) -LE '^(full|$(LONG))$$'
@@ -137,11 +137,11 @@ test-suites: setup fast-guest all ## Debian 13's test programs of rocRAND, rocPR
 	@scripts/make-root $(CACHE)/debian13 trixie tests/consumers/debian13.txt
 	@tests/consumers/suites.sh $(BUILD) $(CACHE)/debian13 tests/consumers/suites.txt $(BUILD)/suites
 
-test-rocblas: setup fast-guest all ## gemm_ex of rocBLAS 7 in each data type, from Debian's experimental (1.8 GB). As root
+test-rocm7: setup fast-guest all ## ROCm 7 and its libraries and applications, from Debian's experimental. Takes hours, and resumes. As root
 	@scripts/install-packages tests/install/packages.txt
-	@scripts/make-root $(CACHE)/debian-sid sid tests/rocblas/packages.txt
-	$(BUILD_TARGET) rocblas-tests
-	$(RUN_TESTS) -L '^rocblas$$'
+	@scripts/make-root $(CACHE)/debian-sid sid tests/rocm7/packages.txt
+	$(BUILD_TARGET) rocm7-programs
+	$(RUN_TESTS) -L '^rocm7$$'
 
 test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt

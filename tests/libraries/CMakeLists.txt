@@ -28,5 +28,5 @@ add_custom_target(library-tests DEPENDS ${names})
 foreach(profile IN LISTS profiles)
   kfdkit_guest_test(libraries/${profile} LABEL libraries ONE_CPU TIMEOUT 1200 OPTIONS --gpu ${profile}
     COMMAND ${PROJECT_SOURCE_DIR}/tests/workloads/run-workloads ${CMAKE_CURRENT_BINARY_DIR}
-            ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${names})
+            ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libhsakmt.so.1 ${names})
 endforeach()

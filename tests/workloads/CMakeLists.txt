@@ -7,29 +7,7 @@ if(NOT HIPCC)
   return()
 endif()
 
-set(shaders matmul_lds reduce_shuffle scratch_calls device_printf clocks cooperative)
-set(races streams_events atomics_host)
-set(sharing peer_copy ipc fault host_register)
-set(svm managed managed+xnack system_malloc+xnack)
-set(all vector_add ${shaders} ${races} ${sharing} managed system_malloc)
-
-# Builds each of the programs NAMES into FOLDER, and appends their paths to `programs`.
-function(build_workloads folder)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "NAMES;FLAGS")
-  file(MAKE_DIRECTORY ${folder})
-  foreach(name IN LISTS ARG_NAMES)
-    set(flags -std=c++17 ${KFDKIT_WARNINGS} ${ARG_FLAGS})
-    if(name STREQUAL scratch_calls)
-      list(APPEND flags --hipcc-func-supp)  # or hipcc inlines every call
-    endif()
-    add_custom_command(OUTPUT ${folder}/${name}
-      COMMAND ${HIPCC} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.hip -o ${folder}/${name}
-      DEPENDS ${name}.hip check.h
-      COMMENT "Building HIP program ${name}")
-    list(APPEND programs ${folder}/${name})
-  endforeach()
-  set(programs ${programs} PARENT_SCOPE)
-endfunction()
+include(Workloads.cmake)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/workloads)
 build_workloads(${folder} NAMES ${all} on_request FLAGS --offload-arch=gfx90a)
@@ -48,13 +26,13 @@ function(workload_test name)
   endforeach()
   foreach(thunk IN LISTS ARG_THUNKS)
     if(thunk STREQUAL ours)
-      set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+      set(library ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libhsakmt.so.1)
     else()
-      set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+      set(library /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/libhsakmt.so.1)
     endif()
     kfdkit_guest_test(workloads/${name} ${flags} TIMEOUT 1200
       KERNELS ${ARG_KERNELS} THUNKS ${thunk} OPTIONS ${ARG_OPTIONS}
-      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-workloads ${folder} ${libraries} ${ARG_CASES})
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-workloads ${folder} ${library} ${ARG_CASES})
   endforeach()
 endfunction()
 

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+# ROCm 7 and programs that use it. It is only in Debian's experimental suite, so `make test-rocm7`
+# makes a system for it first, and the programs here are built and run in that system.
+set(root ${KFDKIT_CACHE}/debian-sid)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(folder ${PROJECT_BINARY_DIR}/tests/rocm7)
+set(programs "")
+
+# rocm7_program(NAME FLAG...) builds NAME.cpp into `folder`, and appends its path to `programs`.
+function(rocm7_program name)
+  add_custom_command(OUTPUT ${folder}/${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/in-root ${root}
+            g++ -std=c++20 -O2 -Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__
+            /mnt${here}/${name}.cpp ${ARGN} -o /mnt${folder}/${name}
+    DEPENDS ${name}.cpp
+    COMMENT "Building ${name} for ROCm 7")
+  set(programs ${programs} ${folder}/${name} PARENT_SCOPE)
+endfunction()
+
+# rocm7_test(NAME COMMAND ... [THUNKS ...] [OPTIONS ...] [MEMORY MIB]) adds a guest test in that system,
+# by default with both thunks: `system` is AMD's, which this ROCr has built in. The command can
+# reach the source and build folders at their usual paths.
+function(rocm7_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "MEMORY" "COMMAND;THUNKS;OPTIONS")
+  if(NOT ARG_THUNKS)
+    set(ARG_THUNKS ours system)
+  endif()
+  if(NOT ARG_MEMORY)
+    set(ARG_MEMORY 8192)
+  endif()
+  kfdkit_guest_test(rocm7/${name} LABEL rocm7 TIMEOUT 3600 MEMORY ${ARG_MEMORY} THUNKS ${ARG_THUNKS}
+    OPTIONS --root ${root} --share ${PROJECT_SOURCE_DIR} --share ${PROJECT_BINARY_DIR} ${ARG_OPTIONS}
+    COMMAND ${ARG_COMMAND})
+endfunction()
+
+include(../workloads/Workloads.cmake)
+build_workloads(${folder} ROOT ${root} NAMES ${all} FLAGS --offload-arch=gfx90a)
+set(workloads vector_add ${shaders} ${races} ${sharing} ${svm})
+set(run_workloads ${here}/../workloads/run-workloads ${folder})
+rocm7_test(workloads THUNKS ours OPTIONS --gpu mi210 --gpu mi210
+  COMMAND ${run_workloads} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdtif.so ${workloads})
+rocm7_test(workloads THUNKS system OPTIONS --gpu mi210 --gpu mi210
+  COMMAND ${run_workloads} built-in ${workloads})
+
+# The profiles are a sample of the targets that rocBLAS has kernels for: one with matrix
+# instructions, one without, and one with waves of 32.
+rocm7_program(gemm_ex -lrocblas -lamdhip64)
+foreach(profile mi210 mi50 w6800)
+  rocm7_test(gemm_ex/${profile} OPTIONS --gpu ${profile} COMMAND ${folder}/gemm_ex)
+endforeach()
+
+add_custom_target(rocm7-programs DEPENDS ${programs})
