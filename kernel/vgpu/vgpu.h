@@ -6,7 +6,7 @@
  * This folder has two halves, which vgpu_drv.c joins. In each list, a file uses
  * only files that come after it:
  *
- *  - the hardware: configfs, card, drv, then pci, drm and sysfs, then spec;
+ *  - the hardware: configfs, card, drv, then pci, drm and sysfs, then info and spec;
  *  - the engine's interface: engine, worker, queue, then window, doorbell, context,
  *    stderr and crashes, then client and cgroups.
  *
@@ -21,6 +21,7 @@
 #include <kfdkit/vgpu_engine.h>
 
 #define VGPU_DRIVER_NAME	"kfdkit"
+#define VGPU_PCIE_LANES		16
 
 static inline u64 vgpu_clock(void)
 {

@@ -112,7 +112,7 @@ struct vgpu_hop {
 static void vgpu_define_function(struct vgpu_function *function, u16 vendor, u16 device, u16 class,
 				 const struct vgpu_hop *hop, u8 generation)
 {
-	const u32 link = generation | PCI_EXP_LNKSTA_NLW_X8 << 1;	/* x16 */
+	const u32 link = generation | VGPU_PCIE_LANES << PCI_EXP_LNKSTA_NLW_SHIFT;
 
 	vgpu_define(function, PCI_VENDOR_ID, vendor, 0);
 	vgpu_define(function, PCI_DEVICE_ID, device, 0);
