@@ -34,8 +34,8 @@ function(rocm7_test name)
 endfunction()
 
 include(../workloads/Workloads.cmake)
-build_workloads(${folder} ROOT ${root} NAMES ${all} FLAGS --offload-arch=gfx90a)
-set(workloads vector_add ${shaders} ${races} ${sharing} ${svm})
+build_workloads(${folder} ROOT ${root} NAMES ${all} virtual_memory FLAGS --offload-arch=gfx90a)
+set(workloads vector_add ${shaders} ${races} ${sharing} ${svm} virtual_memory)
 set(run_workloads ${here}/../workloads/run-workloads ${folder})
 rocm7_test(workloads THUNKS ours OPTIONS --gpu mi210 --gpu mi210
   COMMAND ${run_workloads} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdtif.so ${workloads})

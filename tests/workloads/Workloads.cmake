@@ -27,7 +27,7 @@ function(build_workloads folder)
     endif()
     add_custom_command(OUTPUT ${folder}/${name}
       COMMAND ${compiler} ${flags} ${host}${sources}/${name}.hip -o ${host}${folder}/${name}
-      DEPENDS ${sources}/${name}.hip ${sources}/check.h
+      DEPENDS ${sources}/${name}.hip ${sources}/check.h ${sources}/child.h
       COMMENT "Building HIP program ${name}")
     list(APPEND programs ${folder}/${name})
   endforeach()
