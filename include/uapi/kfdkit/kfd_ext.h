@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
 /*
  * The part of the KFD interface that Linux 6.1's <linux/kfd_ioctl.h> (1.11)
- * lacks: versions 1.12 to 1.17, and the calls of AMD's out-of-tree driver.
+ * lacks: versions 1.12 to 1.23, and the calls of AMD's out-of-tree driver.
  *
  * Every name starts with kfdx_ or KFDX_, so this file can follow any version
  * of Linux's header. The numbers and layouts are those of the real drivers.
@@ -22,6 +22,49 @@
 #define KFDX_MINOR_GEM_VA		15
 #define KFDX_MINOR_CONTIGUOUS		16
 #define KFDX_MINOR_SDMA_ENGINE_ID	17
+#define KFDX_MINOR_PROCESS_FLAGS	18
+#define KFDX_MINOR_CREATE_PROCESS	19
+#define KFDX_MINOR_METADATA_RING	22
+#define KFDX_MINOR_PROFILER		23
+
+/* Processes */
+
+/* In the last word of SET_MEMORY_POLICY's argument, which was padding before 1.18. */
+#define KFDX_PROC_FLAG_MFMA_HIGH_PRECISION	1U
+
+/* Gives the file a secondary context: memory, queues and events apart from the process's own. */
+#define KFDX_IOC_CREATE_PROCESS	AMDKFD_IO(0x27)
+
+#define KFDX_SMI_EVENT_PROCESS_START	12
+#define KFDX_SMI_EVENT_PROCESS_END	13
+
+/* Profilers */
+
+#define KFDX_PROFILER_VERSION_NUMBER	1
+
+enum kfdx_profiler_op {
+	KFDX_PROFILER_COUNTERS = 0,
+	KFDX_PROFILER_VERSION = 2,
+	KFDX_PROFILER_PEAK_LIMITER = 3,
+};
+
+struct kfdx_profiler_args {
+	__u32 op;
+	union {
+		struct {
+			__u32 gpu_id;
+			__u32 lock;		/* 1 takes the GPU's lock, and 0 gives it back */
+			__u32 count_in_all_queues;
+		} counters;
+		struct {
+			__u32 gpu_id;
+			__u32 enable;
+		} peak_limiter;
+		__u32 version;			/* out */
+	};
+};
+
+#define KFDX_IOC_PROFILER	AMDKFD_IOWR(0x28, struct kfdx_profiler_args)
 
 /* Memory */
 
@@ -60,7 +103,7 @@ struct kfdx_create_queue_args {
 	__u32 ctx_save_restore_size;
 	__u32 ctl_stack_size;
 	__u32 sdma_engine_id;
-	__u32 pad;
+	__u32 metadata_ring_size;	/* from 1.22 on; that ring follows an AQL queue's */
 };
 
 #define KFDX_IOC_CREATE_QUEUE	AMDKFD_IOWR(0x02, struct kfdx_create_queue_args)
