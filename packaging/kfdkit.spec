@@ -4,7 +4,7 @@
 
 # Our thunk is in a private folder. RPM must neither offer it as the system's thunk, nor make our
 # programs depend on the system's.
-%global __provides_exclude ^(libhsakmt[.]so.*|pkgconfig[(]libhsakmt[)].*|cmake[(]hsakmt[)].*)$
+%global __provides_exclude ^(lib(hsakmt|dtif|kfdkit-thunk-check)[.]so.*|pkgconfig[(]libhsakmt[)].*|cmake[(]hsakmt[)].*)$
 %global __requires_exclude ^libhsakmt[.]so.*$
 
 Name:           kfdkit
@@ -161,7 +161,9 @@ done
 %files -n libhsakmt-kfdkit
 %license LICENSE LICENSES/MIT.txt LICENSES/MIT-AMD.txt
 %dir %{_libdir}/kfdkit
+%{_libdir}/kfdkit/libdtif.so
 %{_libdir}/kfdkit/libhsakmt.so.*
+%{_libdir}/kfdkit/libkfdkit-thunk-check.so
 %dir %{_prefix}/lib/kfdkit
 %{_prefix}/lib/kfdkit/libhsakmt.so.1
 

@@ -18,6 +18,7 @@ endif()
 
 install(TARGETS hsakmt EXPORT hsakmt DESTINATION ${libraries}
   INCLUDES DESTINATION ${headers} ${headers}/hsakmt)  # ROCm 5 includes them without their folder.
+install(TARGETS dtif kfdkit-thunk-check DESTINATION ${libraries})
 install(DIRECTORY ../include/hsakmt DESTINATION ${headers})
 
 # kfdctl, kfdtest and LD_LIBRARY_PATH use lib/kfdkit, which is the same on every distribution.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libhsakmt.so.1, "the thunk": the library through which a runtime uses KFD, Linux's driver for
+ * libhsakmt, "the thunk": the library through which a runtime uses KFD, Linux's driver for
  * computing on AMD GPUs.
  *
  * Call hsaKmtOpenKFD(), and then hsaKmtAcquireSystemProperties() to take a snapshot of the
@@ -14,6 +14,23 @@
 #define KFDKIT_HSAKMT_H
 
 #include "hsakmttypes.h"
+
+/*
+ * Two calls fill structures whose layouts differ between releases. libhsakmt.a has a symbol for
+ * each layout, so a program that is linked with the wrong library fails to link.
+ */
+#if HSAKMT_ROCM_RELEASE >= 702
+#pragma redefine_extname hsaKmtGetNodeProperties hsakmt_node_properties_702
+#elif HSAKMT_ROCM_RELEASE >= 700
+#pragma redefine_extname hsaKmtGetNodeProperties hsakmt_node_properties_700
+#elif HSAKMT_ROCM_RELEASE >= 604
+#pragma redefine_extname hsaKmtGetNodeProperties hsakmt_node_properties_604
+#elif HSAKMT_ROCM_RELEASE >= 603
+#pragma redefine_extname hsaKmtGetNodeProperties hsakmt_node_properties_603
+#endif
+#if HSAKMT_ROCM_RELEASE >= 603
+#pragma redefine_extname hsaKmtGetNodeIoLinkProperties hsakmt_link_properties_603
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -243,6 +260,36 @@ HSAKMT_STATUS hsaKmtPcSamplingCreate(HSAuint32 node, HsaPcSamplingInfo* info,
 HSAKMT_STATUS hsaKmtPcSamplingStart(HSAuint32 node, HsaPcSamplingTraceId trace);
 HSAKMT_STATUS hsaKmtPcSamplingStop(HSAuint32 node, HsaPcSamplingTraceId trace);
 HSAKMT_STATUS hsaKmtPcSamplingDestroy(HSAuint32 node, HsaPcSamplingTraceId trace);
+
+/* ---- From ROCm 6.3 on, and not in libhsakmt.so.1 ---- */
+
+#if HSAKMT_ROCM_RELEASE >= 603
+/*
+ * Like hsaKmtCreateQueue(), and also makes queues of the type HSA_QUEUE_SDMA_BY_ENG_ID, which need
+ * KFD 1.17. Only that type uses `sdma_engine`. The engines for XGMI are numbered after the others.
+ */
+HSAKMT_STATUS hsaKmtCreateQueueExt(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32 percentage,
+                                   HSA_QUEUE_PRIORITY priority, HSAuint32 sdma_engine, void* ring,
+                                   HSAuint64 ring_size, HsaEvent* error_event,
+                                   HsaQueueResource* resource);
+/* Like hsaKmtRegisterGraphicsHandleToNodes(), but `flags` can ask for addresses without nodes. */
+HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodesExt(HSAuint64 fd, HsaGraphicsResourceInfo* info,
+                                                     HSAuint64 node_count, HSAuint32* nodes,
+                                                     HSA_REGISTER_MEM_FLAGS flags);
+/* Whether a simulator has replaced the driver. This library has none, so it answers false. */
+HSAKMT_STATUS hsaKmtModelEnabled(bool* enabled);
+/*
+ * Tells the GPU of the packets before a queue's write pointer, by a store to its doorbell. Returns
+ * HSAKMT_STATUS_NOT_SUPPORTED before gfx9, whose doorbells have 32 bits.
+ */
+HSAKMT_STATUS hsaKmtQueueRingDoorbell(HSA_QUEUEID queue);
+/*
+ * Would copy between VRAM and a file, with an ioctl that Linux's own driver lacks. Returns
+ * HSAKMT_STATUS_NOT_SUPPORTED, and writes no result.
+ */
+HSAKMT_STATUS hsaKmtAisReadWriteFile(void* address, HSAuint64 size, HSAint32 fd, HSAint64 offset,
+                                     HsaAisFlags direction, HSAuint64* copied, HSAint32* error);
+#endif
 
 #ifdef __cplusplus
 }

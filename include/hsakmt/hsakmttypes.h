@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The types of libhsakmt.so.1. Names, values and layouts are those of ROCm 5.2.3 to 6.2.4.
- * Where the later release gave a reserved field a meaning, both names are present.
+ * The types of libhsakmt. Names, values and layouts are those of the ROCm release that
+ * HSAKMT_ROCM_RELEASE names. Where 6.2.4 gave a reserved field of 5.2.3 a meaning, both names are
+ * present.
  *
  * The ABI forces these definitions to follow those of AMD's libhsakmt (MIT licence). kfdkit's
  * LICENSE has AMD's notice.
@@ -24,6 +25,17 @@ extern "C" {
 #define HSAKMT_VERSION_MAJOR 0
 #define HSAKMT_VERSION_MINOR 99
 #define HSAKMTAPI
+
+/*
+ * The ROCm release whose interface these headers describe, as 100 * major + minor. The default
+ * stands for 5.2 to 6.2, and is the interface of libhsakmt.so.1. Later ones need libhsakmt.a.
+ */
+#ifndef HSAKMT_ROCM_RELEASE
+#define HSAKMT_ROCM_RELEASE 602
+#endif
+#if HSAKMT_ROCM_RELEASE < 502 || HSAKMT_ROCM_RELEASE > 702
+#error "HSAKMT_ROCM_RELEASE must be from 502, for ROCm 5.2, to 702, for ROCm 7.2"
+#endif
 
 typedef int8_t HSAint8;
 typedef int16_t HSAint16;
@@ -122,7 +134,8 @@ typedef struct _HsaMemFlags {
       unsigned int ExtendedCoherent : 1; /* atomics are coherent across the system */
       unsigned int GTTAccess : 1;        /* host memory that the given GPU owns */
       unsigned int Contiguous : 1;       /* physically, if possible */
-      unsigned int Reserved : 9;
+      unsigned int ExecuteBlit : 1;
+      unsigned int Reserved : 8;
     } ui32;
     HSAuint32 Value;
   };
@@ -187,6 +200,17 @@ typedef struct _HsaGraphicsResourceInfo {
     HSAuint32 Reserved;
   };
 } HsaGraphicsResourceInfo;
+
+/* How hsaKmtRegisterGraphicsHandleToNodesExt() imports a buffer. */
+typedef union {
+  HSAuint32 Value;
+  struct {
+    unsigned int requiresVAddr : 1; /* give it addresses even if no nodes are named */
+  } ui32;
+} HSA_REGISTER_MEM_FLAGS;
+
+/* The direction of hsaKmtAisReadWriteFile(), as seen from the file. */
+typedef enum _HsaAisFlags { HSA_AIS_READ = 1, HSA_AIS_WRITE = 2 } HsaAisFlags;
 
 /* The caller gives the two arrays and their lengths, and gets back how much was filled. */
 typedef struct _HsaGpuTileConfig {
@@ -351,12 +375,13 @@ typedef struct _HsaEvent {
 
 typedef HSAuint64 HSA_QUEUEID;
 
-/* Only the first four can be created. */
+/* Only the first five can be created. */
 typedef enum _HSA_QUEUE_TYPE {
   HSA_QUEUE_COMPUTE = 1, /* PM4 packets */
   HSA_QUEUE_COMPUTE_AQL = 21,
   HSA_QUEUE_SDMA = 2,
   HSA_QUEUE_SDMA_XGMI = 5,
+  HSA_QUEUE_SDMA_BY_ENG_ID = 6, /* on the engine that hsaKmtCreateQueueExt() is given */
 
   HSA_QUEUE_MULTIMEDIA_DECODE = 3,
   HSA_QUEUE_MULTIMEDIA_ENCODE = 4,
@@ -475,9 +500,23 @@ typedef union {
     unsigned int SVMAPISupported : 1;
     unsigned int CoherentHostAccess : 1;
     unsigned int DebugSupportedFirmware : 1;
+#if HSAKMT_ROCM_RELEASE >= 604
+    unsigned int PreciseALUOperationsSupported : 1;
+    unsigned int PerQueueResetSupported : 1; /* a hung compute queue can be reset alone */
+#else
     unsigned int Reserved : 2;
+#endif
   } ui32;
 } HSA_CAPABILITY;
+
+/* The capabilities that came after HSA_CAPABILITY was full. */
+typedef union {
+  HSAuint32 Value;
+  struct {
+    unsigned int PerSDMAQueueResetSupported : 1; /* a hung SDMA queue can be reset alone */
+    unsigned int Reserved : 31;
+  } ui32;
+} HSA_CAPABILITY2;
 
 /* gfx90a is Major 9, Minor 0, Stepping 10. */
 typedef union {
@@ -510,15 +549,22 @@ typedef union {
   };
 } HSA_DEBUG_PROPERTIES;
 
+/* Describes a node. Its layout depends on HSAKMT_ROCM_RELEASE. */
 typedef struct _HsaNodeProperties {
   HSAuint32 NumCPUCores;
   HSAuint32 NumFComputeCores; /* SIMDs; 0 on a CPU node */
+#if HSAKMT_ROCM_RELEASE >= 604
+  HSAuint32 NumNeuralCores; /* always 0: neural processors have another driver */
+#endif
   HSAuint32 NumMemoryBanks;
   HSAuint32 NumCaches;
   HSAuint32 NumIOLinks;
   HSAuint32 CComputeIdLo; /* APIC id of the first CPU */
   HSAuint32 FComputeIdLo; /* id of the first SIMD */
   HSA_CAPABILITY Capability;
+#if HSAKMT_ROCM_RELEASE >= 700
+  HSA_CAPABILITY2 Capability2;
+#endif
   HSAuint32 MaxWavesPerSIMD;
   HSAuint32 LDSSizeInKB;
   HSAuint32 GDSSizeInKB;
@@ -528,7 +574,10 @@ typedef struct _HsaNodeProperties {
   HSAuint32 NumCUPerArray;
   HSAuint32 NumSIMDPerCU;
   HSAuint32 MaxSlotsScratchCU;
-  HSA_ENGINE_ID EngineId;
+  HSA_ENGINE_ID EngineId; /* before 6.3, HSA_OVERRIDE_GFX_VERSION changes this */
+#if HSAKMT_ROCM_RELEASE >= 603
+  HSA_ENGINE_ID OverrideEngineId; /* from HSA_OVERRIDE_GFX_VERSION, or 0 */
+#endif
   HSAuint16 VendorId;
   HSAuint16 DeviceId;
   HSAuint32 LocationId; /* PCI bus << 8 | device << 3 | function */
@@ -562,6 +611,10 @@ typedef struct _HsaNodeProperties {
     };
     HSAuint8 Reserved[12];
   };
+#if HSAKMT_ROCM_RELEASE >= 702
+  HSAuint32 CwsrSize;     /* bytes of a queue's save area for each die; 0 if the driver is silent */
+  HSAuint32 CtlStackSize; /* how many of them are the control stack */
+#endif
 } HsaNodeProperties;
 
 typedef enum _HSA_HEAPTYPE {
@@ -675,6 +728,9 @@ typedef struct _HsaIoLinkProperties {
   HSAuint32 MinimumBandwidth; /* MB/s */
   HSAuint32 MaximumBandwidth;
   HSAuint32 RecTransferSize;
+#if HSAKMT_ROCM_RELEASE >= 603
+  HSAuint32 RecSdmaEngIdMask; /* a bit for each SDMA engine that is fastest on this link */
+#endif
   HSA_LINKPROPERTY Flags;
 } HsaIoLinkProperties;
 

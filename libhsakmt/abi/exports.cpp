@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The functions that libhsakmt.so.1 exports, in the order of hsakmt.h. Each one passes the
-// process's context to a body in api/, and turns an exception from the body into a status.
+// The exported functions that are the same for every ROCm release, in the order of hsakmt.h. Each
+// one passes the process's context to a body in api/, and turns an exception from the body into a
+// status. The three that differ are in layouts.cpp and in each library's layer: rocm5.cpp or dtif/.
 //
 // A body checks its arguments in the same order as AMD's library, so that a call with several
 // mistakes gets the same status from both. What a call does while the driver is closed, when there
@@ -8,6 +9,7 @@
 // the function and sometimes on an argument, and a few functions still fill in a result.
 #include <hsakmt/hsakmt.h>
 
+#include "libhsakmt/abi/call.h"
 #include "libhsakmt/api/counters.h"
 #include "libhsakmt/api/debugger.h"
 #include "libhsakmt/api/debugger_out_of_tree.h"
@@ -20,37 +22,8 @@
 #include "libhsakmt/api/sharing.h"
 #include "libhsakmt/api/svm.h"
 #include "libhsakmt/api/topology.h"
-#include "libhsakmt/process/process.h"
 
 using namespace hsakmt;
-
-namespace {
-
-constexpr HSAKMT_STATUS kNotOpened = HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED;
-constexpr HSAKMT_STATUS kError = HSAKMT_STATUS_ERROR;
-constexpr HSAKMT_STATUS kInvalidParameter = HSAKMT_STATUS_INVALID_PARAMETER;
-constexpr HSAKMT_STATUS kInvalidHandle = HSAKMT_STATUS_INVALID_HANDLE;
-constexpr HSAKMT_STATUS kInvalidNode = HSAKMT_STATUS_INVALID_NODE_UNIT;
-
-// One call of an exported function.
-class Call {
- public:
-  // `if_closed` is the status while the driver is not open. `name` is for the log.
-  explicit Call(HSAKMT_STATUS if_closed = kNotOpened, const char* name = __builtin_FUNCTION())
-      : if_closed_(if_closed), name_(name) {}
-
-  template <auto kBody, class... Args>
-  [[gnu::always_inline]] HSAKMT_STATUS run(Args... args) const {
-    return status_of([&] { return kBody(Process::instance().context(if_closed_), args...); },
-                     name_);
-  }
-
- private:
-  HSAKMT_STATUS if_closed_;
-  const char* name_;
-};
-
-}  // namespace
 
 // ---- The driver ----
 
@@ -78,11 +51,6 @@ HSAKMT_STATUS hsaKmtReleaseSystemProperties() {
   return status_of([] { Process::instance().release_snapshot(); });
 }
 
-HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 node, HsaNodeProperties* properties) {
-  return Call(properties ? kNotOpened : kInvalidParameter)
-      .run<api::get_node_properties>(node, properties);
-}
-
 HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
                                             HsaMemoryProperties* banks) {
   return Call(banks ? kNotOpened : kInvalidParameter).run<api::get_node_banks>(node, count, banks);
@@ -92,15 +60,6 @@ HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 /*processor
                                            HsaCacheProperties* caches) {
   return Call(caches ? kNotOpened : kInvalidParameter)
       .run<api::get_node_caches>(node, count, caches);
-}
-
-HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
-                                            HsaIoLinkProperties* links) {
-  return Call(links ? kNotOpened : kInvalidParameter).run<api::get_node_links>(node, count, links);
-}
-
-HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
-  return Call().run<api::get_clock_counters>(node, counters);
 }
 
 HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config) {
@@ -200,7 +159,7 @@ HSAKMT_STATUS hsaKmtExportDMABufHandle(void* address, HSAuint64 size, int* fd, H
 
 HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodes(HSAuint64 fd, HsaGraphicsResourceInfo* info,
                                                   HSAuint64 node_count, HSAuint32* nodes) {
-  return Call().run<api::import_dmabuf>(fd, info, node_count, nodes);
+  return Call().run<api::import_dmabuf>(fd, info, node_count, nodes, HSA_REGISTER_MEM_FLAGS{});
 }
 
 HSAKMT_STATUS hsaKmtShareMemory(void* address, HSAuint64 size, HsaSharedMemoryHandle* handle) {
@@ -313,8 +272,8 @@ HSAKMT_STATUS hsaKmtOpenSMI(HSAuint32 node, int* fd) { return Call().run<api::op
 HSAKMT_STATUS hsaKmtCreateQueue(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32 percentage,
                                 HSA_QUEUE_PRIORITY priority, void* ring, HSAuint64 ring_size,
                                 HsaEvent* error_event, HsaQueueResource* resource) {
-  return Call().run<api::create_queue>(node, type, percentage, priority, ring, ring_size,
-                                       error_event, resource);
+  return Call().run<api::create_queue>(node, type, percentage, priority, std::nullopt, ring,
+                                       ring_size, error_event, resource);
 }
 
 HSAKMT_STATUS hsaKmtUpdateQueue(HSA_QUEUEID queue, HSAuint32 percentage,
@@ -479,4 +438,35 @@ HSAKMT_STATUS hsaKmtPcSamplingStop(HSAuint32 node, HsaPcSamplingTraceId trace) {
 
 HSAKMT_STATUS hsaKmtPcSamplingDestroy(HSAuint32 node, HsaPcSamplingTraceId trace) {
   return Call(trace ? kNotOpened : kInvalidHandle).run<api::destroy_pc_sampling>(node, trace);
+}
+
+// ---- From ROCm 6.3 on. libhsakmt.map hides these in libhsakmt.so.1. ----
+
+HSAKMT_STATUS hsaKmtCreateQueueExt(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32 percentage,
+                                   HSA_QUEUE_PRIORITY priority, HSAuint32 sdma_engine, void* ring,
+                                   HSAuint64 ring_size, HsaEvent* error_event,
+                                   HsaQueueResource* resource) {
+  return Call().run<api::create_queue>(node, type, percentage, priority, sdma_engine, ring,
+                                       ring_size, error_event, resource);
+}
+
+HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodesExt(HSAuint64 fd, HsaGraphicsResourceInfo* info,
+                                                     HSAuint64 node_count, HSAuint32* nodes,
+                                                     HSA_REGISTER_MEM_FLAGS flags) {
+  return Call().run<api::import_dmabuf>(fd, info, node_count, nodes, flags);
+}
+
+HSAKMT_STATUS hsaKmtModelEnabled(bool* enabled) {
+  return status_of([&] { required(enabled, "enabled") = false; });
+}
+
+HSAKMT_STATUS hsaKmtQueueRingDoorbell(HSA_QUEUEID queue) {
+  return Call().run<api::ring_doorbell>(queue);
+}
+
+// The first ROCr with this call passed only five arguments, so the last two must not be used.
+HSAKMT_STATUS hsaKmtAisReadWriteFile(void*, HSAuint64, HSAint32, HSAint64, HsaAisFlags, HSAuint64*,
+                                     HSAint32*) {
+  return status_of(
+      [] { fail(HSAKMT_STATUS_NOT_SUPPORTED, "Linux's KFD cannot copy between VRAM and a file"); });
 }

@@ -38,8 +38,8 @@ uint32_t driver_ring_size(uint64_t size) {
 }  // namespace
 
 void create_queue(Context& context, uint32_t node, HSA_QUEUE_TYPE type, uint32_t percentage,
-                  HSA_QUEUE_PRIORITY priority, void* ring, uint64_t ring_size,
-                  const HsaEvent* error_event, HsaQueueResource* resource) {
+                  HSA_QUEUE_PRIORITY priority, std::optional<uint32_t> sdma_engine, void* ring,
+                  uint64_t ring_size, const HsaEvent* error_event, HsaQueueResource* resource) {
   QueueRequest request{.ring = address_of(ring),
                        .ring_size = driver_ring_size(ring_size),
                        .percentage = percentage,
@@ -47,6 +47,11 @@ void create_queue(Context& context, uint32_t node, HSA_QUEUE_TYPE type, uint32_t
                        .error_event = error_event};
   const Machine& machine = context.held_machine();
   const Gpu& gpu = machine.gpu(node, HSAKMT_STATUS_INVALID_NODE_UNIT);
+  if (type == HSA_QUEUE_SDMA_BY_ENG_ID) {
+    require(sdma_engine.has_value(), "only hsaKmtCreateQueueExt() can name an SDMA engine");
+    request.sdma_engine = sdma_engine;
+    type = HSA_QUEUE_SDMA;
+  }
   request.type = driver_type(type);
   context.queues.create(machine, context.memory(), gpu, request, required(resource, "resource"));
 }
@@ -62,6 +67,8 @@ void update_queue(Context& context, HSA_QUEUEID id, uint32_t percentage,
 }
 
 void destroy_queue(Context& context, HSA_QUEUEID id) { context.queues.destroy(id); }
+
+void ring_doorbell(Context& context, HSA_QUEUEID id) { context.queues.ring(id); }
 
 void set_queue_cu_mask(Context& context, HSA_QUEUEID id, uint32_t bits, const uint32_t* mask) {
   require(mask && bits && bits % 32 == 0, "the mask must be one or more 32-bit words");

@@ -31,12 +31,13 @@ void export_dmabuf(Context& context, void* address, uint64_t size, int* fd, HSAu
 }
 
 void import_dmabuf(Context& context, uint64_t fd, HsaGraphicsResourceInfo* info,
-                   uint64_t node_count, const uint32_t* nodes) {
+                   uint64_t node_count, const uint32_t* nodes, HSA_REGISTER_MEM_FLAGS flags) {
   const GpuSet* gpus = optional_gpus(context, nodes, node_count);
   HsaGraphicsResourceInfo& out = required(info, "info");
   if (fd > INT_MAX)
     fail(HSAKMT_STATUS_ERROR, "%#lx is no file descriptor", fd);
-  out = context.memory().import_dmabuf(context.latest_machine(), static_cast<int>(fd), gpus);
+  out = context.memory().import_dmabuf(context.latest_machine(), static_cast<int>(fd), gpus,
+                                       !gpus->empty() || flags.ui32.requiresVAddr);
 }
 
 void export_ipc(Context& context, void* address, uint64_t size, HsaSharedMemoryHandle* handle) {

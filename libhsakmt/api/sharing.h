@@ -8,7 +8,7 @@ namespace hsakmt::api {
 
 void export_dmabuf(Context& context, void* address, uint64_t size, int* fd, HSAuint64* offset);
 void import_dmabuf(Context& context, uint64_t fd, HsaGraphicsResourceInfo* info,
-                   uint64_t node_count, const uint32_t* nodes);
+                   uint64_t node_count, const uint32_t* nodes, HSA_REGISTER_MEM_FLAGS flags);
 void export_ipc(Context& context, void* address, uint64_t size, HsaSharedMemoryHandle* handle);
 void import_ipc(Context& context, const HsaSharedMemoryHandle* handle, void** address,
                 HSAuint64* size, uint64_t node_count, const uint32_t* nodes);

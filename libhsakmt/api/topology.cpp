@@ -7,9 +7,9 @@ namespace hsakmt::api {
 namespace {
 
 template <class T>
-void copy_out(const std::vector<T>& items, uint32_t count, T& first) {
+std::span<const T> first_of(const std::vector<T>& items, uint32_t count) {
   require(count <= items.size(), "the count exceeds the node's");
-  std::copy_n(items.begin(), count, &first);
+  return {items.data(), count};
 }
 
 }  // namespace
@@ -23,27 +23,26 @@ void acquire_system_properties(Context& context, HsaSystemProperties* system) {
   out = context.snapshots.acquire().topology.system;
 }
 
-void get_node_properties(Context& context, uint32_t node, HsaNodeProperties* properties) {
-  HsaNodeProperties& out = required(properties, "properties");
-  out = context.held_machine().node(node).properties;
+const HsaNodeProperties& get_node_properties(Context& context, uint32_t node) {
+  return context.held_machine().node(node).properties;
 }
 
 void get_node_banks(Context& context, uint32_t node, uint32_t count, HsaMemoryProperties* banks) {
   HsaMemoryProperties& first = required(banks, "banks");
   const std::vector<HsaMemoryProperties>& all = context.held_machine().node(node).banks;
   const uint32_t filled = std::min<size_t>(count, all.size());
-  copy_out(all, filled, first);
+  std::ranges::copy(first_of(all, filled), &first);
   std::fill_n(banks + filled, count - filled, HsaMemoryProperties{});
 }
 
 void get_node_caches(Context& context, uint32_t node, uint32_t count, HsaCacheProperties* caches) {
   HsaCacheProperties& first = required(caches, "caches");
-  copy_out(context.held_machine().node(node).caches, count, first);
+  std::ranges::copy(first_of(context.held_machine().node(node).caches, count), &first);
 }
 
-void get_node_links(Context& context, uint32_t node, uint32_t count, HsaIoLinkProperties* links) {
-  HsaIoLinkProperties& first = required(links, "links");
-  copy_out(context.held_machine().node(node).links, count, first);
+std::span<const HsaIoLinkProperties> get_node_links(Context& context, uint32_t node,
+                                                    uint32_t count) {
+  return first_of(context.held_machine().node(node).links, count);
 }
 
 void get_clock_counters(Context& context, uint32_t node, HsaClockCounters* counters) {

@@ -2,16 +2,19 @@
 // What a snapshot says about the nodes, and what the driver says about one GPU.
 #pragma once
 
+#include <span>
+
 #include "libhsakmt/process/context.h"
 
 namespace hsakmt::api {
 
 void get_version(Context& context, HsaVersionInfo* version);
 void acquire_system_properties(Context& context, HsaSystemProperties* system);
-void get_node_properties(Context& context, uint32_t node, HsaNodeProperties* properties);
+const HsaNodeProperties& get_node_properties(Context& context, uint32_t node);
 void get_node_banks(Context& context, uint32_t node, uint32_t count, HsaMemoryProperties* banks);
 void get_node_caches(Context& context, uint32_t node, uint32_t count, HsaCacheProperties* caches);
-void get_node_links(Context& context, uint32_t node, uint32_t count, HsaIoLinkProperties* links);
+std::span<const HsaIoLinkProperties> get_node_links(Context& context, uint32_t node,
+                                                    uint32_t count);
 void get_clock_counters(Context& context, uint32_t node, HsaClockCounters* counters);
 void get_tile_config(Context& context, uint32_t node, HsaGpuTileConfig* config);
 void get_amdgpu_device(Context& context, uint32_t node, HsaAMDGPUDeviceHandle* handle);

@@ -65,8 +65,9 @@ class Memory {
   void unmap(const Machine& machine, uint64_t address);
 
   int export_dmabuf(Range range, uint64_t& offset);
-  // If `gpus` is empty, the buffer gets a placeholder instead of addresses.
-  HsaGraphicsResourceInfo import_dmabuf(const Machine& machine, int fd, const GpuSet* gpus);
+  // Unless it is to be `addressable`, the buffer gets a placeholder instead of addresses.
+  HsaGraphicsResourceInfo import_dmabuf(const Machine& machine, int fd, const GpuSet* gpus,
+                                        bool addressable);
   void export_ipc(const Machine& machine, Range range, HsaSharedMemoryHandle& handle);
   Range import_ipc(const Machine& machine, const HsaSharedMemoryHandle& handle, const GpuSet* gpus);
 

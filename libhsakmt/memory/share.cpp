@@ -47,14 +47,15 @@ int Memory::export_dmabuf(Range range, uint64_t& offset) {
   return static_cast<int>(args.dmabuf_fd);
 }
 
-HsaGraphicsResourceInfo Memory::import_dmabuf(const Machine& machine, int fd, const GpuSet* gpus) {
+HsaGraphicsResourceInfo Memory::import_dmabuf(const Machine& machine, int fd, const GpuSet* gpus,
+                                              bool addressable) {
   Backing backing;
   const kfd_ioctl_get_dmabuf_info_args info = inspect_dmabuf(driver_, fd, backing.metadata);
   const Gpu& gpu = machine.known_gpu(info.gpu_id, HSAKMT_STATUS_ERROR);
   const uint64_t size = align_up(info.size, kPageSize);
   backing.addresses = failing_as(HSAKMT_STATUS_ERROR, [&] {
-    return gpus->empty() ? space_.take_placeholder(size)
-                         : space_.take({.size = size, .alignment = kImageAlignment});
+    return addressable ? space_.take({.size = size, .alignment = kImageAlignment})
+                       : space_.take_placeholder(size);
   });
   kfd_ioctl_import_dmabuf_args args{.va_addr = backing.addresses.gpu_address(),
                                     .gpu_id = gpu.id,

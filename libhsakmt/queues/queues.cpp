@@ -170,6 +170,8 @@ void Queues::create(const Machine& machine, Memory& memory, const Gpu& gpu,
   queue->driver_id = args.queue_id;
   try {
     resource.QueueDoorBell = doorbell(machine, memory, gpu, args);
+    queue->doorbell = {resource.QueueDoorBell, args.write_pointer_address,
+                       node.has(KFDKIT_WIDE_DOORBELLS), aql};
     const MutexLock lock(table_mutex_);
     table_.emplace(++last_id_, queue);
     resource.QueueId = last_id_;
@@ -199,6 +201,20 @@ void Queues::destroy(HSA_QUEUEID id) {
     table_.insert(std::move(entry));
     Driver::refused(AMDKFD_IOC_DESTROY_QUEUE, result, HSAKMT_STATUS_ERROR);
   }
+}
+
+void Queues::ring(HSA_QUEUEID id) const {
+  const Doorbell doorbell = find(id)->doorbell;
+  if (!doorbell.wide)
+    fail(HSAKMT_STATUS_NOT_SUPPORTED, "store to this queue's 32-bit doorbell yourself");
+  const uint64_t end =
+      std::atomic_ref(*pointer_to<uint64_t>(doorbell.write_pointer_address)).load();
+  if (end == 0)
+    return;
+  // The packets may be in write-combined memory, whose stores only a full fence puts in order.
+  __sync_synchronize();
+  // An AQL doorbell takes the index of the last packet, and the others take the write pointer.
+  *pointer_to<volatile uint64_t>(doorbell.address) = doorbell.aql ? end - 1 : end;
 }
 
 std::shared_ptr<Queue> Queues::find(HSA_QUEUEID id) const {

@@ -18,12 +18,20 @@ struct QueueRequest {
   uint32_t priority = 0;  // on the driver's scale
   const HsaEvent* error_event = nullptr;
   // The engine that an SDMA queue must run on; by default the driver chooses. This needs KFD 1.17.
-  // The functions of libhsakmt.so.1 have no parameter for it.
   std::optional<uint32_t> sdma_engine;
+};
+
+// What ring() needs to know of a queue.
+struct Doorbell {
+  uint64_t address = 0;
+  uint64_t write_pointer_address = 0;
+  bool wide = false;  // 64 bits, not 32
+  bool aql = false;
 };
 
 struct Queue {
   uint32_t driver_id = 0;
+  Doorbell doorbell;
   InternalMemory pointers;     // holds the read and write pointers; an AQL queue brings its own
   InternalMemory end_of_pipe;  // where the firmware keeps pending end-of-pipe actions
   SaveArea save_area;
@@ -41,6 +49,8 @@ class Queues {
   void create(const Machine& machine, Memory& memory, const Gpu& gpu, const QueueRequest& request,
               HsaQueueResource& resource);
   void destroy(HSA_QUEUEID id);
+  // Stores to the queue's doorbell the value that follows from its write pointer.
+  void ring(HSA_QUEUEID id) const;
   std::shared_ptr<Queue> find(HSA_QUEUEID id) const;
 
  private:

@@ -93,8 +93,9 @@ void GfxOverrides::apply(Topology& topology) {
           ", which this library does not know; because of the override it is handled as a " +
           node.target->name);
     }
-    node.properties.EngineId.ui32.Minor = wanted->minor();
-    node.properties.EngineId.ui32.Stepping = wanted->stepping();
+    node.properties.OverrideEngineId.ui32.Major = wanted->major();
+    node.properties.OverrideEngineId.ui32.Minor = wanted->minor();
+    node.properties.OverrideEngineId.ui32.Stepping = wanted->stepping();
   }
 }
 

@@ -49,6 +49,7 @@ HsaNodeProperties parse_node(const Properties& file) {
   node.HiveID = file["hive_id"];
   node.DrmRenderMinor = static_cast<int32_t>(file["drm_render_minor"]);
   node.Capability.Value = file["capability"];
+  node.Capability2.Value = file["capability2"];
   node.DebugProperties.Value = file["debug_prop"];
   node.EngineId.ui32.uCode = file["fw_version"];
   node.uCodeEngineVersions.uCodeSDMA = file["sdma_fw_version"];
@@ -69,6 +70,8 @@ HsaNodeProperties parse_node(const Properties& file) {
   node.GDSSizeInKB = file["gds_size_in_kb"];
   node.MaxSlotsScratchCU = file["max_slots_scratch_cu"];
 
+  node.CwsrSize = file["cwsr_size"];
+  node.CtlStackSize = file["ctl_stack_size"];
   node.NumCpQueues = file["num_cp_queues"];
   node.NumGws = file["num_gws"];
   node.NumSdmaEngines = file["num_sdma_engines"];
@@ -106,8 +109,8 @@ WhyHidden identify_gpu(Node& node, uint32_t node_id, const Properties& file) {
   properties.VGPRSizePerCU = node.target->cu->vgpr_kib << 10;
   properties.SGPRSizePerCU = node.target->cu->sgpr_kib << 10;
   node.save_area =
-      save_area_layout(*node.target, properties, file["cwsr_size"], file["ctl_stack_size"]);
-  if (!file["cwsr_size"])
+      save_area_layout(*node.target, properties, properties.CwsrSize, properties.CtlStackSize);
+  if (!properties.CwsrSize)
     node.undersized_save_area = undersized_save_area_layout(*node.target, properties);
   return std::nullopt;
 }
@@ -148,6 +151,7 @@ HsaIoLinkProperties parse_link(const Properties& file) {
   link.MinimumBandwidth = file["min_bandwidth"];
   link.MaximumBandwidth = file["max_bandwidth"];
   link.RecTransferSize = file["recommended_transfer_size"];
+  link.RecSdmaEngIdMask = file["recommended_sdma_engine_id_mask"];
   link.Flags.LinkProperty = file["flags"];
   return link;
 }

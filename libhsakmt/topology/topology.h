@@ -18,7 +18,7 @@ struct Node {
   std::vector<HsaMemoryProperties> banks;
   std::vector<HsaCacheProperties> caches;
   std::vector<HsaIoLinkProperties> links;
-  Gfx gfx;  // the real version, whatever an override puts into `properties`
+  Gfx gfx;  // the real version, even under an override
   // Null only for a CPU. For an unknown version, this is the target that an override names.
   const kfdkit_target* target = nullptr;
   SaveAreaLayout save_area;

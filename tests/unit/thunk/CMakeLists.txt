@@ -8,17 +8,17 @@ set(wrapped open openat stat getgrgid_r ioctl getpid syscall mbind amdgpu_device
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 set(rig fake_kfd.cpp fixture.cpp)
 
-kfdkit_unit_test(thunk_test LIBRARIES hsakmt_objects
+kfdkit_unit_test(thunk_test LIBRARIES hsakmt_objects hsakmt_rocm5_layer
   SOURCES ${rig} calls_test.cpp contexts_test.cpp memory_test.cpp threads_test.cpp topology_test.cpp)
 target_link_options(thunk_test PRIVATE ${wrapped})
 
 get_target_property(library hsakmt_objects SOURCES)
-kfdkit_gtest(thunk_tsan_test LIBRARIES PkgConfig::THUNK_LIBRARIES
+kfdkit_gtest(thunk_tsan_test LIBRARIES hsakmt_inside
   SOURCES ${rig} contexts_test.cpp threads_test.cpp ${library})
 set_source_files_properties(${library} PROPERTIES UNITY_GROUP library)
 set_source_files_properties(${rig} contexts_test.cpp threads_test.cpp PROPERTIES UNITY_GROUP tests)
 target_compile_definitions(thunk_tsan_test PRIVATE HSAKMT_CHECK_LOCKS)
-target_compile_options(thunk_tsan_test PRIVATE -fsanitize=thread -Wno-missing-field-initializers)
+target_compile_options(thunk_tsan_test PRIVATE -fsanitize=thread)
 target_link_options(thunk_tsan_test PRIVATE -fsanitize=thread ${wrapped})
 set_target_properties(thunk_tsan_test PROPERTIES UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME thunk/tsan COMMAND thunk_tsan_test)

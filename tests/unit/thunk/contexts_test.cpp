@@ -74,9 +74,7 @@ TEST_F(TwoContexts, EachFollowsItsOwnSettings) {
     return (buffer.args.flags & KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED) != 0;
   };
   const auto has_svm = [](Context& context) {
-    HsaNodeProperties gpu;
-    api::get_node_properties(context, 1, &gpu);
-    return gpu.Capability.ui32.SVMAPISupported != 0;
+    return api::get_node_properties(context, 1).Capability.ui32.SVMAPISupported != 0;
   };
   EXPECT_TRUE(!is_uncached(*first) && has_svm(*first));
   EXPECT_TRUE(is_uncached(*second) && !has_svm(*second));
@@ -84,8 +82,8 @@ TEST_F(TwoContexts, EachFollowsItsOwnSettings) {
 
 TEST_F(TwoContexts, EachHasItsOwnQueuesSnapshotAndRuntime) {
   HsaQueueResource queue{};
-  api::create_queue(*first, 1, HSA_QUEUE_SDMA, 100, HSA_QUEUE_PRIORITY_NORMAL, allocate_in(*first),
-                    kPage, nullptr, &queue);
+  api::create_queue(*first, 1, HSA_QUEUE_SDMA, 100, HSA_QUEUE_PRIORITY_NORMAL, {},
+                    allocate_in(*first), kPage, nullptr, &queue);
   EXPECT_EQ(status([&] { api::destroy_queue(*second, queue.QueueId); }),
             HSAKMT_STATUS_INVALID_PARAMETER);
   EXPECT_OK(status([&] { api::destroy_queue(*first, queue.QueueId); }));

@@ -47,8 +47,10 @@ class Topology : public Thunk {
     return result;
   }
 
+  // The version that ROCr goes by.
   static uint32_t gfx(uint32_t node) {
-    const auto id = properties(node).EngineId.ui32;
+    const HsaNodeProperties gpu = properties(node);
+    const auto id = (gpu.OverrideEngineId.Value ? gpu.OverrideEngineId : gpu.EngineId).ui32;
     return id.Major * 10000 + id.Minor * 100 + id.Stepping;
   }
 
