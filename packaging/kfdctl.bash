@@ -14,7 +14,7 @@ _kfdctl() {
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --gpu | add) words=$("${command[0]}" gpu profiles | awk '$2 ~ /^gfx/ { print $1 }') ;;
     --kernel) words='6.1 6.12' ;;
-    --thunk) words='ours system' ;;
+    --thunk) words='auto ours system' ;;
     --driver) words='ours amdgpu none' ;;
     --accel) words='auto kvm uml tcg' ;;
     --collect | --dmesg | --engine | --kernel-log | --lspci) return 0 ;;

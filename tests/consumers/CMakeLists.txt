@@ -4,10 +4,11 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(folders ${PROJECT_BINARY_DIR} ${KFDKIT_CACHE})
 set(long LABEL consumers ONE_CPU TIMEOUT 4000)
 kfdkit_guest_test(consumers/debian13 ${long} THUNKS ours system COMMAND ${here}/debian13.sh ${folders})
-kfdkit_guest_test(consumers/conda ${long} COMMAND ${here}/conda.sh ${folders})
-kfdkit_guest_test(consumers/profiles ${long} COMMAND ${here}/profiles.sh ${folders})
+kfdkit_guest_test(consumers/conda ${long} THUNKS auto COMMAND ${here}/conda.sh ${folders})
+kfdkit_guest_test(consumers/profiles ${long} THUNKS auto COMMAND ${here}/profiles.sh ${folders})
 foreach(runtime debian13 conda)
-  kfdkit_guest_test(consumers/doctor-${runtime} ${long} COMMAND ${here}/doctor.sh ${folders} ${runtime})
+  kfdkit_guest_test(consumers/doctor-${runtime} ${long} THUNKS auto
+    COMMAND ${here}/doctor.sh ${folders} ${runtime})
 endforeach()
 
 # `make test-suites` calls suites.sh itself, because a run takes many hours. This tests the script.

@@ -10,7 +10,8 @@ programs=/mnt$build/tests/consumers
 
 # Runs a command in Debian 13, with the thunk that `kfdctl run` has chosen.
 debian13() {
-  "$here/../../scripts/in-root" "$root" env ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=/mnt$LD_LIBRARY_PATH"} "$@"
+  "$here/../../scripts/in-root" "$root" env ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=/mnt$LD_LIBRARY_PATH"} \
+    ${HSA_TOOLS_LIB:+"HSA_TOOLS_LIB=/mnt$HSA_TOOLS_LIB"} "$@"
 }
 
 # expect_pass FOLDER/NAME [VARIABLE=VALUE]...

@@ -71,6 +71,7 @@ add_library(kfdctl_host STATIC
   run/run.cpp
   run/run_here.cpp
   run/run_in_guest.cpp
+  run/thunk.cpp
   run/watched_command.cpp
   vm/caller.cpp
   vm/cpu_pinner.cpp

@@ -17,14 +17,13 @@ class Environment {
   std::optional<std::string> get(const std::string& name) const;
   // Takes NAME=VALUE, and throws on anything else.
   void assign(const std::string& entry);
+  void unset(const std::string& name);
   void prefer_libraries_in(const fs::path& folder);
   void ignore_libraries_in(const fs::path& folder);
 
   const Strings& entries() const { return entries_; }
 
  private:
-  void unset(const std::string& name);
-
   Strings entries_;
 };
 

@@ -32,6 +32,8 @@ fs::path Layout::guest_init() const { return required(prefix_ / "lib/kfdkit/gues
 
 fs::path Layout::thunk() const { return required(thunk_folder() / kThunkName); }
 
+fs::path Layout::thunk_check() const { return required(thunk_folder() / kThunkCheckName); }
+
 // In an installation, lib/kfdkit has a link to the thunk, wherever the distribution keeps
 // libraries.
 fs::path Layout::thunk_folder() const {

@@ -59,7 +59,7 @@ void configure_run(CLI::App* run, const Strings& command) {
   run->allow_extras();
   run->option_defaults()->take_last();
   add_repeatable(*run, "--gpu", options->gpus, "PROFILE", "Add a GPU (default: one mi210)");
-  run->add_option("--thunk", options->thunk, "Which libhsakmt: ours, system, or one in a folder")
+  run->add_option("--thunk", options->thunk, "Which libhsakmt: auto, ours, system, or a folder")
       ->capture_default_str();
   add_repeatable(*run, "--env", options->variables, "NAME=VALUE", "Set a variable");
   run->add_option("--timeout", options->timeout_seconds, "Give up after this long, with status 124")

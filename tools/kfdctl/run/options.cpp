@@ -8,10 +8,10 @@ namespace kfdctl {
 std::optional<fs::path> RunOptions::find_thunk_folder(const Layout& layout) const {
   if (thunk == "system")
     return std::nullopt;
-  if (thunk == "ours")
+  if (thunk == "ours" || thunk == "auto")
     return layout.thunk().parent_path();
   if (!fs::exists(fs::path(thunk) / kThunkName))
-    fail("--thunk takes ours, system or a folder with {}, not '{}'", kThunkName, thunk);
+    fail("--thunk takes auto, ours, system or a folder with {}, not '{}'", kThunkName, thunk);
   return fs::canonical(thunk);
 }
 

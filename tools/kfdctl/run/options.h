@@ -14,7 +14,7 @@ struct RunOptions {
   Strings command;
   Strings gpus;
   Strings variables;
-  std::string thunk = "ours";
+  std::string thunk = "auto";
   std::string engine;  // a file, or "none"
   unsigned timeout_seconds = 0;
 

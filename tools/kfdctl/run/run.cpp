@@ -5,6 +5,7 @@
 #include "tools/kfdctl/module/module.h"
 #include "tools/kfdctl/run/run_here.h"
 #include "tools/kfdctl/run/run_in_guest.h"
+#include "tools/kfdctl/run/thunk.h"
 
 namespace kfdctl {
 
@@ -19,10 +20,7 @@ int run(const RunOptions& options, const Layout& layout) {
   Environment environment = Environment::of_this_process();
   for (const std::string& variable : options.variables)
     environment.assign(variable);
-  if (const std::optional<fs::path> thunk = options.find_thunk_folder(layout))
-    environment.prefer_libraries_in(*thunk);
-  else
-    environment.ignore_libraries_in(layout.thunk_folder());
+  choose_thunk(options, layout, environment);
 
   if (!options.needs_guest && fs::exists(kModuleSysfs))
     run_here(options, layout, environment);
