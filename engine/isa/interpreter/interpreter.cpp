@@ -2,6 +2,10 @@
 //
 // Runs the waves of a workgroup in turn on one thread. A wave keeps the thread until it ends, waits
 // or has used its quantum, so waves that wait for each other in spin loops all make progress.
+//
+// On a GPU, waves leave a barrier together and go on at a similar pace. Libraries rely on that:
+// rocSOLVER reads a result from LDS right after a barrier, and overwrites it a little later without
+// another one. So after a barrier each wave runs only one block, and its turns then grow.
 #include "engine/isa/interpreter/interpreter.h"
 
 #include <fmt/core.h>
@@ -20,6 +24,7 @@ namespace {
 using State = Wave::State;
 
 constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
+constexpr unsigned kTurnGrowth = 3;  // A turn is this many times what the wave ran since a barrier.
 // A loop of more instructions than this does work of its own, even if it watches a flag.
 constexpr unsigned kLongestSpinLoop = 32;
 // About a millisecond, in ticks of the CPU's time stamp counter. The system's clock would cost a
@@ -80,6 +85,8 @@ class InterpretedWorkgroup final : public Workgroup {
     count_ = live_ = launcher_.launch(dispatch, placement, unit_, waves_);
     placement_ = placement;
     turn_ = at_barrier_ = 0;
+    for (Wave& wave : std::span(waves_, count_))
+      wave.since_barrier = kQuantum;  // A GPU does not start them together.
   }
 
   Progress run() override {
@@ -159,7 +166,9 @@ class InterpretedWorkgroup final : public Workgroup {
       return false;
     wave.state = State::kReady;
     wave.repeats = 0;
-    const unsigned executed = run_quantum(wave);
+    const unsigned executed =
+        run_blocks(wave, std::min(shared_.quantum, kTurnGrowth * wave.since_barrier));
+    wave.since_barrier = std::min(wave.since_barrier + executed, kQuantum);
     if (wave.state == State::kPolling && executed > Wave::kRepeatsOfPolling * kLongestSpinLoop)
       wave.state = State::kReady;
     live_ -= wave.state == State::kEnded;
@@ -174,13 +183,13 @@ class InterpretedWorkgroup final : public Workgroup {
     for (Wave& waiting : std::span(waves_, count_)) {
       if (waiting.state == State::kAtBarrier)
         waiting.state = State::kReady;
+      waiting.since_barrier = 0;
     }
     at_barrier_ = 0;
   }
 
-  // Returns the number of instructions run.
-  unsigned run_quantum(Wave& wave) {
-    const unsigned quantum = shared_.quantum;
+  // Runs at least one block, and more until `quantum` instructions have run. Returns their number.
+  unsigned run_blocks(Wave& wave, unsigned quantum) {
     unsigned executed = 0;
     do {
       const Block& block = recent_.find(shared_.code, wave);
