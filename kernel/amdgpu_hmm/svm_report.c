@@ -74,9 +74,10 @@ void svm_report_move_done(struct kfd_svm *svm, const struct svm_move *move, u32 
 	u32 to = svm_move_target(move);
 
 	trace_svm_migrate(svm->process->pid, PFN_PHYS(move->first), moved, from, to, move->trigger);
+	/* The last field is an error code. As in Linux, pages that cannot move are no error. */
 	if (vm)
-		kfd_smi_timed(vm->dev, svm->process, MIGRATE_END, "@%lx(%lx) %x->%x %d", move->first,
-			      move->last - move->first + 1, from, to, move->trigger);
+		kfd_smi_timed(vm->dev, svm->process, MIGRATE_END, "@%lx(%lx) %x->%x %d 0",
+			      move->first, move->last - move->first + 1, from, to, move->trigger);
 }
 
 void svm_report_unmap(struct kfd_vm *vm, unsigned long first, unsigned long last,

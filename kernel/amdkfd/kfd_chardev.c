@@ -2,9 +2,10 @@
 /*
  * The character device /dev/kfd, and its names in /dev and sysfs.
  *
- * An open file has no state of its own: it only points to the opener's struct kfd_process. In
- * any other process, such as a child after fork(), every call fails with EBADF, which tells a
- * thunk to open the device again.
+ * An open file has no state of its own: it only points to the opener's struct kfd_process, or
+ * after CREATE_PROCESS to a secondary context that ends with the file. In any other process,
+ * such as a child after fork(), every call fails with EBADF, which tells a thunk to open the
+ * device again.
  */
 #include <linux/bitfield.h>
 #include <linux/cdev.h>
@@ -26,7 +27,7 @@
 
 static int kfd_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	struct kfd_process *process = file->private_data;
+	struct kfd_process *process = READ_ONCE(file->private_data);
 	u64 offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	struct kfd_vm *vm = kfd_process_vm(process, FIELD_GET(KFD_MMAP_GPU_ID, offset));
 
@@ -59,7 +60,12 @@ static int kfd_open(struct inode *inode, struct file *file)
 
 static int kfd_release(struct inode *inode, struct file *file)
 {
-	kfd_process_put(file->private_data);
+	struct kfd_process *process = file->private_data;
+
+	if (process->parent)
+		kfd_process_end_child(process);
+	else
+		kfd_process_put(process);
 	return 0;
 }
 

@@ -73,7 +73,8 @@ static int kfd_queue_find_save_area(struct kfd_queue *queue, u64 size)
 {
 	unsigned long first = PFN_DOWN(queue->save_area), pages = PFN_UP(size);
 
-	if (!kfd_svm_ops->is_always_mapped(queue->vm, first, first + pages - 1))
+	if (!queue->vm->process->svm ||
+	    !kfd_svm_ops->is_always_mapped(queue->vm, first, first + pages - 1))
 		return kfd_queue_find(queue, KFD_BUFFER_SAVE_AREA, queue->save_area,
 				      PFN_PHYS(pages));
 
@@ -81,12 +82,15 @@ static int kfd_queue_find_save_area(struct kfd_queue *queue, u64 size)
 	return 0;
 }
 
-/* Where an AQL ring is mapped twice in a row, the size that the client gives counts both. */
-static u32 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
+/*
+ * Where an AQL ring is mapped twice in a row, the size that the client gives counts both. On
+ * other GPUs a metadata ring may follow. Only gfx12.1 reads that, so here it just takes room.
+ */
+static u64 kfd_ring_memory_bytes(const struct kfd_queue *queue, u32 ring_bytes)
 {
 	bool doubled = queue->aql && kfd_device_has(queue->vm->dev, KFDKIT_DOUBLED_AQL_RING);
 
-	return doubled ? ring_bytes / 2 : ring_bytes;
+	return doubled ? ring_bytes / 2 : (u64)ring_bytes + queue->metadata_bytes;
 }
 
 /*
@@ -145,6 +149,21 @@ static int kfd_check_queue_settings(u64 ring, u32 *ring_bytes, u32 percentage, u
 		return kfd_refuse(-EINVAL, "the ring's size %u is not a power of two", *ring_bytes);
 
 	*ring_bytes = max_t(u32, *ring_bytes, KFDX_MIN_QUEUE_RING_SIZE);
+	return 0;
+}
+
+/* The further checks of CREATE_QUEUE that need no GPU. */
+static int kfd_check_new_queue(const struct kfd_queue_desc *desc)
+{
+	const u64 addresses[] = { desc->read_pointer, desc->write_pointer, desc->eop, desc->save_area };
+	unsigned int i;
+
+	if (desc->metadata_bytes && !is_power_of_2(desc->metadata_bytes))
+		return kfd_refuse(-EINVAL, "the metadata ring's size %u is not a power of two",
+				  desc->metadata_bytes);
+	for (i = 0; i < ARRAY_SIZE(addresses); i++)
+		if (!access_ok(u64_to_user_ptr(addresses[i]), sizeof(u32)))
+			return kfd_refuse(-EFAULT, "%#llx is outside user space", addresses[i]);
 	return 0;
 }
 
@@ -249,6 +268,7 @@ struct kfd_queue *kfd_client_queue_create(struct kfd_vm *vm, const struct kfd_qu
 	queue->read_pointer = desc->read_pointer;
 	queue->write_pointer = desc->write_pointer;
 	queue->ring = desc->ring;
+	queue->metadata_bytes = desc->aql ? desc->metadata_bytes : 0;
 	atomic64_set(&queue->ring_bytes, desc->ring_bytes);
 	queue->priority = desc->priority;
 	queue->holds = desc->suspended ? KFD_HOLD_CLIENT : 0;
@@ -304,6 +324,7 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 		.suspended = kfd_client_suspends(args->ring_base_address, args->queue_percentage),
 		.priority = args->queue_priority,
 		.ring = args->ring_base_address,
+		.metadata_bytes = args->metadata_ring_size,
 		.read_pointer = args->read_pointer_address,
 		.write_pointer = args->write_pointer_address,
 		.eop = args->eop_buffer_address,
@@ -316,7 +337,8 @@ int kfd_ioctl_create_queue(struct kfd_process *process, void *data)
 	int err;
 
 	err = kfd_check_queue_settings(args->ring_base_address, &args->ring_size,
-				       args->queue_percentage, args->queue_priority);
+				       args->queue_percentage, args->queue_priority) ?:
+	      kfd_check_new_queue(&desc);
 	if (err)
 		return err;
 	desc.ring_bytes = args->ring_size;

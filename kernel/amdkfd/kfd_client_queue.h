@@ -17,6 +17,7 @@ struct kfd_process;
  * @priority: 0 to 15.
  * @ring: The ring buffer.
  * @ring_bytes: The size of @ring: a power of two.
+ * @metadata_bytes: The size of the metadata ring that follows @ring, or zero.
  * @read_pointer: Where the GPU stores how far it has read the ring.
  * @write_pointer: Where the client stores how far it has filled the ring.
  * @eop: The end-of-pipe buffer of a compute queue, or zero.
@@ -33,6 +34,7 @@ struct kfd_queue_desc {
 	u32 priority;
 	u64 ring;
 	u32 ring_bytes;
+	u32 metadata_bytes;
 	u64 read_pointer;
 	u64 write_pointer;
 	u64 eop;

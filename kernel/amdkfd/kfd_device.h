@@ -12,6 +12,7 @@
 
 struct kfd_bo;
 struct kfd_device;
+struct kfd_process;
 struct kfd_queue;
 struct kfd_vm;
 
@@ -104,6 +105,7 @@ struct kfd_lacks {
  * @smi_lock: Guards @smi_clients and their buffers. Innermost.
  * @smi_clients: The readers of its event stream. See kfd_smi.c.
  * @resets: How many resets it has reported to processes.
+ * @profiler: The process that has locked it for profiling, or NULL. See kfd_profiler.c.
  */
 struct kfd_device {
 	struct drm_device drm;
@@ -127,6 +129,7 @@ struct kfd_device {
 	spinlock_t smi_lock;
 	struct list_head smi_clients;
 	atomic_t resets;
+	struct kfd_process *profiler;
 };
 
 /* For targets with KFDKIT_TILING_TABLES. No GPU here tiles, so each entry says "linear". */

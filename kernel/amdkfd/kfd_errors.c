@@ -81,15 +81,17 @@ void kfd_queue_report_lost(struct kfd_queue *queue)
 {
 	struct kfd_process *process = queue->vm->process;
 	struct kfd_device *dev = queue->vm->dev;
+	/* Of Linux's causes, this is the one for a queue that its hardware scheduler has lost. */
+	const char *cause = "HWS hang";
 	int number;
 
 	if (!kfd_queue_stop_siblings(queue))
 		return;
 
 	number = atomic_inc_return(&dev->resets);
-	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_PRE_RESET, "%x", number);
+	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_PRE_RESET, "%x %s", number, cause);
 	kfd_events_gpu_reset(&process->events, dev->gpu_id);
-	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_POST_RESET, "%x", number);
+	kfd_smi_report(dev, process, KFD_SMI_EVENT_GPU_POST_RESET, "%x %s", number, cause);
 }
 
 /**

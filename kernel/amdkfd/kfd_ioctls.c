@@ -14,8 +14,10 @@
 #include "kfd_debug.h"
 #include "kfd_events.h"
 #include "kfd_ioctls.h"
+#include "kfd_lifecycle.h"
 #include "kfd_memory.h"
 #include "kfd_process.h"
+#include "kfd_profiler.h"
 #include "kfd_query.h"
 #include "kfd_refuse.h"
 #include "kfd_render.h"
@@ -27,6 +29,8 @@
 
 /* The handler runs under kfd_process.lock. */
 #define KFD_IOCTL_LOCKED	BIT(0)
+/* The call has no argument, and its handler gets the struct file in place of one. */
+#define KFD_IOCTL_ON_FILE	BIT(1)
 
 /**
  * struct kfd_ioctl - One row of the table.
@@ -49,7 +53,32 @@ static int kfd_ioctl_svm(struct kfd_process *process, void *data)
 {
 	if (kfd_process_lacks_svm(process))
 		return kfd_refuse(-EPERM, "its GPUs have no shared virtual memory");
+	if (process->parent)
+		return kfd_refuse(-EOPNOTSUPP, "a secondary context has no shared virtual memory");
 	return kfd_svm_ops->ioctl(process, data);
+}
+
+/*
+ * Calls that other threads are making on the file go on with @process. That stays valid, because
+ * the new context has a reference to it.
+ */
+static int kfd_ioctl_create_process(struct kfd_process *process, void *data)
+{
+	struct kfd_process *context;
+	struct file *file = data;
+
+	if (process->parent)
+		return kfd_refuse(-EINVAL, "the file has a secondary context already");
+	context = kfd_process_create_secondary(process);
+	if (IS_ERR(context))
+		return PTR_ERR(context);
+
+	if (cmpxchg(&file->private_data, process, context) != process) {
+		kfd_process_end_child(context);
+		return kfd_refuse(-EINVAL, "another thread has given the file a secondary context");
+	}
+	kfd_process_put(process);
+	return 0;
 }
 
 /* The argument of AMDKFD_IOC_SVM ends in an array, which the size in the command must cover. */
@@ -64,6 +93,8 @@ static bool kfd_ioctl_is_whole(const struct kfd_ioctl *ioctl, const void *data, 
 	[_IOC_NR(_cmd)] = { _cmd, KFD_IOCTL_LOCKED, _handler }
 #define KFD_UNLOCKED(_cmd, _handler) \
 	[_IOC_NR(_cmd)] = { _cmd, 0, _handler }
+#define KFD_ON_FILE(_cmd, _handler) \
+	[_IOC_NR(_cmd)] = { _cmd, KFD_IOCTL_ON_FILE, _handler }
 
 static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_UNLOCKED(AMDKFD_IOC_GET_VERSION, kfd_ioctl_get_version),
@@ -76,6 +107,8 @@ static const struct kfd_ioctl kfd_ioctls[] = {
 	KFD_LOCKED(AMDKFD_IOC_SET_TRAP_HANDLER, kfd_ioctl_set_trap_handler),
 	KFD_LOCKED(AMDKFD_IOC_SET_XNACK_MODE, kfd_ioctl_set_xnack_mode),
 	KFD_LOCKED(KFDX_IOC_RUNTIME_ENABLE, kfd_ioctl_runtime_enable),
+	KFD_ON_FILE(KFDX_IOC_CREATE_PROCESS, kfd_ioctl_create_process),
+	KFD_UNLOCKED(KFDX_IOC_PROFILER, kfd_ioctl_profiler),
 
 	KFD_LOCKED(KFDX_IOC_CREATE_QUEUE, kfd_ioctl_create_queue),
 	KFD_LOCKED(AMDKFD_IOC_DESTROY_QUEUE, kfd_ioctl_destroy_queue),
@@ -130,7 +163,7 @@ static int kfd_ioctl_call(const struct kfd_ioctl *ioctl, struct kfd_process *pro
  */
 long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	struct kfd_process *process = file->private_data;
+	struct kfd_process *process = READ_ONCE(file->private_data);
 	unsigned int nr = _IOC_NR(cmd), user_size = _IOC_SIZE(cmd);
 	void __user *user = (void __user *)arg;
 	const struct kfd_ioctl *ioctl;
@@ -144,6 +177,8 @@ long kfd_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return kfd_refuse(-ENOTTY, "ioctl number %#x is unknown", nr);
 	if (process->mm != current->mm)
 		return kfd_refuse_foreign_file();
+	if (ioctl->flags & KFD_IOCTL_ON_FILE)
+		return ioctl->handler(process, file);
 
 	size = max_t(unsigned int, user_size, _IOC_SIZE(ioctl->cmd));
 	if (size > sizeof(small)) {

@@ -7,6 +7,9 @@
  *
  * Ending has two steps. When the mm dies, its notifier destroys the queues, events and memory.
  * The structure itself is freed later, when the last reference to it is dropped.
+ *
+ * A process can have children in the same address space, each of which belongs to a file: see
+ * @parent in struct kfd_process. They end in the same two steps.
  */
 #include <linux/module.h>
 #include <linux/pid.h>
@@ -24,6 +27,7 @@
 #include "kfd_memory.h"
 #include "kfd_oom.h"
 #include "kfd_process.h"
+#include "kfd_profiler.h"
 #include "kfd_ram.h"
 #include "kfd_reaper.h"
 #include "kfd_refuse.h"
@@ -31,11 +35,13 @@
 #include "kfd_user.h"
 #include "kfd_vm.h"
 
-#define KFD_FIRST_PASID		0x8000
 /* The RAM that a new process is charged for: its structure, and its files in sysfs. */
 #define KFD_PROCESS_BYTES	SZ_16K
 
-static DEFINE_IDA(kfd_pasids);
+/* A secondary context's id names its directory in sysfs, and starts at 1 as in Linux. */
+#define KFD_SECONDARY_IDS	XA_LIMIT(1, KFD_MAX_SECONDARY_CONTEXTS)
+#define KFD_PRIVATE_IDS		XA_LIMIT(KFD_MAX_SECONDARY_CONTEXTS + 1, \
+					 KFD_MAX_SECONDARY_CONTEXTS + KFD_MAX_PRIVATE_PROCESSES)
 
 static void kfd_process_free(struct work_struct *work)
 {
@@ -47,65 +53,63 @@ static void kfd_process_free(struct work_struct *work)
 	kfd_eviction_fini(&process->eviction);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_fini(vm);
-	if (process->pasid > 0)
-		ida_free(&kfd_pasids, process->pasid);
 	kfd_ram_return(process, KFD_PROCESS_BYTES);
 	WARN_ON_ONCE(atomic64_read(&process->ram_held));
 	kfd_user_put(process->user);
 	if (process->parent)
 		kfd_process_put(process->parent);
-	xa_destroy(&process->privates);
+	xa_destroy(&process->children);
 	mmdrop(process->mm);
 	kfree(process);
 }
 
-static void kfd_process_release_private(struct kfd_process *process)
+/* No ioctl of /dev/kfd runs on the process any more, but GPUs may still be accessing memory. */
+static void kfd_process_release(struct kfd_process *process)
 {
-	guard(mutex)(&process->lock);
-
-	if (!process->released)
-		kfd_vm_release(&process->vms[0]);
-	process->released = true;
-}
-
-/*
- * Releases the VMs of an exiting process's render node files. The files may stay open in other
- * processes, but their GPU work must end.
- */
-static void kfd_process_release_privates(struct kfd_process *parent)
-{
-	struct kfd_process *process;
-	unsigned long id;
-
-	xa_lock(&parent->privates);
-	xa_for_each(&parent->privates, id, process) {
-		kfd_process_get(process);
-		xa_unlock(&parent->privates);
-		kfd_process_release_private(process);
-		kfd_process_put(process);
-		xa_lock(&parent->privates);
-	}
-	xa_unlock(&parent->privates);
-}
-
-/* The mm is dying. No thread is left, so no ioctl runs, but GPUs may still be accessing memory. */
-static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
-{
-	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
 	struct kfd_vm *vm;
 
-	kfd_process_release_privates(process);
 	kfd_process_unpublish(process);
 
-	mutex_lock(&process->lock);
-	kfd_process_table_remove(process);
+	guard(mutex)(&process->lock);
+
+	if (process->released)
+		return;
+	process->released = true;
+	kfd_profiler_release(process);
 	kfd_client_queues_destroy(process);
 	kfd_events_release(process);
 	kfd_memory_free_all(process);
 	kfd_for_each_vm(vm, process)
 		kfd_vm_release(vm);
-	kfd_svm_ops->remove_process(process);
-	mutex_unlock(&process->lock);
+}
+
+/* The children's files may stay open in other processes, but their GPU work must end. */
+static void kfd_process_release_children(struct kfd_process *parent)
+{
+	struct kfd_process *process;
+	unsigned long id;
+
+	xa_lock(&parent->children);
+	xa_for_each(&parent->children, id, process) {
+		kfd_process_get(process);
+		xa_unlock(&parent->children);
+		kfd_process_release(process);
+		kfd_process_put(process);
+		xa_lock(&parent->children);
+	}
+	xa_unlock(&parent->children);
+}
+
+/* The mm is dying, and no thread is left. */
+static void kfd_process_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
+{
+	struct kfd_process *process = container_of(notifier, struct kfd_process, notifier);
+
+	kfd_process_release_children(process);
+	kfd_process_table_remove(process);
+	kfd_process_release(process);
+	scoped_guard(mutex, &process->lock)
+		kfd_svm_ops->remove_process(process);
 	kfd_bo_release_mappings(mm);
 
 	mmu_notifier_put(notifier);
@@ -123,7 +127,7 @@ static const struct mmu_notifier_ops kfd_process_notifier_ops = {
 	.free_notifier = kfd_process_notifier_free,
 };
 
-/* Takes over a reference to @parent, which may be NULL, unless this fails. */
+/* Allocates a child of @parent, or with NULL the state of the caller's address space. */
 static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 {
 	struct kfd_process *process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
@@ -132,7 +136,7 @@ static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 		return NULL;
 
 	process->mm = current->mm;
-	process->parent = parent;
+	process->parent = parent ? kfd_process_get(parent) : NULL;
 	process->user = parent ? kfd_user_get(parent->user) : kfd_user_get_current();
 	if (!process->user) {
 		kfree(process);
@@ -146,8 +150,9 @@ static struct kfd_process *kfd_process_alloc(struct kfd_process *parent)
 	INIT_WORK(&process->free_work, kfd_process_free);
 	kfd_reaper_init(process);
 	process->pid = task_tgid_nr(current);
+	process->own_pid = task_tgid_vnr(current);
 	get_task_comm(process->name, current->group_leader);
-	xa_init_flags(&process->privates, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&process->children, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	kfd_listing_init(&process->listing);
 	mutex_init(&process->lock);
 	xa_init_flags(&process->memory, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
@@ -189,8 +194,7 @@ static int kfd_process_enter(struct kfd_process *process)
 	}
 
 	if (!process->excluded) {
-		process->pasid = ida_alloc_min(&kfd_pasids, KFD_FIRST_PASID, GFP_KERNEL);
-		err = process->pasid < 0 ? process->pasid : kfd_svm_ops->add_process(process);
+		err = kfd_svm_ops->add_process(process);
 		if (err)
 			return err;
 	}
@@ -293,7 +297,17 @@ struct kfd_vm *kfd_process_current_vm(struct kfd_device *dev)
 	return ERR_PTR(kfd_refuse(-ENODEV, "the GPU came after the process's first call"));
 }
 
-/* Returns a process whose only VM is an empty one on @dev. See @parent in struct kfd_process. */
+/* Gives a new child one of @ids, or drops it. Returns -EBUSY if none is free. */
+static int kfd_process_adopt(struct kfd_process *child, struct xa_limit ids)
+{
+	int err = xa_alloc(&child->parent->children, &child->child_id, child, ids, GFP_KERNEL);
+
+	if (err)
+		kfd_process_put(child);
+	return err;
+}
+
+/* Returns a child of the caller's process, whose only VM is an empty one on @dev. */
 struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 {
 	struct kfd_vm *vm = kfd_process_current_vm(dev);
@@ -304,29 +318,55 @@ struct kfd_process *kfd_process_create_private(struct kfd_device *dev)
 		return ERR_CAST(vm);
 
 	process = kfd_process_alloc(vm->process);
-	if (!process) {
-		kfd_process_put(vm->process);
+	kfd_process_put(vm->process);
+	if (!process)
 		return ERR_PTR(-ENOMEM);
-	}
 
+	process->is_private = true;
 	kfd_vm_init(&process->vms[process->vm_count++], process, dev);
-	err = xa_alloc(&process->parent->privates, &process->private_id, process,
-		       XA_LIMIT(0, KFD_MAX_PRIVATE_PROCESSES - 1), GFP_KERNEL);
+	err = kfd_process_adopt(process, KFD_PRIVATE_IDS);
+	if (err == -EBUSY)
+		err = kfd_refuse(-ENOSPC, "its render nodes have %d address spaces",
+				 KFD_MAX_PRIVATE_PROCESSES);
+	return err ? ERR_PTR(err) : process;
+}
+
+/* Returns a secondary context of the caller's process, with an empty VM on each of its GPUs. */
+struct kfd_process *kfd_process_create_secondary(struct kfd_process *parent)
+{
+	struct kfd_process *process;
+	struct kfd_vm *vm;
+	int err;
+
+	if (!kfd_ram_may_grow(parent))
+		return ERR_PTR(kfd_refuse(-ENOMEM, "RAM is too short for another context"));
+	process = kfd_process_alloc(parent);
+	if (!process)
+		return ERR_PTR(-ENOMEM);
+
+	kfd_for_each_vm(vm, parent)
+		if (kfd_device_is_visible(vm->dev))
+			kfd_vm_init(&process->vms[process->vm_count++], process, vm->dev);
+	process->xnack = kfd_process_xnack_support(process) == KFDKIT_XNACK_BY_DEFAULT;
+	err = kfd_process_adopt(process, KFD_SECONDARY_IDS);
+	if (err == -EBUSY)
+		err = kfd_refuse(-ENOSPC, "it has %d secondary contexts", KFD_MAX_SECONDARY_CONTEXTS);
+	if (err)
+		return ERR_PTR(err);
+
+	err = kfd_context_publish(process);
 	if (err) {
-		kfd_process_put(process);
-		if (err == -EBUSY)
-			err = kfd_refuse(-ENOSPC, "its render nodes have %d address spaces",
-					 KFD_MAX_PRIVATE_PROCESSES);
+		kfd_process_end_child(process);
 		return ERR_PTR(err);
 	}
 	return process;
 }
 
-/* Ends a private process, and drops the reference that kfd_process_create_private() returned. */
-void kfd_process_end_private(struct kfd_process *process)
+/* Ends a child, and drops the reference that its creation returned. */
+void kfd_process_end_child(struct kfd_process *process)
 {
-	kfd_process_release_private(process);
-	xa_erase(&process->parent->privates, process->private_id);
+	kfd_process_release(process);
+	xa_erase(&process->parent->children, process->child_id);
 	kfd_process_put(process);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * /sys/class/kfd/kfd/proc/PID, where rocm-smi and kfdctl find each process.
+ * /sys/class/kfd/kfd/proc/PID, where rocm-smi and kfdctl find each process. Each of
+ * its secondary contexts has a directory of the same form inside that one.
  *
  * An address space can outlive its pid: after exec, or in a task that shares it. The next
  * process with that pid, its namesake, then removes the old directory. That takes only the old
@@ -22,16 +23,28 @@ static DEFINE_XARRAY(kfd_published);
 void kfd_listing_init(struct kfd_listing *listing)
 {
 	mutex_init(&listing->lock);
+	INIT_LIST_HEAD(&listing->contexts);
+	INIT_LIST_HEAD(&listing->link);
 	xa_init_flags(&listing->queues, XA_FLAGS_ACCOUNT);
+}
+
+static struct mutex *kfd_listing_lock(struct kfd_process *process)
+{
+	return &kfd_process_client(process)->listing.lock;
 }
 
 static void kfd_listing_clear(struct kfd_process *process)
 {
 	struct kfd_listing *listing = &process->listing;
+	struct kfd_process *context, *next;
 	struct kfd_dir *dir;
 	unsigned long id;
 
-	lockdep_assert_held(&listing->lock);
+	lockdep_assert_held(kfd_listing_lock(process));
+
+	list_for_each_entry_safe(context, next, &listing->contexts, listing.link)
+		kfd_listing_clear(context);
+	list_del_init(&listing->link);
 
 	xa_for_each(&listing->queues, id, dir)
 		kfd_dir_remove(dir);
@@ -46,21 +59,15 @@ static void kfd_listing_clear(struct kfd_process *process)
 	xa_cmpxchg(&kfd_published, listing->pid, process, NULL, 0);
 }
 
-static int kfd_listing_fill(struct kfd_process *process)
+static int kfd_listing_fill(struct kfd_process *process, struct kobject *parent, const char *name)
 {
 	struct kfd_listing *listing = &process->listing;
 	struct kfd_vm *vm;
-	char name[16];
-	int err;
 
-	err = xa_insert(&kfd_published, listing->pid, process, GFP_KERNEL);
-	if (err)
-		return err;
-
-	snprintf(name, sizeof(name), "%d", listing->pid);
-	listing->dir = kfd_dir_create(kfd_proc_dir, name);
+	listing->dir = kfd_dir_create(parent, name);
 	listing->queues_dir = kfd_dir_add(listing->dir, NULL, "queues");
-	kfd_dir_add_text(listing->dir, "pasid", "%d\n", process->pasid);
+	/* In current Linux a process has no PASID of its own, but tools still need the file. */
+	kfd_dir_add_text(listing->dir, "pasid", "0\n");
 
 	kfd_for_each_vm(vm, process) {
 		u32 gpu_id = vm->dev->gpu_id;
@@ -103,6 +110,7 @@ int kfd_process_publish(struct kfd_process *process)
 {
 	struct kfd_listing *listing = &process->listing;
 	pid_t pid = task_tgid_nr(current);
+	char name[16];
 	int err;
 
 	err = kfd_unpublish_namesake(process, pid) ?: mutex_lock_killable(&listing->lock);
@@ -111,7 +119,9 @@ int kfd_process_publish(struct kfd_process *process)
 
 	if (!listing->dir) {
 		listing->pid = pid;
-		err = kfd_listing_fill(process);
+		snprintf(name, sizeof(name), "%d", pid);
+		err = xa_insert(&kfd_published, pid, process, GFP_KERNEL) ?:
+		      kfd_listing_fill(process, kfd_proc_dir, name);
 		if (err)
 			kfd_listing_clear(process);
 	}
@@ -119,9 +129,25 @@ int kfd_process_publish(struct kfd_process *process)
 	return err;
 }
 
+/* Lists a secondary context, if its parent is listed. kfd_process_unpublish() undoes a failure. */
+int kfd_context_publish(struct kfd_process *context)
+{
+	struct kfd_listing *outer = &context->parent->listing;
+	char name[24];
+
+	guard(mutex)(&outer->lock);
+
+	if (!outer->dir)
+		return 0;
+
+	list_add(&context->listing.link, &outer->contexts);
+	snprintf(name, sizeof(name), "context_%u", context->child_id);
+	return kfd_listing_fill(context, kfd_dir_kobject(outer->dir), name);
+}
+
 void kfd_process_unpublish(struct kfd_process *process)
 {
-	guard(mutex)(&process->listing.lock);
+	guard(mutex)(kfd_listing_lock(process));
 	kfd_listing_clear(process);
 }
 
@@ -138,7 +164,7 @@ int kfd_queue_publish(struct kfd_queue *queue)
 	char name[16];
 	int err;
 
-	guard(mutex)(&listing->lock);
+	guard(mutex)(kfd_listing_lock(queue->vm->process));
 
 	if (!listing->dir)
 		return 0;
@@ -158,7 +184,7 @@ void kfd_queue_unpublish(struct kfd_queue *queue)
 {
 	struct kfd_listing *listing = &queue->vm->process->listing;
 
-	guard(mutex)(&listing->lock);
+	guard(mutex)(kfd_listing_lock(queue->vm->process));
 	kfd_dir_remove(xa_erase(&listing->queues, queue->id));
 }
 

@@ -168,8 +168,9 @@ static struct kfd_bo *kfd_alloc_buffer(struct kfd_memory *memory, u64 size)
 
 static bool kfd_is_shared_memory(struct kfd_process *process, u64 address, u64 size)
 {
-	return address && kfd_svm_ops->is_registered(process, PFN_DOWN(address),
-						     PFN_DOWN(address) + PFN_DOWN(size) - 1);
+	return address && process->svm &&
+	       kfd_svm_ops->is_registered(process, PFN_DOWN(address),
+					  PFN_DOWN(address) + PFN_DOWN(size) - 1);
 }
 
 /* Gives @memory the buffer or the user pointer that its flags ask for. */
@@ -228,6 +229,8 @@ int kfd_memory_create(struct kfd_vm *vm, const struct kfd_memory_desc *desc, u64
 
 	if (!memory.size)
 		return kfd_refuse(-EINVAL, "memory cannot have %llu bytes", desc->size);
+	if ((desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) && vm->process->parent)
+		return kfd_refuse(-EOPNOTSUPP, "a secondary context has no user pointers");
 	if ((desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) &&
 	    (desc->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) && vm->dev->lacks.large_bar)
 		return kfd_refuse(-EINVAL, "public VRAM needs a large BAR");

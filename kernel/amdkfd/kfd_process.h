@@ -4,7 +4,8 @@
 
 #include "kfd_types.h"
 
-/* Each private process can make the engine start a worker, so their number is limited. */
+/* Each child of a process can make the engine start workers, so their number is limited. */
+#define KFD_MAX_SECONDARY_CONTEXTS	64
 #define KFD_MAX_PRIVATE_PROCESSES	16
 
 int kfd_process_wq_init(void);
@@ -25,7 +26,7 @@ static inline struct kfd_process *kfd_process_get(struct kfd_process *process)
 	return process;
 }
 
-/* The process that is charged for @process: itself, or its parent if it is private. */
+/* The process that is charged for @process: itself, or its parent if it is a child. */
 static inline struct kfd_process *kfd_process_client(struct kfd_process *process)
 {
 	return process->parent ?: process;

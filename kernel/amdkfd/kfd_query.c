@@ -12,7 +12,7 @@
 #include "kfd_topology.h"
 #include "kfd_vm.h"
 
-#define KFD_MINOR_VERSION	KFDX_MINOR_SDMA_ENGINE_ID
+#define KFD_MINOR_VERSION	KFDX_MINOR_PROFILER
 
 int kfd_ioctl_get_version(struct kfd_process *process, void *data)
 {

@@ -67,6 +67,7 @@ enum kfd_queue_buffer {
  * @write_pointer: GPU address of its write pointer.
  * @save_area: GPU address of its context-save area, or zero.
  * @shared_save_pages: The size of that area if it is shared virtual memory, or zero.
+ * @metadata_bytes: The size of the metadata ring, which follows its ring in one mapping.
  * @buffers: The mappings that may not be unmapped while it exists. Under the process's lock.
  * @link: In the VM's list of queues. This and the members below change under vm_lock.
  * @ring: GPU address of its ring, or zero if it has none for now.
@@ -90,6 +91,7 @@ struct kfd_queue {
 	u64 write_pointer;
 	u64 save_area;
 	unsigned long shared_save_pages;
+	u32 metadata_bytes;
 
 	struct kfd_mapping *buffers[KFD_BUFFER_COUNT];
 

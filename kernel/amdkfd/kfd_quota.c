@@ -117,7 +117,7 @@ static int kfd_pools_of(struct kfd_vm *vm, enum kfd_domain domain, struct kfd_po
 			.size = kfd_device_vram_size(vm->dev),
 			.all = &vm->dev->vram_used,
 			.user = kfd_user_vram(process->user, vm->dev),
-			.process = &vm->vram_promised,
+			.process = &kfd_process_vm(process, vm->dev->gpu_id)->vram_promised,
 		};
 		if (!pools[count++].user)
 			return -ENOMEM;

@@ -21,12 +21,13 @@
 #include "kfd_refuse.h"
 #include "kfd_render.h"
 #include "kfd_ring.h"
+#include "kfd_smi.h"
 #include "kfd_vm.h"
 
 static void kfd_render_drop_vm(struct kfd_vm *vm)
 {
-	if (vm && vm->process->parent)
-		kfd_process_end_private(vm->process);
+	if (vm && vm->process->is_private)
+		kfd_process_end_child(vm->process);
 	else if (vm)
 		kfd_process_put(vm->process);
 }
@@ -75,6 +76,10 @@ struct kfd_vm *kfd_render_lock_vm(struct kfd_render_file *render)
 	if (err) {
 		mutex_unlock(&render->lock);
 		return ERR_PTR(err);
+	}
+	if (render->vm->process->released) {
+		kfd_render_unlock_vm(render);
+		return ERR_PTR(kfd_refuse(-ENODEV, "the context that acquired the file has ended"));
 	}
 	return render->vm;
 }
@@ -165,7 +170,7 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 	if (render->dev != vm->dev)
 		return kfd_refuse(-EINVAL, "the render node is another GPU's");
 	if (render->owner)
-		return kfd_refuse(-EINVAL, "another process has acquired the file");
+		return kfd_refuse(-EINVAL, "another process or context has acquired the file");
 
 	if (render->vm) {
 		err = kfd_render_check_maker(render) ?: kfd_render_copy_vm(vm, render->vm);
@@ -178,6 +183,7 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 	kfd_process_get(vm->process);
 	render->vm = vm;
 	WRITE_ONCE(render->owner, current->mm);
+	kfd_smi_report_process(vm, KFDX_SMI_EVENT_PROCESS_START);
 	return 0;
 }
 

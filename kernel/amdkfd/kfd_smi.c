@@ -5,7 +5,7 @@
  * each. A line that does not fit into a slow reader's buffer is dropped whole.
  *
  * Each event concerns one process, and goes to the files that this process has opened, and to
- * privileged readers that ask for all processes. Files are matched by struct kfd_process and
+ * those that any process with CAP_SYS_ADMIN has. Files are matched by struct kfd_process and
  * not by pid, because a file can outlive its opener, whose pid is then reused.
  */
 #include <linux/anon_inodes.h>
@@ -39,18 +39,15 @@ struct kfd_smi_client {
 };
 
 static bool kfd_smi_wants(const struct kfd_smi_client *client, struct kfd_process *process,
-			  enum kfd_smi_event event)
+			  unsigned int event)
 {
-	u64 mask = READ_ONCE(client->mask);
-	bool wants_all = mask & KFD_SMI_EVENT_MASK_FROM_INDEX(KFD_SMI_EVENT_ALL_PROCESS);
-
-	if (kfd_process_client(process) != client->process && !(wants_all && client->may_see_all))
+	if (kfd_process_client(process) != client->process && !client->may_see_all)
 		return false;
-	return mask & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
+	return READ_ONCE(client->mask) & KFD_SMI_EVENT_MASK_FROM_INDEX(event);
 }
 
 /* Sends one line to each reader of @dev that wants @event from @process. Never sleeps. */
-void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kfd_smi_event event,
+void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, unsigned int event,
 		    const char *fmt, ...)
 {
 	char line[KFD_SMI_EVENT_MSG_SIZE];
@@ -76,6 +73,12 @@ void kfd_smi_report(struct kfd_device *dev, struct kfd_process *process, enum kf
 		wake_up_interruptible(&client->readable);
 	}
 	spin_unlock(&dev->smi_lock);
+}
+
+/* Reports that a process has begun or has ceased to use the GPU of @vm. */
+void kfd_smi_report_process(struct kfd_vm *vm, unsigned int event)
+{
+	kfd_smi_report(vm->dev, vm->process, event, "%x %s", vm->process->pid, vm->process->name);
 }
 
 /* Never blocks, whatever the file's flags, because readers expect that of KFD. */
@@ -125,7 +128,7 @@ static struct kfd_smi_client *kfd_smi_client_create(struct kfd_vm *vm)
 
 	drm_dev_get(&vm->dev->drm);
 	client->dev = vm->dev;
-	client->process = kfd_process_get(vm->process);
+	client->process = kfd_process_get(kfd_process_client(vm->process));
 	client->may_see_all = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 	init_waitqueue_head(&client->readable);
 	mutex_init(&client->read_lock);

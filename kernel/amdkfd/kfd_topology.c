@@ -207,7 +207,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 	const struct cpumask *cpus = cpumask_of_node(node->numa_node);
 	const struct kfdkit_save_area_sizes save = gpu ? kfd_device_save_area(gpu) :
 							 (struct kfdkit_save_area_sizes) {};
-	const size_t gpu_only = 8;
+	const size_t gpu_only = 9;
 	const struct kfd_property properties[] = {
 		{ "cpu_cores_count", gpu ? 0 : cpumask_weight(cpus) },
 		{ "simd_count", info->compute_units * cu->simds },
@@ -246,6 +246,7 @@ static void kfd_add_node_properties(struct kfd_dir *dir, const struct kfd_node *
 		{ "local_mem_size", 0 },
 		{ "fw_version", info->mec_firmware },
 		{ "capability", gpu ? kfd_capabilities(gpu) : 0 },
+		{ "capability2", 0 },	/* its bits are for resetting one SDMA queue, and for debuggers */
 		{ "debug_prop", 0 },
 		{ "sdma_fw_version", info->sdma_firmware },
 		{ "unique_id", gpu ? kfd_device_unique_id(gpu) : 0 },

@@ -195,7 +195,9 @@ struct kfd_oom_entry {
 
 /**
  * struct kfd_listing - A process's directory in /sys/class/kfd/kfd/proc.
- * @lock: Guards the rest.
+ * @lock: Guards the rest. A secondary context uses the lock of its parent instead.
+ * @contexts: The listing of each secondary context that has a directory inside this one.
+ * @link: In the parent's @contexts.
  * @pid: The directory's name.
  * @dir: The directory, or NULL if the process is not listed.
  * @queues_dir: The "queues" directory in it.
@@ -203,6 +205,8 @@ struct kfd_oom_entry {
  */
 struct kfd_listing {
 	struct mutex lock;
+	struct list_head contexts;
+	struct list_head link;
 	pid_t pid;
 	struct kfd_dir *dir;
 	struct kfd_dir *queues_dir;
@@ -210,7 +214,7 @@ struct kfd_listing {
 };
 
 /**
- * struct kfd_process - The KFD state of one address space.
+ * struct kfd_process - The KFD state of one address space, or of one of its children.
  * @ref: Held by the address space, and by files, queues and buffers that point here.
  * @mm: The address space, with mmgrab() only.
  * @notifier: Called when @mm dies. That ends everything but this structure.
@@ -220,26 +224,29 @@ struct kfd_listing {
  * @oom: Lets the OOM killer wait for its RAM. See kfd_oom.c.
  * @pid: The creator's thread group id in the initial namespace. It is only for messages,
  *	because the number may have been reused.
+ * @own_pid: The same id in the creator's own pid namespace.
  * @name: The creator's command name, also for messages.
  * @user: The user whose limits it counts against, with a reference.
- * @pasid: Its process address space id: a small number that is unique among live processes.
  * @excluded: This address space is an engine worker's, and may not become a client.
- * @parent: For a private process, the process that created it, with a reference. A private
- *	process exists only to hold the VM of a render node's file. It has no shared virtual
- *	memory, is not in the table, and is released when the file is closed or the parent
+ * @parent: NULL, unless this is a child: further state in the address space of @parent, which
+ *	is charged for it. Holds a reference. A child has no shared virtual memory and no user
+ *	pointers, and is not in the table. It is released when its file is closed or the parent
  *	exits.
- * @private_id: Its index in the parent's @privates.
- * @privates: The private processes that it has created and whose files are still open.
+ * @is_private: This child exists only to hold the VM of a render node's file. Any other child
+ *	is a secondary context, which CREATE_PROCESS has made for a file of /dev/kfd.
+ * @child_id: Its index in the parent's @children.
+ * @children: Its children whose files are still open.
  * @gem_count: How many buffers it has created or imported on render nodes.
  * @gtt_promised: The size of the GTT buffers that it has created. See kfd_quota.c.
  * @resident_promised: @gtt_promised, plus its user pointers and its SVM pages without XNACK.
  * @ram_held: How many bytes of RAM the driver holds for it. See kfd_ram.c.
  * @vm_count: How many GPUs it saw when it was created.
  * @vms: Its state on each of those GPUs.
- * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded.
+ * @svm: Its shared virtual memory, for as long as @mm lives. NULL if it is @excluded or a
+ *	child.
  * @listing: What sysfs shows of it.
  * @lock: Guards the members from here to @vm_lock.
- * @released: The VM of this private process has been torn down.
+ * @released: Its queues, events, memory and VMs have been torn down.
  * @memory: Each struct kfd_memory, by the low half of its handle.
  * @queues: Each struct kfd_queue, by id.
  * @runtime_enabled: RUNTIME_ENABLE was called, so queue errors are reported through the save
@@ -260,13 +267,14 @@ struct kfd_process {
 	struct work_struct reap_work;
 	struct kfd_oom_entry oom;
 	pid_t pid;
+	pid_t own_pid;
 	char name[TASK_COMM_LEN];
 	struct kfd_user *user;
-	int pasid;
 	bool excluded;
 	struct kfd_process *parent;
-	u32 private_id;
-	struct xarray privates;
+	bool is_private;
+	u32 child_id;
+	struct xarray children;
 	atomic_t gem_count;
 	atomic64_t gtt_promised;
 	atomic64_t resident_promised;

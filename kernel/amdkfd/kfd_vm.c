@@ -27,6 +27,7 @@
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
 #include "kfd_ring.h"
+#include "kfd_smi.h"
 #include "kfd_svm_ops.h"
 #include "kfd_userptr.h"
 #include "kfd_vm.h"
@@ -54,7 +55,7 @@ static void kfd_vm_leave_device(struct kfd_vm *vm)
 	vm->is_user = false;
 }
 
-/* The process has exited, and its queues and handles are gone. */
+/* The process has ended, and its queues and handles are gone. */
 void kfd_vm_release(struct kfd_vm *vm)
 {
 	kfd_ring_release(vm);
@@ -62,8 +63,10 @@ void kfd_vm_release(struct kfd_vm *vm)
 	kfd_vm_unmap_all(vm);
 	kfd_bo_put(vm->doorbells);
 	kfd_bo_put(vm->mmio);
-	if (vm->drm_file)
+	if (vm->drm_file) {
+		kfd_smi_report_process(vm, KFDX_SMI_EVENT_PROCESS_END);
 		fput(vm->drm_file);
+	}
 	kfd_vm_leave_device(vm);
 }
 
@@ -148,7 +151,7 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 
 	/* A private VM gets a share of the limit, so that all of them together stay within it. */
 	if (vm->mapping_count ==
-	    KFD_MAX_MAPPINGS / (vm->process->parent ? KFD_MAX_PRIVATE_PROCESSES : 1))
+	    KFD_MAX_MAPPINGS / (vm->process->is_private ? KFD_MAX_PRIVATE_PROCESSES : 1))
 		return ERR_PTR(kfd_refuse(-ENOMEM, "it has %u mappings", vm->mapping_count));
 	mapping = kfd_ram_zalloc(vm->process, sizeof(*mapping));
 	if (!mapping)

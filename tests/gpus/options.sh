@@ -47,6 +47,11 @@ test_a_hive_needs_neither_peer_access_over_pcie_nor_a_large_bar() {
   expect_workload peer_copy
 }
 
+test_gfx8() {
+  plug rx580 $card
+  expect_selftests gfx8
+}
+
 test_with_a_small_bar() {
   plug $card:vram_mib=1024:bar=small $card:vram_mib=1024
   expect_selftests small_bar

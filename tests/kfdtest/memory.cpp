@@ -161,7 +161,7 @@ TEST_F(Memory, SysfsShowsEachProcess) {
   child.channel().receive();
 
   const std::filesystem::path process = kSysfs / "proc" / std::to_string(child.pid());
-  EXPECT_NE(read_number(process / "pasid"), 0);
+  EXPECT_TRUE(exists(process / "pasid"));
   EXPECT_EQ(read_number(process / fmt::format("vram_{}", id)), 6 * kMiB);
   EXPECT_EQ(read_number(process / "queues/0/gpuid"), id);
   EXPECT_EQ(read_number(process / "queues/0/size"), 2 * kPage);

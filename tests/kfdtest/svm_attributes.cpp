@@ -304,7 +304,7 @@ TEST_P(SvmReports, MigrationsShowWithTheirCause) {
     EXPECT_THAT(events.lines(HSA_SMI_EVENT_MIGRATE_START),
                 testing::ElementsAre(in + wishes + " 0", out + wishes + " 2"));
     EXPECT_THAT(events.lines(HSA_SMI_EVENT_MIGRATE_END),
-                testing::ElementsAre(in + " 0", out + " 2"));
+                testing::ElementsAre(in + " 0 0", out + " 2 0"));
   });
 }
 

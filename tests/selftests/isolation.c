@@ -10,8 +10,6 @@
 
 #include "gpu_fixture.h"
 
-#define NOBODY 65534
-
 static int try_mmap(int fd, size_t size, uint64_t offset)
 {
 	return mmap(NULL, size, PROT_READ, MAP_SHARED, fd, offset) == MAP_FAILED ? -errno : 0;

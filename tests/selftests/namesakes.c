@@ -41,15 +41,12 @@ static pid_t fork_as(pid_t pid, uint64_t flags)
 	return syscall(SYS_clone3, &args, sizeof(args));
 }
 
-/* Opens an SMI event stream, and returns its file descriptor. */
+/* Opens an event stream without CAP_SYS_ADMIN, with which it would show every process. */
 static int open_stream(const struct gpu *gpu, uint64_t mask)
 {
-	struct kfd_ioctl_smi_events_args args = { .gpuid = gpu->id };
-	int err = call(gpu->kfd, AMDKFD_IOC_SMI_EVENTS, &args);
+	int stream = seteuid(NOBODY) ? -errno : event_stream_open(gpu, mask);
 
-	if (err)
-		return err;
-	return write(args.anon_fd, &mask, sizeof(mask)) < 0 ? -errno : (int)args.anon_fd;
+	return seteuid(0) ? -errno : stream;
 }
 
 static bool has_a_line(int stream)
@@ -150,20 +147,22 @@ KFD_TEST(namesakes, a_stalled_address_space_does_not_hold_up_the_next_process_wi
 {
 	pid_t *task = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	const pid_t pid = fork();
-	long long old_pasid;
+	char path[64];
+	int old_file;
 
 	if (!pid)
 		_exit(leave_a_stalled_task(task));
 	child_passed(_metadata, pid);
 	ASSERT_LT(0, *task);
-	old_pasid = read_number("/sys/class/kfd/kfd/proc/%d/pasid", pid);
-	EXPECT_LT(0, old_pasid);
+	snprintf(path, sizeof(path), "/sys/class/kfd/kfd/proc/%d/pasid", pid);
+	old_file = open(path, O_RDONLY);
+	ASSERT_LE(0, old_file);
 
 	if (!fork_as(pid, 0)) {
 		signal(SIGALRM, SIG_DFL);
 		alarm(PATIENCE_MS / 1000);
-		_exit(kfd_open() < 0 ||
-		      read_number("/sys/class/kfd/kfd/proc/%d/pasid", pid) == old_pasid);
+		/* The directory is a new one, so the old file can no longer be read. */
+		_exit(kfd_open() < 0 || read_number(path) < 0 || read(old_file, path, 1) >= 0);
 	}
 	child_passed(_metadata, pid);
 	EXPECT_EQ(0, kill(*task, SIGKILL));

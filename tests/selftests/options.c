@@ -297,4 +297,23 @@ KFD_TEST(pair, profiles_gpu_is_busy_while_a_queue_has_work)
 	EXPECT_TRUE(eventually_busy(&self->first, 0));
 }
 
+/* gfx8: the first is an rx580, and the second is newer. */
+
+static int set_alternate_aperture(const struct gpu *gpu, uint64_t base, uint64_t size)
+{
+	return CALL(gpu->kfd, AMDKFD_IOC_SET_MEMORY_POLICY, kfd_ioctl_set_memory_policy_args,
+		    .alternate_aperture_base = base, .alternate_aperture_size = size, .gpu_id = gpu->id);
+}
+
+/* The rules are those of Linux's set_cache_memory_policy_vi(). */
+KFD_TEST(pair, gfx8_alternate_aperture_is_checked)
+{
+	EXPECT_EQ(0, set_alternate_aperture(&self->first, 16 * PAGE, 16 * PAGE));
+	EXPECT_EQ(0, set_alternate_aperture(&self->first, PAGE, 0));
+	EXPECT_EQ(-EINVAL, set_alternate_aperture(&self->first, PAGE, 16 * PAGE));
+	EXPECT_EQ(-EINVAL, set_alternate_aperture(&self->first, 16 * PAGE, PAGE));
+	EXPECT_EQ(-EINVAL, set_alternate_aperture(&self->first, 16 * PAGE, 1ULL << 47));
+	EXPECT_EQ(0, set_alternate_aperture(&self->second, PAGE, PAGE));
+}
+
 TEST_HARNESS_MAIN

@@ -377,7 +377,7 @@ KFD_TEST(vram, the_owner_hears_of_an_eviction)
 	}
 
 	ASSERT_LT(0, read(smi.anon_fd, lines, sizeof(lines) - 1));
-	snprintf(expected, sizeof(expected), " -%d @%lx(1) %x->0 %d\n", getpid(),
+	snprintf(expected, sizeof(expected), " -%d @%lx(1) %x->0 %d 0\n", getpid(),
 		 (uintptr_t)pages / PAGE, gpu.id, KFD_MIGRATE_TRIGGER_TTM_EVICTION);
 	EXPECT_NE(NULL, strstr(lines, expected))
 		TH_LOG("%s", lines);

@@ -279,6 +279,16 @@ int event_wait(int kfd, struct kfdx_event_data *events, uint32_t count, bool all
 	return err ?: args.wait_result == KFD_IOC_WAIT_RESULT_COMPLETE ? 0 : -ETIME;
 }
 
+int event_stream_open(const struct gpu *gpu, uint64_t mask)
+{
+	struct kfd_ioctl_smi_events_args args = { .gpuid = gpu->id };
+	int err = call(gpu->kfd, AMDKFD_IOC_SMI_EVENTS, &args);
+
+	if (err)
+		return err;
+	return write(args.anon_fd, &mask, sizeof(mask)) < 0 ? -errno : (int)args.anon_fd;
+}
+
 /* Makes the buffers, and the arguments for queue_start(). */
 int queue_prepare(const struct gpu *gpu, struct queue *queue)
 {

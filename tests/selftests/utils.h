@@ -25,6 +25,7 @@
 #define MAX_QUEUES	127		/* Linux's limit for one process on one GPU. */
 #define BAD_GPU		0x10000		/* No GPU has this id: an id has 16 bits. */
 #define PATIENCE_MS	60000
+#define NOBODY		65534
 #define TEST_SECONDS	600
 
 #define VRAM	(KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE)
@@ -89,6 +90,8 @@ int buffer_destroy(const struct gpu *gpu, struct buffer *buffer);
 int event_create(int kfd, uint32_t type, bool auto_reset, uint32_t *id);
 /* Returns -ETIME if the wait times out. */
 int event_wait(int kfd, struct kfdx_event_data *events, uint32_t count, bool all, uint32_t ms);
+/* Opens an SMI event stream with that mask of events. Returns a descriptor. */
+int event_stream_open(const struct gpu *gpu, uint64_t mask);
 
 int queue_prepare(const struct gpu *gpu, struct queue *queue);
 int queue_start(const struct gpu *gpu, struct queue *queue);
