@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ROCm knows only the names of Linux's amdgpu. This module borrows two of them while
- * amdgpu is not loaded, and gives both back before amdgpu needs them:
+ * ROCm knows only the names of Linux's amdgpu. This module borrows three of them while
+ * amdgpu is not loaded, and gives them back before amdgpu needs them:
  *
  *  - "kfd", for the device and its class. Our own name, "kfdkit", is always there.
  *  - /sys/module/amdgpu, without which rocm-smi and newer rocminfo refuse to start. By
  *    default it is left out in a machine with a real AMD GPU.
+ *  - The driver's name on the DRM nodes, without which nvtop and amd-smi 6 pass a GPU over. It
+ *    is borrowed only on request. RADV, Mesa's Vulkan driver, skips a node of any other name.
+ *    If one of this name has no graphics ring, it instead gives up on all GPUs, real ones too.
  *
  * The kernel calls module notifiers before it creates a module's sysfs directory or runs its
  * code, so the names can be given back in time. They are not borrowed again when amdgpu is
@@ -19,6 +22,8 @@
 #include "amdkfd/kfd_atomics.h"
 #include "amdkfd/kfd_chardev.h"
 #include "amdkfd/kfd_refuse.h"
+#include "vgpu/vgpu.h"
+#include "vgpu/vgpu_drm.h"
 #include "vgpu/vgpu_pci.h"
 
 #define AMDGPU_NAME	"amdgpu"
@@ -30,6 +35,7 @@ static bool amdgpu_alias_started;
 /* The module notifier has seen amdgpu load, but not unload. Its directory may not exist yet. */
 static bool amdgpu_announced;
 static bool amdgpu_kfd_borrowed;
+static bool amdgpu_drm_name_borrowed;
 static struct kobject *amdgpu_folder;
 /* The last value that was written to the module parameter amdgpu_alias. */
 static enum { AMDGPU_FOLDER_DEFAULT, AMDGPU_FOLDER_ON, AMDGPU_FOLDER_OFF } amdgpu_folder_choice;
@@ -87,8 +93,18 @@ static int amdgpu_folder_add(void)
 	return err;
 }
 
+static void amdgpu_drm_name_borrow(bool borrow)
+{
+	static_assert(sizeof(AMDGPU_NAME) == sizeof(VGPU_DRIVER_NAME));
+	lockdep_assert_held(&amdgpu_alias_lock);
+
+	amdgpu_drm_name_borrowed = borrow;
+	vgpu_drm_rename(borrow && amdgpu_alias_started ? AMDGPU_NAME : VGPU_DRIVER_NAME);
+}
+
 static void amdgpu_alias_give_back(void)
 {
+	amdgpu_drm_name_borrow(false);
 	amdgpu_folder_remove();
 	if (amdgpu_kfd_borrowed)
 		kfd_chardev_remove_alias();
@@ -170,6 +186,31 @@ static int amdgpu_alias_get(char *buffer, const struct kernel_param *param)
 module_param_call(amdgpu_alias, amdgpu_alias_set, amdgpu_alias_get, NULL, 0644);
 MODULE_PARM_DESC(amdgpu_alias, "Also appear as /sys/module/amdgpu (default: if there is no real AMD GPU)");
 
+static int amdgpu_drm_name_set(const char *value, const struct kernel_param *param)
+{
+	bool on;
+
+	if (kstrtobool(value, &on))
+		return -EINVAL;
+
+	guard(mutex)(&amdgpu_alias_lock);
+
+	/* While the module loads, amdgpu_alias_start() makes this check. */
+	if (on && amdgpu_alias_started && amdgpu_is_loaded())
+		return kfd_refuse(-EEXIST, "amdgpu is loaded");
+	amdgpu_drm_name_borrow(on);
+	return 0;
+}
+
+static int amdgpu_drm_name_get(char *buffer, const struct kernel_param *param)
+{
+	guard(mutex)(&amdgpu_alias_lock);
+	return sysfs_emit(buffer, "%c\n", amdgpu_drm_name_borrowed ? 'Y' : 'N');
+}
+
+module_param_call(amdgpu_drm_name, amdgpu_drm_name_set, amdgpu_drm_name_get, NULL, 0644);
+MODULE_PARM_DESC(amdgpu_drm_name, "Name the DRM nodes' driver amdgpu, for nvtop; this disables RADV (default: N)");
+
 static int amdgpu_alias_show_cwsr(char *buffer, const struct kernel_param *param)
 {
 	return sysfs_emit(buffer, "1\n");
@@ -227,6 +268,7 @@ void amdgpu_alias_start(void)
 	guard(mutex)(&amdgpu_alias_lock);
 
 	amdgpu_alias_started = true;
+	amdgpu_drm_name_borrow(amdgpu_drm_name_borrowed && !amdgpu_is_loaded());
 	if (amdgpu_is_loaded())
 		return;
 

@@ -16,12 +16,15 @@
 
 int kfd_drm_open(struct drm_device *drm, struct drm_file *file)
 {
+	static atomic64_t last_client_id;
 	struct kfd_render_file *render = kzalloc(sizeof(*render), GFP_KERNEL_ACCOUNT);
 
 	if (!render)
 		return -ENOMEM;
 
 	render->dev = to_kfd_device(drm);
+	render->client_id = atomic64_inc_return(&last_client_id);
+	spin_lock_init(&render->peek_lock);
 	mutex_init(&render->lock);
 	xa_init_flags(&render->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	file->driver_priv = render;

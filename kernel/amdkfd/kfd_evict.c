@@ -26,6 +26,14 @@
 
 static void kfd_set_evicted(struct kfd_process *process, bool evicted)
 {
+	struct kfd_eviction *eviction = &process->eviction;
+
+	if (evicted) {
+		eviction->since = ktime_get_ns();
+	} else {
+		eviction->past_ns += ktime_get_ns() - eviction->since;
+		atomic64_set(&eviction->past_ms, eviction->past_ns / NSEC_PER_MSEC);
+	}
 	trace_kfd_queues(process->pid, !evicted);
 	kfd_queues_set_hold(process, KFD_HOLD_EVICTED, evicted);
 }

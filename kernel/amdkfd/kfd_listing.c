@@ -72,12 +72,14 @@ static int kfd_listing_fill(struct kfd_process *process, struct kobject *parent,
 	kfd_for_each_vm(vm, process) {
 		u32 gpu_id = vm->dev->gpu_id;
 		struct kfd_dir *counters = kfd_dir_add(listing->dir, NULL, "counters_%u", gpu_id);
+		struct kfd_dir *stats = kfd_dir_add(listing->dir, NULL, "stats_%u", gpu_id);
 
 		kfd_dir_add_counter(listing->dir, &vm->vram_bytes, "vram_%u", gpu_id);
 		kfd_dir_add_counter(listing->dir, &vm->sdma_us, "sdma_%u", gpu_id);
 		kfd_dir_add_counter(counters, &vm->fault_count, "faults");
 		kfd_dir_add_counter(counters, &vm->pages_in, "page_in");
 		kfd_dir_add_counter(counters, &vm->pages_out, "page_out");
+		kfd_dir_add_counter(stats, &process->eviction.past_ms, "evicted_ms");
 	}
 	return kfd_dir_error(listing->dir);
 }

@@ -29,6 +29,8 @@ static void kfd_load_catch_up(struct kfd_load *load)
 
 	lockdep_assert_held(&load->lock);
 
+	if (load->awake)
+		load->total_busy += now - load->updated;
 	if (load->updated + KFD_LOAD_PERIOD_NS < start) {
 		load->updated = start - KFD_LOAD_PERIOD_NS;
 		load->busy = 0;
@@ -59,4 +61,15 @@ unsigned int kfd_load_percent(struct kfd_load *load)
 	busy = load->last_busy;
 	spin_unlock(&load->lock);
 	return DIV_ROUND_CLOSEST_ULL(100 * busy, KFD_LOAD_PERIOD_NS);
+}
+
+u64 kfd_load_total_ns(struct kfd_load *load)
+{
+	u64 total;
+
+	spin_lock(&load->lock);
+	kfd_load_catch_up(load);
+	total = load->total_busy;
+	spin_unlock(&load->lock);
+	return total;
 }

@@ -43,11 +43,15 @@ static bool kfd_memory_is_mappable(const struct kfd_memory *memory)
 	       kfd_bo_device(memory->bo) == memory->vm->dev;
 }
 
-static s64 kfd_memory_vram_bytes(const struct kfd_memory *memory)
+/* Adds a buffer to what monitors see of its process, or with a @sign of -1 takes it off. */
+static void kfd_memory_count(const struct kfd_memory *memory, s64 sign)
 {
-	if (!memory->bo || memory->bo->domain != KFD_DOMAIN_VRAM || memory->imported)
-		return 0;
-	return memory->bo->gem.size;
+	const struct kfd_bo *bo = memory->bo;
+	struct kfd_vm *vm = memory->vm;
+
+	if (bo && bo->domain != KFD_DOMAIN_REGISTERS && !memory->imported)
+		atomic64_add(sign * bo->gem.size,
+			     bo->domain == KFD_DOMAIN_VRAM ? &vm->vram_bytes : &vm->gtt_bytes);
 }
 
 /*
@@ -78,7 +82,7 @@ static int kfd_memory_add(const struct kfd_memory *what, u64 *handle)
 			goto err_erase;
 	}
 
-	atomic64_add(kfd_memory_vram_bytes(memory), &vm->vram_bytes);
+	kfd_memory_count(memory, 1);
 	*handle = (u64)vm->dev->gpu_id << 32 | id;
 	return 0;
 
@@ -103,7 +107,7 @@ static void kfd_memory_free(struct kfd_memory *memory, u32 id)
 
 	if (kfd_memory_is_mappable(memory))
 		drm_vma_node_revoke(&memory->bo->gem.vma_node, vm->drm_file->private_data);
-	atomic64_sub(kfd_memory_vram_bytes(memory), &vm->vram_bytes);
+	kfd_memory_count(memory, -1);
 	kfd_bo_put(memory->bo);
 	kfd_userptr_put(memory->userptr);
 	kfd_ram_free(vm->process, memory, sizeof(*memory));

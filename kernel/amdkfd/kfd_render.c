@@ -32,6 +32,13 @@ static void kfd_render_drop_vm(struct kfd_vm *vm)
 		kfd_process_put(vm->process);
 }
 
+static void kfd_render_set_vm(struct kfd_render_file *render, struct kfd_vm *vm)
+{
+	spin_lock(&render->peek_lock);
+	render->vm = vm;
+	spin_unlock(&render->peek_lock);
+}
+
 static int kfd_render_check_maker(struct kfd_render_file *render)
 {
 	lockdep_assert_held(&render->lock);
@@ -53,7 +60,7 @@ static int kfd_render_prepare_vm(struct kfd_render_file *render)
 	process = kfd_process_create_private(render->dev);
 	if (IS_ERR(process))
 		return PTR_ERR(process);
-	render->vm = &process->vms[0];
+	kfd_render_set_vm(render, &process->vms[0]);
 	return 0;
 }
 
@@ -181,7 +188,7 @@ static int kfd_render_acquire(struct kfd_vm *vm, struct file *filp)
 	/* The VM and the file now reference each other, until the process exits. */
 	WRITE_ONCE(vm->drm_file, get_file(filp));
 	kfd_process_get(vm->process);
-	render->vm = vm;
+	kfd_render_set_vm(render, vm);
 	WRITE_ONCE(render->owner, current->mm);
 	kfd_smi_report_process(vm, KFDX_SMI_EVENT_PROCESS_START);
 	return 0;

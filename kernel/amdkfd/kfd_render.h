@@ -12,7 +12,10 @@ struct kfd_vm;
 /**
  * struct kfd_render_file - An open file of a GPU's DRM node.
  * @dev: The GPU.
+ * @client_id: Tells it from all other open files, for fdinfo.
  * @owner: The address space that gave the file to ACQUIRE_VM, or NULL. Set once.
+ * @peek_lock: Is also held to change @vm, so that a monitor can look at the VM without waiting
+ *	for @lock, which a client can hold for ever. Only kfd_load.lock nests inside it.
  * @lock: Guards @vm, @contexts and @noted_resets. Nests outside kfd_process.lock.
  * @vm: Where the file maps buffers and runs jobs, with a reference to its process.
  *	NULL until the file needs one.
@@ -23,7 +26,9 @@ struct kfd_vm;
  */
 struct kfd_render_file {
 	struct kfd_device *dev;
+	u64 client_id;
 	struct mm_struct *owner;
+	spinlock_t peek_lock;
 
 	struct mutex lock;
 	struct kfd_vm *vm;

@@ -43,6 +43,8 @@
 
 #include <kfdkit/gpu_profiles.h>
 
+#include "kfd_load.h"
+
 struct kfd_bo;
 struct kfd_device;
 struct kfd_queue;
@@ -89,12 +91,15 @@ struct kfd_ring {
  * @dev: The GPU, with a reference.
  * @is_user: It is counted in the users of @dev. True until the process exits.
  * @vram_bytes: The VRAM that the process's handles and SVM pages take on this GPU.
+ * @gtt_bytes: The GTT that the process's handles take, of buffers created on this GPU.
  * @vram_promised: The size of the VRAM buffers that it has created, even if only other
  *	processes still hold them. See kfd_quota.c.
  * @fault_count: How many SVM page faults the GPU has retried.
  * @pages_in: How many SVM pages have migrated into this GPU's VRAM.
  * @pages_out: How many have migrated out of it.
  * @sdma_us: For how many microseconds its SDMA queues have been awake.
+ * @compute_load: How busy its compute queues keep the GPU.
+ * @sdma_load: How busy its SDMA queues and its jobs keep the GPU.
  * @drm_file: The render node given to ACQUIRE_VM, or NULL. This and the members up to
  *	@doorbell_ids are under the process's lock.
  * @doorbells: The buffer with its doorbells, or NULL before their first use.
@@ -120,11 +125,14 @@ struct kfd_vm {
 	struct kfd_device *dev;
 	bool is_user;
 	atomic64_t vram_bytes;
+	atomic64_t gtt_bytes;
 	atomic64_t vram_promised;
 	atomic64_t fault_count;
 	atomic64_t pages_in;
 	atomic64_t pages_out;
 	atomic64_t sdma_us;
+	struct kfd_load compute_load;
+	struct kfd_load sdma_load;
 
 	struct file *drm_file;
 	struct kfd_bo *doorbells;
@@ -173,12 +181,18 @@ struct kfd_events {
  * @watches: Each struct kfd_write_watch that @restore has yet to find writable.
  * @delay: How long @restore last waited, in jiffies.
  * @disturbed: Another invalidation came while @restore waited.
+ * @since: When the present eviction began, in nanoseconds.
+ * @past_ns: How long the evictions that have ended took in all.
+ * @past_ms: The same in milliseconds, for sysfs, which reads it with no lock.
  */
 struct kfd_eviction {
 	struct delayed_work restore;
 	struct list_head watches;
 	unsigned long delay;
 	bool disturbed;
+	u64 since;
+	u64 past_ns;
+	atomic64_t past_ms;
 };
 
 /**

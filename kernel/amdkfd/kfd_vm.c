@@ -41,6 +41,8 @@ void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_devi
 	vm->dev = dev;
 	vm->is_user = true;
 	atomic_inc(&dev->users);
+	kfd_load_init(&vm->compute_load);
+	kfd_load_init(&vm->sdma_load);
 	ida_init(&vm->doorbell_ids);
 	vm->mappings = RB_ROOT_CACHED;
 	kfd_page_table_init(vm);

@@ -13,6 +13,7 @@
 
 #include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_drm.h"
+#include "amdkfd/kfd_fdinfo.h"
 #include "amdkfd/kfd_gem.h"
 #include "amdkfd/kfd_render.h"
 #include "amdkfd/kfd_share.h"
@@ -20,6 +21,20 @@
 #include "vgpu.h"
 #include "vgpu_drm.h"
 #include "vgpu_info.h"
+
+/* What DRM_IOCTL_VERSION answers. Readers take no lock: the length never changes. */
+static char vgpu_drm_name[sizeof(VGPU_DRIVER_NAME)] = VGPU_DRIVER_NAME;
+
+/* Gives all nodes another name of the same length. amdgpu_alias.c says when and why. */
+void vgpu_drm_rename(const char *name)
+{
+	memcpy(vgpu_drm_name, name, sizeof(vgpu_drm_name) - 1);
+}
+
+static void vgpu_show_fdinfo(struct seq_file *out, struct file *filp)
+{
+	kfd_fdinfo_show(out, filp->private_data, vgpu_drm_name);
+}
 
 static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, vgpu_info_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
@@ -43,12 +58,13 @@ static const struct file_operations vgpu_drm_fops = {
 	.poll = drm_poll,
 	.read = drm_read,
 	.llseek = noop_llseek,
+	.show_fdinfo = vgpu_show_fdinfo,
 #ifdef FOP_UNSIGNED_OFFSET
 	.fop_flags = FOP_UNSIGNED_OFFSET,
 #endif
 };
 
-/* libdrm_amdgpu insists on major version 3. Our own name keeps Mesa from binding. */
+/* libdrm_amdgpu insists on major version 3. */
 const struct drm_driver vgpu_drm_driver = {
 	.driver_features = DRIVER_GEM | DRIVER_RENDER,
 	.fops = &vgpu_drm_fops,
@@ -59,7 +75,7 @@ const struct drm_driver vgpu_drm_driver = {
 	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,
 	.prime_fd_to_handle = kfd_dmabuf_fd_to_handle,
 	.gem_prime_import = kfd_dmabuf_import,
-	.name = VGPU_DRIVER_NAME,
+	.name = vgpu_drm_name,
 	.desc = "kfdkit virtual GPU",
 #ifdef HAVE_DRM_DRIVER_DATE
 	.date = "0",

@@ -6,4 +6,6 @@
 
 extern const struct drm_driver vgpu_drm_driver;
 
+void vgpu_drm_rename(const char *name);
+
 #endif /* VGPU_DRM_H */

@@ -209,13 +209,16 @@ static int vgpu_queue_ioctl_info(struct vgpu_queue *queue, void __user *user)
 /* A queue counts as busy from each wake-up until it sleeps again. */
 static void vgpu_queue_set_awake(struct vgpu_queue *queue, bool awake)
 {
+	bool compute = queue->base.engine == KFD_ENGINE_COMPUTE;
 	struct kfd_vm *vm = queue->base.vm;
 	u64 now = ktime_get_ns();
 	u64 since = atomic64_xchg(&queue->awake_since, awake ? now : 0);
 
-	if (awake != !!since)
+	if (awake != !!since) {
 		kfd_load_change(&vm->dev->load, awake ? 1 : -1);
-	if (since && now > since && queue->base.engine != KFD_ENGINE_COMPUTE)
+		kfd_load_change(compute ? &vm->compute_load : &vm->sdma_load, awake ? 1 : -1);
+	}
+	if (since && now > since && !compute)
 		atomic64_add((now - since) / NSEC_PER_USEC, &vm->sdma_us);
 }
 

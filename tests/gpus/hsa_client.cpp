@@ -5,10 +5,13 @@
 //   svm    prefetch 8 MiB of its own memory to the first GPU
 //   queue  create a queue on each GPU, and raise its priority
 //   wait   print "waiting", and wait for the end of its input
+//   busy   like `wait`, but keep filling the first GPU's 16 MiB meanwhile
 //   again  repeat the fill and the comparison, and check the prefetched memory
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
+#include <poll.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -97,6 +100,8 @@ class Gpu {
     require(host_[kWords] == 0, "the copy is too long");
   }
 
+  void fill_all() { CHECK(hsa_amd_memory_fill(vram_, value_, kVramBytes / sizeof(uint32_t))); }
+
  private:
   hsa_agent_t agent_;
   hsa_agent_t cpu_;
@@ -153,6 +158,11 @@ int main(int argc, char** argv) try {
       std::fflush(stdout);
       while (std::getchar() != EOF) {
       }
+    } else if (step == "busy") {
+      std::puts("waiting");
+      std::fflush(stdout);
+      for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 0) == 0;)
+        gpus.at(0).fill_all();
     } else {
       require(step == "again", "unknown argument");
       for (Gpu& gpu : gpus)

@@ -92,7 +92,8 @@ void GuestControl::load_module(const Strings& profiles) const {
   if (spec_.module.empty())
     fail("this guest was started without our module; use --driver ours");
   const std::string gpus = profiles.empty() ? spec_.gpus : gpus_parameter(profiles);
-  load_module_file(spec_.module, "gpus=" + gpus);
+  // A guest has no real GPU that the name could harm, and nvtop needs it.
+  load_module_file(spec_.module, "amdgpu_drm_name=1 gpus=" + gpus);
   check_loaded_cards(gpus);
 }
 

@@ -26,6 +26,14 @@ void add_usual_folder(std::vector<fs::path>& folders, const std::string& folder)
     folders.push_back(fs::canonical(folder));
 }
 
+// RADV, Mesa's Vulkan driver for AMD's GPUs, fails on a guest's DRM nodes, which call themselves
+// amdgpu and cannot draw. Debian 12's Vulkan loader would then drop the software renderer too.
+Environment without_radv(Environment environment) {
+  if (!environment.get("VK_LOADER_DRIVERS_DISABLE"))
+    environment.assign("VK_LOADER_DRIVERS_DISABLE=radeon_icd*");
+  return environment;
+}
+
 GuestFolders choose_folders(const RunOptions& options, const Environment& environment) {
   std::vector<fs::path> shares;
   std::vector<fs::path> private_folders{"/run"};
@@ -71,7 +79,7 @@ class GuestRun {
 
     spec_.process = caller_.process();
     spec_.process.command = options.command;
-    spec_.process.environment = environment.entries();
+    spec_.process.environment = without_radv(environment).entries();
     caller_.export_files(exports_);
     exports_.caller_is_root = options.as_root && geteuid() != 0;
   }
