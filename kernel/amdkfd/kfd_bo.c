@@ -14,7 +14,9 @@
 #include <linux/kfd_ioctl.h>
 #include <linux/memcontrol.h>
 #include <linux/pagemap.h>
+#include <linux/scatterlist.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
 #include <drm/amdgpu_drm.h>
@@ -253,6 +255,52 @@ static void kfd_bo_close(struct drm_gem_object *gem, struct drm_file *file)
 		close_handle(bo, file);
 }
 
+/* Returns an array of the first @count pages, which are allocated if need be, or an ERR_PTR(). */
+static struct page **kfd_bo_list_pages(struct kfd_bo *bo, unsigned long count)
+{
+	struct page **pages;
+	unsigned long i;
+
+	/* VRAM may be far larger than RAM. Do not fill RAM only to fail. */
+	if (count > totalram_pages())
+		return ERR_PTR(kfd_refuse(-ENOMEM, "the buffer is larger than RAM"));
+	pages = kvcalloc(count, sizeof(*pages), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!pages)
+		return ERR_PTR(-ENOMEM);
+
+	for (i = 0; i < count; i++) {
+		pages[i] = fatal_signal_pending(current) ? NULL : kfd_bo_page(bo, i);
+		if (!pages[i]) {
+			kvfree(pages);
+			return ERR_PTR(kfd_refuse(-ENOMEM, "there is no RAM for page %lu of %lu", i, count));
+		}
+		cond_resched();
+	}
+	return pages;
+}
+
+/* Another device maps the buffer. It cannot take a fault, so it needs all pages at once. */
+static struct sg_table *kfd_bo_get_sg_table(struct drm_gem_object *gem)
+{
+	unsigned long count = kfd_bo_page_count(to_kfd_bo(gem));
+	struct page **pages = kfd_bo_list_pages(to_kfd_bo(gem), count);
+	struct sg_table *table;
+	int err = -ENOMEM;
+
+	if (IS_ERR(pages))
+		return ERR_CAST(pages);
+
+	table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+	if (table)
+		err = sg_alloc_table_from_pages(table, pages, count, 0, gem->size, GFP_KERNEL_ACCOUNT);
+	kvfree(pages);
+	if (!err)
+		return table;
+
+	kfree(table);
+	return ERR_PTR(err);
+}
+
 /* Exports a buffer as a dma-buf, which is read-only for a read-only alias despite @flags. */
 struct dma_buf *kfd_bo_export(struct drm_gem_object *gem, int flags)
 {
@@ -263,6 +311,7 @@ static const struct drm_gem_object_funcs kfd_bo_funcs = {
 	.free = kfd_bo_free,
 	.close = kfd_bo_close,
 	.export = kfd_bo_export,
+	.get_sg_table = kfd_bo_get_sg_table,
 	.mmap = kfd_bo_mmap,
 	.vm_ops = &kfd_bo_vm_ops,
 };
@@ -349,18 +398,15 @@ struct kfd_bo *kfd_bo_count_as_gem(struct kfd_bo *bo)
 /* Maps the first few pages of a buffer into the kernel, or returns NULL. Undo with vunmap(). */
 void *kfd_bo_vmap(struct kfd_bo *bo, size_t size)
 {
-	unsigned long i, count = PFN_UP(size);
-	struct page **pages __free(kfree) = kcalloc(count, sizeof(*pages), GFP_KERNEL);
+	struct page **pages = kfd_bo_list_pages(bo, PFN_UP(size));
+	void *address;
 
-	if (!pages)
+	if (IS_ERR(pages))
 		return NULL;
 
-	for (i = 0; i < count; i++) {
-		pages[i] = kfd_bo_page(bo, i);
-		if (!pages[i])
-			return NULL;
-	}
-	return vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	address = vmap(pages, PFN_UP(size), VM_MAP, PAGE_KERNEL);
+	kvfree(pages);
+	return address;
 }
 
 /*

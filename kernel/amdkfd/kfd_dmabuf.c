@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The dma-bufs that stand for our buffers. They can be imported on our own GPUs, and mapped
- * with mmap(). Other devices cannot attach to them.
+ * The dma-bufs that stand for our buffers. They can be imported on our own GPUs, mapped with
+ * mmap(), and attached to by the driver of another device, such as an RDMA card.
+ *
+ * That device gets the DMA addresses of ordinary RAM, even for VRAM. A buffer's pages never
+ * move, so an importer has nothing to pin, and is never told to drop its mapping. Its reference
+ * to the dma-buf keeps the buffer, and the buffer's GPU and this module.
  */
 #include <linux/dma-buf.h>
 #include <linux/fs.h>
@@ -12,14 +16,19 @@
 #include "kfd_dmabuf.h"
 #include "kfd_refuse.h"
 
-static int kfd_dmabuf_attach(struct dma_buf *dmabuf, struct dma_buf_attachment *attachment)
-{
-	return kfd_refuse(-EOPNOTSUPP, "other devices cannot use our buffers");
-}
-
 bool kfd_dmabuf_is_read_only(const struct dma_buf *dmabuf)
 {
 	return !(dmabuf->file->f_mode & FMODE_WRITE);
+}
+
+static int kfd_dmabuf_attach(struct dma_buf *dmabuf, struct dma_buf_attachment *attachment)
+{
+	/* Importers do not look at the file's mode, and nothing can keep their DMA from writing. */
+	if (kfd_dmabuf_is_read_only(dmabuf))
+		return kfd_refuse(-EACCES, "another device cannot attach to a read-only dma-buf");
+
+	attachment->peer2peer = false;
+	return 0;
 }
 
 static int kfd_dmabuf_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
@@ -35,7 +44,6 @@ static int kfd_dmabuf_mmap(struct dma_buf *dmabuf, struct vm_area_struct *vma)
 
 static const struct dma_buf_ops kfd_dmabuf_ops = {
 	.attach = kfd_dmabuf_attach,
-	/* Required, but never reached without an attachment. */
 	.map_dma_buf = drm_gem_map_dma_buf,
 	.unmap_dma_buf = drm_gem_unmap_dma_buf,
 	.release = drm_gem_dmabuf_release,

@@ -10,8 +10,9 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC render_calls.c utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name charges contexts core engine execute fail_nth holds isolation limits memory monitors
-             namesakes options ram random read_only refusals render rings svm svm_vram userptr users)
+foreach(name attach charges contexts core engine execute fail_nth holds info isolation limits memory
+             monitors namesakes options ram random read_only refusals render rings svm svm_vram
+             userptr users)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES
@@ -22,7 +23,7 @@ set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 set(most OPTIONS ${gpus}
   COMMAND ${run} core memory render userptr svm holds execute isolation namesakes read_only charges
-  ram refusals contexts monitors rings random)
+  ram refusals contexts info monitors rings random)
 kfdkit_guest_test(selftests KERNELS fast 6.12 ${most})
 kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${most})
 kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${most})
@@ -39,6 +40,27 @@ kfdkit_guest_test(selftests-engine ONE_CPU KERNELS 6.12 OPTIONS --engine none CO
 set(users ONE_CPU OPTIONS ${gpus} COMMAND ${folder}/users)
 kfdkit_guest_test(selftests-users ${users})
 kfdkit_guest_test(selftests-users FULL KERNELS 6.1 6.12 ${users})
+
+# The driver that imports our dma-bufs is a module, so it is built for each kernel before its test.
+set(importer ${folder}/importer)
+set(attach ONE_CPU OPTIONS ${gpus}
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-importer ${importer} ${folder}/attach -F vgem)
+kfdkit_guest_test(selftests-attach ${attach})
+kfdkit_guest_test(selftests-attach FULL KERNELS 6.1 6.12 ${attach})
+foreach(kernel fast 6.1 6.12 debug)
+  set(tree kernels/${kernel})
+  if(kernel STREQUAL fast)
+    set(tree fast-guest/build)
+  endif()
+  add_test(NAME selftests-attach/build-for-${kernel} COMMAND ${PROJECT_SOURCE_DIR}/scripts/build-module
+    tests/selftests/importer ${PROJECT_BINARY_DIR}/lib/kfdkit/${tree} ${importer} -s)
+  get_test_property(selftests-attach/${kernel}/ours LABELS label)
+  set_tests_properties(selftests-attach/build-for-${kernel} PROPERTIES
+    FIXTURES_SETUP importer-${kernel} LABELS ${label})
+  set_tests_properties(selftests-attach/${kernel}/ours PROPERTIES FIXTURES_REQUIRED importer-${kernel})
+endforeach()
+kfdkit_guest_test(selftests-attach-vgem FULL ONE_CPU KERNELS 6.1 6.12
+  COMMAND sh -c "${KFDKIT_KFDCTL} guest modprobe vgem && ${folder}/attach -f vgem")
 
 kfdkit_guest_test(selftests-fail-nth KERNELS debug COMMAND ${folder}/fail_nth)
 kfdkit_guest_test(selftests-on-amdgpu FULL ONE_CPU KERNELS 6.12 OPTIONS --driver amdgpu

@@ -5,19 +5,6 @@
 /* As many packets as fit into a queue's ring. */
 #define PACKETS	512
 
-/* Returns the process's RssShmem in bytes, which includes the RAM that the driver holds for it. */
-static long long held_bytes(void)
-{
-	FILE *file = fopen("/proc/self/status", "re");
-	long long kib = -1;
-	char line[256];
-
-	while (fgets(line, sizeof(line), file))
-		sscanf(line, "RssShmem: %lld", &kib);
-	fclose(file);
-	return kib * 1024;
-}
-
 KFD_TEST(gpu, pages_count_in_the_resident_set_until_they_are_freed)
 {
 	const long long before = held_bytes();

@@ -63,6 +63,26 @@ long long read_property(const char *path, const char *key)
 	return found;
 }
 
+long long read_field(const char *path, const char *key)
+{
+	FILE *file = fopen(path, "re");
+	long long found = -1;
+	char line[256];
+
+	if (!file)
+		return -1;
+	while (fgets(line, sizeof(line), file))
+		if (!strncmp(line, key, strlen(key)))
+			found = atoll(line + strlen(key));
+	fclose(file);
+	return found;
+}
+
+long long held_bytes(void)
+{
+	return read_field("/proc/self/status", "RssShmem:") * 1024;
+}
+
 long long node_property(unsigned int node, const char *key)
 {
 	char path[256];

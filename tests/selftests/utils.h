@@ -66,6 +66,10 @@ int call(int fd, unsigned long command, void *args);
 long long read_number(const char *fmt, ...);
 int write_number(const char *path, const char *fmt, long long number);
 long long read_property(const char *path, const char *key);
+/* Returns the number after @key at the start of a line, in a file with any other text, or -1. */
+long long read_field(const char *path, const char *key);
+/* Returns the process's RssShmem in bytes, which includes the RAM that the driver holds for it. */
+long long held_bytes(void);
 long long node_property(unsigned int node, const char *key);
 bool eventually_holds(const uint32_t *word, uint32_t value);
 bool stays_zero(const void *word);
