@@ -13,6 +13,8 @@ here=$(dirname "$(realpath "$0")")
 
 build=$(realpath "$1")
 ulimit -c 0
+# `kfdctl run --thunk ours` would stop a ROCr that runs on Debian's library.
+unset HSA_TOOLS_LIB
 
 # on_both COMMAND... leaves the output in SIDE.out and the ioctls in SIDE.ioctls.
 on_both() {
