@@ -503,6 +503,9 @@ typedef union {
 #if HSAKMT_ROCM_RELEASE >= 604
     unsigned int PreciseALUOperationsSupported : 1;
     unsigned int PerQueueResetSupported : 1; /* a hung compute queue can be reset alone */
+#elif HSAKMT_ROCM_RELEASE >= 603
+    unsigned int PreciseALUOperationsSupported : 1;
+    unsigned int Reserved : 1;
 #else
     unsigned int Reserved : 2;
 #endif

@@ -35,6 +35,7 @@ Settings Settings::from_environment() {
       .reserve_addresses = flag("HSA_RESERVE_SVM", false),
       .use_svm = flag("HSA_USE_SVM", true),
       .zero_frame_buffer = number("HSA_ZFB", 0, INT32_MAX) != 0,
+      .high_precision = flag("HSA_HIGH_PRECISION_MODE", false),
       .guard_size = kPageSize * number("HSA_SVM_GUARD_PAGES", 1, UINT32_MAX),
       .max_alignment = kPageSize << number("HSA_MAX_VA_ALIGN", 9, 34),
   };

@@ -174,6 +174,10 @@ void Snapshots::set_up_memory(const Machine& machine) {
             static_cast<uint32_t>(settings_.disable_cache ? KFD_IOC_CACHE_POLICY_COHERENT
                                                           : KFD_IOC_CACHE_POLICY_NONCOHERENT),
         .alternate_policy = KFD_IOC_CACHE_POLICY_COHERENT};
+    // The name of the last field depends on the age of Linux's header.
+    auto& [base, size, id, default_policy, alternate_policy, process_flags] = policy;
+    if (settings_.high_precision && driver_.has(KFDX_MINOR_PROCESS_FLAGS))
+      process_flags = KFDX_PROC_FLAG_MFMA_HIGH_PRECISION;
     if (shares_cpu_addresses(apertures_.at(gpu.id)))
       driver_.call(AMDKFD_IOC_SET_MEMORY_POLICY, policy);
     setup.acquired = true;

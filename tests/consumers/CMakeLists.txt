@@ -10,6 +10,9 @@ foreach(runtime debian13 conda)
   kfdkit_guest_test(consumers/doctor-${runtime} ${long} THUNKS auto
     COMMAND ${here}/doctor.sh ${folders} ${runtime})
 endforeach()
+add_test(NAME consumers/conda-headers
+  COMMAND ${here}/../unit/thunk/headers.sh ${KFDKIT_CACHE}/conda/include/hsakmt 603)
+set_tests_properties(consumers/conda-headers PROPERTIES LABELS consumers ENVIRONMENT CLANG=${GPU_CLANG})
 
 # `make test-suites` calls suites.sh itself, because a run takes many hours. This tests the script.
 kfdkit_gtest(suite-stand-in SOURCES stand_in.cpp)

@@ -8,4 +8,11 @@
 for name in vector_add scratch_calls device_printf managed ipc fault host_register; do
   tap_case $name expect_pass conda/$name
 done
+
+expect_refusal() {
+  expect_error_line 'has a thunk built in' \
+    kfdctl run --thunk ours --env LD_LIBRARY_PATH="$1/conda/lib" -- rocminfo
+}
+
+tap_case '--thunk ours says that it cannot' expect_refusal "$(realpath "$2")"
 tap_finish

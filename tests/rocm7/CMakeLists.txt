@@ -42,6 +42,10 @@ rocm7_test(workloads THUNKS ours OPTIONS --gpu mi210 --gpu mi210
 rocm7_test(workloads THUNKS system OPTIONS --gpu mi210 --gpu mi210
   COMMAND ${run_workloads} built-in ${workloads})
 
+# What ROCr does differently when it loads libdtif.so.
+rocm7_program(idle_runtime)
+rocm7_test(dtif THUNKS ours OPTIONS --gpu mi250x --gpu w6800 COMMAND ${here}/dtif.sh ${PROJECT_BINARY_DIR})
+
 # The profiles are a sample of the targets that rocBLAS has kernels for: one with matrix
 # instructions, one without, and one with waves of 32.
 rocm7_program(gemm_ex -lrocblas -lamdhip64)

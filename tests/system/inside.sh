@@ -42,6 +42,23 @@ test_rocminfo_lists_the_gpu_with_either_thunk() {
   expect_match system '^(/usr)?/lib/x86_64-linux-gnu/libhsakmt.so.1$'
 }
 
+test_thunk_ours_stops_a_child_that_gets_another_thunk() {
+  local command=(sh -c 'LD_LIBRARY_PATH= rocminfo; exit $?')
+  expect_error_line 'runs on another libhsakmt' kfdctl run --thunk ours -- "${command[@]}"
+  expect_status 0 kfdctl run --thunk ours -- kfdctl run --thunk system -- "${command[@]}"
+  expect_match out 'Name: +gfx90a'
+}
+
+test_only_thunk_ours_asks_for_libdtif_and_it_keeps_other_tools() {
+  local show=(sh -c 'echo "${HSA_ENABLE_DTIF-unset} $HSA_TOOLS_LIB"')
+  local run=(env -u HSA_ENABLE_DTIF HSA_TOOLS_LIB=mine.so kfdctl run)
+  expect_equal "$("${run[@]}" -- "${show[@]}")" 'unset mine.so'
+  expect_equal "$("${run[@]}" --thunk ours -- "${show[@]}")" \
+    "1 mine.so $build/lib/libkfdkit-thunk-check.so"
+  expect_equal "$("${run[@]}" --thunk ours -- kfdctl run --thunk system -- "${show[@]}")" \
+    'unset mine.so'
+}
+
 test_the_module_unloads_and_loads_again() {
   kfdctl guest unload
   test ! -e /dev/kfd -a ! -e /sys/class/kfd -a ! -e /dev/dri/renderD128

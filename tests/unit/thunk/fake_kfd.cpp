@@ -108,9 +108,10 @@ uint32_t FakeKfd::add_gpu(const FakeGpu& gpu) {
   return node;
 }
 
-void FakeKfd::link(uint32_t from, uint32_t to, HSA_IOLINKTYPE type, uint32_t weight) {
+void FakeKfd::link(uint32_t from, uint32_t to, HSA_IOLINKTYPE type, uint32_t weight,
+                   const std::string& more) {
   nodes_.at(from).links.push_back(line("type", type) + line("node_from", from) +
-                                  line("node_to", to) + line("weight", weight));
+                                  line("node_to", to) + line("weight", weight) + more);
 }
 
 void FakeKfd::publish() {

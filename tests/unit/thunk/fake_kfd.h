@@ -43,7 +43,8 @@ class FakeKfd {
   // share an L1 cache, and those of a node share an L2.
   uint32_t add_cpus(int numa_node, const std::vector<uint32_t>& cpus, bool with_caches = true);
   uint32_t add_gpu(const FakeGpu& gpu = {});
-  void link(uint32_t from, uint32_t to, HSA_IOLINKTYPE type, uint32_t weight);
+  void link(uint32_t from, uint32_t to, HSA_IOLINKTYPE type, uint32_t weight,
+            const std::string& more = "");
   // Writes the nodes into the sysfs tree. The first open of a device does so automatically.
   void publish();
   void write(const std::string& path, const std::string& text) const;
