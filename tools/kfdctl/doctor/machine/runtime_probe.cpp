@@ -51,6 +51,9 @@ class Prober {
       report("thunk", file_of(thunk));
     if (runtime_ && start)
       list_agents();
+    // ROCr 7 loads this one only as it starts, and only with HSA_ENABLE_DTIF=1.
+    if (void* thunk = dlopen("libdtif.so", RTLD_LAZY | RTLD_NOLOAD))
+      report("thunk", file_of(thunk));
     if (runtime_ && start && hip_)
       list_hip_devices();
   }
