@@ -44,9 +44,10 @@ add_library(hsakmt::hsakmt ALIAS hsakmt)
 shared_thunk(dtif hsakmt_dtif_layer ${CMAKE_CURRENT_SOURCE_DIR}/dtif/libdtif.map)
 
 # For a runtime that embeds its thunk, of any release.
-add_library(hsakmt_static STATIC)
-target_link_libraries(hsakmt_static PRIVATE hsakmt_objects hsakmt_rocm5_layer)
+add_library(hsakmt_static STATIC $<TARGET_OBJECTS:hsakmt_objects> $<TARGET_OBJECTS:hsakmt_rocm5_layer>)
+target_link_libraries(hsakmt_static INTERFACE drm_amdgpu numa pthread stdc++)
 set_target_properties(hsakmt_static PROPERTIES
+  EXPORT_NAME hsakmt
   OUTPUT_NAME hsakmt
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 

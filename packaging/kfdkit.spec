@@ -5,7 +5,7 @@
 # Our thunk is in a private folder. RPM must neither offer it as the system's thunk, nor make our
 # programs depend on the system's.
 %global __provides_exclude ^(lib(hsakmt|dtif|kfdkit-thunk-check)[.]so.*|pkgconfig[(]libhsakmt[)].*|cmake[(]hsakmt[)].*)$
-%global __requires_exclude ^libhsakmt[.]so.*$
+%global __requires_exclude ^lib(hsakmt|dtif)[.]so.*$
 
 Name:           kfdkit
 Version:        0.2.0
@@ -73,17 +73,20 @@ Summary:        The thunk of kfdkit for AMD's KFD interface
 License:        MIT
 
 %description -n libhsakmt-kfdkit
-A drop-in libhsakmt.so.1. It is installed beside the system's, and serves only
-programs that are linked with it or have /usr/lib/kfdkit in LD_LIBRARY_PATH.
+A drop-in libhsakmt.so.1, and a libdtif.so for ROCm 7. They are installed
+beside the system's thunk, and serve only programs that ask for them.
 
 %package -n libhsakmt-kfdkit-devel
 Summary:        The thunk of kfdkit for AMD's KFD interface: development files
 License:        MIT
 Requires:       libhsakmt-kfdkit = %{version}-%{release}
+Recommends:     pkgconfig(libdrm_amdgpu)
+Recommends:     pkgconfig(numa)
 
 %description -n libhsakmt-kfdkit-devel
-Headers, and the files by which CMake (hsakmt-kfdkit) and pkg-config
-(libhsakmt-kfdkit) find the library. They do not displace the system's.
+Headers, the static library for building ROCr 6.3 or later, and the files by
+which CMake (hsakmt-kfdkit) and pkg-config (libhsakmt-kfdkit) find the thunk.
+They do not displace the system's.
 
 %prep
 %setup -q
@@ -165,12 +168,14 @@ done
 %{_libdir}/kfdkit/libhsakmt.so.*
 %{_libdir}/kfdkit/libkfdkit-thunk-check.so
 %dir %{_prefix}/lib/kfdkit
+%{_prefix}/lib/kfdkit/libdtif.so
 %{_prefix}/lib/kfdkit/libhsakmt.so.1
 
 %files -n libhsakmt-kfdkit-devel
 %{_includedir}/kfdkit
 %{_libdir}/cmake/hsakmt-kfdkit
 %{_libdir}/kfdkit/cmake
+%{_libdir}/kfdkit/libhsakmt.a
 %{_libdir}/kfdkit/libhsakmt.so
 %{_libdir}/kfdkit/pkgconfig
 %{_libdir}/pkgconfig/libhsakmt-kfdkit.pc

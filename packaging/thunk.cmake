@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Installs libhsakmt, with its headers and the files by which pkg-config and CMake find it.
+# Installs each form of the thunk, with its headers and the files by which pkg-config and CMake find it.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -16,16 +16,20 @@ if(CMAKE_INSTALL_PREFIX MATCHES "^(/usr|/usr/local|)/?$")
   string(APPEND headers /kfdkit)
 endif()
 
-install(TARGETS hsakmt EXPORT hsakmt DESTINATION ${libraries}
-  INCLUDES DESTINATION ${headers} ${headers}/hsakmt)  # ROCm 5 includes them without their folder.
+set(include_folders ${headers} ${headers}/hsakmt)  # ROCm 5 includes them without their folder.
+install(TARGETS hsakmt EXPORT shared DESTINATION ${libraries} INCLUDES DESTINATION ${include_folders})
+install(TARGETS hsakmt_static EXPORT static DESTINATION ${libraries}
+  INCLUDES DESTINATION ${include_folders})
 install(TARGETS dtif kfdkit-thunk-check DESTINATION ${libraries})
 install(DIRECTORY ../include/hsakmt DESTINATION ${headers})
 
 # kfdctl, kfdtest and LD_LIBRARY_PATH use lib/kfdkit, which is the same on every distribution.
 if(NOT libraries STREQUAL lib/kfdkit)
-  file(RELATIVE_PATH target /lib/kfdkit /${libraries}/libhsakmt.so.1)
-  file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/libhsakmt.so.1 SYMBOLIC)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libhsakmt.so.1 DESTINATION lib/kfdkit)
+  foreach(library libhsakmt.so.1 libdtif.so)
+    file(RELATIVE_PATH target /lib/kfdkit /${libraries}/${library})
+    file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/${library} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${library} DESTINATION lib/kfdkit)
+  endforeach()
 endif()
 
 get_target_property(thunk_version hsakmt VERSION)
@@ -42,8 +46,9 @@ function(describe_thunk name folder)
   write_basic_package_version_file(${version_file} VERSION ${thunk_version}
     COMPATIBILITY SameMajorVersion)
   install(FILES ${version_file} DESTINATION ${folder}/cmake/${name})
-  install(EXPORT hsakmt NAMESPACE hsakmt:: FILE ${name}-config.cmake
-    DESTINATION ${folder}/cmake/${name})
+  install(FILES hsakmt-config.cmake DESTINATION ${folder}/cmake/${name} RENAME ${name}-config.cmake)
+  install(EXPORT shared NAMESPACE hsakmt:: DESTINATION ${folder}/cmake/${name})
+  install(EXPORT static NAMESPACE hsakmt:: DESTINATION ${folder}/cmake/${name})
 endfunction()
 
 describe_thunk(hsakmt-kfdkit ${libdir})

@@ -42,7 +42,7 @@ test_the_programs_and_the_library_are_optimised_and_hardened() {
   expect_match commands FORTIFY_SOURCE
   expect_equal "$(grep -vc -e ' -O2 .*-fstack-protector-strong .*-D_FORTIFY_SOURCE=' commands)" 0
   expect_no_match commands '-O0|-Werror( |$)'
-  for file in usr/bin/* usr/lib/kfdkit/{guest-init,libhsakmt.so.1}; do
+  for file in usr/bin/* usr/lib/kfdkit/{guest-init,libdtif.so,libhsakmt.so.1}; do
     readelf --wide --file-header --segments --dynamic --dyn-syms "$file" >out
     expect_match out 'Type: +DYN'
     expect_match out GNU_RELRO

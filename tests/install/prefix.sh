@@ -35,6 +35,39 @@ test_programs_choose_our_thunk_with_cmake_and_pkg_config() {
   done
 }
 
+# The sizes are those of HsaNodeProperties in AMD's headers.
+test_a_runtime_embeds_the_thunk_of_the_release_that_it_names() {
+  local release
+  stage
+  mkdir runtime
+  cat >runtime/CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.13)
+project(runtime C)
+find_package(hsakmt-kfdkit REQUIRED)
+add_executable(size size.c)
+target_link_libraries(size PRIVATE hsakmt::hsakmt)
+EOF
+  cat >runtime/size.c <<'EOF'
+#include <hsakmt/hsakmt.h>
+#include <stdio.h>
+int main(void) {
+  HsaNodeProperties node;
+  printf("%zu\n", sizeof(node));
+  return hsaKmtGetNodeProperties(0, &node) != HSAKMT_STATUS_KERNEL_IO_CHANNEL_NOT_OPENED;
+}
+EOF
+  for release in 6.2=356 6.3.3=360 6.4=364 7.0=368; do
+    cmake -S runtime -B built -DCMAKE_PREFIX_PATH="$prefix" -DHSAKMT_ROCM="${release%=*}"
+    cmake --build built
+    expect_status 0 built/size
+    expect_equal "$(cat out)" "${release#*=}"
+    ldd built/size >out
+    expect_no_match out hsakmt
+  done
+  expect_status 1 cmake -S runtime -B built -DHSAKMT_ROCM=7.10
+  expect_match err "HSAKMT_ROCM is '7.10'"
+}
+
 test_the_installed_manual_has_no_dead_link() {
   stage
   "$here/check-links" "$prefix/share/doc/kfdkit"

@@ -26,7 +26,7 @@ test_they_neither_pass_for_the_systems_thunk_nor_need_it_or_dkms() {
   expect_no_match out 'dkms|libhsakmt[.]so'
   rpm -qp --provides "$rpms"/lib*.rpm >out
   expect_match out '^pkgconfig\(libhsakmt-kfdkit\)'
-  expect_no_match out 'libhsakmt[.]so|\((lib)?hsakmt\)'
+  expect_no_match out 'lib(hsakmt|dtif)[.]so|\((lib)?hsakmt\)'
 }
 
 # Runs rpm on the copy, and leaves in ./calls what its scriptlets asked of DKMS and systemd.
