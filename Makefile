@@ -139,9 +139,9 @@ test-suites: setup fast-guest all ## Debian 13's test programs of rocRAND, rocPR
 
 test-rocm7: setup fast-guest all ## ROCm 7 and its libraries and applications, from Debian's experimental. Takes hours, and resumes. As root
 	@scripts/install-packages tests/install/packages.txt
-	@scripts/make-root $(CACHE)/debian-sid sid tests/rocm7/packages.txt
+	@tests/rocm7/prepare $(CACHE)/debian-sid
 	$(BUILD_TARGET) rocm7-programs
-	$(RUN_TESTS) -L '^rocm7$$'
+	@tests/rocm7/run $(BUILD) $(CACHE)/debian-sid
 
 test-install: setup fast-guest all ## The packages and DKMS, in a guest with systemd. As root
 	@scripts/install-packages tests/install/packages.txt

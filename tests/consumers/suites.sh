@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: suites.sh BUILD ROOT TABLE RESULTS
+# Usage: suites.sh BUILD ROOT TABLE RESULTS [OPTION]...
 #
 # Runs the GoogleTest programs that TABLE names (see suites.txt) in fast guests with the root file system
 # ROOT, and prints the counts of each suite. Each case's verdict is stored in the folder RESULTS, so a
-# later run goes on where this one stopped. docs/suites.md describes the variables.
+# later run goes on where this one stopped. The OPTIONs go to `kfdctl run`. docs/suites.md describes
+# the variables.
 #
 # RESULTS has a file `stamp`, with the version of this layout and the identity of all that was tested,
 # and a folder SUITE/PROGRAM for each program:
@@ -19,13 +20,14 @@
 . "$(dirname "$0")/../../scripts/lib.sh"
 shopt -s nullglob
 
-[ $# -eq 4 ] || die "usage: suites.sh BUILD ROOT TABLE RESULTS"
+[ $# -ge 4 ] || die "usage: suites.sh BUILD ROOT TABLE RESULTS [OPTION]..."
 build=$(realpath "$1")
 root=$(realpath "$2")
-table=$3
+table=$(realpath "$3")
 results=$(realpath -m "$4")
 format="kfdkit suite results, version 1"
-guest=("$build/bin/kfdctl" run --accel uml --memory 8192 --root "$root")
+options=("${@:5}")
+guest=("$build/bin/kfdctl" run --accel uml --memory 8192 --root "$root" "${options[@]}")
 
 : "${JOBS:=1}" "${CASE_SECONDS:=3600}" "${SUITE_PROGRAMS:=.}" "${SUITE_CASES:=.}" "${RETRY:=}"
 for name in JOBS CASE_SECONDS; do
@@ -40,10 +42,10 @@ export CASE_SECONDS SUITE_CASES RETRY
 
 # A program's name is SUITE/PROGRAM. `picked` has those that SUITE_PROGRAMS matches.
 suites=() picked=()
-declare -A path_of part_size_of left_out_of
+declare -A path_of part_size_of left_out_of launcher_of
 read_table() {
-  local suite part_size pattern left_out files file
-  while read -r suite part_size pattern left_out; do
+  local suite part_size pattern left_out launcher files file
+  while read -r suite part_size pattern left_out launcher; do
     [[ $suite == [!#]* ]] || continue
     [[ $part_size =~ ^[1-9][0-9]*$ && $left_out ]] || die "$table has a bad row for $suite"
     mapfile -t files < <(compgen -G "${root%/}$pattern" | sort)
@@ -51,6 +53,10 @@ read_table() {
     suites+=("$suite")
     part_size_of[$suite]=$part_size
     left_out_of[$suite]=$left_out
+    if [ -n "$launcher" ]; then
+      launcher_of[$suite]=${table%/*}/$launcher
+      [ -x "${launcher_of[$suite]}" ] || die "$table names $launcher, which is no program"
+    fi
     for file in "${files[@]}"; do
       path_of[$suite/${file##*/}]=${file#"${root%/}"}
       [[ ! $suite/${file##*/} =~ $SUITE_PROGRAMS ]] || picked+=("$suite/${file##*/}")
@@ -59,12 +65,24 @@ read_table() {
   [ ${#picked[@]} -gt 0 ] || die "no program matches '$SUITE_PROGRAMS'"
 }
 
+# set_command PROGRAM sets `command` to what runs it in a guest, up to GoogleTest's flags. Another
+# root file system has a launcher's folder only if that is shared.
+set_command() {
+  local launcher=${launcher_of[${1%/*}]:-}
+  command=(${launcher:+--share "${launcher%/*}"} -- ${launcher:+"$launcher"} "${path_of[$1]}")
+}
+
 # The suites' programs fill gigabytes, so the stamp has their sizes and modification times instead
 # of hashes.
 print_stamp() {
+  local launcher
   echo "$format"
+  echo "${options[@]}"
   grep '^[^#]' "$table"
-  (cd "$build" && sha256sum bin/{kfdctl,kfd-engined} lib/libhsakmt.so.1 lib/kfdkit/{guest-init,fast-guest/linux} \
+  for launcher in "${launcher_of[@]}"; do
+    cat "${launcher%/*}"/* | sha256sum
+  done | sort -u
+  (cd "$build" && sha256sum bin/{kfdctl,kfd-engined} lib/*.so lib/kfdkit/{guest-init,fast-guest/linux} \
     "lib/kfdkit/modules/$(<lib/kfdkit/fast-guest/release)"/*.ko)
   stat -Lc '%n %s %Y' "${path_of[@]/#/${root%/}}" | sort
 }
@@ -110,7 +128,9 @@ wait_for_a_free_job() {
 list_cases() {
   local folder=$results/$1 pid
   mkdir -p "$folder"
-  "${guest[@]}" --timeout "$start_seconds" -- "${path_of[$1]}" --gtest_list_tests &>"$folder/list" 9<&- &
+  cd "$folder"
+  set_command "$1"
+  "${guest[@]}" --timeout "$start_seconds" "${command[@]}" --gtest_list_tests &>list 9<&- &
   pid=$!
   trap 'kill -KILL $pid; exit 1' HUP TERM
   wait $pid || return 0
@@ -181,10 +201,11 @@ wait
 
 for program in "${picked[@]}"; do
   [ -e "$results/$program/left-out" ] || continue
+  set_command "$program"
   for part in "$results/$program"/*.cases; do
     wait_for_a_free_job
     check_build
-    "$source_dir/tests/consumers/run-part" "${part%.cases}" "$start_seconds" "${path_of[$program]}" "${guest[@]}" &
+    "$source_dir/tests/consumers/run-part" "${part%.cases}" "$start_seconds" "${guest[@]}" "${command[@]}" &
   done
 done
 wait

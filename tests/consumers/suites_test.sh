@@ -62,7 +62,7 @@ test_results_of_another_build_or_format_are_dropped() {
   export SUITE_CASES=PassesToo
   mkdir -p copy/lib/kfdkit/modules
   cp -r "$build/bin" copy
-  cp "$build/lib/libhsakmt.so.1" copy/lib
+  cp "$build"/lib/*.so* copy/lib
   ln -s "$build"/lib/kfdkit/{fast-guest,guest-init} copy/lib/kfdkit
   ln -s "$build"/lib/kfdkit/modules/* copy/lib/kfdkit/modules
   expect_status 0 "${suites[@]}"

@@ -97,7 +97,7 @@ test_memory_follows_the_host_and_running_out_names_the_option() {
   kib=$(<out)
   ((kib > 256 << 10 && kib <= 1536 << 10)) || fail "the guest has $kib KiB"
   expect_status 137 "${run[@]}" --memory 256 -- tail /dev/zero
-  expect_match err '^kfdctl: the guest ran out of its 256 MiB of RAM; raise --memory$'
+  expect_match err '^kfdctl: the guest ran out of its 256 MiB of RAM; raise --memory, or .*vram_mib='
 }
 
 test_low_hard_limits_work_or_are_named() {

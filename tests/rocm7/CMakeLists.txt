@@ -12,7 +12,7 @@ function(rocm7_program name)
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/in-root ${root}
             g++ -std=c++20 -O2 -Wall -Wextra -Werror -D__HIP_PLATFORM_AMD__
             /mnt${here}/${name}.cpp ${ARGN} -o /mnt${folder}/${name}
-    DEPENDS ${name}.cpp
+    DEPENDS ${name}.cpp hip_memory.h
     COMMENT "Building ${name} for ROCm 7")
   set(programs ${programs} ${folder}/${name} PARENT_SCOPE)
 endfunction()
@@ -52,5 +52,17 @@ rocm7_program(gemm_ex -lrocblas -lamdhip64)
 foreach(profile mi210 mi50 w6800)
   rocm7_test(gemm_ex/${profile} OPTIONS --gpu ${profile} COMMAND ${folder}/gemm_ex)
 endforeach()
+
+rocm7_program(all_reduce -lrccl -lamdhip64)
+rocm7_test(all_reduce/2 OPTIONS --gpu mi210 --gpu mi210 COMMAND ${folder}/all_reduce 2)
+rocm7_test(all_reduce/4 OPTIONS --gpu mi210 --gpu mi210 --gpu mi210 --gpu mi210
+  COMMAND ${folder}/all_reduce 4)
+# Each of these cards has two GPUs, and XGMI joins them.
+rocm7_test(all_reduce/4-xgmi OPTIONS --gpu mi250x --gpu mi250x COMMAND ${folder}/all_reduce 4)
+
+rocm7_program(random_model -lggml-base)
+rocm7_test(llama COMMAND ${here}/llama.sh ${PROJECT_BINARY_DIR})
+# hashcat fills as much VRAM as the card has, and VRAM comes out of the guest's RAM.
+rocm7_test(hashcat OPTIONS --gpu mi210:vram_mib=2048 COMMAND ${here}/hashcat.sh ${PROJECT_BINARY_DIR})
 
 add_custom_target(rocm7-programs DEPENDS ${programs})

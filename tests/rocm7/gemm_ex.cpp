@@ -3,7 +3,6 @@
 // Compares rocblas_gemm_ex with the CPU, for each combination of data types that it supports. The
 // operands are small whole numbers, so every order of summing gives the same result in every type,
 // and the comparison is exact. The output is in the Test Anything Protocol.
-#include <hip/hip_runtime_api.h>
 #include <rocblas/rocblas.h>
 
 #include <algorithm>
@@ -18,14 +17,11 @@
 #include <string>
 #include <vector>
 
+#include "hip_memory.h"
+
 namespace {
 
 using Number = std::complex<double>;  // Holds a value of any of the types.
-
-void check(hipError_t status, std::source_location where = std::source_location::current()) {
-  if (status != hipSuccess)
-    throw std::runtime_error(std::format("line {}: {}", where.line(), hipGetErrorName(status)));
-}
 
 void check(rocblas_status status, std::source_location where = std::source_location::current()) {
   if (status != rocblas_status_success)
@@ -118,14 +114,11 @@ class Matrix {
     std::uniform_int_distribution<int> pick(-largest, largest);
     for (size_t at = 0; at < bytes_.size(); at += type.bytes)
       type.store(&bytes_[at], Number(pick(random), pick(random)));
-    void* device = nullptr;
-    check(hipMalloc(&device, bytes_.size()));
-    device_.reset(device);
-    check(hipMemcpy(device, bytes_.data(), bytes_.size(), hipMemcpyHostToDevice));
+    device_ = std::make_unique<DeviceArray<std::byte>>(bytes_);
   }
 
   int stride() const { return stride_; }
-  void* device() const { return device_.get(); }
+  void* device() const { return device_->get(); }
 
   // The host's copy, with its padding.
   std::vector<Number> values() const {
@@ -134,15 +127,13 @@ class Matrix {
       values.push_back(type_.load(&bytes_[at]));
     return values;
   }
-  void download() {
-    check(hipMemcpy(bytes_.data(), device(), bytes_.size(), hipMemcpyDeviceToHost));
-  }
+  void download() { bytes_ = device_->download(); }
 
  private:
   const Type& type_;
   const int stride_;
   std::vector<std::byte> bytes_;
-  std::unique_ptr<void, hipError_t (*)(void*)> device_{nullptr, hipFree};
+  std::unique_ptr<DeviceArray<std::byte>> device_;
 };
 
 // BLAS's letters: N for as it is, T for transposed, and C for transposed and conjugated.

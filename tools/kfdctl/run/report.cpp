@@ -26,7 +26,10 @@ void name_fitting_gpu(const Outcome& outcome, const FileRecord& files, const Run
 
 void give_advice(const Outcome& outcome, const FileRecord& files, unsigned memory_mib) {
   if (outcome.log.ran_out_of_memory())
-    complain(fmt::format("the guest ran out of its {} MiB of RAM; raise --memory", memory_mib));
+    complain(
+        fmt::format("the guest ran out of its {} MiB of RAM; raise --memory, or if the program "
+                    "fills the GPU, give that less VRAM, as in --gpu mi210:vram_mib=2048",
+                    memory_mib));
   if (!files.first_refused.empty())
     complain(printable(fmt::format("{} is read-only in the guest; to write it, add --share {}",
                                    files.first_refused.native(), files.folder_to_share.native())));
