@@ -13,6 +13,7 @@ namespace kfdkit {
 namespace {
 
 static_assert(AddressSpace::kWindowSize + AddressSpace::kContiguous <= VGPU_WINDOW_LIMIT);
+static_assert(uint64_t{1} << AddressSpace::kAddressBits == VGPU_MMAP_STORES);
 
 // One call of guarded() on this thread.
 struct Guard {
@@ -80,7 +81,7 @@ MemoryFault::MemoryFault(uint64_t address, Access access, bool out_of_memory)
       out_of_memory(out_of_memory) {}
 
 AddressSpace::AddressSpace(WindowMapper mapper, CodeRanges::Source* code)
-    : mapper_(std::move(mapper)), table_(Mapping::anonymous(kWindows * sizeof(std::byte*))) {
+    : mapper_(std::move(mapper)), table_(Mapping::anonymous(2 * kWindows * sizeof(std::byte*))) {
   if (code)
     code_.emplace(*code);
   static std::once_flag installed;
@@ -98,7 +99,7 @@ void AddressSpace::read(uint64_t address, void* data, size_t size) {
 void AddressSpace::write(uint64_t address, const void* data, size_t size) {
   guarded([&] {
     for (size_t done = 0; done < size; done += kContiguous)
-      std::memcpy(host(address + done), static_cast<const std::byte*>(data) + done,
+      std::memcpy(host_for_stores(address + done), static_cast<const std::byte*>(data) + done,
                   std::min(size - done, kContiguous));
   });
 }
@@ -108,18 +109,18 @@ void AddressSpace::require_executable(uint64_t address, uint64_t size) {
     throw MemoryFault(*denied, MemoryFault::Access::kExecute);
 }
 
-std::byte* AddressSpace::map_window(uint64_t address) {
-  const uint64_t index = address >> kWindowBits;
-  if (index >= kWindows)
+std::byte* AddressSpace::map_window(uint64_t first_slot, uint64_t address) {
+  if (address >> kAddressBits != 0)
     throw MemoryFault(address, MemoryFault::Access::kRead);
 
+  const uint64_t index = first_slot + (address >> kWindowBits);
   const MutexLock lock(mutex_);
   if (std::byte* window = slot(index).load(std::memory_order_relaxed))
     return window;
   const uint64_t base = index << kWindowBits;
   windows_.push_back({base, mapper_(base, kWindowSize + kContiguous)});
   std::byte* window = windows_.back().mapping.data();
-  slot(index).store(window, std::memory_order_release);  // Pairs with the load in host().
+  slot(index).store(window, std::memory_order_release);  // Pairs with the load in in_windows().
   return window;
 }
 
@@ -145,7 +146,7 @@ uint64_t AddressSpace::gpu_address(const std::byte* pointer) {
     const uintptr_t offset =
         reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(mapping.data());
     if (offset < mapping.size())
-      return base + offset;
+      return base % VGPU_MMAP_STORES + offset;
   }
   fmt::print(stderr, "kfd-engined: internal error: fault at host address {}\n",
              static_cast<const void*>(pointer));

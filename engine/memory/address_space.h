@@ -4,6 +4,9 @@
 // GPU address space. The host's MMU does the checking: a GPU address becomes a pointer into a
 // window, and touching what the client has not mapped raises a signal, which guarded() turns into
 // an exception. No GPU address, whatever its value, yields a pointer outside the windows.
+//
+// A GPU's page can be writable but not readable, and the host's cannot. So once a client has such
+// pages, plain stores go through a second set of windows, and only those show them.
 #pragma once
 
 #include <atomic>
@@ -42,7 +45,8 @@ class AddressSpace {
   // Each window overlaps the next by this much, so an access up to this size is never split.
   static constexpr size_t kContiguous = size_t{4} << 20;
 
-  // Maps `size` bytes of GPU memory from address `base`. Called when a window is first used.
+  // Maps `size` bytes of GPU memory from address `base`, to which a store window has
+  // VGPU_MMAP_STORES added. Called when a window is first used.
   using WindowMapper = std::function<Mapping(uint64_t base, size_t size)>;
 
   // If `code` is null, all readable memory is executable.
@@ -50,12 +54,11 @@ class AddressSpace {
 
   // The host address of `address`, valid for kContiguous bytes. Touch it only inside guarded().
   // Throws MemoryFault if the address has more than kAddressBits. Thread-safe.
-  std::byte* host(uint64_t address) {
-    const uint64_t index = address >> kWindowBits;
-    std::byte* window = index < kWindows ? slot(index).load(std::memory_order_acquire) : nullptr;
-    if (!window) [[unlikely]]
-      window = map_window(address);
-    return window + address % kWindowSize;
+  std::byte* host(uint64_t address) { return in_windows(0, address); }
+  // The same, for a pointer that is only stored through.
+  std::byte* host_for_stores(uint64_t address) { return in_windows(first_store_slot_, address); }
+  std::byte* host(uint64_t address, bool only_stores) {
+    return in_windows(only_stores ? first_store_slot_ : 0, address);
   }
 
   // The word at `address`. Touch it only inside guarded() too. Like the hardware, this ignores the
@@ -75,6 +78,8 @@ class AddressSpace {
   // Frees the windows' page tables. No other thread may be using this object, and all pointers from
   // host() become invalid.
   void unmap_windows();
+  // Sends plain stores through store windows from now on. No other thread may be using this object.
+  void use_store_windows() { first_store_slot_ = kWindows; }
 
   // Accesses of any size. They call guarded() themselves.
   void read(uint64_t address, void* data, size_t size);
@@ -99,7 +104,10 @@ class AddressSpace {
   }
   template <std::integral T>
   void store_release(uint64_t address, T value) {
-    guarded([&] { atomic<T>(address).store(value, std::memory_order_release); });
+    guarded([&] {
+      std::atomic_ref(*reinterpret_cast<T*>(host_for_stores(address - address % sizeof(T))))
+          .store(value, std::memory_order_release);
+    });
   }
   template <std::integral T>
   void add(uint64_t address, T value) {
@@ -117,14 +125,24 @@ class AddressSpace {
   std::atomic_ref<std::byte*> slot(uint64_t index) const {
     return std::atomic_ref(reinterpret_cast<std::byte**>(table_.data())[index]);
   }
-  std::byte* map_window(uint64_t address);
+  std::byte* in_windows(uint64_t first_slot, uint64_t address) {
+    const uint64_t index = address >> kWindowBits;
+    std::byte* window =
+        index < kWindows ? slot(first_slot + index).load(std::memory_order_acquire) : nullptr;
+    if (!window) [[unlikely]]
+      window = map_window(first_slot, address);
+    return window + address % kWindowSize;
+  }
+  std::byte* map_window(uint64_t first_slot, uint64_t address);
   void run_guarded(void (*body)(void*), void* context);
   uint64_t gpu_address(const std::byte* pointer);
 
   const WindowMapper mapper_;
   std::optional<CodeRanges> code_;
-  const Mapping table_;  // The start of each window, by the upper bits of its address.
-  Mutex mutex_;          // Never held across an access to GPU memory.
+  // The start of each window by the upper bits of its address, and then that of each store window.
+  const Mapping table_;
+  uint64_t first_store_slot_ = 0;
+  Mutex mutex_;  // Never held across an access to GPU memory.
   std::vector<Window> windows_ GUARDED_BY(mutex_);
 };
 

@@ -7,8 +7,15 @@ namespace {
 constexpr size_t kLeastShared = 1 << 20;  // For a smaller copy, waking the helper costs too much.
 constexpr size_t kChunk = 64 << 10;
 
+bool overlap(uint64_t target, uint64_t source, size_t size) {
+  return target - source < size || source - target < size;
+}
+
+// memmove() sees that ranges overlap only if both pointers are in the same kind of window.
 void move_bytes(AddressSpace& memory, uint64_t target, uint64_t source, size_t size) {
-  memory.guarded([&] { std::memmove(memory.host(target), memory.host(source), size); });
+  const bool only_stores = !overlap(target, source, size);
+  memory.guarded(
+      [&] { std::memmove(memory.host(target, only_stores), memory.host(source), size); });
 }
 
 // The first chunk that a thread failed to copy.
@@ -20,8 +27,8 @@ struct Failure {
 }  // namespace
 
 void Copier::copy(uint64_t target, uint64_t source, size_t size) {
-  const bool overlaps = target - source < size || source - target < size;
-  if (!may_use_helper_ || size < kLeastShared || overlaps || pool_.reserve(1) == 0)
+  if (!may_use_helper_ || size < kLeastShared || overlap(target, source, size) ||
+      pool_.reserve(1) == 0)
     return move_bytes(queue_.memory(), target, source, size);
 
   std::atomic<size_t> next = 0;

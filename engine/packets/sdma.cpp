@@ -205,14 +205,16 @@ class SdmaProcessor {
     const uint32_t unit = bits(packet[0], 31, 30);
     if (unit == kBytes) {
       in_guarded_parts(size, [&](uint64_t offset, size_t part) {
-        std::memset(memory_.host(target + offset), static_cast<uint8_t>(packet[3]), part);
+        std::memset(memory_.host_for_stores(target + offset), static_cast<uint8_t>(packet[3]),
+                    part);
       });
     } else if (unit == kDwords) {
       // The low two bits of the address and of the count mean nothing here.
       in_guarded_parts((size + 3) & ~3U, [&](uint64_t offset, size_t part) {
         static_assert(sizeof(wchar_t) == sizeof(uint32_t));
-        std::wmemset(reinterpret_cast<wchar_t*>(memory_.host((target & ~uint64_t{3}) + offset)),
-                     static_cast<wchar_t>(packet[3]), part / sizeof(uint32_t));
+        std::wmemset(
+            reinterpret_cast<wchar_t*>(memory_.host_for_stores((target & ~uint64_t{3}) + offset)),
+            static_cast<wchar_t>(packet[3]), part / sizeof(uint32_t));
       });
     } else {
       throw QueueError(cause::kPacket, "an SDMA fill has the unknown element size {}", unit);

@@ -25,12 +25,20 @@ Queue::Queue(QueueHandle& handle)
       target_(&target_of(info_)),
       memory_([&handle](uint64_t base, size_t size) { return handle.map_window(base, size); },
               &handle) {
-  apply_priority();
+  apply_settings();
 }
 
 bool Queue::needs_preemption_point() const {
   const vgpu_queue_status status = handle_.status();
   return status.state != VGPU_QUEUE_ACTIVE || status.generation != info_.generation;
+}
+
+void Queue::apply_settings() {
+  apply_priority();
+  if ((info_.flags & VGPU_QUEUE_INFO_STALE_WINDOWS) != 0)
+    memory_.unmap_windows();
+  if ((info_.flags & VGPU_QUEUE_INFO_STORE_WINDOWS) != 0)
+    memory_.use_store_windows();
 }
 
 void Queue::apply_priority() const {
@@ -61,9 +69,7 @@ void Queue::preemption_point() {
     if (status.generation != info_.generation) {
       info_ = handle_.info();
       target_ = &target_of(info_);
-      apply_priority();
-      if ((info_.flags & VGPU_QUEUE_INFO_STALE_WINDOWS) != 0)
-        memory_.unmap_windows();
+      apply_settings();
     } else if ((info_.flags & VGPU_QUEUE_INFO_UNLOAD) != 0) {
       throw QueueUnloaded();
     } else if (status.state == VGPU_QUEUE_ACTIVE) {

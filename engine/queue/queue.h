@@ -43,6 +43,7 @@ class Queue final : public isa::Chip {
   // Whether preemption_point() has anything to do.
   bool needs_preemption_point() const;
   // Gives the calling thread the nice value that the queue's priority asks for.
+  void apply_settings();
   void apply_priority() const;
   // The real-time counter, for packets. Waves read it through clock().
   uint64_t timestamp() const;

@@ -45,6 +45,8 @@
  * within this distance of it.
  */
 #define KFD_NEIGHBOURS		2UL
+/* A tile split of N stands for 64 << N bytes. */
+#define KFD_MAX_TILE_SPLIT	6
 
 /* Guards the metadata of every buffer. Takes no other lock. */
 static DEFINE_SPINLOCK(kfd_bo_metadata_lock);
@@ -304,6 +306,8 @@ static struct sg_table *kfd_bo_get_sg_table(struct drm_gem_object *gem)
 /* Exports a buffer as a dma-buf, which is read-only for a read-only alias despite @flags. */
 struct dma_buf *kfd_bo_export(struct drm_gem_object *gem, int flags)
 {
+	if (to_kfd_bo(gem)->gem_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID)
+		return ERR_PTR(kfd_refuse(-EPERM, "the buffer was made for one address space"));
 	return kfd_dmabuf_create(gem, to_kfd_bo(gem)->read_only ? flags & ~O_ACCMODE : flags);
 }
 
@@ -439,6 +443,9 @@ int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata 
 	if (metadata->data.data_size_bytes > sizeof(metadata->data.data))
 		return kfd_refuse(-EINVAL, "metadata has at most %zu bytes",
 				  sizeof(metadata->data.data));
+	if (kfd_device_has(kfd_bo_device(bo), KFDKIT_TILING_TABLES) &&
+	    AMDGPU_TILING_GET(metadata->data.tiling_info, TILE_SPLIT) > KFD_MAX_TILE_SPLIT)
+		return kfd_refuse(-EINVAL, "tiles cannot be split at more than 4 KiB");
 	if (bo->read_only)
 		return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
 	copy = kzalloc(sizeof(*copy), GFP_KERNEL_ACCOUNT);
@@ -451,7 +458,7 @@ int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata 
 	memcpy(copy->data.data, metadata->data.data, metadata->data.data_size_bytes);
 
 	spin_lock(&kfd_bo_metadata_lock);
-	swap(bo->origin->metadata, copy);
+	swap(kfd_bo_identity(bo)->metadata, copy);
 	spin_unlock(&kfd_bo_metadata_lock);
 	kfree(copy);
 	return 0;
@@ -460,10 +467,11 @@ int kfd_bo_set_metadata(struct kfd_bo *bo, const struct drm_amdgpu_gem_metadata 
 /* Fills in @metadata->data, with zeroes if no metadata was set. */
 void kfd_bo_get_metadata(struct kfd_bo *bo, struct drm_amdgpu_gem_metadata *metadata)
 {
+	bo = kfd_bo_identity(bo);
 	memset(&metadata->data, 0, sizeof(metadata->data));
 	spin_lock(&kfd_bo_metadata_lock);
-	if (bo->origin->metadata)
-		metadata->data = bo->origin->metadata->data;
+	if (bo->metadata)
+		metadata->data = bo->metadata->data;
 	spin_unlock(&kfd_bo_metadata_lock);
 }
 

@@ -32,7 +32,9 @@ struct kfd_bo_trap {
  * @flags: The KFD_IOC_ALLOC_MEM_FLAGS_* that it was allocated with.
  * @read_only: It is an alias through which nobody may write.
  * @gem_flags: The AMDGPU_GEM_CREATE_* flags, if it was made on a render node.
- * @metadata: What GEM_METADATA has stored, or NULL. An alias uses that of its origin.
+ * @gem_alignment: The alignment that GEM_CREATE was asked for, or zero.
+ * @gem_domains: The AMDGPU_GEM_DOMAIN_* that a render node was last told it prefers, or zero.
+ * @metadata: What GEM_METADATA has stored, or NULL. See kfd_bo_identity().
  * @pages: The pages that were touched so far, by index. They stay until the buffer is freed.
  * @memcg: The cgroup that is charged for @pages, whichever process touches them first.
  * @maker: The process that created this object and is charged for its RAM. Holds a reference.
@@ -51,6 +53,8 @@ struct kfd_bo {
 	u32 flags;
 	bool read_only;
 	u64 gem_flags;
+	u64 gem_alignment;
+	u32 gem_domains;
 	struct drm_amdgpu_gem_metadata *metadata;
 	struct xarray pages;
 	struct mem_cgroup *memcg;
@@ -73,6 +77,15 @@ static inline struct kfd_bo *to_kfd_bo(struct drm_gem_object *gem)
 static inline struct kfd_device *kfd_bo_device(const struct kfd_bo *bo)
 {
 	return to_kfd_device(bo->gem.dev);
+}
+
+/*
+ * Returns the buffer that holds the metadata and the other GEM properties of @bo. In Linux, an
+ * import on the exporter's GPU is the very same object, and one on another GPU is a new object.
+ */
+static inline struct kfd_bo *kfd_bo_identity(struct kfd_bo *bo)
+{
+	return bo->gem.dev == bo->origin->gem.dev ? bo->origin : bo;
 }
 
 static inline unsigned long kfd_bo_page_count(const struct kfd_bo *bo)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * amdgpu's command submission (CS) ioctls on a render node. Only SDMA jobs are supported.
+ * The contexts and buffer lists of amdgpu's command submission (CS) on a render node, and the
+ * calls that wait for jobs. kfd_submit.c reads the jobs themselves.
  *
  * All contexts of a file share one ring (kfd_ring.c), so a context only remembers which jobs
  * are its own and which resets it has seen. In Linux, a buffer list names the buffers that
@@ -9,7 +10,6 @@
  */
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -22,14 +22,13 @@
 #include "kfd_refuse.h"
 #include "kfd_render.h"
 #include "kfd_ring.h"
+#include "kfd_sync.h"
 
 #define KFD_MAX_CONTEXTS	4096
 #define KFD_MAX_BO_LISTS	65536
 #define KFD_MAX_LISTED_BOS	(128 * 1024)
 /* A submission waits until fewer jobs than this are unfinished. */
 #define KFD_MAX_PENDING_JOBS	32
-/* The SDMA packet that calls a command buffer on a real GPU counts its dwords in 20 bits. */
-#define KFD_MAX_BUFFER_BYTES	(SZ_4M - sizeof(u32))
 
 #define kfd_refuse_context(id)	kfd_refuse(-EINVAL, "the file has no context %u", id)
 #define kfd_refuse_bo_list(id)	kfd_refuse(-ENOENT, "the file has no buffer list %u", id)
@@ -38,11 +37,13 @@
  * struct kfd_cs_context - What AMDGPU_CTX makes.
  * @resets: The ring's count of resets when the context was created. After a later reset the
  *	context is lost, and takes no more jobs.
+ * @reported_resets: The ring's count of resets at the last QUERY_STATE.
  * @last_job: The number of its latest job, or zero.
  * @first_cancelled: Its jobs from this number on have not run. Zero until that is known.
  */
 struct kfd_cs_context {
 	u32 resets;
+	u32 reported_resets;
 	u64 last_job;
 	u64 first_cancelled;
 };
@@ -108,6 +109,7 @@ static int kfd_cs_context_create(struct kfd_render_file *render, s32 priority, u
 		       kfd_refuse(-ENOMEM, "the file has %d contexts", KFD_MAX_CONTEXTS) : err;
 	}
 	context->resets = progress.resets;
+	context->reported_resets = progress.resets;
 	kfd_cs_note_cancelled(render, &progress);
 	return 0;
 }
@@ -116,6 +118,7 @@ static int kfd_cs_context_call(struct kfd_render_file *render, const struct drm_
 			       union drm_amdgpu_ctx_out *out)
 {
 	struct kfd_cs_context *context = xa_load(&render->contexts, in->ctx_id);
+	u32 resets = kfd_ring_progress(render->vm).resets;
 
 	if (in->op == AMDGPU_CTX_OP_ALLOC_CTX)
 		return kfd_cs_context_create(render, in->priority, &out->alloc.ctx_id);
@@ -126,8 +129,13 @@ static int kfd_cs_context_call(struct kfd_render_file *render, const struct drm_
 	case AMDGPU_CTX_OP_FREE_CTX:
 		kfd_cs_context_free(render, xa_erase(&render->contexts, in->ctx_id));
 		return 0;
+	case AMDGPU_CTX_OP_QUERY_STATE:
+		if (context->reported_resets != resets)
+			out->state.reset_status = AMDGPU_CTX_UNKNOWN_RESET;
+		context->reported_resets = resets;
+		return 0;
 	case AMDGPU_CTX_OP_QUERY_STATE2:
-		if (context->resets != kfd_ring_progress(render->vm).resets)
+		if (context->resets != resets)
 			out->state.flags = AMDGPU_CTX_QUERY2_FLAGS_RESET;
 		return 0;
 	default:
@@ -156,7 +164,7 @@ int kfd_cs_ctx_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	return err;
 }
 
-static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_bo_list_in *list)
+int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_bo_list_in *list)
 {
 	u32 i, handle;
 
@@ -173,7 +181,7 @@ static int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_b
 			return -EFAULT;
 		gem = drm_gem_object_lookup(file, handle);
 		if (!gem)
-			return kfd_refuse(-ENOENT, "the file has no buffer %u", handle);
+			return kfd_refuse_gem_handle(handle);
 		drm_gem_object_put(gem);
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -245,81 +253,12 @@ int kfd_cs_bo_list_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 	return 0;
 }
 
-static int kfd_cs_check_ring(u32 ip_type, u32 ip_instance, u32 ring)
+int kfd_cs_check_ring(u32 ip_type, u32 ip_instance, u32 ring)
 {
 	if (ip_type != AMDGPU_HW_IP_DMA || ip_instance || ring >= KFD_CS_SDMA_RINGS)
 		return kfd_refuse(-EINVAL, "IP %u, instance %u, ring %u is no SDMA ring", ip_type,
 				  ip_instance, ring);
 	return 0;
-}
-
-static int kfd_cs_read_chunk_data(const struct drm_amdgpu_cs_chunk *chunk, void *data, size_t size)
-{
-	if (chunk->length_dw < size / sizeof(u32))
-		return kfd_refuse(-EINVAL, "a chunk of type %u needs %zu bytes", chunk->chunk_id, size);
-	return copy_from_user(data, u64_to_user_ptr(chunk->chunk_data), size) ? -EFAULT : 0;
-}
-
-static int kfd_cs_add_buffer(struct kfd_job *job, const struct drm_amdgpu_cs_chunk_ib *ib)
-{
-	int err = kfd_cs_check_ring(ib->ip_type, ib->ip_instance, ib->ring);
-
-	if (err)
-		return err;
-	if (ib->flags & AMDGPU_IB_FLAGS_SECURE)
-		return kfd_refuse(-EINVAL, "secure jobs are not supported");
-	if (!ib->va_start || !ib->ib_bytes || !IS_ALIGNED(ib->va_start | ib->ib_bytes, sizeof(u32)) ||
-	    ib->ib_bytes > KFD_MAX_BUFFER_BYTES)
-		return kfd_refuse(-EINVAL, "%#llx+%#x is not a run of dwords under 4 MiB",
-				  ib->va_start, ib->ib_bytes);
-
-	job->buffers[job->count].address = ib->va_start;
-	job->buffers[job->count].bytes = ib->ib_bytes;
-	job->count++;
-	return 0;
-}
-
-static int kfd_cs_read_chunk(struct drm_file *file, u64 address, struct kfd_job *job)
-{
-	struct drm_amdgpu_bo_list_in list;
-	struct drm_amdgpu_cs_chunk_ib ib;
-	struct drm_amdgpu_cs_chunk chunk;
-
-	if (copy_from_user(&chunk, u64_to_user_ptr(address), sizeof(chunk)))
-		return -EFAULT;
-
-	switch (chunk.chunk_id) {
-	case AMDGPU_CHUNK_ID_IB:
-		return kfd_cs_read_chunk_data(&chunk, &ib, sizeof(ib)) ?: kfd_cs_add_buffer(job, &ib);
-	case AMDGPU_CHUNK_ID_BO_HANDLES:
-		return kfd_cs_read_chunk_data(&chunk, &list, sizeof(list)) ?:
-		       kfd_cs_check_handles(file, &list);
-	default:
-		return kfd_refuse(-EOPNOTSUPP, "chunks of type %u are not supported", chunk.chunk_id);
-	}
-}
-
-static struct kfd_job *kfd_cs_read_job(struct drm_file *file, const struct drm_amdgpu_cs_in *in)
-{
-	const u64 __user *chunks = u64_to_user_ptr(in->chunks);
-	struct kfd_job *job __free(kfree) = NULL;
-	u64 address;
-	int err;
-	u32 i;
-
-	if (in->num_chunks > KFD_JOB_MAX_BUFFERS)
-		return ERR_PTR(kfd_refuse(-EINVAL, "a job has at most %d chunks", KFD_JOB_MAX_BUFFERS));
-
-	job = kzalloc(struct_size(job, buffers, in->num_chunks), GFP_KERNEL_ACCOUNT);
-	if (!job)
-		return ERR_PTR(-ENOMEM);
-
-	for (i = 0; i < in->num_chunks; i++) {
-		err = get_user(address, chunks + i) ?: kfd_cs_read_chunk(file, address, job);
-		if (err)
-			return ERR_PTR(err);
-	}
-	return job->count ? no_free_ptr(job) : ERR_PTR(kfd_refuse(-EINVAL, "the job has no buffer"));
 }
 
 static int kfd_cs_wait_for_room(struct kfd_render_file *render)
@@ -338,13 +277,15 @@ static int kfd_cs_wait_for_room(struct kfd_render_file *render)
 }
 
 /* Returns the job's number, or an error. */
-static s64 kfd_cs_submit(struct kfd_render_file *render, const struct drm_amdgpu_cs_in *in,
-			 struct kfd_job *job)
+s64 kfd_cs_submit(struct kfd_render_file *render, const struct drm_amdgpu_cs_in *in,
+		  struct kfd_job *job)
 {
-	struct kfd_vm *vm = kfd_render_lock_vm(render);
+	int err = kfd_cs_wait_for_room(render);
 	struct kfd_cs_context *context;
+	struct kfd_vm *vm;
 	s64 number;
 
+	vm = err ? ERR_PTR(err) : kfd_render_lock_vm(render);
 	if (IS_ERR(vm))
 		return PTR_ERR(vm);
 
@@ -361,43 +302,39 @@ static s64 kfd_cs_submit(struct kfd_render_file *render, const struct drm_amdgpu
 	return number;
 }
 
-int kfd_cs_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
-{
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	union drm_amdgpu_cs *args = data;
-	struct kfd_job *job = kfd_cs_read_job(file, &args->in);
-	s64 number;
-
-	if (IS_ERR(job))
-		return PTR_ERR(job);
-
-	number = kfd_cs_wait_for_room(render) ?: kfd_cs_submit(render, &args->in, job);
-	if (number < 0) {
-		kfree(job);
-		return number;
-	}
-	args->out.handle = number;
-	return 0;
-}
-
-/* Returns the number of the job to wait for, or an error. A handle of U64_MAX means the latest. */
-static s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_wait_cs_in *in)
+/* Returns the number of the job that @name means, or an error. U64_MAX means the latest. */
+s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_fence *name)
 {
 	struct kfd_cs_context *context;
 	s64 number;
 
-	if (mutex_lock_killable(&render->lock))
-		return -EINTR;
+	number = kfd_cs_check_ring(name->ip_type, name->ip_instance, name->ring) ?:
+		 mutex_lock_killable(&render->lock);
+	if (number)
+		return number;
 
-	context = xa_load(&render->contexts, in->ctx_id);
+	context = xa_load(&render->contexts, name->ctx_id);
 	if (!context)
-		number = kfd_refuse_context(in->ctx_id);
-	else if (in->handle > context->last_job && in->handle != U64_MAX)
-		number = kfd_refuse(-EINVAL, "job %llu has not been submitted", in->handle);
+		number = kfd_refuse_context(name->ctx_id);
+	else if (name->seq_no > context->last_job && name->seq_no != U64_MAX)
+		number = kfd_refuse(-EINVAL, "job %llu has not been submitted", name->seq_no);
 	else
-		number = min(in->handle, context->last_job);
+		number = min(name->seq_no, context->last_job);
 	mutex_unlock(&render->lock);
 	return number;
+}
+
+/* kfd_ring_share_fence() for a file that has had a context, and so has an address space. */
+struct dma_fence *kfd_cs_share_fence(struct kfd_render_file *render, u64 number)
+{
+	struct kfd_vm *vm = kfd_render_get_vm(render);
+	struct dma_fence *fence;
+
+	if (IS_ERR(vm))
+		return ERR_CAST(vm);
+	fence = kfd_ring_share_fence(vm, number);
+	kfd_process_put(vm->process);
+	return fence;
 }
 
 /* Returns -ECANCELED if a job that has finished did not run. */
@@ -431,29 +368,153 @@ static long kfd_cs_jiffies_until(s64 deadline)
 	return deadline > now ? nsecs_to_jiffies(deadline - now) + 1 : 0;
 }
 
-int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+/* Waits for job @number, or with U64_MAX for all so far. Returns -ETIME at the deadline. */
+static int kfd_cs_wait_until(struct kfd_render_file *render, u64 number, s64 deadline)
 {
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	union drm_amdgpu_wait_cs *args = data;
-	struct kfd_vm *vm;
-	s64 number;
+	struct kfd_vm *vm = kfd_render_get_vm(render);
 	int err;
 
-	number = kfd_cs_check_ring(args->in.ip_type, args->in.ip_instance, args->in.ring) ?:
-		 kfd_cs_find_job(render, &args->in);
+	if (IS_ERR_OR_NULL(vm))
+		return PTR_ERR_OR_ZERO(vm);
+	err = kfd_ring_wait(vm, min(number, kfd_ring_progress(vm).submitted),
+			    kfd_cs_jiffies_until(deadline));
+	kfd_process_put(vm->process);
+	return err;
+}
+
+static int kfd_cs_wait_for_job(struct kfd_render_file *render, const struct drm_amdgpu_fence *name,
+			       s64 deadline)
+{
+	s64 number = kfd_cs_find_job(render, name);
+
 	if (number < 0)
 		return number;
+	return kfd_cs_wait_until(render, number, deadline) ?:
+	       kfd_cs_job_result(render, name->ctx_id, number);
+}
 
-	/* A file with a context has an address space. */
-	vm = kfd_render_get_vm(render);
-	if (IS_ERR(vm))
-		return PTR_ERR(vm);
-	err = kfd_ring_wait(vm, number, kfd_cs_jiffies_until(args->in.timeout));
-	kfd_process_put(vm->process);
-	err = err ?: kfd_cs_job_result(render, args->in.ctx_id, number);
+int kfd_cs_wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	union drm_amdgpu_wait_cs *args = data;
+	const struct drm_amdgpu_fence name = {
+		.ctx_id = args->in.ctx_id,
+		.ip_type = args->in.ip_type,
+		.ip_instance = args->in.ip_instance,
+		.ring = args->in.ring,
+		.seq_no = args->in.handle,
+	};
+	int err = kfd_cs_wait_for_job(to_kfd_render_file(file), &name, args->in.timeout);
+
+	if (err && err != -ETIME)
+		return err;
+	memset(args, 0, sizeof(*args));
+	args->out.status = err == -ETIME;
+	return 0;
+}
+
+/* Reads one entry of WAIT_FENCES' array, whose length only the caller's memory limits. */
+static int kfd_cs_read_fence(const struct drm_amdgpu_wait_fences_in *in, u32 index,
+			     struct drm_amdgpu_fence *name)
+{
+	const struct drm_amdgpu_fence __user *names = u64_to_user_ptr(in->fences);
+
+	cond_resched();
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	return copy_from_user(name, names + index, sizeof(*name)) ? -EFAULT : 0;
+}
+
+static int kfd_cs_wait_for_all(struct kfd_render_file *render,
+			       const struct drm_amdgpu_wait_fences_in *in)
+{
+	struct drm_amdgpu_fence name;
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < in->fence_count && !err; i++)
+		err = kfd_cs_read_fence(in, i, &name) ?:
+		      kfd_cs_wait_for_job(render, &name, in->timeout_ns);
+	return err;
+}
+
+/* The jobs of a file run in order, so the one with the lowest number finishes first. */
+static int kfd_cs_wait_for_any(struct kfd_render_file *render,
+			       const struct drm_amdgpu_wait_fences_in *in, u32 *index)
+{
+	struct drm_amdgpu_fence name, earliest = { .seq_no = U64_MAX };
+	s64 number;
+	u32 i;
+
+	for (i = 0; i < in->fence_count; i++) {
+		number = kfd_cs_read_fence(in, i, &name) ?: kfd_cs_find_job(render, &name);
+		if (number < 0)
+			return number;
+		if (number < earliest.seq_no) {
+			earliest = name;
+			earliest.seq_no = number;
+			*index = i;
+		}
+	}
+	return kfd_cs_wait_for_job(render, &earliest, in->timeout_ns);
+}
+
+int kfd_cs_wait_fences_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	union drm_amdgpu_wait_fences *args = data;
+	bool all = args->in.wait_all;
+	u32 first = 0;
+	int err;
+
+	if (!args->in.fence_count)
+		return kfd_refuse(-EINVAL, "there is no fence to wait for");
+	err = all ? kfd_cs_wait_for_all(render, &args->in) :
+		    kfd_cs_wait_for_any(render, &args->in, &first);
 	if (err && err != -ETIME)
 		return err;
 
+	memset(args, 0, sizeof(*args));
+	args->out.status = !err;
+	args->out.first_signaled = err && !all ? U32_MAX : first;
+	return 0;
+}
+
+/* Buffer lists are not kept, so a buffer counts as busy while any job of the file is unfinished. */
+int kfd_cs_wait_idle_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	union drm_amdgpu_gem_wait_idle *args = data;
+	struct drm_gem_object *gem = drm_gem_object_lookup(file, args->in.handle);
+	int err;
+
+	if (!gem)
+		return kfd_refuse_gem_handle(args->in.handle);
+	drm_gem_object_put(gem);
+
+	err = kfd_cs_wait_until(to_kfd_render_file(file), U64_MAX, args->in.timeout);
+	if (err && err != -ETIME)
+		return err;
+	memset(args, 0, sizeof(*args));
 	args->out.status = err == -ETIME;
 	return 0;
+}
+
+int kfd_cs_fence_to_handle_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct kfd_render_file *render = to_kfd_render_file(file);
+	union drm_amdgpu_fence_to_handle *args = data;
+	s64 number = kfd_cs_find_job(render, &args->in.fence);
+	struct dma_fence *fence;
+	int err;
+
+	if (number < 0)
+		return number;
+	if (args->in.what > AMDGPU_FENCE_TO_HANDLE_GET_SYNC_FILE_FD)
+		return kfd_refuse(-EINVAL, "%u is no kind of handle", args->in.what);
+	fence = kfd_cs_share_fence(render, number);
+	if (IS_ERR(fence))
+		return PTR_ERR(fence);
+
+	err = kfd_sync_export_fence(file, fence, args->in.what, &args->out.handle);
+	dma_fence_put(fence);
+	return err;
 }

@@ -37,8 +37,8 @@ static bool kfd_queue_stop_siblings(struct kfd_queue *queue)
  * @address: The GPU address.
  * @cause: Why the access failed.
  *
- * KFD's memory event has no flag for a lack of RAM. In that case it names no cause at all,
- * which ROCr prints as "Unknown".
+ * KFD's memory event has no flag for a page that may not be read, or for a lack of RAM. It then
+ * names no cause at all, which ROCr prints as "Unknown".
  *
  * Return: 0, or -ENODEV if the queue was already gone, which explains the failed access.
  */
@@ -47,6 +47,7 @@ int kfd_queue_report_fault(struct kfd_queue *queue, u64 address, enum kfd_fault_
 	static const char * const words[] = {
 		[KFD_FAULT_NOT_MAPPED] = "not mapped",
 		[KFD_FAULT_READ_ONLY] = "read-only",
+		[KFD_FAULT_UNREADABLE] = "not readable",
 		[KFD_FAULT_NO_EXECUTE] = "not executable",
 	};
 	struct kfd_process *process = queue->vm->process;

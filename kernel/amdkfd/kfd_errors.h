@@ -10,6 +10,7 @@ struct kfd_queue;
 enum kfd_fault_cause {
 	KFD_FAULT_NOT_MAPPED,
 	KFD_FAULT_READ_ONLY,
+	KFD_FAULT_UNREADABLE,
 	KFD_FAULT_NO_EXECUTE,
 	KFD_FAULT_NO_MEMORY,
 };

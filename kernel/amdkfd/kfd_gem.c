@@ -1,35 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * amdgpu's GEM calls: making and describing buffers on a render node, and placing
- * them in its GPU address space. ROCr builds its virtual-memory API on them.
- */
+/* amdgpu's GEM calls that make and describe buffers on a render node. kfd_gem_va.c maps them. */
 #include <linux/kfd_ioctl.h>
 #include <linux/uaccess.h>
 
-#include <drm/amdgpu_drm.h>
+#include <kfdkit/amdgpu_ext.h>
+#include <kfdkit/kfd_ext.h>
 
 #include "kfd_bo.h"
 #include "kfd_device.h"
 #include "kfd_gem.h"
+#include "kfd_gem_va.h"
 #include "kfd_lifecycle.h"
 #include "kfd_process.h"
 #include "kfd_refuse.h"
-#include "kfd_render.h"
-#include "kfd_vm.h"
 
-/* The flags that GEM_VA accepts. Those for caching and batching have no effect here. */
-#define KFD_GEM_VA_FLAGS	(AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | \
-				 AMDGPU_VM_PAGE_EXECUTABLE | AMDGPU_VM_DELAY_UPDATE | \
-				 AMDGPU_VM_MTYPE_MASK)
-
-/* The flags that GEM_CREATE accepts. Only the two for CPU access have an effect. */
+/* The flags for caching. They have no effect, because all memory here is coherent. */
+#define KFD_GEM_CACHE_FLAGS	(AMDGPU_GEM_CREATE_CPU_GTT_USWC | KFDX_GEM_CREATE_COHERENT | \
+				 KFDX_GEM_CREATE_UNCACHED | KFDX_GEM_CREATE_EXT_COHERENT)
+/* The flags that every new buffer gets, because no process ever sees another's old data. */
+#define KFD_GEM_CLEAN_FLAGS	(AMDGPU_GEM_CREATE_VRAM_CLEARED | \
+				 AMDGPU_GEM_CREATE_VRAM_WIPE_ON_RELEASE)
 #define KFD_GEM_CREATE_FLAGS	(AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED | \
-				 AMDGPU_GEM_CREATE_NO_CPU_ACCESS | AMDGPU_GEM_CREATE_CPU_GTT_USWC | \
-				 AMDGPU_GEM_CREATE_VRAM_CLEARED | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | \
-				 AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_DISCARDABLE)
+				 AMDGPU_GEM_CREATE_NO_CPU_ACCESS | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | \
+				 AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_DISCARDABLE | \
+				 KFDX_GEM_CREATE_GFX12_DCC | KFD_GEM_CACHE_FLAGS | KFD_GEM_CLEAN_FLAGS)
 #define KFD_GEM_DOMAINS		(AMDGPU_GEM_DOMAIN_VRAM | AMDGPU_GEM_DOMAIN_GTT)
-
-#define kfd_refuse_gem_handle(handle) kfd_refuse(-ENOENT, "the file has no buffer %u", handle)
 
 /* As in Linux, a buffer that VRAM has no room for goes to GTT. */
 static struct kfd_bo *kfd_gem_place(struct kfd_vm *vm, const struct drm_amdgpu_gem_create_in *in)
@@ -44,7 +39,9 @@ static struct kfd_bo *kfd_gem_place(struct kfd_vm *vm, const struct drm_amdgpu_g
 	if (IS_ERR(bo))
 		return bo;
 
-	bo->gem_flags = in->domain_flags;
+	bo->gem_flags = in->domain_flags | KFD_GEM_CLEAN_FLAGS;
+	bo->gem_alignment = PAGE_ALIGN(in->alignment);
+	bo->gem_domains = in->domains | (bo->domain == KFD_DOMAIN_GTT ? AMDGPU_GEM_DOMAIN_GTT : 0);
 	bo->flags = KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE | KFD_IOC_ALLOC_MEM_FLAGS_EXECUTABLE |
 		    (bo->domain == KFD_DOMAIN_VRAM ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM :
 						     KFD_IOC_ALLOC_MEM_FLAGS_GTT);
@@ -99,25 +96,92 @@ int kfd_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 	return 0;
 }
 
+/* The AMDGPU_GEM_CREATE_* flags of a buffer that has its own pages, even if KFD has made it. */
+static u64 kfd_gem_flags(const struct kfd_bo *bo)
+{
+	static const struct {
+		u32 kfd;
+		u64 gem;
+	} pairs[] = {
+		{ KFD_IOC_ALLOC_MEM_FLAGS_VRAM, KFD_GEM_CLEAN_FLAGS },
+		{ KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC,
+		  AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED },
+		{ KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFDX_ALLOC_MEM_FLAGS_CONTIGUOUS,
+		  AMDGPU_GEM_CREATE_VRAM_CONTIGUOUS },
+		{ KFD_IOC_ALLOC_MEM_FLAGS_COHERENT, KFDX_GEM_CREATE_COHERENT },
+		{ KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED, KFDX_GEM_CREATE_UNCACHED },
+		{ KFDX_ALLOC_MEM_FLAGS_EXT_COHERENT, KFDX_GEM_CREATE_EXT_COHERENT },
+	};
+	u64 flags = bo->gem_flags | AMDGPU_GEM_CREATE_VRAM_WIPE_ON_RELEASE;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pairs); i++)
+		if ((bo->flags & pairs[i].kfd) == pairs[i].kfd)
+			flags |= pairs[i].gem;
+	return flags;
+}
+
+/* To another GPU, an imported buffer looks like GTT, and keeps only its flags for caching. */
+static int kfd_gem_describe(struct kfd_bo *bo, void __user *user)
+{
+	bool is_foreign = bo != bo->origin;
+	bool is_vram = bo->domain == KFD_DOMAIN_VRAM && !is_foreign;
+	struct drm_amdgpu_gem_create_in info = {
+		.bo_size = bo->gem.size,
+		.alignment = bo->gem_alignment ?: PAGE_SIZE,
+		.domains = READ_ONCE(bo->gem_domains) ?:
+			   is_vram ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT,
+		.domain_flags = kfd_gem_flags(bo->origin),
+	};
+
+	if (is_foreign)
+		info.domain_flags &= KFD_GEM_CACHE_FLAGS | AMDGPU_GEM_CREATE_VRAM_WIPE_ON_RELEASE;
+	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+/* The domains are a preference for when the buffer next has to move. Here it never has to. */
+static int kfd_gem_set_placement(struct kfd_bo *bo, u64 domains)
+{
+	if (bo->read_only)
+		return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
+
+	bo = kfd_bo_identity(bo);
+	if (bo != bo->origin && (domains & AMDGPU_GEM_DOMAIN_VRAM))
+		return kfd_refuse(-EINVAL, "another GPU's buffer cannot be in this one's VRAM");
+	WRITE_ONCE(bo->gem_domains, domains & (KFD_GEM_DOMAINS | AMDGPU_GEM_DOMAIN_CPU));
+	return 0;
+}
+
+static int kfd_gem_op(struct drm_file *file, struct kfd_bo *bo, struct kfdx_gem_op *args)
+{
+	switch (args->op) {
+	case AMDGPU_GEM_OP_GET_GEM_CREATE_INFO:
+		return kfd_gem_describe(kfd_bo_identity(bo), u64_to_user_ptr(args->value));
+	case AMDGPU_GEM_OP_SET_PLACEMENT:
+		return kfd_gem_set_placement(bo, args->value);
+	case KFDX_GEM_OP_GET_MAPPING_INFO:
+		return kfd_gem_list_mappings(file, bo, u64_to_user_ptr(args->value),
+					     &args->mapping_count);
+	default:
+		return kfd_refuse(-EINVAL, "operation %u is unknown", args->op);
+	}
+}
+
 int kfd_gem_op_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
-	struct drm_amdgpu_gem_op *args = data;
-	struct drm_amdgpu_gem_create_in info = { .alignment = PAGE_SIZE };
+	struct kfdx_gem_op *args = data;
 	struct drm_gem_object *gem;
-	struct kfd_bo *bo;
+	int err;
 
-	if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
-		return kfd_refuse(-EINVAL, "operation %u is not supported", args->op);
+	if (args->pad)
+		return kfd_refuse(-EINVAL, "the padding is not zero");
 	gem = drm_gem_object_lookup(file, args->handle);
 	if (!gem)
 		return kfd_refuse_gem_handle(args->handle);
 
-	bo = to_kfd_bo(gem)->origin;
-	info.bo_size = gem->size;
-	info.domains = bo->domain == KFD_DOMAIN_VRAM ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT;
-	info.domain_flags = bo->gem_flags;
+	err = kfd_gem_op(file, to_kfd_bo(gem), args);
 	drm_gem_object_put(gem);
-	return copy_to_user(u64_to_user_ptr(args->value), &info, sizeof(info)) ? -EFAULT : 0;
+	return err;
 }
 
 int kfd_gem_metadata_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
@@ -152,107 +216,6 @@ int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 		err = kfd_refuse(-EPERM, "the buffer was made with NO_CPU_ACCESS");
 	else
 		args->out.addr_ptr = drm_vma_node_offset_addr(&gem->vma_node);
-	drm_gem_object_put(gem);
-	return err;
-}
-
-static bool kfd_gem_owns(const struct kfd_bo *bo, const struct kfd_mapping *mapping)
-{
-	return mapping->bo == bo && !mapping->has_handle;
-}
-
-static int kfd_gem_unmap(struct kfd_vm *vm, struct kfd_bo *bo, unsigned long page)
-{
-	struct kfd_mapping *mapping = kfd_vm_find(vm, page, page);
-
-	if (!mapping || !kfd_gem_owns(bo, mapping) || mapping->node.start != page)
-		return kfd_refuse(-ENOENT, "no mapping of the buffer starts at %#llx", PFN_PHYS(page));
-	if (mapping->queue_uses)
-		return kfd_refuse(-EBUSY, "a queue uses the mapping");
-
-	kfd_vm_unmap(vm, mapping);
-	atomic_dec(&bo->gem_mappings);
-	return 0;
-}
-
-/* Closing a handle unmaps its buffer, except where a queue still needs it. */
-static void kfd_gem_close(struct kfd_bo *bo, struct drm_file *file)
-{
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	struct kfd_mapping *mapping;
-	unsigned long page = 0;
-	struct kfd_vm *vm;
-
-	if (!atomic_read(&bo->gem_mappings) || !kfd_render_wait_for_jobs(render))
-		return;
-	vm = kfd_render_lock_vm_to_unmap(render);
-	if (IS_ERR(vm))
-		return;
-
-	while (atomic_read(&bo->gem_mappings) && (mapping = kfd_vm_find(vm, page, ULONG_MAX))) {
-		page = mapping->node.last + 1;
-		if (kfd_gem_owns(bo, mapping))
-			kfd_gem_unmap(vm, bo, mapping->node.start);
-		cond_resched();
-	}
-	kfd_render_unlock_vm(render);
-}
-
-static int kfd_gem_map(struct kfd_vm *vm, struct kfd_bo *bo, const struct drm_amdgpu_gem_va *args)
-{
-	const struct kfd_mapping what = {
-		.bo = bo,
-		.bo_page = PFN_DOWN(args->offset_in_bo),
-		.writable = args->flags & AMDGPU_VM_PAGE_WRITEABLE,
-		.executable = args->flags & AMDGPU_VM_PAGE_EXECUTABLE,
-	};
-	struct kfd_mapping *mapping;
-
-	if (!(args->flags & AMDGPU_VM_PAGE_READABLE))
-		return kfd_refuse(-EINVAL, "a mapping has to be readable");
-	if (!PAGE_ALIGNED(args->offset_in_bo) || args->offset_in_bo > bo->gem.size ||
-	    args->map_size > bo->gem.size - args->offset_in_bo)
-		return kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the buffer's pages",
-				  args->offset_in_bo, args->map_size);
-	if (what.writable && bo->read_only)
-		return kfd_refuse(-EACCES, "the buffer came from a read-only dma-buf");
-
-	mapping = kfd_vm_map(vm, args->va_address, args->map_size, &what);
-	if (IS_ERR(mapping))
-		return PTR_ERR(mapping);
-	WRITE_ONCE(bo->close_handle, kfd_gem_close);
-	atomic_inc(&bo->gem_mappings);
-	return 0;
-}
-
-int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
-{
-	struct kfd_render_file *render = to_kfd_render_file(file);
-	struct drm_amdgpu_gem_va *args = data;
-	struct drm_gem_object *gem;
-	struct kfd_vm *vm;
-	int err;
-
-	if (args->flags & ~KFD_GEM_VA_FLAGS)
-		return kfd_refuse(-EINVAL, "the flags %#x are not all supported", args->flags);
-	if (args->operation != AMDGPU_VA_OP_MAP && args->operation != AMDGPU_VA_OP_UNMAP)
-		return kfd_refuse(-EINVAL, "operation %u is not supported", args->operation);
-	gem = drm_gem_object_lookup(file, args->handle);
-	if (!gem)
-		return kfd_refuse_gem_handle(args->handle);
-
-	if (args->operation == AMDGPU_VA_OP_UNMAP)
-		kfd_render_wait_for_jobs(render);
-
-	vm = kfd_render_lock_vm(render);
-	err = PTR_ERR_OR_ZERO(vm);
-	if (!err) {
-		if (args->operation == AMDGPU_VA_OP_MAP)
-			err = kfd_gem_map(vm, to_kfd_bo(gem), args);
-		else
-			err = kfd_gem_unmap(vm, to_kfd_bo(gem), PFN_DOWN(args->va_address));
-		kfd_render_unlock_vm(render);
-	}
 	drm_gem_object_put(gem);
 	return err;
 }

@@ -8,6 +8,5 @@ int kfd_gem_create_ioctl(struct drm_device *drm, void *data, struct drm_file *fi
 int kfd_gem_op_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int kfd_gem_metadata_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int kfd_gem_mmap_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
-int kfd_gem_va_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 
 #endif /* KFD_GEM_H */

@@ -13,7 +13,7 @@ struct kfd_vm;
 
 /* A page table entry is zero, or a page frame number shifted by KFD_PTE_SHIFT plus these bits. */
 
-/* The GPU may read the page. Every entry has this bit. */
+/* Every entry has this bit. The GPU may read the page, unless it is KFD_PTE_STORES_ONLY. */
 #define KFD_PTE_PRESENT		BIT(0)
 /* The GPU may write to the page. */
 #define KFD_PTE_WRITE		BIT(1)
@@ -21,8 +21,12 @@ struct kfd_vm;
 #define KFD_PTE_SVM		BIT(2)
 /* A tag on SVM entries: XNACK does not cover the page, so removing the entry evicts the queues. */
 #define KFD_PTE_NO_RETRY	BIT(3)
+/* Only plain stores reach the page. Loads and atomic operations do not. */
+#define KFD_PTE_STORES_ONLY	BIT(4)
+/* With KFD_PTE_STORES_ONLY: a load is no fault, but gives zero. */
+#define KFD_PTE_READS_ZERO	BIT(5)
 
-#define KFD_PTE_SHIFT		4
+#define KFD_PTE_SHIFT		6
 
 /**
  * struct kfd_fault - A GPU access that found no page table entry.

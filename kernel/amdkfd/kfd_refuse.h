@@ -29,6 +29,8 @@
 #define kfd_refuse_foreign_file() kfd_refuse(-EBADF, "another process has opened the file")
 #define kfd_refuse_gpu_id(gpu_id) kfd_refuse(-EINVAL, "it has no GPU with the id %u", gpu_id)
 #define kfd_refuse_unacquired(err) kfd_refuse(err, "it has not called ACQUIRE_VM for the GPU")
+#define kfd_refuse_gem_handle(handle) \
+	kfd_refuse(-ENOENT, "the file has no buffer %u", handle)
 #define kfd_refuse_handle(err, handle) kfd_refuse(err, "it has no memory handle %#llx", handle)
 #define kfd_refuse_queue_id(err, id) kfd_refuse(err, "it has no queue with the id %u", id)
 

@@ -9,6 +9,20 @@
 struct kfd_process;
 struct kfd_vm;
 
+#define KFD_SYNC_MAX_HANDLES	4096
+
+/**
+ * struct kfd_sync_handles - The accounting of a file's sync objects. See kfd_sync.c.
+ * @lock: Guards the rest, and is held while a handle is created or destroyed.
+ * @payer: The process that created the first handle, with a reference. It is charged for all.
+ * @charged: Bit N - 1 is set if handle N is charged.
+ */
+struct kfd_sync_handles {
+	struct mutex lock;
+	struct kfd_process *payer;
+	DECLARE_BITMAP(charged, KFD_SYNC_MAX_HANDLES);
+};
+
 /**
  * struct kfd_render_file - An open file of a GPU's DRM node.
  * @dev: The GPU.
@@ -23,6 +37,7 @@ struct kfd_vm;
  * @noted_resets: The ring's count of resets when its cancelled jobs were last copied to
  *	@contexts.
  * @bo_lists: A bit for the id of each buffer list, or NULL before the first. Under @lock.
+ * @sync: Its sync objects.
  */
 struct kfd_render_file {
 	struct kfd_device *dev;
@@ -35,6 +50,8 @@ struct kfd_render_file {
 	struct xarray contexts;
 	u32 noted_resets;
 	unsigned long *bo_lists;
+
+	struct kfd_sync_handles sync;
 };
 
 static inline struct kfd_render_file *to_kfd_render_file(struct drm_file *file)

@@ -11,7 +11,7 @@
  *
  * From the outermost in:
  *
- *   kfd_render_file.lock
+ *   kfd_render_file.lock, kfd_sync_handles.lock
  *   kfd_devices_lock
  *   kfd_process.lock            handles, queues and settings; held by ioctls;
  *                               a private process's nests inside another's
@@ -21,7 +21,7 @@
  *         memory reclaim, MMU notifiers
  *           kfd_process.vm_lock   all that a GPU fault or a notifier looks at
  *             kfd_events.lock, kfd_device.smi_lock, kfd_process_table_lock,
- *             kfd_promise_lock
+ *             kfd_promise_lock, the lock of a fence
  *         kfd_oom_lock            taken by the OOM killer, in any allocation
  *
  * MMU notifiers take vm_lock during reclaim, so nothing under it may wait for memory: allocate
@@ -33,6 +33,7 @@
  * other clients need.
  */
 
+#include <linux/dma-fence.h>
 #include <linux/idr.h>
 #include <linux/kref.h>
 #include <linux/mmu_notifier.h>
@@ -77,12 +78,24 @@ struct kfd_ring_progress {
  * @jobs: Each struct kfd_job that has not finished, the oldest first.
  * @progress: How far the jobs have come.
  * @wake: Woken when a job finishes.
+ * @timeline: The fence context of the jobs.
+ * @awaited: The fence that keeps the first job from starting, or NULL. The job holds it.
+ * @callback: On @awaited, which makes it queue @work.
+ * @last_shared: The number of the latest job whose fence has left the driver.
+ * @deadline: When the first job will have run for too long, in jiffies.
+ * @work: Starts the first job once @awaited has signalled, or cancels it at @deadline.
  */
 struct kfd_ring {
 	struct kfd_queue *queue;
 	struct list_head jobs;
 	struct kfd_ring_progress progress;
 	wait_queue_head_t wake;
+	u64 timeline;
+	struct dma_fence *awaited;
+	struct dma_fence_cb callback;
+	u64 last_shared;
+	unsigned long deadline;
+	struct delayed_work work;
 };
 
 /**
@@ -116,6 +129,7 @@ struct kfd_ring {
  * @gws_queue: The queue that has global wave sync, or NULL.
  * @ring: The jobs that were submitted through its render node.
  * @has_shared_code: The GPU has been told that some SVM pages are executable.
+ * @has_stores_only: It has had a mapping that takes stores, but cannot be read back.
  * @scratch_base: The GPU address from SET_SCRATCH_BACKING_VA.
  * @trap_handler: The GPU address of the trap handler's code, from SET_TRAP_HANDLER.
  * @trap_memory: The GPU address of the trap handler's data, from the same call.
@@ -150,6 +164,7 @@ struct kfd_vm {
 	struct kfd_queue *gws_queue;
 	struct kfd_ring ring;
 	bool has_shared_code;
+	bool has_stores_only;
 	u64 scratch_base;
 	u64 trap_handler;
 	u64 trap_memory;

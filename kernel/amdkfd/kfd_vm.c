@@ -75,6 +75,7 @@ void kfd_vm_release(struct kfd_vm *vm)
 void kfd_vm_fini(struct kfd_vm *vm)
 {
 	kfd_vm_leave_device(vm);
+	kfd_ring_fini(vm);
 	kfd_page_table_fini(vm);
 	ida_destroy(&vm->doorbell_ids);
 	drm_dev_put(&vm->dev->drm);
@@ -134,22 +135,24 @@ static void kfd_mapping_put_backing(const struct kfd_mapping *mapping)
 	kfd_userptr_put(mapping->userptr);
 }
 
-/* Maps the buffer or user pointer of @what. -EINVAL if the addresses are bad or in use. */
-struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
-			       const struct kfd_mapping *what)
+static int kfd_vm_check_range(const struct kfd_vm *vm, u64 address, u64 size)
 {
-	unsigned long first = address >> PAGE_SHIFT, last = first + (size >> PAGE_SHIFT) - 1;
 	u64 end = kfd_vm_layout(vm->dev).end;
-	struct kfd_mapping *mapping;
-
-	lockdep_assert_held(&vm->process->lock);
 
 	if (!size || !PAGE_ALIGNED(address | size) || !address || address >= end ||
 	    size > end - address)
-		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the GPU's pages",
-					  address, size));
-	if (kfd_vm_find(vm, first, last))
-		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx overlaps a mapping", address, size));
+		return kfd_refuse(-EINVAL, "%#llx+%#llx is not a run of the GPU's pages", address,
+				  size);
+	return 0;
+}
+
+/* Returns a copy of @what for these pages, which is charged to the VM but not yet in its tree. */
+static struct kfd_mapping *kfd_mapping_alloc(struct kfd_vm *vm, unsigned long first,
+					     unsigned long last, const struct kfd_mapping *what)
+{
+	struct kfd_mapping *mapping;
+
+	lockdep_assert_held(&vm->process->lock);
 
 	/* A private VM gets a share of the limit, so that all of them together stay within it. */
 	if (vm->mapping_count ==
@@ -161,16 +164,70 @@ struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 
 	*mapping = *what;
 	vm->mapping_count++;
-	atomic64_add(last - first + 1, &vm->dev->mapped_pages);
 	mapping->node.start = first;
 	mapping->node.last = last;
 	kfd_mapping_get_backing(mapping);
+	if (!mapping->has_handle)
+		atomic_inc(&mapping->bo->gem_mappings);
+	return mapping;
+}
+
+static void kfd_mapping_free(struct kfd_vm *vm, struct kfd_mapping *mapping)
+{
+	if (!mapping)
+		return;
+
+	if (!mapping->has_handle)
+		atomic_dec(&mapping->bo->gem_mappings);
+	vm->mapping_count--;
+	kfd_mapping_put_backing(mapping);
+	kfd_ram_free(vm->process, mapping, sizeof(*mapping));
+}
+
+static void kfd_vm_insert(struct kfd_vm *vm, struct kfd_mapping *mapping)
+{
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	interval_tree_insert(&mapping->node, &vm->mappings);
+	atomic64_add(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
+	kfd_vm_forget_shared_code(vm);
+	if (mapping->unreadable && mapping->writable && !vm->has_stores_only) {
+		vm->has_stores_only = true;
+		kfd_queue_update_all(vm);
+	}
+}
+
+/* The caller invalidates the page table before it drops vm_lock. */
+static void kfd_vm_remove(struct kfd_vm *vm, struct kfd_mapping *mapping)
+{
+	lockdep_assert_held(&vm->process->vm_lock);
+
+	interval_tree_remove(&mapping->node, &vm->mappings);
+	atomic64_sub(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
+	if (mapping->has_code)
+		kfd_queue_update_all(vm);
+}
+
+/* Maps the buffer or user pointer of @what. -EINVAL if the addresses are bad or in use. */
+struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
+			       const struct kfd_mapping *what)
+{
+	unsigned long first = PFN_DOWN(address), last = first + PFN_DOWN(size) - 1;
+	int err = kfd_vm_check_range(vm, address, size);
+	struct kfd_mapping *mapping;
+
+	if (err)
+		return ERR_PTR(err);
+	if (kfd_vm_find(vm, first, last))
+		return ERR_PTR(kfd_refuse(-EINVAL, "%#llx+%#llx overlaps a mapping", address, size));
+	mapping = kfd_mapping_alloc(vm, first, last, what);
+	if (IS_ERR(mapping))
+		return mapping;
 
 	guard(mutex)(&vm->process->vm_lock);
-	interval_tree_insert(&mapping->node, &vm->mappings);
+	kfd_vm_insert(vm, mapping);
 	/* The page table may still have SVM entries at these addresses. */
 	kfd_vm_invalidate(vm, first, last);
-	kfd_vm_forget_shared_code(vm);
 	return mapping;
 }
 
@@ -179,17 +236,104 @@ void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping)
 {
 	lockdep_assert_held(&vm->process->lock);
 
-	mutex_lock(&vm->process->vm_lock);
-	interval_tree_remove(&mapping->node, &vm->mappings);
-	kfd_vm_invalidate(vm, mapping->node.start, mapping->node.last);
-	if (mapping->has_code)
-		kfd_queue_update_all(vm);
-	mutex_unlock(&vm->process->vm_lock);
+	scoped_guard(mutex, &vm->process->vm_lock) {
+		kfd_vm_remove(vm, mapping);
+		kfd_vm_invalidate(vm, mapping->node.start, mapping->node.last);
+	}
+	kfd_mapping_free(vm, mapping);
+}
 
-	vm->mapping_count--;
-	atomic64_sub(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
-	kfd_mapping_put_backing(mapping);
-	kfd_ram_free(vm->process, mapping, sizeof(*mapping));
+/* Handles and queues point to their mappings, so those must stay whole. */
+static int kfd_vm_check_replaceable(struct kfd_vm *vm, unsigned long first, unsigned long last)
+{
+	struct kfd_mapping *mapping;
+
+	while (first <= last && (mapping = kfd_vm_find(vm, first, last))) {
+		if (mapping->has_handle || mapping->queue_uses)
+			return kfd_refuse(-EBUSY, "KFD or a queue uses the mapping at %#llx",
+					  PFN_PHYS(mapping->node.start));
+		first = mapping->node.last + 1;
+		cond_resched();
+	}
+	return 0;
+}
+
+/* If a mapping goes on after the page @last, returns a new one for that part. Otherwise NULL. */
+static struct kfd_mapping *kfd_vm_copy_tail(struct kfd_vm *vm, unsigned long last)
+{
+	struct kfd_mapping *whole = kfd_vm_find(vm, last, last), *tail;
+
+	if (!whole || whole->node.last == last)
+		return NULL;
+
+	tail = kfd_mapping_alloc(vm, last + 1, whole->node.last, whole);
+	if (!IS_ERR(tail))
+		tail->bo_page += last + 1 - whole->node.start;
+	return tail;
+}
+
+/* Ends each mapping in the range before @first, and moves those with nothing left to @removed. */
+static void kfd_vm_cut(struct kfd_vm *vm, unsigned long first, unsigned long last,
+		       struct rb_root_cached *removed)
+{
+	struct kfd_mapping *mapping;
+
+	while ((mapping = kfd_vm_find(vm, first, last))) {
+		kfd_vm_remove(vm, mapping);
+		if (mapping->node.start < first) {
+			mapping->node.last = first - 1;
+			kfd_vm_insert(vm, mapping);
+		} else {
+			interval_tree_insert(&mapping->node, removed);
+		}
+		cond_resched();
+	}
+}
+
+/**
+ * kfd_vm_replace() - Change what a range maps, whatever is there now.
+ * @vm: The address space, whose process is locked.
+ * @address: The start of the range.
+ * @size: Its size in bytes. A mapping that reaches beyond the range keeps those parts.
+ * @what: The buffer to map there, or NULL to leave the range empty.
+ *
+ * A GPU that uses the range meanwhile finds the old memory or the new, and never a gap.
+ *
+ * Return: 0, or -EINVAL, -EBUSY or -ENOMEM with nothing changed.
+ */
+int kfd_vm_replace(struct kfd_vm *vm, u64 address, u64 size, const struct kfd_mapping *what)
+{
+	unsigned long first = PFN_DOWN(address), last = first + PFN_DOWN(size) - 1;
+	struct rb_root_cached removed = RB_ROOT_CACHED;
+	struct kfd_mapping *mapping, *tail, *next;
+	int err;
+
+	err = kfd_vm_check_range(vm, address, size) ?: kfd_vm_check_replaceable(vm, first, last);
+	if (err)
+		return err;
+	tail = kfd_vm_copy_tail(vm, last);
+	if (IS_ERR(tail))
+		return PTR_ERR(tail);
+	mapping = what ? kfd_mapping_alloc(vm, first, last, what) : NULL;
+	if (IS_ERR(mapping)) {
+		kfd_mapping_free(vm, tail);
+		return PTR_ERR(mapping);
+	}
+
+	scoped_guard(mutex, &vm->process->vm_lock) {
+		kfd_vm_cut(vm, first, last, &removed);
+		if (tail)
+			kfd_vm_insert(vm, tail);
+		if (mapping)
+			kfd_vm_insert(vm, mapping);
+		kfd_vm_invalidate(vm, first, last);
+	}
+
+	rbtree_postorder_for_each_entry_safe(mapping, next, &removed.rb_root, node.rb) {
+		kfd_mapping_free(vm, mapping);
+		cond_resched();
+	}
+	return 0;
 }
 
 void kfd_vm_unmap_all(struct kfd_vm *vm)
@@ -253,6 +397,13 @@ static pgoff_t kfd_mapping_index(const struct kfd_mapping *mapping, unsigned lon
 	return (page - mapping->node.start + mapping->bo_page) % kfd_bo_page_count(mapping->bo);
 }
 
+static unsigned long kfd_mapping_pte(const struct kfd_mapping *mapping, struct page *page)
+{
+	return kfd_pte(page_to_pfn(page), mapping->writable) |
+	       (mapping->unreadable ? KFD_PTE_STORES_ONLY : 0) |
+	       (mapping->sparse ? KFD_PTE_READS_ZERO : 0);
+}
+
 static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mapping)
 {
 	struct kfd_bo *bo = mapping->bo;
@@ -271,16 +422,30 @@ static int kfd_fault_bo(struct kfd_fault *fault, const struct kfd_mapping *mappi
 
 		if (!backing && page == fault->page)
 			return -ENOMEM;
-		fault->ptes[page - fault->first] =
-			backing ? kfd_pte(page_to_pfn(backing), mapping->writable) : 0;
+		fault->ptes[page - fault->first] = backing ? kfd_mapping_pte(mapping, backing) : 0;
 	}
 	return kfd_fault_commit(fault);
 }
 
-static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *mapping)
+/* Whether the page is in a mapping whose memory the GPU may not read. */
+bool kfd_vm_is_unreadable(struct kfd_vm *vm, unsigned long page)
+{
+	struct kfd_mapping *mapping;
+
+	guard(mutex)(&vm->process->vm_lock);
+
+	mapping = kfd_vm_find(vm, page, page);
+	return mapping && mapping->unreadable;
+}
+
+static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *mapping,
+			     enum kfd_access access)
 {
 	if (fault->write && !mapping->writable)
 		return -EPERM;
+	if (mapping->unreadable && access != KFD_ACCESS_STORE &&
+	    !(mapping->sparse && access == KFD_ACCESS_LOAD))
+		return -EACCES;
 
 	kfd_fault_narrow(fault, mapping->node.start, mapping->node.last);
 	if (mapping->bo)
@@ -292,19 +457,19 @@ static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *
  * kfd_vm_fault() - Resolve a GPU access that found no entry, or a read-only one.
  * @vm: The address space.
  * @page: The GPU page.
- * @write: Whether the access writes.
+ * @access: What the GPU wants to do there.
  *
  * Takes the client's mmap_lock, so the caller must hold no other.
  *
- * Return: 0 if the access should be tried again, -EPERM if the page is
- * read-only, -ENOMEM if RAM ran out, or another error if the address is bad.
+ * Return: 0 if the access should be tried again, -EPERM if the page may not be written, -EACCES
+ * if it may not be read, -ENOMEM if RAM ran out, or another error if the address is bad.
  */
-int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
+int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, enum kfd_access access)
 {
 	struct kfd_fault fault = {
 		.vm = vm,
 		.page = page,
-		.write = write,
+		.write = access != KFD_ACCESS_LOAD,
 		.first = ALIGN_DOWN(page, KFD_FAULT_PAGES),
 		.last = page | (KFD_FAULT_PAGES - 1),
 	};
@@ -321,7 +486,7 @@ int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write)
 	mutex_unlock(&vm->process->vm_lock);
 
 	if (found) {
-		err = kfd_fault_mapping(&fault, &mapping);
+		err = kfd_fault_mapping(&fault, &mapping, access);
 		kfd_mapping_put_backing(&mapping);
 	} else {
 		err = vm->process->parent ? -EFAULT : kfd_svm_ops->fault(&fault);

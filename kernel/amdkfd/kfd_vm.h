@@ -33,10 +33,14 @@ static inline struct kfd_vm_layout kfd_vm_layout(const struct kfd_device *dev)
  * @bo_page: The buffer's page that is mapped first. A longer mapping wraps around to page 0.
  * @userptr: The user pointer, with a reference. NULL if there is @bo.
  * @writable: The GPU may write.
+ * @unreadable: The GPU may not read what is behind it.
+ * @sparse: It is a partially resident texture (PRT): loads give zero, and stores are lost. So it
+ *	is @unreadable and @writable, and @bo is one page that nobody can read.
  * @executable: The GPU may fetch code from it.
  * @has_code: The GPU has been told that it is executable. Under vm_lock.
  * @doubled: Its second half maps the same memory as its first.
  * @has_handle: A struct kfd_memory owns it. Otherwise GEM_VA made it, and the VM owns it.
+ * @gem_flags: The flags that GEM_VA was given.
  * @queue_uses: How many queue buffers it is. While not zero, it cannot be unmapped. Under the
  *	process's lock.
  */
@@ -46,11 +50,21 @@ struct kfd_mapping {
 	pgoff_t bo_page;
 	struct kfd_userptr *userptr;
 	bool writable;
+	bool unreadable;
+	bool sparse;
 	bool executable;
 	bool has_code;
 	bool doubled;
 	bool has_handle;
+	u32 gem_flags;
 	unsigned int queue_uses;
+};
+
+/* What a GPU wants to do with a page. */
+enum kfd_access {
+	KFD_ACCESS_LOAD,
+	KFD_ACCESS_STORE,
+	KFD_ACCESS_BOTH,
 };
 
 void kfd_vm_init(struct kfd_vm *vm, struct kfd_process *process, struct kfd_device *dev);
@@ -59,6 +73,7 @@ void kfd_vm_fini(struct kfd_vm *vm);
 
 struct kfd_mapping *kfd_vm_map(struct kfd_vm *vm, u64 address, u64 size,
 			       const struct kfd_mapping *what);
+int kfd_vm_replace(struct kfd_vm *vm, u64 address, u64 size, const struct kfd_mapping *what);
 void kfd_vm_unmap(struct kfd_vm *vm, struct kfd_mapping *mapping);
 void kfd_vm_unmap_all(struct kfd_vm *vm);
 struct kfd_mapping *kfd_vm_find(struct kfd_vm *vm, unsigned long first, unsigned long last);
@@ -69,6 +84,7 @@ bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *firs
 		      unsigned long *last);
 void kfd_vm_forget_shared_code(struct kfd_vm *vm);
 
-int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, bool write);
+bool kfd_vm_is_unreadable(struct kfd_vm *vm, unsigned long page);
+int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, enum kfd_access access);
 
 #endif /* KFD_VM_H */

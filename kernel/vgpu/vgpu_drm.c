@@ -5,18 +5,20 @@
  */
 #include <linux/module.h>
 
-#include <drm/amdgpu_drm.h>
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
 #include <drm/drm_ioctl.h>
 #include <drm/drm_prime.h>
+#include <kfdkit/amdgpu_ext.h>
 
 #include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_drm.h"
 #include "amdkfd/kfd_fdinfo.h"
 #include "amdkfd/kfd_gem.h"
+#include "amdkfd/kfd_gem_va.h"
 #include "amdkfd/kfd_render.h"
 #include "amdkfd/kfd_share.h"
+#include "amdkfd/kfd_submit.h"
 #include "compat/compat.h"
 #include "vgpu.h"
 #include "vgpu_drm.h"
@@ -36,17 +38,30 @@ static void vgpu_show_fdinfo(struct seq_file *out, struct file *filp)
 	kfd_fdinfo_show(out, filp->private_data, vgpu_drm_name);
 }
 
+/* DRM_IOCTL_DEF_DRV() would take the size of each argument from the kernel's own, older header. */
+#define VGPU_DRM_IOCTL(_cmd, _handler)				\
+	[_IOC_NR(_cmd) - DRM_COMMAND_BASE] = {			\
+		.cmd = _cmd,					\
+		.func = _handler,				\
+		.flags = DRM_AUTH | DRM_RENDER_ALLOW,		\
+		.name = #_cmd,					\
+	}
+
 static const struct drm_ioctl_desc vgpu_drm_ioctls[] = {
-	DRM_IOCTL_DEF_DRV(AMDGPU_INFO, vgpu_info_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_CREATE, kfd_gem_create_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_OP, kfd_gem_op_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_METADATA, kfd_gem_metadata_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_MMAP, kfd_gem_mmap_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_GEM_VA, kfd_gem_va_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_CTX, kfd_cs_ctx_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_BO_LIST, kfd_cs_bo_list_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_CS, kfd_cs_submit_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
-	DRM_IOCTL_DEF_DRV(AMDGPU_WAIT_CS, kfd_cs_wait_ioctl, DRM_AUTH | DRM_RENDER_ALLOW),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_INFO, vgpu_info_ioctl),
+	VGPU_DRM_IOCTL(KFDX_DRM_IOCTL_PROC_OPTIONS, kfd_drm_proc_options_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_GEM_CREATE, kfd_gem_create_ioctl),
+	VGPU_DRM_IOCTL(KFDX_DRM_IOCTL_GEM_OP, kfd_gem_op_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_GEM_METADATA, kfd_gem_metadata_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_GEM_MMAP, kfd_gem_mmap_ioctl),
+	VGPU_DRM_IOCTL(KFDX_DRM_IOCTL_GEM_VA, kfd_gem_va_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_GEM_WAIT_IDLE, kfd_cs_wait_idle_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_CTX, kfd_cs_ctx_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_BO_LIST, kfd_cs_bo_list_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_CS, kfd_submit_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_WAIT_CS, kfd_cs_wait_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_WAIT_FENCES, kfd_cs_wait_fences_ioctl),
+	VGPU_DRM_IOCTL(DRM_IOCTL_AMDGPU_FENCE_TO_HANDLE, kfd_cs_fence_to_handle_ioctl),
 };
 
 static const struct file_operations vgpu_drm_fops = {
@@ -66,7 +81,7 @@ static const struct file_operations vgpu_drm_fops = {
 
 /* libdrm_amdgpu insists on major version 3. */
 const struct drm_driver vgpu_drm_driver = {
-	.driver_features = DRIVER_GEM | DRIVER_RENDER,
+	.driver_features = DRIVER_GEM | DRIVER_RENDER | DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE,
 	.fops = &vgpu_drm_fops,
 	.open = kfd_drm_open,
 	.postclose = kfd_drm_postclose,
@@ -81,4 +96,5 @@ const struct drm_driver vgpu_drm_driver = {
 	.date = "0",
 #endif
 	.major = 3,
+	.minor = 64,
 };

@@ -11,10 +11,10 @@
 
 #include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_device.h"
+#include "amdkfd/kfd_job.h"
 #include "amdkfd/kfd_load.h"
 #include "amdkfd/kfd_quota.h"
 #include "amdkfd/kfd_refuse.h"
-#include "amdkfd/kfd_ring.h"
 #include "amdkfd/kfd_vm.h"
 #include "vgpu.h"
 #include "vgpu_info.h"

@@ -184,6 +184,7 @@ static struct vgpu_queue_info vgpu_queue_describe(struct vgpu_queue *queue)
 			 (vm->gws_queue == base ? VGPU_QUEUE_INFO_GWS : 0) |
 			 (base->ring_denied ? VGPU_QUEUE_INFO_RING_DENIED : 0) |
 			 (vgpu_windows_are_stale(queue) ? VGPU_QUEUE_INFO_STALE_WINDOWS : 0) |
+			 (vm->has_stores_only ? VGPU_QUEUE_INFO_STORE_WINDOWS : 0) |
 			 (vgpu_queue_should_unload(queue) ? VGPU_QUEUE_INFO_UNLOAD : 0),
 		.generation = queue->status->generation,
 		.doorbell_index = base->doorbell,
@@ -261,12 +262,12 @@ static enum kfd_fault_cause vgpu_fault_cause(struct kfd_vm *vm, unsigned long pa
 
 	if (flags & VGPU_FAULT_NO_MEMORY)
 		return KFD_FAULT_NO_MEMORY;
-	if ((flags & VGPU_FAULT_WRITE) && kfd_vm_fault(vm, page, true) == -EPERM)
+	if ((flags & VGPU_FAULT_WRITE) && kfd_vm_fault(vm, page, KFD_ACCESS_STORE) == -EPERM)
 		return KFD_FAULT_READ_ONLY;
 	if ((flags & VGPU_FAULT_EXECUTE) && !kfd_vm_find_code(vm, page, &first, &last) &&
-	    !kfd_vm_fault(vm, page, false))
+	    !kfd_vm_fault(vm, page, KFD_ACCESS_LOAD))
 		return KFD_FAULT_NO_EXECUTE;
-	return KFD_FAULT_NOT_MAPPED;
+	return kfd_vm_is_unreadable(vm, page) ? KFD_FAULT_UNREADABLE : KFD_FAULT_NOT_MAPPED;
 }
 
 static int vgpu_queue_ioctl_fault(struct vgpu_queue *queue, void __user *user)
@@ -406,7 +407,7 @@ static int vgpu_queue_mmap(struct file *file, struct vm_area_struct *vma)
 		return vgpu_mmap_read_only(vma, virt_to_page(queue->status));
 	if (vma->vm_pgoff == PFN_DOWN(VGPU_MMAP_DOORBELL))
 		return vgpu_mmap_read_only(vma, vgpu_doorbell_page(queue));
-	if (vma->vm_pgoff < PFN_DOWN(VGPU_ADDRESS_LIMIT))
+	if (vma->vm_pgoff < PFN_DOWN(VGPU_MMAP_STORES + VGPU_ADDRESS_LIMIT))
 		return vgpu_window_mmap(queue, vma);
 	return kfd_refuse(-EINVAL, "a queue has nothing to map at page %#lx", vma->vm_pgoff);
 }

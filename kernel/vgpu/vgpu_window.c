@@ -4,6 +4,9 @@
  * for the GPU's, and the engine's page tables for its TLB. They hold only what
  * the VM's page table holds, and are emptied along with it.
  *
+ * A CPU's page cannot be writable without being readable, but a GPU's can. Such a page
+ * appears only in store windows, through which the engine makes nothing but plain stores.
+ *
  * Three rules keep this free of deadlocks that lockdep cannot see:
  *
  *  - An invalidation may come from inside the client's MMU notifier, where
@@ -51,6 +54,7 @@ struct vgpu_tables {
  * @notifier: Tells when it is about to be unmapped.
  * @vma: The VMA, valid while it is on the list.
  * @queue: Its queue, which the VMA's file keeps alive.
+ * @for_stores: It is a store window.
  * @link: In the queue's list, once the window has a page table entry. vm_lock guards
  *	this member and those below.
  * @first: The lowest GPU page that has had an entry since the window joined the list.
@@ -62,6 +66,7 @@ struct vgpu_window {
 	struct mmu_interval_notifier notifier;
 	struct vm_area_struct *vma;
 	struct vgpu_queue *queue;
+	bool for_stores;
 	struct list_head link;
 	unsigned long first;
 	unsigned long last;
@@ -268,6 +273,23 @@ static void vgpu_fault_block(struct vm_fault *vmf, unsigned long *first, unsigne
 		     vmf->pgoff + (PTRS_PER_PTE - 1 - in_table));
 }
 
+static enum kfd_access vgpu_fault_access(const struct vgpu_window *window, const struct vm_fault *vmf)
+{
+	if (window->for_stores)
+		return KFD_ACCESS_STORE;
+	return vmf->flags & FAULT_FLAG_WRITE ? KFD_ACCESS_BOTH : KFD_ACCESS_LOAD;
+}
+
+/* What a window shows for an entry of the VM's page table. */
+static unsigned long vgpu_window_pte(const struct vgpu_window *window, unsigned long pte)
+{
+	if (window->for_stores)
+		return pte & KFD_PTE_WRITE ? pte : 0;
+	if (pte & KFD_PTE_READS_ZERO)
+		return kfd_pte(page_to_pfn(ZERO_PAGE(0)), false);
+	return pte & KFD_PTE_STORES_ONLY ? 0 : pte;
+}
+
 /* A block of the VM's entries, on its way into a window. */
 struct vgpu_fill {
 	struct mm_struct *mm;
@@ -298,7 +320,7 @@ static noinline_for_stack vm_fault_t vgpu_window_fill(struct vgpu_window *window
 						      struct vm_fault *vmf)
 {
 	struct vm_area_struct *vma = vmf->vma;
-	unsigned long first, last;
+	unsigned long first, last, i;
 	struct vgpu_fill fill;
 
 	guard(mutex)(vgpu_vm_lock(window->queue));
@@ -308,6 +330,8 @@ static noinline_for_stack vm_fault_t vgpu_window_fill(struct vgpu_window *window
 
 	vgpu_fault_block(vmf, &first, &last);
 	kfd_vm_translate(window->queue->base.vm, first, last, fill.ptes);
+	for (i = 0; i <= last - first; i++)
+		fill.ptes[i] = vgpu_window_pte(window, fill.ptes[i]);
 	if (!kfd_pte_allows(fill.ptes[vmf->pgoff - first], vmf->flags & FAULT_FLAG_WRITE))
 		return 0;
 
@@ -344,6 +368,7 @@ static void vgpu_send_sigbus(unsigned long address, bool write, int cause)
 static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 {
 	struct vgpu_window *window = vmf->vma->vm_private_data;
+	enum kfd_access access = vgpu_fault_access(window, vmf);
 	struct kfd_queue *queue = &window->queue->base;
 	struct file *file;
 	vm_fault_t ret;
@@ -363,9 +388,9 @@ static vm_fault_t vgpu_window_fault(struct vm_fault *vmf)
 	/* The file holds the module and the queue, once the VMA no longer does. */
 	file = get_file(vmf->vma->vm_file);
 	release_fault_lock(vmf);
-	err = kfd_vm_fault(queue->vm, vmf->pgoff, vmf->flags & FAULT_FLAG_WRITE);
+	err = kfd_vm_fault(queue->vm, vmf->pgoff, access);
 	if (err)
-		vgpu_send_sigbus(vmf->real_address, vmf->flags & FAULT_FLAG_WRITE, err);
+		vgpu_send_sigbus(vmf->real_address, access != KFD_ACCESS_LOAD, err);
 	fput(file);
 	return VM_FAULT_RETRY;
 }
@@ -432,6 +457,7 @@ int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma)
 
 	window->vma = vma;
 	window->queue = queue;
+	window->for_stores = vma->vm_pgoff >= PFN_DOWN(VGPU_MMAP_STORES);
 	INIT_LIST_HEAD(&window->link);
 	err = mmu_interval_notifier_insert_locked(&window->notifier, vma->vm_mm, vma->vm_start,
 						  vma->vm_end - vma->vm_start,
@@ -442,6 +468,7 @@ int vgpu_window_mmap(struct vgpu_queue *queue, struct vm_area_struct *vma)
 	}
 
 	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_pgoff %= PFN_DOWN(VGPU_ADDRESS_LIMIT);
 	vma->vm_ops = &vgpu_window_ops;
 	vma->vm_private_data = window;
 	return 0;

@@ -10,9 +10,9 @@ include_directories(SYSTEM ${KFDKIT_KSELFTEST_DIR})
 add_library(selftest_utils STATIC render_calls.c utils.c)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/selftests)
-foreach(name attach charges contexts core engine execute fail_nth holds info isolation limits memory
-             monitors namesakes options ram random read_only refusals render rings svm svm_vram
-             userptr users)
+foreach(name attach charges contexts core engine execute fail_nth gem_va holds info isolation limits
+             memory monitors namesakes options ram random read_only refusals render rings svm svm_vram
+             sync userptr users)
   add_executable(selftest-${name} ${name}.c)
   target_link_libraries(selftest-${name} PRIVATE selftest_utils Threads::Threads)
   set_target_properties(selftest-${name} PROPERTIES
@@ -23,7 +23,7 @@ set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${folder})
 set(gpus --gpu mi210 --gpu mi210:vram_mib=32)
 set(most OPTIONS ${gpus}
   COMMAND ${run} core memory render userptr svm holds execute isolation namesakes read_only charges
-  ram refusals contexts info monitors rings random)
+  ram refusals contexts gem_va info monitors rings sync random)
 kfdkit_guest_test(selftests KERNELS fast 6.12 ${most})
 kfdkit_guest_test(selftests ONE_CPU KERNELS 6.1 ${most})
 kfdkit_guest_test(selftests LABEL consumers ONE_CPU KERNELS newest ${most})

@@ -5,89 +5,13 @@
  */
 #include <drm/amdgpu_drm.h>
 
-#include "fixture.h"
+#include "compute_fixture.h"
 
-#define S_ENDPGM		0xbf810000
-#define PM4(opcode, dwords)	(3U << 30 | ((dwords) - 1) << 16 | (opcode) << 8 | 1 << 1)
-#define PM4_NOP			0x10
-#define PM4_DISPATCH_DIRECT	0x15
-#define PM4_WRITE_DATA		0x37
-#define PM4_INDIRECT_BUFFER	0x3f
-#define PM4_EVENT_WRITE		0x46
-#define PM4_SET_SH_REG		0x76
+#define SVM_EXEC KFD_IOCTL_SVM_FLAG_GPU_EXEC
 
-#define SVM_EXEC		KFD_IOCTL_SVM_FLAG_GPU_EXEC
-
-enum outcome { RAN, NO_EXECUTE, NOT_PRESENT, OTHER_FAULT, STALLED };
-
-FIXTURE(execute) {
-	struct gpu gpu;
-	struct queue queue;
-	struct buffer fence;
-	uint32_t sequence;
-	uint32_t fault_event;
-	uint64_t fault_address;
-};
-
-FIXTURE_SETUP(execute)
+static enum outcome run(FIXTURE_DATA(compute) * self, const void *code)
 {
-	struct buffer save_area;
-
-	if (gpu_find(&self->gpu, 0))
-		SKIP(return, "there is no GPU");
-	ASSERT_EQ(0, gpu_open(&self->gpu, 0));
-	ASSERT_EQ(0, event_create(self->gpu.kfd, KFD_IOC_EVENT_MEMORY, true, &self->fault_event));
-	ASSERT_EQ(0, buffer_create(&self->gpu, &self->fence, PAGE, GTT));
-	ASSERT_EQ(0, queue_prepare(&self->gpu, &self->queue));
-	ASSERT_EQ(0, buffer_create(&self->gpu, &save_area,
-				   queue_make_compute(&self->gpu, &self->queue, NULL), VRAM));
-	queue_make_compute(&self->gpu, &self->queue, save_area.data);
-	ASSERT_EQ(0, queue_start(&self->gpu, &self->queue));
-}
-
-FIXTURE_TEARDOWN(execute)
-{
-	gpu_close(&self->gpu);
-}
-
-/* Waits until the queue has run all that it was given, or has faulted. */
-static enum outcome finish(FIXTURE_DATA(execute) * self)
-{
-	const uint64_t to = (uintptr_t)self->fence.data;
-	const uint32_t packet[] = {
-		PM4(PM4_WRITE_DATA, 4), 1 << 20 | 5 << 8, to, to >> 32, ++self->sequence,
-	};
-	struct kfdx_event_data event = { .event_id = self->fault_event };
-	const struct kfd_hsa_memory_exception_data *fault = &event.memory_exception_data;
-
-	queue_submit(&self->queue, packet, sizeof(packet));
-	for (int ms = 0; event_wait(self->gpu.kfd, &event, 1, true, 1); ms++) {
-		if (__atomic_load_n((uint32_t *)to, __ATOMIC_ACQUIRE) == self->sequence)
-			return RAN;
-		if (ms == PATIENCE_MS)
-			return STALLED;
-	}
-
-	self->fault_address = fault->va;
-	if (fault->failure.ReadOnly || fault->failure.NoExecute == fault->failure.NotPresent)
-		return OTHER_FAULT;
-	return fault->failure.NoExecute ? NO_EXECUTE : NOT_PRESENT;
-}
-
-/* Starts one wave at @code. */
-static enum outcome run(FIXTURE_DATA(execute) * self, const void *code)
-{
-	const uint64_t entry = (uintptr_t)code >> 8;
-	const uint32_t packets[] = {
-		PM4(PM4_SET_SH_REG, 7), 0x204, 0, 0, 0, 1, 1, 1,	/* COMPUTE_START_X etc. */
-		PM4(PM4_SET_SH_REG, 3), 0x20c, entry, entry >> 32,	/* COMPUTE_PGM_LO */
-		PM4(PM4_SET_SH_REG, 3), 0x212, 0, 0,			/* COMPUTE_PGM_RSRC1 */
-		PM4(PM4_DISPATCH_DIRECT, 4), 1, 1, 1, 1,
-		PM4(PM4_EVENT_WRITE, 1), 7 | 4 << 8,			/* CS_PARTIAL_FLUSH */
-	};
-
-	queue_submit(&self->queue, packets, sizeof(packets));
-	return finish(self);
+	return run_wave(self, code, 1, 0, 0);
 }
 
 static void *put_code(void *page)
@@ -96,7 +20,7 @@ static void *put_code(void *page)
 	return page;
 }
 
-static void expect_flag_decides(struct __test_metadata *_metadata, FIXTURE_DATA(execute) * self,
+static void expect_flag_decides(struct __test_metadata *_metadata, FIXTURE_DATA(compute) * self,
 				uint32_t kind)
 {
 	struct buffer code, data;
@@ -108,27 +32,27 @@ static void expect_flag_decides(struct __test_metadata *_metadata, FIXTURE_DATA(
 	EXPECT_EQ((uintptr_t)data.data, self->fault_address);
 }
 
-KFD_TEST(execute, vram_needs_the_flag)
+KFD_TEST(compute, vram_needs_the_flag)
 {
 	expect_flag_decides(_metadata, self, VRAM);
 }
 
-KFD_TEST(execute, gtt_needs_the_flag)
+KFD_TEST(compute, gtt_needs_the_flag)
 {
 	expect_flag_decides(_metadata, self, GTT);
 }
 
-KFD_TEST(execute, user_pointer_needs_the_flag)
+KFD_TEST(compute, user_pointer_needs_the_flag)
 {
 	expect_flag_decides(_metadata, self, USERPTR);
 }
 
-KFD_TEST(execute, address_without_memory_is_not_present)
+KFD_TEST(compute, address_without_memory_is_not_present)
 {
 	EXPECT_EQ(NOT_PRESENT, run(self, put_code(map_anonymous(PAGE))));
 }
 
-KFD_TEST(execute, same_code_faults_once_its_mapping_is_replaced)
+KFD_TEST(compute, same_code_faults_once_its_mapping_is_replaced)
 {
 	struct buffer buffer;
 
@@ -150,7 +74,7 @@ static char *map_shared_code(const struct gpu *gpu, size_t size)
 	return put_code(pages);
 }
 
-KFD_TEST(execute, shared_memory_needs_the_flag)
+KFD_TEST(compute, shared_memory_needs_the_flag)
 {
 	char *code = map_shared_code(&self->gpu, PAGE);
 
@@ -159,7 +83,7 @@ KFD_TEST(execute, shared_memory_needs_the_flag)
 	EXPECT_EQ(NO_EXECUTE, run(self, code));
 }
 
-KFD_TEST(execute, shared_memory_loses_the_flag_when_it_is_mapped_anew)
+KFD_TEST(compute, shared_memory_loses_the_flag_when_it_is_mapped_anew)
 {
 	char *code = map_shared_code(&self->gpu, PAGE);
 
@@ -170,7 +94,7 @@ KFD_TEST(execute, shared_memory_loses_the_flag_when_it_is_mapped_anew)
 	EXPECT_EQ(NO_EXECUTE, run(self, put_code(code)));
 }
 
-KFD_TEST(execute, wave_faults_where_it_runs_out_of_executable_memory)
+KFD_TEST(compute, wave_faults_where_it_runs_out_of_executable_memory)
 {
 	const uint32_t s_nop = 0xbf800000;
 	uint32_t *code = (uint32_t *)map_shared_code(&self->gpu, 2 * PAGE);
@@ -182,7 +106,7 @@ KFD_TEST(execute, wave_faults_where_it_runs_out_of_executable_memory)
 	EXPECT_EQ((uintptr_t)code + PAGE, self->fault_address);
 }
 
-KFD_TEST(execute, import_is_executable_and_gem_va_needs_the_flag)
+KFD_TEST(compute, import_is_executable_and_gem_va_needs_the_flag)
 {
 	char *addresses = map_anonymous(3 * PAGE);
 	struct kfd_ioctl_import_dmabuf_args import = {
@@ -217,7 +141,7 @@ KFD_TEST(execute, import_is_executable_and_gem_va_needs_the_flag)
 	EXPECT_EQ(NO_EXECUTE, run(self, addresses + 2 * PAGE));
 }
 
-KFD_TEST(execute, compute_ring_needs_the_flag_and_sdma_ring_does_not)
+KFD_TEST(compute, compute_ring_needs_the_flag_and_sdma_ring_does_not)
 {
 	struct queue sdma;
 
@@ -238,7 +162,7 @@ KFD_TEST(execute, compute_ring_needs_the_flag_and_sdma_ring_does_not)
 	EXPECT_EQ((uintptr_t)self->queue.ring.data, self->fault_address);
 }
 
-static enum outcome run_indirect(FIXTURE_DATA(execute) * self, uint32_t flags)
+static enum outcome run_indirect(FIXTURE_DATA(compute) * self, uint32_t flags)
 {
 	uint32_t packet[] = { PM4(PM4_INDIRECT_BUFFER, 3), 0, 0, 2 | 1 << 23 };
 	struct buffer buffer;
@@ -252,7 +176,7 @@ static enum outcome run_indirect(FIXTURE_DATA(execute) * self, uint32_t flags)
 	return finish(self);
 }
 
-KFD_TEST(execute, indirect_buffer_needs_the_flag_except_on_gfx9)
+KFD_TEST(compute, indirect_buffer_needs_the_flag_except_on_gfx9)
 {
 	EXPECT_EQ(RAN, run_indirect(self, GTT | EXEC));
 	EXPECT_EQ(gpu_is_gfx10(&self->gpu) ? NO_EXECUTE : RAN, run_indirect(self, GTT));

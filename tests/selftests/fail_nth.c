@@ -19,6 +19,7 @@ struct client {
 	struct kfdx_ipc_export_args ipc;
 	char *shared;
 	uint32_t gem, context;
+	int sync;
 	uint64_t gem_address;
 };
 
@@ -60,6 +61,70 @@ static int run_job(struct client *client)
 {
 	return job_submit(client->gpu.render, client->context, client->gem_address, 4) ?:
 	       job_wait(client->gpu.render, client->context, PATIENCE_MS);
+}
+
+static int create_sync(struct client *client)
+{
+	client->sync = sync_create(client->gpu.render);
+	return client->sync < 0 ? client->sync : 0;
+}
+
+static int signal_from_job(struct client *client)
+{
+	struct drm_amdgpu_cs_chunk_syncobj point = { .handle = client->sync, .point = 1 };
+	struct drm_amdgpu_cs_chunk_fence word = { .handle = client->gem, .offset = 8 };
+	const struct drm_amdgpu_cs_chunk chunks[] = {
+		CHUNK(SYNCOBJ_TIMELINE_SIGNAL, point), CHUNK(FENCE, word),
+	};
+	long number = job_submit_with(client->gpu.render, client->context, client->gem_address, 4,
+				      chunks, ARRAY_SIZE(chunks));
+
+	return number < 0 ? number : 0;
+}
+
+static int transfer_fence(struct client *client)
+{
+	return CALL(client->gpu.render, DRM_IOCTL_SYNCOBJ_TRANSFER, drm_syncobj_transfer,
+		    .src_handle = client->sync, .dst_handle = client->sync, .dst_point = 2);
+}
+
+static int export_fence(struct client *client)
+{
+	union drm_amdgpu_fence_to_handle args = {
+		.in.fence = { client->context, AMDGPU_HW_IP_DMA, 0, 0, UINT64_MAX },
+	};
+
+	return call(client->gpu.render, DRM_IOCTL_AMDGPU_FENCE_TO_HANDLE, &args);
+}
+
+/* The second call splits the mapping of the first. */
+static int replace_with_sparse(struct client *client)
+{
+	struct kfdx_gem_va args = {
+		.operation = AMDGPU_VA_OP_REPLACE, .flags = AMDGPU_VM_PAGE_PRT,
+		.va_address = 2 * GEM_ADDRESS, .map_size = 3 * PAGE,
+		.signal_handle = client->sync, .signal_point = 3,
+	};
+	int err = call(client->gpu.render, KFDX_DRM_IOCTL_GEM_VA, &args);
+
+	args.va_address += PAGE;
+	args.map_size = PAGE;
+	return err ?: call(client->gpu.render, KFDX_DRM_IOCTL_GEM_VA, &args);
+}
+
+static int list_mappings(struct client *client)
+{
+	struct kfdx_gem_mapping mappings[64];
+
+	return CALL(client->gpu.render, KFDX_DRM_IOCTL_GEM_OP, kfdx_gem_op, client->gem,
+		    KFDX_GEM_OP_GET_MAPPING_INFO, (uintptr_t)mappings, ARRAY_SIZE(mappings), 0);
+}
+
+static int create_secondary(struct client *client)
+{
+	int kfd = kfd_open();
+
+	return kfd < 0 ? kfd : call(kfd, KFDX_IOC_CREATE_PROCESS, NULL);
 }
 
 static int acquire_vm(struct client *client)
@@ -157,8 +222,9 @@ static int create_queue(struct client *client)
 }
 
 static int (*const steps[])(struct client *client) = {
-	open_kfd, create_gem, describe_gem, map_gem, create_context, run_job,
-	acquire_vm, alloc_vram, alloc_userptr, map_both, create_event, set_and_wait,
+	open_kfd, create_gem, describe_gem, map_gem, create_context, run_job, create_sync,
+	signal_from_job, transfer_fence, export_fence, replace_with_sparse, list_mappings,
+	create_secondary, acquire_vm, alloc_vram, alloc_userptr, map_both, create_event, set_and_wait,
 	export_dmabuf, import_dmabuf, export_ipc, import_ipc, open_event_stream, register_shared,
 	prefetch_to_vram, touch_shared, unmap_shared, create_queue,
 };

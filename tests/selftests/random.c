@@ -7,9 +7,8 @@
  */
 #include <pthread.h>
 
-#include <drm/amdgpu_drm.h>
-
 #include "gpu_fixture.h"
+#include "render_calls.h"
 
 #define THREADS		4
 #define CALLS_PER_CLIENT 10000
@@ -42,14 +41,18 @@ union arguments {
 	struct kfd_ioctl_smi_events_args smi;
 	struct kfdx_export_dmabuf_args export;
 	struct drm_prime_handle prime;
-	struct drm_amdgpu_gem_va gem;
+	struct kfdx_gem_va gem;
+	struct kfdx_gem_op gem_op;
+	struct drm_syncobj_transfer transfer;
+	union drm_amdgpu_fence_to_handle fence;
 	struct drm_amdgpu_gem_create_in gem_create;
 	struct drm_amdgpu_ctx_in context;
 	struct {
 		union drm_amdgpu_cs args;
-		uint64_t pointer;
-		struct drm_amdgpu_cs_chunk chunk;
+		uint64_t pointers[2];
+		struct drm_amdgpu_cs_chunk chunks[2];
 		struct drm_amdgpu_cs_chunk_ib ib;
+		struct drm_amdgpu_cs_chunk_syncobj sync;
 	} job;
 	struct kfd_ioctl_svm_args svm;
 };
@@ -113,7 +116,7 @@ static unsigned long plan_svm(struct caller *caller, struct kfd_ioctl_svm_args *
 
 static unsigned long plan_render_call(struct caller *caller, union arguments *args)
 {
-	switch (below(caller, 4)) {
+	switch (below(caller, 8)) {
 	case 0:
 		args->gem_create.bo_size = PAGE;
 		args->gem_create.domains = AMDGPU_GEM_DOMAIN_GTT;
@@ -122,15 +125,37 @@ static unsigned long plan_render_call(struct caller *caller, union arguments *ar
 		args->context.op = 1 + below(caller, 2);
 		args->context.ctx_id = below(caller, 4);
 		return DRM_IOCTL_AMDGPU_CTX;
+	case 2:
+		args->words[0] = below(caller, 4);
+		return below(caller, 4) ? DRM_IOCTL_SYNCOBJ_CREATE : DRM_IOCTL_SYNCOBJ_DESTROY;
+	case 3:
+		args->transfer = (struct drm_syncobj_transfer) {
+			below(caller, 4), below(caller, 4), below(caller, 2), below(caller, 8), 0, 0,
+		};
+		return DRM_IOCTL_SYNCOBJ_TRANSFER;
+	case 4:
+		args->fence.in.fence = (struct drm_amdgpu_fence) {
+			below(caller, 4), AMDGPU_HW_IP_DMA, 0, 0, UINT64_MAX,
+		};
+		args->fence.in.what = below(caller, 3);
+		return DRM_IOCTL_AMDGPU_FENCE_TO_HANDLE;
+	case 5:
+		args->gem_op = (struct kfdx_gem_op) {
+			below(caller, 8), below(caller, 3), any_address(caller), below(caller, 4), 0,
+		};
+		return KFDX_DRM_IOCTL_GEM_OP;
 	default:
 		args->job.args.in = (struct drm_amdgpu_cs_in) {
-			.ctx_id = below(caller, 4), .num_chunks = 1,
-			.chunks = (uintptr_t)&args->job.pointer,
+			.ctx_id = below(caller, 4), .num_chunks = 1 + below(caller, 2),
+			.chunks = (uintptr_t)args->job.pointers,
 		};
-		args->job.pointer = (uintptr_t)&args->job.chunk;
-		args->job.chunk = (struct drm_amdgpu_cs_chunk) {
-			AMDGPU_CHUNK_ID_IB, sizeof(args->job.ib) / 4, (uintptr_t)&args->job.ib,
-		};
+		args->job.pointers[0] = (uintptr_t)&args->job.chunks[0];
+		args->job.pointers[1] = (uintptr_t)&args->job.chunks[1];
+		args->job.chunks[0] = CHUNK(IB, args->job.ib);
+		args->job.chunks[1] = CHUNK(FENCE, args->job.sync);
+		args->job.chunks[1].chunk_id += below(caller, 8);
+		args->job.sync.handle = below(caller, 4);
+		args->job.sync.point = below(caller, 4);
 		/* One dword is too short for a packet that waits, and blocks later calls. */
 		args->job.ib = (struct drm_amdgpu_cs_chunk_ib) {
 			.va_start = any_address(caller), .ib_bytes = 4, .ip_type = AMDGPU_HW_IP_DMA,
@@ -146,7 +171,7 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 	const uint64_t address = any_address(caller);
 	unsigned int i;
 
-	switch (below(caller, 18)) {
+	switch (below(caller, 20)) {
 	case 0:
 		args->alloc = (struct kfd_ioctl_alloc_memory_of_gpu_args) {
 			.va_addr = address, .size = any_size(caller), .mmap_offset = address,
@@ -185,22 +210,23 @@ static unsigned long plan_call(struct caller *caller, union arguments *args)
 		args->prime.fd = below(caller, SMALL_IDS);
 		return DRM_IOCTL_PRIME_FD_TO_HANDLE;
 	case 12:
-		args->gem = (struct drm_amdgpu_gem_va) {
-			.handle = below(caller, 8), .operation = 1 + below(caller, 2),
-			.flags = AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE,
-			.va_address = address, .map_size = PAGE,
+		args->gem = (struct kfdx_gem_va) {
+			.handle = below(caller, 8), .operation = 1 + below(caller, 4),
+			.flags = below(caller, 4) ? 2 * below(caller, 8) : AMDGPU_VM_PAGE_PRT,
+			.va_address = address, .map_size = any_size(caller),
+			.signal_handle = below(caller, 2), .signal_point = below(caller, 8),
 		};
-		return below(caller, 8) ? DRM_IOCTL_AMDGPU_GEM_VA : DRM_IOCTL_GEM_CLOSE;
+		return below(caller, 8) ? KFDX_DRM_IOCTL_GEM_VA : DRM_IOCTL_GEM_CLOSE;
 	case 13:
 		args->words[0] = below(caller, 8);
 		return below(caller, 2) ? AMDKFD_IOC_DESTROY_QUEUE : AMDKFD_IOC_DESTROY_EVENT;
-	case 14:
+	case 14 ... 16:
 		return plan_render_call(caller, args);
 	default:
 		for (i = 0; i < 12; i++)
 			args->words[i] = any_word(caller);
 		return _IOC(_IOC_READ | _IOC_WRITE, AMDKFD_IOCTL_BASE,
-			    below(caller, 8) ? below(caller, 0x28) : 0x80 + below(caller, 3), 96);
+			    below(caller, 8) ? below(caller, 0x2a) : 0x80 + below(caller, 3), 96);
 	}
 }
 
@@ -218,8 +244,8 @@ static void change_mappings(struct caller *caller)
 static bool is_expected(int err)
 {
 	static const int errors[] = {
-		0, EADDRINUSE, EBADF, EBUSY, ECANCELED, EEXIST, EFAULT, EINVAL, EIO, EMFILE, ENODEV,
-		ENOENT, ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
+		0, EADDRINUSE, EALREADY, EBADF, EBUSY, ECANCELED, EEXIST, EFAULT, EINVAL, EIO, EMFILE,
+		ENODEV, ENOENT, ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
 	};
 	unsigned int i;
 
@@ -246,6 +272,21 @@ static unsigned long with_size(unsigned long command, unsigned int size)
 	return _IOC(_IOC_DIR(command), _IOC_TYPE(command), _IOC_NR(command), size);
 }
 
+/* On the client's own file, CREATE_PROCESS would leave all later calls with an empty context. */
+static void try_context(struct client *client, unsigned long command, void *args)
+{
+	struct gpu context = client->gpus[0];
+	struct queue queue;
+
+	context.kfd = kfd_open();
+	context.render = gpu_open_render(&context);
+	if (!call(context.kfd, command, args) &&
+	    !CALL(context.kfd, AMDKFD_IOC_ACQUIRE_VM, kfd_ioctl_acquire_vm_args, context.render, context.id) &&
+	    !queue_create(&context, &queue))
+		queue_store(&queue, client->arena, 1);
+	gpu_close(&context);
+}
+
 static void make_call(struct caller *caller)
 {
 	struct client *client = caller->client;
@@ -254,6 +295,9 @@ static void make_call(struct caller *caller)
 	const bool drm = _IOC_TYPE(command) == DRM_IOCTL_BASE;
 	void *place = &args;
 	int err;
+
+	if (_IOC_NR(command) == _IOC_NR(KFDX_IOC_CREATE_PROCESS))
+		return try_context(client, command, &args);
 
 	if (!below(caller, 4))
 		args.words[below(caller, 6)] = any_word(caller);

@@ -3,75 +3,7 @@
  * The GPU address spaces of render nodes, and the calls that they refuse. kfdtest covers their
  * ordinary use.
  */
-#include "fixture.h"
-#include "render_calls.h"
-
-/*
- * The GPU address of each file's buffer. It holds a packet that stores a result, and a packet
- * that waits until another word (the gate) is 1.
- */
-#define ADDRESS		(1ULL << 32)
-#define FENCE_BYTES	16
-#define POLL		(ADDRESS + FENCE_BYTES)
-#define POLL_BYTES	24
-#define GATE		32
-#define RESULT		33
-
-struct client {
-	int render;
-	uint32_t handle;
-	uint32_t context;
-	uint32_t *words;
-};
-
-static void client_open(struct __test_metadata *_metadata, struct client *client,
-			const struct gpu *gpu, uint32_t result)
-{
-	const uint32_t packets[] = {
-		5, 4 * RESULT, ADDRESS >> 32, result,
-		8 | 3 << 28 | 1U << 31, 4 * GATE, ADDRESS >> 32, 1, ~0U, 0,
-	};
-
-	client->render = gpu_open_render(gpu);
-	ASSERT_EQ(0, gem_create(client->render, PAGE, AMDGPU_GEM_DOMAIN_VRAM, 0, &client->handle));
-	ASSERT_EQ(0, gem_map_gpu(client->render, client->handle, ADDRESS));
-	ASSERT_EQ(0, context_create(client->render, &client->context));
-	client->words = gem_map_cpu(client->render, client->handle);
-	ASSERT_NE(NULL, client->words);
-	memcpy(client->words, packets, sizeof(packets));
-}
-
-static int client_run(const struct client *client, uint64_t address, uint32_t bytes)
-{
-	return job_submit(client->render, client->context, address, bytes) ?:
-	       job_wait(client->render, client->context, PATIENCE_MS);
-}
-
-static void open_gate_later(const struct client *client)
-{
-	if (fork())
-		return;
-	usleep(200 * 1000);
-	client->words[GATE] = 1;
-	_exit(0);
-}
-
-/* These tests use a render node alone, without opening /dev/kfd. */
-FIXTURE(render) {
-	struct gpu gpu;
-	struct client client;
-};
-
-FIXTURE_SETUP(render)
-{
-	if (gpu_find(&self->gpu, 0))
-		SKIP(return, "there is no GPU");
-	client_open(_metadata, &self->client, &self->gpu, 7);
-}
-
-FIXTURE_TEARDOWN(render)
-{
-}
+#include "render_fixture.h"
 
 KFD_TEST(render, each_file_has_its_own_address_space)
 {
@@ -296,6 +228,100 @@ KFD_TEST(render, bad_jobs_are_refused)
 	EXPECT_EQ(-ENOENT, call(client->render, DRM_IOCTL_AMDGPU_BO_LIST, &list));
 	EXPECT_EQ(-EINVAL, call(client->render, DRM_IOCTL_AMDGPU_WAIT_CS, &wait));
 	EXPECT_EQ(0, client->words[RESULT]);
+}
+
+static int describe(int render, uint32_t handle, struct drm_amdgpu_gem_create_in *info)
+{
+	return CALL(render, KFDX_DRM_IOCTL_GEM_OP, kfdx_gem_op, .handle = handle,
+		    .op = AMDGPU_GEM_OP_GET_GEM_CREATE_INFO, .value = (uintptr_t)info);
+}
+
+static int prefer(int render, uint32_t handle, uint64_t domains)
+{
+	return CALL(render, DRM_IOCTL_AMDGPU_GEM_OP, drm_amdgpu_gem_op, .handle = handle,
+		    .op = AMDGPU_GEM_OP_SET_PLACEMENT, .value = domains);
+}
+
+/* The answers are those of Linux 7.3's amdgpu_gem.c. */
+KFD_TEST(render, a_buffer_tells_how_it_was_made)
+{
+	const uint64_t clean = AMDGPU_GEM_CREATE_VRAM_CLEARED | AMDGPU_GEM_CREATE_VRAM_WIPE_ON_RELEASE;
+	const uint64_t flags = KFDX_GEM_CREATE_UNCACHED | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID;
+	union drm_amdgpu_gem_create create = { .in = { 1, MIB, AMDGPU_GEM_DOMAIN_VRAM, flags } };
+	const int render = self->client.render;
+	struct drm_amdgpu_gem_create_in info;
+	uint32_t handle;
+
+	ASSERT_EQ(0, call(render, DRM_IOCTL_AMDGPU_GEM_CREATE, &create));
+	handle = create.out.handle;
+	ASSERT_EQ(0, describe(render, handle, &info));
+	EXPECT_EQ(PAGE, info.bo_size);
+	EXPECT_EQ(MIB, info.alignment);
+	EXPECT_EQ(AMDGPU_GEM_DOMAIN_VRAM, info.domains);
+	EXPECT_EQ(flags | clean, info.domain_flags);
+	EXPECT_EQ(-EPERM, CALL(render, DRM_IOCTL_PRIME_HANDLE_TO_FD, drm_prime_handle, .handle = handle));
+
+	ASSERT_EQ(0, prefer(render, handle, AMDGPU_GEM_DOMAIN_GTT | AMDGPU_GEM_DOMAIN_GDS));
+	ASSERT_EQ(0, describe(render, handle, &info));
+	EXPECT_EQ(AMDGPU_GEM_DOMAIN_GTT, info.domains);
+
+	EXPECT_EQ(-ENOENT, describe(render, handle + 1, &info));
+	EXPECT_EQ(-EFAULT, describe(render, handle, NULL));
+	EXPECT_EQ(-EINVAL, CALL(render, KFDX_DRM_IOCTL_GEM_OP, kfdx_gem_op, .handle = handle, .op = 3));
+	EXPECT_EQ(-EINVAL, CALL(render, KFDX_DRM_IOCTL_GEM_OP, kfdx_gem_op, .handle = handle, .pad = 1));
+}
+
+/* See Linux's amdgpu_gem_prime_import(). */
+KFD_TEST(render, only_the_exporters_gpu_imports_the_same_buffer)
+{
+	struct drm_amdgpu_gem_metadata metadata = {
+		.handle = self->client.handle, .op = AMDGPU_GEM_METADATA_OP_SET_METADATA,
+		.data.data_size_bytes = 4,
+	};
+	struct drm_prime_handle prime = { .handle = self->client.handle, .flags = DRM_RDWR };
+	struct drm_amdgpu_gem_create_in info;
+	struct gpu gpu;
+
+	ASSERT_EQ(0, call(self->client.render, DRM_IOCTL_AMDGPU_GEM_METADATA, &metadata));
+	ASSERT_EQ(0, call(self->client.render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
+	for (int other = 0; other < 2; other++) {
+		if (gpu_find(&gpu, other))
+			SKIP(return, "this needs two GPUs");
+		gpu.render = gpu_open_render(&gpu);
+		ASSERT_EQ(0, call(gpu.render, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime));
+		metadata.handle = prime.handle;
+		metadata.op = AMDGPU_GEM_METADATA_OP_GET_METADATA;
+		ASSERT_EQ(0, call(gpu.render, DRM_IOCTL_AMDGPU_GEM_METADATA, &metadata));
+		EXPECT_EQ(other ? 0 : 4, metadata.data.data_size_bytes);
+		ASSERT_EQ(0, describe(gpu.render, prime.handle, &info));
+		EXPECT_EQ(other ? AMDGPU_GEM_DOMAIN_GTT : AMDGPU_GEM_DOMAIN_VRAM, info.domains);
+		EXPECT_EQ(other ? -EINVAL : 0, prefer(gpu.render, prime.handle, AMDGPU_GEM_DOMAIN_VRAM));
+	}
+}
+
+KFD_TEST(render, the_only_process_option_is_the_delay_of_sigbus)
+{
+	const int render = self->client.render;
+
+	EXPECT_EQ(0, CALL(render, KFDX_DRM_IOCTL_PROC_OPTIONS, kfdx_proc_options, 0, UINT32_MAX));
+	EXPECT_EQ(-EINVAL, CALL(render, KFDX_DRM_IOCTL_PROC_OPTIONS, kfdx_proc_options, 1, 0));
+}
+
+static int reset_status(const struct client *client)
+{
+	union drm_amdgpu_ctx args = {
+		.in = { .op = AMDGPU_CTX_OP_QUERY_STATE, .ctx_id = client->context },
+	};
+
+	return call(client->render, DRM_IOCTL_AMDGPU_CTX, &args) ?: (int)args.out.state.reset_status;
+}
+
+KFD_TEST(render, the_older_query_tells_of_a_reset_once)
+{
+	EXPECT_EQ(AMDGPU_CTX_NO_RESET, reset_status(&self->client));
+	ASSERT_EQ(-ECANCELED, client_run(&self->client, 2 * ADDRESS, 4));
+	EXPECT_EQ(AMDGPU_CTX_UNKNOWN_RESET, reset_status(&self->client));
+	EXPECT_EQ(AMDGPU_CTX_NO_RESET, reset_status(&self->client));
 }
 
 /* Returns the list's id after an operation on a list with the client's buffer, or an error. */

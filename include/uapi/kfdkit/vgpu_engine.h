@@ -16,6 +16,9 @@
  *    no RAM. si_errno then has VGPU_FAULT_WRITE and VGPU_FAULT_NO_MEMORY, as they
  *    apply. Windows may overlap, but cannot be split, moved or passed to a system
  *    call. None is larger than VGPU_WINDOW_LIMIT.
+ *  - store windows, at VGPU_MMAP_STORES plus the GPU address. They are for plain
+ *    stores, and never to be read. They also reach the pages that a GPU may write
+ *    but not read, which other windows leave out.
  *  - a status page and the page that holds the doorbell, both read-only.
  *
  * A queue is either loaded or unloaded. The engine runs only a loaded queue. While
@@ -49,7 +52,7 @@
  * Rises with each change of this interface. Module and engine must have the same version.
  * Any user may read the module's from sysfs, and the engine passes its own to VGPU_IOC_ACCEPT.
  */
-#define VGPU_INTERFACE_VERSION	2
+#define VGPU_INTERFACE_VERSION	3
 #define VGPU_SYSFS_VERSION	"/sys/class/misc/kfd-engine/interface_version"
 
 /* Anybody may read these. The first is 1 while an engine has the device open, or else 0. */
@@ -62,6 +65,7 @@
 
 #define VGPU_ADDRESS_LIMIT	(1ULL << 48)
 #define VGPU_WINDOW_LIMIT	(1ULL << 33)
+#define VGPU_MMAP_STORES	VGPU_ADDRESS_LIMIT
 /* mmap() offsets on a queue's file, one page each. */
 #define VGPU_MMAP_STATUS	(1ULL << 49)
 #define VGPU_MMAP_DOORBELL	(1ULL << 50)
@@ -153,6 +157,8 @@ struct vgpu_queue_status {
 #define VGPU_QUEUE_INFO_RING_DENIED	(1U << 3)
 /* Most page tables of the queue's windows map nothing. Unmap the windows to free them. */
 #define VGPU_QUEUE_INFO_STALE_WINDOWS	(1U << 4)
+/* Some pages can be written only through store windows. Once set, this stays set. */
+#define VGPU_QUEUE_INFO_STORE_WINDOWS	(1U << 5)
 
 /**
  * struct vgpu_queue_info - What a queue runs, and on which GPU.

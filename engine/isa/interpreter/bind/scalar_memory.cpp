@@ -23,7 +23,8 @@ struct Extent {
 }
 
 template <bool kBuffer>
-[[gnu::always_inline]] inline Extent locate(const Wave& wave, const Step& step, unsigned dwords) {
+[[gnu::always_inline]] inline Extent locate(const Wave& wave, const Step& step, unsigned dwords,
+                                            bool only_stores = false) {
   u64 base = wave.read<u64>(step.scalar[0].index);
   const u64 offset = offset_of(wave, step);
   if constexpr (kBuffer) {
@@ -34,7 +35,7 @@ template <bool kBuffer>
       return {nullptr, 0};
     base &= ~u64{0} >> 16;
   }
-  return {wave.unit->memory.host((base + offset) & ~u64{3}), dwords};
+  return {wave.unit->memory.host((base + offset) & ~u64{3}, only_stores), dwords};
 }
 
 template <bool kBuffer, unsigned kDwords>
@@ -49,7 +50,7 @@ void load_scalars(Wave& wave, const Step& step) {
 
 template <bool kBuffer, unsigned kDwords>
 void store_scalars(Wave& wave, const Step& step) {
-  const auto [data, dwords] = locate<kBuffer>(wave, step, kDwords);
+  const auto [data, dwords] = locate<kBuffer>(wave, step, kDwords, /*only_stores=*/true);
   unsigned i = 0;
   for (; i + 2 <= dwords; i += 2)
     store_once(data + 4 * i, wave.read<u64>(step.sdst + i));

@@ -90,7 +90,7 @@ void access_global(Wave& wave, const Step& step, const Transfer& transfer, unsig
     std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fault handler.
     if (window >> (AddressSpace::kAddressBits - 32) != 0)
       throw WaveError{ShaderError::Kind::kApertureViolation, "address outside every aperture"};
-    std::byte* base = wave.unit->memory.host(u64{window} << 32);
+    std::byte* base = wave.unit->memory.host(u64{window} << 32, transfer.kind == Kind::kStore);
     transfer.global(wave, step, {base, wave.rows[row::kAddress], 0, together, part});
     lanes &= ~together;
   }
@@ -239,7 +239,7 @@ template <bool kWide>
     return false;
   wave.pending = {wave.exec(), step.transfer->bytes, address};
   std::atomic_signal_fence(std::memory_order_seq_cst);  // Pairs with the fault handler.
-  std::byte* const block = wave.unit->memory.host(address);
+  std::byte* const block = wave.unit->memory.host(address, step.transfer->kind == Kind::kStore);
   prefetch_ahead(wave, step, block);
   step.transfer->block(wave, step, block);
   wave.pending.lanes = 0;
