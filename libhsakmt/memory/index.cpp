@@ -17,10 +17,12 @@ Allocation* record_of(uint64_t mark) {
   return pointer_to<Allocation>((mark & ~kCountMask) >> kAddressShift);
 }
 
+bool is_one_mark_at_most(uint64_t sum) { return (sum & kCountMask) <= 1; }
+
 bool is_live(uint32_t generation) { return generation % 2 == 1; }
 
 // Returns false if the record was removed or reused during the copy.
-[[gnu::always_inline]] inline bool copy_info(const Allocation& allocation, HsaPointerInfo& info) {
+bool copy_info(const Allocation& allocation, HsaPointerInfo& info) {
   const uint32_t generation = allocation.generation;
   if (!is_live(generation))
     return false;
@@ -40,7 +42,26 @@ bool is_live(uint32_t generation) { return generation % 2 == 1; }
   return allocation.generation == generation;
 }
 
+// Whether the address is a CPU or GPU address of the allocation that `info` describes.
+bool has_byte(const HsaPointerInfo& info, uint64_t address) {
+  return Range{info.GPUAddress, info.SizeInBytes}.contains(address) ||
+         (info.Type == HSA_POINTER_REGISTERED_USER &&
+          Range{address_of(info.CPUAddress), info.SizeInBytes}.contains(address));
+}
+
 }  // namespace
+
+void Index::add_spare(Allocation& record) {
+  state_of(record).next_spare = std::exchange(spare_, &record);
+}
+
+Allocation& Index::take_spare() {
+  if (!spare_) {
+    for (Allocation& record : blocks_.emplace_back(std::make_unique<RecordBlock>())->records)
+      add_spare(record);
+  }
+  return *std::exchange(spare_, state_of(*spare_).next_spare);
+}
 
 bool Index::insert(const Description& description, Backing& backing) {
   const Range own = backing.addresses.range();
@@ -51,13 +72,13 @@ bool Index::insert(const Description& description, Backing& backing) {
     // Adding 0 creates the tables, so that adding the marks below cannot fail.
     own_.add(own, 0);
     users_.add(user.pages(), 0);
-    record = spare_ ? std::exchange(spare_, spare_->next_spare_) : &records_.emplace_back();
+    record = &take_spare();
   }
 
   // The lock order puts an allocation's mutex before the index's, which was therefore released.
   const LockedAllocation allocation(*record);
   const MutexLock lock(mutex_);
-  record->next_spare_ = std::exchange(spare_, record);  // unused again if we fail or return early
+  add_spare(*record);  // unused again if we fail or return early
   if (user.size) {
     const auto* twin = user_ranges_.first_from(user);
     if (twin && twin->range == user)
@@ -67,7 +88,7 @@ bool Index::insert(const Description& description, Backing& backing) {
     user_ranges_.insert(user, record);
     user_count_ = user_count_ + 1;
   }
-  spare_ = record->next_spare_;
+  take_spare();
 
   record->type = description.type;
   record->node = description.node;
@@ -96,17 +117,13 @@ Backing Index::remove(LockedAllocation allocation) noexcept {
     user_count_ = user_count_ - 1;
   }
   allocation->generation = allocation->generation + 1;
-  allocation->next_spare_ = std::exchange(spare_, &*allocation);
+  add_spare(*allocation);
   return std::move(allocation.backing());
 }
 
-// Most pages have at most one user range, and then the page's sum names it without a lock.
-inline Allocation* Index::find_user(uint64_t address) const {
-  const uint64_t sum = users_.at(address);
-  return (sum & kCountMask) <= 1 ? record_of(sum) : find_user_in_tree(address);
-}
-
-Allocation* Index::find_user_in_tree(uint64_t address) const {
+Allocation* Index::find_user(uint64_t address) const {
+  if (const uint64_t sum = user_sum(address); is_one_mark_at_most(sum))
+    return record_of(sum);
   const MutexLock lock(mutex_);
   const auto* entry = user_ranges_.last_up_to({address, UINT64_MAX}, address + 1);
   return entry ? entry->value : nullptr;
@@ -114,9 +131,8 @@ Allocation* Index::find_user_in_tree(uint64_t address) const {
 
 // Returns nothing if another thread changed the record. A record's marks are removed before the
 // record changes, so the next attempt cannot find the same stale record.
-[[gnu::always_inline]] inline std::optional<bool> Index::try_describe(uint64_t address,
-                                                                      HsaPointerInfo& info) const {
-  if (const Allocation* user = user_count_ ? find_user(address) : nullptr) {
+std::optional<bool> Index::try_describe(uint64_t address, HsaPointerInfo& info) const {
+  if (const Allocation* user = find_user(address)) {
     if (!copy_info(*user, info) || info.Type != HSA_POINTER_REGISTERED_USER)
       return std::nullopt;
     const Range range{address_of(info.CPUAddress), info.SizeInBytes};
@@ -133,13 +149,26 @@ Allocation* Index::find_user_in_tree(uint64_t address) const {
   return std::nullopt;
 }
 
-// The first attempt nearly always succeeds. It stands outside the loop, for which the compiler
-// would work out all the table offsets in advance.
+// Nearly every query ends here, without calling a function.
 bool Index::describe(uint64_t address, HsaPointerInfo& info) const {
-  std::optional<bool> found = try_describe(address, info);
-  while (!found)
-    [[unlikely]] { found = try_describe(address, info); }
-  return *found;
+  uint64_t sum = user_sum(address);
+  if (sum == 0)
+    sum = own_.at(address);
+  if (sum == 0)
+    return false;
+  if (is_one_mark_at_most(sum) && copy_info(*record_of(sum), info) && has_byte(info, address))
+      [[likely]]
+    return true;
+  return describe_slowly(address, info);
+}
+
+// For a page that several user ranges share, for an address beside a user range in the same page,
+// and for a record that changed while it was read.
+bool Index::describe_slowly(uint64_t address, HsaPointerInfo& info) const {
+  for (;;) {
+    if (const std::optional<bool> found = try_describe(address, info))
+      return *found;
+  }
 }
 
 LockedAllocation Index::containing(uint64_t address) const {
@@ -181,8 +210,6 @@ LockedAllocation Index::only_user_range_at(uint64_t address) const {
 
 std::vector<Range> Index::user_ranges_at(uint64_t address) const {
   std::vector<Range> ranges;
-  if (!user_count_)
-    return ranges;
   const MutexLock lock(mutex_);
   for (const auto* entry = user_ranges_.first_from({address, 0});
        entry && entry->range.start == address;
@@ -191,21 +218,22 @@ std::vector<Range> Index::user_ranges_at(uint64_t address) const {
   return ranges;
 }
 
-Allocation* Index::record_at(size_t number) {
+RecordBlock* Index::block_at(size_t number) {
   const MutexLock lock(mutex_);
-  return number < records_.size() ? &records_[number] : nullptr;
+  return number < blocks_.size() ? blocks_[number].get() : nullptr;
 }
 
 void Index::for_each(const std::function<void(const LockedAllocation&)>& visit) {
-  for (size_t number = 0; Allocation* record = record_at(number); ++number) {
-    if (const LockedAllocation allocation(*record); is_live(record->generation))
-      visit(allocation);
+  for (size_t number = 0; RecordBlock* block = block_at(number); ++number) {
+    for (Allocation& record : block->records) {
+      if (const LockedAllocation allocation(record); is_live(record.generation))
+        visit(allocation);
+    }
   }
 }
 
-// Every map, unmap and free begins with this lookup, so its helpers are worth inlining.
-[[gnu::flatten]] LockedAllocation Index::starting_at(uint64_t address, uint64_t size) const {
-  if (user_count_ && users_.at(address)) {
+LockedAllocation Index::starting_at(uint64_t address, uint64_t size) const {
+  if (user_sum(address)) {
     if (LockedAllocation user = size ? user_range({address, size}) : only_user_range_at(address))
       return user;
   }

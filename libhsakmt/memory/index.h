@@ -17,9 +17,11 @@
 // that sees the same odd number before and after reading has seen one single allocation.
 #pragma once
 
-#include <deque>
+#include <array>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "libhsakmt/memory/address_space.h"
 #include "libhsakmt/memory/buffer.h"
@@ -39,10 +41,9 @@ struct Backing {
   std::vector<std::byte> metadata;  // of an imported dma-buf
 };
 
-// The record of one allocation. Its public members are what a pointer query reports, and fill one
-// cache line. Anyone may read them, but only the holder of a LockedAllocation may write them.
-class alignas(64) Allocation {
- public:
+// The record of one allocation: what a pointer query reports, in one cache line. Anyone may read
+// it, but only the holder of a LockedAllocation may write it.
+struct alignas(64) Allocation {
   Published<uint32_t> generation;
   Published<HSA_POINTER_TYPE> type;
   Published<uint32_t> node;
@@ -56,17 +57,30 @@ class alignas(64) Allocation {
 
   bool is_user() const { return type == HSA_POINTER_REGISTERED_USER; }
   Range user_range() const { return {cpu_address, is_user() ? size : uint64_t{0}}; }
-
- private:
-  friend class LockedAllocation;
-  friend class Index;
-
-  RankedMutex<Rank::kAllocation> mutex_;
-  Backing backing_ GUARDED_BY(mutex_);
-  uint64_t registrations_ GUARDED_BY(mutex_) = 0;
-  uint64_t mappings_ GUARDED_BY(mutex_) = 0;
-  Allocation* next_spare_ = nullptr;  // the index's list of unused records, under the index's mutex
 };
+
+// The rest of a record, which pointer queries do not read.
+struct AllocationState {
+  RankedMutex<Rank::kAllocation> mutex;
+  Backing backing GUARDED_BY(mutex);
+  uint64_t registrations GUARDED_BY(mutex) = 0;
+  uint64_t mappings GUARDED_BY(mutex) = 0;
+  Allocation* next_spare = nullptr;  // the index's list of unused records, under the index's mutex
+};
+
+// Records fill a page of their own, and their states follow it. Queries thereby touch a quarter as
+// many pages, and miss the TLB less often.
+struct alignas(kPageSize) RecordBlock {
+  static constexpr size_t kRecords = kPageSize / sizeof(Allocation);
+
+  std::array<Allocation, kRecords> records;
+  std::array<AllocationState, kRecords> states;
+};
+
+inline AllocationState& state_of(const Allocation& record) {
+  auto* block = pointer_to<RecordBlock>(align_down(address_of(&record), kPageSize));
+  return block->states[&record - block->records.data()];
+}
 
 // Holds an allocation's mutex, or is empty. Clang's analysis cannot follow a lock that functions
 // return and move, so the type does that job: it is the only way to the guarded members.
@@ -75,26 +89,28 @@ class LockedAllocation {
   LockedAllocation() = default;
   explicit LockedAllocation(Allocation& allocation) NO_THREAD_SAFETY_ANALYSIS
       : allocation_(&allocation) {
-    allocation.mutex_.lock();
+    state().mutex.lock();
   }
   LockedAllocation(LockedAllocation&& other) noexcept
       : allocation_(std::exchange(other.allocation_, nullptr)) {}
   ~LockedAllocation() NO_THREAD_SAFETY_ANALYSIS {
     if (allocation_)
-      allocation_->mutex_.unlock();
+      state().mutex.unlock();
   }
 
   explicit operator bool() const { return allocation_ != nullptr; }
   Allocation& operator*() const { return *allocation_; }
   Allocation* operator->() const { return allocation_; }
 
-  Backing& backing() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->backing_; }
+  Backing& backing() const NO_THREAD_SAFETY_ANALYSIS { return state().backing; }
   // How many callers have registered, and have mapped, a user pointer. Other kinds of allocation
   // always have 1 and 0.
-  uint64_t& registrations() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->registrations_; }
-  uint64_t& mappings() const NO_THREAD_SAFETY_ANALYSIS { return allocation_->mappings_; }
+  uint64_t& registrations() const NO_THREAD_SAFETY_ANALYSIS { return state().registrations; }
+  uint64_t& mappings() const NO_THREAD_SAFETY_ANALYSIS { return state().mappings; }
 
  private:
+  AllocationState& state() const { return state_of(*allocation_); }
+
   Allocation* allocation_ = nullptr;
 };
 
@@ -124,20 +140,26 @@ class Index {
   // The allocation that begins at this CPU or GPU address. If several user ranges begin there,
   // `size` chooses among them; without a size, none of them is found.
   LockedAllocation starting_at(uint64_t address, uint64_t size = 0) const;
-  LockedAllocation user_range(Range range) const;
+  [[gnu::noinline]] LockedAllocation user_range(Range range) const;
   // All user ranges that begin at this CPU address.
-  std::vector<Range> user_ranges_at(uint64_t address) const;
+  [[gnu::noinline]] std::vector<Range> user_ranges_at(uint64_t address) const;
+  bool any_user_range_at(uint64_t address) const {
+    return user_sum(address) != 0 && !user_ranges_at(address).empty();
+  }
   // Visits each allocation with its mutex held. Allocations that other threads make during the walk
   // may be missed.
   void for_each(const std::function<void(const LockedAllocation&)>& visit);
 
  private:
+  uint64_t user_sum(uint64_t address) const { return user_count_ ? users_.at(address) : 0; }
   std::optional<bool> try_describe(uint64_t address, HsaPointerInfo& info) const;
+  [[gnu::noinline]] bool describe_slowly(uint64_t address, HsaPointerInfo& info) const;
   Allocation* find_user(uint64_t address) const;
-  Allocation* find_user_in_tree(uint64_t address) const;
   Allocation* find_user(Range range) const;
-  LockedAllocation only_user_range_at(uint64_t address) const;
-  Allocation* record_at(size_t number);
+  [[gnu::noinline]] LockedAllocation only_user_range_at(uint64_t address) const;
+  RecordBlock* block_at(size_t number);
+  Allocation& take_spare() REQUIRES(mutex_);
+  void add_spare(Allocation& record) REQUIRES(mutex_);
 
   const GpuSet* const none_;
   mutable RankedMutex<Rank::kIndex> mutex_;
@@ -148,7 +170,7 @@ class Index {
   Published<uint32_t> user_count_;
 
   RangeTree<RangeWeight::kEnd, Allocation*> user_ranges_ GUARDED_BY(mutex_);
-  std::deque<Allocation> records_ GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<RecordBlock>> blocks_ GUARDED_BY(mutex_);
   Allocation* spare_ GUARDED_BY(mutex_) = nullptr;  // the first unused record
 };
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <forward_list>
 
 #include "libhsakmt/base/address.h"
 #include "libhsakmt/base/sync.h"
@@ -20,22 +22,26 @@ class PageSums {
  public:
   static constexpr uint64_t kEnd = 1ULL << 48;
 
+  PageSums() = default;
+  PageSums(PageSums&&) = delete;
+
   // Adds modulo 2^64. Only the first addition to a range allocates tables and can throw, so adding
   // 0 first makes later additions infallible.
-  void add(Range pages, uint64_t amount) { root_.add(kTopShift, pages.start, pages.end(), amount); }
+  void add(Range pages, uint64_t amount) {
+    add<kTopShift>(root_, pages.start, pages.end(), amount);
+  }
 
   uint64_t at(uint64_t address) const {
-    if (address >= kEnd)
+    if (address >= kEnd) [[unlikely]]
       return 0;
     uint64_t sum = 0;
     const Table* table = &root_;
 #pragma GCC unroll 4
     for (int shift = kTopShift; shift >= kPageShift; shift -= kBits) {
-      const Slot& slot = table->slots[(address >> shift) % kSlots];
-      sum += slot.sum;
-      table = slot.below;
-      if (!table)
-        break;
+      const size_t slot = (address >> shift) % kSlots;
+      sum += table->sums[slot];
+      if (shift != kPageShift)
+        table = table->below[slot];
     }
     return sum;
   }
@@ -46,37 +52,37 @@ class PageSums {
   static constexpr int kTopShift = kPageShift + 3 * kBits;
   static constexpr uint64_t kSlots = 1 << kBits;
 
-  struct Table;
-  struct Slot {
-    Published<uint64_t> sum;
-    Published<Table*> below;
-  };
   struct Table {
-    ~Table() {
-      for (const Slot& slot : slots)
-        delete static_cast<Table*>(slot.below);
+    explicit Table(Table* empty) {
+      for (Published<Table*>& table : below)
+        table = empty;
     }
 
-    void add(int shift, uint64_t start, uint64_t end, uint64_t amount) {
-      const uint64_t span = 1ULL << shift;
-      while (start < end) {
-        Slot& slot = slots[(start >> shift) % kSlots];
-        const uint64_t stop = std::min(align_down(start, span) + span, end);
-        if (stop - start == span) {
-          slot.sum = slot.sum + amount;
-        } else {
-          if (!slot.below)
-            slot.below = new Table;
-          slot.below->add(shift - kBits, start, stop, amount);
-        }
-        start = stop;
-      }
-    }
-
-    std::array<Slot, kSlots> slots;
+    std::array<Published<uint64_t>, kSlots> sums;
+    std::array<Published<Table*>, kSlots> below;
   };
 
-  Table root_;
+  template <int kShift>
+  void add(Table& table, uint64_t start, uint64_t end, uint64_t amount) {
+    constexpr uint64_t kSpan = 1ULL << kShift;
+    while (start < end) {
+      const size_t slot = (start >> kShift) % kSlots;
+      const uint64_t stop = std::min(align_down(start, kSpan) + kSpan, end);
+      if (stop - start == kSpan) {
+        table.sums[slot] = table.sums[slot] + amount;
+      } else if constexpr (kShift != kPageShift) {
+        if (table.below[slot] == &empty_)
+          table.below[slot] = &tables_.emplace_front(&empty_);
+        add<kShift - kBits>(*table.below[slot], start, stop, amount);
+      }
+      start = stop;
+    }
+  }
+
+  // Stands for every missing table, so that a reader goes down without testing for one.
+  Table empty_{&empty_};
+  Table root_{&empty_};
+  std::forward_list<Table> tables_;  // all the others
 };
 
 }  // namespace hsakmt
