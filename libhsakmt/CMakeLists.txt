@@ -14,7 +14,7 @@ function(thunk_objects name)
     POSITION_INDEPENDENT_CODE ON
     VISIBILITY_INLINES_HIDDEN ON)
   kfdkit_unity(${name})
-  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt)
   target_link_libraries(${name} PUBLIC hsakmt_inside)
 endfunction()
 

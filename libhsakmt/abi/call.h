@@ -21,8 +21,11 @@ class Call {
 
   template <auto kBody, class... Args>
   [[gnu::always_inline]] HSAKMT_STATUS run(Args... args) const {
-    return status_of([&] { return kBody(Process::instance().context(if_closed_), args...); },
-                     name_);
+    // Unless the lambda is inlined early, GCC may clone it, and `flatten` stops at a clone.
+    const auto body = [&]() __attribute__((always_inline)) {
+      return kBody(Process::instance().context(if_closed_), args...);
+    };
+    return status_of(body, name_);
   }
 
  private:

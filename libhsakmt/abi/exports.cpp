@@ -7,6 +7,9 @@
 // mistakes gets the same status from both. What a call does while the driver is closed, when there
 // is no context for a body, is decided here and also follows AMD's library: the status depends on
 // the function and sometimes on an argument, and a few functions still fill in a result.
+//
+// Calls that runtimes make all the time are marked `flatten`, which compiles all that they call
+// into one function. Their rare or long parts are marked `noinline` to keep them out of it.
 #include <hsakmt/hsakmt.h>
 
 #include "libhsakmt/abi/call.h"
@@ -98,48 +101,51 @@ HSAKMT_STATUS hsaKmtSetMemoryPolicy(HSAuint32 node, HSAuint32 default_policy,
 
 // ---- The program's own memory ----
 
-HSAKMT_STATUS hsaKmtRegisterMemory(void* address, HSAuint64 size) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtRegisterMemory(void* address, HSAuint64 size) {
   return Call().run<api::register_memory>(address, size);
 }
 
-HSAKMT_STATUS hsaKmtRegisterMemoryWithFlags(void* address, HSAuint64 size, HsaMemFlags flags) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtRegisterMemoryWithFlags(void* address, HSAuint64 size,
+                                                             HsaMemFlags flags) {
   return Call().run<api::register_memory_with_flags>(address, size, flags);
 }
 
-HSAKMT_STATUS hsaKmtRegisterMemoryToNodes(void* address, HSAuint64 size, HSAuint64 node_count,
-                                          HSAuint32* nodes) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtRegisterMemoryToNodes(void* address, HSAuint64 size,
+                                                           HSAuint64 node_count, HSAuint32* nodes) {
   return Call().run<api::register_memory_to_nodes>(address, size, node_count, nodes);
 }
 
-HSAKMT_STATUS hsaKmtDeregisterMemory(void* address) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtDeregisterMemory(void* address) {
   return Call().run<api::deregister_memory>(address);
 }
 
 // ---- Mapping ----
 
-HSAKMT_STATUS hsaKmtMapMemoryToGPU(void* address, HSAuint64 size, HSAuint64* gpu_address) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtMapMemoryToGPU(void* address, HSAuint64 size,
+                                                    HSAuint64* gpu_address) {
   return Call().run<api::map_memory>(address, size, gpu_address);
 }
 
-HSAKMT_STATUS hsaKmtMapMemoryToGPUNodes(void* address, HSAuint64 size, HSAuint64* gpu_address,
-                                        HsaMemMapFlags /*flags*/, HSAuint64 node_count,
-                                        HSAuint32* nodes) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtMapMemoryToGPUNodes(void* address, HSAuint64 size,
+                                                         HSAuint64* gpu_address,
+                                                         HsaMemMapFlags /*flags*/,
+                                                         HSAuint64 node_count, HSAuint32* nodes) {
   const HSAKMT_STATUS if_closed = !address ? kError : node_count ? kNotOpened : kInvalidParameter;
   return Call(if_closed).run<api::map_memory_on_nodes>(address, size, gpu_address, node_count,
                                                        nodes);
 }
 
-HSAKMT_STATUS hsaKmtUnmapMemoryToGPU(void* address) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtUnmapMemoryToGPU(void* address) {
   return Call().run<api::unmap_memory>(address);
 }
 
-HSAKMT_STATUS hsaKmtQueryPointerInfo(const void* pointer, HsaPointerInfo* info) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtQueryPointerInfo(const void* pointer, HsaPointerInfo* info) {
   if (info)
     info->Type = HSA_POINTER_UNKNOWN;
   return Call(info ? kError : kInvalidParameter).run<api::query_pointer>(pointer, info);
 }
 
-HSAKMT_STATUS hsaKmtSetMemoryUserData(const void* address, void* user_data) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtSetMemoryUserData(const void* address, void* user_data) {
   return Call(kError).run<api::set_user_data>(address, user_data);
 }
 
@@ -230,38 +236,46 @@ HSAKMT_STATUS hsaKmtGetXNACKMode(HSAint32* enabled) {
 
 // ---- Events ----
 
-HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_reset, bool signaled,
-                                HsaEvent** event) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_reset,
+                                                 bool signaled, HsaEvent** event) {
   return Call().run<api::create_event>(descriptor, manual_reset, signaled, event);
 }
 
-HSAKMT_STATUS hsaKmtDestroyEvent(HsaEvent* event) { return Call().run<api::destroy_event>(event); }
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtDestroyEvent(HsaEvent* event) {
+  return Call().run<api::destroy_event>(event);
+}
 
-HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event) { return Call().run<api::set_event>(event); }
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event) {
+  return Call().run<api::set_event>(event);
+}
 
-HSAKMT_STATUS hsaKmtResetEvent(HsaEvent* event) { return Call().run<api::reset_event>(event); }
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtResetEvent(HsaEvent* event) {
+  return Call().run<api::reset_event>(event);
+}
 
 HSAKMT_STATUS hsaKmtQueryEventState(HsaEvent* event) {
   return Call().run<api::query_event_state>(event);
 }
 
-HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds) {
   return Call(event ? kNotOpened : kInvalidHandle)
       .run<api::wait_for_events>(&event, 1, true, milliseconds, nullptr);
 }
 
-HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* events[], HSAuint32 count, bool all,
-                                         HSAuint32 milliseconds) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* events[], HSAuint32 count,
+                                                          bool all, HSAuint32 milliseconds) {
   return Call().run<api::wait_for_events>(events, count, all, milliseconds, nullptr);
 }
 
-HSAKMT_STATUS hsaKmtWaitOnEvent_Ext(HsaEvent* event, HSAuint32 milliseconds, uint64_t* age) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtWaitOnEvent_Ext(HsaEvent* event, HSAuint32 milliseconds,
+                                                     uint64_t* age) {
   return Call(event ? kNotOpened : kInvalidHandle)
       .run<api::wait_for_events>(&event, 1, true, milliseconds, age);
 }
 
-HSAKMT_STATUS hsaKmtWaitOnMultipleEvents_Ext(HsaEvent* events[], HSAuint32 count, bool all,
-                                             HSAuint32 milliseconds, uint64_t* ages) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtWaitOnMultipleEvents_Ext(HsaEvent* events[], HSAuint32 count,
+                                                              bool all, HSAuint32 milliseconds,
+                                                              uint64_t* ages) {
   return Call().run<api::wait_for_events>(events, count, all, milliseconds, ages);
 }
 

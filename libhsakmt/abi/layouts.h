@@ -10,7 +10,8 @@
 namespace hsakmt {
 
 // hsaKmtGetNodeProperties() and hsaKmtGetNodeIoLinkProperties(), for a caller of that release.
-HSAKMT_STATUS write_node(unsigned release, uint32_t node, void* properties);
+template <unsigned kRelease>
+HSAKMT_STATUS write_node(uint32_t node, void* properties);
 HSAKMT_STATUS write_links(unsigned release, uint32_t node, uint32_t count, void* links);
 
 }  // namespace hsakmt

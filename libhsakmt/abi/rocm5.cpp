@@ -10,13 +10,13 @@
 using namespace hsakmt;
 
 HSAKMT_STATUS plain_node_properties(HSAuint32 node, void* properties) {
-  return write_node(602, node, properties);
+  return write_node<602>(node, properties);
 }
 
 HSAKMT_STATUS plain_link_properties(HSAuint32 node, HSAuint32 count, void* links) {
   return write_links(602, node, count, links);
 }
 
-HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
   return Call().run<api::get_clock_counters>(node, counters);
 }

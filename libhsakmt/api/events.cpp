@@ -13,12 +13,12 @@ HsaEvent& required_event(HsaEvent* event) {
   return *event;
 }
 
-template <class Args>
-void change_signal(const Driver& driver, unsigned long request, HsaEvent* event) {
+template <unsigned long kRequest, class Args>
+void change_signal(const Driver& driver, HsaEvent* event) {
   if (!is_signal(required_event(event).EventData.EventType))
     fail(HSAKMT_STATUS_ERROR, "only the driver sets and resets this kind of event");
   Args args{.event_id = event->EventId};
-  driver.call(request, args);
+  driver.call(kRequest, args);
 }
 
 }  // namespace
@@ -45,11 +45,11 @@ void destroy_event(Context& context, HsaEvent* event) {
 }
 
 void set_event(Context& context, HsaEvent* event) {
-  change_signal<kfd_ioctl_set_event_args>(context.driver, AMDKFD_IOC_SET_EVENT, event);
+  change_signal<AMDKFD_IOC_SET_EVENT, kfd_ioctl_set_event_args>(context.driver, event);
 }
 
 void reset_event(Context& context, HsaEvent* event) {
-  change_signal<kfd_ioctl_reset_event_args>(context.driver, AMDKFD_IOC_RESET_EVENT, event);
+  change_signal<AMDKFD_IOC_RESET_EVENT, kfd_ioctl_reset_event_args>(context.driver, event);
 }
 
 // KFD cannot read an event's state without consuming it, and the call has no result to fill in.

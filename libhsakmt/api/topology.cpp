@@ -45,13 +45,6 @@ std::span<const HsaIoLinkProperties> get_node_links(Context& context, uint32_t n
   return first_of(context.held_machine().node(node).links, count);
 }
 
-void get_clock_counters(Context& context, uint32_t node, HsaClockCounters* counters) {
-  kfd_ioctl_get_clock_counters_args args{.gpu_id = context.gpu_id_at(node)};
-  context.driver.call(AMDKFD_IOC_GET_CLOCK_COUNTERS, args);
-  required(counters, "counters") = {args.gpu_clock_counter, args.cpu_clock_counter,
-                                    args.system_clock_counter, args.system_clock_freq};
-}
-
 void get_tile_config(Context& context, uint32_t node, HsaGpuTileConfig* config) {
   const uint32_t gpu_id = context.gpu_id_at(node);
   HsaGpuTileConfig& out = required(config, "config");

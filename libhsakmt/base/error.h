@@ -61,7 +61,7 @@ auto failing_as(HSAKMT_STATUS status, Step step) {
 }
 
 // Logs the failure, and returns its status.
-HSAKMT_STATUS report(const char* call, const std::exception& failure);
+[[gnu::noinline]] HSAKMT_STATUS report(const char* call, const std::exception& failure);
 
 // Runs `body`, and returns its status or that of the exception it throws. A body that returns
 // nothing has succeeded. `call` is the name under which a failure is logged.

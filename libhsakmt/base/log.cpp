@@ -2,22 +2,10 @@
 #include "libhsakmt/base/log.h"
 
 #include <array>
-#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 
 namespace hsakmt {
-namespace {
-
-std::atomic<int> log_level{0};
-
-}  // namespace
-
-void set_log_level(int level) { log_level.store(level, std::memory_order_relaxed); }
-
-bool logging(Level level) {
-  return static_cast<int>(level) <= log_level.load(std::memory_order_relaxed);
-}
 
 void log(Level level, const char* format, ...) {
   if (!logging(level))

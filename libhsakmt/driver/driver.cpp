@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "libhsakmt/driver/driver.h"
 
-#include <sys/ioctl.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <iterator>
 
-#include "libhsakmt/base/sync.h"
 #include "libhsakmt/driver/device_file.h"
 
 namespace hsakmt {
@@ -79,16 +76,13 @@ void Driver::require_version(unsigned minor) const {
   }
 }
 
-int Driver::attempt(unsigned long request, void* args, OnEagain on_eagain) const noexcept {
-  assert_may_block();
-  int result = 0;
-  do {
+int Driver::retry_and_log(unsigned long request, void* args, OnEagain on_eagain,
+                          int result) const noexcept {
+  while (result < 0 && (errno == EINTR || (errno == EAGAIN && on_eagain == kRetryEagain)))
     result = ioctl(fd(), request, args);
-    if (result < 0)
-      result = -errno;
-  } while (result == -EINTR || (result == -EAGAIN && on_eagain == kRetryEagain));
-  if (logging(Level::kDebug))
-    log(Level::kDebug, "ioctl %s = %d", ioctl_name(request), result);
+  if (result < 0)
+    result = -errno;
+  log(Level::kDebug, "ioctl %s = %d", ioctl_name(request), result);
   return result;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <kfdkit/kfd_ext.h>
+#include <sys/ioctl.h>
 
 #include <initializer_list>
 
 #include "common/unique_fd.h"
 #include "libhsakmt/base/error.h"
+#include "libhsakmt/base/sync.h"
 
 namespace hsakmt {
 
@@ -30,7 +32,14 @@ class Driver {
   // Returns the ioctl's result, or a negative errno. It retries after EINTR, and by default also
   // after EAGAIN.
   enum OnEagain { kRetryEagain, kReturnEagain };
-  int attempt(unsigned long request, void* args, OnEagain on_eagain = kRetryEagain) const noexcept;
+  [[gnu::always_inline]] int attempt(unsigned long request, void* args,
+                                     OnEagain on_eagain = kRetryEagain) const noexcept {
+    assert_may_block();
+    const int result = ioctl(fd(), request, args);
+    if (result < 0 || logging(Level::kDebug)) [[unlikely]]
+      return retry_and_log(request, args, on_eagain, result);
+    return result;
+  }
 
   // Like attempt(), but throws an Error with the status `failure`.
   template <class Args>
@@ -46,13 +55,18 @@ class Driver {
   void call(unsigned long request, void* args, std::initializer_list<ErrnoStatus> statuses) const;
 
   // Throws the Error for a negative `result` of attempt().
-  [[noreturn]] static void refused(unsigned long request, int result, HSAKMT_STATUS status);
+  [[noreturn, gnu::noinline]] static void refused(unsigned long request, int result,
+                                                  HSAKMT_STATUS status);
 
   // For a forked child. The driver refuses its calls, and its copy of the descriptor would keep the
   // parent's GPU state alive after the parent has exited.
   void close() { fd_ = {}; }
 
  private:
+  // The rare part of attempt(). `result` and errno are those of the first try.
+  [[gnu::noinline]] int retry_and_log(unsigned long request, void* args, OnEagain on_eagain,
+                                      int result) const noexcept;
+
   kfdkit::UniqueFd fd_;
   HsaVersionInfo version_{};
 };

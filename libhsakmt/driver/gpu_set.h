@@ -31,7 +31,7 @@ class GpuSets {
   };
 
   const GpuSet* none() const { return &none_; }
-  const GpuSet* of(std::vector<Member> members);
+  [[gnu::noinline]] const GpuSet* of(std::vector<Member> members);
   // The first `count` members of a set, the union of two sets, and their difference.
   const GpuSet* first(const GpuSet* set, size_t count);
   const GpuSet* joined(const GpuSet* a, const GpuSet* b);

@@ -43,7 +43,7 @@ extern "C" void* DtifCreate(const char* /*client*/) {
 extern "C" void DtifDestroy() { delete std::exchange(interrupt_switch, nullptr); }
 
 HSAKMT_STATUS plain_node_properties(HSAuint32 node, void* properties) {
-  const HSAKMT_STATUS status = write_node(kSharedLayout, node, properties);
+  const HSAKMT_STATUS status = write_node<kSharedLayout>(node, properties);
   gpu_being_added.reset();
   if (status != HSAKMT_STATUS_SUCCESS || !interrupt_switch ||
       !static_cast<const HsaNodeProperties*>(properties)->NumFComputeCores)
@@ -56,7 +56,7 @@ HSAKMT_STATUS plain_link_properties(HSAuint32 node, HSAuint32 count, void* links
   return write_links(kSharedLayout, node, count, links);
 }
 
-HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
+[[gnu::flatten]] HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters) {
   if (std::exchange(gpu_being_added, std::nullopt) == node && interrupt_switch)
     interrupt_switch->turn_back_on();
   return Call().run<api::get_clock_counters>(node, counters);

@@ -21,8 +21,8 @@ class Events {
 
  private:
   // Creates an event, and sets up the event page on the way.
-  void create_with_page(const Machine& machine, Memory& memory, kfd_ioctl_create_event_args& args)
-      REQUIRES(mutex_);
+  [[gnu::noinline]] void create_with_page(const Machine& machine, Memory& memory,
+                                          kfd_ioctl_create_event_args& args) REQUIRES(mutex_);
 
   const Driver& driver_;
   RankedMutex<Rank::kEventPage> mutex_;
@@ -30,7 +30,7 @@ class Events {
 };
 
 // If the driver's record of a wait holds a memory fault or a GPU reset, copies it into the event.
-void deliver_exception(const Machine& machine, const Memory& memory, const kfdx_event_data& data,
-                       HsaEventData& event);
+[[gnu::noinline]] void deliver_exception(const Machine& machine, const Memory& memory,
+                                         const kfdx_event_data& data, HsaEventData& event);
 
 }  // namespace hsakmt

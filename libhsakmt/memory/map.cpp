@@ -24,11 +24,10 @@ void Memory::unmap_from(const LockedAllocation& allocation, const GpuSet* gpus) 
 }
 
 void Memory::map_as_svm(Range range, const GpuSet& gpus) {
-  std::vector<kfd_ioctl_svm_attribute> attributes;
-  attributes.reserve(gpus.ids.size());
-  for (const uint32_t id : gpus.ids)
-    attributes.push_back({KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE, id});
-  svm_call(driver_, KFD_IOCTL_SVM_OP_SET_ATTR, range.pages(), attributes);
+  SvmRequest request(KFD_IOCTL_SVM_OP_SET_ATTR, range.pages(), gpus.ids.size());
+  for (size_t i = 0; i < gpus.ids.size(); ++i)
+    request.attributes()[i] = {KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE, gpus.ids[i]};
+  request.send(driver_);
 }
 
 // Several callers may have registered the same user pointer. So it is mapped on every GPU that any
@@ -95,7 +94,7 @@ void Memory::unmap(const Machine& machine, uint64_t address) {
     return;
   // User pointers with the same start address stay mapped until they are released: see
   // register.cpp.
-  if (index_.user_ranges_at(address).empty())
+  if (!index_.any_user_range_at(address))
     fail(HSAKMT_STATUS_ERROR, "no allocation or registration starts at %#lx", address);
 }
 

@@ -80,16 +80,19 @@ class Memory {
   uint64_t add_to_index(const Index::Description& description, Backing backing);
   void release(LockedAllocation allocation);
 
+  bool register_again(Range range, const GpuSet* gpus);
   bool register_as_svm(Range range, HsaMemFlags flags);
+  [[gnu::noinline]] void register_as_user_pointer(const Gpu& gpu, Range range, HsaMemFlags flags,
+                                                  const GpuSet* gpus);
   Backing user_pointer_buffer(const Gpu& gpu, Range range, HsaMemFlags flags);
-  void drop_registrations(LockedAllocation allocation, uint64_t count);
-  bool deregister_one_of_several(uint64_t start);
-  void release_if_all_deregistered(uint64_t start) REQUIRES(same_start_mutex_);
+  [[gnu::noinline]] void drop_registrations(LockedAllocation allocation, uint64_t count);
+  [[gnu::noinline]] void deregister_one_of_several(uint64_t start);
+  [[gnu::noinline]] void release_if_all_deregistered(uint64_t start) REQUIRES(same_start_mutex_);
 
   void map_as_svm(Range range, const GpuSet& gpus);
   uint64_t map_user(const Machine& machine, const LockedAllocation& allocation);
-  void map_on(const LockedAllocation& allocation, const GpuSet* gpus);
-  void unmap_from(const LockedAllocation& allocation, const GpuSet* gpus);
+  [[gnu::noinline]] void map_on(const LockedAllocation& allocation, const GpuSet* gpus);
+  [[gnu::noinline]] void unmap_from(const LockedAllocation& allocation, const GpuSet* gpus);
 
   const Driver& driver_;
   const Settings& settings_;

@@ -50,35 +50,41 @@ Backing Memory::user_pointer_buffer(const Gpu& gpu, Range range, HsaMemFlags fla
   return backing;
 }
 
-void Memory::register_range(const Machine& machine, Range range, HsaMemFlags flags,
-                            const GpuSet* gpus, bool as_svm) {
-  for (;;) {
-    if (const LockedAllocation known = index_.starting_at(range.start, range.size)) {
-      if (!known->registered->empty() && known->registered != gpus) {
-        fail(HSAKMT_STATUS_MEMORY_ALREADY_REGISTERED, "%#lx is registered to other nodes",
-             range.start);
-      }
-      if (known->is_user())
-        ++known.registrations();
-      known->registered = gpus;
-      return;
-    }
-
-    if (!range.start || !range.size || !Range{0, kUserAddressEnd}.contains(range))
-      fail(HSAKMT_STATUS_ERROR, "%lu bytes at %#lx are no range of memory", range.size,
-           range.start);
-    if (as_svm && register_as_svm(range, flags))
-      return;
-    const Gpu& gpu = machine.gpus.front();
+void Memory::register_as_user_pointer(const Gpu& gpu, Range range, HsaMemFlags flags,
+                                      const GpuSet* gpus) {
+  const HsaMemFlags kept{.ui32 = {.CoarseGrain = flags.ui32.CoarseGrain,
+                                  .ExtendedCoherent = flags.ui32.ExtendedCoherent}};
+  // The insertion fails if another thread has just registered the same range. This call then shares
+  // that thread's registration.
+  do {
     Backing backing =
         failing_as(HSAKMT_STATUS_ERROR, [&] { return user_pointer_buffer(gpu, range, flags); });
-    const HsaMemFlags kept{.ui32 = {.CoarseGrain = flags.ui32.CoarseGrain,
-                                    .ExtendedCoherent = flags.ui32.ExtendedCoherent}};
-    // This fails if another thread has just registered the same range. The next round then shares
-    // that thread's registration.
     if (index_.insert({HSA_POINTER_REGISTERED_USER, gpu.node, kept, range, gpus}, backing))
       return;
-  }
+  } while (!register_again(range, gpus));
+}
+
+// Returns false if the index does not have the range.
+bool Memory::register_again(Range range, const GpuSet* gpus) {
+  const LockedAllocation known = index_.starting_at(range.start, range.size);
+  if (!known)
+    return false;
+  if (!known->registered->empty() && known->registered != gpus)
+    fail(HSAKMT_STATUS_MEMORY_ALREADY_REGISTERED, "%#lx is registered to other nodes", range.start);
+  if (known->is_user())
+    ++known.registrations();
+  known->registered = gpus;
+  return true;
+}
+
+void Memory::register_range(const Machine& machine, Range range, HsaMemFlags flags,
+                            const GpuSet* gpus, bool as_svm) {
+  if (register_again(range, gpus))
+    return;
+  if (!range.start || !range.size || !Range{0, kUserAddressEnd}.contains(range))
+    fail(HSAKMT_STATUS_ERROR, "%lu bytes at %#lx are no range of memory", range.size, range.start);
+  if (!as_svm || !register_as_svm(range, flags))
+    register_as_user_pointer(machine.gpus.front(), range, flags, gpus);
 }
 
 void Memory::drop_registrations(LockedAllocation allocation, uint64_t count) {
@@ -112,22 +118,20 @@ void Memory::release_if_all_deregistered(uint64_t start) {
   }
 }
 
-// Counts a deregistration that names only the start address. Returns false if no user pointer
-// starts there.
-bool Memory::deregister_one_of_several(uint64_t start) {
-  if (index_.user_ranges_at(start).empty())
-    return false;
+// Counts a deregistration that names only the start address of several user pointers.
+void Memory::deregister_one_of_several(uint64_t start) {
   const MutexLock lock(same_start_mutex_);
   ++undone_at_start_[start];
   any_undone_at_start_ = true;
   release_if_all_deregistered(start);
-  return true;
 }
 
 void Memory::deregister(const Machine& machine, uint64_t address) {
   LockedAllocation allocation = index_.starting_at(address);
   if (!allocation) {
-    if (!deregister_one_of_several(address) && machine.discrete && !machine.svm)
+    if (index_.any_user_range_at(address))
+      deregister_one_of_several(address);
+    else if (machine.discrete && !machine.svm)
       fail(HSAKMT_STATUS_MEMORY_NOT_REGISTERED, "no registration starts at %#lx", address);
     return;
   }

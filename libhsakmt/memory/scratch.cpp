@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "libhsakmt/memory/scratch.h"
 
+#include <algorithm>
+
 namespace hsakmt {
 namespace {
 
@@ -22,6 +24,9 @@ uint64_t Scratch::allocate(const Gpu& gpu, bool discrete, uint64_t size, uint64_
   const uint64_t start = addresses.start();
   kfd_ioctl_set_scratch_backing_va_args args{.va_addr = start >> kUnitShift, .gpu_id = gpu.id};
   driver_.call(AMDKFD_IOC_SET_SCRATCH_BACKING_VA, args, HSAKMT_STATUS_NO_MEMORY);
+  if (!lowest_start_ || start < lowest_start_)
+    lowest_start_ = start;
+  highest_end_ = std::max<uint64_t>(highest_end_, addresses.range().end());
   areas_[gpu.id] = {.gpu = &gpu, .discrete = discrete, .addresses = std::move(addresses)};
   return start;
 }
@@ -34,7 +39,7 @@ Scratch::Area* Scratch::find(uint64_t address) {
   return nullptr;
 }
 
-bool Scratch::map(Range part) {
+bool Scratch::map_part(Range part) {
   const MutexLock lock(mutex_);
   Area* area = find(part.start);
   if (!area || !area->discrete)
@@ -72,7 +77,7 @@ void Scratch::drop(Area& area, Parts::iterator part) {
   area.parts.erase(part);
 }
 
-bool Scratch::unmap(uint64_t address) {
+bool Scratch::unmap_part(uint64_t address) {
   const MutexLock lock(mutex_);
   Area* area = find(address);
   if (!area || !area->discrete)

@@ -19,8 +19,8 @@ class Scratch {
   uint64_t allocate(const Gpu& gpu, bool discrete, uint64_t size, uint64_t fixed);
 
   // These return false for an address outside every scratch range.
-  bool map(Range part);
-  bool unmap(uint64_t address);
+  bool map(Range part) { return may_contain(part.start) && map_part(part); }
+  bool unmap(uint64_t address) { return may_contain(address) && unmap_part(address); }
   bool free(uint64_t address);
 
  private:
@@ -36,6 +36,12 @@ class Scratch {
     Parts parts;
   };
 
+  // Spares most other addresses the mutex, which is held across ioctls.
+  bool may_contain(uint64_t address) const {
+    return address < highest_end_ && address >= lowest_start_;
+  }
+  [[gnu::noinline]] bool map_part(Range part);
+  [[gnu::noinline]] bool unmap_part(uint64_t address);
   Area* find(uint64_t address) REQUIRES(mutex_);
   void drop(Area& area, Parts::iterator part) REQUIRES(mutex_);
 
@@ -43,6 +49,9 @@ class Scratch {
   AddressSpace& space_;
   RankedMutex<Rank::kScratch> mutex_;
   std::map<uint32_t, Area> areas_ GUARDED_BY(mutex_);  // by GPU id
+  // The bounds of all scratch ranges that there have been, or 0. They are written under mutex_.
+  Published<uint64_t> lowest_start_;
+  Published<uint64_t> highest_end_;
 };
 
 }  // namespace hsakmt

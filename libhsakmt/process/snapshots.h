@@ -65,7 +65,7 @@ class Snapshots {
     std::optional<uint64_t> mmio;  // where its HDP flush registers are mapped; 0 if it has none
   };
 
-  const Machine& take_first();
+  [[gnu::noinline]] const Machine& take_first();
   const Machine& take() REQUIRES(mutex_);
   Topology read_usable_topology(Detail detail) REQUIRES(mutex_);
   WhyHidden admit(Node& node) REQUIRES(mutex_);

@@ -247,6 +247,18 @@ TEST_F(Calls, FailureNamesTheCallTheErrnoAndTheRemedy) {
             "first): Device or resource busy (EBUSY)\n");
 }
 
+TEST_F(Calls, DebugLevelLogsEachIoctlOnceAndDoesNotRepeatIt) {
+  set("HSAKMT_DEBUG_LEVEL", "7");
+  start_with();
+  HsaEvent* event = create_event();
+  const auto set_event = [&] {
+    errno = EINTR;  // left over from some other call
+    EXPECT_OK(hsaKmtSetEvent(event));
+  };
+  EXPECT_EQ(stderr_of(set_event), "hsakmt: ioctl SET_EVENT = 0\n");
+  EXPECT_EQ(kfd.sent_bytes(AMDKFD_IOC_SET_EVENT).size(), 1);
+}
+
 TEST_F(Calls, WaitCarriesAgesAndExceptions) {
   start_with({{}, {}});
   std::vector<HsaEvent*> events = {create_event(HSA_EVENTTYPE_MEMORY),

@@ -109,6 +109,25 @@ TEST(PageSums, AgreeWithAList) {
   }
 }
 
+TEST_P(EitherSpace, EveryAllocationIsFoundAmongSeveralBlocksOfRecords) {
+  start_with();
+  const size_t buffers = kfd.buffers.size();
+  std::vector<char*> all;
+  for (size_t pages = 1; pages <= 200; ++pages) {
+    all.push_back(allocate(pages * kPage));
+    ASSERT_OK(hsaKmtSetMemoryUserData(all.back(), all.back() + 1));
+  }
+  in_child([&] { EXPECT_TRUE(std::ranges::none_of(all, readable)); });
+  for (size_t pages = 1; char* memory : all) {
+    const HsaPointerInfo info = query(memory + pages * kPage - 1);
+    EXPECT_EQ(+info.CPUAddress, memory);
+    EXPECT_EQ(+info.SizeInBytes, pages++ * kPage);
+    EXPECT_EQ(+info.UserData, memory + 1);
+    EXPECT_OK(hsaKmtFreeMemory(memory, 0));
+  }
+  EXPECT_EQ(kfd.buffers.size(), buffers);
+}
+
 TEST_P(EitherSpace, FreshMemoryIsZeroAndFreedMemoryFaults) {
   start_with();
   for (int round = 0; round < 2; ++round) {
@@ -494,6 +513,21 @@ TEST_F(Memory, ScratchGetsVramWhereItIsMapped) {
   EXPECT_OK(hsaKmtUnmapMemoryToGPU(base));
   EXPECT_OK(hsaKmtFreeMemory(base, kMiB));
   EXPECT_EQ(kfd.buffers.size(), buffers);
+}
+
+TEST_F(Memory, ScratchIsFoundBelowAndAboveTheFirstRange) {
+  start_with({{}, {}, {}});
+  char* placeholder = allocate(16 * kMiB);
+  char* middle = allocate(4 * kMiB, 1, {.ui32 = {.Scratch = 1}});
+  char* high = allocate(4 * kMiB, 2, {.ui32 = {.Scratch = 1}});
+  ASSERT_OK(hsaKmtFreeMemory(placeholder, 16 * kMiB));
+  char* low = allocate(4 * kMiB, 3, {.ui32 = {.Scratch = 1}});
+  ASSERT_TRUE(low < middle && middle < high);
+  for (char* part : {low, middle, high + 4 * kMiB - kPage}) {
+    ASSERT_OK(hsaKmtMapMemoryToGPU(part, kPage, nullptr));
+    EXPECT_TRUE(buffer(part).args.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM);
+    EXPECT_OK(hsaKmtUnmapMemoryToGPU(part));
+  }
 }
 
 TEST_F(Memory, SanitizerCanBorrowAPage) {

@@ -130,6 +130,19 @@ TEST_F(Threads, CallStuckInTheDriverBlocksNoLookup) {
   EXPECT_OK(hsaKmtMapMemoryToGPU(memory, kPage, nullptr));
 }
 
+TEST_F(Threads, ScratchStuckInTheDriverBlocksNoOtherMemory) {
+  start_with();
+  char* scratch = allocate(kMiB, 1, {.ui32 = {.Scratch = 1}});
+  static char unregistered[16];
+  kfd.on<kfd_ioctl_map_memory_to_gpu_args>(AMDKFD_IOC_MAP_MEMORY_TO_GPU, [&](auto&) {
+    std::jthread([] {
+      EXPECT_EQ(hsaKmtUnmapMemoryToGPU(unregistered), HSAKMT_STATUS_ERROR);
+    }).join();
+    return FakeKfd::kGoOn;
+  });
+  EXPECT_OK(hsaKmtMapMemoryToGPU(scratch, kPage, nullptr));
+}
+
 TEST_F(Threads, OnlyOneOfTwoFreesSucceeds) {
   start_with();
   std::vector<char*> all(200);
