@@ -22,14 +22,9 @@ const char* file_with(const void* address) {
   return dladdr(address, &info) ? info.dli_fname : "";
 }
 
-// Whether the library of this name in our own folder is loaded, and has opened the driver.
-bool is_in_use(const char* name) {
-  const char* self = file_with(reinterpret_cast<void*>(&is_in_use));
-  const char* slash = strrchr(self, '/');
-  char path[PATH_MAX];
-  snprintf(path, sizeof(path), "%.*s%s", slash ? static_cast<int>(slash + 1 - self) : 0, self,
-           name);
-  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+// Whether that thunk is loaded, and has opened the driver.
+bool is_in_use(const char* file) {
+  void* library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
   if (!library)
     return false;
   const auto get_version =
@@ -40,28 +35,34 @@ bool is_in_use(const char* name) {
   return open;
 }
 
+// Our thunks are in the same folder as this library.
+bool ours_is_in_use(const char* name) {
+  const char* self = file_with(reinterpret_cast<void*>(&is_in_use));
+  const char* slash = strrchr(self, '/');
+  const int folder_length = slash ? static_cast<int>(slash + 1 - self) : 0;
+  char path[PATH_MAX];
+  snprintf(path, sizeof(path), "%.*s%s", folder_length, self, name);
+  return is_in_use(path);
+}
+
+const char* why_not_ours() {
+  if (is_in_use("libhsakmt.so.1"))
+    return "runs on another libhsakmt.so.1, because a run path or LD_LIBRARY_PATH hides ours";
+  if (is_in_use("libdtif.so"))
+    return "runs on another libdtif.so, because a run path or LD_LIBRARY_PATH hides ours";
+  if (const char* dtif = getenv("HSA_ENABLE_DTIF"); !dtif || strcmp(dtif, "1") != 0)
+    return "runs on its built-in thunk, and the command has changed HSA_ENABLE_DTIF";
+  return "has a thunk built in and can load no other, as in ROCm 6.3 and 6.4; leave out --thunk to "
+         "run on that one";
+}
+
 }  // namespace
 
 // The arguments are ROCr's table of functions, its version, and the tools that failed to load.
 extern "C" bool OnLoad(void*, uint64_t, uint64_t, const char* const*) {
-  if (is_in_use("libdtif.so") || is_in_use("libhsakmt.so.1"))
+  if (ours_is_in_use("libdtif.so") || ours_is_in_use("libhsakmt.so.1"))
     return true;
-  const char* rocr = file_with(__builtin_return_address(0));
-  if (dlopen("libhsakmt.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
-    fprintf(stderr,
-            "kfdctl: --thunk ours: %s runs on another libhsakmt.so.1, because a run path or a "
-            "change to LD_LIBRARY_PATH hides ours\n",
-            rocr);
-  } else if (!getenv("HSA_ENABLE_DTIF") || strcmp(getenv("HSA_ENABLE_DTIF"), "1") != 0) {
-    fprintf(stderr,
-            "kfdctl: --thunk ours: %s runs on its built-in thunk, and the command has changed "
-            "HSA_ENABLE_DTIF\n",
-            rocr);
-  } else {
-    fprintf(stderr,
-            "kfdctl: --thunk ours: %s has a thunk built in and can load no other, as in ROCm 6.3 "
-            "and 6.4; leave out --thunk to run on that one\n",
-            rocr);
-  }
+  fprintf(stderr, "kfdctl: --thunk ours: %s %s\n", file_with(__builtin_return_address(0)),
+          why_not_ours());
   _exit(kExitFailure);
 }
