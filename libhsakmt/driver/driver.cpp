@@ -45,7 +45,8 @@ const char* meaning(unsigned long request, int error) {
       {AMDKFD_IOC_FREE_MEMORY_OF_GPU, EBUSY, " (unmap the memory first)"},
       {AMDKFD_IOC_UNMAP_MEMORY_FROM_GPU, EBUSY, " (destroy the queue that uses the memory first)"},
       {AMDKFD_IOC_CREATE_QUEUE, EINVAL,
-       " (the ring must be a whole mapped allocation whose size is a power of two)"},
+       " (the ring must be a whole allocation, and each pointer in a mapped allocation of one "
+       "page)"},
       {AMDKFD_IOC_CREATE_EVENT, ENOSPC, " (a process can have 4095 signal events)"},
       {AMDKFD_IOC_ACQUIRE_VM, EBUSY, " (another copy of the thunk in this process has the GPU)"},
       {AMDKFD_IOC_SET_XNACK_MODE, EBUSY, " (set the mode before creating a queue)"},

@@ -2,6 +2,7 @@
 #include "libhsakmt/queues/queues.h"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 
 namespace hsakmt {
@@ -97,6 +98,21 @@ unsigned long ioctl_for(const QueueRequest& request) {
   return request.sdma_engine || kSystemsIsLarger ? KFDX_IOC_CREATE_QUEUE : AMDKFD_IOC_CREATE_QUEUE;
 }
 
+// The driver gives one errno for all that can be wrong with a ring, so this finds out which it is.
+void fail_if_ring_is_bad(const QueueRequest& request, const Gpu& gpu, const Memory& memory) {
+  if (request.ring_size != 0 && !std::has_single_bit(request.ring_size))
+    fail(HSAKMT_STATUS_ERROR, "the ring's size, %u bytes, is not a power of two",
+         request.ring_size);
+  HsaPointerInfo info = {};
+  if (!memory.index().describe(request.ring, info))
+    fail(HSAKMT_STATUS_ERROR, "the ring at %#lx is in no allocation of this library", request.ring);
+  if (std::count(info.MappedNodes, info.MappedNodes + info.NMappedNodes, gpu.node) == 0) {
+    fail(HSAKMT_STATUS_ERROR,
+         "the ring at %#lx is not mapped on node %u: call hsaKmtMapMemoryToGPU", request.ring,
+         gpu.node);
+  }
+}
+
 [[noreturn]] void fail_unknown(HSA_QUEUEID id) {
   fail(HSAKMT_STATUS_INVALID_PARAMETER, "there is no queue %#lx", id);
 }
@@ -165,6 +181,8 @@ void Queues::create(const Machine& machine, Memory& memory, const Gpu& gpu,
           node.gfx.name().c_str());
     }
   }
+  if (result == -EINVAL)
+    fail_if_ring_is_bad(request, gpu, memory);
   if (result < 0)
     Driver::refused(AMDKFD_IOC_CREATE_QUEUE, result, HSAKMT_STATUS_ERROR);
   queue->driver_id = args.queue_id;
