@@ -6,15 +6,17 @@ pkg_check_modules(SANDBOX REQUIRED IMPORTED_TARGET libcap libseccomp)
 add_library(engine STATIC
   base/thread_pool.cpp
   driver/device.cpp
-  kernel_name.cpp
   packets/aql.cpp
   packets/aql_signal.cpp
   packets/copier.cpp
+  packets/describe.cpp
   packets/job_buffers.cpp
+  packets/kernel_name.cpp
   packets/pm4.cpp
   packets/ring.cpp
   packets/sdma.cpp
   queue/gpu_clock.cpp
+  queue/monitor.cpp
   queue/progress.cpp
   queue/queue.cpp
   schedule/occupancy.cpp

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "engine/serve.h"
 
-#include "engine/kernel_name.h"
 #include "engine/packets/aql.h"
 #include "engine/packets/job_buffers.h"
 #include "engine/packets/sdma.h"
@@ -26,18 +25,44 @@ Cause cause_of(const isa::ShaderError& error) {
   }
 }
 
+// Where a bad address is in relation to the client's memory, as a clause. Empty if none is near.
+std::string describe_surroundings(const MemoryFault& fault, const vgpu_queue_allocation& near) {
+  if (near.bytes == 0)
+    return {};
+  const std::string allocation =
+      fmt::format("the allocation of {} bytes at {:#x}", near.bytes, near.start);
+  const uint64_t offset = fault.address - near.start;
+  if (fault.address < near.start)
+    return fmt::format("; the address is {} bytes before {}", -offset, allocation);
+  if (offset >= near.bytes)
+    return fmt::format("; the address is {} bytes past the end of {}", offset - near.bytes,
+                       allocation);
+
+  const char* reason = "";
+  if ((near.flags & VGPU_ALLOCATION_MAPPED) == 0)
+    reason = ", which is not mapped on this GPU";
+  else if (fault.access == MemoryFault::Access::kWrite &&
+           (near.flags & VGPU_ALLOCATION_WRITABLE) == 0)
+    reason = ", which is read-only";
+  else if (fault.access == MemoryFault::Access::kExecute &&
+           (near.flags & VGPU_ALLOCATION_EXECUTABLE) == 0)
+    reason = ", which is not executable";
+  return fmt::format("; the address is at offset {:#x} of {}{}", offset, allocation, reason);
+}
+
 // All that the engine holds for a queue while it is loaded.
 class LoadedQueue {
  public:
-  LoadedQueue(QueueHandle& handle, const ShaderConfig& config, const Log& log)
+  LoadedQueue(QueueHandle& handle, const ShaderConfig& config, Monitor& monitor)
       : handle_(handle),
-        log_(log),
+        monitor_(monitor),
         max_threads_(config.max_threads),
-        queue_(handle),
+        queue_(handle, monitor),
         scheduler_(queue_, config) {
-    if (queue_.info().format == VGPU_QUEUE_AQL)
-      aql_.emplace(queue_, scheduler_);
+    monitor_.describe_packets_with([this] { return describe_packet(); });
   }
+  LoadedQueue(const LoadedQueue&) = delete;
+  ~LoadedQueue() { monitor_.describe_packets_with({}); }
 
   // Runs the queue from `saved` on. Returns true if the queue is to be unloaded, with its new
   // progress in `saved`, and false if its handle is to be closed.
@@ -51,7 +76,7 @@ class LoadedQueue {
     } catch (const std::exception& error) {
       // The engine ran out of a resource, or could not report an error.
       if (handle_.status().state != VGPU_QUEUE_GONE)
-        log_(describe(error));
+        announce(error);
     }
     return false;
   }
@@ -77,6 +102,8 @@ class LoadedQueue {
   }
 
   bool unload(vgpu_queue_saved& saved) {
+    if (queue_.progress().failed == 0)
+      monitor_.clear_report();
     try {
       scheduler_.unload();
     } catch (const MemoryFault& fault) {
@@ -91,44 +118,49 @@ class LoadedQueue {
     const vgpu_queue_info& info = queue_.info();
     switch (info.format) {
       case VGPU_QUEUE_AQL:
-        aql_->run();
+        aql_.emplace(queue_, scheduler_).run();
       case VGPU_QUEUE_PM4:
-        Pm4Processor(queue_, scheduler_).run_ring();
+        pm4_.emplace(queue_, scheduler_).run_ring();
       case VGPU_QUEUE_SDMA:
-        run_sdma_packets(queue_, Ring(queue_), max_threads_);
+        sdma_.emplace(queue_, std::make_unique<Ring>(queue_), max_threads_).run();
       case VGPU_QUEUE_SDMA_JOBS:
-        run_sdma_packets(queue_, JobBuffers(queue_), max_threads_);
+        sdma_.emplace(queue_, std::make_unique<JobBuffers>(queue_), max_threads_).run();
       default:
         throw QueueError(cause::kPacket, "the queue has the unknown format {}", info.format);
     }
   }
 
-  std::string describe(const std::exception& error) {
-    std::string where;
-    if (aql_ && aql_->unfinished_kernel() != 0) {
-      if (const auto name = find_kernel_name(queue_.memory(), aql_->unfinished_kernel());
-          !name.empty())
-        where = " " + name;
-    }
+  std::string describe_packet() const {
+    if (aql_)
+      return aql_->describe_packet();
+    if (pm4_)
+      return pm4_->describe_packet();
+    return sdma_ ? sdma_->describe_packet() : "";
+  }
+
+  // Tells the client, and keeps the text for `kfdctl ps`.
+  void announce(const std::exception& error, const MemoryFault* fault = nullptr) {
+    std::string kernel = aql_ ? aql_->kernel_name() : "";
     if (scheduler_.unfinished_entry() != 0)
-      where += fmt::format(" at {:#x}", scheduler_.unfinished_entry());
-    const std::string queue = queue_.info().format == VGPU_QUEUE_SDMA_JOBS
-                                  ? "a job of the render node"
-                                  : fmt::format("queue {}", queue_.info().queue_id);
-    return fmt::format("pid {}, {}: {}{}", queue_.info().pid, queue, reason_of(error),
-                       where.empty() ? "" : ", in the kernel" + where);
+      kernel += fmt::format("{}at {:#x}", kernel.empty() ? "" : " ", scheduler_.unfinished_entry());
+    std::string text = reason_of(error) + (kernel.empty() ? "" : ", in the kernel " + kernel);
+    if (fault)
+      text += describe_surroundings(*fault, handle_.nearest_allocation(fault->address));
+    text = monitor_.with_packet(std::move(text));
+    monitor_.report({VGPU_ACTIVITY_ERROR, fault ? fault->address : 0, 0, text});
+    monitor_.say(queue_.info(), text);
   }
 
   // Destroying a queue makes its accesses fail too, and only the driver can tell the difference.
   void report_fault(const MemoryFault& fault, const std::exception& error) {
     if (handle_.status().state == VGPU_QUEUE_GONE)
       return;
-    log_(describe(error));
+    announce(error, &fault);
     handle_.report_fault(fault);
   }
 
   void report_error(Cause cause, const std::exception& error) {
-    log_(describe(error));
+    announce(error);
     if ((handle_.info().flags & VGPU_QUEUE_INFO_EXCEPTIONS) != 0 &&
         queue_.info().save_area_address != 0)
       handle_.report_exception(cause.exception_code);
@@ -140,11 +172,14 @@ class LoadedQueue {
   }
 
   QueueHandle& handle_;
-  const Log& log_;
+  Monitor& monitor_;
   const size_t max_threads_;
   Queue queue_;
   Scheduler scheduler_;
+  // The one for the queue's format. It outlives an error, so that it can describe its packet.
   std::optional<AqlProcessor> aql_;
+  std::optional<Pm4Processor> pm4_;
+  std::optional<SdmaProcessor> sdma_;
 };
 
 void load_when_active(QueueHandle& handle, vgpu_queue_saved& saved) {
@@ -154,7 +189,7 @@ void load_when_active(QueueHandle& handle, vgpu_queue_saved& saved) {
       throw QueueGone();
     if (status.state == VGPU_QUEUE_ACTIVE && handle.load(saved))
       return;
-    handle.wait(handle.doorbell(), status.generation);
+    handle.wait(handle.doorbell(), status.generation, 0);
   }
 }
 
@@ -164,11 +199,12 @@ const char* reason_of(const std::exception& error) {
   return dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what();
 }
 
-void serve(QueueHandle& handle, const ShaderConfig& config, const Log& log) {
+void serve(QueueHandle& handle, const ShaderConfig& config, const Log& log, bool log_packets) {
+  Monitor monitor(handle, log, log_packets);
   try {
     for (vgpu_queue_saved saved = {};; handle.unload(saved)) {
       load_when_active(handle, saved);
-      if (!LoadedQueue(handle, config, log).run(saved))
+      if (!LoadedQueue(handle, config, monitor).run(saved))
         return;
     }
   } catch (const QueueGone&) {

@@ -65,9 +65,9 @@ class DeviceQueue final : public QueueHandle {
     return {code.start, code.end};
   }
 
-  void wait(uint64_t doorbell, uint32_t generation) override {
-    vgpu_queue_wait seen = {doorbell, generation, 0};
-    call(fd_, VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell");
+  bool wait(uint64_t doorbell, uint32_t generation, uint32_t timeout_ms) override {
+    vgpu_queue_wait seen = {doorbell, generation, timeout_ms};
+    return call(fd_, VGPU_QUEUE_IOC_WAIT, &seen, "cannot wait for the doorbell") != 0;
   }
 
   void interrupt(uint32_t event_id) override {
@@ -87,6 +87,16 @@ class DeviceQueue final : public QueueHandle {
 
   void report_exception(uint32_t code) override {
     call(fd_, VGPU_QUEUE_IOC_EXCEPTION, uint64_t{code}, "cannot report an exception");
+  }
+
+  bool report_activity(const vgpu_queue_report& report) override {
+    return ioctl(fd_.get(), VGPU_QUEUE_IOC_REPORT, &report) == 0;
+  }
+
+  vgpu_queue_allocation nearest_allocation(uint64_t address) override {
+    vgpu_queue_allocation nearest = {address, 0, 0, 0, 0};
+    call(fd_, VGPU_QUEUE_IOC_ALLOCATION, &nearest, "cannot look for an allocation");
+    return nearest;
   }
 
   bool load(vgpu_queue_saved& saved) override {

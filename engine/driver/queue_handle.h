@@ -29,10 +29,15 @@ class QueueHandle : public CodeRanges::Source {
 
   virtual vgpu_queue_info info() = 0;
   virtual Mapping map_window(uint64_t base, size_t size) = 0;
-  virtual void wait(uint64_t doorbell, uint32_t generation) = 0;
+  // Returns true after the timeout. A timeout of zero means none.
+  virtual bool wait(uint64_t doorbell, uint32_t generation, uint32_t timeout_ms) = 0;
   virtual void interrupt(uint32_t event_id) = 0;
   virtual void report_fault(const MemoryFault& fault) = 0;
   virtual void report_exception(uint32_t code) = 0;
+  // Returns false if the driver has no memory for it, or the queue is gone. The queue
+  // can go on without a report.
+  virtual bool report_activity(const vgpu_queue_report& report) = 0;
+  virtual vgpu_queue_allocation nearest_allocation(uint64_t address) = 0;
   // Returns false, and leaves `saved` alone, if the queue is suspended.
   virtual bool load(vgpu_queue_saved& saved) = 0;
   virtual void unload(const vgpu_queue_saved& saved) = 0;

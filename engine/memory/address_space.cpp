@@ -104,6 +104,21 @@ void AddressSpace::write(uint64_t address, const void* data, size_t size) {
   });
 }
 
+void AddressSpace::probe(uint64_t address, uint64_t size, MemoryFault::Access access) {
+  constexpr uint64_t kPageMask = 4095;
+
+  guarded([&] {
+    for (uint64_t at = address; at - address < size; at = (at | kPageMask) + 1) {
+      // x86 needs the right to write even if the comparison fails.
+      if (uint8_t zero = 0; access == MemoryFault::Access::kWrite)
+        std::atomic_ref(*reinterpret_cast<uint8_t*>(host_for_stores(at)))
+            .compare_exchange_strong(zero, 0);
+      else [[maybe_unused]]
+        const uint8_t byte = *reinterpret_cast<volatile uint8_t*>(host(at));
+    }
+  });
+}
+
 void AddressSpace::require_executable(uint64_t address, uint64_t size) {
   if (const auto denied = code_ ? code_->first_denied(address, size) : std::nullopt)
     throw MemoryFault(*denied, MemoryFault::Access::kExecute);

@@ -84,6 +84,9 @@ class AddressSpace {
   // Accesses of any size. They call guarded() themselves.
   void read(uint64_t address, void* data, size_t size);
   void write(uint64_t address, const void* data, size_t size);
+  // Throws MemoryFault for the first of these bytes that cannot be read, or cannot be written.
+  // Changes none of them.
+  void probe(uint64_t address, uint64_t size, MemoryFault::Access access);
   // Throws MemoryFault unless all of these bytes are executable. Touches none of them.
   void require_executable(uint64_t address, uint64_t size);
 

@@ -5,6 +5,8 @@
 
 #include "engine/packets/aql_signal.h"
 #include "engine/packets/compute_registers.h"
+#include "engine/packets/describe.h"
+#include "engine/packets/kernel_name.h"
 #include "engine/schedule/occupancy.h"
 
 namespace kfdkit::engine {
@@ -72,7 +74,8 @@ void AqlProcessor::run() {
   wait_for_runtime();
 
   for (;;) {
-    const aql::Packet packet = next_packet();
+    const aql::Packet& packet = current_.emplace(next_packet());
+    current_index_ = read_index_;
     begin_packet(packet);
     const uint64_t signal = is_raw_pm4(packet) ? 0 : packet.completion_signal;
     AqlSignal completion(queue_, signal);
@@ -93,6 +96,7 @@ void AqlProcessor::run() {
     });
     if (signal != 0)
       completion.decrement();
+    current_.reset();
     if (std::exchange(holds_single_use_scratch_, false))
       return_scratch();
   }
@@ -103,6 +107,22 @@ bool AqlProcessor::report(Cause cause) {
   if (signal != 0)
     AqlSignal(queue_, signal).store(cause.inactive_signal);
   return signal != 0;
+}
+
+std::string AqlProcessor::describe_packet() const {
+  if (!current_)
+    return {};
+  const std::string place =
+      fmt::format("ring offset {:#x} (index {})",
+                  current_index_ * sizeof(aql::Packet) % queue_.info().ring_bytes, current_index_);
+  const std::string inner = pm4_.describe_inner_packet(place);
+  return inner.empty() ? describe_aql(*current_, memory_, place) : inner;
+}
+
+std::string AqlProcessor::kernel_name() const {
+  if (!current_ || current_->type != aql::kKernelDispatch)
+    return {};
+  return find_kernel_name(memory_, std::bit_cast<aql::DispatchPacket>(*current_).kernel_object);
 }
 
 uint64_t AqlProcessor::slot_address() const {
@@ -122,23 +142,35 @@ aql::Packet AqlProcessor::next_packet() {
     // A 32-bit doorbell holds no packet index, and is rung only after the write pointer has moved.
     if (kfdkit_target_has(&queue_.target(), KFDKIT_WIDE_DOORBELLS))
       progress_.rung_until = std::max(progress_.rung_until, doorbell + 1);
-    if (read_index_ < progress_.rung_until ||
-        read_index_ < memory_.load_acquire<uint64_t>(queue_.info().write_pointer_address))
+    if (read_index_ < progress_.rung_until)
       break;
+    const auto write_index = memory_.load_acquire<uint64_t>(queue_.info().write_pointer_address);
+    if (read_index_ < write_index)
+      break;
+    if (read_index_ > write_index)
+      queue_.check_doorbell(doorbell);
     queue_.wait_for_doorbell(doorbell);
   }
   aql::Packet packet = {};
-  queue_.poll_until([&] {
-    const uint64_t slot = slot_address();
-    bool ready = false;
-    memory_.guarded([&] {
-      // Pairs with the producer's release store of the header.
-      ready = memory_.atomic<uint8_t>(slot).load(std::memory_order_acquire) != aql::kInvalid;
-      if (ready)
-        std::memcpy(&packet, memory_.host(slot), sizeof packet);
-    });
-    return ready;
-  });
+  queue_.poll_until(
+      [&] {
+        const uint64_t slot = slot_address();
+        bool ready = false;
+        memory_.guarded([&] {
+          // Pairs with the producer's release store of the header.
+          ready = memory_.atomic<uint8_t>(slot).load(std::memory_order_acquire) != aql::kInvalid;
+          if (ready)
+            std::memcpy(&packet, memory_.host(slot), sizeof packet);
+        });
+        return ready;
+      },
+      [&] {
+        queue_.check_doorbell(queue_.doorbell());
+        return Activity{VGPU_ACTIVITY_HEADER, slot_address(), aql::kInvalid,
+                        fmt::format("the doorbell or the write pointer covers packet {}, but its "
+                                    "header at ring offset {:#x} is still INVALID",
+                                    read_index_, slot_address() - queue_.ring_address())};
+      });
   return packet;
 }
 
@@ -164,6 +196,8 @@ bool AqlProcessor::is_raw_pm4(const aql::Packet& packet) const {
 void AqlProcessor::execute(const aql::Packet& packet) {
   if (is_raw_pm4(packet))
     return pm4_.run_slot(std::bit_cast<Slot>(packet));
+  if (queue_.progress().pm4.depth == 0)  // Otherwise it is resumed inside an indirect buffer.
+    queue_.begin_packet();
   switch (packet.type) {
     case aql::kKernelDispatch:
       return dispatch(std::bit_cast<aql::DispatchPacket>(packet));
@@ -184,50 +218,69 @@ void AqlProcessor::execute(const aql::Packet& packet) {
   }
 }
 
+Activity AqlProcessor::waiting_for(uint64_t signal) {
+  const int64_t value = AqlSignal(queue_, signal).load();
+  return {VGPU_ACTIVITY_SIGNAL, signal, static_cast<uint64_t>(value),
+          fmt::format("the signal {:#x} has the value {}", signal, value)};
+}
+
 // Each signal has to be seen at zero once, not all of them at the same time.
 void AqlProcessor::wait_for_all(const aql::BarrierPacket& packet) {
   uint32_t& at_zero = progress_.signals_at_zero;
-  queue_.poll_until([&] {
-    bool all = true;
-    for (unsigned index = 0; index < packet.signals.size(); ++index) {
-      const uint64_t signal = packet.signals[index];
-      if (bit(at_zero, index) || signal == 0 || AqlSignal(queue_, signal).load() == 0)
-        at_zero |= 1U << index;
-      else
-        all = false;
-    }
-    return all;
-  });
+  queue_.poll_until(
+      [&] {
+        bool all = true;
+        for (unsigned index = 0; index < packet.signals.size(); ++index) {
+          const uint64_t signal = packet.signals[index];
+          if (bit(at_zero, index) || signal == 0 || AqlSignal(queue_, signal).load() == 0)
+            at_zero |= 1U << index;
+          else
+            all = false;
+        }
+        return all;
+      },
+      [&] { return waiting_for(packet.signals[std::countr_one(at_zero)]); });
   at_zero = 0;
 }
 
 void AqlProcessor::wait_for_any(const aql::BarrierPacket& packet) {
-  queue_.poll_until([&] {
-    return std::any_of(packet.signals.begin(), packet.signals.end(), [&](uint64_t signal) {
-      return signal != 0 && AqlSignal(queue_, signal).load() == 0;
-    });
-  });
+  queue_.poll_until(
+      [&] {
+        return std::any_of(packet.signals.begin(), packet.signals.end(), [&](uint64_t signal) {
+          return signal != 0 && AqlSignal(queue_, signal).load() == 0;
+        });
+      },
+      [&] {
+        const auto* first =
+            std::ranges::find_if(packet.signals, [](uint64_t signal) { return signal != 0; });
+        if (first == packet.signals.end())
+          return Activity{VGPU_ACTIVITY_SIGNAL, 0, 0,
+                          "a barrier-OR with no signal never completes"};
+        return waiting_for(*first);
+      });
 }
 
 void AqlProcessor::wait_for_value(const aql::BarrierValuePacket& packet) {
   if (packet.signal == 0)
     return;
   AqlSignal signal(queue_, packet.signal);
-  queue_.poll_until([&] {
-    const int64_t value = signal.load() & packet.mask;
-    switch (packet.condition) {
-      case aql::BarrierValuePacket::kEqual:
-        return value == packet.value;
-      case aql::BarrierValuePacket::kNotEqual:
-        return value != packet.value;
-      case aql::BarrierValuePacket::kLess:
-        return value < packet.value;
-      case aql::BarrierValuePacket::kGreaterOrEqual:
-        return value >= packet.value;
-    }
-    throw QueueError(cause::kVendorPacket, "AQL packet {} waits for the unknown condition {}",
-                     read_index_, static_cast<uint32_t>(packet.condition));
-  });
+  queue_.poll_until(
+      [&] {
+        const int64_t value = signal.load() & packet.mask;
+        switch (packet.condition) {
+          case aql::BarrierValuePacket::kEqual:
+            return value == packet.value;
+          case aql::BarrierValuePacket::kNotEqual:
+            return value != packet.value;
+          case aql::BarrierValuePacket::kLess:
+            return value < packet.value;
+          case aql::BarrierValuePacket::kGreaterOrEqual:
+            return value >= packet.value;
+        }
+        throw QueueError(cause::kVendorPacket, "AQL packet {} waits for the unknown condition {}",
+                         read_index_, static_cast<uint32_t>(packet.condition));
+      },
+      [&] { return waiting_for(packet.signal); });
 }
 
 void AqlProcessor::run_pm4(const aql::IndirectPm4Packet& packet) {
@@ -243,7 +296,6 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
   if (packet.kernel_object == 0)
     throw QueueError(cause::kCode, "a dispatch names no kernel");
 
-  unfinished_kernel_ = packet.kernel_object;
   const auto descriptor = memory_.read<Descriptor>(packet.kernel_object);
   dispatch.entry = packet.kernel_object + descriptor.entry_offset;
   if (dispatch.entry % sizeof(uint32_t) != 0)
@@ -284,7 +336,6 @@ void AqlProcessor::dispatch(const aql::DispatchPacket& packet) {
     preload_kernargs(memory_, packet.kernarg_address, descriptor.kernarg_preload, sgprs, dispatch);
 
   scheduler_.run(grid);
-  unfinished_kernel_ = 0;
 }
 
 // Asks the runtime for scratch memory until the queue has enough. The runtime learns how much by
@@ -327,13 +378,29 @@ void AqlProcessor::return_scratch() {
 void AqlProcessor::wait_for_runtime() {
   if (progress_.scratch_wait == AqlProgress::kForAllocation) {
     AqlSignal request(queue_, read_queue_tail().inactive_signal);
-    queue_.poll_until([&] { return request.load() == 0; });
+    queue_.poll_until([&] { return request.load() == 0; },
+                      [&] {
+                        Activity activity = waiting_for(read_queue_tail().inactive_signal);
+                        activity.kind = VGPU_ACTIVITY_SCRATCH;
+                        activity.text =
+                            "the runtime is to provide scratch memory, and then clear the queue's "
+                            "inactive signal: " +
+                            activity.text;
+                        return activity;
+                      });
   } else if (progress_.scratch_wait == AqlProgress::kForRelease) {
     const uint64_t properties =
         queue_.info().read_pointer_address + offsetof(aql::QueueTail, properties);
-    queue_.poll_until([&] {
-      return (memory_.load_acquire<uint32_t>(properties) & aql::QueueTail::kUseScratchOnce) == 0;
-    });
+    queue_.poll_until(
+        [&] {
+          return (memory_.load_acquire<uint32_t>(properties) & aql::QueueTail::kUseScratchOnce) ==
+                 0;
+        },
+        [&] {
+          return Activity{
+              VGPU_ACTIVITY_SCRATCH, properties, memory_.load_acquire<uint32_t>(properties),
+              "the runtime is to take back scratch memory that it gave for one dispatch"};
+        });
   }
   progress_.scratch_wait = AqlProgress::kNone;
 }

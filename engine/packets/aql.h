@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "engine/packets/aql_format.h"
 #include "engine/packets/pm4.h"
 #include "engine/queue/queue_error.h"
@@ -23,8 +26,9 @@ class AqlProcessor {
 
   // Tells the runtime through the queue's inactive signal. False if the queue has none.
   bool report(Cause cause);
-  // The kernel descriptor of the dispatch for which run() threw, or 0.
-  uint64_t unfinished_kernel() const { return unfinished_kernel_; }
+  std::string describe_packet() const;
+  // The name of the kernel that the current packet dispatches, or an empty string.
+  std::string kernel_name() const;
 
  private:
   uint64_t slot_address() const;
@@ -34,6 +38,7 @@ class AqlProcessor {
   bool is_raw_pm4(const aql::Packet& packet) const;
   void execute(const aql::Packet& packet);
 
+  Activity waiting_for(uint64_t signal);
   void wait_for_all(const aql::BarrierPacket& packet);
   void wait_for_any(const aql::BarrierPacket& packet);
   void wait_for_value(const aql::BarrierValuePacket& packet);
@@ -50,7 +55,9 @@ class AqlProcessor {
   AqlProgress& progress_;
   Pm4Processor pm4_;
   uint64_t read_index_ = 0;
-  uint64_t unfinished_kernel_ = 0;
+  // From the packet's fetch until its completion is signalled, which is after the read index moves.
+  std::optional<aql::Packet> current_;
+  uint64_t current_index_ = 0;
   bool holds_single_use_scratch_ = false;
 };
 

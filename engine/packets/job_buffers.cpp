@@ -29,6 +29,10 @@ void JobBuffers::finish_packet() {
   }
 }
 
+std::string JobBuffers::place() const {
+  return fmt::format("offset {:#x} of the buffer at {:#x}", offset_, queue_.info().ring_address);
+}
+
 // A queue with no buffer is suspended. But the driver writes the state before the generation, so
 // the queue can look active while its settings still name no buffer.
 void JobBuffers::wait_for_buffer() {

@@ -16,6 +16,8 @@ class JobBuffers final : public PacketSource {
   Dwords fetch(size_t count) override;
   void release_packet() override {}  // A job has no read pointer.
   void finish_packet() override;
+  Dwords fetched() const override { return packet_; }
+  std::string place() const override;
 
  private:
   void wait_for_buffer();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace kfdkit::engine {
 
@@ -28,6 +29,10 @@ class PacketSource {
   virtual void release_packet() = 0;
   // Releases the current packet, and steps over it.
   virtual void finish_packet() = 0;
+
+  // For messages: as much of the current packet as has been fetched, and where it is.
+  virtual Dwords fetched() const = 0;
+  virtual std::string place() const = 0;
 };
 
 }  // namespace kfdkit::engine

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "engine/packets/pm4_format.h"
 #include "engine/packets/ring.h"
 #include "engine/schedule/scheduler.h"
 
@@ -22,6 +23,12 @@ class Pm4Processor {
   // Runs the packets that fill a slot of an AQL ring.
   void run_slot(Dwords packets);
 
+  // The current packet of a PM4 queue.
+  std::string describe_packet() const;
+  // The packet that runs in an indirect buffer or an AQL slot, or an empty string if none does.
+  // `origin` is the place of the ring's packet that has led there.
+  std::string describe_inner_packet(std::string_view origin) const;
+
   static bool is_indirect_buffer(uint32_t header);
 
  private:
@@ -29,16 +36,17 @@ class Pm4Processor {
   void run_packet(Dwords packet);
   void finish_indirect();
   void execute(Dwords packet);
-  void write_data(Dwords packet);
-  void wait_for_memory(Dwords packet);
-  void release_memory(Dwords packet);
-  void set_registers(Dwords packet);
-  void dispatch(Dwords packet);
+  void execute(const pm4_format::WriteData& packet);
+  void execute(const pm4_format::WaitRegMem& packet);
+  void execute(const pm4_format::ReleaseMem& packet);
+  void execute(const pm4_format::SetShReg& packet);
+  void execute(const pm4_format::DispatchDirect& packet);
 
   Queue& queue_;
   Scheduler& scheduler_;
   Pm4Progress& progress_;
-  std::optional<Ring> ring_;  // Only a PM4 queue has one.
+  std::optional<Ring> ring_;     // Only a PM4 queue has one.
+  std::vector<uint32_t> inner_;  // The current packet of an indirect buffer or an AQL slot.
 };
 
 }  // namespace kfdkit::engine

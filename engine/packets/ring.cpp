@@ -8,27 +8,25 @@
 namespace kfdkit::engine {
 namespace {
 
-bool holds(uint32_t value, uint32_t function, uint32_t reference) {
-  enum Function { kAlways, kLess, kLessOrEqual, kEqual, kNotEqual, kGreaterOrEqual, kGreater };
-
+bool holds(uint32_t value, Comparison function, uint32_t reference) {
   switch (function) {
-    case kAlways:
+    case Comparison::kAlways:
       return true;
-    case kLess:
+    case Comparison::kLess:
       return value < reference;
-    case kLessOrEqual:
+    case Comparison::kLessOrEqual:
       return value <= reference;
-    case kEqual:
+    case Comparison::kEqual:
       return value == reference;
-    case kNotEqual:
+    case Comparison::kNotEqual:
       return value != reference;
-    case kGreaterOrEqual:
+    case Comparison::kAtLeast:
       return value >= reference;
-    case kGreater:
+    case Comparison::kGreater:
       return value > reference;
-    default:
-      throw QueueError(cause::kPacket, "a poll has the unknown comparison {}", function);
   }
+  throw QueueError(cause::kPacket, "a poll has the unknown comparison {}",
+                   static_cast<int>(function));
 }
 
 }  // namespace
@@ -82,9 +80,15 @@ void Ring::finish_packet() {
   packet_.clear();
 }
 
+std::string Ring::place() const {
+  return fmt::format("ring offset {:#x}", progress_.packet_start % queue_.info().ring_bytes);
+}
+
 void Ring::wait_for(uint64_t bytes) {
   for (;;) {
     const uint64_t doorbell = queue_.doorbell();
+    if (std::exchange(checked_doorbell_, doorbell) != doorbell)
+      queue_.check_doorbell(doorbell);
     const uint32_t capacity = queue_.info().ring_bytes;
     uint64_t submitted =
         doorbell == VGPU_DOORBELL_UNRUNG ? 0 : doorbell * doorbell_unit_ - progress_.packet_start;
@@ -97,16 +101,27 @@ void Ring::wait_for(uint64_t bytes) {
       throw QueueError(cause::kPacket, "the doorbell {:#x} is not within one ring after {:#x}",
                        doorbell, progress_.packet_start / doorbell_unit_);
     if (submitted >= bytes)
-      return;
-    queue_.wait_for_doorbell(doorbell);
+      return queue_.monitor().clear_report();
+    if (submitted != 0)
+      queue_.report({VGPU_ACTIVITY_REST_OF_PACKET, 0, 0,
+                     fmt::format("the doorbell covers {} bytes of a packet that has at least {}",
+                                 submitted, bytes)});
+    queue_.wait_for_doorbell(doorbell, submitted != 0);
   }
 }
 
-void poll_dword(Queue& queue, uint64_t address, uint32_t mask, uint32_t function,
+void poll_dword(Queue& queue, uint64_t address, uint32_t mask, Comparison function,
                 uint32_t reference) {
-  queue.poll_until([&] {
-    return holds(queue.memory().load_acquire<uint32_t>(address) & mask, function, reference);
-  });
+  uint32_t value = 0;
+  queue.poll_until(
+      [&] {
+        value = queue.memory().load_acquire<uint32_t>(address);
+        return holds(value & mask, function, reference);
+      },
+      [&] {
+        return Activity{VGPU_ACTIVITY_MEMORY, address, value,
+                        fmt::format("the dword at {:#x} is {:#x}", address, value)};
+      });
 }
 
 void write_dwords(AddressSpace& memory, uint64_t address, Dwords data) {

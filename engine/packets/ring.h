@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "engine/packets/fields.h"
 #include "engine/packets/packet_source.h"
 #include "engine/queue/queue.h"
 
@@ -18,6 +19,8 @@ class Ring final : public PacketSource {
   Dwords fetch(size_t count) override;
   void release_packet() override;
   void finish_packet() override;
+  Dwords fetched() const override { return packet_; }
+  std::string place() const override;
 
  private:
   bool pointers_wrap() const;
@@ -28,12 +31,12 @@ class Ring final : public PacketSource {
   const uint32_t doorbell_unit_;  // In bytes.
   RingProgress& progress_;
   uint64_t released_;  // The position that was last written to the read pointer.
+  uint64_t checked_doorbell_ = VGPU_DOORBELL_UNRUNG;
   std::vector<uint32_t> packet_;
 };
 
-// Waits until the masked dword at `address` compares with `reference` as `function` says. PM4 and
-// SDMA use the same numbers for the comparisons.
-void poll_dword(Queue& queue, uint64_t address, uint32_t mask, uint32_t function,
+// Waits until the masked dword at `address` compares with `reference` as `function` says.
+void poll_dword(Queue& queue, uint64_t address, uint32_t mask, Comparison function,
                 uint32_t reference);
 
 // Writes the data that a packet carries. Aligned words and pairs of words are written atomically,

@@ -24,6 +24,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(STDERR_FILENO + 1, INT_MAX));
   app.add_flag("--log-clients", options.log_clients,
                "Also write what a client is told of its errors to the engine's standard error");
+  app.add_flag("--log-packets", options.log_packets,
+               "Write each packet, decoded, to the standard error of the client that sent it");
   app.add_flag("--exit-on-crash", options.exit_on_crash,
                "Exit with status 1 if a worker dies of any signal but SIGKILL");
   const CLI::Option* check =

@@ -13,6 +13,7 @@ struct Options {
   int boost = 0;
   int ready_fd = -1;
   bool log_clients = false;
+  bool log_packets = false;
   bool exit_on_crash = false;
 };
 

@@ -30,12 +30,12 @@ void tell_client(const Context& context, const Options& options, std::string_vie
 }
 
 // Takes ownership of the file descriptor `queue`.
-void run_queue(int queue, const ShaderConfig& config, const Log& tell) {
+void run_queue(int queue, const ShaderConfig& config, const Log& tell, bool log_packets) {
   // Closing the handle resets the GPU, so it must stay open until the message has been written.
   std::unique_ptr<QueueHandle> handle;
   try {
     handle = open_queue(UniqueFd(queue));
-    serve(*handle, config, tell);
+    serve(*handle, config, tell, log_packets);
   } catch (const QueueGone&) {
     // Expected: the queue was destroyed before it was set up.
   } catch (const std::exception& error) {
@@ -50,7 +50,7 @@ void run_queue(int queue, const ShaderConfig& config, const Log& tell) {
   for (;;) {
     UniqueFd queue = context.accept();
     try {
-      std::thread(run_queue, queue.get(), config, tell).detach();
+      std::thread(run_queue, queue.get(), config, tell, options.log_packets).detach();
       queue.release();
     } catch (const std::exception& error) {
       // Closing the queue resets the GPU, and the runtime then aborts. So say why first.

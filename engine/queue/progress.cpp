@@ -12,7 +12,7 @@ namespace kfdkit::engine {
 // The stored form is the structure's bytes, so it must have no padding and no pointers.
 static_assert(std::has_unique_object_representations_v<QueueProgress>);
 static_assert(sizeof(QueueProgress) <= sizeof(vgpu_queue_saved::progress));
-static_assert(sizeof(QueueProgress) == 5960 && QueueProgress::kVersion == 2,
+static_assert(sizeof(QueueProgress) == 5976 && QueueProgress::kVersion == 3,
               "a new layout needs a new version");
 
 bool StartedPacket::matches(std::span<const uint32_t> packet) const {

@@ -58,8 +58,9 @@ struct AqlProgress {
 };
 
 struct Pm4Progress {
-  // The part of an indirect buffer that has not run, the current packet included.
   struct IndirectBuffer {
+    uint64_t start = 0;
+    // The part that has not run, the current packet included.
     uint64_t address = 0;
     uint64_t dwords = 0;
   };
@@ -102,7 +103,7 @@ struct GridProgress {
 
 struct QueueProgress {
   // Raise this with every change of these structures, or of the records in the save area.
-  static constexpr uint32_t kVersion = 2;
+  static constexpr uint32_t kVersion = 3;
 
   // Throws QueueError unless `saved` is that of a new queue, or has usable values of this version.
   static QueueProgress decode(const vgpu_queue_saved& saved);

@@ -19,8 +19,9 @@ uint64_t to_ticks(uint64_t nanoseconds, uint64_t mhz) {
 
 }  // namespace
 
-Queue::Queue(QueueHandle& handle)
+Queue::Queue(QueueHandle& handle, Monitor& monitor)
     : handle_(handle),
+      monitor_(monitor),
       info_(handle.info()),
       target_(&target_of(info_)),
       memory_([&handle](uint64_t base, size_t size) { return handle.map_window(base, size); },
@@ -75,7 +76,7 @@ void Queue::preemption_point() {
     } else if (status.state == VGPU_QUEUE_ACTIVE) {
       return;
     } else {
-      handle_.wait(handle_.doorbell(), status.generation);
+      handle_.wait(handle_.doorbell(), status.generation, 0);
     }
   }
 }
@@ -89,17 +90,77 @@ uint64_t Queue::doorbell() {
 // With one CPU the client cannot ring the doorbell while this thread polls it, and a few idle
 // queues would take nearly all of the CPU time. So in that case the thread sleeps in the driver at
 // once.
-void Queue::wait_for_doorbell(uint64_t seen) {
+//
+// A store to the write pointer wakes nobody, so the thread has to look for a forgotten doorbell by
+// itself. It does so at intervals that double, which costs an idle queue next to nothing.
+void Queue::wait_for_doorbell(uint64_t seen, bool for_rest_of_packet) {
+  constexpr uint32_t kFirstLookMs = 250;
+  constexpr uint32_t kSecondLookMs = 500;  // A suspicious state that lasts this long is a mistake.
+
   for (Backoff backoff; !has_one_cpu() && backoff.spinning(); backoff.pause()) {
     if (handle_.doorbell() != seen || needs_preemption_point())
       return;
   }
-  handle_.wait(seen, info_.generation);
+  uint32_t timeout =
+      monitor_.has_warned() || info_.format == VGPU_QUEUE_SDMA_JOBS ? 0 : kFirstLookMs;
+  for (std::optional<QueuePointers> earlier; handle_.wait(seen, info_.generation, timeout);) {
+    std::optional<QueuePointers> now = read_pointers(seen, true);
+    if (now)
+      now->awaits_rest = for_rest_of_packet;
+    const DoorbellMistake mistake = now ? find_mistake(*now) : DoorbellMistake::kNone;
+    if (mistake == DoorbellMistake::kNone) {
+      timeout = std::min(timeout, UINT32_MAX / 2) * 2;
+    } else if (now != earlier) {
+      timeout = kSecondLookMs;
+    } else {
+      monitor_.warn(info_, explain(mistake, *now));
+      timeout = 0;
+    }
+    earlier = now;
+  }
+}
+
+void Queue::check_doorbell(uint64_t doorbell) {
+  if (monitor_.has_warned())
+    return;
+  if (const std::optional<QueuePointers> now = read_pointers(doorbell, false)) {
+    if (const DoorbellMistake mistake = find_mistake(*now); is_certain(mistake))
+      monitor_.warn(info_, explain(mistake, *now));
+  }
+}
+
+// Returns nothing after a fault: a check must not stop a queue that would otherwise have run.
+std::optional<QueuePointers> Queue::read_pointers(uint64_t doorbell, bool asleep) try {
+  using enum QueuePointers::Format;
+  constexpr uint64_t kAqlPacketBytes = 64;
+  constexpr uint8_t kInvalidAqlType = 1;
+
+  QueuePointers now = {.format = info_.format == VGPU_QUEUE_AQL   ? kAql
+                                 : info_.format == VGPU_QUEUE_PM4 ? kPm4
+                                                                  : kSdma,
+                       .ring_bytes = info_.ring_bytes,
+                       .narrow = !kfdkit_target_has(target_, KFDKIT_WIDE_DOORBELLS)};
+  if (doorbell != VGPU_DOORBELL_UNRUNG)
+    now.doorbell = doorbell;
+  const auto load = [&](uint64_t address) -> uint64_t {
+    return now.narrow && now.format != kAql ? memory_.load_acquire<uint32_t>(address)
+                                            : memory_.load_acquire<uint64_t>(address);
+  };
+  if (now.narrow || now.format == kAql)
+    now.read = load(info_.read_pointer_address);
+  now.write = load(info_.write_pointer_address);
+  if (asleep && now.format == kAql && now.write > now.read) {
+    const uint64_t slot = info_.ring_address + now.read * kAqlPacketBytes % info_.ring_bytes;
+    now.ignores_valid_packet = memory_.load_acquire<uint8_t>(slot) != kInvalidAqlType;
+  }
+  return now;
+} catch (const MemoryFault&) {
+  return std::nullopt;
 }
 
 void Queue::idle() {
   for (;;)
-    handle_.wait(doorbell(), info_.generation);
+    handle_.wait(doorbell(), info_.generation, 0);
 }
 
 }  // namespace kfdkit::engine

@@ -10,10 +10,14 @@
 //  - When the queue is destroyed, QueueGone is thrown.
 #pragma once
 
+#include <optional>
+
+#include "common/doorbell.h"
 #include "engine/driver/queue_handle.h"
 #include "engine/driver/target.h"
 #include "engine/isa/core.h"
 #include "engine/queue/backoff.h"
+#include "engine/queue/monitor.h"
 #include "engine/queue/progress.h"
 
 namespace kfdkit::engine {
@@ -27,7 +31,7 @@ class QueueUnloaded : public std::exception {
 class Queue final : public isa::Chip {
  public:
   // Throws std::invalid_argument if the engine cannot emulate the queue's target.
-  explicit Queue(QueueHandle& handle);
+  Queue(QueueHandle& handle, Monitor& monitor);
 
   // Any thread may call the members up to has_gws(). info() changes only at a preemption point,
   // and the queue's thread never passes one while its helper threads run.
@@ -56,12 +60,17 @@ class Queue final : public isa::Chip {
 
   // The rest is for the queue's own thread.
   QueueProgress& progress() { return progress_; }
+  Monitor& monitor() { return monitor_; }
+  void begin_packet() const { monitor_.begin_packet(info_); }
   void preemption_point();
   // Reads the doorbell and then passes a preemption point. In that order, a packet that was
   // submitted after a change of settings always runs under the new settings.
   uint64_t doorbell();
-  // Returns when the doorbell may no longer hold `seen`. Spins briefly, and then sleeps.
-  void wait_for_doorbell(uint64_t seen);
+  // Returns when the doorbell may no longer hold `seen`. Spins briefly, and then sleeps. Warns if
+  // the client seems to be waiting for packets that it has not submitted correctly.
+  void wait_for_doorbell(uint64_t seen, bool for_rest_of_packet = false);
+  // Warns if this value of the doorbell cannot be right.
+  void check_doorbell(uint64_t doorbell);
   // For a queue that has failed. Runs nothing, and ends by throwing QueueGone or QueueUnloaded.
   [[noreturn]] void idle();
   // For a queue of jobs: the current buffer has run. After the next preemption point, info() has
@@ -72,15 +81,31 @@ class Queue final : public isa::Chip {
   //
   // The client may have met the condition after it suspended the queue, so a preemption point
   // follows. If the queue is unloaded there, the condition is tested again after the next load.
-  template <class Condition>
-  void poll_until(Condition condition) {
-    for (Backoff backoff; !condition(); backoff.pause())
+  //
+  // If the wait is long, describe() is asked from time to time for the Activity to report.
+  template <class Condition, class Describe>
+  void poll_until(Condition condition, Describe describe) {
+    ReportTimer timer;
+    for (Backoff backoff; !condition(); backoff.pause()) {
       preemption_point();
+      if (timer.is_due())
+        report(describe());
+    }
+    monitor_.clear_report();
     preemption_point();
   }
 
+  // Reports what the current packet is doing.
+  void report(Activity activity) {
+    activity.text = monitor_.with_packet(std::move(activity.text));
+    monitor_.report(std::move(activity));
+  }
+
  private:
+  std::optional<QueuePointers> read_pointers(uint64_t doorbell, bool asleep);
+
   QueueHandle& handle_;
+  Monitor& monitor_;
   vgpu_queue_info info_;
   const kfdkit_target* target_;
   AddressSpace memory_;

@@ -13,6 +13,9 @@ using Clock = std::chrono::steady_clock;
 // helper.
 constexpr std::chrono::microseconds kSoloTime{100};
 
+// Reading the clock is a system call under User-Mode Linux.
+constexpr unsigned kSlicesPerLookAtClock = 16;
+
 }  // namespace
 
 void Scheduler::run(const Grid& grid) {
@@ -25,6 +28,7 @@ void Scheduler::run(const Grid& grid) {
   unfinished_entry_ = grid.dispatch.entry;
   core_->begin_dispatch();
   helpers_ = 0;
+  reported_.store(false, std::memory_order_relaxed);
   if (saved.preempted != 0)
     restore(dispatcher);
   try {
@@ -40,6 +44,7 @@ void Scheduler::run(const Grid& grid) {
   for (size_t index = 0; index <= helpers_; ++index)
     sets_[index].reset();
   unfinished_entry_ = 0;
+  queue_.monitor().clear_report();
 }
 
 void Scheduler::unload() {
@@ -92,8 +97,15 @@ void Scheduler::work(ResidentSet& residents, WorkgroupDispatcher& dispatcher,
   try {
     Backoff blocked = Backoff::for_waves();
     SpinSharing sharing;
+    ReportTimer timer;
+    unsigned slices = 0;
     do {
       between_slices();
+      // Any thread may be the last one that runs, so the first to notice reports the kernel.
+      if (++slices % kSlicesPerLookAtClock == 0 && !reported_.load(std::memory_order_relaxed) &&
+          timer.is_due() && !reported_.exchange(true))
+        queue_.report({VGPU_ACTIVITY_KERNEL, unfinished_entry_, 0,
+                       fmt::format("the kernel at {:#x} is running", unfinished_entry_)});
       switch (residents.run_slice(dispatcher)) {
         case ResidentSet::SliceResult::kWorked:
           blocked.restart();

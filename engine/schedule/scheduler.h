@@ -56,6 +56,7 @@ class Scheduler {
 
   size_t helpers_ = 0;  // How many helper threads take part in this grid.
   std::atomic<bool> unfinished_ = false;
+  std::atomic<bool> reported_ = false;  // The monitor has been told that the grid runs.
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;  // Written by the thread that sets failed_, and read after the join.
   ThreadPool pool_;

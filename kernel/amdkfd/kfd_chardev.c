@@ -16,6 +16,7 @@
 
 #include "kfd_chardev.h"
 #include "kfd_events.h"
+#include "kfd_inspect.h"
 #include "kfd_ioctls.h"
 #include "kfd_lifecycle.h"
 #include "kfd_mmap.h"
@@ -75,6 +76,7 @@ static const struct file_operations kfd_fops = {
 	.release = kfd_release,
 	.unlocked_ioctl = kfd_ioctl,
 	.mmap = kfd_mmap,
+	.show_fdinfo = kfd_inspect_show_fdinfo,
 };
 
 /* One name of the device. Tools expect a class and a device of the same name, and no parent. */

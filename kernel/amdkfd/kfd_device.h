@@ -15,6 +15,7 @@ struct kfd_device;
 struct kfd_process;
 struct kfd_queue;
 struct kfd_vm;
+struct seq_file;
 
 /* How many bytes of a queue's save area its paused waves take. */
 struct kfd_saved_waves {
@@ -30,6 +31,7 @@ struct kfd_saved_waves {
  * @free_queue: Free a queue whose last reference is gone.
  * @save_waves: Write a suspended queue's waves to its save area. Runs with no
  *	lock held, and may wait for a limited time.
+ * @show_queue: Print the GPU's fields of a queue's line in fdinfo. Runs with no lock held.
  * @release_vm: The process has exited, and its queues are destroyed.
  * @start_queue: Hand over a queue that is set up. The GPU may take references.
  * @update_queue: The queue's settings or its kfd_queue_state() may have changed. Also forget
@@ -51,6 +53,7 @@ struct kfd_device_ops {
 	struct kfd_queue *(*alloc_queue)(struct kfd_vm *vm);
 	void (*free_queue)(struct kfd_queue *queue);
 	int (*save_waves)(struct kfd_queue *queue, struct kfd_saved_waves *saved);
+	void (*show_queue)(struct kfd_queue *queue, struct seq_file *out);
 	void (*release_vm)(struct kfd_vm *vm);
 	void (*start_queue)(struct kfd_queue *queue);
 	void (*update_queue)(struct kfd_queue *queue);

@@ -27,6 +27,8 @@
 #define VGPU_DOORBELL_PAGES	(KFD_DOORBELL_COUNT * sizeof(u64) / PAGE_SIZE)	/* at most */
 /* Long enough for a burst of rings to share one fault. */
 #define VGPU_REARM_US		100
+/* How long a client on a busy machine may take from a doorbell's fault to its store. */
+#define VGPU_STORE_PATIENCE	(5 * HZ)
 
 struct vgpu_sleeper {
 	struct list_head link;
@@ -42,9 +44,6 @@ struct vgpu_doorbells {
 	struct mutex lock;	/* guards the rest */
 	bool mapped[VGPU_DOORBELL_PAGES];
 	bool rung_by_gpu;
-	/* The doorbell whose sleeper a fault has last woken, or -1, and what it held then. */
-	int faulted;
-	u64 faulted_value;
 	struct list_head sleepers;
 };
 
@@ -74,7 +73,7 @@ static void *vgpu_doorbell(struct vgpu_queue *queue)
 	return page_address(vgpu_doorbell_page(queue)) + offset_in_page(vgpu_doorbell_offset(queue));
 }
 
-static u64 vgpu_doorbell_read(struct vgpu_queue *queue)
+u64 vgpu_doorbell_read(struct vgpu_queue *queue)
 {
 	if (vgpu_doorbell_size(queue) == sizeof(s32))
 		return READ_ONCE(*(s32 *)vgpu_doorbell(queue));
@@ -127,28 +126,47 @@ static void vgpu_doorbells_rearm(struct work_struct *work)
 	vgpu_doorbells_arm(doorbells);
 }
 
-int vgpu_doorbell_wait(struct vgpu_queue *queue, u64 seen, u32 generation)
+static bool vgpu_doorbell_store_is_due(struct vgpu_queue *queue)
 {
+	lockdep_assert_held(&vgpu_doorbells_of(queue)->lock);
+
+	return queue->ring_fault.happened && queue->ring_fault.value == vgpu_doorbell_read(queue);
+}
+
+/* Whether the client seems to be in the middle of ringing the doorbell. */
+bool vgpu_doorbell_is_ringing(struct vgpu_queue *queue)
+{
+	guard(mutex)(&vgpu_doorbells_of(queue)->lock);
+	return vgpu_doorbell_store_is_due(queue) &&
+	       time_is_after_jiffies(queue->ring_fault.time + VGPU_STORE_PATIENCE);
+}
+
+/* VGPU_QUEUE_IOC_WAIT. Returns 1 after the timeout, 0 after a change, or -EINTR. */
+int vgpu_doorbell_wait(struct vgpu_queue *queue, const struct vgpu_queue_wait *args)
+{
+	long left, timeout = args->timeout_ms ? msecs_to_jiffies(args->timeout_ms) :
+						MAX_SCHEDULE_TIMEOUT;
 	struct vgpu_doorbells *doorbells = vgpu_doorbells_of(queue);
-	struct vgpu_sleeper sleeper = { .queue = queue, .seen = seen };
-	int err;
+	struct vgpu_sleeper sleeper = { .queue = queue, .seen = args->doorbell };
 
 	if (mutex_lock_killable(&doorbells->lock))
 		return -EINTR;
 	list_add(&sleeper.link, &doorbells->sleepers);
-	if (doorbells->faulted == queue->base.doorbell &&
-	    doorbells->faulted_value == vgpu_doorbell_read(queue))
+	if (vgpu_doorbell_store_is_due(queue))
 		mod_delayed_work(system_dfl_wq, &doorbells->rearm, 0);
 	else
 		vgpu_doorbells_arm(doorbells);
 	mutex_unlock(&doorbells->lock);
 
-	err = wait_event_interruptible(queue->wake, READ_ONCE(sleeper.woken) ||
-				       READ_ONCE(queue->status->generation) != generation);
+	do {
+		left = wait_event_interruptible_timeout(queue->wake, READ_ONCE(sleeper.woken) ||
+							READ_ONCE(queue->status->generation) !=
+							args->generation, timeout);
+	} while (!left && vgpu_doorbell_is_ringing(queue));
 
 	guard(mutex)(&doorbells->lock);
 	list_del(&sleeper.link);
-	return err ? -EINTR : 0;
+	return left < 0 ? -EINTR : !left;
 }
 
 static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *vmf, pgoff_t index)
@@ -167,8 +185,11 @@ static vm_fault_t vgpu_doorbells_cpu_fault(struct kfd_bo *bo, struct vm_fault *v
 	list_for_each_entry_safe(sleeper, next, &doorbells->sleepers, link) {
 		if (sleeper->queue->base.doorbell != doorbell)
 			continue;
-		doorbells->faulted = doorbell;
-		doorbells->faulted_value = vgpu_doorbell_read(sleeper->queue);
+		sleeper->queue->ring_fault = (struct vgpu_ring_fault) {
+			.happened = true,
+			.value = vgpu_doorbell_read(sleeper->queue),
+			.time = jiffies,
+		};
 		vgpu_sleeper_wake(sleeper);
 	}
 	if (!list_empty(&doorbells->sleepers))
@@ -224,7 +245,6 @@ struct kfd_bo *vgpu_doorbells_create(struct kfd_vm *vm)
 	}
 
 	doorbells->bo = bo;
-	doorbells->faulted = -1;
 	INIT_DELAYED_WORK(&doorbells->rearm, vgpu_doorbells_rearm);
 	mutex_init(&doorbells->lock);
 	INIT_LIST_HEAD(&doorbells->sleepers);

@@ -12,6 +12,7 @@
 #include "vgpu_drm.h"
 #include "vgpu_drv.h"
 #include "vgpu_engine.h"
+#include "vgpu_inspect.h"
 #include "vgpu_pci.h"
 #include "vgpu_queue.h"
 #include "vgpu_sysfs.h"
@@ -28,6 +29,7 @@ static const struct kfd_device_ops vgpu_ops = {
 	.alloc_queue = vgpu_queue_alloc,
 	.free_queue = vgpu_queue_free,
 	.save_waves = vgpu_queue_save_waves,
+	.show_queue = vgpu_inspect_show,
 	.release_vm = vgpu_context_end_all,
 	.start_queue = vgpu_queue_start,
 	.update_queue = vgpu_queue_update,

@@ -17,6 +17,7 @@
 #include "compat/compat.h"
 #include "vgpu_context.h"
 #include "vgpu_doorbell.h"
+#include "vgpu_inspect.h"
 #include "vgpu_queue.h"
 #include "vgpu_window.h"
 
@@ -59,6 +60,7 @@ void vgpu_queue_free(struct kfd_queue *base)
 		mmdrop(queue->engine_mm);
 	vgpu_context_drop(queue->context);
 	kfree(queue->saved);
+	kfree(queue->report);
 	free_page((unsigned long)queue->status);
 	kfree(queue);
 }
@@ -230,11 +232,9 @@ static int vgpu_queue_ioctl_wait(struct vgpu_queue *queue, void __user *user)
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if (args.flags)
-		return kfd_refuse(-EINVAL, "unknown flags %#x", args.flags);
 
 	vgpu_queue_set_awake(queue, false);
-	err = vgpu_doorbell_wait(queue, args.doorbell, args.generation);
+	err = vgpu_doorbell_wait(queue, &args);
 	vgpu_queue_set_awake(queue, true);
 	return err;
 }
@@ -378,6 +378,10 @@ static long vgpu_queue_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return vgpu_queue_ioctl_load(queue, user);
 	case VGPU_QUEUE_IOC_NEXT:
 		return kfd_ring_finish_buffer(&queue->base);
+	case VGPU_QUEUE_IOC_REPORT:
+		return vgpu_inspect_ioctl_report(queue, user);
+	case VGPU_QUEUE_IOC_ALLOCATION:
+		return vgpu_inspect_ioctl_allocation(queue, user);
 	default:
 		return kfd_refuse(-ENOTTY, "a queue has no ioctl %#x", cmd);
 	}

@@ -11,6 +11,18 @@
 struct vgpu_context;
 
 /**
+ * struct vgpu_ring_fault - A page fault that a client took to ring a doorbell.
+ * @happened: There was one.
+ * @value: What the doorbell held then. While it still does, the store may be yet to come.
+ * @time: When it happened, in jiffies.
+ */
+struct vgpu_ring_fault {
+	bool happened;
+	u64 value;
+	unsigned long time;
+};
+
+/**
  * struct vgpu_queue - A queue, as the engine gets it.
  * @base: The core's queue.
  * @context: Its context. The queue counts among the context's holders.
@@ -20,11 +32,13 @@ struct vgpu_context;
  *	waits for the queue to be unloaded.
  * @awake_since: When the worker last woke from that wait, in nanoseconds, or zero while
  *	it sleeps.
+ * @ring_fault: The latest fault on its doorbell that woke the worker. Under the doorbells' lock.
  * @status: The page that the worker watches. This and the rest change under vm_lock.
  * @windows: Each window that has page table entries.
  * @wave_state_waiters: How many of the client's threads are in GET_QUEUE_WAVE_STATE.
  * @loaded: The worker has the queue's state.
  * @saved: The state of an unloaded queue. NULL while it is loaded, or if it has never run.
+ * @report: What the worker last said that the queue is doing, or NULL.
  */
 struct vgpu_queue {
 	struct kfd_queue base;
@@ -33,11 +47,13 @@ struct vgpu_queue {
 	struct mm_struct *engine_mm;
 	wait_queue_head_t wake;
 	atomic64_t awake_since;
+	struct vgpu_ring_fault ring_fault;
 	struct vgpu_queue_status *status;
 	struct list_head windows;
 	unsigned int wave_state_waiters;
 	bool loaded;
 	struct vgpu_queue_saved *saved;
+	struct vgpu_queue_report *report;
 };
 
 static inline struct vgpu_queue *to_vgpu_queue(struct kfd_queue *queue)

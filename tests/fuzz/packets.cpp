@@ -53,10 +53,12 @@ class OneShotQueue final : public engine::QueueHandle {
     constexpr uint64_t kEnd = ClientMemory::kSize / 2;
     return {0, address < kEnd ? kEnd : 0};
   }
-  void wait(uint64_t, uint32_t) override { throw engine::QueueGone(); }
+  bool wait(uint64_t, uint32_t, uint32_t) override { throw engine::QueueGone(); }
   void interrupt(uint32_t) override {}
   void report_fault(const MemoryFault&) override {}
   void report_exception(uint32_t) override {}
+  bool report_activity(const vgpu_queue_report&) override { return true; }
+  vgpu_queue_allocation nearest_allocation(uint64_t) override { return {}; }
   bool load(vgpu_queue_saved&) override { return true; }
   // Like a hostile debugger, this edits the save area. The input says where and how.
   void unload(const vgpu_queue_saved&) override {
@@ -98,6 +100,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   memory.reset({data + 1, size - 1});
   fuzz::OneShotQueue queue(memory, data[0]);
-  engine::serve(queue, {isa::make_core, 1}, [](std::string_view) {});
+  engine::serve(
+      queue, {isa::make_core, 1}, [](std::string_view) {}, /*log_packets=*/true);
   return 0;
 }

@@ -42,6 +42,8 @@ rocm7_test(workloads THUNKS ours OPTIONS --gpu mi210 --gpu mi210
 rocm7_test(workloads THUNKS system OPTIONS --gpu mi210 --gpu mi210
   COMMAND ${run_workloads} built-in ${workloads})
 
+rocm7_test(packet_log OPTIONS --log-packets COMMAND ${here}/../runs/packet_log.sh ${folder})
+
 # What ROCr does differently when it loads libdtif.so.
 rocm7_program(idle_runtime)
 rocm7_test(dtif THUNKS ours OPTIONS --gpu mi250x --gpu w6800 COMMAND ${here}/dtif.sh ${PROJECT_BINARY_DIR})

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: MIT
-add_executable(erring_client erring_client.cpp)
-target_link_libraries(erring_client PRIVATE kfdtest_support)
-set_target_properties(erring_client PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests SKIP_BUILD_RPATH ON)
+foreach(name erring_client stuck_client)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE kfdtest_support)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests SKIP_BUILD_RPATH ON)
+endforeach()
 
-foreach(name errors loaded_module reload)
+foreach(name errors loaded_module queues reload)
   set(test OPTIONS --memory 512 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_BINARY_DIR})
   kfdkit_guest_test(runs/${name} ONE_CPU ${test})
   kfdkit_guest_test(runs/${name} FULL KERNELS 6.1 ${test})
 endforeach()
+
+kfdkit_guest_test(runs/examples ONE_CPU THUNKS ours system
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh ${PROJECT_BINARY_DIR})
 
 find_program(HIPCC hipcc)
 if(NOT HIPCC)
@@ -16,6 +21,9 @@ if(NOT HIPCC)
   set_tests_properties(runs/gpu_advice PROPERTIES SKIP_REGULAR_EXPRESSION hipcc)
   return()
 endif()
+
+kfdkit_guest_test(runs/packet_log ONE_CPU OPTIONS --log-packets
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packet_log.sh ${PROJECT_BINARY_DIR}/tests/workloads)
 
 # The compiler's own bundles, each in an object file that is named after its target.
 set(folder ${PROJECT_BINARY_DIR}/tests/offload)

@@ -149,8 +149,9 @@ KFD_TEST(engine, queue_checks_each_call)
 	int queue = attach_and_accept_queue(self->context);
 
 	ASSERT_LE(0, queue);
-	EXPECT_REFUSAL(-EINVAL, "unknown flags",
-		       CALL(queue, VGPU_QUEUE_IOC_WAIT, vgpu_queue_wait, .flags = 1));
+	EXPECT_REFUSAL(-EINVAL, "unknown activity",
+		       CALL(queue, VGPU_QUEUE_IOC_REPORT, vgpu_queue_report,
+			    .activity = VGPU_ACTIVITY_COUNT));
 	EXPECT_REFUSAL(-EINVAL, "unknown flags",
 		       CALL(queue, VGPU_QUEUE_IOC_FAULT, vgpu_queue_fault, .flags = 1 << 7));
 	EXPECT_REFUSAL(-EINVAL, "do not fit",
@@ -162,11 +163,48 @@ KFD_TEST(engine, queue_checks_each_call)
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_FAULT, NULL));
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_UNLOAD, NULL));
 	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_CODE, NULL));
+	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_REPORT, NULL));
+	EXPECT_EQ(-EFAULT, call(queue, VGPU_QUEUE_IOC_ALLOCATION, NULL));
 	IN_CHILD()
 		EXPECT_REFUSAL(-EPERM, "another process", call(queue, VGPU_QUEUE_IOC_NEXT, NULL));
 
 	end_client(&self->client);
 	EXPECT_REFUSAL(-ENODEV, "is gone", call(queue, VGPU_QUEUE_IOC_NEXT, NULL));
+}
+
+KFD_TEST(engine, wait_for_a_doorbell_can_time_out)
+{
+	int queue = attach_and_accept_queue(self->context);
+	struct vgpu_queue_wait wait = { .doorbell = VGPU_DOORBELL_UNRUNG, .timeout_ms = 1 };
+	struct vgpu_queue_info info;
+
+	ASSERT_EQ(0, call(queue, VGPU_QUEUE_IOC_INFO, &info));
+	wait.generation = info.generation;
+	EXPECT_EQ(1, call_with(queue, VGPU_QUEUE_IOC_WAIT, (uintptr_t)&wait));
+	wait.generation--;
+	EXPECT_EQ(0, call_with(queue, VGPU_QUEUE_IOC_WAIT, (uintptr_t)&wait));
+}
+
+static bool fdinfo_has(pid_t pid, const char *text)
+{
+	char command[160];
+
+	snprintf(command, sizeof(command), "grep -qs -- '%s' /proc/%d/fdinfo/*", text, pid);
+	return !system(command);
+}
+
+KFD_TEST(engine, report_cannot_forge_a_line_of_fdinfo)
+{
+	struct vgpu_queue_report report = { .activity = VGPU_ACTIVITY_KERNEL, .text = "a\nb\033c" };
+	int queue = attach_and_accept_queue(self->context);
+
+	ASSERT_EQ(0, call(queue, VGPU_QUEUE_IOC_REPORT, &report));
+	EXPECT_TRUE(fdinfo_has(self->client, "activity=kernel .* text=a?b?c$"));
+	memset(report.text, 'x', sizeof(report.text));
+	EXPECT_REFUSAL(-EINVAL, "has no end", call(queue, VGPU_QUEUE_IOC_REPORT, &report));
+	EXPECT_EQ(0, CALL(queue, VGPU_QUEUE_IOC_REPORT, vgpu_queue_report,
+			  .activity = VGPU_ACTIVITY_NONE));
+	EXPECT_FALSE(fdinfo_has(self->client, "activity="));
 }
 
 KFD_TEST(engine, queue_keeps_what_was_unloaded_until_it_is_loaded)

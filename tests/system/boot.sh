@@ -76,4 +76,11 @@ test_the_time_limit_gives_status_124() {
   expect_equal "$(cat out err)" 'kfdctl: timed out after 1 s'
 }
 
+test_a_timeout_says_what_the_queues_in_the_guest_wait_for() {
+  expect_status 124 kfdctl run --accel uml --timeout 15 -- \
+    sh -c 'sleep 1000 | "$0" no-doorbell' "$build/tests/stuck_client"
+  expect_match err '^kfdctl: pid [0-9]+, queue 0 .sdma.: idle, .* write pointer 52, doorbell never rung; warning: '
+  expect_equal "$(tail -n 1 err)" 'kfdctl: timed out after 15 s'
+}
+
 tap_main

@@ -19,6 +19,7 @@ add_library(kfdctl_base STATIC
   base/output.cpp
   base/process.cpp
   guest/control.cpp
+  kfd/queue_status.cpp
   module/engine.cpp
   module/gpu_spec.cpp
   module/module.cpp

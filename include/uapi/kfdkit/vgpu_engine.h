@@ -52,7 +52,7 @@
  * Rises with each change of this interface. Module and engine must have the same version.
  * Any user may read the module's from sysfs, and the engine passes its own to VGPU_IOC_ACCEPT.
  */
-#define VGPU_INTERFACE_VERSION	3
+#define VGPU_INTERFACE_VERSION	4
 #define VGPU_SYSFS_VERSION	"/sys/class/misc/kfd-engine/interface_version"
 
 /* Anybody may read these. The first is 1 while an engine has the device open, or else 0. */
@@ -220,15 +220,78 @@ struct vgpu_queue_info {
  * struct vgpu_queue_wait - Sleep while nothing differs from what was last seen.
  * @doorbell: The doorbell value that the engine has dealt with.
  * @generation: The generation that the engine has dealt with.
- * @flags: Zero.
+ * @timeout_ms: The longest sleep, or zero for no limit.
  *
- * The call may also return just before the client's store lands. Watch the
- * doorbell for a moment before calling it again.
+ * Returns 1 after the timeout, and otherwise 0. The call may also return just before
+ * the client's store lands. Watch the doorbell for a moment before calling it again.
+ * The timeout is extended while the driver knows that such a store is on its way.
  */
 struct vgpu_queue_wait {
 	__aligned_u64 doorbell;
 	__u32 generation;
+	__u32 timeout_ms;
+};
+
+/* What keeps a queue from its next packet. */
+enum vgpu_activity {
+	/* Nothing to tell: the queue is idle, or its packet has only just begun. */
+	VGPU_ACTIVITY_NONE,
+	/* The doorbell covers only a part of a PM4 or SDMA packet. */
+	VGPU_ACTIVITY_REST_OF_PACKET,
+	/* An AQL slot is in use, but its header is still invalid. */
+	VGPU_ACTIVITY_HEADER,
+	/* A barrier packet waits for a signal. */
+	VGPU_ACTIVITY_SIGNAL,
+	/* A packet polls an address. */
+	VGPU_ACTIVITY_MEMORY,
+	/* The runtime is to provide scratch memory, or to take it back. */
+	VGPU_ACTIVITY_SCRATCH,
+	/* A kernel runs. */
+	VGPU_ACTIVITY_KERNEL,
+	/* An error has stopped the queue. */
+	VGPU_ACTIVITY_ERROR,
+	VGPU_ACTIVITY_COUNT,
+};
+
+/**
+ * struct vgpu_queue_report - Say what a queue is doing, for /proc/PID/fdinfo.
+ * @activity: An enum vgpu_activity.
+ * @pad: Zero.
+ * @address: The GPU address that it watches or runs, or zero.
+ * @value: What it last found there.
+ * @text: The details in words, as a string. The driver replaces all but printable ASCII.
+ *
+ * The driver only shows the latest report. The engine sends one when a packet has
+ * taken a while, so short packets cost nothing.
+ */
+struct vgpu_queue_report {
+	__u32 activity;
+	__u32 pad;
+	__aligned_u64 address;
+	__aligned_u64 value;
+	char text[1000];
+};
+
+#define VGPU_ALLOCATION_MAPPED		(1U << 0)	/* on the queue's GPU */
+#define VGPU_ALLOCATION_WRITABLE	(1U << 1)	/* if it is mapped */
+#define VGPU_ALLOCATION_EXECUTABLE	(1U << 2)	/* if it is mapped */
+
+/**
+ * struct vgpu_queue_allocation - Find the client's allocation that is nearest to an address.
+ * @address: The GPU address.
+ * @start: Set to the allocation's GPU address.
+ * @bytes: Set to its size, or to zero if there is none within 1 MiB.
+ * @flags: Set to VGPU_ALLOCATION_*.
+ * @pad: Set to zero.
+ *
+ * It is for explaining a fault, and takes time in proportion to the number of allocations.
+ */
+struct vgpu_queue_allocation {
+	__aligned_u64 address;
+	__aligned_u64 start;
+	__aligned_u64 bytes;
 	__u32 flags;
+	__u32 pad;
 };
 
 /**
@@ -329,5 +392,7 @@ struct vgpu_queue_saved {
  * After EFAULT the queue is still unloaded, and the call can be repeated.
  */
 #define VGPU_QUEUE_IOC_LOAD		_IOR(VGPU_IOC_MAGIC, 0x18, struct vgpu_queue_saved)
+#define VGPU_QUEUE_IOC_REPORT		_IOW(VGPU_IOC_MAGIC, 0x19, struct vgpu_queue_report)
+#define VGPU_QUEUE_IOC_ALLOCATION	_IOWR(VGPU_IOC_MAGIC, 0x1a, struct vgpu_queue_allocation)
 
 #endif /* _UAPI_KFDKIT_VGPU_ENGINE_H */

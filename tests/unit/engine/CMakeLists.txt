@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 kfdkit_unit_test(engine-test
   SOURCES rig.cpp aql_format_test.cpp code_ranges_test.cpp gpu_clock_test.cpp
-          occupancy_test.cpp packets_test.cpp preemption_test.cpp sandbox_test.cpp
+          monitor_test.cpp occupancy_test.cpp packets_test.cpp preemption_test.cpp sandbox_test.cpp
           schedule_test.cpp
   LIBRARIES engine_process isa_toolchain)
 kfdkit_unity(engine-test)

@@ -67,13 +67,14 @@ void describe_gpu(vgpu_queue_info& info, std::string_view profile) {
   info.shader_engines = gpu->shader_engines;
 }
 
-Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads)
-    : Rig(format, ShaderConfig{[slice = std::move(slice)](auto&&...) {
-                                 return std::make_unique<FakeCore>(slice);
-                               },
-                               threads}) {}
+Rig::Rig(vgpu_queue_format format, Slice slice, size_t threads, Logging logging)
+    : Rig(format,
+          ShaderConfig{
+              [slice = std::move(slice)](auto&&...) { return std::make_unique<FakeCore>(slice); },
+              threads},
+          logging) {}
 
-Rig::Rig(vgpu_queue_format format, const ShaderConfig& config)
+Rig::Rig(vgpu_queue_format format, const ShaderConfig& config, Logging logging)
     : format_(format),
       file_(make_file(kSize)),
       view_(kSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get()) {
@@ -94,11 +95,14 @@ Rig::Rig(vgpu_queue_format format, const ShaderConfig& config)
   for (uint32_t slot = 0; slot < kRingBytes; slot += sizeof(aql::Packet))
     at(kRing + slot) = aql::kInvalid;
 
-  engine_ = std::async(std::launch::async, [this, config] {
-    serve(*this, config, [this](std::string_view line) {
-      const MutexLock lock(mutex_);
-      reports_.log += line;
-    });
+  engine_ = std::async(std::launch::async, [this, config, logging] {
+    serve(
+        *this, config,
+        [this](std::string_view line) {
+          const MutexLock lock(mutex_);
+          reports_.log.append(line).append("\n");
+        },
+        logging == Logging::kPackets);
   });
 }
 
@@ -123,7 +127,8 @@ void Rig::launch(const aql::DispatchPacket& packet) {
   body.header = aql::kInvalid;
   at<aql::DispatchPacket>(slot) = body;
   shared<uint16_t>(slot) = packet.header;
-  ring(submitted_++);
+  ++submitted_;
+  ring(submitted_ - 1, submitted_);
 }
 
 void Rig::submit(const std::vector<uint32_t>& dwords) {
@@ -140,7 +145,9 @@ void Rig::place(uint64_t address, const std::vector<uint32_t>& dwords) const {
   std::ranges::copy(dwords, &at(address));
 }
 
-void Rig::ring(uint64_t doorbell) {
+void Rig::ring(uint64_t doorbell, std::optional<uint64_t> write_pointer) {
+  if (write_pointer || format_ != VGPU_QUEUE_AQL)
+    shared<uint64_t>(kWritePointer) = write_pointer.value_or(doorbell);
   const MutexLock lock(mutex_);
   doorbell_ = doorbell;
   reports_.asleep = false;
@@ -171,6 +178,18 @@ void Rig::resume() {
 void Rig::edit_saved(const std::function<void(vgpu_queue_saved&)>& edit) {
   const MutexLock lock(mutex_);
   edit(saved_);
+}
+
+bool Rig::pass_time(unsigned sleeps) {
+  for (; falls_asleep(); --sleeps) {
+    const MutexLock lock(mutex_);
+    if (sleeps == 0 || reports_.timeout_ms == 0)
+      return true;
+    timed_out_ = true;
+    reports_.asleep = false;
+    changed_.notify_all();
+  }
+  return false;
 }
 
 bool Rig::unload() {
@@ -258,12 +277,21 @@ Mapping Rig::map_window(uint64_t base, size_t size) {
   return window;
 }
 
-void Rig::wait(uint64_t doorbell, uint32_t generation) {
+bool Rig::wait(uint64_t doorbell, uint32_t generation, uint32_t timeout_ms) {
   const MutexLock lock(mutex_);
-  while (doorbell_ == doorbell && info_.generation == generation) {
+  while (doorbell_ == doorbell && info_.generation == generation && !timed_out_) {
     reports_.asleep = true;
+    reports_.timeout_ms = timeout_ms;
     changed_.wait(mutex_);
   }
+  return std::exchange(timed_out_, false);
+}
+
+bool Rig::report_activity(const vgpu_queue_report& report) {
+  const MutexLock lock(mutex_);
+  reports_.activity = {static_cast<vgpu_activity>(report.activity), report.address, report.value,
+                       report.text};
+  return true;
 }
 
 void Rig::interrupt(uint32_t event_id) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <future>
+#include <optional>
 #include <string>
 
 #include "common/mutex.h"
@@ -42,6 +43,8 @@ class Rig final : public QueueHandle {
   static constexpr uint64_t kFree = kBase + 0x4000;
   static constexpr uint64_t kSaveArea = kBorder;  // It reaches to the end of the memory.
 
+  enum class Logging { kErrors, kPackets };
+
   struct Reports {
     std::vector<uint32_t> interrupts;
     std::vector<uint64_t> read_pointers;  // At each interrupt.
@@ -49,10 +52,13 @@ class Rig final : public QueueHandle {
     std::vector<uint32_t> exceptions;
     std::string log;
     bool asleep = false;
+    uint32_t timeout_ms = 0;  // Of that sleep.
+    Activity activity;
   };
 
-  explicit Rig(vgpu_queue_format format, Slice slice = {}, size_t threads = 1);
-  Rig(vgpu_queue_format format, const ShaderConfig& config);
+  explicit Rig(vgpu_queue_format format, Slice slice = {}, size_t threads = 1,
+               Logging logging = Logging::kErrors);
+  Rig(vgpu_queue_format format, const ShaderConfig& config, Logging logging = Logging::kErrors);
   ~Rig() override;
 
   template <class T = uint32_t>
@@ -74,7 +80,8 @@ class Rig final : public QueueHandle {
   void submit(const std::vector<uint32_t>& dwords);    // For PM4 and SDMA.
   void write_dword(uint32_t address, uint32_t value);  // With a PM4 packet.
   void place(uint64_t address, const std::vector<uint32_t>& dwords) const;
-  void ring(uint64_t doorbell);
+  // Without `write_pointer`, stores the one that goes with the doorbell of a PM4 or SDMA queue.
+  void ring(uint64_t doorbell, std::optional<uint64_t> write_pointer = {});
   void change(vgpu_queue_state state, const std::function<void(vgpu_queue_info&)>& edit = {});
   void become(std::string_view profile);  // It starts as an mi210 with four compute units.
   // Does what UPDATE_QUEUE does with a percentage of zero, once the engine has read the status
@@ -87,6 +94,8 @@ class Rig final : public QueueHandle {
   bool drains() const;
   bool falls_asleep();
   bool polls();  // The engine passes preemption points over and over, as it does in a wait.
+  // Ends each timed sleep of the engine, at most `sleeps` times. There are no timeouts otherwise.
+  bool pass_time(unsigned sleeps);
   bool unload();
   bool is_unloaded();
   // Returns the line that the engine logs when the queue stops.
@@ -102,10 +111,14 @@ class Rig final : public QueueHandle {
   vgpu_queue_info info() override;
   Mapping map_window(uint64_t base, size_t size) override;
   CodeRanges::Range executable_range(uint64_t) override { return {0, VGPU_ADDRESS_LIMIT}; }
-  void wait(uint64_t doorbell, uint32_t generation) override;
+  bool wait(uint64_t doorbell, uint32_t generation, uint32_t timeout_ms) override;
   void interrupt(uint32_t event_id) override;
   void report_fault(const MemoryFault& fault) override;
   void report_exception(uint32_t code) override;
+  bool report_activity(const vgpu_queue_report& report) override;
+  vgpu_queue_allocation nearest_allocation(uint64_t address) override {
+    return {address, kBase, kSize, VGPU_ALLOCATION_MAPPED | VGPU_ALLOCATION_WRITABLE, 0};
+  }
   bool load(vgpu_queue_saved& saved) override;
   void unload(const vgpu_queue_saved& saved) override;
   void finish_buffer() override {}
@@ -129,6 +142,7 @@ class Rig final : public QueueHandle {
   vgpu_queue_info info_ GUARDED_BY(mutex_) = {};
   Reports reports_ GUARDED_BY(mutex_);
   vgpu_queue_saved saved_ GUARDED_BY(mutex_) = {};
+  bool timed_out_ GUARDED_BY(mutex_) = false;
   bool loaded_ GUARDED_BY(mutex_) = false;
 
   std::future<void> engine_;

@@ -17,9 +17,12 @@ struct InspectOptions {
 
 void add_inspect_subcommands(CLI::App& app) {
   const auto options = std::make_shared<InspectOptions>();
-  add_inspector(app, *options, "ps", "List the processes that use a GPU")->callback([options] {
-    print_processes(read_processes(options->root), options->json);
-  });
+  add_inspector(app, *options, "ps", "List the processes that use a GPU, and their queues")
+      ->callback([options] {
+        std::vector<ProcessInfo> processes = read_processes(options->root);
+        add_queue_statuses(options->root, processes);
+        print_processes(processes, options->json);
+      });
 
   CLI::App* topology = add_inspector(app, *options, "topology", "Show KFD's nodes and links");
   topology->add_flag("--dot", options->dot, "Print a Graphviz graph")->excludes("--json");

@@ -38,6 +38,8 @@ void add_guest_options(CLI::App& run, RunOptions& options) {
   run.add_flag("--network", options.network, "Let the command reach the host's network");
   run.add_option("--kernel-log", options.kernel_log, "Write the whole kernel log to a file")
       ->type_name("FILE");
+  run.add_flag("--log-packets", options.log_packets,
+               "Write each GPU packet, decoded, to the standard error of its process");
   add_repeatable(run, "--kernel-arg", options.kernel_arguments, "WORD",
                  "Add to the kernel's command line");
   run.add_option("--accel", options.accelerator, "QEMU with KVM, User-Mode Linux, or emulation")

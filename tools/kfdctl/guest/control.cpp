@@ -124,10 +124,13 @@ void GuestControl::start_engine() const {
   if (engine_pid())
     fail("the engine runs already");
   const UniqueFd error = open_file(kEngineError, O_WRONLY);
+  Strings arguments{"--exit-on-crash", "--boost", std::to_string(EnginePriority::boost())};
+  if (spec_.log_packets)
+    arguments.emplace_back("--log-packets");
   const EnginePriority priority;
   const auto engine = kfdctl::start_engine(
       spec_.engine, {.output = error.get(), .error = error.get(), .outlives_parent = true},
-      {"--exit-on-crash", "--boost", std::to_string(EnginePriority::boost())});
+      arguments);
   write_file(kEnginePid, std::to_string(engine->pid()));
   engine->release();
 }

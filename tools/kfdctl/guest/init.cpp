@@ -22,6 +22,7 @@
 #include "tools/kfdctl/guest/mounts.h"
 #include "tools/kfdctl/guest/network.h"
 #include "tools/kfdctl/guest/pty.h"
+#include "tools/kfdctl/kfd/queue_status.h"
 #include "tools/kfdctl/module/module.h"
 
 namespace kfdctl {
@@ -157,6 +158,8 @@ class Init {
       signal_command(number, static_cast<GuestLink::SignalTarget>(target));
       link_.send(GuestLink::Message::kSignalled);
     } else if (message == GuestLink::Message::kTimeIsUp) {
+      for (const std::string& line : describe_queues_of(commands_processes()))
+        link_.send(GuestLink::Message::kNotice, line);
       ask_processes_to_end();
     } else if (pty_) {
       pty_->handle(message, text);

@@ -13,10 +13,71 @@ namespace {
 
 using std::to_string;
 
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json queue_json(const QueueInfo& queue) {
+  Json json = {{"id", queue.name.id}, {"type", queue.type}, {"ring_bytes", queue.ring_bytes}};
+  if (queue.name.context)
+    json["context"] = *queue.name.context;
+  if (!queue.status)
+    return json;
+  const QueueStatus& status = *queue.status;
+  json.update({{"format", status.format},
+               {"ring_address", status.ring_address},
+               {"read_pointer", or_null(status.read_pointer)},
+               {"write_pointer", or_null(status.write_pointer)},
+               {"doorbell", or_null(status.doorbell)},
+               {"state", status.state},
+               {"waits_for", status.waits_for},
+               {"address", or_null(status.address)},
+               {"value", or_null(status.value)},
+               {"detail", status.detail.empty() ? Json() : Json(status.detail)},
+               {"warning", status.warning.empty() ? Json() : Json(status.warning)}});
+  return json;
+}
+
+// Prints nothing if the driver shows no queue's status.
+void print_queues(const std::vector<ProcessInfo>& processes) {
+  const auto cell = [](const std::optional<uint64_t>& number) {
+    return number ? to_string(*number) : "-";
+  };
+  std::vector<Strings> rows{
+      {"PID", "QUEUE", "GPU", "FORMAT", "READ", "WRITE", "DOORBELL", "STATE", "WAITS-FOR"}};
+  Strings notes;
+  for (const ProcessInfo& process : processes) {
+    for (const auto& [gpu_id, use] : process.gpus) {
+      for (const QueueInfo& queue : use.queues) {
+        if (!queue.status)
+          continue;
+        const QueueStatus& status = *queue.status;
+        rows.push_back({to_string(process.pid), queue.name.text(), to_string(gpu_id), status.format,
+                        cell(status.read_pointer), cell(status.write_pointer),
+                        cell(status.doorbell), status.state, status.waits_for});
+        const std::string name = fmt::format("pid {}, queue {}: ", process.pid, queue.name.text());
+        if (!status.detail.empty())
+          notes.push_back(name + status.detail);
+        if (!status.warning.empty())
+          notes.push_back(name + "warning: " + status.warning);
+      }
+    }
+  }
+  if (rows.size() == 1)
+    return;
+  fmt::print("\n");
+  print_table(rows);
+  if (!notes.empty())
+    fmt::print("\n");
+  for (const std::string& note : notes)
+    fmt::print("{}\n", printable(note));
+}
+
 Json gpu_use_json(uint64_t gpu_id, const GpuUse& use) {
   Json queues = Json::array();
   for (const QueueInfo& queue : use.queues)
-    queues.push_back({{"id", queue.id}, {"type", queue.type}, {"ring_bytes", queue.ring_bytes}});
+    queues.push_back(queue_json(queue));
   Json svm;
   if (use.svm) {
     svm = {{"faults", use.svm->faults},
@@ -31,7 +92,7 @@ Json process_json(const ProcessInfo& process) {
   for (const auto& [gpu_id, use] : process.gpus)
     gpus.push_back(gpu_use_json(gpu_id, use));
   return {{"pid", process.pid},
-          {"command", process.command ? Json(*process.command) : Json()},
+          {"command", or_null(process.command)},
           {"pasid", process.pasid},
           {"gpus", gpus}};
 }
@@ -192,6 +253,7 @@ void print_processes(const std::vector<ProcessInfo>& processes, bool json) {
     }
   }
   print_table(rows);
+  print_queues(processes);
 }
 
 void print_topology(const Topology& topology) {

@@ -61,18 +61,28 @@ void read_gpus(const fs::path& folder, ProcessInfo& process) {
   }
 }
 
-void read_queue(uint64_t id, const fs::path& folder, ProcessInfo& process) {
+void read_queue(const QueueName& name, const fs::path& folder, ProcessInfo& process) {
   const uint64_t gpu = read_number(folder / "gpuid");
-  QueueInfo queue{id, queue_type_name(read_number(folder / "type")), read_number(folder / "size")};
+  QueueInfo queue{name, queue_type_name(read_number(folder / "type")),
+                  read_number(folder / "size")};
   process.gpus[gpu].queues.push_back(std::move(queue));
+}
+
+void read_queues(std::optional<uint64_t> context, const fs::path& folder, ProcessInfo& process) {
+  for (const auto& queue : numbered_entries(folder / "queues"))
+    unless_gone([&] { read_queue({process.pid, context, queue.first}, queue.second, process); });
 }
 
 ProcessInfo read_process(const fs::path& root, uint64_t pid, const fs::path& folder) {
   ProcessInfo process;
   process.pid = pid;
   read_gpus(folder, process);
-  for (const auto& queue : numbered_entries(folder / "queues"))
-    unless_gone([&] { read_queue(queue.first, queue.second, process); });
+  read_queues(std::nullopt, folder, process);
+  for (const fs::path& entry : entries_of(folder)) {
+    const std::string name = entry.filename();
+    if (const auto context = text_after(name, "context_"))
+      unless_gone([&] { read_queues(parse_number(*context), entry, process); });
+  }
   unless_gone([&] { process.command = read_line(root / "proc" / folder.filename() / "comm"); });
   process.pasid = read_number(folder / "pasid");  // read last: if it works, the process was alive
   return process;
@@ -86,6 +96,21 @@ std::vector<ProcessInfo> read_processes(const fs::path& root) {
   for (const auto& entry : numbered_entries(root / kKfdSysfs / "proc"))
     unless_gone([&] { processes.push_back(read_process(root, entry.first, entry.second)); });
   return processes;
+}
+
+// In a container, sysfs and /proc may mean different processes by one pid. The names then differ.
+void add_queue_statuses(const fs::path& root, std::vector<ProcessInfo>& processes) {
+  for (ProcessInfo& process : processes) {
+    const std::vector<QueueStatus> statuses =
+        read_queue_statuses(root / "proc" / std::to_string(process.pid));
+    for (auto& [gpu_id, use] : process.gpus) {
+      for (QueueInfo& queue : use.queues) {
+        if (const auto found = std::ranges::find(statuses, queue.name, &QueueStatus::name);
+            found != statuses.end())
+          queue.status = *found;
+      }
+    }
+  }
 }
 
 }  // namespace kfdctl

@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "tools/kfdctl/base/files.h"
+#include "tools/kfdctl/kfd/queue_status.h"
 
 namespace kfdctl {
 
 struct QueueInfo {
-  uint64_t id = 0;
+  QueueName name;
   std::string type;
   uint64_t ring_bytes = 0;
+  std::optional<QueueStatus> status{};  // if the driver shows it to this user
 };
 
 struct SvmCounts {
@@ -38,5 +40,7 @@ struct ProcessInfo {
 
 // The processes that have /dev/kfd open. One that ends meanwhile is left out.
 std::vector<ProcessInfo> read_processes(const fs::path& root);
+// Fills in QueueInfo::status where it can.
+void add_queue_statuses(const fs::path& root, std::vector<ProcessInfo>& processes);
 
 }  // namespace kfdctl

@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessSpec, command, environment, folder, um
                                    terminal_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GuestSpec, process, last_pid, hostname, ports, other_root,
                                    private_folders, shares_on_top, network, host_ports,
-                                   boot_modules, kernel_root, module, gpus, engine)
+                                   boot_modules, kernel_root, module, gpus, engine, log_packets)
 
 // MessagePack, because arguments and file names need not be UTF-8.
 std::string GuestSpec::serialize() const {

@@ -84,6 +84,7 @@ struct GuestSpec {
   std::string module;       // the path of our module on the host; empty with another driver
   std::string gpus;
   std::string engine;  // empty for none
+  bool log_packets = false;
 
   std::string serialize() const;
   static GuestSpec parse(std::string_view bytes);

@@ -33,6 +33,7 @@ struct RunOptions {
   bool network = false;
   Strings kernel_arguments;
   std::string kernel_log;
+  bool log_packets = false;
 
   // The engine to start, if any.
   std::optional<fs::path> find_engine(const Layout& layout) const;

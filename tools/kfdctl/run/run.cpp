@@ -16,6 +16,8 @@ int run(const RunOptions& options, const Layout& layout) {
   if (options.driver != "ours" &&
       !(options.gpus.empty() && options.module.empty() && options.engine.empty()))
     fail("--gpu, --module and --engine need --driver ours");
+  if (options.log_packets && (options.driver != "ours" || options.engine == "none"))
+    fail("--log-packets needs our driver and an engine");
 
   Environment environment = Environment::of_this_process();
   for (const std::string& variable : options.variables)

@@ -67,6 +67,7 @@ class GuestRun {
     spec_.hostname = read_line("/proc/sys/kernel/hostname");
     spec_.gpus = gpus_parameter(options.gpus);
     spec_.engine = options.find_engine(layout).value_or("");
+    spec_.log_packets = options.log_packets;
     spec_.other_root = !options.root.empty();
     spec_.network = options.network;
     if (options.network) {

@@ -15,6 +15,7 @@
 #include "tools/kfdctl/base/descendants.h"
 #include "tools/kfdctl/base/failure.h"
 #include "tools/kfdctl/base/group_witness.h"
+#include "tools/kfdctl/kfd/queue_status.h"
 
 namespace kfdctl {
 namespace {
@@ -38,6 +39,16 @@ bool end_descendants(int signal, const Pids& spared) {
     std::this_thread::sleep_for(kInterval);
   }
   return false;
+}
+
+// A stuck process can make the reader of its queues wait, so a child reads them. If that is late,
+// it is ended with the other descendants.
+void tell_what_queues_wait_for(const Pids& pids) {
+  const UniqueFd reader = open_pidfd(fork_and_run([&] {
+    for (const std::string& line : describe_queues_of(pids))
+      complain(line);
+  }));
+  wait_readable(reader.get(), std::chrono::seconds(3));
 }
 
 // The reader of a pipe sees end of file when the command closes it only if our copy is closed too.
@@ -119,6 +130,8 @@ std::optional<int> watch_command(const Strings& command, const Strings& environm
     start_deadline_timer(*deadline);
 
   const std::optional<int> status = stand_in_for(child, signals, witness);
+  if (!status)
+    tell_what_queues_wait_for(find_descendants(spared));
   if (!status && !end_descendants(SIGTERM, spared) && !end_descendants(SIGKILL, spared))
     complain("some of the command's processes cannot be ended");
   return status;

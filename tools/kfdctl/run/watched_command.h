@@ -10,7 +10,8 @@ namespace kfdctl {
 
 // Runs a command as a child, and acts as its proxy: signals to this process are forwarded to the
 // command, and this process stops when the command stops. Returns the command's wait status. If
-// `deadline` passes first, ends the command and all its descendants, and returns nothing.
+// `deadline` passes first, prints the state of their GPU queues, ends the command and all its
+// descendants, and returns nothing.
 //
 // On return, all signals are blocked, and all inherited file descriptors but standard error are
 // closed.

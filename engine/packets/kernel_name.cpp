@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "engine/kernel_name.h"
+#include "engine/packets/kernel_name.h"
 
 #include <elf.h>
 #include <kfdkit/gpu_targets.h>
@@ -22,9 +22,11 @@ struct SymbolTable {
   uint64_t hash = 0;
 };
 
+// The search stays within executable memory. Reading other memory could migrate shared pages.
 uint64_t find_image(AddressSpace& memory, uint64_t inside) {
   for (uint64_t page = inside - inside % KFDKIT_GPU_PAGE_BYTES; inside - page < kLargestImage;
        page -= KFDKIT_GPU_PAGE_BYTES) {
+    memory.require_executable(page, sizeof(Elf64_Ehdr));
     const auto header = memory.read<Elf64_Ehdr>(page);
     if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU)
       return page;
