@@ -156,7 +156,7 @@ test-dkms: test-packages configure ## DKMS 2.8 to 3.2, and the module for kernel
 fuzz: test-packages ## Run libFuzzer on each parser for FUZZ_SECONDS
 	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
-lint: packages setup fast-guest configure ## Run the linters. CHECKS='format headers includes shell checkpatch sparse tidy' picks some
+lint: packages setup fast-guest configure ## Run the linters. CHECKS='api format headers includes shell checkpatch sparse tidy' picks some
 	@scripts/lint $(BUILD) $(CACHE) $(CHECKS)
 
 bench: private SHELL := bash -o pipefail

@@ -38,27 +38,45 @@ extern "C" {
 
 /* ---- The driver ---- */
 
-/* Opens are counted. All but the first return HSAKMT_STATUS_KERNEL_ALREADY_OPENED. */
+/*
+ * Opens /dev/kfd. Opens are counted, and all but the first return
+ * HSAKMT_STATUS_KERNEL_ALREADY_OPENED. A forked child must open it again.
+ */
 HSAKMT_STATUS hsaKmtOpenKFD(void);
+/* Undoes one hsaKmtOpenKFD(). After the last, calls fail until the next open. */
 HSAKMT_STATUS hsaKmtCloseKFD(void);
+/* Gives the version of KFD's ioctl interface, such as 1.16. */
 HSAKMT_STATUS hsaKmtGetVersion(HsaVersionInfo* version);
 
 /* ---- Topology ---- */
 
-/* Takes a snapshot unless one is held. One release drops it, however often it was acquired. */
+/*
+ * Takes a snapshot of the topology unless one is held, and gives the number of its nodes. They are
+ * numbered from 0, CPUs first.
+ */
 HSAKMT_STATUS hsaKmtAcquireSystemProperties(HsaSystemProperties* system);
+/* Drops the snapshot, however often it was acquired. */
 HSAKMT_STATUS hsaKmtReleaseSystemProperties(void);
+/* Describes a node. It is a GPU if `NumFComputeCores` is not 0. */
 HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 node, HsaNodeProperties* properties);
-/* If `count` is more than the node has, the remaining elements of `banks` are zeroed. */
+/*
+ * Describes a node's memory banks, of which it has `NumMemoryBanks`. If `count` is more, the
+ * remaining elements of `banks` are zeroed.
+ */
 HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
                                             HsaMemoryProperties* banks);
-/* The next two fail if `count` is more than the node has. `processor` is ignored. */
+/*
+ * Describes a node's caches. Fails if `count` is more than its `NumCaches`. `processor` is ignored.
+ */
 HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 processor, HSAuint32 count,
                                            HsaCacheProperties* caches);
+/* Describes the links from a node to others. Fails if `count` is more than its `NumIOLinks`. */
 HSAKMT_STATUS hsaKmtGetNodeIoLinkProperties(HSAuint32 node, HSAuint32 count,
                                             HsaIoLinkProperties* links);
 
+/* Reads a GPU's clock together with the host's, so that its timestamps can be converted. */
 HSAKMT_STATUS hsaKmtGetClockCounters(HSAuint32 node, HsaClockCounters* counters);
+/* Gives the tables with which a GPU tiles images. */
 HSAKMT_STATUS hsaKmtGetTileConfig(HSAuint32 node, HsaGpuTileConfig* config);
 /*
  * Returns libdrm's handle for the GPU, which the library owns. From KFD 1.15 on, buffers that are
@@ -68,13 +86,21 @@ HSAKMT_STATUS hsaKmtGetAMDGPUDeviceHandle(HSAuint32 node, HsaAMDGPUDeviceHandle*
 
 /* ---- Allocating memory ---- */
 
-/* Memory starts zeroed and mapped on no GPU. With FixedAddress, *address is an input too. */
+/*
+ * Allocates host memory on a CPU node, or with `NonPaged` VRAM on a GPU node. `size` is a multiple
+ * of the page size in `flags`. The memory starts zeroed and mapped on no GPU: see
+ * hsaKmtMapMemoryToGPU(). With `FixedAddress`, `*address` is an input too.
+ */
 HSAKMT_STATUS hsaKmtAllocMemory(HSAuint32 node, HSAuint64 size, HsaMemFlags flags, void** address);
-/* `alignment` is 0, or a power of two no smaller than the page size in `flags`. */
+/*
+ * Like hsaKmtAllocMemory(). `alignment` is 0, or a power of two no smaller than the page size in
+ * `flags`.
+ */
 HSAKMT_STATUS hsaKmtAllocMemoryAlign(HSAuint32 node, HSAuint64 size, HSAuint64 alignment,
                                      HsaMemFlags flags, void** address);
 /* Frees the whole allocation, whatever `size` says. Unmap it first. */
 HSAKMT_STATUS hsaKmtFreeMemory(void* address, HSAuint64 size);
+/* Tells how many bytes of a GPU's VRAM the process can still allocate. */
 HSAKMT_STATUS hsaKmtAvailableMemory(HSAuint32 node, HSAuint64* bytes);
 /* Sets the cache policies of a gfx700. On other GPUs, each allocation's flags choose its policy. */
 HSAKMT_STATUS hsaKmtSetMemoryPolicy(HSAuint32 node, HSAuint32 default_policy,
@@ -83,53 +109,95 @@ HSAKMT_STATUS hsaKmtSetMemoryPolicy(HSAuint32 node, HSAuint32 default_policy,
 
 /* ---- The program's own memory ---- */
 
-/* Prepares a range for mapping. A range that is registered twice must be deregistered twice. */
+/*
+ * Prepares a range of the program's own memory for hsaKmtMapMemoryToGPU(), as coarse-grained
+ * memory. A range that is registered twice must be deregistered twice.
+ */
 HSAKMT_STATUS hsaKmtRegisterMemory(void* address, HSAuint64 size);
+/*
+ * Like hsaKmtRegisterMemory(), but `flags` choose the coherence. They must have `HostAccess`, and
+ * not `NonPaged`.
+ */
 HSAKMT_STATUS hsaKmtRegisterMemoryWithFlags(void* address, HSAuint64 size, HsaMemFlags flags);
+/* Like hsaKmtRegisterMemory(), for these GPUs only. */
 HSAKMT_STATUS hsaKmtRegisterMemoryToNodes(void* address, HSAuint64 size, HSAuint64 node_count,
                                           HSAuint32* nodes);
-/* Also releases an imported buffer. */
+/* Undoes one registration, and unmaps the range with the last. Also releases an imported buffer. */
 HSAKMT_STATUS hsaKmtDeregisterMemory(void* address);
 
 /* ---- Mapping ---- */
 
 /*
- * Maps on the registered nodes, or else on every GPU that can reach the memory. For a registered
- * range, *gpu_address (optional) receives the address that GPUs must use.
+ * Lets GPUs access an allocation or a registered range: its registered nodes, or else every GPU
+ * that can reach it. An allocation has the same address on each. For a registered range,
+ * `*gpu_address` (optional) receives the address that GPUs must use.
  */
 HSAKMT_STATUS hsaKmtMapMemoryToGPU(void* address, HSAuint64 size, HSAuint64* gpu_address);
-/* Leaves an allocation mapped on exactly these nodes. */
+/*
+ * Like hsaKmtMapMemoryToGPU(), but leaves an allocation mapped on exactly these nodes. `flags` are
+ * ignored.
+ */
 HSAKMT_STATUS hsaKmtMapMemoryToGPUNodes(void* address, HSAuint64 size, HSAuint64* gpu_address,
                                         HsaMemMapFlags flags, HSAuint64 node_count,
                                         HSAuint32* nodes);
+/* Takes the memory from all GPUs. Fails while it is a queue's ring. Does nothing for NULL. */
 HSAKMT_STATUS hsaKmtUnmapMemoryToGPU(void* address);
 
-/* `pointer` may be a CPU or GPU address anywhere inside the allocation. */
+/*
+ * Describes the allocation that contains `pointer`, which is a CPU or GPU address. If there is
+ * none, returns HSAKMT_STATUS_ERROR with the type HSA_POINTER_UNKNOWN.
+ */
 HSAKMT_STATUS hsaKmtQueryPointerInfo(const void* pointer, HsaPointerInfo* info);
+/*
+ * Stores a value with the allocation that starts at `address`, for hsaKmtQueryPointerInfo() to
+ * return.
+ */
 HSAKMT_STATUS hsaKmtSetMemoryUserData(const void* address, void* user_data);
 
-/* For AddressSanitizer: put ordinary memory in place of one page's CPU mapping, and undo that. */
+/*
+ * For AddressSanitizer: puts ordinary memory in place of one page of an allocation's CPU mapping.
+ */
 HSAKMT_STATUS hsaKmtReplaceAsanHeaderPage(void* page);
+/* Undoes hsaKmtReplaceAsanHeaderPage(). */
 HSAKMT_STATUS hsaKmtReturnAsanHeaderPage(void* page);
 
 /* ---- Sharing memory ---- */
 
-/* The caller closes *fd. *offset is the place of `address` in the exported buffer. */
+/*
+ * Exports the buffer that contains the range as a dma-buf. The caller closes `*fd`. `*offset` is
+ * the place of `address` in the buffer.
+ */
 HSAKMT_STATUS hsaKmtExportDMABufHandle(void* address, HSAuint64 size, int* fd, HSAuint64* offset);
-/* Imports a dma-buf. Without nodes, the result only identifies the buffer and is no address. */
+/*
+ * Imports the dma-buf `fd`, for mapping on these nodes. Without nodes, the result only identifies
+ * the buffer and is no address. Release it with hsaKmtDeregisterMemory().
+ */
 HSAKMT_STATUS hsaKmtRegisterGraphicsHandleToNodes(HSAuint64 fd, HsaGraphicsResourceInfo* info,
                                                   HSAuint64 node_count, HSAuint32* nodes);
 
-/* The next five need ioctls that AMD's out-of-tree driver has and Linux's own lacks. */
+/*
+ * Makes a handle with which another process can import an allocation. Needs an ioctl that AMD's
+ * out-of-tree driver has and Linux's own lacks.
+ */
 HSAKMT_STATUS hsaKmtShareMemory(void* address, HSAuint64 size, HsaSharedMemoryHandle* handle);
+/*
+ * Imports a handle from hsaKmtShareMemory(), and needs the same driver. The memory is not yet
+ * mapped. Release it with hsaKmtDeregisterMemory().
+ */
 HSAKMT_STATUS hsaKmtRegisterSharedHandle(const HsaSharedMemoryHandle* handle, void** address,
                                          HSAuint64* size);
+/* Like hsaKmtRegisterSharedHandle(), for these GPUs only. */
 HSAKMT_STATUS hsaKmtRegisterSharedHandleToNodes(const HsaSharedMemoryHandle* handle, void** address,
                                                 HSAuint64* size, HSAuint64 node_count,
                                                 HSAuint32* nodes);
+/*
+ * Copies ranges of another process's GPU memory to ranges of the caller's. `copied` is optional.
+ * Needs an ioctl that only AMD's out-of-tree driver has had.
+ */
 HSAKMT_STATUS hsaKmtProcessVMRead(HSAuint32 pid, HsaMemoryRange* local, HSAuint64 local_count,
                                   HsaMemoryRange* remote, HSAuint64 remote_count,
                                   HSAuint64* copied);
+/* Like hsaKmtProcessVMRead(), in the other direction. */
 HSAKMT_STATUS hsaKmtProcessVMWrite(HSAuint32 pid, HsaMemoryRange* local, HSAuint64 local_count,
                                    HsaMemoryRange* remote, HSAuint64 remote_count,
                                    HSAuint64* copied);
@@ -142,57 +210,109 @@ HSAKMT_STATUS hsaKmtUnmapGraphicHandle(HSAuint32 node, HSAuint64 address, HSAuin
 
 /* ---- Shared virtual memory ---- */
 
-/* `address` and `size` must be multiples of the page size. */
+/*
+ * Says which GPUs may access a range of the program's own memory, and where its pages should be.
+ * `address` and `size` must be multiples of the page size.
+ */
 HSAKMT_STATUS hsaKmtSVMSetAttr(void* address, HSAuint64 size, unsigned int count,
                                HSA_SVM_ATTRIBUTE* attributes);
+/*
+ * Fills in the values that hold for the whole range. To ask for a GPU's access, give its node as
+ * the value, and the answer is the attribute's type.
+ */
 HSAKMT_STATUS hsaKmtSVMGetAttr(void* address, HSAuint64 size, unsigned int count,
                                HSA_SVM_ATTRIBUTE* attributes);
-/* Whether GPUs retry after a page fault. It can change only while the process has no queue. */
+/*
+ * Sets whether GPUs retry after a page fault. It can change only while the process has no queue.
+ * Returns HSAKMT_STATUS_NOT_SUPPORTED if a GPU cannot have that mode.
+ */
 HSAKMT_STATUS hsaKmtSetXNACKMode(HSAint32 enable);
+/* Gives 1 if GPUs retry after a page fault, and otherwise 0. */
 HSAKMT_STATUS hsaKmtGetXNACKMode(HSAint32* enabled);
 
 /* ---- Events ---- */
 
+/*
+ * Makes an event, on which threads can sleep. A wait resets it, unless `manual_reset` is true. A
+ * GPU sets a signal event by writing its `EventId` to the address in `EventData.HWData2`, and then
+ * raising an interrupt.
+ */
 HSAKMT_STATUS hsaKmtCreateEvent(HsaEventDescriptor* descriptor, bool manual_reset, bool signaled,
                                 HsaEvent** event);
+/* Destroys an event, and frees its structure. */
 HSAKMT_STATUS hsaKmtDestroyEvent(HsaEvent* event);
-/* Only signal and debug events can be set and reset. The driver sets the other kinds. */
+/* Sets a signal or debug event, and wakes its waiters. The driver sets the other kinds. */
 HSAKMT_STATUS hsaKmtSetEvent(HsaEvent* event);
+/* Clears a signal or debug event. */
 HSAKMT_STATUS hsaKmtResetEvent(HsaEvent* event);
 /* Only checks its argument: KFD cannot read an event's state without consuming it. */
 HSAKMT_STATUS hsaKmtQueryEventState(HsaEvent* event);
 
+/*
+ * Sleeps until the event is set, or returns HSAKMT_STATUS_WAIT_TIMEOUT. With
+ * HSA_EVENTTIMEOUT_INFINITE there is no limit. An event that reports an error gets its details in
+ * `EventData`.
+ */
 HSAKMT_STATUS hsaKmtWaitOnEvent(HsaEvent* event, HSAuint32 milliseconds);
+/* Like hsaKmtWaitOnEvent(), until one of the events is set, or `all` of them. */
 HSAKMT_STATUS hsaKmtWaitOnMultipleEvents(HsaEvent* events[], HSAuint32 count, bool all,
                                          HSAuint32 milliseconds);
 /*
- * An event's age grows each time that it is set. These two take and return an age for each event,
- * and an event that has been set since the given age counts as signaled.
+ * Like hsaKmtWaitOnEvent(), for an event with several waiters. An event's age grows each time that
+ * it is set. One that has been set since `*age` counts as signaled, and `*age` receives the present
+ * age.
  */
 HSAKMT_STATUS hsaKmtWaitOnEvent_Ext(HsaEvent* event, HSAuint32 milliseconds, uint64_t* age);
+/* Like hsaKmtWaitOnMultipleEvents(), with an age for each event as in hsaKmtWaitOnEvent_Ext(). */
 HSAKMT_STATUS hsaKmtWaitOnMultipleEvents_Ext(HsaEvent* events[], HSAuint32 count, bool all,
                                              HSAuint32 milliseconds, uint64_t* ages);
 
-/* Opens a GPU's stream of events as text lines. Write a 64-bit mask to *fd to choose them. */
+/*
+ * Opens a GPU's stream of events as text lines. Write a 64-bit mask to `*fd` to choose them. The
+ * caller closes it.
+ */
 HSAKMT_STATUS hsaKmtOpenSMI(HSAuint32 node, int* fd);
 
 /* ---- Queues ---- */
 
-/* `ring` is mapped on the GPU. `error_event` (optional) is set when the queue hits an exception. */
+/*
+ * Makes a queue on a GPU. `ring` is a whole allocation that is mapped there, and `ring_size` a
+ * power of two. `percentage` is 100, or 0 to start suspended. `error_event` (optional) is set when
+ * the queue hits an exception.
+ *
+ * `resource` receives the queue's id and doorbell. From gfx9 on, use its 64-bit members, which end
+ * in `_aql`, for every type of queue. The doorbell and the pointers count bytes for SDMA, dwords
+ * for PM4 and packets for AQL. To submit, store the write pointer and then the doorbell. An AQL
+ * doorbell takes the index of the last packet, and the others take the write pointer.
+ */
 HSAKMT_STATUS hsaKmtCreateQueue(HSAuint32 node, HSA_QUEUE_TYPE type, HSAuint32 percentage,
                                 HSA_QUEUE_PRIORITY priority, void* ring, HSAuint64 ring_size,
                                 HsaEvent* error_event, HsaQueueResource* resource);
-/* A percentage of 0 suspends the queue. `event` is ignored. */
+/*
+ * Changes a queue's priority or ring. A percentage of 0 suspends the queue, and any other resumes
+ * it. `event` is ignored.
+ */
 HSAKMT_STATUS hsaKmtUpdateQueue(HSA_QUEUEID queue, HSAuint32 percentage,
                                 HSA_QUEUE_PRIORITY priority, void* ring, HSAuint64 ring_size,
                                 HsaEvent* event);
+/* Stops a queue without waiting for its packets. Its ring can then be unmapped. */
 HSAKMT_STATUS hsaKmtDestroyQueue(HSA_QUEUEID queue);
-/* `bits` is a multiple of 32. */
+/*
+ * Chooses the compute units on which a queue runs, with one bit for each. `bits` is a multiple of
+ * 32.
+ */
 HSAKMT_STATUS hsaKmtSetQueueCUMask(HSA_QUEUEID queue, HSAuint32 bits, HSAuint32* mask);
 /* Describes the saved waves of a compute queue, which must be suspended. */
 HSAKMT_STATUS hsaKmtGetQueueInfo(HSA_QUEUEID queue, HsaQueueInfo* info);
+/*
+ * Gives a queue the GPU's global wave sync, with which workgroups wait for each other. A `count` of
+ * 0 returns it. Only one queue of a process can have it. `first` is optional.
+ */
 HSAKMT_STATUS hsaKmtAllocQueueGWS(HSA_QUEUEID queue, HSAuint32 count, HSAuint32* first);
-/* Applies to all of the process's queues on the node. The sizes are ignored. */
+/*
+ * Sets the code that waves run after a trap, and the address of its data, for all of the process's
+ * queues on the node. The sizes are ignored.
+ */
 HSAKMT_STATUS hsaKmtSetTrapHandler(HSAuint32 node, void* handler, HSAuint64 handler_size,
                                    void* buffer, HSAuint64 buffer_size);
 /* AMD's headers declare this function, but its library does not define it, and nor does ours. */
@@ -202,63 +322,113 @@ HSAKMT_STATUS hsaKmtReportQueue(HSA_QUEUEID queue, HsaQueueReport* report);
 
 /* Announces a runtime. From then on, queue errors arrive through each queue's error event. */
 HSAKMT_STATUS hsaKmtRuntimeEnable(void* r_debug, bool setup_ttmp);
+/* Undoes hsaKmtRuntimeEnable(). */
 HSAKMT_STATUS hsaKmtRuntimeDisable(void);
+/* Gives the mask of capabilities with which the driver answered hsaKmtRuntimeEnable(). */
 HSAKMT_STATUS hsaKmtGetRuntimeCapabilities(HSAuint32* mask);
+/* Returns HSAKMT_STATUS_NOT_SUPPORTED unless the driver and every GPU can be debugged. */
 HSAKMT_STATUS hsaKmtCheckRuntimeDebugSupport(void);
 
-/* A process debugs itself with these, for a core dump. Release each result with free(). */
+/*
+ * Makes the process its own debugger, for a core dump. Gives the driver's record of the runtime,
+ * which the caller releases with free().
+ */
 HSAKMT_STATUS hsaKmtDbgEnable(void** runtime_info, HSAuint32* size);
+/* After hsaKmtDbgEnable(), gives the driver's record of each GPU. Release them with free(). */
 HSAKMT_STATUS hsaKmtDbgGetDeviceData(void** entries, HSAuint32* count, HSAuint32* entry_size);
+/*
+ * After hsaKmtDbgEnable(), gives the driver's record of each queue, and can suspend them all first.
+ * Release the records with free().
+ */
 HSAKMT_STATUS hsaKmtDbgGetQueueData(void** entries, HSAuint32* count, HSAuint32* entry_size,
                                     bool suspend);
+/* Undoes hsaKmtDbgEnable(). */
 HSAKMT_STATUS hsaKmtDbgDisable(void);
 
+struct kfd_ioctl_dbg_trap_args;
 /*
  * Makes the DBG_TRAP ioctl. For a suspend or a resume, `queues` (optional) lists the queues, and
  * the library first writes the driver's ids for them into the operation's array.
  */
-struct kfd_ioctl_dbg_trap_args;
 HSAKMT_STATUS hsaKmtDebugTrapIoctl(struct kfd_ioctl_dbg_trap_args* args, HSA_QUEUEID* queues,
                                    HSAuint64* result);
 
-/* Older debugger interfaces. On a driver that lacks them, they return HSAKMT_STATUS_ERROR. */
+/*
+ * Gives the version of the older debugger interface of AMD's out-of-tree driver. Returns
+ * HSAKMT_STATUS_ERROR on other drivers.
+ */
 HSAKMT_STATUS hsaKmtGetKernelDebugTrapVersionInfo(HSAuint32* major, HSAuint32* minor);
+/*
+ * Claims a GPU for a debugger interface that Linux has removed. Returns HSAKMT_STATUS_ERROR on a
+ * driver without it.
+ */
 HSAKMT_STATUS hsaKmtDbgRegister(HSAuint32 node);
+/* Undoes hsaKmtDbgRegister(). */
 HSAKMT_STATUS hsaKmtDbgUnregister(HSAuint32 node);
+/* After hsaKmtDbgRegister(), halts, resumes or ends waves. */
 HSAKMT_STATUS hsaKmtDbgWavefrontControl(HSAuint32 node, HSA_DBG_WAVEOP operation,
                                         HSA_DBG_WAVEMODE mode, HSAuint32 trap_id,
                                         HsaDbgWaveMessage* message);
+/*
+ * After hsaKmtDbgRegister(), sets watch points. A single mask of 0 means that there are no masks,
+ * and `events` is optional.
+ */
 HSAKMT_STATUS hsaKmtDbgAddressWatch(HSAuint32 node, HSAuint32 count, HSA_DBG_WATCH_MODE modes[],
                                     void* addresses[], HSAuint64 masks[], HsaEvent* events[]);
 
 /* ---- Profiling ---- */
 
-/* The library owns *properties. */
+/* Lists a GPU's performance counters, by block. The library owns `*properties`. */
 HSAKMT_STATUS hsaKmtPmcGetCounterProperties(HSAuint32 node, HsaCounterProperties** properties);
-/* A trace reads privileged counters: register, acquire, start, query, stop, release, unregister. */
+/*
+ * Makes a trace, which reads privileged counters. `root` receives its id, and the size of buffer
+ * that it needs.
+ */
 HSAKMT_STATUS hsaKmtPmcRegisterTrace(HSAuint32 node, HSAuint32 count, HsaCounter* counters,
                                      HsaPmcTraceRoot* root);
+/*
+ * Claims the counters of a trace, before it is started. Returns HSAKMT_STATUS_UNAVAILABLE for any
+ * but the IOMMU's. `node` is ignored.
+ */
 HSAKMT_STATUS hsaKmtPmcAcquireTraceAccess(HSAuint32 node, HSATraceId trace);
+/* Starts counting, and names the buffer for the results. */
 HSAKMT_STATUS hsaKmtPmcStartTrace(HSATraceId trace, void* buffer, HSAuint64 size);
+/* Writes the present counts to the trace's buffer. */
 HSAKMT_STATUS hsaKmtPmcQueryTrace(HSATraceId trace);
+/* Stops counting. */
 HSAKMT_STATUS hsaKmtPmcStopTrace(HSATraceId trace);
+/* Undoes hsaKmtPmcAcquireTraceAccess(). */
 HSAKMT_STATUS hsaKmtPmcReleaseTraceAccess(HSAuint32 node, HSATraceId trace);
+/* Destroys a trace. */
 HSAKMT_STATUS hsaKmtPmcUnregisterTrace(HSAuint32 node, HSATraceId trace);
 
-/* Streaming counters. Setting a buffer waits for the previous one to fill, and reports on that. */
+/* Claims a GPU's streaming counters (SPM). Needs an ioctl of AMD's out-of-tree driver. */
 HSAKMT_STATUS hsaKmtSPMAcquire(HSAuint32 node);
+/*
+ * Gives the streaming counters their next buffer. Waits up to `*milliseconds` for the previous one
+ * to fill, and reports on that one.
+ */
 HSAKMT_STATUS hsaKmtSPMSetDestBuffer(HSAuint32 node, HSAuint32 size, HSAuint32* milliseconds,
                                      HSAuint32* copied, void* buffer, bool* data_lost);
+/* Undoes hsaKmtSPMAcquire(). */
 HSAKMT_STATUS hsaKmtSPMRelease(HSAuint32 node);
 
-/* Program-counter sampling. `info` is an array of `count` HsaPcSamplingInfo. */
+/* Returns HSAKMT_STATUS_NOT_SUPPORTED unless the driver can sample program counters. */
 HSAKMT_STATUS hsaKmtPcSamplingSupport(void);
+/*
+ * Lists a GPU's methods of sampling. `info` is an array of `count` `HsaPcSamplingInfo`, and
+ * `*needed` receives how many there are.
+ */
 HSAKMT_STATUS hsaKmtPcSamplingQueryCapabilities(HSAuint32 node, void* info, HSAuint32 count,
                                                 HSAuint32* needed);
+/* Sets up sampling with the method and interval in `info`. */
 HSAKMT_STATUS hsaKmtPcSamplingCreate(HSAuint32 node, HsaPcSamplingInfo* info,
                                      HsaPcSamplingTraceId* trace);
+/* Starts sampling. */
 HSAKMT_STATUS hsaKmtPcSamplingStart(HSAuint32 node, HsaPcSamplingTraceId trace);
+/* Stops sampling. */
 HSAKMT_STATUS hsaKmtPcSamplingStop(HSAuint32 node, HsaPcSamplingTraceId trace);
+/* Undoes hsaKmtPcSamplingCreate(). */
 HSAKMT_STATUS hsaKmtPcSamplingDestroy(HSAuint32 node, HsaPcSamplingTraceId trace);
 
 /* ---- From ROCm 6.3 on, and not in libhsakmt.so.1 ---- */

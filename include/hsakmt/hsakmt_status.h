@@ -8,7 +8,9 @@
 
 #include "hsakmttypes.h"
 
-/* Returns a status's name and meaning, as a constant string. Never returns NULL. */
+/* ---- Statuses ---- */
+
+/* Returns a status's name and meaning, as a constant string. It is in `hsakmt_status.h`. */
 static inline const char* hsakmt_status_text(HSAKMT_STATUS status) {
 #define KFDKIT_STATUS_CASE(name, meaning) \
   case HSAKMT_STATUS_##name:              \
