@@ -67,4 +67,8 @@ rocm7_test(llama COMMAND ${here}/llama.sh ${PROJECT_BINARY_DIR})
 # hashcat fills as much VRAM as the card has, and VRAM comes out of the guest's RAM.
 rocm7_test(hashcat OPTIONS --gpu mi210:vram_mib=2048 COMMAND ${here}/hashcat.sh ${PROJECT_BINARY_DIR})
 
+rocm7_test(monitors THUNKS system COMMAND ${here}/../gpus/monitors.sh ${PROJECT_BINARY_DIR})
+rocm7_test(graphics THUNKS system OPTIONS --gpu w6800 --gpu rx580 --gpu mi210
+  COMMAND ${here}/../gpus/graphics.sh ${PROJECT_BINARY_DIR})
+
 add_custom_target(rocm7-programs DEPENDS ${programs})

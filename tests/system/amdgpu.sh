@@ -10,8 +10,14 @@
 radeon=/sys/bus/pci/devices/$(lspci -Dd 1002:5046 | cut -d' ' -f1)
 echo 1 >"$radeon/remove"
 
+# load_our_module [PARAMETER]...
 load_our_module() {
-  insmod "$build/lib/kfdkit/modules/$(uname -r)/kfdkit_amdgpu.ko" gpus=mi210
+  insmod "$build/lib/kfdkit/modules/$(uname -r)/kfdkit_amdgpu.ko" gpus=mi210 "$@"
+}
+
+# Under the name amdgpu, our node would make RADV give up on the real GPUs.
+expect_drm_name() {
+  expect_match /proc/self/fdinfo/7 "^drm-driver:.$1$" 7</dev/dri/renderD128
 }
 
 # amdgpu registers its device under the name kfd, and shows a topology of its own.
@@ -38,8 +44,11 @@ test_the_inspectors_read_its_sysfs() {
 test_our_module_loads_beside_it_and_only_run_shows_that() {
   kfdctl guest modprobe configfs
   mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
-  load_our_module
+  load_our_module amdgpu_drm_name=1
   expect_kfd_to_be_amdgpus
+  expect_status 1 tee /sys/module/kfdkit_amdgpu/parameters/amdgpu_drm_name <<<Y
+  expect_match err 'File exists'
+  expect_drm_name kfdkit
   expect_status 0 kfdctl run -- kfdctl run -- "$build/examples/dispatch"
   expect_status 0 kfdctl run -- rocminfo
   expect_match out gfx90a
@@ -73,7 +82,8 @@ test_unloading_ours_leaves_amdgpu_as_it_was() {
 test_modprobe_loads_amdgpu_after_ours_and_running_work_goes_on() {
   local engine client
   rmmod amdgpu
-  load_our_module
+  load_our_module amdgpu_drm_name=1
+  expect_drm_name amdgpu
   kfd-engined &
   engine=$!
   expect_status 0 rocminfo
@@ -87,6 +97,7 @@ test_modprobe_loads_amdgpu_after_ours_and_running_work_goes_on() {
 
   kfdctl guest modprobe amdgpu
   expect_kfd_to_be_amdgpus
+  expect_drm_name kfdkit
   echo >input
   wait "$client"
   expect_match client.err s_trap
@@ -101,6 +112,7 @@ test_modprobe_loads_amdgpu_after_ours_and_running_work_goes_on() {
 
 test_a_card_that_comes_later_gets_its_driver() {
   load_our_module
+  expect_drm_name kfdkit
   test -e /sys/module/amdgpu/initstate
   echo 1 >/sys/bus/pci/rescan
   test -e "$radeon" -a ! -e /sys/module/amdgpu
