@@ -67,6 +67,15 @@ static void kfd_show_region(struct seq_file *out, const char *region, u64 bytes)
 	seq_printf(out, "drm-memory-%s:\t%llu KiB\n", region, bytes / SZ_1K);
 }
 
+/*
+ * nvtop discards a sample in which an engine's time grew by more than its own clock did. At full
+ * load, the jitter of its reads would cause that every other time. So leave out a thousandth.
+ */
+static void kfd_show_engine(struct seq_file *out, const char *engine, u64 ns)
+{
+	seq_printf(out, "drm-engine-%s:\t%llu ns\n", engine, ns - ns / 1000);
+}
+
 void kfd_fdinfo_show(struct seq_file *out, struct drm_file *file, const char *driver_name)
 {
 	struct kfd_render_file *render = to_kfd_render_file(file);
@@ -82,6 +91,6 @@ void kfd_fdinfo_show(struct seq_file *out, struct drm_file *file, const char *dr
 	seq_printf(out, "pasid:\t%llu\n", render->client_id);
 	kfd_show_region(out, "vram", usage.vram_bytes);
 	kfd_show_region(out, "gtt", usage.gtt_bytes);
-	seq_printf(out, "drm-engine-compute:\t%llu ns\n", usage.compute_ns);
-	seq_printf(out, "drm-engine-dma:\t%llu ns\n", usage.sdma_ns);
+	kfd_show_engine(out, "compute", usage.compute_ns);
+	kfd_show_engine(out, "dma", usage.sdma_ns);
 }

@@ -127,6 +127,8 @@ static void vgpu_define_function(struct vgpu_function *function, u16 vendor, u16
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCAP, PCI_EXP_DEVCAP_RBER, 0);
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCTL, 0, 0x7fff);
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_LNKCAP, link, 0);
+	/* Linux takes the top speed from this mask of the generations that the link supports. */
+	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_LNKCAP2, GENMASK(generation, 1), 0);
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_LNKSTA, link, 0);
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCAP2, hop->capabilities, 0);
 	vgpu_define(function, VGPU_EXPRESS + PCI_EXP_DEVCTL2, hop->control,

@@ -78,6 +78,7 @@ test_amd_smi_identifies_the_card() {
   amd_smi static >out
   expect_json '[.bus.bdf, .asic.device_id, .asic.market_name, .vram.size.value]' \
     '["4b46:01:00.0","0x740f","AMD Instinct MI210",65520]'
+  expect_json '[.bus.max_pcie_speed.value, .bus.max_pcie_width]' '[16,16]'
   amd_smi metric >out
   expect_json '[.clock.gfx_0.clk.value, .clock.mem_0.clk.value, .power.socket_power]' '[1700,1600,"N/A"]'
 }
