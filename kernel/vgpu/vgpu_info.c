@@ -7,7 +7,7 @@
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
-#include <drm/amdgpu_drm.h>
+#include <kfdkit/amdgpu_ext.h>
 
 #include "amdkfd/kfd_cs.h"
 #include "amdkfd/kfd_device.h"
@@ -18,13 +18,6 @@
 #include "amdkfd/kfd_vm.h"
 #include "vgpu.h"
 #include "vgpu_info.h"
-
-/* Numbers of Linux 7.3 that the headers of Linux 6.1 lack, or have smaller. */
-#define VGPU_INFO_MAX_IBS		0x22
-#define VGPU_SENSOR_PEAK_GFX_SCLK	0xa
-#define VGPU_SENSOR_PEAK_GFX_MCLK	0xb
-#define VGPU_LAST_FIRMWARE		0x1c
-#define VGPU_HW_IP_TYPES		10
 
 #define VGPU_UP_TO(member)	offsetofend(struct drm_amdgpu_info_device, member)
 
@@ -68,7 +61,7 @@ union vgpu_info {
 	u32 word;
 	u64 number;
 	u32 registers[KFD_TILE_MODES];
-	u32 max_buffers[VGPU_HW_IP_TYPES];
+	u32 max_buffers[KFDX_HW_IP_TYPES];
 	union vgpu_device_info device;
 	struct drm_amdgpu_info_firmware firmware;
 	struct drm_amdgpu_info_gds gds;
@@ -155,7 +148,7 @@ static void vgpu_describe_device(union vgpu_device_info *all, const struct kfd_d
 static int vgpu_describe_engine(struct drm_amdgpu_info_hw_ip *out, const struct kfd_device *dev,
 				u32 type, u32 instance)
 {
-	if (type >= VGPU_HW_IP_TYPES || instance >= AMDGPU_HW_IP_INSTANCE_MAX_COUNT)
+	if (type >= KFDX_HW_IP_TYPES || instance >= AMDGPU_HW_IP_INSTANCE_MAX_COUNT)
 		return kfd_refuse(-EINVAL, "there is no engine %u of type %u", instance, type);
 
 	if (type == AMDGPU_HW_IP_DMA) {
@@ -191,7 +184,7 @@ static int vgpu_describe_firmware(struct drm_amdgpu_info_firmware *out, const st
 {
 	u32 type = query->fw_type;
 
-	if (!type || type > VGPU_LAST_FIRMWARE || query->ip_instance ||
+	if (!type || type > KFDX_LAST_FIRMWARE || query->ip_instance ||
 	    (type == AMDGPU_INFO_FW_GFX_MEC && query->index > 1) ||
 	    (type == AMDGPU_INFO_FW_SDMA && query->index >= vgpu_sdma_engines(dev)))
 		return kfd_refuse(-EINVAL, "there is no firmware %u of type %#x", query->index, type);
@@ -229,11 +222,11 @@ static int vgpu_read_sensor(union vgpu_info *out, struct kfd_device *dev, u32 ty
 		return vgpu_answer_word(out, kfd_load_percent(&dev->load));
 	case AMDGPU_INFO_SENSOR_GFX_SCLK:
 	case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_SCLK:
-	case VGPU_SENSOR_PEAK_GFX_SCLK:
+	case KFDX_SENSOR_PEAK_GFX_SCLK:
 		return vgpu_answer_word(out, dev->info.clock_mhz);
 	case AMDGPU_INFO_SENSOR_GFX_MCLK:
 	case AMDGPU_INFO_SENSOR_STABLE_PSTATE_GFX_MCLK:
-	case VGPU_SENSOR_PEAK_GFX_MCLK:
+	case KFDX_SENSOR_PEAK_GFX_MCLK:
 		return vgpu_answer_word(out, dev->info.vram_clock_mhz);
 	default:
 		return kfd_refuse(-EINVAL, "there is no sensor %u", type);
@@ -259,7 +252,7 @@ static int vgpu_answer(struct kfd_device *dev, const struct drm_amdgpu_info *arg
 					    args->query_hw_ip.ip_instance);
 	case AMDGPU_INFO_HW_IP_COUNT:
 		return vgpu_count_engines(out, dev, args->query_hw_ip.type);
-	case VGPU_INFO_MAX_IBS:
+	case KFDX_INFO_MAX_IBS:
 		out->max_buffers[AMDGPU_HW_IP_DMA] = KFD_JOB_MAX_BUFFERS;
 		return sizeof(out->max_buffers);
 	case AMDGPU_INFO_FW_VERSION:

@@ -12,7 +12,8 @@ kfdkit_guest_test(gpus/profiles ${profiles})
 kfdkit_guest_test(gpus/profiles FULL KERNELS 6.1 THUNKS system ${profiles})
 
 # Debian 12 has no amd-smi, and no nvtop in its main archive. Other systems run all the cases.
-kfdkit_guest_test(gpus/monitors ONE_CPU OPTIONS --env CASES=rocm_smi COMMAND ${here}/monitors.sh ${build})
+kfdkit_guest_test(gpus/monitors ONE_CPU OPTIONS --env CASES=rocm_smi|ordinary_user
+  COMMAND ${here}/monitors.sh ${build})
 kfdkit_guest_test(gpus/graphics LABEL guest OPTIONS --gpu w6800 --gpu rx580 --gpu mi210
   COMMAND ${here}/graphics.sh ${build})
 

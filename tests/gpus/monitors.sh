@@ -74,6 +74,16 @@ test_amd_smi_shows_memory_load_and_processes() {
   watch_client look_with_amd_smi
 }
 
+test_an_ordinary_user_sees_the_memory_in_use_but_not_the_fdinfo_of_others() {
+  start_client vram wait
+  grep -l '^drm-memory-vram' "/proc/$client"/fdinfo/* >files
+  expect_status 1 as_nobody cat "$(head -n 1 files)"
+  expect_match err 'Permission denied'
+  as_nobody cat /sys/class/drm/renderD128/device/mem_info_vram_used >out
+  expect_true ". / 1048576 | $is_clients_memory"
+  finish_client
+}
+
 test_amd_smi_identifies_the_card() {
   amd_smi static >out
   expect_json '[.bus.bdf, .asic.device_id, .asic.market_name, .vram.size.value]' \

@@ -14,6 +14,13 @@
 #define KFDX_GEM_CREATE_EXT_COHERENT	(1U << 15)
 #define KFDX_GEM_CREATE_GFX12_DCC	(1U << 16)
 
+/* For INFO: a query, two sensors, the highest type of firmware, and the count of engine types. */
+#define KFDX_INFO_MAX_IBS		0x22
+#define KFDX_SENSOR_PEAK_GFX_SCLK	0xa
+#define KFDX_SENSOR_PEAK_GFX_MCLK	0xb
+#define KFDX_LAST_FIRMWARE		0x1c
+#define KFDX_HW_IP_TYPES		10
+
 /* GEM_VA with its sync objects. Older callers send the first 40 bytes. */
 struct kfdx_gem_va {
 	__u32 handle;
