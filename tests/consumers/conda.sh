@@ -9,6 +9,13 @@ for name in vector_add scratch_calls device_printf managed ipc fault host_regist
   tap_case $name expect_pass conda/$name
 done
 
+expect_virtual_memory() {
+  plug mi210 mi210
+  expect_pass conda/virtual_memory
+}
+
+tap_case virtual_memory expect_virtual_memory
+
 expect_refusal() {
   expect_error_line 'has a thunk built in' \
     kfdctl run --thunk ours --env LD_LIBRARY_PATH="$1/conda/lib" -- rocminfo
