@@ -62,6 +62,7 @@ elseif(NOT KFDKIT_PARTS)
     bench/svm
     bench/guest
     examples
+    tests/releases
     tests/consumers
     tests/rocm7
     tests/install

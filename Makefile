@@ -18,7 +18,7 @@ FAST_GUEST := $(BUILD)/lib/kfdkit/fast-guest
 
 # The steps depend on their order, and each uses JOBS CPUs by itself.
 .NOTPARALLEL:
-.PHONY: all help configure programs modules module packages kernels setup test-setup \
+.PHONY: all help configure programs modules module packages kernels setup releases test-setup \
 	fast-guest fast-guest-module migration-kernel debug-kernel demo-packages test-packages \
 	demo test test-full test-debug test-stress test-libraries test-consumers test-suites \
 	test-rocm7 test-install test-dkms fuzz lint bench performance installable install uninstall deb rpm clean
@@ -77,7 +77,10 @@ test-packages:
 
 setup: test-packages $(KERNELS) $(KERNEL_TOOLS)
 
-test-setup: setup fast-guest migration-kernel
+releases: test-packages
+	@tests/releases/fetch $(CACHE)
+
+test-setup: setup releases fast-guest migration-kernel
 
 migration-kernel: ## Build a small kernel with DEVICE_PRIVATE, once, for --kernel migration
 debug-kernel: ## The same with KASAN and lockdep, for --kernel debug
@@ -127,7 +130,7 @@ test-libraries: setup fast-guest all ## Programs that call rocPRIM, rocRAND and 
 	$(BUILD_TARGET) library-tests
 	$(RUN_TESTS) -L '^libraries$$'
 
-test-consumers: setup fast-guest all ## ROCm and OpenCL of Debian 13 and conda-forge, and its newest kernel. As root
+test-consumers: setup releases fast-guest all ## ROCm and OpenCL of Debian 13 and conda-forge, and its newest kernel. As root
 	@scripts/install-packages tests/install/packages.txt
 	@tests/consumers/prepare $(BUILD) $(CACHE)
 	$(RUN_TESTS) -L '^consumers$$'
@@ -140,6 +143,7 @@ test-suites: setup fast-guest all ## Debian 13's test programs of rocRAND, rocPR
 test-rocm7: setup fast-guest all ## ROCm 7 and its libraries and applications, from Debian's experimental. Takes hours, and resumes. As root
 	@scripts/install-packages tests/install/packages.txt
 	@tests/rocm7/prepare $(CACHE)/debian-sid
+	@scripts/lint $(BUILD) $(CACHE) rocm7
 	$(BUILD_TARGET) rocm7-programs
 	@tests/rocm7/run $(BUILD) $(CACHE)/debian-sid
 

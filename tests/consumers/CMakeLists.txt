@@ -10,15 +10,6 @@ foreach(runtime debian13 conda)
   kfdkit_guest_test(consumers/doctor-${runtime} ${long} THUNKS auto
     COMMAND ${here}/doctor.sh ${folders} ${runtime})
 endforeach()
-add_test(NAME consumers/conda-headers
-  COMMAND ${here}/../unit/thunk/headers.sh ${KFDKIT_CACHE}/conda/include/hsakmt 603)
-set_tests_properties(consumers/conda-headers PROPERTIES LABELS consumers ENVIRONMENT CLANG=${GPU_CLANG})
-
-set(in_debian13 ${long} OPTIONS --root ${KFDKIT_CACHE}/debian13 --share ${PROJECT_SOURCE_DIR}
-  --share ${PROJECT_BINARY_DIR})
-kfdkit_guest_test(consumers/monitors ${in_debian13} COMMAND ${here}/../gpus/monitors.sh ${PROJECT_BINARY_DIR})
-kfdkit_guest_test(consumers/graphics ${in_debian13} --gpu w6800 --gpu rx580 --gpu mi210
-  COMMAND ${here}/../gpus/graphics.sh ${PROJECT_BINARY_DIR})
 
 # `make test-suites` calls suites.sh itself, because a run takes many hours. This tests the script.
 kfdkit_gtest(suite-stand-in SOURCES stand_in.cpp)

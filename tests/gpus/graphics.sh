@@ -57,8 +57,8 @@ expect_software_egl() {
   survive eglinfo
   expect_no_match out radeonsi
   for platform in GBM Surfaceless; do
-    awk -v want="$platform platform:" '/ platform:$/ { inside = $0 == want } inside' out >platform
-    expect_match platform 'driver name: (kms_)?swrast'
+    awk -v want="$platform platform:" '/ platform:$/ { inside = $0 == want } inside' out >section
+    expect_match section 'driver name: (kms_)?swrast'
   done
 }
 

@@ -58,7 +58,7 @@ imitate_googletest() {
     to_names <own-names | sed 's/^/  /'
     return
   fi
-  mapfile -t cases < <(to_names <own-names | paste - own-names | awk -F '\t' -v group="$group" '
+  mapfile -t cases < <(paste <(to_names <own-names) own-names | awk -F '\t' -v group="$group" '
     NR == FNR { wanted[$0]; next }
     group "." $1 in wanted { print $2 }' <(cut -d= -f2- "${2#*=}" | tr : '\n') -)
   run_cases "${cases[@]}" 2>&1 | follow_cases "$group" "${cases[@]}"
