@@ -29,7 +29,7 @@ static long long number(const struct gpu *gpu, uint32_t query, uint32_t subject)
 	return ask(gpu, query, subject, &answer, sizeof(answer)) ?: answer;
 }
 
-static long long fdinfo(int fd, const char *key)
+static long long usage(int fd, const char *key)
 {
 	char path[64];
 
@@ -138,16 +138,16 @@ KFD_TEST(gpu, fdinfo_counts_a_buffer_once_for_its_creator)
 	ASSERT_EQ(0, call(render, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime));
 	ASSERT_EQ(0, call(other, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime));
 
-	EXPECT_EQ(5 * SIZE / 1024, fdinfo(render, "drm-memory-vram:"));
-	EXPECT_EQ(2 * SIZE / 1024, fdinfo(render, "drm-resident-gtt:"));
-	EXPECT_EQ(0, fdinfo(other, "drm-memory-vram:"));
-	EXPECT_EQ(8 * SIZE / 1024, fdinfo(other, "drm-total-gtt:"));
-	EXPECT_NE(fdinfo(render, "drm-client-id:"), fdinfo(other, "drm-client-id:"));
+	EXPECT_EQ(5 * SIZE / 1024, usage(render, "drm-memory-vram:"));
+	EXPECT_EQ(2 * SIZE / 1024, usage(render, "drm-resident-gtt:"));
+	EXPECT_EQ(0, usage(other, "drm-memory-vram:"));
+	EXPECT_EQ(8 * SIZE / 1024, usage(other, "drm-total-gtt:"));
+	EXPECT_NE(usage(render, "drm-client-id:"), usage(other, "drm-client-id:"));
 
 	ASSERT_EQ(0, buffer_destroy(&self->gpu, &vram));
 	ASSERT_EQ(0, buffer_destroy(&self->gpu, &gtt));
-	EXPECT_EQ(4 * SIZE / 1024, fdinfo(render, "drm-memory-vram:"));
-	EXPECT_EQ(0, fdinfo(render, "drm-memory-gtt:"));
+	EXPECT_EQ(4 * SIZE / 1024, usage(render, "drm-memory-vram:"));
+	EXPECT_EQ(0, usage(render, "drm-memory-gtt:"));
 }
 
 static bool load_becomes(const struct gpu *gpu, long long percent)
@@ -177,20 +177,20 @@ KFD_TEST(gpu, engine_time_grows_only_while_its_own_queue_works)
 
 	queue_submit(&queue, poll, sizeof(poll));
 	ASSERT_TRUE(load_becomes(&self->gpu, 100));
-	time = fdinfo(render, "drm-engine-dma:");
+	time = usage(render, "drm-engine-dma:");
 	sleep(1);
-	EXPECT_LT(time + 990000000, fdinfo(render, "drm-engine-dma:"));
+	EXPECT_LT(time + 990000000, usage(render, "drm-engine-dma:"));
 
 	*(uint32_t *)flag.data = 1;
 	ASSERT_TRUE(load_becomes(&self->gpu, 0));
-	time = fdinfo(render, "drm-engine-dma:");
+	time = usage(render, "drm-engine-dma:");
 	usleep(100000);
-	EXPECT_EQ(time, fdinfo(render, "drm-engine-dma:"));
-	EXPECT_EQ(0, fdinfo(render, "drm-engine-compute:"));
-	EXPECT_EQ(0, fdinfo(bystander, "drm-engine-dma:"));
+	EXPECT_EQ(time, usage(render, "drm-engine-dma:"));
+	EXPECT_EQ(0, usage(render, "drm-engine-compute:"));
+	EXPECT_EQ(0, usage(bystander, "drm-engine-dma:"));
 }
 
-static long long evicted_ms(const struct gpu *gpu)
+static long long eviction_time(const struct gpu *gpu)
 {
 	return read_number("/sys/class/kfd/kfd/proc/%d/stats_%u/evicted_ms", getpid(), gpu->id);
 }
@@ -204,14 +204,14 @@ KFD_TEST(gpu, the_time_of_an_eviction_is_counted)
 	ASSERT_EQ(0, queue_create(&self->gpu, &queue));
 	queue_store(&queue, userptr.data, 1);
 	ASSERT_TRUE(eventually_holds(userptr.data, 1));
-	ASSERT_EQ(0, evicted_ms(&self->gpu));
+	ASSERT_EQ(0, eviction_time(&self->gpu));
 
 	ASSERT_EQ(0, mprotect(userptr.data, PAGE, PROT_READ));
 	usleep(200000);
 	ASSERT_EQ(0, mprotect(userptr.data, PAGE, PROT_READ | PROT_WRITE));
 	queue_store(&queue, userptr.data, 2);
 	ASSERT_TRUE(eventually_holds(userptr.data, 2));
-	EXPECT_LE(200, evicted_ms(&self->gpu));
+	EXPECT_LE(200, eviction_time(&self->gpu));
 }
 
 TEST_HARNESS_MAIN

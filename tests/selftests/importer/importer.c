@@ -13,7 +13,6 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/uaccess.h>
-#include <linux/version.h>
 
 #include "importer.h"
 
@@ -25,7 +24,7 @@ struct import {
 };
 
 /* Before Linux 6.2, a static importer had to map without the reservation's lock. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#ifndef HAVE_UNLOCKED_MAP
 #define dma_buf_map_attachment_unlocked dma_buf_map_attachment
 #define dma_buf_unmap_attachment_unlocked dma_buf_unmap_attachment
 #endif
@@ -223,9 +222,6 @@ static void __exit importer_exit(void)
 module_exit(importer_exit);
 
 MODULE_DESCRIPTION("Imports dma-bufs, for kfdkit's tests");
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
-MODULE_IMPORT_NS(DMA_BUF);
-#else
-MODULE_IMPORT_NS("DMA_BUF");
-#endif
+/* This is MODULE_IMPORT_NS(), whose argument has quotes only from Linux 6.13 on. */
+MODULE_INFO(import_ns, "DMA_BUF");
 MODULE_LICENSE("Dual MIT/GPL");
