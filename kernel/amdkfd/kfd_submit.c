@@ -165,13 +165,16 @@ static int kfd_submit_signal(struct kfd_submission *submission, const union kfd_
  * @is_array: The chunk has any number of entries, and not exactly one.
  * @add: Adds an entry to the submission.
  */
-static const struct kfd_chunk_type {
+struct kfd_chunk_type {
 	size_t entry_bytes;
 	bool is_array;
 	int (*add)(struct kfd_submission *submission, const union kfd_chunk_entry *entry);
-} kfd_chunk_types[] = {
+};
+
 #define KFD_CHUNK(id, type, is_array, add) \
 	[AMDGPU_CHUNK_ID_##id] = { sizeof(struct drm_amdgpu_##type), is_array, add }
+
+static const struct kfd_chunk_type kfd_chunk_types[] = {
 	KFD_CHUNK(IB, cs_chunk_ib, false, kfd_submit_buffer),
 	KFD_CHUNK(BO_HANDLES, bo_list_in, false, kfd_submit_list),
 	KFD_CHUNK(FENCE, cs_chunk_fence, false, kfd_submit_user_fence),
@@ -249,7 +252,10 @@ static s64 kfd_submit(struct kfd_submission *submission, const struct drm_amdgpu
 	if (number < 0 || !submission->target_count)
 		return number;
 
-	/* This sets the time limit. Only the job's own fence has its result if it has ended already. */
+	/*
+	 * Sharing starts the time limit. The fence that it returns is a blank one if the job has
+	 * ended already, so use the job's own, which also tells whether it was cancelled.
+	 */
 	shared = kfd_cs_share_fence(render, number);
 	if (IS_ERR(shared))
 		return PTR_ERR(shared);

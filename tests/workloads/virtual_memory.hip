@@ -111,7 +111,7 @@ static void test_a_second_gpu() {
 
 static int importer(int fd) {
   Handle handle;
-  // HIP 7.1 and later take the descriptor itself, as CUDA does. Earlier ones take its address.
+  // HIP 7.2 takes the descriptor itself, as CUDA does, but HIP 6.3 takes its address.
   int version = 0;
   HIP(hipRuntimeGetVersion(&version));
   void* shared = version >= 70'100'000 ? reinterpret_cast<void*>(intptr_t{fd}) : &fd;
