@@ -6,15 +6,15 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
 set(decode decoder.cpp family.cpp target.cpp)
 set(ir verify.cpp)
-set(ops element_format.cpp signature.cpp)
+set(ops element_format.cpp image_descriptor.cpp sampler.cpp signature.cpp)
 set(lower
-  block.cpp builder.cpp control.cpp cross_lane.cpp data_format.cpp hardware_registers.cpp
-  indexing.cpp lds.cpp matrix.cpp register_allocation.cpp rules.cpp scalar_alu.cpp
-  scalar_memory.cpp vector_alu.cpp vector_memory.cpp)
+  block.cpp builder.cpp control.cpp cross_lane.cpp data_format.cpp formatted_data.cpp
+  hardware_registers.cpp image.cpp indexing.cpp lds.cpp matrix.cpp register_allocation.cpp rules.cpp
+  scalar_alu.cpp scalar_memory.cpp vector_alu.cpp vector_memory.cpp)
 set(interpreter
-  bind/arithmetic.cpp bind/atomics.cpp bind/block.cpp bind/control.cpp bind/memory.cpp
-  bind/moves.cpp bind/scalar_memory.cpp bind/step_writer.cpp code_cache.cpp host/paths.cpp
-  interpreter.cpp launcher.cpp machine/wave_sync.cpp)
+  bind/arithmetic.cpp bind/atomics.cpp bind/block.cpp bind/control.cpp bind/image.cpp
+  bind/memory.cpp bind/moves.cpp bind/scalar_memory.cpp bind/step_writer.cpp code_cache.cpp
+  host/paths.cpp interpreter.cpp launcher.cpp machine/texels.cpp machine/wave_sync.cpp)
 
 add_library(engine_isa STATIC)
 kfdkit_unity(engine_isa GROUPS)

@@ -252,7 +252,36 @@ void unpack_buffer(Instruction& in, Bits bits, const Target& target) {
   in.soffset = bits(63, 56);
 }
 
-bool unpack(Instruction& in, Bits bits, const Target& target) {
+void unpack_image(Instruction& in, std::span<const uint32_t> words, const Target& target) {
+  const Bits bits = first_bits(words);
+  const Family& family = target.family;
+  const bool accumulator = target.has(KFDKIT_ISA_AGPR_MEMORY_OPERANDS) && bits[16];
+  in.glc = bits[13];
+  in.tfe = bits[16] && !accumulator;
+  in.src[0].code = bits.vgpr(32);
+  in.dst.code = in.src[1].code = bits.vgpr(40, accumulator);
+  in.base = bits(52, 48) * 4;
+
+  ImageOperands& image = in.image;
+  image.sampler = bits(57, 53) * 4;
+  image.dmask = bits(11, 8);
+  if (family.has_image_dim)
+    image.dim = bits(5, 3);
+  else
+    image.da = bits[14];
+  image.unorm = bits[12];
+  image.r128 = family.r128_bit && bits[*family.r128_bit];
+  image.a16 = family.a16_bit && bits[*family.a16_bit];
+  image.d16 = bits[63];
+  image.lwe = bits[17];
+  for (const uint32_t word : words.subspan(2)) {
+    for (unsigned shift = 0; shift < 32; shift += 8)
+      image.list[image.listed++] = word >> shift;
+  }
+}
+
+bool unpack(Instruction& in, std::span<const uint32_t> words, const Target& target) {
+  const Bits bits = first_bits(words);
   switch (in.encoding) {
     case kSop2:
     case kSopk:
@@ -292,6 +321,9 @@ bool unpack(Instruction& in, Bits bits, const Target& target) {
     case kMubuf:
       unpack_buffer(in, bits, target);
       break;
+    case kMimg:
+      unpack_image(in, words, target);
+      break;
     default:  // No instruction of the other encodings is implemented, so only their names matter.
       break;
   }
@@ -323,7 +355,7 @@ std::optional<Instruction> decode(const Target& target, std::span<const uint32_t
     return std::nullopt;
   words = words.first(in.words);
   in.literal = words.back();
-  if (!unpack(in, first_bits(words), target))
+  if (!unpack(in, words, target))
     return std::nullopt;
   return in;
 }

@@ -68,7 +68,6 @@ constexpr Format kGfx10Formats[] = {
 };
 // clang-format on
 
-// gfx8 lacks some of these fields, and requires their bits to be zero.
 constexpr Family kGfx9Family = {
     .formats = kGfx9Formats,
     .opcodes = kGfx9Opcodes,
@@ -83,7 +82,20 @@ constexpr Family kGfx9Family = {
     .no_scalar_address = 0x7f,
     .scratch_may_have_no_address = false,
     .has_image_address_lists = false,
+    .has_image_dim = false,
+    .r128_bit = std::nullopt,
+    .a16_bit = 15,
+    .packs_d16_components = true,
 };
+
+// gfx8 also lacks some other fields of gfx9, and requires their bits to be zero.
+constexpr Family kGfx8Family = [] {
+  Family family = kGfx9Family;
+  family.r128_bit = kGfx9Family.a16_bit;
+  family.a16_bit = kGfx9Family.r128_bit;
+  family.packs_d16_components = false;
+  return family;
+}();
 
 constexpr Family kGfx10Family = {
     .formats = kGfx10Formats,
@@ -99,6 +111,10 @@ constexpr Family kGfx10Family = {
     .no_scalar_address = code::kNull,
     .scratch_may_have_no_address = true,
     .has_image_address_lists = true,
+    .has_image_dim = true,
+    .r128_bit = 15,
+    .a16_bit = 62,
+    .packs_d16_components = true,
 };
 
 }  // namespace
@@ -106,6 +122,7 @@ constexpr Family kGfx10Family = {
 const Family& find_family(kfdkit_encoding encoding) {
   switch (encoding) {
     case KFDKIT_ENCODING_GFX8:
+      return kGfx8Family;
     case KFDKIT_ENCODING_GFX9:
       return kGfx9Family;
     case KFDKIT_ENCODING_GFX10:

@@ -41,6 +41,10 @@ struct Family {
   uint16_t no_scalar_address;  // The value of SADDR that selects a vector address.
   bool scratch_may_have_no_address;  // With SADDR 0x7f, the offset alone is the address.
   bool has_image_address_lists;      // MIMG may list its address registers in further words.
+  bool has_image_dim;                // MIMG gives the type of image, in place of the DA bit.
+  std::optional<uint8_t> r128_bit;
+  std::optional<uint8_t> a16_bit;
+  bool packs_d16_components;  // The d16 data of images and formatted buffers has two to a register.
 };
 
 // Throws std::invalid_argument for a family that the decoder does not know.

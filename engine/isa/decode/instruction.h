@@ -79,6 +79,22 @@ struct Dpp {
   bool eight_lanes = false;     // DPP8: the control has three bits for each lane.
 };
 
+// The fields that only image instructions have.
+struct ImageOperands {
+  uint16_t sampler = code::kNone;
+  uint8_t dmask = 0;
+  std::optional<uint8_t> dim;  // The type of image, in families whose instructions give it.
+  bool da = false;             // In the others: the address includes a layer.
+  bool unorm = false;
+  bool r128 = false;
+  bool a16 = false;
+  bool d16 = false;
+  bool lwe = false;
+  // The address begins in src[0]. It goes on in the next VGPRs, unless it lists their numbers.
+  uint8_t listed = 0;
+  std::array<uint8_t, 12> list = {};
+};
+
 // The fields have the names that AMD's manuals give them. A memory instruction has its address in
 // src[0], its data in src[1] and src[2], and its result in dst.
 struct Instruction {
@@ -102,7 +118,7 @@ struct Instruction {
   uint8_t abid = 0;
   uint8_t blgp = 0;
 
-  uint16_t base = code::kNone;     // A scalar address or a buffer descriptor.
+  uint16_t base = code::kNone;     // A scalar address or a descriptor.
   uint16_t soffset = code::kNone;  // A scalar offset.
   bool glc = false;
   bool offen = false;
@@ -110,6 +126,7 @@ struct Instruction {
   bool lds = false;
   bool gds = false;
   bool tfe = false;
+  ImageOperands image;
 };
 
 }  // namespace kfdkit::isa

@@ -102,6 +102,10 @@ class InterpretedWorkgroup final : public Workgroup {
       ShaderError error = stop(cause.kind, cause.reason, lane_at(std::nullopt));
       error.trap_id = cause.trap_id;
       throw ShaderError(error);
+    } catch (const UnsupportedDescriptor& cause) {
+      const std::string reason = fmt::format("{} is not supported (in the descriptor, {} is {})",
+                                             cause.feature, cause.field, cause.value);
+      throw stop(ShaderError::Kind::kIllegalInstruction, reason.c_str(), std::nullopt);
     }
     return progress;
   }

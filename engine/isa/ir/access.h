@@ -13,7 +13,7 @@
 
 namespace kfdkit::isa::ir {
 
-// The kinds of address. With the first five, each active lane makes an access of its own.
+// The kinds of address. With the first six, each active lane makes an access of its own.
 
 // Memory, at base + offset + displacement.
 struct GlobalAddress {
@@ -55,6 +55,14 @@ struct BufferAddress {
   bool is_formatted = false;
 };
 
+// An element of an image, which may be less than Access::bytes unless the access is an atomic.
+// Outside the image, loads give zero and stores do nothing.
+struct ImageAddress {
+  Value descriptor;  // Eight SGPRs.
+  DescriptorRules rules;
+  Value texel;  // Four dwords: x, y, z or the layer, and the mip level.
+};
+
 // With the last two, the wave makes one access, whatever EXEC is, and the data is uniform.
 
 // Memory, at base + offset + displacement. Each of the three loses its low two bits first.
@@ -71,7 +79,7 @@ struct ScalarLdsAddress {
 };
 
 using Address = std::variant<GlobalAddress, FlatAddress, PrivateAddress, LdsAddress, BufferAddress,
-                             ScalarAddress, ScalarLdsAddress>;
+                             ImageAddress, ScalarAddress, ScalarLdsAddress>;
 
 struct Access {
   enum class Kind : uint8_t { kLoad, kStore, kAtomic };

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "engine/isa/ir/access.h"
+#include "engine/isa/ir/image.h"
 #include "engine/isa/ops/matrix.h"
 
 namespace kfdkit::isa::ir {
@@ -42,21 +43,6 @@ struct MatrixMultiplyAdd {
   Value a;
   Value b;
   Value c;  // If it is uniform, every element of the matrix has this value.
-};
-
-// These two convert between an element of a formatted buffer, as it lies in memory, and its four
-// 32-bit components. The descriptor gives the format.
-struct UnpackElement {
-  Value descriptor;
-  DescriptorRules rules;
-  Value components;  // The result: four vector temporaries.
-  Value element;
-};
-struct PackElement {
-  Value descriptor;
-  DescriptorRules rules;
-  Value element;     // The result: four vector temporaries.
-  Value components;  // One to four. The others count as zero.
 };
 
 // Moves between lanes
@@ -203,10 +189,10 @@ struct GlobalSync {
   Value argument;  // Uniform.
 };
 
-using Node = std::variant<Compute, Access, MatrixMultiplyAdd, UnpackElement, PackElement, Shuffle,
-                          Gather, Scatter, ReadLane, WriteLane, ReadIndexed, WriteIndexed,
-                          CopyAllLanes, ReadState, WriteMode, Branch, Suspend, Trap, SendInterrupt,
-                          Fence, InvalidateCode, GlobalSync>;
+using Node = std::variant<Compute, Access, MatrixMultiplyAdd, ConvertElement, ReadImageAddress,
+                          ReadImageSize, FindTap, AddTap, Shuffle, Gather, Scatter, ReadLane,
+                          WriteLane, ReadIndexed, WriteIndexed, CopyAllLanes, ReadState, WriteMode,
+                          Branch, Suspend, Trap, SendInterrupt, Fence, InvalidateCode, GlobalSync>;
 
 // Whether the node can change where the wave goes on, whether it runs, or how the following code
 // must be lowered. Such a node is always the last of its block.

@@ -44,6 +44,9 @@ bool scalar_register(const Value& value, unsigned dwords = 1) {
 bool vector(const Value& value, unsigned dwords = 1) {
   return value.is_vector() && any(value, dwords);
 }
+bool temporary(const Value& value, unsigned dwords) {
+  return value.kind == Kind::kVectorTemporary && any(value, dwords);
+}
 
 // Each operator() returns whether a node or an address is well formed.
 struct Rules {
@@ -115,6 +118,9 @@ struct Rules {
     return scalar_register(at.descriptor, 4) && (!at.index.exists() || vector(at.index)) &&
            (!at.offset.exists() || vector(at.offset)) && uniform(at.scalar_offset);
   }
+  bool operator()(const ImageAddress& at) const {
+    return scalar_register(at.descriptor, 8) && vector(at.texel, 4);
+  }
   bool operator()(const ScalarAddress& at) const {
     return scalar_register(at.base, at.is_buffer() ? 4 : 2) && uniform(at.offset);
   }
@@ -127,13 +133,28 @@ struct Rules {
            vector(node.a, shape.factor_registers()) && vector(node.b, shape.factor_registers()) &&
            (vector(node.c, shape.result_registers()) || uniform(node.c, shape.sum_dwords()));
   }
-  bool operator()(const UnpackElement& node) const {
-    return scalar_register(node.descriptor, 4) && vector(node.components, 4) &&
-           vector(node.element, 4);
+
+  bool operator()(const ConvertElement& node) const {
+    return (scalar_register(node.descriptor, 4) || scalar_register(node.descriptor, 8)) &&
+           temporary(node.result, 4) && temporary(node.source, 4);
   }
-  bool operator()(const PackElement& node) const {
-    return scalar_register(node.descriptor, 4) && vector(node.element, 4) &&
-           node.components.dwords <= 4 && vector(node.components, node.components.dwords);
+  bool operator()(const ReadImageAddress& node) const {
+    return temporary(node.result, 4) && scalar_register(node.descriptor, 8) &&
+           node.first >= 256;  // The operand code of v0.
+  }
+  bool operator()(const ReadImageSize& node) const {
+    return temporary(node.result, 4) && scalar_register(node.descriptor, 8) && vector(node.level);
+  }
+  static bool suits(const Sampling& sampling) {
+    return scalar_register(sampling.image, 8) && scalar_register(sampling.sampler, 4);
+  }
+  bool operator()(const FindTap& node) const {
+    return suits(node.sampling) && node.number < kMaxTaps && temporary(node.tap, 5) &&
+           temporary(node.coordinates, 3);
+  }
+  bool operator()(const AddTap& node) const {
+    return suits(node.sampling) && temporary(node.result, 4) && temporary(node.sum, 8) &&
+           temporary(node.tap, 5) && temporary(node.element, 4);
   }
 
   bool operator()(const Shuffle& node) const {

@@ -6,6 +6,7 @@
 #include "engine/isa/lower/control.h"
 #include "engine/isa/lower/cross_lane.h"
 #include "engine/isa/lower/hardware_registers.h"
+#include "engine/isa/lower/image.h"
 #include "engine/isa/lower/indexing.h"
 #include "engine/isa/lower/lds.h"
 #include "engine/isa/lower/matrix.h"
@@ -21,12 +22,12 @@ namespace {
 using Function = void (*)(Builder&, const Instruction&);
 void lower(Function function, Builder& b, const Instruction& in) { function(b, in); }
 
-using Rule =
-    std::variant<Function, VectorAlu, ScalarAlu, UpdateExec, RelativeBranch, StopWave, NoEffect,
-                 CacheControl, SetMode, ReadClock, VectorRelativeMove, ScalarRelativeMove,
-                 PermuteWithin16, MatrixShape, VectorLoad, VectorStore, VectorAtomic, FormattedLoad,
-                 FormattedStore, ScalarLoad, ScalarStore, ScalarAtomic, LdsLoad, LdsStore,
-                 LdsAtomic, LdsPair, LdsCounter, GlobalWaveSync>;
+using Rule = std::variant<Function, VectorAlu, ScalarAlu, UpdateExec, RelativeBranch, StopWave,
+                          NoEffect, CacheControl, SetMode, ReadClock, VectorRelativeMove,
+                          ScalarRelativeMove, PermuteWithin16, MatrixShape, VectorLoad, VectorStore,
+                          VectorAtomic, FormattedLoad, FormattedStore, ImageLoad, ImageStore,
+                          ImageAtomic, ImageSample, ScalarLoad, ScalarStore, ScalarAtomic, LdsLoad,
+                          LdsStore, LdsAtomic, LdsPair, LdsCounter, GlobalWaveSync>;
 
 struct NamedRule {
   std::string_view name;
@@ -45,6 +46,7 @@ std::span<const NamedRule> all_rules() {
   using enum LdsAtomic::Result;
   using enum ScalarBase;
   using enum ir::Access::Kind;
+  using Gradients = ImageAddressForm::Gradients;
   using If = ir::Branch::If;
   using Reason = ir::Suspend::Reason;
   using Request = ir::GlobalSync::Request;

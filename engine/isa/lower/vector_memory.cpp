@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "engine/isa/lower/vector_memory.h"
 
+#include "engine/isa/lower/formatted_data.h"
 #include "engine/isa/lower/lds.h"
 
 namespace kfdkit::isa {
 namespace {
-
-constexpr uint8_t kLargestElement = 16;
 
 // Where the wave's private memory begins. Each kind of target keeps that in another place.
 ir::Value private_base(Builder& b) {
@@ -20,16 +19,12 @@ ir::Value private_base(Builder& b) {
 }
 
 ir::BufferAddress buffer_address(Builder& b, const Instruction& in) {
-  const Target& target = b.target();
-  ir::BufferAddress address = {
-      .descriptor = b.scalar_registers(in.base, 4),
-      .rules = {.has_oob_select = target.has(KFDKIT_ISA_BUFFER_OOB_SELECT),
-                .has_unified_format = target.has(KFDKIT_ISA_UNIFIED_BUFFER_FORMAT),
-                .size_is_in_bytes = target.has(KFDKIT_ISA_BUFFER_SIZE_IN_BYTES)},
-      .index = {},
-      .offset = {},
-      .scalar_offset = b.uniform(in.soffset, OperandType::kB32),
-      .displacement = static_cast<u32>(in.immediate)};
+  ir::BufferAddress address = {.descriptor = b.scalar_registers(in.base, 4),
+                               .rules = descriptor_rules(b.target()),
+                               .index = {},
+                               .offset = {},
+                               .scalar_offset = b.uniform(in.soffset, OperandType::kB32),
+                               .displacement = static_cast<u32>(in.immediate)};
   if (in.idxen || in.offen) {  // If it has both, the index comes first.
     const ir::Value registers = b.vector_registers(in.src[0].code, in.idxen + in.offen);
     address.index = in.idxen ? registers.slice(0) : ir::Value{};
@@ -96,21 +91,15 @@ void lower(const VectorAtomic& rule, Builder& b, const Instruction& in) {
 
 void lower(const FormattedLoad& rule, Builder& b, const Instruction& in) {
   const ir::BufferAddress address = formatted_address(b, in);
-  const ir::Value element = load_to_temporary(b, address, {kLargestElement}, in.glc);
-  const ir::Value components = b.vector_temporary(4);
-  b.emit(ir::UnpackElement{address.descriptor, address.rules, components, element});
-  b.copy(b.vector_registers(in.dst.code, rule.components), components);
+  emit_formatted_load(b, address,
+                      {address.descriptor, in.dst.code, (1U << rule.components) - 1, rule.is_d16},
+                      in.glc);
 }
 
 void lower(const FormattedStore& rule, Builder& b, const Instruction& in) {
   const ir::BufferAddress address = formatted_address(b, in);
-  const ir::Value element = b.vector_temporary(4);
-  b.emit(ir::PackElement{address.descriptor, address.rules, element,
-                         b.vector_registers(in.src[1].code, rule.components)});
-  b.emit(ir::Access{.kind = ir::Access::Kind::kStore,
-                    .bytes = kLargestElement,
-                    .address = address,
-                    .data = {element}});
+  emit_formatted_store(
+      b, address, {address.descriptor, in.src[1].code, (1U << rule.components) - 1, rule.is_d16});
 }
 
 unsigned atomic_data_dwords(Op op) {

@@ -20,9 +20,11 @@ struct VectorAtomic {
 // The rules for buffer instructions that convert the elements of the descriptor's format.
 struct FormattedLoad {
   unsigned components;
+  bool is_d16 = false;
 };
 struct FormattedStore {
   unsigned components;
+  bool is_d16 = false;
 };
 
 void lower(const VectorLoad& rule, Builder& b, const Instruction& in);

@@ -9,12 +9,16 @@
 
 namespace kfdkit::isa {
 
+// Each generation has the fields of its image and sampler descriptors in other places.
+enum class ImageGeneration : uint8_t { kGfx8, kGfx9, kGfx10 };
+
 // How a target reads descriptors.
 struct DescriptorRules {
   bool has_oob_select = false;  // The descriptor's OOB_SELECT field chooses the range check.
   // The descriptor has one FORMAT field, in place of DATA_FORMAT and NUM_FORMAT.
   bool has_unified_format = false;
   bool size_is_in_bytes = false;  // NUM_RECORDS counts bytes even with an index, unless swizzled.
+  ImageGeneration images = ImageGeneration::kGfx9;
 };
 
 // How records lie in memory. Swizzled records are cut into dwords, and the dwords of 2^group_bits

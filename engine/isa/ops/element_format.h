@@ -1,51 +1,72 @@
 // SPDX-License-Identifier: MIT
 //
-// The elements of a formatted buffer, such as a HIP texture on linear memory. In memory, an element
-// has one to four channels of 8, 16 or 32 bits. In registers, it has four components of 32 bits.
+// The elements of an image or of a formatted buffer. In memory, an element has one to four channels
+// of up to 32 bits, the first in its lowest bits. In registers, it has four components of 32 bits.
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "engine/isa/ops/buffer_descriptor.h"
 
 namespace kfdkit::isa {
 
+// Thrown for a descriptor that asks for something that is not implemented.
+struct UnsupportedDescriptor {
+  const char* feature;
+  const char* field;  // As AMD's manuals name it.
+  u32 value;
+};
+
 class ElementFormat {
  public:
   using Dwords = std::array<u32, 4>;
 
-  // Reads the format from the last dword of a buffer descriptor. Returns nothing for one that is
-  // reserved, or whose channels differ in width.
-  static std::optional<ElementFormat> of(u32 word, DescriptorRules rules);
+  // These read the format from a descriptor. They throw UnsupportedDescriptor.
+  static ElementFormat of_buffer(const u32* words, DescriptorRules rules);
+  static ElementFormat of_image(const u32* words, DescriptorRules rules);
 
-  u32 bytes() const { return channels_ * bits_ / 8; }  // Zero if no buffer is bound.
+  u32 bytes() const;  // Zero if nothing is bound.
+  bool is_integer() const;
+  u32 one() const;  // The number 1 as a component: an integer or a float.
 
   Dwords unpack(const Dwords& element) const;
   Dwords pack(const Dwords& components) const;
+  // What pack() does, for a store. Throws UnsupportedDescriptor if the format is read-only.
+  Dwords pack_for_store(const Dwords& components) const;
+  // Between components of 32 bits and those of a d16 instruction, each in the low half of a dword.
+  Dwords to_halves(const Dwords& components) const;
+  Dwords from_halves(const Dwords& halves) const;
 
  private:
-  // The values of NUM_FORMAT. The odd ones are signed.
-  enum Kind : u32 { kUnsignedNormal, kSignedNormal, kUnsigned = 4, kSigned, kFloat = 7 };
+  // The values of NUM_FORMAT.
+  enum Kind : u32 {
+    kUnsignedNormal,
+    kSignedNormal,
+    kUnsignedScaled,
+    kSignedScaled,
+    kUnsigned,
+    kSigned,
+    kFloat = 7,
+    kSrgb = 9,
+  };
   // The values of DST_SEL, which says what each component holds. Zero means the constant 0.
   enum Selector : u32 { kOne = 1, kFirstChannel = 4 };
+  using Widths = std::array<uint8_t, 4>;  // The bits of each channel, or zero if it is absent.
+  struct Shape;
+  struct Channel;
 
-  ElementFormat(u32 word, u32 channels, u32 bits, u32 kind)
-      : word_(word), channels_(channels), bits_(bits), kind_(kind) {}
+  static const std::array<Shape, 16> kShapes;
 
-  u32 selector(unsigned component) const { return word_ >> 3 * component & 7; }
-  u32 mask() const { return ~0U >> (32 - bits_); }
-  bool is_signed() const { return kind_ % 2 != 0; }
-  i32 largest() const { return mask() >> is_signed(); }
-  i32 smallest() const { return is_signed() ? -largest() - (kind_ != kSignedNormal) : 0; }
-  float scale() const { return kind_ <= kSignedNormal ? largest() : 1; }
+  ElementFormat(u32 selectors, Widths widths, u32 kind)
+      : selectors_(selectors), widths_(widths), kind_(kind) {}
+  static ElementFormat of_two_fields(u32 selectors, u32 data_format, u32 kind);
+  static ElementFormat of_one_field(u32 selectors, u32 format);
 
-  u32 widen(u32 channel) const;
-  u32 narrow(u32 component) const;
+  u32 selector(unsigned component) const { return selectors_ >> 3 * component & 7; }
+  Channel channel_of(unsigned component) const;
 
-  u32 word_;
-  u32 channels_;
-  u32 bits_;  // Of each channel.
+  u32 selectors_;
+  Widths widths_;
   u32 kind_;
 };
 

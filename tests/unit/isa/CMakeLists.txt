@@ -26,8 +26,9 @@ target_compile_definitions(isa_toolchain PUBLIC
 
 kfdkit_unit_test(isa-test
   SOURCES compiled_test.cpp instructions/check.cpp instructions/corners.cpp
-    instructions/cross_lane.cpp instructions/generations.cpp instructions/memory.cpp
-    instructions/scalar.cpp instructions/vector.cpp random_kernel.cpp wave_test.cpp
+    instructions/cross_lane.cpp instructions/generations.cpp instructions/image.cpp
+    instructions/memory.cpp instructions/scalar.cpp instructions/vector.cpp random_kernel.cpp
+    wave_test.cpp
   LIBRARIES isa_toolchain ${CMAKE_DL_LIBS})
 
 kfdkit_unit_test(isa-wave-state-test SOURCES wave_state_test.cpp LIBRARIES isa_toolchain)
@@ -39,8 +40,8 @@ kfdkit_unit_test(isa-decoder-test
 kfdkit_unit_test(isa-values-test
   SOURCES values/addressing.cpp values/atomics.cpp values/cases.cpp values/compare.cpp
     values/control.cpp values/conversion.cpp values/cross_lane.cpp values/floating_point.cpp
-    values/integer.cpp values/matrix.cpp values/memory.cpp values/mixed_precision.cpp
-    values/moves.cpp values/numbers.cpp values/runner.cpp values/scalar.cpp
+    values/image.cpp values/integer.cpp values/matrix.cpp values/memory.cpp
+    values/mixed_precision.cpp values/moves.cpp values/numbers.cpp values/runner.cpp values/scalar.cpp
     values/scalar_memory.cpp values/values_test.cpp values/vector_operation.cpp
   LIBRARIES isa_toolchain)
 target_compile_options(isa-values-test PRIVATE -ffp-contract=off)

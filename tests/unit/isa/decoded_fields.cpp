@@ -210,6 +210,24 @@ void add_source_lists(Modifiers& all, const Instruction& in, size_t sources) {
   }
 }
 
+void add_image_modifiers(Modifiers& all, const ImageOperands& image) {
+  constexpr const char* kTypes[] = {"1D",       "2D",       "3D",      "CUBE",
+                                    "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"};
+  if (image.dmask != 0)
+    all["dmask"] = fmt::format("{:#x}", image.dmask);
+  if (image.dim)
+    all["dim"] = std::string("SQ_RSRC_IMG_") + kTypes[*image.dim];
+  for (const auto& [name, is_set] : {std::pair{"da", image.da},
+                                     {"unorm", image.unorm},
+                                     {"r128", image.r128},
+                                     {"a16", image.a16},
+                                     {"d16", image.d16},
+                                     {"lwe", image.lwe}}) {
+    if (is_set)
+      all[name] = "";
+  }
+}
+
 void add_offsets(Modifiers& all, const Instruction& in) {
   const auto add = [&](const char* name, int32_t value) {
     if (value != 0)
@@ -244,6 +262,9 @@ DecodedOperands operands_in_order(const Target& target, const Instruction& in) {
       return flat_operands(target, in);
     case kMubuf:
       return buffer_operands(in);
+    case kMimg:
+      return {by_code(in.dst.code), by_code(in.src[0].code), by_code(in.base),
+              by_code(in.image.sampler)};
     default:
       return vector_operands(target, in);
   }
@@ -274,6 +295,8 @@ Modifiers modifiers_of(const Instruction& in, size_t sources) {
     add_dpp_modifiers(all, *in.dpp);
   if (in.encoding == kVop3 || in.encoding == kVop3p)
     add_source_lists(all, in, sources);
+  if (in.encoding == kMimg)
+    add_image_modifiers(all, in.image);
   if (in.encoding == kSmem || in.encoding >= kDs)
     add_offsets(all, in);
   return all;

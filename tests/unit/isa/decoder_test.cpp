@@ -27,10 +27,11 @@ struct Sample {
   uint64_t fields;
 };
 
-// Of images, typed buffers, interpolation and export, the decoder knows only names and lengths.
+// Of ray tracing, typed buffers, interpolation and export, the decoder knows only names and
+// lengths.
 bool has_operands(const Instruction& in) {
-  return in.encoding != kMimg && in.encoding != kMtbuf && in.encoding != kExport &&
-         !in.opcode->name.starts_with("v_interp");
+  return !in.opcode->name.starts_with("image_bvh") && in.encoding != kMtbuf &&
+         in.encoding != kExport && !in.opcode->name.starts_with("v_interp");
 }
 
 bool is_literal(const PrintedOperand& printed, uint32_t literal) {
@@ -178,6 +179,10 @@ class Comparison {
                                              operand.text, ours[i].value, ours[i].neg, ours[i].abs,
                                              ours[i].sext));
     }
+    const std::vector<int64_t>& listed = printed.further_addresses;
+    if (listed.size() > in->image.listed || listed.empty() != (in->image.listed == 0) ||
+        !std::equal(listed.begin(), listed.end(), in->image.list.begin()))
+      throw std::runtime_error("we have another list of address registers");
     // The long encodings have three sources, after however many results.
     compare_modifiers(*in, words, text, printed.modifiers,
                       std::min(printed.operands.size() + 3 - ours.size(), size_t{3}));

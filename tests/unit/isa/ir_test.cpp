@@ -57,6 +57,8 @@ ir::Value vgprs(unsigned first, unsigned dwords = 1) {
 // From the instruction's name alone, as AMD's manuals build names.
 bool touches_memory(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
+  if (name.starts_with("image_"))
+    return !has("_get_");
   if (!name.starts_with("ds_"))
     return has("_load_") || has("_store_") || has("_atomic_");
   return !has("permute") && !has("swizzle") && !has("_gws_") && name != "ds_nop";

@@ -156,7 +156,13 @@ PrintedInstruction parse_instruction(const std::string& text, unsigned generatio
       printed.modifiers[word.substr(0, colon)] = colon == word.npos ? "" : word.substr(colon + 1);
     }
   }
-  for (const std::string& piece : pieces) {
+  for (std::string piece : pieces) {
+    if (unwrap(piece, "[", "]")) {
+      const std::vector<std::string> list = split_outside_brackets(piece, ',');
+      piece = list.front();
+      for (size_t i = 1; i < list.size(); ++i)
+        printed.further_addresses.push_back(std::stoi(list[i].substr(1)));
+    }
     const std::optional<PrintedOperand> operand = parse_operand(piece, generation);
     if (!operand)
       throw std::runtime_error("the test does not know the operand " + piece);

@@ -34,6 +34,9 @@ struct PrintedInstruction {
   std::string name;    // Without the suffix,
   std::string suffix;  // which is _e32, _e64, _sdwa, _dpp or nothing.
   std::vector<PrintedOperand> operands;
+  // Of an image's address such as [v4, v9, v2], `operands` has the first VGPR, and this the numbers
+  // of the others.
+  std::vector<int64_t> further_addresses;
   Modifiers modifiers;
 };
 

@@ -54,7 +54,7 @@ inline std::vector<Probe> opcode_probes(const Target& target) {
       {0xdc000000, 18, 128, {flat_base, no_base | 0x4000, no_base | 0x8000, 0x18000, 0x8000}},
       {0xe0000000, 18, gfx10 ? 256U : 128U, {0, 0x4000, 0x10000}},
       {0xe8000000, gfx10 ? 16U : 15U, gfx10 ? 8U : 16U, {0, 1UL << 53}},
-      {0xf0000000, 18, 128, {0x100, 0x1300, 0x131, 0x9f01}},
+      {0xf0000000, 18, 128, {0x100, 0x101, 0x1300, 0x131, 0x9f01}},
   };
 
   std::vector<Probe> probes;

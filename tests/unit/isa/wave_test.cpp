@@ -51,12 +51,12 @@ class Waves : public testing::Test {
 
 TEST_F(Waves, AMissingInstructionIsNamedOnceItIsReached) {
   const engine::Grid grid =
-      prepare("s_store_dword s0, s[0:1], 0\nimage_load v0, v0, s[0:7] dmask:1");
+      prepare("s_store_dword s0, s[0:1], 0\nimage_load_pck v0, v0, s[0:7] dmask:1");
   const ShaderError error = failure_of(grid);
   EXPECT_EQ(error.kind, Kind::kIllegalInstruction);
   EXPECT_EQ(error.pc, grid.dispatch.entry + 8);
   EXPECT_THAT(error.what(),
-              AllOf(HasSubstr("image_load"), HasSubstr(fmt::format("{:#x}", error.pc))));
+              AllOf(HasSubstr("image_load_pck"), HasSubstr(fmt::format("{:#x}", error.pc))));
   EXPECT_EQ(data[0], static_cast<u32>(data.address));
   EXPECT_TRUE(gpu.run(prepare("s_branch 1\n.long 0xffffffff")));
   EXPECT_THAT(failure_of(prepare(".long 0xffffffff")).what(), HasSubstr("[ffffffff]"));

@@ -7,7 +7,7 @@
 #include "engine/isa/interpreter/bind/atomics.h"
 #include "engine/isa/interpreter/bind/nodes.h"
 #include "engine/isa/interpreter/bind/scalar_memory.h"
-#include "engine/isa/interpreter/machine/buffer_format.h"
+#include "engine/isa/interpreter/machine/wave.h"
 
 namespace kfdkit::isa {
 namespace {
@@ -32,6 +32,11 @@ Step addressing_step(StepWriter& out, const ir::Access& node) {
   if (const auto* at = std::get_if<ir::LdsAddress>(&node.address))
     return step(memory.lds, at->offset, at->displacement,
                 at->limit.exists() ? out.scalar(at->limit) : Scalar{.constant = UINT32_MAX});
+  if (const auto* at = std::get_if<ir::ImageAddress>(&node.address)) {
+    Step image = step(memory.image, at->texel, 0, out.scalar(at->descriptor));
+    image.kept_node = out.keep(node);
+    return image;
+  }
 
   const auto& at = std::get<ir::BufferAddress>(node.address);
   Step buffer = step(at.is_formatted ? memory.formatted_buffer : memory.buffer, at.index,
@@ -71,33 +76,6 @@ void bind_vector_access(StepWriter& out, const ir::Access& node) {
     out.emit({.run = watch_vector_access, .src = {step.dst}});
 }
 
-// Converts the dwords of each active lane, from the rows in src to four rows at dst.
-template <class Node,
-          ElementFormat::Dwords (ElementFormat::*kConvert)(const ElementFormat::Dwords&) const>
-void convert_elements(Wave& wave, const Step& step) {
-  const ElementFormat format = element_format(wave, step.scalar[0].index, step.node<Node>().rules);
-  for_each_lane(wave.exec(), [&](unsigned lane) {
-    ElementFormat::Dwords dwords;
-    for (unsigned i = 0; i < dwords.size(); ++i)
-      dwords[i] = wave.rows[step.src[i]].lane[lane];
-    dwords = (format.*kConvert)(dwords);
-    for (unsigned i = 0; i < dwords.size(); ++i)
-      wave.rows[step.dst + i].lane[lane] = dwords[i];
-  });
-}
-
-template <auto kConvert, class Node>
-void bind_conversion(StepWriter& out, const Node& node, const ir::Value& to,
-                     const ir::Value& from) {
-  Step step = {.run = convert_elements<Node, kConvert>,
-               .dst = out.row(to),
-               .scalar = {out.scalar(node.descriptor)},
-               .kept_node = out.keep(node)};
-  for (unsigned i = 0; i < step.src.size(); ++i)
-    step.src[i] = i < from.dwords ? out.row(from) + i : row::kZero;
-  out.emit(step);
-}
-
 }  // namespace
 
 void bind(StepWriter& out, const ir::Access& node) {
@@ -112,14 +90,6 @@ void bind(StepWriter& out, const ir::Access& node) {
 
 void bind(StepWriter& out, const ir::Fence&) {
   out.emit({[](Wave&, const Step&) { std::atomic_thread_fence(std::memory_order_seq_cst); }});
-}
-
-void bind(StepWriter& out, const ir::UnpackElement& node) {
-  bind_conversion<&ElementFormat::unpack>(out, node, node.components, node.element);
-}
-
-void bind(StepWriter& out, const ir::PackElement& node) {
-  bind_conversion<&ElementFormat::pack>(out, node, node.element, node.components);
 }
 
 }  // namespace kfdkit::isa

@@ -17,8 +17,13 @@ bool bind_as_64_bit_addition(StepWriter& out, const ir::Node& first, const ir::N
 // memory.cpp
 void bind(StepWriter& out, const ir::Access& node);
 void bind(StepWriter& out, const ir::Fence& node);
-void bind(StepWriter& out, const ir::UnpackElement& node);
-void bind(StepWriter& out, const ir::PackElement& node);
+
+// image.cpp
+void bind(StepWriter& out, const ir::ConvertElement& node);
+void bind(StepWriter& out, const ir::ReadImageAddress& node);
+void bind(StepWriter& out, const ir::ReadImageSize& node);
+void bind(StepWriter& out, const ir::FindTap& node);
+void bind(StepWriter& out, const ir::AddTap& node);
 
 // moves.cpp
 void bind(StepWriter& out, const ir::Shuffle& node);

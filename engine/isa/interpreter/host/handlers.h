@@ -43,6 +43,7 @@ struct VectorMemoryHandlers {
   // offset. These two need the node.
   Handler buffer;
   Handler formatted_buffer;
+  Handler image;  // src[0] is the texel, and scalar[0] the descriptor. It needs the node.
 };
 
 struct HostHandlers {

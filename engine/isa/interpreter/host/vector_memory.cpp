@@ -9,7 +9,8 @@
 
 #include "engine/isa/interpreter/host/handlers.h"
 #include "engine/isa/interpreter/host/movers.h"
-#include "engine/isa/interpreter/machine/buffer_format.h"
+#include "engine/isa/interpreter/machine/texels.h"
+#include "engine/isa/ops/element_format.h"
 
 namespace kfdkit::isa::KFDKIT_PATH {
 namespace {
@@ -342,13 +343,27 @@ void buffer(Wave& wave, const Step& step) {
   });
 }
 
+// The load or store for elements of this size. Where nothing is bound the size is zero, and no
+// lane reaches memory.
+const Transfer& element_transfer(const Transfer& largest, u32 bytes) {
+  return piece_of(largest, bytes < 4 ? bytes / 2 : kDwordTransfer - 1 + bytes / 4);
+}
+
 void formatted_buffer(Wave& wave, const Step& step) {
-  const u32 size = element_format(wave, step.scalar[0].index, buffer_address(step).rules).bytes();
-  const u32 bytes = size != 0 ? size : 1;  // An unbound buffer has no size, and is never accessed.
+  const ElementFormat format =
+      ElementFormat::of_buffer(&wave.sgprs[step.scalar[0].index], buffer_address(step).rules);
   Step sized = step;
-  sized.transfer =
-      &piece_of(*step.transfer, bytes < 4 ? bytes - 1 : kDwordTransfer - 1 + bytes / 4);
+  sized.transfer = &element_transfer(*step.transfer, format.bytes());
   buffer(wave, sized);
+}
+
+void image(Wave& wave, const Step& step) {
+  const LocatedTexels texels = locate_texels(wave, step);
+  const Transfer& transfer = step.transfer->kind == Kind::kAtomic
+                                 ? *step.transfer
+                                 : element_transfer(*step.transfer, texels.bytes);
+  access_global(wave, step, transfer, 0, texels.lanes);
+  clear_results(wave, step, transfer, 0, wave.exec() & ~texels.lanes);
 }
 
 constexpr VectorMemoryHandlers kHandlers = {.loads = kLoads,
@@ -359,7 +374,8 @@ constexpr VectorMemoryHandlers kHandlers = {.loads = kLoads,
                                             .scratch = scratch,
                                             .lds = lds,
                                             .buffer = buffer,
-                                            .formatted_buffer = formatted_buffer};
+                                            .formatted_buffer = formatted_buffer,
+                                            .image = image};
 
 }  // namespace
 

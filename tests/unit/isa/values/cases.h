@@ -71,6 +71,7 @@ void add_control_cases(Cases& cases);
 void add_conversion_cases(Cases& cases);
 void add_cross_lane_cases(Cases& cases);
 void add_float_cases(Cases& cases);
+void add_image_cases(Cases& cases);
 void add_integer_cases(Cases& cases);
 void add_matrix_cases(Cases& cases);
 void add_memory_cases(Cases& cases);

@@ -107,6 +107,46 @@ void add_formatted_transfers(Cases& cases) {
   }
 }
 
+// The d16 forms, on formats of four unsigned 16-bit channels. gfx8 has one in each register.
+void add_d16_formatted_transfers(Cases& cases) {
+  constexpr const char* kSuffixes[] = {"x", "xy", "xyz", "xyzw"};
+  const u32 format = cases.generation() >= 10 ? 69 : 12 << 3 | 4;
+  const Addressing addressing = buffer_addressing(
+      cases, with_field(raw_buffer(cases.target, 0, 0)[3], 12, 7, format) | 07654);
+  const unsigned per_register = cases.generation() == 8 ? 1 : 2;
+  const bool clears =
+      per_register == 1 || cases.target.name == "gfx906" || cases.target.name == "gfx90a";
+  const auto prepare = [=](State& state, Random&) { addressing.aim_lanes(state, 8); };
+
+  for (unsigned count = 1; count <= 4; ++count) {
+    const auto load = [=](State& state) {
+      state.for_active_lanes([&](unsigned lane) {
+        const u64 element = addressing.read(state, lane, addressing.offset_of(state, lane, 8), 8);
+        for (unsigned i = 0; i < count; ++i) {
+          u32& whole = state.v[kResult + i / per_register][lane];
+          const unsigned shift = i % per_register * 16;
+          whole = with_field(clears && shift == 0 ? 0 : whole, shift, 16, element >> 16 * i);
+        }
+      });
+    };
+    const auto store = [=](State& state) {
+      state.for_active_lanes([&](unsigned lane) {
+        u64 element = 0;
+        for (unsigned i = 0; i < count; ++i)
+          element = with_field(element, 16 * i, 16,
+                               state.v[kData + i / per_register][lane] >> i % per_register * 16);
+        addressing.write(state, lane, addressing.offset_of(state, lane, 8), 8, element);
+      });
+    };
+    const std::string suffix = std::string("_format_d16_") + kSuffixes[count - 1];
+    const unsigned bits = (count + per_register - 1) / per_register * 32;
+    cases.add({addressing.code("buffer_load" + suffix, registers('v', kResult, bits), ""), prepare,
+               load});
+    cases.add({addressing.code("buffer_store" + suffix, "", registers('v', kData, bits)), prepare,
+               store});
+  }
+}
+
 void add_atomic(Cases& cases, const Addressing& addressing, const Atomic& atomic, bool returns) {
   const bool is_lds = addressing.family == "ds";
   const unsigned bits = atomic.operation.result.bits;
@@ -223,6 +263,7 @@ void add_memory_cases(Cases& cases) {
     }
   }
   add_formatted_transfers(cases);
+  add_d16_formatted_transfers(cases);
   for (const unsigned bits : {32, 64}) {
     for (const unsigned stride : {1, 64}) {
       add_lds_pair(cases, "read2", bits, stride, true, false);

@@ -45,7 +45,7 @@ Outcome run_all_cases(const Target& target) {
     Cases cases = {target, lanes};
     for (const auto add :
          {add_compare_cases, add_control_cases, add_conversion_cases, add_cross_lane_cases,
-          add_float_cases, add_integer_cases, add_matrix_cases, add_memory_cases,
+          add_float_cases, add_image_cases, add_integer_cases, add_matrix_cases, add_memory_cases,
           add_mixed_precision_cases, add_move_cases, add_scalar_cases, add_scalar_memory_cases})
       add(cases);
     run_cases(cases, outcome);
