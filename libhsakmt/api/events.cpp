@@ -2,7 +2,7 @@
 #include "libhsakmt/api/events.h"
 
 #include <array>
-#include <memory>
+#include <vector>
 
 namespace hsakmt::api {
 namespace {
@@ -28,20 +28,17 @@ void create_event(Context& context, const HsaEventDescriptor* descriptor, bool m
   const HSA_EVENTTYPE type = required(descriptor, "descriptor").EventType;
   require(type < HSA_EVENTTYPE_MAXID, "the type of event is unknown");
   required(event, "event") = nullptr;
-  auto created = std::make_unique<HsaEvent>();
-  context.events.create(context.latest_machine(), context.memory(), *descriptor, manual_reset,
-                        *created);
+  HsaEvent& created =
+      context.events.create(context.latest_machine(), context.memory(), *descriptor, manual_reset);
   // Linux refuses to set a debug event. The event has been created, so that is only a warning.
-  kfd_ioctl_set_event_args set{.event_id = created->EventId};
+  kfd_ioctl_set_event_args set{.event_id = created.EventId};
   if (signaled && is_signal(type) && context.driver.attempt(AMDKFD_IOC_SET_EVENT, &set) < 0)
     log(Level::kWarning, "event %u starts unset, because the driver refused", set.event_id);
-  *event = created.release();
+  *event = &created;
 }
 
 void destroy_event(Context& context, HsaEvent* event) {
-  kfd_ioctl_destroy_event_args args{.event_id = required_event(event).EventId};
-  context.driver.call(AMDKFD_IOC_DESTROY_EVENT, args);
-  delete event;
+  context.events.destroy(required_event(event));
 }
 
 void set_event(Context& context, HsaEvent* event) {

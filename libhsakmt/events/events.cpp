@@ -2,6 +2,7 @@
 #include "libhsakmt/events/events.h"
 
 #include <cerrno>
+#include <new>
 
 #include "libhsakmt/memory/internal_memory.h"
 
@@ -28,6 +29,22 @@ void explain_fault(const Memory& memory, const HsaMemoryAccessFault& fault) {
 
 }  // namespace
 
+void Events::discard(uint32_t id) const {
+  kfd_ioctl_destroy_event_args args{.event_id = id};
+  driver_.attempt(AMDKFD_IOC_DESTROY_EVENT, &args);
+}
+
+HsaEvent& Events::storage_for(uint32_t id) {
+  if (id < signals_.size())
+    return signals_[id];
+  auto* event = new (std::nothrow) HsaEvent;
+  if (!event) {
+    discard(id);
+    throw std::bad_alloc();
+  }
+  return *event;
+}
+
 void Events::create_with_page(const Machine& machine, Memory& memory,
                               kfd_ioctl_create_event_args& args) {
   // A GPU with page tables of its own must have the page mapped in them, so we allocate the page
@@ -48,15 +65,14 @@ void Events::create_with_page(const Machine& machine, Memory& memory,
                     static_cast<off_t>(args.event_page_offset));
   if (page == MAP_FAILED) {
     const int error = errno;
-    kfd_ioctl_destroy_event_args undo{.event_id = args.event_id};
-    driver_.attempt(AMDKFD_IOC_DESTROY_EVENT, &undo);
+    discard(args.event_id);
     fail_errno(HSAKMT_STATUS_ERROR, error, "cannot map the event page");
   }
   page_ = address_of(page);
 }
 
-void Events::create(const Machine& machine, Memory& memory, const HsaEventDescriptor& descriptor,
-                    bool manual_reset, HsaEvent& event) {
+HsaEvent& Events::create(const Machine& machine, Memory& memory,
+                         const HsaEventDescriptor& descriptor, bool manual_reset) {
   kfd_ioctl_create_event_args args{.event_type = descriptor.EventType,
                                    .auto_reset = !manual_reset,
                                    .node_id = descriptor.NodeId};
@@ -70,7 +86,8 @@ void Events::create(const Machine& machine, Memory& memory, const HsaEventDescri
       create_with_page(machine, memory, args);
   }
 
-  event.EventId = args.event_id;
+  HsaEvent& event = storage_for(args.event_id);
+  event = {.EventId = args.event_id};
   HsaEventData& data = event.EventData;
   data.EventType = descriptor.EventType;
   data.EventData.SyncVar = descriptor.SyncVar;
@@ -78,6 +95,16 @@ void Events::create(const Machine& machine, Memory& memory, const HsaEventDescri
   data.HWData3 = args.event_trigger_data;
   if (is_signal(descriptor.EventType) && args.event_page_offset)
     data.HWData2 = page_ + args.event_slot_index * sizeof(uint64_t);
+  return event;
+}
+
+void Events::destroy(HsaEvent& event) {
+  // After the ioctl, another thread may get this id and its entry.
+  const uint32_t id = event.EventId;
+  kfd_ioctl_destroy_event_args args{.event_id = id};
+  driver_.call(AMDKFD_IOC_DESTROY_EVENT, args);
+  if (id >= signals_.size())
+    delete &event;
 }
 
 void deliver_exception(const Machine& machine, const Memory& memory, const kfdx_event_data& data,

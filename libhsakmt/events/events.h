@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <array>
+
 #include "libhsakmt/memory/memory.h"
 
 namespace hsakmt {
@@ -16,17 +18,25 @@ class Events {
  public:
   explicit Events(const Driver& driver) : driver_(driver) {}
 
-  void create(const Machine& machine, Memory& memory, const HsaEventDescriptor& descriptor,
-              bool manual_reset, HsaEvent& event);
+  HsaEvent& create(const Machine& machine, Memory& memory, const HsaEventDescriptor& descriptor,
+                   bool manual_reset);
+  void destroy(HsaEvent& event);
 
  private:
   // Creates an event, and sets up the event page on the way.
   [[gnu::noinline]] void create_with_page(const Machine& machine, Memory& memory,
                                           kfd_ioctl_create_event_args& args) REQUIRES(mutex_);
+  // Undoes a creation that cannot be completed.
+  void discard(uint32_t id) const;
+  HsaEvent& storage_for(uint32_t id);
 
   const Driver& driver_;
   RankedMutex<Rank::kEventPage> mutex_;
   Published<uint64_t> page_;  // 0 until it is set up; written under mutex_
+  // Signal events, by id. Other events have larger ids, and are on the heap. The driver gives an id
+  // to one event at a time, so an entry needs no lock. Entries are uninitialised until they are
+  // used.
+  std::array<HsaEvent, KFD_SIGNAL_EVENT_LIMIT> signals_;
 };
 
 // If the driver's record of a wait holds a memory fault or a GPU reset, copies it into the event.

@@ -247,6 +247,28 @@ TEST_F(Calls, FailureNamesTheCallTheErrnoAndTheRemedy) {
             "first): Device or resource busy (EBUSY)\n");
 }
 
+// Linux reuses the ids of signal events, which are below 4,096. Other ids start at 2^30.
+TEST_F(Calls, EventStartsAfreshWhateverItsId) {
+  start_with();
+  const HsaEvent* first = create_event();
+  const uint32_t first_id = first->EventId;
+  for (const uint32_t id : {4095U, 4096U, 1U << 30}) {
+    kfd.on<kfd_ioctl_create_event_args>(AMDKFD_IOC_CREATE_EVENT, [=](auto& args) {
+      args.event_id = id;
+      return 0;
+    });
+    for (int round = 0; round < 2; ++round) {
+      HsaEvent* event = create_event();
+      EXPECT_EQ(+event->EventId, id);
+      EXPECT_EQ(+event->EventData.HWData2, 0);
+      event->EventData.HWData2 = 1;
+      ASSERT_OK(hsaKmtDestroyEvent(event));
+      EXPECT_EQ(last<kfd_ioctl_destroy_event_args>(AMDKFD_IOC_DESTROY_EVENT).event_id, id);
+    }
+  }
+  EXPECT_EQ(+first->EventId, first_id);
+}
+
 TEST_F(Calls, DebugLevelLogsEachIoctlOnceAndDoesNotRepeatIt) {
   set("HSAKMT_DEBUG_LEVEL", "7");
   start_with();
