@@ -3,16 +3,19 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <queue>
 #include <utility>
 
@@ -56,36 +59,6 @@ double median(std::vector<double> values) {
   return values.at(values.size() / 2);
 }
 
-// Waits for the child to stop, and returns the signal that stopped it, or 0 if it has ended.
-int wait_for(pid_t child) {
-  int status = 0;
-  checked(waitpid(child, &status, WUNTRACED), "waitpid");
-  if (WIFSTOPPED(status))
-    return WSTOPSIG(status);
-  if (status != 0)
-    throw std::runtime_error("a workload failed");
-  return 0;
-}
-
-// Waits for a traced child to end. It sends itself SIGUSR1 before and after each measurement, and
-// the result is the number of system-call stops in each.
-std::vector<size_t> count_stops(pid_t child) {
-  std::vector<size_t> stops;
-  bool counting = false;
-  while (const int signal = wait_for(child)) {
-    if (signal == SIGUSR1) {
-      counting = !counting;
-      if (counting)
-        stops.push_back(0);
-    } else if (signal == SIGTRAP && counting) {
-      ++stops.back();
-    }
-    const long passed = signal == SIGUSR1 || signal == SIGTRAP ? 0 : signal;
-    ptrace(counting ? PTRACE_SYSCALL : PTRACE_CONT, child, nullptr, passed);
-  }
-  return stops;
-}
-
 [[noreturn]] void become_child(const Workload& workload, const Library& library, bool counting) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // if another child fails, this one must not stay stopped
   setenv("LD_BIND_NOW", "1", 1);
@@ -114,11 +87,27 @@ class Child {
     pid_ = checked(fork(), "fork");
     if (pid_ == 0) {
       dup2(input.get(), STDOUT_FILENO);
+      dup2(messages_.get(), STDERR_FILENO);
       become_child(workload, library, counting);
     }
   }
 
   pid_t pid() const { return pid_; }
+
+  // Waits for the child to stop, and returns the signal that stopped it, or 0 if it has ended.
+  int wait() const {
+    int status = 0;
+    checked(waitpid(pid_, &status, WUNTRACED), "waitpid");
+    if (WIFSTOPPED(status))
+      return WSTOPSIG(status);
+    if (status != 0) {
+      std::array<char, 4096> text{};
+      checked(pread(messages_.get(), text.data(), text.size() - 1, 0), "read");
+      throw std::runtime_error(fmt::format("a workload failed:\n{}", text.data()));
+    }
+    return 0;
+  }
+
   // What the child has measured. Call it after the child has ended.
   std::vector<Sample> samples() const {
     std::vector<Sample> samples;
@@ -130,11 +119,33 @@ class Child {
  private:
   pid_t pid_;
   kfdkit::UniqueFd output_;
+  // Its standard error is shown only if it fails, because ROCr 7 reports each load of libdtif.so
+  // there.
+  kfdkit::UniqueFd messages_{checked(memfd_create("messages", MFD_CLOEXEC), "memfd_create")};
 };
+
+// Waits for a traced child to end. It sends itself SIGUSR1 before and after each measurement, and
+// the result is the number of system-call stops in each.
+std::vector<size_t> count_stops(const Child& child) {
+  std::vector<size_t> stops;
+  bool counting = false;
+  while (const int signal = child.wait()) {
+    if (signal == SIGUSR1) {
+      counting = !counting;
+      if (counting)
+        stops.push_back(0);
+    } else if (signal == SIGTRAP && counting) {
+      ++stops.back();
+    }
+    const long passed = signal == SIGUSR1 || signal == SIGTRAP ? 0 : signal;
+    ptrace(counting ? PTRACE_SYSCALL : PTRACE_CONT, child.pid(), nullptr, passed);
+  }
+  return stops;
+}
 
 void count_system_calls(const Workload& workload, const Library& library, Column& column) {
   const Child child(workload, library, true);
-  const std::vector<size_t> stops = count_stops(child.pid());
+  const std::vector<size_t> stops = count_stops(child);
   // Each system call stops the child twice. The kill() that ends the measurement is subtracted.
   for (size_t i = 0; const Sample& sample : child.samples()) {
     column.at(i).system_calls = (static_cast<double>(stops.at(i)) / 2 - 1) / sample.operations;
@@ -156,16 +167,17 @@ void record_times(const std::vector<Sample>& samples, Column& column) {
 // Times one child for each column. A child ends its turn by stopping itself.
 void time_round(const Workload& workload, std::span<const Library> libraries,
                 std::span<Column> columns) {
-  std::vector<Child> children;
-  std::queue<pid_t> stopped;
-  for (const Library& library : libraries) {
-    if (const pid_t child = children.emplace_back(workload, library, false).pid(); wait_for(child))
-      stopped.push(child);
-  }
+  std::deque<Child> children;
+  std::queue<const Child*> stopped;
+  const auto finish_turn = [&](const Child& child) {
+    if (child.wait() != 0)
+      stopped.push(&child);
+  };
+  for (const Library& library : libraries)
+    finish_turn(children.emplace_back(workload, library, false));
   for (; !stopped.empty(); stopped.pop()) {
-    kill(stopped.front(), SIGCONT);
-    if (wait_for(stopped.front()))
-      stopped.push(stopped.front());
+    kill(stopped.front()->pid(), SIGCONT);
+    finish_turn(*stopped.front());
   }
   for (size_t i = 0; i < children.size(); ++i)
     record_times(children[i].samples(), columns[i]);
