@@ -34,29 +34,35 @@ constexpr int kBatchesInTurn = 5;
 struct Sample {
   char name[80] = {};
   double operations = 0;
-  double nanoseconds = INFINITY;
-  double bare_nanoseconds = INFINITY;
+  double microseconds = INFINITY;
+  double bare_microseconds = INFINITY;
 };
-
-// One measurement of one library. The times are those of one operation.
-struct Row {
-  std::string name;
-  double nanoseconds = INFINITY;
-  double system_calls = 0;
-  std::vector<double> beyond_bare;  // one for each process
-};
-
-using Column = std::vector<Row>;  // the rows of one library
-
-double nanoseconds_of(const Meter::Work& work, size_t operations) {
-  const auto start = std::chrono::steady_clock::now();
-  work(operations);
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-}
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values.at(values.size() / 2);
+}
+
+// One measurement of one library.
+struct Row {
+  std::string name;
+  double system_calls = 0;
+  // The microseconds of one operation in each process, and their excess over the bare ioctls.
+  std::vector<double> times;
+  std::vector<double> beyond_bare;
+
+  // The best process is the least disturbed. But its luck outweighs a difference of a few percent,
+  // so rows that are nearly all ioctls take the median.
+  double time() const { return beyond_bare.empty() ? std::ranges::min(times) : median(times); }
+};
+
+using Column = std::vector<Row>;  // the rows of one library
+
+double microseconds_of(const Meter::Work& work, size_t operations) {
+  const auto start = std::chrono::steady_clock::now();
+  work(operations);
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 [[noreturn]] void become_child(const Workload& workload, const Library& library, bool counting) {
@@ -158,9 +164,10 @@ void record_times(const std::vector<Sample>& samples, Column& column) {
   for (size_t i = 0; const Sample& sample : samples) {
     Row& row = column[i++];
     row.name = sample.name;
-    row.nanoseconds = std::min(row.nanoseconds, sample.nanoseconds / sample.operations);
-    if (std::isfinite(sample.bare_nanoseconds))
-      row.beyond_bare.push_back((sample.nanoseconds - sample.bare_nanoseconds) / sample.operations);
+    row.times.push_back(sample.microseconds / sample.operations);
+    if (std::isfinite(sample.bare_microseconds))
+      row.beyond_bare.push_back((sample.microseconds - sample.bare_microseconds) /
+                                sample.operations);
   }
 }
 
@@ -199,23 +206,21 @@ void print_heading(std::span<const Library> peers) {
 void print_row(const std::vector<Column>& columns, size_t number) {
   const Row& ours = columns[0][number];
   const auto peers = std::span(columns).subspan(1);
-  fmt::print("{:<58} {:>11.3f}", ours.name, ours.nanoseconds / 1000);
+  fmt::print("{:<58} {:>11.3f}", ours.name, ours.time());
   if (!peers.empty())
     fmt::print(" {:>7.1f}", ours.system_calls);
   for (const Column& rows : peers) {
     const Row& theirs = rows.at(number);
-    fmt::print(" | {:>11.3f} {:>8.2f}x {:>7.1f}", theirs.nanoseconds / 1000,
-               theirs.nanoseconds / ours.nanoseconds, theirs.system_calls);
+    fmt::print(" | {:>11.3f} {:>8.2f}x {:>7.1f}", theirs.time(), theirs.time() / ours.time(),
+               theirs.system_calls);
   }
   fmt::print("\n");
   if (ours.beyond_bare.empty())
     return;
-  fmt::print("{:<58} {:>11.3f}", "    of which outside the ioctls",
-             median(ours.beyond_bare) / 1000);
+  fmt::print("{:<58} {:>11.3f}", "    of which outside the ioctls", median(ours.beyond_bare));
   int gap = 8;
   for (const Column& rows : peers)
-    fmt::print("{:{}} | {:>11.3f}", "", std::exchange(gap, 18),
-               median(rows[number].beyond_bare) / 1000);
+    fmt::print("{:{}} | {:>11.3f}", "", std::exchange(gap, 18), median(rows[number].beyond_bare));
   fmt::print("\n");
 }
 
@@ -235,9 +240,10 @@ void Meter::measure(const std::string& name, size_t operations, int repeats, con
   for (int i = 0; i < repeats && !counting_; ++i) {
     if (i % kBatchesInTurn == 0)
       raise(SIGSTOP);
-    sample.nanoseconds = std::min(sample.nanoseconds, nanoseconds_of(work, operations));
+    sample.microseconds = std::min(sample.microseconds, microseconds_of(work, operations));
     if (bare)
-      sample.bare_nanoseconds = std::min(sample.bare_nanoseconds, nanoseconds_of(bare, operations));
+      sample.bare_microseconds =
+          std::min(sample.bare_microseconds, microseconds_of(bare, operations));
   }
   sample.operations = static_cast<double>(operations);
   checked(write(STDOUT_FILENO, &sample, sizeof(sample)), "write");

@@ -44,8 +44,7 @@ Meter::Work each(Step step) {
 struct Workload {
   const char* name;
   const char* environment;  // one NAME=VALUE, or null
-  // How many processes are timed. The best time is reported, because under emulation one process
-  // can be twice as fast as the next.
+  // How many processes are timed. Under emulation, one can be twice as fast as the next.
   int rounds;
   void (*run)(const Meter&);
   bool alone = false;  // it runs on our library only
