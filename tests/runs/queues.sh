@@ -158,6 +158,11 @@ test_a_suspended_queue_with_work_draws_no_warning() {
   eventually queue_is '.state == "suspended" and .waits_for == "resume" and .warning == null'
 }
 
+test_an_eviction() {
+  HSA_USE_SVM=0 stick evicted
+  eventually queue_is '.state == "suspended" and .waits_for == "eviction"'
+}
+
 test_ps_needs_no_engine_and_does_not_wait_for_a_stopped_one() {
   trap end_jobs EXIT
   hold client stuck_client poll
@@ -188,9 +193,14 @@ test_a_user_sees_the_queues_of_their_own_process() {
 }
 
 test_a_timeout_says_what_the_queues_wait_for() {
+  local seconds
   start_engine
   mkfifo never
-  expect_status 124 kfdctl run --timeout 8 -- sh -c 'stuck_client barrier <>never'
+  # An emulated guest may need longer to get the client going.
+  for seconds in 2 10 60; do
+    expect_status 124 kfdctl run --timeout "$seconds" -- sh -c 'stuck_client barrier <>never'
+    ! grep -q 'the value 3' err || break
+  done
   expect_match err '^kfdctl: pid [0-9]+, queue 0 .aql.: waiting, waits for: signal; .* the value 3;'
 }
 

@@ -8,6 +8,8 @@
 #include <iostream>
 #include <map>
 
+#include "common/mapping.h"
+#include "common/system_error.h"
 #include "tests/kfdtest/support/aql_queue.h"
 
 namespace kfdkit::test {
@@ -101,6 +103,15 @@ void poll_memory() {
   hold();
 }
 
+// A user pointer that its process may not write keeps the queues evicted.
+void evict() {
+  const Mapping page = Mapping::anonymous(kPage);
+  const Registration registration(page.data(), kPage);
+  const SdmaQueue queue(gpu());
+  checked(mprotect(page.data(), kPage, PROT_READ), "mprotect");
+  hold();
+}
+
 void wait_at_barrier() {
   const Signal signal(3);
   AqlQueue queue(gpu());
@@ -181,6 +192,7 @@ std::map<std::string, void (*)()> cases() {
       {"unmapped-ring", [] { create_on(unmapped_buffer(), kPage); }},
       {"odd-ring", [] { create_on(Buffer::host(2 * kPage), 5000); }},
       {"odd-allocation", allocate_odd_size},
+      {"evicted", evict},
       {"poll", poll_memory},
       {"barrier", wait_at_barrier},
       {"kernel", [] { aql_with(spin); }},

@@ -164,6 +164,19 @@ KFD_TEST(gpu, a_context_ends_with_its_process_although_its_file_stays_open)
 	close(ended[1]);
 }
 
+KFD_TEST(gpu, fdinfo_names_the_context_of_its_queues)
+{
+	char path[64], text[1024] = {};
+	struct gpu context;
+	struct queue queue;
+
+	ASSERT_EQ(0, context_open(&context, &self->gpu));
+	ASSERT_EQ(0, queue_create(&context, &queue));
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", context.kfd);
+	ASSERT_LT(0, read(open(path, O_RDONLY), text, sizeof(text) - 1));
+	EXPECT_NE(NULL, strstr(text, "\nkfd-context:\t1\nkfd-queue:\tid=0 "));
+}
+
 KFD_TEST(gpu, a_process_has_64_contexts)
 {
 	int count, last = -1;

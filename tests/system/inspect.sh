@@ -70,6 +70,28 @@ add_queue() {
   put "$kfd/proc/$1/queues/$2/size" 4096
 }
 
+test_ps_tells_apart_the_queues_of_contexts_and_of_a_parent() {
+  local idle='id=0 format=sdma ring_bytes=4096 doorbell_bytes=8 worker=asleep'
+  put $kfd/proc/90/pasid 0
+  add_queue 90 0 1001 1
+  add_queue 90/context_1 0 1001 1
+  mkdir -p proc/90/fd
+  ln -s /dev/kfd proc/90/fd/3
+  ln -s /dev/kfd proc/90/fd/4
+  ln -s /dev/kfdkit proc/90/fd/5
+  put proc/90/fdinfo/3 $'kfd-pid:\t89\nkfd-queue:\t'"$idle read=4 doorbell=4 write=4"
+  put proc/90/fdinfo/4 $'kfd-pid:\t90\nkfd-queue:\t'"$idle read=8 doorbell=8 write=8"
+  put proc/90/fdinfo/5 $'kfd-pid:\t90\nkfd-context:\t1\nkfd-queue:\t'"$idle read=0 write=0"
+  expect_status 0 kfdctl ps --sysroot .
+  sed '1,/^$/d' out | diff - <(
+    cat <<'END'
+PID  QUEUE  GPU   FORMAT  READ  WRITE  DOORBELL  STATE  WAITS-FOR
+90   0      1001  sdma    8     8      8         idle   doorbell
+90   1/0    1001  sdma    0     0      -         idle   doorbell
+END
+  )
+}
+
 test_ps_adds_up_each_gpu_and_leaves_out_what_has_gone() {
   put $kfd/proc/90/pasid 32769
   put $kfd/proc/90/vram_1001 $((3 << 20))
