@@ -104,7 +104,7 @@ void AddressSpace::write(uint64_t address, const void* data, size_t size) {
   });
 }
 
-void AddressSpace::probe(uint64_t address, uint64_t size, MemoryFault::Access access) {
+void AddressSpace::probe(uint64_t address, uint64_t size, MemoryFault::Access access) try {
   constexpr uint64_t kPageMask = 4095;
 
   guarded([&] {
@@ -117,6 +117,9 @@ void AddressSpace::probe(uint64_t address, uint64_t size, MemoryFault::Access ac
         const uint8_t byte = *reinterpret_cast<volatile uint8_t*>(host(at));
     }
   });
+} catch (const MemoryFault& fault) {
+  // QEMU's emulation of that instruction loads first, so its fault looks like that of a read.
+  throw MemoryFault(fault.address, access, fault.out_of_memory);
 }
 
 void AddressSpace::require_executable(uint64_t address, uint64_t size) {
