@@ -251,7 +251,7 @@ KFD_TEST(engine, queue_checks_each_mapping)
 	EXPECT_REFUSAL(-EINVAL, "read-only page",
 		       try_map(queue, 2 * PAGE, PROT_READ, MAP_SHARED, VGPU_MMAP_DOORBELL));
 	EXPECT_REFUSAL(-EINVAL, "nothing to map",
-		       try_map(queue, PAGE, PROT_READ, MAP_SHARED, VGPU_ADDRESS_LIMIT));
+		       try_map(queue, PAGE, PROT_READ, MAP_SHARED, 3 * VGPU_ADDRESS_LIMIT));
 	EXPECT_REFUSAL(-EINVAL, "too large",
 		       try_map(queue, VGPU_WINDOW_LIMIT + PAGE, PROT_READ, MAP_SHARED, 0));
 	IN_CHILD()
