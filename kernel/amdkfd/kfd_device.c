@@ -18,6 +18,30 @@
 #include "kfd_load.h"
 #include "kfd_svm_ops.h"
 
+/* The fields ARRAY_MODE and MICRO_TILE_MODE_NEW of the GB_TILE_MODE registers. */
+#define KFD_ARRAY_LINEAR	(1 << 2)
+#define KFD_ARRAY_1D_THIN	(2 << 2)
+#define KFD_ARRAY_2D_THIN	(4 << 2)
+#define KFD_MICRO_DISPLAY	(0 << 22)
+#define KFD_MICRO_THIN		(1 << 22)
+#define KFD_MICRO_DEPTH		(2 << 22)
+
+/*
+ * ROCr sizes images with AMD's address library, which expects each mode at a fixed index, and
+ * aborts if it is missing. No runtime for compute asks for thick, sparse or rotated modes.
+ */
+const u32 kfd_tile_modes[KFD_TILE_MODES] = {
+	[0 ... 4]	= KFD_ARRAY_2D_THIN | KFD_MICRO_DEPTH,
+	[5]		= KFD_ARRAY_1D_THIN | KFD_MICRO_DEPTH,
+	[6 ... 8]	= KFD_ARRAY_LINEAR,
+	[9]		= KFD_ARRAY_1D_THIN | KFD_MICRO_DISPLAY,
+	[10]		= KFD_ARRAY_2D_THIN | KFD_MICRO_DISPLAY,
+	[11 ... 12]	= KFD_ARRAY_LINEAR,
+	[13]		= KFD_ARRAY_1D_THIN | KFD_MICRO_THIN,
+	[14]		= KFD_ARRAY_2D_THIN | KFD_MICRO_THIN,
+	[15 ... 31]	= KFD_ARRAY_LINEAR,
+};
+
 /* Guards kfd_devices and the topology that is built from it. */
 DEFINE_MUTEX(kfd_devices_lock);
 LIST_HEAD(kfd_devices);

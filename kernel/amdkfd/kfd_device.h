@@ -135,10 +135,10 @@ struct kfd_device {
 	struct kfd_process *profiler;
 };
 
-/* For targets with KFDKIT_TILING_TABLES. No GPU here tiles, so each entry says "linear". */
+/* For targets with KFDKIT_TILING_TABLES. Each macro tile mode is 0, the smallest. */
 #define KFD_TILE_MODES		32
 #define KFD_MACRO_TILE_MODES	16
-#define KFD_TILE_MODE_LINEAR	(1 << 2)
+extern const u32 kfd_tile_modes[KFD_TILE_MODES];
 
 extern struct mutex kfd_devices_lock;
 extern struct list_head kfd_devices;

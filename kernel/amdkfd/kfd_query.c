@@ -86,15 +86,15 @@ int kfd_ioctl_get_apertures_new(struct kfd_process *process, void *data)
 	return 0;
 }
 
-/* Writes @value to at most @entries entries of the caller's table, and sets @count to how many. */
-static int kfd_fill_tile_table(u64 table, u32 *count, u32 entries, u32 value)
+/* Copies at most @entries of @values, or zeroes if that is NULL, and sets @count to how many. */
+static int kfd_fill_tile_table(u64 table, u32 *count, u32 entries, const u32 *values)
 {
 	u32 __user *out = u64_to_user_ptr(table);
 	u32 i;
 
 	*count = min(*count, entries);
 	for (i = 0; i < *count; i++)
-		if (put_user(value, &out[i]))
+		if (put_user(values ? values[i] : 0, &out[i]))
 			return -EFAULT;
 	return 0;
 }
@@ -113,7 +113,7 @@ int kfd_ioctl_get_tile_config(struct kfd_process *process, void *data)
 	args->num_banks = 0;
 	args->num_ranks = 0;
 	return kfd_fill_tile_table(args->tile_config_ptr, &args->num_tile_configs,
-				   tables ? KFD_TILE_MODES : 0, KFD_TILE_MODE_LINEAR) ?:
+				   tables ? KFD_TILE_MODES : 0, kfd_tile_modes) ?:
 	       kfd_fill_tile_table(args->macro_tile_config_ptr, &args->num_macro_tile_configs,
-				   tables ? KFD_MACRO_TILE_MODES : 0, 0);
+				   tables ? KFD_MACRO_TILE_MODES : 0, NULL);
 }

@@ -42,19 +42,19 @@ union vgpu_device_info {
 	};
 };
 
-/* The registers that libdrm reads. They describe tiling and rasterisers, and there are none. */
+/* The registers that libdrm reads. They describe tiling, and rasterisers, which are absent. */
 static const struct vgpu_registers {
 	u32 first;
 	u32 count;
-	u32 value;
+	const u32 *values;	/* NULL if all are 0 */
 	bool needs_tiling_tables;
 } vgpu_registers[] = {
 	{ 0x263e, 1 },						/* GB_ADDR_CONFIG */
-	{ 0x263d, 1, 0, true },					/* CC_RB_BACKEND_DISABLE */
-	{ 0x2644, KFD_TILE_MODES, KFD_TILE_MODE_LINEAR, true },	/* GB_TILE_MODE */
-	{ 0x2664, KFD_MACRO_TILE_MODES, 0, true },		/* GB_MACROTILE_MODE */
-	{ 0xa0d4, 2, 0, true },					/* PA_SC_RASTER_CONFIG */
-	{ 0x09d8, 1, 0, true },					/* MC_ARB_RAMCFG */
+	{ 0x263d, 1, NULL, true },				/* CC_RB_BACKEND_DISABLE */
+	{ 0x2644, KFD_TILE_MODES, kfd_tile_modes, true },	/* GB_TILE_MODE */
+	{ 0x2664, KFD_MACRO_TILE_MODES, NULL, true },		/* GB_MACROTILE_MODE */
+	{ 0xa0d4, 2, NULL, true },				/* PA_SC_RASTER_CONFIG */
+	{ 0x09d8, 1, NULL, true },				/* MC_ARB_RAMCFG */
 };
 
 union vgpu_info {
@@ -93,7 +93,10 @@ static int vgpu_read_registers(const struct kfd_device *dev, u32 first, u32 coun
 		if (first < run->first || (u64)first + count > run->first + run->count ||
 		    (run->needs_tiling_tables && !kfd_device_has(dev, KFDKIT_TILING_TABLES)))
 			continue;
-		memset32(out, run->value, count);
+		if (run->values)
+			memcpy(out, &run->values[first - run->first], count * sizeof(*out));
+		else
+			memset32(out, 0, count);
 		return count * sizeof(*out);
 	}
 	return kfd_refuse(-EFAULT, "%u registers from %#x cannot be read", count, first);
