@@ -31,8 +31,8 @@ ImageFields read_image_fields(const u32* words, ImageGeneration generation) {
   const auto field = [&](unsigned first, unsigned bits) {
     return descriptor_field(words, first, bits);
   };
-  // On gfx8 this field is an index into the driver's table of layouts, all of which are linear.
   const bool is_linear = field(116, 5) == 0;
+  // On gfx8 only the driver's table says which layouts are linear. The pitch suits any of them.
   if (generation == ImageGeneration::kGfx8)
     return {field(64, 14) + 1, field(160, 13), field(173, 13), field(141, 14) + 1, true};
   if (generation == ImageGeneration::kGfx9)

@@ -3,7 +3,7 @@
 // An image descriptor is eight SGPRs that give an image's address, type, size, layout and format.
 //
 // An image with a linear layout lies in memory as on a GPU. A tiled one does not: here its rows
-// follow each other without gaps, which always fits in the memory that the true layout takes.
+// follow each other too, which always fits in the memory that the true layout takes.
 #pragma once
 
 #include <array>

@@ -4,6 +4,9 @@
 // the node.
 #include <algorithm>
 #include <bit>
+#include <cstddef>
+#include <functional>
+#include <numeric>
 #include <span>
 
 #include "engine/isa/interpreter/bind/nodes.h"
@@ -13,6 +16,8 @@ namespace kfdkit::isa {
 namespace {
 
 using Dwords = ElementFormat::Dwords;
+
+constexpr unsigned kWeightDword = offsetof(Tap, weight) / sizeof(u32);
 
 // One lane of a vector value, as an object of a type that has as many dwords.
 template <class T>
@@ -35,6 +40,10 @@ void set_lane(Wave& wave, const ir::Value& value, unsigned lane, const T& object
 void fill_rows(Wave& wave, const ir::Value& temporary, u32 bits) {
   for (Row& row : std::span(&wave.rows[StepWriter::row(temporary)], temporary.dwords))
     std::ranges::fill(row.lane, bits);
+}
+
+bool is_all_zero(const Row& row) {
+  return std::reduce(std::begin(row.lane), std::end(row.lane), 0U, std::bit_or()) == 0;
 }
 
 const u32* words_of(const Wave& wave, const ir::Value& descriptor) {
@@ -90,10 +99,14 @@ void carry_out(Wave& wave, const ir::ReadImageSize& node) {
 
 void carry_out(Wave& wave, const ir::FindTap& node) {
   const Sampler sampler = sampler_of(wave, node.sampling, image_of(wave, node.sampling));
-  const bool is_used = sampler.uses_tap(node.number);
+  if (!sampler.uses_tap(node.number)) {
+    fill_rows(wave, node.tap.slice(0, kWeightDword), Tap::kNowhere);
+    fill_rows(wave, node.tap.slice(kWeightDword), 0);
+    return;
+  }
   for_each_lane(wave.exec(), [&](unsigned lane) {
     const auto coordinates = get_lane<std::array<float, 3>>(wave, node.coordinates, lane);
-    set_lane(wave, node.tap, lane, is_used ? sampler.find_tap(coordinates, node.number) : Tap{});
+    set_lane(wave, node.tap, lane, sampler.find_tap(coordinates, node.number));
   });
 }
 
@@ -102,6 +115,8 @@ void carry_out(Wave& wave, const ir::AddTap& node) {
     fill_rows(wave, node.result, 0);
     fill_rows(wave, node.sum, 0);
   }
+  if (is_all_zero(wave.rows[StepWriter::row(node.tap) + kWeightDword]))
+    return;
   const Image image = image_of(wave, node.sampling);
   const Sampler sampler = sampler_of(wave, node.sampling, image);
   for_each_lane(wave.exec(), [&](unsigned lane) {

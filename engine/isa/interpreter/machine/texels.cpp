@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "engine/isa/interpreter/machine/texels.h"
 
-#include "engine/isa/ops/image_descriptor.h"
+#include <functional>
+#include <numeric>
+
+#include "engine/isa/ops/sampler.h"
 
 namespace kfdkit::isa {
 
 LocatedTexels locate_texels(Wave& wave, const Step& step) {
-  if (wave.exec() == 0)
+  // Most taps of most samples are unused, so this case must be quick.
+  const Row* texels = &wave.rows[step.src[0]];
+  const Row& x = texels[0];
+  if (wave.exec() == 0 ||
+      std::reduce(std::begin(x.lane), std::end(x.lane), ~0U, std::bit_and()) == Tap::kNowhere)
     return {};
+
   const auto& access = step.node<ir::Access>();
   const Image image = Image::read(&wave.sgprs[step.scalar[0].index],
                                   std::get<ir::ImageAddress>(access.address).rules);
@@ -16,7 +24,6 @@ LocatedTexels locate_texels(Wave& wave, const Step& step) {
     throw UnsupportedDescriptor{"an atomic on elements of another size", "the size in bytes",
                                 bytes};
 
-  const Row* texels = &wave.rows[step.src[0]];
   u64 inside = 0;
   for_each_lane(wave.exec(), [&](unsigned lane) {
     const std::optional<u64> address = image.address_of(
