@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The workloads by group, and how to build them. A name that ends in +xnack is the same program with
 # HSA_XNACK=1.
-set(shaders matmul_lds reduce_shuffle scratch_calls device_printf clocks cooperative)
+set(shaders matmul_lds reduce_shuffle scratch_calls device_printf clocks textures cooperative)
 set(races streams_events atomics_host)
 set(sharing peer_copy ipc fault host_register)
 set(svm managed managed+xnack system_malloc+xnack)
