@@ -8,9 +8,9 @@
 //
 // The structures are declared here, with only the members that matter, so that this needs no other
 // package. A runtime would take them from ROCr's hsa.h, amd_hsa_queue.h and amd_hsa_signal.h.
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstring>
 
 #include "example.h"
 
@@ -84,7 +84,7 @@ void load_kernel(const Page& code) {
   descriptor.rsrc1 = 0;       // The fewest registers.
   descriptor.rsrc2 = 2 << 1;  // Two user SGPRs.
   descriptor.properties = kWantsArgumentPointer;
-  std::ranges::copy(kKernel, code.as() + kEntry / sizeof(uint32_t));
+  std::memcpy(code.as<char>() + kEntry, kKernel, sizeof kKernel);
 }
 
 // Unlike other queues, this one keeps its pointers in memory that the program provides.
