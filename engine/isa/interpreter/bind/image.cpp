@@ -23,7 +23,7 @@ constexpr unsigned kWeightDword = offsetof(Tap, weight) / sizeof(u32);
 template <class T>
 T get_lane(const Wave& wave, const ir::Value& value, unsigned lane) {
   const Row* rows = &wave.rows[StepWriter::row(value)];
-  std::array<u32, sizeof(T) / sizeof(u32)> dwords;
+  std::array<u32, sizeof(T) / 4> dwords;
   for (size_t i = 0; i < dwords.size(); ++i)
     dwords[i] = rows[i].lane[lane];
   return std::bit_cast<T>(dwords);
@@ -32,7 +32,7 @@ T get_lane(const Wave& wave, const ir::Value& value, unsigned lane) {
 template <class T>
 void set_lane(Wave& wave, const ir::Value& value, unsigned lane, const T& object) {
   Row* rows = &wave.rows[StepWriter::row(value)];
-  const auto dwords = std::bit_cast<std::array<u32, sizeof(T) / sizeof(u32)>>(object);
+  const auto dwords = std::bit_cast<std::array<u32, sizeof(T) / 4>>(object);
   for (size_t i = 0; i < dwords.size(); ++i)
     rows[i].lane[lane] = dwords[i];
 }
