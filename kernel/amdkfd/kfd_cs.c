@@ -17,6 +17,8 @@
 #include <drm/drm_gem.h>
 
 #include "kfd_cs.h"
+#include "kfd_job.h"
+#include "kfd_lifecycle.h"
 #include "kfd_process.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
@@ -261,6 +263,19 @@ int kfd_cs_check_ring(u32 ip_type, u32 ip_instance, u32 ring)
 	return 0;
 }
 
+/* Returns an empty job that is charged to the caller, or an ERR_PTR(). */
+struct kfd_job *kfd_cs_alloc_job(unsigned int buffers)
+{
+	struct kfd_process *process = kfd_process_get_current(false);
+	struct kfd_job *job;
+
+	if (IS_ERR(process))
+		return ERR_CAST(process);
+	job = kfd_job_alloc(process, buffers);
+	kfd_process_put(process);
+	return job ?: ERR_PTR(-ENOMEM);
+}
+
 static int kfd_cs_wait_for_room(struct kfd_render_file *render)
 {
 	struct kfd_vm *vm = kfd_render_get_vm(render);
@@ -498,6 +513,28 @@ int kfd_cs_wait_idle_ioctl(struct drm_device *drm, void *data, struct drm_file *
 	return 0;
 }
 
+/* The ring forgets a job once it has ended, so an empty one stands in for one that was cancelled. */
+static struct dma_fence *kfd_cs_export_fence(struct kfd_render_file *render, u32 context_id,
+					     u64 number)
+{
+	struct dma_fence *fence = kfd_cs_share_fence(render, number);
+	struct kfd_job *job;
+	int err;
+
+	if (IS_ERR(fence) || !dma_fence_is_signaled(fence))
+		return fence;
+	err = kfd_cs_job_result(render, context_id, number);
+	if (!err)
+		return fence;
+
+	dma_fence_put(fence);
+	job = err == -ECANCELED ? kfd_cs_alloc_job(0) : ERR_PTR(err);
+	if (IS_ERR(job))
+		return ERR_CAST(job);
+	kfd_job_finish(job, -ECANCELED);
+	return &job->fence;
+}
+
 int kfd_cs_fence_to_handle_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct kfd_render_file *render = to_kfd_render_file(file);
@@ -510,7 +547,7 @@ int kfd_cs_fence_to_handle_ioctl(struct drm_device *drm, void *data, struct drm_
 		return number;
 	if (args->in.what > AMDGPU_FENCE_TO_HANDLE_GET_SYNC_FILE_FD)
 		return kfd_refuse(-EINVAL, "%u is no kind of handle", args->in.what);
-	fence = kfd_cs_share_fence(render, number);
+	fence = kfd_cs_export_fence(render, args->in.fence.ctx_id, number);
 	if (IS_ERR(fence))
 		return PTR_ERR(fence);
 

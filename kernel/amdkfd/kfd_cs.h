@@ -14,6 +14,7 @@ struct kfd_render_file;
 void kfd_cs_release(struct kfd_render_file *render);
 int kfd_cs_check_handles(struct drm_file *file, const struct drm_amdgpu_bo_list_in *list);
 int kfd_cs_check_ring(u32 ip_type, u32 ip_instance, u32 ring);
+struct kfd_job *kfd_cs_alloc_job(unsigned int buffers);
 s64 kfd_cs_submit(struct kfd_render_file *render, const struct drm_amdgpu_cs_in *in,
 		  struct kfd_job *job);
 s64 kfd_cs_find_job(struct kfd_render_file *render, const struct drm_amdgpu_fence *name);

@@ -11,8 +11,6 @@
 #include "kfd_bo.h"
 #include "kfd_cs.h"
 #include "kfd_job.h"
-#include "kfd_lifecycle.h"
-#include "kfd_process.h"
 #include "kfd_refuse.h"
 #include "kfd_render.h"
 #include "kfd_submit.h"
@@ -265,18 +263,6 @@ static s64 kfd_submit(struct kfd_submission *submission, const struct drm_amdgpu
 	return number;
 }
 
-static struct kfd_job *kfd_submit_alloc_job(unsigned int buffers)
-{
-	struct kfd_process *process = kfd_process_get_current(false);
-	struct kfd_job *job;
-
-	if (IS_ERR(process))
-		return ERR_CAST(process);
-	job = kfd_job_alloc(process, buffers);
-	kfd_process_put(process);
-	return job ?: ERR_PTR(-ENOMEM);
-}
-
 int kfd_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct kfd_submission *submission __free(kfree) = NULL;
@@ -291,7 +277,7 @@ int kfd_submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 	if (!submission)
 		return -ENOMEM;
 	submission->file = file;
-	submission->job = kfd_submit_alloc_job(args->in.num_chunks);
+	submission->job = kfd_cs_alloc_job(args->in.num_chunks);
 	if (IS_ERR(submission->job))
 		return PTR_ERR(submission->job);
 

@@ -139,6 +139,16 @@ KFD_TEST(render, a_job_that_hangs_is_cancelled_only_if_its_fence_is_shared)
 	EXPECT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
 }
 
+KFD_TEST(render, a_fence_that_is_exported_late_still_tells_how_its_job_ended)
+{
+	const struct client *client = &self->client;
+
+	ASSERT_EQ(0, client_run(client, ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(1, status_of(export_job(client, AMDGPU_FENCE_TO_HANDLE_GET_SYNC_FILE_FD)));
+	ASSERT_EQ(-ECANCELED, client_run(client, 2 * ADDRESS, FENCE_BYTES));
+	EXPECT_EQ(-ECANCELED, status_of(export_job(client, AMDGPU_FENCE_TO_HANDLE_GET_SYNC_FILE_FD)));
+}
+
 KFD_TEST(render, a_jobs_fence_becomes_a_sync_object)
 {
 	const struct client *client = &self->client;
