@@ -26,6 +26,8 @@ static void kfd_job_drop_inputs(struct kfd_job *job)
 {
 	while (job->dependency_count)
 		dma_fence_put(job->dependencies[--job->dependency_count]);
+	kfd_ram_return(job->payer, job->dependency_bytes);
+	job->dependency_bytes = 0;
 	if (job->user_fence)
 		put_page(job->user_fence);
 	job->user_fence = NULL;
@@ -67,6 +69,19 @@ struct kfd_job *kfd_job_alloc(struct kfd_process *payer, unsigned int buffers)
 	spin_lock_init(&job->fence_lock);
 	dma_fence_init(&job->fence, &kfd_job_fence_ops, &job->fence_lock, 0, 0);
 	return job;
+}
+
+/*
+ * Makes the job wait for @fence, and takes over the caller's reference even on failure. The fence
+ * may be a whole timeline of @bytes, which the job then keeps although its sync object is gone.
+ */
+int kfd_job_add_dependency(struct kfd_job *job, struct dma_fence *fence, size_t bytes)
+{
+	job->dependencies[job->dependency_count++] = fence;
+	if (!kfd_ram_take(job->payer, bytes))
+		return -ENOMEM;
+	job->dependency_bytes += bytes;
+	return 0;
 }
 
 /* Tells those who wait for the job that it has run or, with an @error, that it never will. */

@@ -20,6 +20,7 @@ struct kfd_process;
  * @link: In the ring's list.
  * @dependencies: The fences that have to signal before it starts, each with a reference.
  * @dependency_count: How many those are.
+ * @dependency_bytes: What @payer is charged for them until the job has ended.
  * @user_fence: The page in which it stores its number once it has run, with a reference. Or NULL.
  * @user_fence_offset: Where in that page.
  * @finished: How many of the buffers have run.
@@ -36,6 +37,7 @@ struct kfd_job {
 	struct list_head link;
 	struct dma_fence *dependencies[KFD_JOB_MAX_DEPENDENCIES];
 	unsigned int dependency_count;
+	size_t dependency_bytes;
 	struct page *user_fence;
 	unsigned int user_fence_offset;
 	unsigned int finished;
@@ -47,6 +49,7 @@ struct kfd_job {
 };
 
 struct kfd_job *kfd_job_alloc(struct kfd_process *payer, unsigned int buffers);
+int kfd_job_add_dependency(struct kfd_job *job, struct dma_fence *fence, size_t bytes);
 void kfd_job_finish(struct kfd_job *job, int error);
 
 static inline void kfd_job_put(struct kfd_job *job)

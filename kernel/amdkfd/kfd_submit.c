@@ -141,9 +141,7 @@ static int kfd_submit_wait(struct kfd_submission *submission, const union kfd_ch
 				    entry->sync.flags);
 	if (IS_ERR(fence))
 		return PTR_ERR(fence);
-
-	job->dependencies[job->dependency_count++] = fence;
-	return 0;
+	return kfd_job_add_dependency(job, fence, kfd_sync_fence_bytes(fence));
 }
 
 static int kfd_submit_signal(struct kfd_submission *submission, const union kfd_chunk_entry *entry)

@@ -50,6 +50,12 @@ static unsigned int kfd_sync_count_fences(struct dma_fence *head)
 	return count;
 }
 
+/* About how much memory a reference to @fence keeps. It cannot grow, as timelines link backwards. */
+size_t kfd_sync_fence_bytes(struct dma_fence *fence)
+{
+	return kfd_sync_count_fences(fence) * sizeof(struct dma_fence_chain);
+}
+
 static int kfd_sync_check_room(struct drm_syncobj *syncobj, unsigned int more)
 {
 	struct dma_fence *head = drm_syncobj_fence_get(syncobj);

@@ -29,6 +29,7 @@ void kfd_sync_target_set(struct kfd_sync_target *target, struct dma_fence *fence
 void kfd_sync_target_put(struct kfd_sync_target *target);
 
 struct dma_fence *kfd_sync_find_fence(struct drm_file *file, u32 handle, u64 point, u32 flags);
+size_t kfd_sync_fence_bytes(struct dma_fence *fence);
 int kfd_sync_wait_for_all(struct drm_file *file, const u32 __user *handles, u32 count);
 int kfd_sync_export_fence(struct drm_file *file, struct dma_fence *fence, u32 what, u32 *result);
 

@@ -337,4 +337,29 @@ KFD_TEST(render, a_timeline_has_64_unsignalled_points)
 		ASSERT_EQ(0, transfer(render, timeline, point - 1, timeline, point));
 }
 
+/* A job keeps the timelines that it waits for, even once their sync objects are gone. */
+KFD_TEST(render, a_job_is_charged_for_the_timelines_that_it_waits_for)
+{
+	const long long kept = 64 * 64 * 64;	/* Linux's struct dma_fence has 64 bytes. */
+	const struct client *client = &self->client;
+	const int render = client->render, job = sync_create(render);
+	struct drm_amdgpu_cs_chunk_syncobj waits[64];
+	long long before;
+
+	ASSERT_LT(0, submit_signalling(client, true, job, 0));
+	for (int i = 0; i < ARRAY_SIZE(waits); i++) {
+		waits[i] = (struct drm_amdgpu_cs_chunk_syncobj){ sync_create(render), 0, 64 };
+		for (int point = 1; point <= 64; point++)
+			ASSERT_EQ(0, transfer(render, job, 0, waits[i].handle, point));
+	}
+
+	before = held_bytes();
+	for (int i = 0; i < 16; i++)
+		ASSERT_LT(0, submit(client, false, CHUNK(SYNCOBJ_TIMELINE_WAIT, waits)));
+	EXPECT_LT(before + 16 * kept, held_bytes());
+	client->words[GATE] = 1;
+	ASSERT_EQ(0, job_wait(render, client->context, PATIENCE_MS));
+	EXPECT_GT(before + 8 * kept, held_bytes());
+}
+
 TEST_HARNESS_MAIN
