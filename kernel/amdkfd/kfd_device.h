@@ -101,7 +101,7 @@ struct kfd_lacks {
  *	one of its DRM files is open.
  * @vram_used: Bytes of VRAM that are promised to buffers, whether touched or not. The
  *	guarantees of kfd_quota.c can make that more than it has.
- * @mapped_pages: The total size of the mappings in all its VMs.
+ * @mapped_pages: The total size of the mappings in all its VMs, except the sparse ones.
  * @sdma_slots: The SDMA queues that are in use, for each enum kfd_engine.
  * @load: How busy it is. Its driver reports when a queue wakes and sleeps.
  * @svm: Its device-private pages. See svm_vram.c.

@@ -184,12 +184,18 @@ static void kfd_mapping_free(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	kfd_ram_free(vm->process, mapping, sizeof(*mapping));
 }
 
+/* Mapped pages count as VRAM in use. A sparse range is free, so one could make any GPU look full. */
+static unsigned long kfd_mapping_counted_pages(const struct kfd_mapping *mapping)
+{
+	return mapping->sparse ? 0 : mapping->node.last - mapping->node.start + 1;
+}
+
 static void kfd_vm_insert(struct kfd_vm *vm, struct kfd_mapping *mapping)
 {
 	lockdep_assert_held(&vm->process->vm_lock);
 
 	interval_tree_insert(&mapping->node, &vm->mappings);
-	atomic64_add(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
+	atomic64_add(kfd_mapping_counted_pages(mapping), &vm->dev->mapped_pages);
 	kfd_vm_forget_shared_code(vm);
 	if (mapping->unreadable && mapping->writable && !vm->has_stores_only) {
 		vm->has_stores_only = true;
@@ -203,7 +209,7 @@ static void kfd_vm_remove(struct kfd_vm *vm, struct kfd_mapping *mapping)
 	lockdep_assert_held(&vm->process->vm_lock);
 
 	interval_tree_remove(&mapping->node, &vm->mappings);
-	atomic64_sub(mapping->node.last - mapping->node.start + 1, &vm->dev->mapped_pages);
+	atomic64_sub(kfd_mapping_counted_pages(mapping), &vm->dev->mapped_pages);
 	if (mapping->has_code)
 		kfd_queue_update_all(vm);
 }

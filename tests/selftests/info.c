@@ -124,6 +124,16 @@ KFD_TEST(gpu, what_the_gpu_lacks_is_not_invented)
 	}
 }
 
+KFD_TEST(gpu, a_sparse_range_uses_no_vram)
+{
+	const long long before = number(&self->gpu, AMDGPU_INFO_VRAM_USAGE, 0);
+
+	ASSERT_EQ(0, CALL(self->gpu.render, KFDX_DRM_IOCTL_GEM_VA, kfdx_gem_va,
+			  .operation = AMDGPU_VA_OP_MAP, .flags = AMDGPU_VM_PAGE_PRT,
+			  .va_address = 1ULL << 32, .map_size = 1ULL << 45));
+	EXPECT_GE(before, number(&self->gpu, AMDGPU_INFO_VRAM_USAGE, 0));
+}
+
 KFD_TEST(gpu, fdinfo_counts_a_buffer_once_for_its_creator)
 {
 	const int render = self->gpu.render, other = gpu_open_render(&self->gpu);
