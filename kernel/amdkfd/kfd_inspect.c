@@ -6,52 +6,29 @@
  * and not in sysfs because it has addresses, and procfs shows fdinfo only to those who may
  * read the process's memory map.
  *
- * Nothing here takes kfd_process.lock, which the stuck process may be holding.
+ * Root's tools read the fdinfo of all users. So nothing here takes kfd_process.lock, or waits for
+ * a page fault that the process could stall.
  */
 #include <linux/cred.h>
 #include <linux/fs.h>
-#include <linux/highmem.h>
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
 
 #include "kfd_inspect.h"
 #include "kfd_memory.h"
-#include "kfd_page_table.h"
 #include "kfd_queue.h"
 #include "kfd_vm.h"
 
 /* An allocation that is further from a bad address than this does not explain it. */
 #define KFD_NEAR_BYTES		SZ_1M
-/* A page can be taken away between its fault and the read, but rarely several times in a row. */
-#define KFD_PEEK_ATTEMPTS	4
 #define KFD_AQL_PACKET_BYTES	64
 
-static bool kfd_peek_present(struct kfd_vm *vm, u64 address, u64 *word)
-{
-	unsigned long pte;
-	void *page;
-
-	/* The page cannot be freed while it is in the page table. */
-	guard(mutex)(&vm->process->vm_lock);
-
-	kfd_vm_translate(vm, PFN_DOWN(address), PFN_DOWN(address), &pte);
-	if (!pte || (pte & KFD_PTE_STORES_ONLY))
-		return false;
-	page = kmap_local_page(pfn_to_page(pte >> KFD_PTE_SHIFT));
-	*word = READ_ONCE(*(u64 *)(page + offset_in_page(ALIGN_DOWN(address, sizeof(u64)))));
-	kunmap_local(page);
-	return true;
-}
-
-/* Reads an aligned value of at most 8 bytes as the GPU would, and prints it if that works. */
+/* Reads an aligned value of at most 8 bytes of GPU memory, and prints it if that works. */
 static bool kfd_show_memory(struct seq_file *out, const char *name, struct kfd_vm *vm,
 			    u64 address, size_t bytes, u64 *value)
 {
-	unsigned int attempts = KFD_PEEK_ATTEMPTS;
-
-	while (!kfd_peek_present(vm, address, value))
-		if (!attempts-- || kfd_vm_fault(vm, PFN_DOWN(address), KFD_ACCESS_LOAD))
-			return false;
+	if (!kfd_vm_peek(vm, ALIGN_DOWN(address, sizeof(u64)), value))
+		return false;
 
 	*value >>= ALIGN_DOWN(address, bytes) % sizeof(u64) * BITS_PER_BYTE;
 	*value &= GENMASK_ULL(bytes * BITS_PER_BYTE - 1, 0);

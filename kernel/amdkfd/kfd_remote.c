@@ -8,6 +8,7 @@
  */
 #include <linux/kthread.h>
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 
 #include "compat/compat.h"
@@ -53,19 +54,59 @@ static int kfd_remote_fault(const struct kfd_remote_copy *copy)
 	return err;
 }
 
+/*
+ * Anonymous memory is the only kind whose fault the process cannot stall. Even userfaultfd fails
+ * it at once, because it may not be retried.
+ */
+static int kfd_remote_fault_anonymous(const struct kfd_remote_copy *copy)
+{
+	struct vm_area_struct *vma;
+	int err = -EFAULT;
+
+	if (!mmap_read_trylock(copy->mm))
+		return -EBUSY;
+	vma = vma_lookup(copy->mm, copy->address);
+	if (vma && vma_is_anonymous(vma))
+		err = fixup_user_fault(copy->mm, copy->address, FAULT_FLAG_REMOTE, NULL);
+	mmap_read_unlock(copy->mm);
+	return err;
+}
+
+static int kfd_remote_run(struct kfd_remote_copy *copy,
+			  int (*fault)(const struct kfd_remote_copy *copy))
+{
+	unsigned int attempts = KFD_REMOTE_ATTEMPTS;
+
+	INIT_WORK_ONSTACK(&copy->work, kfd_remote_copy_work);
+	do {
+		queue_work(system_dfl_wq, &copy->work);
+		flush_work(&copy->work);
+	} while (copy->result && --attempts && !fault(copy));
+	destroy_work_on_stack(&copy->work);
+	return copy->result;
+}
+
 /* The caller holds @mm with mmget(). Returns 0 or a negative errno. */
 int kfd_remote_copy(struct mm_struct *mm, u64 address, void *data, size_t size, bool write)
 {
 	struct kfd_remote_copy copy = {
 		.mm = mm, .address = address, .data = data, .size = size, .write = write,
 	};
-	unsigned int attempts = KFD_REMOTE_ATTEMPTS;
 
-	INIT_WORK_ONSTACK(&copy.work, kfd_remote_copy_work);
-	do {
-		queue_work(system_dfl_wq, &copy.work);
-		flush_work(&copy.work);
-	} while (copy.result && --attempts && !kfd_remote_fault(&copy));
-	destroy_work_on_stack(&copy.work);
-	return copy.result;
+	return kfd_remote_run(&copy, kfd_remote_fault);
+}
+
+/* Reads an aligned word, unless that would mean waiting for the process. @mm may be dead. */
+bool kfd_remote_peek(struct mm_struct *mm, u64 address, u64 *word)
+{
+	struct kfd_remote_copy copy = {
+		.mm = mm, .address = address, .data = word, .size = sizeof(*word),
+	};
+	int err;
+
+	if (!mmget_not_zero(mm))
+		return false;
+	err = kfd_remote_run(&copy, kfd_remote_fault_anonymous);
+	mmput_async(mm);
+	return !err;
 }

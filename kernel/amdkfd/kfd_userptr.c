@@ -204,6 +204,13 @@ void kfd_userptr_put(struct kfd_userptr *userptr)
 	kref_put(&userptr->ref, kfd_userptr_free);
 }
 
+u64 kfd_userptr_cpu_address(const struct kfd_userptr *userptr, u64 gpu_address)
+{
+	u64 address = gpu_address + PFN_PHYS(userptr->page_offset);
+
+	return address < userptr->watch.end ? address : address - PFN_PHYS(userptr->repeat);
+}
+
 /*
  * A GPU stores to a user pointer that is read-only. A real GPU would have been stopped before
  * the store. Here the queues take a moment to pause, and mprotect() calls no notifier for

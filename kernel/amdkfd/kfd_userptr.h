@@ -12,6 +12,7 @@ struct kfd_userptr *kfd_userptr_create(struct kfd_process *process, u64 cpu_addr
 				       u64 gpu_address, u64 size, bool doubled);
 void kfd_userptr_get(struct kfd_userptr *userptr);
 void kfd_userptr_put(struct kfd_userptr *userptr);
+u64 kfd_userptr_cpu_address(const struct kfd_userptr *userptr, u64 gpu_address);
 int kfd_userptr_fault(struct kfd_userptr *userptr, struct kfd_fault *fault, bool writable);
 
 #endif /* KFD_USERPTR_H */

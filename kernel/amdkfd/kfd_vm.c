@@ -26,6 +26,7 @@
 #include "kfd_queue.h"
 #include "kfd_ram.h"
 #include "kfd_refuse.h"
+#include "kfd_remote.h"
 #include "kfd_ring.h"
 #include "kfd_smi.h"
 #include "kfd_svm_ops.h"
@@ -442,6 +443,34 @@ bool kfd_vm_is_unreadable(struct kfd_vm *vm, unsigned long page)
 
 	mapping = kfd_vm_find(vm, page, page);
 	return mapping && mapping->unreadable;
+}
+
+/* Returns the CPU address if the word is in a user pointer, and otherwise 0 or -EFAULT. */
+static s64 kfd_vm_peek_buffer(struct kfd_vm *vm, u64 address, u64 *word)
+{
+	unsigned long page = PFN_DOWN(address);
+	struct kfd_mapping *mapping;
+	struct page *backing;
+
+	guard(mutex)(&vm->process->vm_lock);
+
+	mapping = kfd_vm_find(vm, page, page);
+	if (!mapping || mapping->unreadable)
+		return -EFAULT;
+	if (mapping->userptr)
+		return kfd_userptr_cpu_address(mapping->userptr, address);
+
+	backing = kfd_bo_touched_page(mapping->bo, kfd_mapping_index(mapping, page));
+	*word = backing ? READ_ONCE(*(u64 *)(page_address(backing) + offset_in_page(address))) : 0;
+	return 0;
+}
+
+/* Reads an aligned word of a mapping for a monitor, which the VM's process must not hold up. */
+bool kfd_vm_peek(struct kfd_vm *vm, u64 address, u64 *word)
+{
+	s64 cpu_address = kfd_vm_peek_buffer(vm, address, word);
+
+	return cpu_address > 0 ? kfd_remote_peek(vm->process->mm, cpu_address, word) : !cpu_address;
 }
 
 static int kfd_fault_mapping(struct kfd_fault *fault, const struct kfd_mapping *mapping,

@@ -85,6 +85,7 @@ bool kfd_vm_find_code(struct kfd_vm *vm, unsigned long page, unsigned long *firs
 void kfd_vm_forget_shared_code(struct kfd_vm *vm);
 
 bool kfd_vm_is_unreadable(struct kfd_vm *vm, unsigned long page);
+bool kfd_vm_peek(struct kfd_vm *vm, u64 address, u64 *word);
 int kfd_vm_fault(struct kfd_vm *vm, unsigned long page, enum kfd_access access);
 
 #endif /* KFD_VM_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * What KFD offers to profilers and monitors: the PROFILER ioctl, and the events about processes.
- * The errnos and lines are those of Linux 7.3's kfd_chardev.c and kfd_smi_events.c.
+ * What KFD offers to profilers and monitors: the PROFILER ioctl, the events about processes, and
+ * fdinfo. The errnos and lines are those of Linux 7.3's kfd_chardev.c and kfd_smi_events.c.
  */
 #include <poll.h>
 #include <sys/prctl.h>
@@ -93,6 +93,42 @@ KFD_TEST(gpu, only_root_hears_of_other_processes)
 	EXPECT_NE(NULL, strstr(lines, expected))
 		TH_LOG("%s", lines);
 	EXPECT_EQ(0, poll(&(struct pollfd){ .fd = plain, .events = POLLIN }, 1, 0));
+}
+
+static bool fdinfo_has(const struct gpu *gpu, const char *words)
+{
+	char path[64], text[1024] = {};
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", gpu->kfd);
+	return read(open(path, O_RDONLY), text, sizeof(text) - 1) > 0 && strstr(text, words);
+}
+
+/* If the file were on FUSE, its owner could keep the reader waiting for ever. */
+KFD_TEST(gpu, fdinfo_reads_no_page_in_from_a_file)
+{
+	struct buffer in_file = { .size = PAGE }, anonymous;
+	const int file = memfd_create("pointer", 0);
+	unsigned char resident;
+	struct queue queue;
+
+	ASSERT_EQ(0, ftruncate(file, PAGE));
+	in_file.data = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	ASSERT_EQ(0, memory_alloc(&self->gpu, &in_file, USERPTR));
+	ASSERT_EQ(0, memory_map(&self->gpu, in_file.handle));
+	ASSERT_EQ(0, buffer_create(&self->gpu, &anonymous, PAGE, USERPTR));
+	ASSERT_EQ(0, queue_prepare(&self->gpu, &queue));
+	queue.args.write_pointer_address = (uintptr_t)in_file.data + 8;
+	queue.args.read_pointer_address = (uintptr_t)anonymous.data;
+	queue.args.queue_percentage = 0;	/* so that the GPU touches neither */
+	ASSERT_EQ(0, queue_start(&self->gpu, &queue));
+
+	EXPECT_TRUE(fdinfo_has(&self->gpu, " read=0 "));
+	EXPECT_FALSE(fdinfo_has(&self->gpu, " write="));
+	ASSERT_EQ(0, mincore(in_file.data, PAGE, &resident));
+	EXPECT_EQ(0, resident & 1);
+
+	((uint64_t *)in_file.data)[1] = 12;
+	EXPECT_TRUE(fdinfo_has(&self->gpu, " write=12 "));
 }
 
 TEST_HARNESS_MAIN
