@@ -94,14 +94,18 @@ END
 
 test_ps_adds_up_each_gpu_and_leaves_out_what_has_gone() {
   put $kfd/proc/90/pasid 32769
-  put $kfd/proc/90/vram_1001 $((3 << 20))
+  put $kfd/proc/90/vram_1001 $((2 << 20))
+  put $kfd/proc/90/context_1/vram_1001 $((1 << 20))
+  put $kfd/proc/90/context_1/counters_1001/faults 0
+  put $kfd/proc/90/context_1/counters_1001/page_in 0
+  put $kfd/proc/90/context_1/counters_1001/page_out 0
   put $kfd/proc/90/vram_1002 0
   put $kfd/proc/90/counters_1001/faults 7
   put $kfd/proc/90/counters_1001/page_in 512
   put $kfd/proc/90/counters_1001/page_out 16
   add_queue 90 0 1001 0
   add_queue 90 1 1001 1
-  add_queue 90 2 1001 4
+  add_queue 90/context_1 2 1001 4
   add_queue 90 3 1002 0
   put proc/90/comm $'a\e[2Jb'
   put $kfd/proc/100/pasid 32770

@@ -46,15 +46,16 @@ std::string queue_type_name(uint64_t type) {
   }
 }
 
-void read_gpus(const fs::path& folder, ProcessInfo& process) {
+// A secondary context has VRAM of its own, but no shared virtual memory.
+void read_gpus(const fs::path& folder, bool is_secondary, ProcessInfo& process) {
   for (const fs::path& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.filename();
     std::string_view rest = name;
     const std::string_view kind = take_until(rest, '_');
     const std::optional<uint64_t> gpu = parse_number(rest);
     if (gpu && kind == "vram") {
-      process.gpus[*gpu].vram_bytes = read_number(entry);
-    } else if (gpu && kind == "counters") {
+      process.gpus[*gpu].vram_bytes += read_number(entry);
+    } else if (gpu && kind == "counters" && !is_secondary) {
       process.gpus[*gpu].svm = {read_number(entry / "faults"), read_number(entry / "page_in"),
                                 read_number(entry / "page_out")};
     }
@@ -76,12 +77,16 @@ void read_queues(std::optional<uint64_t> context, const fs::path& folder, Proces
 ProcessInfo read_process(const fs::path& root, uint64_t pid, const fs::path& folder) {
   ProcessInfo process;
   process.pid = pid;
-  read_gpus(folder, process);
+  read_gpus(folder, false, process);
   read_queues(std::nullopt, folder, process);
   for (const fs::path& entry : entries_of(folder)) {
     const std::string name = entry.filename();
-    if (const auto context = text_after(name, "context_"))
-      unless_gone([&] { read_queues(parse_number(*context), entry, process); });
+    if (const auto context = text_after(name, "context_")) {
+      unless_gone([&] {
+        read_gpus(entry, true, process);
+        read_queues(parse_number(*context), entry, process);
+      });
+    }
   }
   unless_gone([&] { process.command = read_line(root / "proc" / folder.filename() / "comm"); });
   process.pasid = read_number(folder / "pasid");  // read last: if it works, the process was alive
