@@ -16,7 +16,8 @@
  * @KFD_HOLD_EVICTED: The kernel is taking away or protecting pages of a user pointer, or
  *	shared pages on which the GPU may not fault. See kfd_evict.c.
  * @KFD_HOLD_SAVE_AREA_LOST: The process has unmapped the queue's save area. Never released.
- * @KFD_HOLD_ERROR: A queue of the same VM had a memory fault, or was lost. Never released.
+ * @KFD_HOLD_ERROR: A queue of its VM had a memory fault or was lost, or its jobs were cancelled.
+ *	Never released.
  * @KFD_HOLD_DESTROYED: The queue was destroyed. Never released.
  *
  * A queue runs only while it has no hold. Each hold has one owner, which sets and clears

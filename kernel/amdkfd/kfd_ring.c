@@ -42,7 +42,7 @@ static void kfd_ring_retire(struct kfd_ring *ring, struct kfd_job *job, int erro
 	wake_up(&ring->wake);
 }
 
-/* Cancels all jobs and counts a reset, because the caller is about to stop the ring's queue. */
+/* Stops the ring's queue, counts a reset and cancels all jobs. */
 void kfd_ring_reset(struct kfd_vm *vm)
 {
 	struct kfd_ring *ring = &vm->ring;
@@ -53,6 +53,8 @@ void kfd_ring_reset(struct kfd_vm *vm)
 	if (!ring->queue || kfd_queue_is_gone(ring->queue))
 		return;
 
+	/* A fence that has signalled promises that its job no longer touches any memory. */
+	kfd_queue_set_hold(ring->queue, KFD_HOLD_ERROR, true);
 	ring->progress.resets++;
 	if (list_empty(&ring->jobs))
 		return;
@@ -166,7 +168,6 @@ static void kfd_ring_work(struct work_struct *work)
 		dev_info_ratelimited(vm->dev->drm.dev, "a job of process %d has timed out\n",
 				     vm->process->pid);
 		kfd_ring_reset(vm);
-		kfd_queue_set_hold(ring->queue, KFD_HOLD_ERROR, true);
 	} else {
 		kfd_ring_watch_deadline(ring);
 	}
