@@ -121,6 +121,15 @@ Backing Index::remove(LockedAllocation allocation) noexcept {
   return std::move(allocation.backing());
 }
 
+// Own ranges never overlap, but a sum is read one level at a time. If an allocation replaces
+// another meanwhile, the sum can hold the marks of both, and then leads to no record.
+Allocation* Index::find_own(uint64_t address) const {
+  for (;;) {
+    if (const uint64_t sum = own_.at(address); is_one_mark_at_most(sum)) [[likely]]
+      return record_of(sum);
+  }
+}
+
 Allocation* Index::find_user(uint64_t address) const {
   if (const uint64_t sum = user_sum(address); is_one_mark_at_most(sum))
     return record_of(sum);
@@ -141,7 +150,7 @@ std::optional<bool> Index::try_describe(uint64_t address, HsaPointerInfo& info) 
     if (!range.pages().contains(address))
       return std::nullopt;
   }
-  const Allocation* own = record_of(own_.at(address));
+  const Allocation* own = find_own(address);
   if (!own)
     return false;
   if (copy_info(*own, info) && Range{info.GPUAddress, info.SizeInBytes}.pages().contains(address))
@@ -172,7 +181,7 @@ bool Index::describe_slowly(uint64_t address, HsaPointerInfo& info) const {
 }
 
 LockedAllocation Index::containing(uint64_t address) const {
-  while (Allocation* record = record_of(own_.at(address))) {
+  while (Allocation* record = find_own(address)) {
     LockedAllocation allocation(*record);
     if (is_live(record->generation) && allocation.backing().addresses.range().contains(address))
       return allocation;

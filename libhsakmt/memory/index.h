@@ -154,6 +154,7 @@ class Index {
   uint64_t user_sum(uint64_t address) const { return user_count_ ? users_.at(address) : 0; }
   std::optional<bool> try_describe(uint64_t address, HsaPointerInfo& info) const;
   [[gnu::noinline]] bool describe_slowly(uint64_t address, HsaPointerInfo& info) const;
+  Allocation* find_own(uint64_t address) const;
   Allocation* find_user(uint64_t address) const;
   Allocation* find_user(Range range) const;
   [[gnu::noinline]] LockedAllocation only_user_range_at(uint64_t address) const;

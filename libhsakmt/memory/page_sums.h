@@ -16,8 +16,9 @@ namespace hsakmt {
 // The structure is a four-level radix tree, like a page table. A slot holds what was added to all
 // the pages below it, so a range of any size changes few slots, and a page's sum is the sum of the
 // slots on its path. A reader sees each addition entirely or not at all, because a range has at
-// most one slot on any path. Tables are never freed, which costs 8 KiB for each 2 MiB of addresses
-// in which a range ever began or ended.
+// most one slot on any path. But it may see a later addition and miss an earlier one at a higher
+// level. Tables are never freed, which costs 8 KiB for each 2 MiB of addresses in which a range
+// ever began or ended.
 class PageSums {
  public:
   static constexpr uint64_t kEnd = 1ULL << 48;

@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
+#include <atomic>
 #include <csignal>
 #include <fstream>
 #include <random>
@@ -255,6 +257,38 @@ TEST_F(Memory, ForeignMappingsAreLeftAlone) {
   EXPECT_TRUE(readable(second));
   EXPECT_OK(hsaKmtFreeMemory(allocate(kPage), kPage));
   EXPECT_EQ(*first, 7);
+}
+
+// A whole huge page and small pages are at different levels of the index. A timer's signal stands
+// for a thread that puts one in place of the other while a query is between those levels.
+TEST_F(Memory, QuerySurvivesTheReuseOfItsAddress) {
+  static char* place;
+  static std::atomic<int> swaps_left;
+  static constexpr itimerval kSoon{.it_value = {.tv_usec = 30}};
+  start_with();
+  place = allocate(2 * kMiB);
+  ASSERT_EQ(address(place) % (2 * kMiB), 0);
+  // A query beside this user pointer takes the slow path, which all other lookups share.
+  ASSERT_OK(hsaKmtRegisterMemory(place + kPage, 8));
+
+  swaps_left = 5000;
+  const auto earlier_handler = signal(SIGALRM, [](int) {
+    void* memory = place;
+    EXPECT_OK(hsaKmtFreeMemory(place, 0));
+    EXPECT_OK(hsaKmtAllocMemory(0, swaps_left % 2 ? 2 * kMiB : 2 * kPage,
+                                {.ui32 = {.HostAccess = 1, .FixedAddress = 1}}, &memory));
+    if (--swaps_left > 0)
+      setitimer(ITIMER_REAL, &kSoon, nullptr);
+  });
+  setitimer(ITIMER_REAL, &kSoon, nullptr);
+  size_t wrong = 0;
+  while (swaps_left > 0) {
+    HsaPointerInfo info;
+    if (hsaKmtQueryPointerInfo(place + kPage + 100, &info) == HSAKMT_STATUS_SUCCESS)
+      wrong += info.CPUAddress != place;
+  }
+  signal(SIGALRM, earlier_handler);
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST_F(Memory, FlagsReachTheDriver) {
