@@ -551,12 +551,14 @@ TEST_F(Memory, ScratchGetsVramWhereItIsMapped) {
 
 TEST_F(Memory, ScratchIsFoundBelowAndAboveTheFirstRange) {
   start_with({{}, {}, {}});
-  char* placeholder = allocate(16 * kMiB);
-  char* middle = allocate(4 * kMiB, 1, {.ui32 = {.Scratch = 1}});
-  char* high = allocate(4 * kMiB, 2, {.ui32 = {.Scratch = 1}});
-  ASSERT_OK(hsaKmtFreeMemory(placeholder, 16 * kMiB));
-  char* low = allocate(4 * kMiB, 3, {.ui32 = {.Scratch = 1}});
-  ASSERT_TRUE(low < middle && middle < high);
+  char* low = allocate(24 * kMiB);
+  char* middle = low + 8 * kMiB;
+  char* high = low + 16 * kMiB;
+  ASSERT_OK(hsaKmtFreeMemory(low, 24 * kMiB));
+  for (uint32_t node = 1; void* start : {middle, high, low}) {
+    ASSERT_OK(
+        hsaKmtAllocMemory(node++, 4 * kMiB, {.ui32 = {.Scratch = 1, .FixedAddress = 1}}, &start));
+  }
   for (char* part : {low, middle, high + 4 * kMiB - kPage}) {
     ASSERT_OK(hsaKmtMapMemoryToGPU(part, kPage, nullptr));
     EXPECT_TRUE(buffer(part).args.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM);
