@@ -7,9 +7,13 @@
 // each GPU, ROCr reads the node's properties, clears the switch, and reads the GPU's clock. So the
 // switch is the one byte among ROCr's variables that goes from 1 to 0 between those two calls.
 // Unless exactly one does, nothing is written.
+//
+// The search is made only for the first GPU, while ROCr starts and runs nothing else. Later, the
+// same two calls could have any of ROCr's changes between them.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,8 +30,11 @@ class InterruptSwitch {
   void turn_back_on();
 
  private:
+  volatile uint8_t* find_switch();
+
   std::span<volatile uint8_t> variables_;
   std::vector<volatile uint8_t*> candidates_;  // the bytes that were 1
+  std::optional<volatile uint8_t*> switch_;  // empty until the search, and null if it gave nothing
 };
 
 }  // namespace hsakmt

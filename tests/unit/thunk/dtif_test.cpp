@@ -93,6 +93,31 @@ TEST_F(Dtif, WritesNothingIfTwoBytesCouldBeTheSwitch) {
   EXPECT_FALSE(rocr.interrupts || rocr.after);
 }
 
+// A program may make the same two calls later, while ROCr's other variables change.
+TEST_F(Dtif, LooksForTheSwitchOnlyAtTheFirstGpu) {
+  start_rocr();
+  read_properties(1);
+  rocr.interrupts = false;
+  read_clock(1);
+
+  read_properties(1);
+  rocr.after = false;
+  EXPECT_EQ(read_clock(1), "");
+  EXPECT_FALSE(rocr.after);
+}
+
+TEST_F(Dtif, DoesNotLookAgainAfterAFailure) {
+  start_rocr();
+  read_properties(1);
+  rocr.interrupts = rocr.after = false;
+  read_clock(1);
+
+  read_properties(2);
+  rocr.before = false;
+  read_clock(2);
+  EXPECT_FALSE(rocr.before);
+}
+
 TEST_F(Dtif, LeavesInterruptsOffIfTheUserWantsThat) {
   set("HSA_ENABLE_INTERRUPT", "0");
   start_rocr();
