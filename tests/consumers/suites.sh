@@ -167,7 +167,7 @@ print_verdicts() {
     { print suite, "not run", 1 }' "$folder"/*.verdicts "${parts[@]}"
 }
 
-# Fails if a case failed, or if none passed.
+# Fails if a case failed, or if none passed: in the whole run, or in a suite whose cases have all run.
 print_counts() {
   local program
   for program in "${picked[@]}"; do
@@ -177,12 +177,17 @@ print_counts() {
     $2 == "failed" { print "failed: " $4 ": " $5 }
     END {
       for (i = 1; i <= split(suites, name, " "); i++)
+        if (name[i] in seen && count[name[i], "passed"] + count[name[i], "failed"] + count[name[i], "not run"] == 0) {
+          print "failed: " name[i] ": none of its cases passed"
+          untested = 1
+        }
+      for (i = 1; i in name; i++)
         if (name[i] in seen)
           printf "%s: %d passed, %d failed, %d skipped, %d left out, %d not run\n", name[i],
             count[name[i], "passed"], count[name[i], "failed"], count[name[i], "skipped"],
             count[name[i], "left out"], count[name[i], "not run"]
       printf "%d passed, %d failed, %d skipped\n", total["passed"], total["failed"], total["skipped"]
-      exit total["failed"] > 0 || total["passed"] == 0
+      exit untested || total["failed"] > 0 || total["passed"] == 0
     }'
 }
 

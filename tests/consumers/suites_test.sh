@@ -88,6 +88,16 @@ test_a_run_that_tests_nothing_fails() {
   expect_match out '^failed: demo/false: it did not list its cases'
 }
 
+# That is what a launcher reports once it no longer understands its program's list.
+test_a_suite_without_a_pass_fails_beside_one_that_passes() {
+  set_up
+  printf '%s\n' "demo 5 $build/tests/suite-stand-in [.](Fails|Is|Exits|Crashes)" 'empty 5 /usr/bin/true -' >table
+  expect_status 1 "${suites[@]}"
+  expect_match out '^demo: 3 passed, 0 failed, '
+  expect_match out '^failed: empty: none of its cases passed$'
+  SUITE_PROGRAMS=demo expect_status 0 "${suites[@]}"
+}
+
 test_a_folder_with_other_files_is_left_alone() {
   set_up
   mkdir -p results/notes
