@@ -46,7 +46,7 @@ class Queue final : public isa::Chip {
   AddressSpace& memory() { return memory_; }
   // Whether preemption_point() has anything to do.
   bool needs_preemption_point() const;
-  // Gives the calling thread the nice value that the queue's priority asks for.
+  // Both give the calling thread the queue's nice value. The first also updates the memory windows.
   void apply_settings();
   void apply_priority() const;
   // The real-time counter, for packets. Waves read it through clock().
