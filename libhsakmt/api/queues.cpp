@@ -32,6 +32,13 @@ uint32_t driver_type(HSA_QUEUE_TYPE type) {
 
 uint32_t driver_ring_size(uint64_t size) {
   require(size <= UINT32_MAX, "a ring must be smaller than 4 GiB");
+  // The driver accepts a smaller ring, but the GPU then runs past the point where the program
+  // wraps.
+  if (size != 0 && size < KFDX_MIN_QUEUE_RING_SIZE) {
+    log(Level::kNotice,
+        "a ring of %lu bytes is too small: the GPU wraps at %u bytes at the earliest", size,
+        KFDX_MIN_QUEUE_RING_SIZE);
+  }
   return size;
 }
 

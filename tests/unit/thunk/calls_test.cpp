@@ -247,6 +247,21 @@ TEST_F(Calls, FailureNamesTheCallTheErrnoAndTheRemedy) {
             "first): Device or resource busy (EBUSY)\n");
 }
 
+// Linux raises a ring's size to KFD_MIN_QUEUE_RING_SIZE, which is 1,024, and reports success.
+TEST_F(Calls, RingThatTheDriverEnlargesDrawsANotice) {
+  start_with();
+  char* ring = allocate(kPage);
+  const auto messages_for = [&](uint64_t size) {
+    HsaQueueResource queue{};
+    return stderr_of([&] {
+      EXPECT_OK(hsaKmtCreateQueue(1, HSA_QUEUE_SDMA, 100, HSA_QUEUE_PRIORITY_NORMAL, ring, size,
+                                  nullptr, &queue));
+    });
+  };
+  EXPECT_THAT(messages_for(512), testing::HasSubstr("a ring of 512 bytes is too small"));
+  EXPECT_EQ(messages_for(1024), "");
+}
+
 // Linux reuses the ids of signal events, which are below 4,096. Other ids start at 2^30.
 TEST_F(Calls, EventStartsAfreshWhateverItsId) {
   start_with();
