@@ -82,6 +82,7 @@ print_stamp() {
   for launcher in "${launcher_of[@]}"; do
     cat "${launcher%/*}"/* | sha256sum
   done | sort -u
+  dpkg-query --admindir "$root/var/lib/dpkg" --show | sha256sum
   (cd "$build" && sha256sum bin/{kfdctl,kfd-engined} lib/*.so lib/kfdkit/{guest-init,fast-guest/linux} \
     "lib/kfdkit/modules/$(<lib/kfdkit/fast-guest/release)"/*.ko)
   stat -Lc '%n %s %Y' "${path_of[@]/#/${root%/}}" | sort
