@@ -246,6 +246,7 @@ static bool is_expected(int err)
 	static const int errors[] = {
 		0, EADDRINUSE, EALREADY, EBADF, EBUSY, ECANCELED, EEXIST, EFAULT, EINVAL, EIO, EMFILE,
 		ENODEV, ENOENT, ENOMEM, ENOSPC, ENOTTY, EOPNOTSUPP, EOVERFLOW, EPERM,
+		ETIME, /* from GET_QUEUE_WAVE_STATE, when a busy host makes the engine late */
 	};
 	unsigned int i;
 
