@@ -41,7 +41,8 @@
 #define KFDKIT_BIT(number)	(1ULL << (number))
 
 /*
- * The shader core: struct kfdkit_emulation's @encoding, @opcode_groups and @isa_traits.
+ * The shader core: struct kfdkit_emulation's @encoding, @opcode_groups, @isa_traits and
+ * @image_fields.
  */
 
 /* Targets of one family have the same instruction formats and share a table of opcodes. */
@@ -118,6 +119,15 @@ enum kfdkit_opcode_group {
 #define KFDKIT_ISA_FLAT_SCRATCH_OFFSET		KFDKIT_BIT(19)
 /* FLAT_SCRATCH is a pair of SGPRs that holds an address. */
 #define KFDKIT_ISA_FLAT_SCRATCH_POINTER		KFDKIT_BIT(20)
+/* The d16 data of images and formatted buffers has one component in each register, not two. */
+#define KFDKIT_ISA_UNPACKED_D16			KFDKIT_BIT(21)
+
+/* Where the descriptors of images and samplers have their fields. */
+enum kfdkit_image_fields {
+	KFDKIT_IMAGE_FIELDS_GFX8,
+	KFDKIT_IMAGE_FIELDS_GFX9,
+	KFDKIT_IMAGE_FIELDS_GFX10,
+};
 
 /*
  * The command processors: the other members of struct kfdkit_emulation.
@@ -157,6 +167,7 @@ struct kfdkit_emulation {
 	enum kfdkit_encoding encoding;
 	__u32 opcode_groups;		/* enum kfdkit_opcode_group */
 	__u64 isa_traits;		/* KFDKIT_ISA_* */
+	enum kfdkit_image_fields image_fields;
 	__u32 packet_traits;		/* enum kfdkit_packet_trait */
 	enum kfdkit_save_layout save_layout;
 	/* The VGPRs in each block that a descriptor counts. A wave of 32 has twice as many. */
@@ -174,7 +185,9 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx803 = {
 	.encoding = KFDKIT_ENCODING_GFX8,
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS,
 	.isa_traits = KFDKIT_ISA_MIN_MAX_KEEP_DENORMALS | KFDKIT_ISA_M0_LIMITS_LDS |
-		      KFDKIT_ISA_BUFFER_SIZE_IN_BYTES | KFDKIT_ISA_FLAT_SCRATCH_OFFSET,
+		      KFDKIT_ISA_BUFFER_SIZE_IN_BYTES | KFDKIT_ISA_FLAT_SCRATCH_OFFSET |
+		      KFDKIT_ISA_UNPACKED_D16,
+	.image_fields = KFDKIT_IMAGE_FIELDS_GFX8,
 	.packet_traits = KFDKIT_PACKETS_RAW_PM4_IN_AQL | KFDKIT_PACKETS_EXECUTABLE_IBS |
 			 KFDKIT_PACKETS_WRAPPING_POINTERS,
 	/* AMD's debugger library, which is our source for the layouts, does not know gfx8. */
@@ -194,6 +207,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx803 = {
 	.encoding = KFDKIT_ENCODING_GFX9, \
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_MAD_MIX, \
 	.isa_traits = KFDKIT_GFX9_ISA_TRAITS, \
+	.image_fields = KFDKIT_IMAGE_FIELDS_GFX9, \
 	.packet_traits = 0, \
 	.save_layout = KFDKIT_SAVE_LAYOUT_GFX9, \
 	.vgpr_block = 4, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d, \
@@ -208,6 +222,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx906 = {
 	.encoding = KFDKIT_ENCODING_GFX9,
 	.opcode_groups = KFDKIT_OPCODES_GRAPHICS | KFDKIT_OPCODES_DEEP_LEARNING,
 	.isa_traits = KFDKIT_GFX9_ISA_TRAITS,
+	.image_fields = KFDKIT_IMAGE_FIELDS_GFX9,
 	.packet_traits = 0,
 	.save_layout = KFDKIT_SAVE_LAYOUT_GFX9,
 	.vgpr_block = 4, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d,
@@ -225,6 +240,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx90a = {
 	.isa_traits = KFDKIT_GFX9_ISA_TRAITS | KFDKIT_ISA_UNIFIED_VGPRS |
 		      KFDKIT_ISA_PACKED_WORK_ITEM_IDS | KFDKIT_ISA_AGPR_MEMORY_OPERANDS |
 		      KFDKIT_ISA_DOT_FLUSHES_HALVES | KFDKIT_ISA_MFMA_FLUSHES_HALVES,
+	.image_fields = KFDKIT_IMAGE_FIELDS_GFX9,
 	.packet_traits = KFDKIT_PACKETS_PRELOAD_KERNARGS,
 	.save_layout = KFDKIT_SAVE_LAYOUT_GFX90A,
 	.vgpr_block = 8, .sgprs_per_simd = 800, .lds_granule_bytes = 512, .rsrc3_register = 0x2d,
@@ -241,6 +257,7 @@ KFDKIT_TABLE const struct kfdkit_emulation kfdkit_emulated_gfx1030 = {
 		      KFDKIT_ISA_ALL_KEEP_HIGH_HALF | KFDKIT_ISA_CMPX_WRITES_ONLY_EXEC |
 		      KFDKIT_ISA_PERMUTES_WITHIN_32 | KFDKIT_ISA_BUFFER_OOB_SELECT |
 		      KFDKIT_ISA_UNIFIED_BUFFER_FORMAT,
+	.image_fields = KFDKIT_IMAGE_FIELDS_GFX10,
 	.packet_traits = KFDKIT_PACKETS_EXECUTABLE_IBS,
 	.save_layout = KFDKIT_SAVE_LAYOUT_GFX10,
 	.vgpr_block = 4, .sgprs_per_simd = 0, .lds_granule_bytes = 512, .rsrc3_register = 0x28,

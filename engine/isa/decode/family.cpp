@@ -85,15 +85,14 @@ constexpr Family kGfx9Family = {
     .has_image_dim = false,
     .r128_bit = std::nullopt,
     .a16_bit = 15,
-    .packs_d16_components = true,
 };
 
-// gfx8 also lacks some other fields of gfx9, and requires their bits to be zero.
+// gfx8 has R128 where gfx9 has A16. It also lacks some other fields of gfx9, and requires their
+// bits to be zero.
 constexpr Family kGfx8Family = [] {
   Family family = kGfx9Family;
-  family.r128_bit = kGfx9Family.a16_bit;
-  family.a16_bit = kGfx9Family.r128_bit;
-  family.packs_d16_components = false;
+  family.r128_bit = 15;
+  family.a16_bit = std::optional<uint8_t>();
   return family;
 }();
 
@@ -114,7 +113,6 @@ constexpr Family kGfx10Family = {
     .has_image_dim = true,
     .r128_bit = 15,
     .a16_bit = 62,
-    .packs_d16_components = true,
 };
 
 }  // namespace

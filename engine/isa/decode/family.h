@@ -44,7 +44,6 @@ struct Family {
   bool has_image_dim;                // MIMG gives the type of image, in place of the DA bit.
   std::optional<uint8_t> r128_bit;
   std::optional<uint8_t> a16_bit;
-  bool packs_d16_components;  // The d16 data of images and formatted buffers has two to a register.
 };
 
 // Throws std::invalid_argument for a family that the decoder does not know.

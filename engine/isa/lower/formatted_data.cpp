@@ -19,7 +19,7 @@ void convert_in_place(Builder& b, Conversion conversion, const FormattedData& da
 // Calls visit(component, register, field) for each component that the registers hold.
 template <class Visit>
 void for_each_component(Builder& b, const FormattedData& data, Visit visit) {
-  const unsigned per_register = data.is_d16 && b.target().family.packs_d16_components ? 2 : 1;
+  const unsigned per_register = data.is_d16 && !b.target().has(KFDKIT_ISA_UNPACKED_D16) ? 2 : 1;
   const unsigned count = std::popcount(data.mask);
   const ir::Value registers =
       b.vector_registers(data.first_code, (count + per_register - 1) / per_register);
@@ -33,16 +33,25 @@ void for_each_component(Builder& b, const FormattedData& data, Visit visit) {
   }
 }
 
+ImageGeneration image_generation(const Target& target) {
+  switch (target.facts.emulation->image_fields) {
+    case KFDKIT_IMAGE_FIELDS_GFX8:
+      return ImageGeneration::kGfx8;
+    case KFDKIT_IMAGE_FIELDS_GFX9:
+      return ImageGeneration::kGfx9;
+    case KFDKIT_IMAGE_FIELDS_GFX10:
+      return ImageGeneration::kGfx10;
+  }
+  refuse("the target's image descriptors are not known");
+}
+
 }  // namespace
 
 DescriptorRules descriptor_rules(const Target& target) {
-  const kfdkit_encoding encoding = target.facts.emulation->encoding;
   return {.has_oob_select = target.has(KFDKIT_ISA_BUFFER_OOB_SELECT),
           .has_unified_format = target.has(KFDKIT_ISA_UNIFIED_BUFFER_FORMAT),
           .size_is_in_bytes = target.has(KFDKIT_ISA_BUFFER_SIZE_IN_BYTES),
-          .images = encoding == KFDKIT_ENCODING_GFX8   ? ImageGeneration::kGfx8
-                    : encoding == KFDKIT_ENCODING_GFX9 ? ImageGeneration::kGfx9
-                                                       : ImageGeneration::kGfx10};
+          .images = image_generation(target)};
 }
 
 void write_components(Builder& b, const FormattedData& data, ir::Value components) {
