@@ -131,6 +131,8 @@ class InterpretedWorkgroup final : public Workgroup {
     count_ = launcher_.restore(dispatch, state, unit_, waves_);
     placement_ = state.placement;
     turn_ = 0;
+    for (Wave& wave : std::span(waves_, count_))
+      wave.since_barrier = 0;  // This is not saved, and they may have just left a barrier.
     live_ = state.waves.size();
     at_barrier_ = std::ranges::count(state.waves, State::kAtBarrier, &WaveState::state);
     open_barrier_if_full();

@@ -131,6 +131,40 @@ TEST_F(SavedWaves, KeepSccModeM0AndBothKindsOfVectorRegister) {
   EXPECT_THAT(data.first(5), ElementsAre(11, 22, 44, 9, 33));
 }
 
+// Each wave reads LDS soon after a barrier, and overwrites it much later. They move to a workgroup
+// whose earlier waves had full turns.
+TEST_F(SavedWaves, StayCloseTogetherAfterABarrier) {
+  engine::Grid grid = prepare(R"(
+      v_mov_b32 v1, 0
+      v_mov_b32 v2, 7
+      ds_write_b32 v1, v2
+      s_barrier
+      s_branch 0
+      ds_read_b32 v3, v1
+      s_mov_b32 s4, 40
+    work:
+      s_sub_u32 s4, s4, 1
+      s_cbranch_scc0 work
+      ds_write_b32 v1, v1
+      v_lshlrev_b32 v0, 2, v0
+      global_store_dword v0, v3, s[0:1])",
+                              256);
+  grid.dispatch.lds_bytes = 4;
+  for (unsigned slices = 1; slices <= 8; ++slices) {
+    std::ranges::fill(data, 0);
+    Residence here(gpu, 1);
+    here.start(grid);
+    for (unsigned i = 0; i < slices; ++i)
+      here.run_slice();
+    Residence next(gpu, 4096);
+    next.start(grid);
+    next.workgroups.front()->load(grid.dispatch, here.workgroups.front()->save());
+    while (!next.workgroups.empty())
+      next.run_slice();
+    EXPECT_THAT(data, Each(7)) << "moved after " << slices << " slices";
+  }
+}
+
 TEST_F(SavedWaves, KeepTheirPlaceInGlobalWaveSync) {
   constexpr uint32_t kGroups = 6;
   GwsState gws;
