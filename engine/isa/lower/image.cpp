@@ -22,7 +22,7 @@ ir::Value image_descriptor(Builder& b, const Instruction& in) {
 // The register at this place of the instruction's address.
 ir::Value address_register(Builder& b, const Instruction& in, unsigned place) {
   if (place == 0 || in.image.listed == 0)
-    return b.vector_registers(in.src[0].code + place);
+    return b.vector_registers(in.src[0].code, place + 1).slice(place);
   if (place > in.image.listed)
     refuse("its list of address registers is too short");
   return b.vector_registers(code::kFirstVgpr + in.image.list[place - 1]);

@@ -67,6 +67,8 @@ void refuse_unsupported(const u32* words, const ImageFields& fields) {
   require_zero("a mipmap", "MIN_LOD", descriptor_field(words, 40, 12));
   require_zero("a compressed image", "COMPRESSION_EN", descriptor_field(words, 213, 1));
   require_zero("this view of slices", "ARRAY_PITCH", fields.array_pitch);
+  if (!has_layers(Image::type_in(words)))
+    require_zero("this view of slices", "BASE_ARRAY", fields.first_layer);
   require_zero("sampling at corners", "CORNER_SAMPLES", fields.corner_samples);
 }
 

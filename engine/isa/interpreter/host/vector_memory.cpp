@@ -363,7 +363,8 @@ void image(Wave& wave, const Step& step) {
                                  ? *step.transfer
                                  : element_transfer(*step.transfer, texels.bytes);
   access_global(wave, step, transfer, 0, texels.lanes);
-  clear_results(wave, step, transfer, 0, wave.exec() & ~texels.lanes);
+  // With the largest transfer, because the size of an element is unknown if no lane is inside.
+  clear_results(wave, step, *step.transfer, 0, wave.exec() & ~texels.lanes);
 }
 
 constexpr VectorMemoryHandlers kHandlers = {.loads = kLoads,

@@ -169,6 +169,22 @@ TEST_P(Images, EachTypeHasItsOwnCoordinates) {
   EXPECT_EQ(sample(4, 70)[0], 3 * 64 + 4);
 }
 
+// x = -1 in every lane takes a shortcut, which must leave nothing of the load before it.
+TEST_P(Images, AWholeWaveLeftOfTheImageReadsZeroes) {
+  use({ImageSpec::k1D, kRgba32Uint, 4});
+  std::ranges::fill(memory, 7);
+  const std::string source =
+      fmt::format(R"(
+      s_mov_b64 exec, -1
+      v_mov_b32 v0, 0
+      {0}
+      v_mov_b32 v0, -1
+      {0}
+      s_mov_b64 exec, 1)",
+                  "image_load v[4:7], v0, s[0:7] dmask:15" + image.modifier(generation));
+  EXPECT_EQ(run(source, {}), Four{});
+}
+
 TEST_P(Images, ATiledImageKeepsEveryTexelWithinItsSize) {
   use({.type = ImageSpec::k3D, .width = 3, .height = 2, .slices = 2, .swizzle_mode = 22});
   const u32 room = generation == 8 ? 64 * 2 * 2 : 3 * 2 * 2;  // gfx8 has only linear layouts.
@@ -246,6 +262,8 @@ TEST_P(Images, AddressesOfHalvesAndInLists) {
             kExpected);
   if (generation >= 10) {
     EXPECT_EQ(fetch("image_load v4, [v3, v0, v2], s[0:7]", "", {2, 9, 1, 4}), kExpected);
+    // image_load v4, v[255:257], s[0:7] dmask:1 dim:SQ_RSRC_IMG_3D, which no assembler takes.
+    expect_refusal("not a vector register", [&] { run(".long 0xf0000110, 0x000004ff", {}); });
   }
 }
 
@@ -281,6 +299,8 @@ TEST_P(Images, WhatIsMissingIsNamed) {
   refuses_image("a multisampled image", 3, 7 << 28);
   refuses_image("a buffer in place of an image", 3, 8U << 28);
   refuses_image("a compressed image", 6, 1 << 21);
+  use({.type = ImageSpec::k3D, .slices = 2, .first_layer = 1});
+  expect_refusal("BASE_ARRAY is 1", [&] { load(); });
   use({.format = {35, 0, 169}});  // BC1
   expect_refusal(generation >= 10 ? "FORMAT is 169" : "DATA_FORMAT is 35", [&] { load(); });
 
