@@ -5,7 +5,7 @@
 # shellcheck source=tests/consumers/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-for name in vector_add scratch_calls device_printf managed ipc fault host_register; do
+for name in vector_add scratch_calls device_printf managed ipc fault host_register textures; do
   tap_case $name expect_pass conda/$name
 done
 

@@ -21,7 +21,7 @@ test_rocm_smi_shows_the_card() {
 
 test_hip_programs_pass() {
   local name
-  for name in vector_add scratch_calls device_printf managed ipc fault host_register; do
+  for name in vector_add scratch_calls device_printf managed ipc fault host_register textures; do
     expect_pass debian13/$name
   done
 }

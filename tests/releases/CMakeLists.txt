@@ -7,6 +7,7 @@ set(two_gpus --gpu mi210 --gpu mi210)
 include(../workloads/Workloads.cmake)
 set(run_workloads ${here}/../workloads/run-workloads ${build}/tests/workloads)
 set(workloads vector_add ${shaders} ${sharing} ${svm})
+list(REMOVE_ITEM workloads textures)  # After 5.2, HIP renamed the symbols of its calls for surfaces.
 
 set(debian13 LABEL guest OPTIONS
   --root ${KFDKIT_CACHE}/debian13-runtime --share ${PROJECT_SOURCE_DIR} --share ${build})
