@@ -45,9 +45,15 @@ std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, unsigned la
   }
 
   const auto [ir, registers] = lower_block(memory_, address, {target_, mode, lanes}, allocation);
-  auto block = std::make_shared<const Block>(Block{address, ir.end(),
-                                                   static_cast<unsigned>(ir.instructions.size()),
-                                                   bind_block(ir, host_), ir.words, registers});
+  auto block = std::make_shared<const Block>(
+      Block{.address = address,
+            .end = ir.end(),
+            .instructions = static_cast<unsigned>(ir.instructions.size()),
+            .loads_from_lds = ir::has_lds_access(ir.nodes, ir::Access::Kind::kLoad),
+            .stores_to_lds = ir::has_lds_access(ir.nodes, ir::Access::Kind::kStore),
+            .steps = bind_block(ir, host_),
+            .words = ir.words,
+            .registers = registers});
   note_registers(*block, allocation);
   if (bytes_ > kMaxCacheBytes) {
     entries_.clear();

@@ -18,6 +18,8 @@ struct Block {
   u64 address;
   u64 end;
   unsigned instructions;
+  bool loads_from_lds;
+  bool stores_to_lds;
   Steps steps;
   std::vector<u32> words;  // The machine code.
   RegisterSet registers;   // Those that its instructions name.

@@ -5,7 +5,8 @@
 //
 // On a GPU, waves leave a barrier together and go on at a similar pace. Libraries rely on that:
 // rocSOLVER reads a result from LDS right after a barrier, and overwrites it a little later without
-// another one. So after a barrier each wave runs only one block, and its turns then grow.
+// another one. So after a barrier each wave runs only one block, and its turns then grow. Until
+// they have their full length, a turn that has loaded from LDS ends before the next store to LDS.
 #include "engine/isa/interpreter/interpreter.h"
 
 #include <fmt/core.h>
@@ -194,11 +195,17 @@ class InterpretedWorkgroup final : public Workgroup {
     at_barrier_ = 0;
   }
 
-  // Runs at least one block, and more until `quantum` instructions have run. Returns their number.
+  // Runs at least one block, and more until about `quantum` instructions have run. Returns their
+  // number.
   unsigned run_blocks(Wave& wave, unsigned quantum) {
+    const bool near_barrier = quantum < shared_.quantum;
+    bool has_loaded = false;
     unsigned executed = 0;
     do {
       const Block& block = recent_.find(shared_.code, wave);
+      if (near_barrier && has_loaded && block.stores_to_lds)
+        break;
+      has_loaded |= block.loads_from_lds;
       block_ = &block;
       wave.pc = block.end;
       for (const Step& step : block.steps.list) {

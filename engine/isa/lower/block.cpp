@@ -28,8 +28,9 @@ std::vector<u32> fetch_instruction(AddressSpace& memory, const Target& target, u
   return words;
 }
 
-// Adds the instruction with these words. If that throws, the block is as it was before.
-void append(LoweredBlock& block, std::span<const u32> words, const LoweringContext& context,
+// Adds the instruction with these words, or returns false if it must start a block of its own.
+// Then, and if this throws, the block is as it was before.
+bool append(LoweredBlock& block, std::span<const u32> words, const LoweringContext& context,
             const RegisterAllocation& allocation) {
   std::vector<ir::Node>& nodes = block.ir.nodes;
   const unsigned first_node = nodes.size();
@@ -51,6 +52,12 @@ void append(LoweredBlock& block, std::span<const u32> words, const LoweringConte
     throw fail(ShaderError::Kind::kIllegalInstruction, refusal.reason);
   }
 
+  if (ir::has_lds_access(std::span(nodes).subspan(first_node), ir::Access::Kind::kStore) &&
+      ir::has_lds_access(std::span(nodes).first(first_node), ir::Access::Kind::kLoad)) {
+    nodes.resize(first_node);
+    return false;
+  }
+
   RegisterSet registers;
   for (const unsigned code : builder.named_registers()) {
     if (allocation.has(code))
@@ -66,6 +73,7 @@ void append(LoweredBlock& block, std::span<const u32> words, const LoweringConte
   block.ir.instructions.push_back({static_cast<unsigned>(block.ir.words.size()), first_node,
                                    static_cast<unsigned>(nodes.size() - first_node)});
   block.ir.words.insert(block.ir.words.end(), words.begin(), words.end());
+  return true;
 }
 
 bool is_complete(const ir::Block& block) {
@@ -81,8 +89,11 @@ LoweredBlock lower_block(AddressSpace& memory, u64 address, const LoweringContex
   block.ir.address = address;
   block.ir.lanes = context.lanes;
   try {
-    while (!is_complete(block.ir))
-      append(block, fetch_instruction(memory, context.target, block.ir.end()), context, allocation);
+    while (!is_complete(block.ir)) {
+      const std::vector<u32> words = fetch_instruction(memory, context.target, block.ir.end());
+      if (!append(block, words, context, allocation))
+        break;
+    }
   } catch (const ShaderError&) {
     if (block.ir.instructions.empty())
       throw;

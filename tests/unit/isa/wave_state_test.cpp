@@ -2,6 +2,7 @@
 //
 // Saving and loading waves. A kernel is interrupted after every few blocks, and each time its waves
 // move to a new core, so whatever save() or load() leaves out changes the kernel's result.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -131,27 +132,61 @@ TEST_F(SavedWaves, KeepSccModeM0AndBothKindsOfVectorRegister) {
   EXPECT_THAT(data.first(5), ElementsAre(11, 22, 44, 9, 33));
 }
 
-// Each wave reads LDS soon after a barrier, and overwrites it much later. They move to a workgroup
-// whose earlier waves had full turns.
-TEST_F(SavedWaves, StayCloseTogetherAfterABarrier) {
-  engine::Grid grid = prepare(R"(
-      v_mov_b32 v1, 0
-      v_mov_b32 v2, 7
-      ds_write_b32 v1, v2
-      s_barrier
-      s_branch 0
-      ds_read_b32 v3, v1
-      s_mov_b32 s4, 40
-    work:
-      s_sub_u32 s4, s4, 1
-      s_cbranch_scc0 work
-      ds_write_b32 v1, v1
-      v_lshlrev_b32 v0, 2, v0
-      global_store_dword v0, v3, s[0:1])",
-                              256);
-  grid.dispatch.lds_bytes = 4;
-  for (unsigned slices = 1; slices <= 8; ++slices) {
+// Kernels in which every wave reads a result from LDS soon after a barrier, and overwrites it later
+// with no barrier between. On a GPU all waves get the result, and rocSOLVER relies on that.
+class WavesAfterABarrier : public SavedWaves {
+ protected:
+  static constexpr uint32_t kResult = 7;
+
+  static std::string blocks(unsigned count) {
+    return fmt::format(".rept {}\ns_branch 0\n.endr\n", count);
+  }
+
+  engine::Grid prepare_race(const std::string& before_read, const std::string& before_write) {
+    static constexpr char kSource[] = R"(
+        v_mov_b32 v1, 0
+        v_mov_b32 v2, {}
+        ds_write_b32 v1, v2
+        s_barrier
+        {}
+        ds_read_b32 v3, v1
+        {}
+        ds_write_b32 v1, v1
+        v_lshlrev_b32 v0, 2, v0
+        global_store_dword v0, v3, s[0:1])";
+    engine::Grid grid = prepare(fmt::format(kSource, kResult, before_read, before_write), 256);
+    grid.dispatch.lds_bytes = 4;
     std::ranges::fill(data, 0);
+    return grid;
+  }
+};
+
+// The distance is a few instructions in `potf2`, and a loop in `stein`.
+TEST_F(WavesAfterABarrier, AllReadBeforeOneWrites) {
+  for (const unsigned before_read : {0, 2, 5, 300}) {
+    for (const unsigned before_write : {0, 1, 80}) {
+      ASSERT_TRUE(gpu.run(prepare_race(blocks(before_read), blocks(before_write))));
+      EXPECT_THAT(data, Each(kResult)) << before_read << " and " << before_write << " blocks";
+    }
+  }
+}
+
+// Through a flat address, lowering cannot tell that the load is from LDS.
+TEST_F(WavesAfterABarrier, KeepASimilarPace) {
+  const std::string flat_read = R"(
+      s_mov_b64 s[4:5], src_shared_base
+      v_mov_b32 v4, 0
+      v_mov_b32 v5, s5
+      flat_load_dword v6, v[4:5]
+      )";
+  ASSERT_TRUE(gpu.run(prepare_race(blocks(2) + flat_read + blocks(80), "v_mov_b32 v3, v6")));
+  EXPECT_THAT(data, Each(kResult));
+}
+
+// They move to a workgroup whose earlier waves had full turns.
+TEST_F(WavesAfterABarrier, StayCloseTogetherWhenTheyMove) {
+  for (unsigned slices = 1; slices <= 8; ++slices) {
+    const engine::Grid grid = prepare_race(blocks(1), blocks(80));
     Residence here(gpu, 1);
     here.start(grid);
     for (unsigned i = 0; i < slices; ++i)
@@ -161,7 +196,7 @@ TEST_F(SavedWaves, StayCloseTogetherAfterABarrier) {
     next.workgroups.front()->load(grid.dispatch, here.workgroups.front()->save());
     while (!next.workgroups.empty())
       next.run_slice();
-    EXPECT_THAT(data, Each(7)) << "moved after " << slices << " slices";
+    EXPECT_THAT(data, Each(kResult)) << "moved after " << slices << " slices";
   }
 }
 

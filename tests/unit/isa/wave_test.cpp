@@ -227,30 +227,6 @@ TEST_F(Waves, ABarrierDoesNotWaitForWavesThatHaveEnded) {
   EXPECT_EQ(data[0], static_cast<u32>(data.address));
 }
 
-// The pattern of rocSOLVER's `stein`: each wave reads a result soon after a barrier, and the first
-// wave overwrites it much later, with no barrier between.
-TEST_F(Waves, WavesLeaveABarrierAtASimilarPace) {
-  engine::Grid grid = prepare(R"(
-      v_mov_b32 v1, 0
-      v_mov_b32 v2, 7
-      ds_write_b32 v1, v2
-      s_barrier
-      s_branch 0
-      s_branch 0
-      ds_read_b32 v3, v1
-      s_mov_b32 s4, 40
-    work:
-      s_sub_u32 s4, s4, 1
-      s_cbranch_scc0 work
-      ds_write_b32 v1, v1
-      v_lshlrev_b32 v0, 2, v0
-      global_store_dword v0, v3, s[0:1])",
-                              256);
-  grid.dispatch.lds_bytes = 4;
-  ASSERT_TRUE(gpu.run(grid));
-  EXPECT_THAT(data.first(256), Each(7));
-}
-
 TEST_F(Waves, PartialWorkgroupsNumberTheirWorkItems) {
   engine::Grid grid = prepare(R"(
       v_mbcnt_lo_u32_b32 v1, -1, 0
