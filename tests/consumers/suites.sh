@@ -7,8 +7,8 @@
 # later run goes on where this one stopped. The OPTIONs go to `kfdctl run`. docs/suites.md describes
 # the variables.
 #
-# RESULTS has a file `stamp`, with the version of this layout and the identity of all that was tested,
-# and a folder SUITE/PROGRAM for each program:
+# RESULTS has a file `stamp`, with the version of this layout and the identity of the stack that was
+# tested. SUITE/stamp has the identity of a suite, and each program has a folder SUITE/PROGRAM:
 #   list         what the program printed when it was asked for its cases
 #   N.cases      the names of the cases in part N, which is the work of one guest
 #   N.verdicts   a line for each finished case: verdict, name, milliseconds and reason, with tabs between.
@@ -25,7 +25,7 @@ build=$(realpath "$1")
 root=$(realpath "$2")
 table=$(realpath "$3")
 results=$(realpath -m "$4")
-format="kfdkit suite results, version 1"
+format="kfdkit suite results, version 2"
 options=("${@:5}")
 guest=("$build/bin/kfdctl" run --accel uml --memory 8192 --root "$root" "${options[@]}")
 
@@ -42,7 +42,7 @@ export CASE_SECONDS SUITE_CASES RETRY
 
 # A program's name is SUITE/PROGRAM. `picked` has those that SUITE_PROGRAMS matches.
 suites=() picked=()
-declare -A path_of part_size_of left_out_of launcher_of
+declare -A path_of part_size_of left_out_of launcher_of stamp_of
 read_table() {
   local suite part_size pattern left_out launcher files file
   while read -r suite part_size pattern left_out launcher; do
@@ -57,6 +57,12 @@ read_table() {
       launcher_of[$suite]=${table%/*}/$launcher
       [ -x "${launcher_of[$suite]}" ] || die "$table names $launcher, which is no program"
     fi
+    # The programs fill gigabytes, so their sizes and modification times stand in for hashes.
+    stamp_of[$suite]=$(
+      echo "$part_size $left_out"
+      stat -Lc '%n %s %Y' "${files[@]}"
+      [ -z "$launcher" ] || cat "${launcher_of[$suite]}" "${launcher_of[$suite]%/*}"/*.sh | sha256sum
+    )
     for file in "${files[@]}"; do
       path_of[$suite/${file##*/}]=${file#"${root%/}"}
       [[ ! $suite/${file##*/} =~ $SUITE_PROGRAMS ]] || picked+=("$suite/${file##*/}")
@@ -72,20 +78,22 @@ set_command() {
   command=(${launcher:+--share "${launcher%/*}"} -- ${launcher:+"$launcher"} "${path_of[$1]}")
 }
 
-# The suites' programs fill gigabytes, so the stamp has their sizes and modification times instead
-# of hashes.
 print_stamp() {
-  local launcher
   echo "$format"
   echo "${options[@]}"
-  grep '^[^#]' "$table"
-  for launcher in "${launcher_of[@]}"; do
-    cat "${launcher%/*}"/* | sha256sum
-  done | sort -u
   dpkg-query --admindir "$root/var/lib/dpkg" --show | sha256sum
   (cd "$build" && sha256sum bin/{kfdctl,kfd-engined} lib/*.so lib/kfdkit/{guest-init,fast-guest/linux} \
     "lib/kfdkit/modules/$(<lib/kfdkit/fast-guest/release)"/*.ko)
-  stat -Lc '%n %s %Y' "${path_of[@]/#/${root%/}}" | sort
+}
+
+# renew_stamp FOLDER STAMP WHAT drops the results in FOLDER unless they have that stamp.
+renew_stamp() {
+  if [ -e "$1/stamp" ] && [ "$(<"$1/stamp")" != "$2" ]; then
+    step "$3 has changed, so the results in $1 are dropped"
+    rm -rf "${1:?}"/*/
+  fi
+  mkdir -p "$1"
+  echo "$2" >"$1/stamp"
 }
 
 open_results() {
@@ -93,20 +101,19 @@ open_results() {
   exec 9<"$results"
   flock -n 9 || die "another run uses $results"
   stamp=$(print_stamp)
-  local stored=("$results"/*)
-  if [ ${#stored[@]} -gt 0 ]; then
-    grep -qs "^${format% *}" "$results/stamp" || die "$results has files that are not results of suites"
-    [ "$(<"$results/stamp")" != "$stamp" ] || return 0
-    step "The stored results are of another build or other suites, and are dropped"
-    rm -rf "${results:?}"/*/
-  fi
-  echo "$stamp" >"$results/stamp"
+  local stored=("$results"/*) suite
+  [ ${#stored[@]} -eq 0 ] || grep -qs "^${format% *}" "$results/stamp" ||
+    die "$results has files that are not results of suites"
+  renew_stamp "$results" "$stamp" "kfdkit or the root file system"
+  for suite in "${suites[@]}"; do
+    renew_stamp "$results/$suite" "${stamp_of[$suite]}" "The suite $suite"
+  done
 }
 
 check_build() {
   [ "$(print_stamp)" = "$stamp" ] && return
   echo "$format" >"$results/stamp"
-  die "kfdkit or a suite has changed during the run, so the results are void"
+  die "kfdkit or the root file system has changed during the run, so the results are void"
 }
 
 # Background jobs ignore SIGINT, so this passes an interruption on to them as SIGTERM.

@@ -77,6 +77,17 @@ test_results_of_another_build_or_format_are_dropped() {
   expect_calls PassesToo PassesToo PassesToo
 }
 
+test_a_changed_suite_runs_again_and_the_others_do_not() {
+  set_up
+  export SUITE_CASES='Passes$|PassesToo'
+  echo "other 5 $build/tests/suite-stand-in Too" >>table
+  expect_status 0 "${suites[@]}"
+  expect_calls Passes PassesToo Passes
+  sed -i 's/Too$/Passes$/' table
+  expect_status 0 "${suites[@]}"
+  expect_calls Passes PassesToo Passes PassesToo
+}
+
 test_a_run_that_tests_nothing_fails() {
   set_up
   SUITE_CASES=Skips expect_status 1 "${suites[@]}"
