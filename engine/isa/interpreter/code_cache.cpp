@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "engine/isa/interpreter/bind/block.h"
@@ -18,6 +19,13 @@ size_t footprint(const Block& block) {
   return kBookkeeping + block.steps.list.size() * sizeof(Step) +
          std::ranges::distance(block.steps.kept_nodes) * sizeof(ir::Node) +
          block.words.size() * sizeof(u32);
+}
+
+// Whether another wave could see what the node writes.
+bool is_visible_write(const ir::Node& node) {
+  const auto* access = std::get_if<ir::Access>(&node);
+  return access && access->kind != ir::Access::Kind::kLoad &&
+         !std::holds_alternative<ir::PrivateAddress>(access->address);
 }
 
 }  // namespace
@@ -49,8 +57,7 @@ std::shared_ptr<const Block> CodeCache::find(u64 address, Mode mode, unsigned la
       Block{.address = address,
             .end = ir.end(),
             .instructions = static_cast<unsigned>(ir.instructions.size()),
-            .loads_from_lds = ir::has_lds_access(ir.nodes, ir::Access::Kind::kLoad),
-            .stores_to_lds = ir::has_lds_access(ir.nodes, ir::Access::Kind::kStore),
+            .writes_memory = std::ranges::any_of(ir.nodes, is_visible_write),
             .steps = bind_block(ir, host_),
             .words = ir.words,
             .registers = registers});

@@ -18,8 +18,7 @@ struct Block {
   u64 address;
   u64 end;
   unsigned instructions;
-  bool loads_from_lds;
-  bool stores_to_lds;
+  bool writes_memory;  // Other than private memory, which no other wave reads.
   Steps steps;
   std::vector<u32> words;  // The machine code.
   RegisterSet registers;   // Those that its instructions name.

@@ -2,11 +2,7 @@
 //
 // Runs the waves of a workgroup in turn on one thread. A wave keeps the thread until it ends, waits
 // or has used its quantum, so waves that wait for each other in spin loops all make progress.
-//
-// On a GPU, waves leave a barrier together and go on at a similar pace. Libraries rely on that:
-// rocSOLVER reads a result from LDS right after a barrier, and overwrites it a little later without
-// another one. So after a barrier each wave runs only one block, and its turns then grow. Until
-// they have their full length, a turn that has loaded from LDS ends before the next store to LDS.
+// After a barrier, pacer.h shortens the turns.
 #include "engine/isa/interpreter/interpreter.h"
 
 #include <fmt/core.h>
@@ -17,6 +13,7 @@
 #include "engine/isa/decode/decoder.h"
 #include "engine/isa/interpreter/code_cache.h"
 #include "engine/isa/interpreter/launcher.h"
+#include "engine/isa/interpreter/pacer.h"
 #include "engine/isa/lower/rules.h"
 
 namespace kfdkit::isa {
@@ -25,7 +22,6 @@ namespace {
 using State = Wave::State;
 
 constexpr unsigned kQuantum = 4096;  // In instructions. The clock is read about this often.
-constexpr unsigned kTurnGrowth = 3;  // A turn is this many times what the wave ran since a barrier.
 // A loop of more instructions than this does work of its own, even if it watches a flag.
 constexpr unsigned kLongestSpinLoop = 32;
 // About a millisecond, in ticks of the CPU's time stamp counter. The system's clock would cost a
@@ -86,8 +82,7 @@ class InterpretedWorkgroup final : public Workgroup {
     count_ = live_ = launcher_.launch(dispatch, placement, unit_, waves_);
     placement_ = placement;
     turn_ = at_barrier_ = 0;
-    for (Wave& wave : std::span(waves_, count_))
-      wave.since_barrier = kQuantum;  // A GPU does not start them together.
+    pacer_.stop();
   }
 
   Progress run() override {
@@ -132,8 +127,8 @@ class InterpretedWorkgroup final : public Workgroup {
     count_ = launcher_.restore(dispatch, state, unit_, waves_);
     placement_ = state.placement;
     turn_ = 0;
-    for (Wave& wave : std::span(waves_, count_))
-      wave.since_barrier = 0;  // This is not saved, and they may have just left a barrier.
+    // The pacer's clocks are not saved, and the waves may have just left a barrier.
+    pacer_.leave_barrier(runnable_waves());
     live_ = state.waves.size();
     at_barrier_ = std::ranges::count(state.waves, State::kAtBarrier, &WaveState::state);
     open_barrier_if_full();
@@ -173,9 +168,7 @@ class InterpretedWorkgroup final : public Workgroup {
       return false;
     wave.state = State::kReady;
     wave.repeats = 0;
-    const unsigned executed =
-        run_blocks(wave, std::min(shared_.quantum, kTurnGrowth * wave.since_barrier));
-    wave.since_barrier = std::min(wave.since_barrier + executed, kQuantum);
+    const unsigned executed = run_blocks(wave);
     if (wave.state == State::kPolling && executed > Wave::kRepeatsOfPolling * kLongestSpinLoop)
       wave.state = State::kReady;
     live_ -= wave.state == State::kEnded;
@@ -190,22 +183,30 @@ class InterpretedWorkgroup final : public Workgroup {
     for (Wave& waiting : std::span(waves_, count_)) {
       if (waiting.state == State::kAtBarrier)
         waiting.state = State::kReady;
-      waiting.since_barrier = 0;
     }
     at_barrier_ = 0;
+    pacer_.leave_barrier(runnable_waves());
   }
 
-  // Runs at least one block, and more until about `quantum` instructions have run. Returns their
-  // number.
-  unsigned run_blocks(Wave& wave, unsigned quantum) {
-    const bool near_barrier = quantum < shared_.quantum;
-    bool has_loaded = false;
+  u64 runnable_waves() const {
+    u64 mask = 0;
+    for (unsigned i = 0; i < count_; ++i)
+      mask |= u64{waves_[i].state == State::kReady && !waves_[i].halted} << i;
+    return mask;
+  }
+
+  // Runs the wave for as long as the pacer allows. Returns the number of instructions.
+  unsigned run_blocks(Wave& wave) {
+    const Pacer::Turn turn = pacer_.plan_turn(turn_);
+    const unsigned length = std::min(turn.length, shared_.quantum);
+    Pacer::Ending ending = Pacer::Ending::kUsedUp;
     unsigned executed = 0;
     do {
       const Block& block = recent_.find(shared_.code, wave);
-      if (near_barrier && has_loaded && block.stores_to_lds)
+      if (executed >= turn.writes_end && block.writes_memory) {
+        ending = Pacer::Ending::kBeforeWrite;
         break;
-      has_loaded |= block.loads_from_lds;
+      }
       block_ = &block;
       wave.pc = block.end;
       for (const Step& step : block.steps.list) {
@@ -213,7 +214,9 @@ class InterpretedWorkgroup final : public Workgroup {
         step.run(wave, step);
       }
       executed += block.instructions;
-    } while (wave.state == State::kReady && executed < quantum);
+    } while (wave.state == State::kReady && executed < length);
+    pacer_.end_turn(turn_, executed,
+                    wave.state == State::kReady ? ending : Pacer::Ending::kNotRunnable);
     executed_ += executed;
     return executed;
   }
@@ -254,6 +257,7 @@ class InterpretedWorkgroup final : public Workgroup {
   const Mapping lds_ = sparse_memory(launcher_.max_lds_bytes());
   ComputeUnit unit_;
   RecentBlocks recent_;
+  Pacer pacer_;
 
   Placement placement_;
   unsigned count_ = 0;

@@ -8,9 +8,6 @@
 // before it writes a result. verify.h checks the kind and size of each operand.
 #pragma once
 
-#include <algorithm>
-#include <span>
-
 #include "engine/isa/ir/access.h"
 #include "engine/isa/ir/image.h"
 #include "engine/isa/ops/matrix.h"
@@ -203,14 +200,6 @@ inline bool ends_block(const Node& node) {
   return std::holds_alternative<Branch>(node) || std::holds_alternative<Suspend>(node) ||
          std::holds_alternative<Trap>(node) || std::holds_alternative<WriteMode>(node) ||
          std::holds_alternative<InvalidateCode>(node) || std::holds_alternative<GlobalSync>(node);
-}
-
-// Whether one of the nodes makes this kind of access with an address that is always in LDS.
-inline bool has_lds_access(std::span<const Node> nodes, Access::Kind kind) {
-  return std::ranges::any_of(nodes, [kind](const Node& node) {
-    const auto* access = std::get_if<Access>(&node);
-    return access && access->kind == kind && std::holds_alternative<LdsAddress>(access->address);
-  });
 }
 
 }  // namespace kfdkit::isa::ir

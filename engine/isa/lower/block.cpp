@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/isa/decode/decoder.h"
 #include "engine/isa/lower/rules.h"
 
@@ -26,6 +28,14 @@ std::vector<u32> fetch_instruction(AddressSpace& memory, const Target& target, u
     throw ShaderError(error);
   }
   return words;
+}
+
+bool has_lds_access(std::span<const ir::Node> nodes, ir::Access::Kind kind) {
+  return std::ranges::any_of(nodes, [kind](const ir::Node& node) {
+    const auto* access = std::get_if<ir::Access>(&node);
+    return access && access->kind == kind &&
+           std::holds_alternative<ir::LdsAddress>(access->address);
+  });
 }
 
 // Adds the instruction with these words, or returns false if it must start a block of its own.
@@ -52,8 +62,8 @@ bool append(LoweredBlock& block, std::span<const u32> words, const LoweringConte
     throw fail(ShaderError::Kind::kIllegalInstruction, refusal.reason);
   }
 
-  if (ir::has_lds_access(std::span(nodes).subspan(first_node), ir::Access::Kind::kStore) &&
-      ir::has_lds_access(std::span(nodes).first(first_node), ir::Access::Kind::kLoad)) {
+  if (has_lds_access(std::span(nodes).subspan(first_node), ir::Access::Kind::kStore) &&
+      has_lds_access(std::span(nodes).first(first_node), ir::Access::Kind::kLoad)) {
     nodes.resize(first_node);
     return false;
   }

@@ -17,8 +17,8 @@ struct LoweredBlock {
 // Fetches, decodes and lowers instructions, up to the first that ends a block. Their registers are
 // checked against `allocation` here, so that the check costs nothing while the block runs.
 //
-// A block also ends before a store to LDS that follows a load from LDS. A back end can then let the
-// other waves of the workgroup make that load before the value is overwritten.
+// A block also ends before a ds_write that follows a ds_read. A back end can then let the other
+// waves of the workgroup make that read before the value is overwritten.
 //
 // If the first instruction cannot be fetched or lowered, this throws ShaderError. If a later one
 // cannot, the block ends before it, so that the error is raised only when a wave gets there.

@@ -132,61 +132,90 @@ TEST_F(SavedWaves, KeepSccModeM0AndBothKindsOfVectorRegister) {
   EXPECT_THAT(data.first(5), ElementsAre(11, 22, 44, 9, 33));
 }
 
-// Kernels in which every wave reads a result from LDS soon after a barrier, and overwrites it later
-// with no barrier between. On a GPU all waves get the result, and rocSOLVER relies on that.
+// Kernels with a race on a word of LDS, which a GPU decides by the number of instructions since the
+// last barrier. rocSOLVER relies on that.
 class WavesAfterABarrier : public SavedWaves {
  protected:
-  static constexpr uint32_t kResult = 7;
+  static constexpr uint32_t kBefore = 7;
+  static constexpr uint32_t kAfter = 9;
+  static constexpr char kRead[] = "ds_read_b32 v3, v1\n";
+  static constexpr char kWrite[] = "ds_write_b32 v1, v2\n";
+  static constexpr char kFlatRead[] = "flat_load_dword v3, v[4:5]\n";
+  static constexpr char kFlatWrite[] = "flat_store_dword v[4:5], v2\n";
 
-  static std::string blocks(unsigned count) {
-    return fmt::format(".rept {}\ns_branch 0\n.endr\n", count);
+  // Each block is a branch, after the instructions in `body`.
+  static std::string blocks(unsigned count, const char* body = "") {
+    return fmt::format(".rept {}\n{}\ns_branch 0\n.endr\n", count, body);
   }
 
-  engine::Grid prepare_race(const std::string& before_read, const std::string& before_write) {
+  // The wave with this number runs `one`, and the other three run `others`.
+  static std::string split(unsigned wave, const std::string& one, const std::string& others) {
+    static constexpr char kSource[] = R"(
+        v_readfirstlane_b32 s4, v0
+        s_cmp_eq_u32 s4, {}
+        s_cbranch_scc0 others
+        {}
+        s_branch both
+      others:
+        {}
+      both:)";
+    return fmt::format(kSource, 64 * wave, one, others);
+  }
+
+  // The word holds kBefore at the barrier, and a write makes it kAfter. `data` gets what was read.
+  engine::Grid prepare_race(const std::string& race) {
     static constexpr char kSource[] = R"(
         v_mov_b32 v1, 0
+        s_mov_b64 s[4:5], src_shared_base
+        v_mov_b32 v4, 0
+        v_mov_b32 v5, s5
         v_mov_b32 v2, {}
         ds_write_b32 v1, v2
+        v_mov_b32 v2, {}
         s_barrier
         {}
-        ds_read_b32 v3, v1
-        {}
-        ds_write_b32 v1, v1
         v_lshlrev_b32 v0, 2, v0
         global_store_dword v0, v3, s[0:1])";
-    engine::Grid grid = prepare(fmt::format(kSource, kResult, before_read, before_write), 256);
-    grid.dispatch.lds_bytes = 4;
+    engine::Grid grid = prepare(fmt::format(kSource, kBefore, kAfter, race), 256);
+    grid.dispatch.lds_bytes = 8;
     std::ranges::fill(data, 0);
     return grid;
   }
+
+  void expect_all_to_read(uint32_t value, const std::string& race) {
+    ASSERT_TRUE(gpu.run(prepare_race(race)));
+    EXPECT_THAT(data, Each(value)) << race;
+  }
 };
 
-// The distance is a few instructions in `potf2`, and a loop in `stein`.
-TEST_F(WavesAfterABarrier, AllReadBeforeOneWrites) {
-  for (const unsigned before_read : {0, 2, 5, 300}) {
-    for (const unsigned before_write : {0, 1, 80}) {
-      ASSERT_TRUE(gpu.run(prepare_race(blocks(before_read), blocks(before_write))));
-      EXPECT_THAT(data, Each(kResult)) << before_read << " and " << before_write << " blocks";
-    }
+// The write follows within a few instructions in `potf2`, and after a loop in `stein`.
+TEST_F(WavesAfterABarrier, AllReadBeforeALaterWrite) {
+  for (const unsigned delay : {0, 2, 5, 300, 3000}) {
+    expect_all_to_read(kBefore, blocks(delay) + kRead + kWrite);
+    expect_all_to_read(kBefore, blocks(delay) + kRead + blocks(80) + kWrite);
+    expect_all_to_read(kBefore, blocks(delay) + kFlatRead + blocks(1) + kFlatWrite);
   }
 }
 
-// Through a flat address, lowering cannot tell that the load is from LDS.
-TEST_F(WavesAfterABarrier, KeepASimilarPace) {
-  const std::string flat_read = R"(
-      s_mov_b64 s[4:5], src_shared_base
-      v_mov_b32 v4, 0
-      v_mov_b32 v5, s5
-      flat_load_dword v6, v[4:5]
-      )";
-  ASSERT_TRUE(gpu.run(prepare_race(blocks(2) + flat_read + blocks(80), "v_mov_b32 v3, v6")));
-  EXPECT_THAT(data, Each(kResult));
+TEST_F(WavesAfterABarrier, AWriteAwaitsWavesThatMakeWritesOfTheirOwn) {
+  const std::string busy = blocks(16, "ds_read_b32 v6, v1 offset:4\nds_write_b32 v1, v6 offset:4");
+  for (const unsigned wave : {0, 3}) {
+    for (const unsigned delay : {60, 1000, 6000})
+      expect_all_to_read(kBefore, split(wave, kRead + blocks(delay) + kWrite, busy + kRead));
+  }
+}
+
+// The waves that run before the writer are held back only by the length of their turns.
+TEST_F(WavesAfterABarrier, AllReadAfterAnEarlierWrite) {
+  const std::string writer = blocks(20) + kWrite + kRead;
+  expect_all_to_read(kAfter, split(0, writer, blocks(25) + kRead));
+  expect_all_to_read(kAfter, split(3, writer, blocks(200) + kRead));
 }
 
 // They move to a workgroup whose earlier waves had full turns.
 TEST_F(WavesAfterABarrier, StayCloseTogetherWhenTheyMove) {
   for (unsigned slices = 1; slices <= 8; ++slices) {
-    const engine::Grid grid = prepare_race(blocks(1), blocks(80));
+    const engine::Grid grid = prepare_race(blocks(1) + kRead + blocks(80) + kWrite);
     Residence here(gpu, 1);
     here.start(grid);
     for (unsigned i = 0; i < slices; ++i)
@@ -196,7 +225,7 @@ TEST_F(WavesAfterABarrier, StayCloseTogetherWhenTheyMove) {
     next.workgroups.front()->load(grid.dispatch, here.workgroups.front()->save());
     while (!next.workgroups.empty())
       next.run_slice();
-    EXPECT_THAT(data, Each(kResult)) << "moved after " << slices << " slices";
+    EXPECT_THAT(data, Each(kBefore)) << "moved after " << slices << " slices";
   }
 }
 

@@ -85,9 +85,8 @@ struct Wave : WaveState {
   ComputeUnit* unit;
   const Step* step;  // The one that is running.
   PendingAccess pending;
-  unsigned repeats;        // Calls of may_be_waiting() in this turn.
-  unsigned since_barrier;  // Instructions run, counted only as far as the length of a full turn.
-  u64 last_blocks[4];      // The last addresses of some block accesses, from which to prefetch.
+  unsigned repeats;    // Calls of may_be_waiting() in this turn.
+  u64 last_blocks[4];  // The last addresses of some block accesses, from which to prefetch.
 };
 
 }  // namespace kfdkit::isa
