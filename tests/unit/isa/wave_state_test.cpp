@@ -174,6 +174,7 @@ class WavesAfterABarrier : public SavedWaves {
         v_mov_b32 v2, {}
         s_barrier
         {}
+        s_branch 0
         v_lshlrev_b32 v0, 2, v0
         global_store_dword v0, v3, s[0:1])";
     engine::Grid grid = prepare(fmt::format(kSource, kBefore, kAfter, race), 256);
