@@ -9,10 +9,10 @@
 namespace kfdkit::test {
 
 // read() does the writing, so that a page which the driver refuses gives EFAULT instead of SIGBUS.
-size_t touch_until_refused(const Buffer& buffer) {
+size_t touch_until_refused(const Buffer& buffer, size_t from) {
   const UniqueFd zeroes(checked(open("/dev/zero", O_RDONLY | O_CLOEXEC), "/dev/zero"));
   const std::span bytes = buffer.as<char>();
-  size_t done = 0;
+  size_t done = from;
   while (done < bytes.size() && read(zeroes.get(), &bytes[done], 1) == 1)
     done += kPage;
   return done;

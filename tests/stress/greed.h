@@ -7,9 +7,9 @@
 
 namespace kfdkit::test {
 
-// Writes to one page of the buffer after another until the driver refuses one. Returns the size of
-// the pages that were written.
-size_t touch_until_refused(const Buffer& buffer);
+// Writes to one page of the buffer after another until the driver refuses one, starting at the
+// offset `from`. Returns the offset at which it stopped.
+size_t touch_until_refused(const Buffer& buffer, size_t from = 0);
 
 // Calls `take` until it throws KfdError. Returns the number of calls that succeeded.
 size_t until_refused(const std::function<void()>& take);

@@ -159,14 +159,14 @@ TEST_F(Pressure, AClientThatHasAllRamCannotSplitSharedRangesWithoutEnd) {
     const OwnPages pages(2 * kHoles * kPage);
     pages.set({{HSA_SVM_ATTR_GRANULARITY, 1}});
     const Buffer vram = Buffer::vram(gpu(), ram_bytes());
-    // These are touched after the driver has begun to refuse pages, so that free RAM is then well
-    // below its threshold.
-    const OwnPages more(8 * kMiB);
-    ASSERT_LT(touch_until_refused(vram), vram.size());
-    std::memset(more.data, 1, more.size);
 
-    for (size_t hole = 0; hole < kHoles; ++hole)
+    // RAM can come back meanwhile, as Linux drains its per-CPU lists of free pages.
+    size_t touched = 0;
+    for (size_t hole = 0; hole < kHoles; ++hole) {
+      touched = touch_until_refused(vram, touched);
       replace(pages.part(2 * hole, 1));
+    }
+    ASSERT_LT(touched, vram.size());
     EXPECT_EQ(pages.part(1, 1).get(HSA_SVM_ATTR_GRANULARITY).value, 1);
     EXPECT_NE(pages.part(2 * kHoles - 1, 1).get(HSA_SVM_ATTR_GRANULARITY).value, 1);
   });
