@@ -42,7 +42,7 @@ export CASE_SECONDS SUITE_CASES RETRY
 
 # A program's name is SUITE/PROGRAM. `picked` has those that SUITE_PROGRAMS matches.
 suites=() picked=()
-declare -A path_of part_size_of left_out_of launcher_of stamp_of
+declare -A path_of part_size_of left_out_of launcher_of files_of stamp_of
 read_table() {
   local suite part_size pattern left_out launcher files file
   while read -r suite part_size pattern left_out launcher; do
@@ -57,12 +57,7 @@ read_table() {
       launcher_of[$suite]=${table%/*}/$launcher
       [ -x "${launcher_of[$suite]}" ] || die "$table names $launcher, which is no program"
     fi
-    # The programs fill gigabytes, so their sizes and modification times stand in for hashes.
-    stamp_of[$suite]=$(
-      echo "$part_size $left_out"
-      stat -Lc '%n %s %Y' "${files[@]}"
-      [ -z "$launcher" ] || cat "${launcher_of[$suite]}" "${launcher_of[$suite]%/*}"/*.sh | sha256sum
-    )
+    files_of[$suite]=$(printf '%s\n' "${files[@]}")
     for file in "${files[@]}"; do
       path_of[$suite/${file##*/}]=${file#"${root%/}"}
       [[ ! $suite/${file##*/} =~ $SUITE_PROGRAMS ]] || picked+=("$suite/${file##*/}")
@@ -86,6 +81,14 @@ print_stamp() {
     "lib/kfdkit/modules/$(<lib/kfdkit/fast-guest/release)"/*.ko)
 }
 
+# A suite's programs fill gigabytes, so their sizes and modification times stand in for hashes.
+print_suite_stamp() {
+  local launcher=${launcher_of[$1]:-}
+  echo "${part_size_of[$1]} ${left_out_of[$1]}"
+  xargs -d '\n' stat -Lc '%n %s %Y' <<<"${files_of[$1]}"
+  [ -z "$launcher" ] || cat "$launcher" "${launcher%/*}"/*.sh | sha256sum
+}
+
 # renew_stamp FOLDER STAMP WHAT drops the results in FOLDER unless they have that stamp.
 renew_stamp() {
   if [ -e "$1/stamp" ] && [ "$(<"$1/stamp")" != "$2" ]; then
@@ -106,11 +109,18 @@ open_results() {
     die "$results has files that are not results of suites"
   renew_stamp "$results" "$stamp" "kfdkit or the root file system"
   for suite in "${suites[@]}"; do
+    stamp_of[$suite]=$(print_suite_stamp "$suite")
     renew_stamp "$results/$suite" "${stamp_of[$suite]}" "The suite $suite"
   done
 }
 
 check_build() {
+  local suite
+  for suite in "${suites[@]}"; do
+    [ "$(print_suite_stamp "$suite")" != "${stamp_of[$suite]}" ] || continue
+    echo void >"$results/$suite/stamp"
+    die "the suite $suite has changed during the run, so its results are void"
+  done
   [ "$(print_stamp)" = "$stamp" ] && return
   echo "$format" >"$results/stamp"
   die "kfdkit or the root file system has changed during the run, so the results are void"

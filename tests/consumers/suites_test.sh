@@ -88,6 +88,17 @@ test_a_changed_suite_runs_again_and_the_others_do_not() {
   expect_calls Passes PassesToo Passes PassesToo
 }
 
+test_a_suite_that_changes_during_a_run_is_void() {
+  set_up
+  cp "$build/tests/suite-stand-in" program
+  echo "demo 5 $PWD/program Large" >table
+  SUITE_CASES=MayHang STAND_IN_HANGS=1 CASE_SECONDS=3 "${suites[@]}" 2>err &
+  eventually grep -qs MayHang calls
+  touch -d yesterday program
+  ! wait $! || fail "it passed"
+  expect_match err 'the suite demo has changed during the run'
+}
+
 test_a_run_that_tests_nothing_fails() {
   set_up
   SUITE_CASES=Skips expect_status 1 "${suites[@]}"
